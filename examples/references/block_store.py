@@ -77,8 +77,7 @@ class BlockStore:
     def reference_log(self, conversation_id: str) -> list[tuple[int, Reference]]:
         """Return each logged reference with its turn number, oldest first."""
         rows = self._connection.execute(
-            "SELECT turn_number, block_id, signal FROM reference_log"
-            " WHERE conversation_id = ? ORDER BY position",
+            "SELECT turn_number, block_id, signal FROM reference_log WHERE conversation_id = ? ORDER BY position",
             (conversation_id,),
         )
         return [(turn_number, Reference(block_id, signal)) for turn_number, block_id, signal in rows]
@@ -96,7 +95,6 @@ class BlockStore:
                     (conversation_id, reference.block_id),
                 )
                 self._connection.execute(
-                    "INSERT INTO reference_log (conversation_id, block_id, signal, turn_number)"
-                    " VALUES (?, ?, ?, ?)",
+                    "INSERT INTO reference_log (conversation_id, block_id, signal, turn_number) VALUES (?, ?, ?, ?)",
                     (conversation_id, reference.block_id, reference.signal, turn_number),
                 )

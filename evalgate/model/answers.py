@@ -1,0 +1,96 @@
+"""What is saved of one case: its answer, and how that came about."""
+
+import msgspec
+from msgspec.structs import replace
+
+from evalgate.model.findings import Finding
+from evalgate.support.hashing import withheld
+
+
+class Answer(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
+    """All that scoring reads. An answer with an `error` has no findings."""
+
+    findings: list[Finding]
+    error: str | None = None
+    candidates: list[Finding] | None = None
+    """From before the threshold and the validator, where those changed anything."""
+    proposed: list[Finding] | None = None
+    """What the validator was shown, where it changed anything."""
+    meets: dict[str, list[bool]] | None = None
+    """For each constraint, whether each finding meets it."""
+
+    def all_candidates(self) -> list[Finding]:
+        return self.findings if self.candidates is None else self.candidates
+
+
+class Exchange(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
+    """One call of a model or a process, for `explain`."""
+
+    reply: str
+    prompt: str | None = None
+    prompt_tokens: int | None = None
+    reply_tokens: int | None = None
+    stage: str = ""
+
+
+class Record(msgspec.Struct, omit_defaults=True, gc=False):
+    """One line of a journal. The answer stays encoded, so that equal answers are scored once."""
+
+    case: int
+    answer: msgspec.Raw
+    seconds: float | None = None
+    """None where nothing was computed, or the time is not known."""
+    cached: bool = False
+    trace: list[Exchange] | None = None
+    stderr: str | None = None
+
+
+ENCODER = msgspec.json.Encoder()
+ANSWERS = msgspec.json.Decoder(Answer)
+RECORDS = msgspec.json.Decoder(Record)
+
+
+def packed(answer: Answer) -> msgspec.Raw:
+    return msgspec.Raw(ENCODER.encode(answer))
+
+
+def failure(error: str, before: Answer | None = None) -> Answer:
+    """An errored answer, keeping what an earlier stage had found."""
+    error = error.encode(errors="backslashreplace").decode()
+    if before is None:
+        return Answer([], error)
+    shown = before.findings if before.proposed is None else before.proposed
+    return Answer([], error, before.all_candidates(), shown)
+
+
+def above(threshold: float, candidates: list[Finding]) -> list[Finding]:
+    return [found for found in candidates if found.score is None or found.score >= threshold]
+
+
+def chosen(findings: list[Finding], candidates: list[Finding]) -> Answer:
+    return Answer(findings, candidates=None if findings == candidates else candidates)
+
+
+def redacted(record: Record) -> Record:
+    """The record with hashes in place of all text that could quote the input."""
+
+    def hashed(text: str | None) -> str | None:
+        return None if text is None else withheld(text.encode())
+
+    def cleaned(findings: list[Finding] | None) -> list[Finding] | None:
+        return findings and [replace(found, message=hashed(found.message), extra=None) for found in findings]
+
+    answer = ANSWERS.decode(record.answer)
+    # Every error is worded as "what happened: particulars", and only the particulars can quote anything.
+    cause, colon, particulars = (answer.error or "").partition(": ")
+    answer = replace(
+        answer,
+        findings=cleaned(answer.findings),
+        candidates=cleaned(answer.candidates),
+        proposed=cleaned(answer.proposed),
+        error=f"{cause}: {hashed(particulars)}" if colon else answer.error,
+    )
+    trace = record.trace and [
+        replace(exchange, prompt=hashed(exchange.prompt), reply=hashed(exchange.reply)) for exchange in record.trace
+    ]
+    return replace(record, answer=packed(answer), trace=trace, stderr=hashed(record.stderr))

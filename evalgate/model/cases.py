@@ -1,0 +1,140 @@
+"""The corpus as columns. Inputs stay on disk, and equal labels and tags share one object."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import msgspec
+import numpy as np
+
+from evalgate.model.findings import Finding
+from evalgate.support.lines import Indices, Lines
+from evalgate.support.memo import Codes
+
+NO_VALUE = "(none)"
+UNLABELLED = b"null"
+NO_TAGS = b"{}"
+
+Expected = bool | list[Finding] | None
+EXPECTED: msgspec.json.Decoder[Expected] = msgspec.json.Decoder(Expected)
+_TAGS = msgspec.json.Decoder(dict[str, str])
+
+
+class Vocabulary(NamedTuple):
+    """What the expected findings of a corpus are made of."""
+
+    labels: frozenset[str]
+    has_spans: bool
+    has_lines: bool
+    has_steps: bool
+
+
+@dataclass
+class Cases:
+    ids: list[str]
+    inputs: Lines
+    expected: list[bytes]
+    """As JSON: true, false, a list of findings, or null for an unlabelled case."""
+    tags: list[bytes]
+    """As a JSON mapping of text to text."""
+    same_input: Indices
+    """For each case, the first case that has its input."""
+    notes: dict[int, str] = field(default_factory=dict)
+    file_names: dict[int, str] = field(default_factory=dict)
+    """For `layout: files`: the path under which a detector may see the case."""
+    known_failures: dict[int, str] = field(default_factory=dict)
+    """Those that the corpus itself declares, in comments."""
+    redacted: bool = False
+    """Whether each input is only its hash."""
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def everything(self) -> Indices:
+        return np.arange(len(self))
+
+    def input(self, index: int) -> Any:
+        return msgspec.json.decode(self.inputs.line(index))
+
+    def tags_of(self, index: int) -> dict[str, str]:
+        return _TAGS.decode(self.tags[index])
+
+    @cached_property
+    def index_of(self) -> dict[str, int]:
+        return dict(zip(self.ids, range(len(self)), strict=True))
+
+    @cached_property
+    def _tag_sets(self) -> tuple[list[dict[str, str]], Indices]:
+        codes: Codes[bytes] = Codes()
+        column = np.fromiter(map(codes.__getitem__, self.tags), np.int64, len(self))
+        return [_TAGS.decode(tags) for tags in codes], column
+
+    @cached_property
+    def tag_values(self) -> dict[str, set[str]]:
+        values: dict[str, set[str]] = {}
+        for tags in self._tag_sets[0]:
+            for name, value in tags.items():
+                values.setdefault(name, set()).add(value)
+        return dict(sorted(values.items()))
+
+    def strata(self, tag: str) -> dict[str, Indices]:
+        """The cases of each value of a tag, in natural order of the values."""
+        tag_sets, column = self._tag_sets
+        values: Codes[str] = Codes()
+        value_codes = np.array([values[tags.get(tag, NO_VALUE)] for tags in tag_sets], np.int64)[column]
+        members = np.split(np.argsort(value_codes, kind="stable"), np.cumsum(np.bincount(value_codes))[:-1])
+        return {value: members[values[value]] for value in sorted(values, key=_natural_order)}
+
+    def where(self, wanted: Mapping[str, str]) -> Indices:
+        tag_sets, column = self._tag_sets
+        fits = [all(tags.get(tag, NO_VALUE) == value for tag, value in wanted.items()) for tags in tag_sets]
+        return np.flatnonzero(np.array(fits, bool)[column])
+
+    def distinct_expected(self) -> Iterator[tuple[bytes, Expected]]:
+        return ((text, EXPECTED.decode(text)) for text in dict.fromkeys(self.expected))
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        labels, spans, lines, steps = set(), False, False, False
+        for _, expected in self.distinct_expected():
+            for found in expected if isinstance(expected, list) else ():
+                labels.add(found.label)
+                spans |= found.start is not None
+                lines |= found.line is not None
+                steps |= found.steps is not None
+        return Vocabulary(frozenset(filter(None, labels)), spans, lines, steps)
+
+    def subset(self, indices: Indices) -> "Cases":
+        if len(indices) == len(self):
+            return self
+        kept = indices.tolist()
+
+        def renumbered(sparse: dict[int, str]) -> dict[int, str]:
+            return {new: sparse[old] for new, old in enumerate(kept) if old in sparse} if sparse else {}
+
+        return Cases(
+            [self.ids[old] for old in kept],
+            self.inputs.subset(indices),
+            [self.expected[old] for old in kept],
+            [self.tags[old] for old in kept],
+            first_of_equals(self.same_input[indices]),
+            renumbered(self.notes),
+            renumbered(self.file_names),
+            renumbered(self.known_failures),
+            self.redacted,
+        )
+
+
+def first_of_equals(keys: Indices) -> Indices:
+    """For each position, the first position that has the same key."""
+    ordered = np.sort(keys)
+    if not (ordered[1:] == ordered[:-1]).any():
+        return np.arange(len(keys))
+    _, firsts, groups = np.unique(keys, return_index=True, return_inverse=True)
+    return firsts[groups]
+
+
+def _natural_order(value: str) -> tuple[bool, int, str]:
+    is_number = value.isdecimal() and len(value) < 20
+    return not is_number, int(value) if is_number else 0, value

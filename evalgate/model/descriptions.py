@@ -1,0 +1,30 @@
+"""Findings in a few words."""
+
+from evalgate.model.cases import Expected
+from evalgate.model.findings import Finding
+from evalgate.support.errors import some
+
+_SHOWN_FINDINGS = 8
+
+
+def describe_finding(found: Finding) -> str:
+    span = f"[{found.start}:{found.end}]" if found.start is not None else ""
+    place = span if found.line is None else f"at line {found.line}"
+    details = [
+        found.signal,
+        None if found.score is None else f"score {found.score:.4g}",
+        "invalid" * (found.valid is False),
+    ]
+    aside = ", ".join(filter(None, details))
+    return " ".join(filter(None, [found.label or "flagged", place, aside and f"({aside})"]))
+
+
+def describe_findings(findings: list[Finding], shown: int = _SHOWN_FINDINGS) -> str:
+    names = [describe_finding(found) for found in findings[:shown]] + [""] * (len(findings) - shown)
+    return some(names, shown) or "clean"
+
+
+def describe_expected(expected: Expected, shown: int = _SHOWN_FINDINGS) -> str:
+    if isinstance(expected, list):
+        return describe_findings(expected, shown)
+    return "no label" if expected is None else "flagged" if expected else "clean"

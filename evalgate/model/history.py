@@ -1,0 +1,45 @@
+"""What `history` and `explain` show."""
+
+from typing import Any
+
+from evalgate.model.answers import Answer, Exchange
+from evalgate.model.cases import Expected
+from evalgate.model.report import CaseRow, Record
+from evalgate.model.saved import Decision
+
+
+class PastRun(Record, frozen=True, kw_only=True):
+    folder: str
+    state: str
+    """`pass` or `fail`; with no verdict, `unfinished`, `shard` or `damaged`."""
+    started: str = ""
+    name: str = ""
+    commit: str | None = None
+    corpus_sha256: str = ""
+    marks: list[str] = []
+    figures: dict[str, float | None] = {}
+    texts: dict[str, str] = {}
+    """The figures as a report prints them."""
+    decisions: list[Decision] = []
+
+
+class History(Record, frozen=True):
+    runs: list[PastRun]
+    reserved_uses: dict[str, int]
+    """For each spec, how many runs used its reserved cases."""
+
+
+class StageView(Record, frozen=True):
+    title: str
+    answer: Answer
+    seconds: float | None
+    cached: bool
+    exchanges: list[Exchange]
+    stderr: str | None
+
+
+class Explanation(Record, frozen=True):
+    case: CaseRow
+    input: Any
+    expected: Expected
+    stages: list[StageView]

@@ -1,0 +1,253 @@
+"""The verdict and its figures: what every renderer formats, and what `--format json` prints."""
+
+from typing import Any, Literal
+
+import msgspec
+
+from evalgate.model.saved import Git
+
+Status = Literal["pass", "fail", "warn"]
+
+
+class Record(msgspec.Struct, frozen=True, kw_only=True):
+    def to_dict(self) -> dict[str, Any]:
+        """The record as its JSON has it."""
+        plain: dict[str, Any] = msgspec.to_builtins(self)
+        return plain
+
+
+class Count(Record, frozen=True):
+    value: int | None
+
+
+class Rate(Record, frozen=True):
+    value: float | None
+    count: int
+    ci_low: float | None
+    ci_high: float | None
+    reliability: Literal["LOW_N", "EXTREME_P"] | None
+    text: str
+    """The value as every report prints it."""
+    fraction: str
+
+
+Metrics = dict[str, Rate | Count]
+
+
+class GateResult(Record, frozen=True, kw_only=True):
+    name: str
+    status: Status
+    value: float | None
+    detail: str
+    requirement: str | None = None
+    line: int = 1
+    metric: str | None = None
+    min: float | None = None
+    max: float | None = None
+    ci_low: float | None = None
+    ci_high: float | None = None
+    note: str | None = None
+    output: str | None = None
+    """The end of a failed command's output."""
+    cases: list[str] = []
+    """The first of the cases that differed between runs."""
+
+
+class FindingCounts(Record, frozen=True):
+    tp: int
+    fp: int
+    fn: int
+
+
+class CaseCounts(Record, frozen=True):
+    tp: int
+    tn: int
+    fp: int
+    fn: int
+
+
+class Counts(Record, frozen=True):
+    cases: int
+    unique_inputs: int
+    errors: int
+    findings: FindingCounts
+    case_level: CaseCounts
+
+
+class Stratum(Record, frozen=True):
+    counts: Counts
+    metrics: Metrics
+
+
+class Composition(Record, frozen=True):
+    cases: int
+    unique_inputs: int
+    positive: int
+    clean: int
+    unlabelled: int
+    labels: dict[str, int]
+    """The number of expected findings of each label."""
+    tags: dict[str, dict[str, tuple[int, int, int]]]
+    """For each value of each tag: its cases, positive cases and clean cases."""
+
+
+class Excerpt(Record, frozen=True):
+    """A missed or false finding in its place in the text."""
+
+    title: str
+    before: str
+    text: str
+    after: str
+
+
+class CaseRow(Record, frozen=True, kw_only=True):
+    id: str
+    outcome: str
+    """`correct`, `unlabelled`, or the case's key in `stages`."""
+    expected: str
+    got: str
+    input: str
+    note: str | None
+    known_failure: str | None
+    tags: dict[str, str]
+    excerpts: list[Excerpt]
+
+
+class Runtime(Record, frozen=True):
+    wall_s: float
+    mean_s: float | None
+    p50_s: float | None
+    p95_s: float | None
+    max_s: float | None
+    stage_s: dict[str, float]
+    tokens: dict[str, tuple[int, int]]
+    """For each stage with a model: tokens of prompts and of replies."""
+
+
+class Repeat(Record, frozen=True):
+    """One run of the corpus or of a command, where a gate asks for several."""
+
+    gate: str
+    run: int
+    result: str
+
+
+class ModuleTests(Record, frozen=True):
+    gate: str
+    module: str
+    passed: int
+    failed: int
+    skipped: int
+
+
+class ThresholdRow(Record, frozen=True):
+    threshold: float
+    is_current: bool
+    precision: str
+    recall: str
+    f1: str
+    false_positive_rate: str
+    failed_gates: list[str] | None
+    """None where no gate depends on the threshold."""
+
+
+class Delta(Record, frozen=True):
+    before: float | None
+    after: float | None
+    delta: float | None
+    ci_low: float | None
+    ci_high: float | None
+
+
+class StratumChange(Record, frozen=True):
+    cases: int
+    metrics: dict[str, Delta]
+    fixed: list[str]
+    broken: list[str]
+    fixed_count: int
+    broken_count: int
+    p_value: float
+
+
+class Comparison(StratumChange, frozen=True):
+    before: str
+    after: str
+    by_stratum: dict[str, StratumChange]
+    timing: dict[str, Delta]
+    settings: dict[str, tuple[str | None, str | None]]
+    edited_cases: list[str] | None = None
+    edited_gates: list[str] | None = None
+
+
+class Comparisons(Record, frozen=True):
+    format: int
+    runs: list[str]
+    comparisons: list[Comparison]
+
+
+class Provenance(Record, frozen=True, kw_only=True):
+    evalgate: str
+    started: str
+    finished: str
+    platform: str
+    git: Git | None
+    spec: str
+    spec_sha256: str
+    corpus_sha256: str
+    detector_sha256: str
+    fingerprint: dict[str, str]
+    method: str
+    partial: bool
+    replay: bool
+    reserved: bool
+    cached_answers: int
+    shards: int
+
+
+class Report(Record, frozen=True, kw_only=True):
+    format: int
+    verdict: Literal["pass", "fail"]
+    name: str
+    caveats: list[str]
+    """What a reader must know before trusting the verdict: a partial run, a replay, a dirty tree, a cache."""
+    gates: list[GateResult]
+    counts: Counts
+    metrics: Metrics
+    by_stratum: dict[str, Stratum]
+    by_label: dict[str, FindingCounts]
+    by_signal: dict[str, dict[str, int]]
+    stages: dict[str, int]
+    runtime: Runtime
+    warnings: list[str]
+    digest: str
+    composition: Composition
+    cases: list[CaseRow]
+    """Failures first. `stages` counts those that are not listed too."""
+    known_failures: dict[str, str]
+    repeats: list[Repeat]
+    tests: list[ModuleTests]
+    thresholds: list[ThresholdRow]
+    precision_recall_curve: list[tuple[float, float]]
+    """Points of (recall, precision) over cases."""
+    baseline: Comparison | None
+    provenance: Provenance
+    notes: dict[str, str]
+    open_items: list[str]
+
+    @property
+    def passed(self) -> bool:
+        return self.verdict == "pass"
+
+    @property
+    def headline(self) -> str:
+        passed, warned = (sum(gate.status == status for gate in self.gates) for status in ("pass", "warn"))
+        if self.passed:
+            tally = f"{passed} of {len(self.gates)}"
+        else:
+            tally = f"{len(self.gates) - passed - warned} of {len(self.gates)} failed"
+        tally += f", {warned} warned" if warned else ""
+        return (
+            f"{self.verdict.upper()} ({tally})"
+            + ", PARTIAL RUN" * self.provenance.partial
+            + ", REPLAY" * self.provenance.replay
+        )

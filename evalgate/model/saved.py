@@ -1,0 +1,105 @@
+"""What a saved run records besides its cases and answers."""
+
+from typing import Literal, NamedTuple
+
+import msgspec
+
+FORMAT = 1
+SCORED_PASS = "1"
+BASELINE_PASS = "baseline"
+
+
+class Git(msgspec.Struct, frozen=True):
+    commit: str | None
+    branch: str | None
+    dirty: bool
+
+
+class Choices(msgspec.Struct, frozen=True, omit_defaults=True):
+    """The flags that decide what a run means. A resumed run and all shards share them."""
+
+    only: tuple[str, ...] = ()
+    where: dict[str, str] = {}
+    reserved: bool = False
+    shard: tuple[int, int] | None = None
+    baseline: str | None = None
+    baseline_ref: str | None = None
+    candidates_from: str | None = None
+    validator_ref: str | None = None
+
+    @property
+    def is_partial(self) -> bool:
+        return bool(self.only or self.where)
+
+
+class Manifest(msgspec.Struct, frozen=True, kw_only=True):
+    """Written before the first case runs."""
+
+    format: int = FORMAT
+    evalgate: str
+    started: str
+    platform: str
+    spec_name: str
+    spec_path: str
+    """From the run's folder."""
+    spec_sha256: str
+    corpus_sha256: str = ""
+    fingerprint: dict[str, str]
+    borrowed: dict[str, str] = {}
+    """The commit or digest of each thing that was taken from another ref or run."""
+    git: Git | None
+    choices: Choices
+    redacted: bool = False
+    formerly_reserved: list[str] = []
+    warnings: list[str] = []
+
+
+class TestOutcome(NamedTuple):
+    module: str
+    name: str
+    status: Literal["passed", "failed", "skipped"]
+
+
+class CommandRun(msgspec.Struct, frozen=True):
+    problem: str | None
+    seconds: float
+    output: str
+    tests: list[TestOutcome] | None
+
+
+class CommandResult(msgspec.Struct, frozen=True):
+    argv: tuple[str, ...]
+    runs: list[CommandRun]
+
+
+class BaselineRecord(msgspec.Struct, frozen=True):
+    name: str
+    has_spec: bool = True
+    fingerprint: dict[str, str] = {}
+    edited_cases: list[str] | None = None
+    edited_gates: list[str] | None = None
+
+
+class Results(msgspec.Struct, frozen=True, kw_only=True):
+    """Written after the last case has run."""
+
+    finished: str
+    wall_s: float
+    stage_s: dict[str, float]
+    journals: dict[str, list[str]]
+    """For each pass over the corpus, the journal of each stage. The last holds the final answers."""
+    sources: dict[str, str]
+    commands: dict[str, CommandResult] = {}
+    baseline: BaselineRecord | None = None
+    dirty: bool = False
+    shards: int = 1
+    warnings: list[str] = []
+
+
+class Decision(msgspec.Struct, frozen=True):
+    decision: Literal["accepted", "rejected"]
+    reason: str
+    by: str
+    time: str
+    evidence_sha256: str
+    """Of the in-toto statement, which in turn names every file of the run."""

@@ -1,0 +1,154 @@
+"""A validated spec."""
+
+from fractions import Fraction
+from typing import Any, Literal
+
+import msgspec
+
+from evalgate.model.detector_settings import Stage
+
+Column = str | int
+
+
+class Fields(msgspec.Struct, frozen=True):
+    """Where a record keeps each part of a case. None means the part's own name, if the record has it."""
+
+    id: Column | None = None
+    input: Column | list[Column] = "input"
+    expected: Column | dict[str, Column] = "expected"
+    tags: Column | list[Column] | dict[str, Column] | None = None
+    note: Column | None = None
+    split: Column | None = None
+
+
+class CorpusSettings(msgspec.Struct, frozen=True):
+    path: tuple[str, ...]
+    fields: Fields = Fields()
+    exclude: tuple[str, ...] = ()
+    layout: Literal["records", "files"] = "records"
+    positive: str | None = None
+    unlabelled: bool = False
+    encoding: str | None = None
+    delimiter: str | None = None
+    quotes: Literal["auto", "standard", "none"] = "auto"
+    separator: str | None = None
+    blank: Literal["refuse", "clean"] = "refuse"
+    line: int = 1
+
+
+class Threshold(msgspec.Struct, frozen=True):
+    value: Fraction
+    text: str
+
+
+class Gate(msgspec.Struct, frozen=True, kw_only=True):
+    name: str
+    line: int = 1
+    severity: Literal["fail", "warn"] = "fail"
+    requirement: str | None = None
+
+    @property
+    def guards_errors(self) -> bool:
+        """Whether this gate can fail the run for errors anywhere in the corpus."""
+        return False
+
+
+class MetricGate(Gate, frozen=True, kw_only=True):
+    metric: str
+    min: Threshold | None = None
+    max: Threshold | None = None
+    max_drop: Threshold | None = None
+    confidence: Threshold | None = None
+    each: str | None = None
+    where: dict[str, str] = {}
+
+    @property
+    def guards_errors(self) -> bool:
+        whole = not self.each and not self.where
+        return self.metric == "errors" and self.max is not None and whole and self.severity == "fail"
+
+
+class CommandGate(Gate, frozen=True, kw_only=True):
+    argv: tuple[str, ...]
+    runs: int = 1
+    min_tests: int = 1
+    timeout: float = 3600
+
+    @property
+    def writes_junit(self) -> bool:
+        return any("{junit}" in word for word in self.argv)
+
+
+class DeterminismGate(Gate, frozen=True, kw_only=True):
+    runs: int = 2
+    ignore_order: bool = False
+    tolerance: float = 0
+
+
+class Scoring(msgspec.Struct, frozen=True):
+    match: Literal["label", "span", "overlap", "line"] | None = None
+    min_overlap: Fraction | None = None
+    labels: tuple[str, ...] | None = None
+    ignore: tuple[str, ...] = ()
+    ignore_levels: tuple[str, ...] = ()
+    aliases: dict[str, str] = {}
+    constraints: dict[str, str] = {}
+
+
+class Statistics(msgspec.Struct, frozen=True):
+    interval: Literal["auto", "bootstrap"] = "auto"
+    n_boot: int = 10_000
+    seed: int = 42
+    ks: tuple[int, ...] | None = None
+    prefix_depths: tuple[int, ...] | None = None
+
+
+class Baseline(msgspec.Struct, frozen=True):
+    ref: str | None = None
+    run: str | None = None
+
+
+class Spec(msgspec.Struct, frozen=True, kw_only=True):
+    source: str
+    """The file's name, for messages."""
+    text: str
+    name: str = ""
+    corpus: CorpusSettings
+    detector: Stage
+    gates: tuple[Gate, ...]
+    validator: Stage | None = None
+    setup: tuple[tuple[str, ...], ...] = ()
+    scoring: Scoring = Scoring()
+    statistics: Statistics = Statistics()
+    baseline: Baseline = Baseline()
+    known_failures: dict[str, str] = {}
+    notes: dict[str, str] = {}
+    open_items: tuple[str, ...] = ()
+    redact: bool = False
+
+    @property
+    def metric_gates(self) -> list[MetricGate]:
+        return [gate for gate in self.gates if isinstance(gate, MetricGate)]
+
+    @property
+    def command_gates(self) -> list[CommandGate]:
+        return [gate for gate in self.gates if isinstance(gate, CommandGate)]
+
+    @property
+    def repeats(self) -> int:
+        """How many times the corpus is run."""
+        return max((gate.runs for gate in self.gates if isinstance(gate, DeterminismGate)), default=1)
+
+    def at(self, line: int) -> str:
+        return f"{self.source}:{line}"
+
+
+def comparable(settings: msgspec.Struct) -> dict[str, Any]:
+    """Settings as plain values, without where they stand in the file or how a number was written."""
+
+    def bare(value: Any) -> Any:
+        if isinstance(value, Threshold):
+            return str(value.value)
+        return str(value) if isinstance(value, Fraction) else msgspec.to_builtins(value)
+
+    return {key: bare(value) for key, value in msgspec.structs.asdict(settings).items() if key != "line"}

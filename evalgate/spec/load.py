@@ -1,0 +1,100 @@
+"""Reads a whole spec."""
+
+import codecs
+import io
+from pathlib import Path
+
+import msgspec
+
+from evalgate.model.settings import Baseline, CorpusSettings, DeterminismGate, Scoring, Spec, Statistics
+from evalgate.spec.gates import read_gates
+from evalgate.spec.schema import validate
+from evalgate.spec.section import Section
+from evalgate.spec.stages import check_function, read_stage
+from evalgate.support import limits
+from evalgate.support.errors import EvalgateError
+from evalgate.support.yamltext import load_documents
+
+_FILES_LAYOUT_KEYS = {"path", "layout", "exclude", "encoding", "unlabelled"}
+
+
+def load_spec(path: Path, source: str | None = None) -> Spec:
+    source = source or str(path)
+    try:
+        with path.open("rb") as file:
+            data = file.read(limits.SPEC_BYTES + 1)
+    except OSError as error:
+        cure = "Name a spec file, or write one with 'evalgate init'."
+        raise EvalgateError(f"{source}: {error.strerror}. {cure}") from None
+    if len(data) > limits.SPEC_BYTES:
+        raise EvalgateError(f"{source}: larger than the limit for a spec, {limits.size(limits.SPEC_BYTES)}.")
+    try:
+        return parse_spec(data.decode("utf-8-sig"), source)
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise EvalgateError(f"{source}:{line}: this is not UTF-8. Save the spec as UTF-8.") from None
+
+
+def parse_spec(text: str, source: str) -> Spec:
+    documents = [document for document in load_documents(text, source) if document is not None]
+    if len(documents) != 1:
+        raise EvalgateError(f"{source}:1: a spec is one YAML document, with corpus, detector and gates.")
+    validate(documents[0], source)
+    top = Section(documents[0], source, "spec", 1)
+    scoring = _scoring(top.child("scoring"))
+    setup = Section(top.values, source, "setup", top.child("setup").line)
+    spec = top.build(
+        Spec,
+        texts=("name", "known_failures", "notes", "open_items"),
+        source=source,
+        text=text,
+        setup=[setup.argv("setup", command) for command in setup.listed("setup")],
+        corpus=_corpus(top),
+        detector=read_stage(top.child("detector"), "detector"),
+        validator=read_stage(top.child("validator"), "validator") if "validator" in top else None,
+        gates=(),
+        scoring=scoring,
+        statistics=top.child("statistics").build(Statistics),
+        baseline=top.child("baseline").build(Baseline, texts=("ref",)),
+    )
+    spec = msgspec.structs.replace(spec, gates=read_gates(top.child("gates"), scoring.constraints))
+    for gate in spec.gates:
+        if isinstance(gate, DeterminismGate) and spec.detector.kind == "predictions":
+            problem = "recorded predictions cannot be run again, so they cannot show determinism"
+            raise EvalgateError(f"{spec.at(gate.line)}: gate '{gate.name}': {problem}. Remove the gate.")
+    return spec
+
+
+def _corpus(top: Section) -> CorpusSettings:
+    section = top.child("corpus")
+    if not isinstance(section.values, dict):
+        return CorpusSettings(tuple(top.listed("corpus")), line=section.line)
+    if section.values.get("layout") == "files":
+        section.allow_only(_FILES_LAYOUT_KEYS, "'layout: files'")
+    if "positive" in section and "separator" in section:
+        raise section.refuse("separator", "'positive' reads yes or no, and 'separator' labels. Keep one.")
+    corpus = section.build(
+        CorpusSettings,
+        texts=("positive",),
+        path=section.listed("path"),
+        exclude=section.listed("exclude"),
+        line=section.line,
+    )
+    try:
+        io.TextIOWrapper(io.BytesIO(), codecs.lookup(corpus.encoding or "utf-8").name)
+    except LookupError:
+        problem = f"'{corpus.encoding}' is not a text encoding. Try utf-16, cp1252 or latin-1."
+        raise section.refuse("encoding", problem) from None
+    return corpus
+
+
+def _scoring(section: Section) -> Scoring:
+    overlap = section.amount("min_overlap", proportion=True)
+    if overlap and section.values.get("match") != "overlap":
+        raise section.refuse("min_overlap", "'min_overlap' needs 'match: overlap'. Add it.")
+    constraints = section.child("constraints", "scoring.constraints")
+    for name in constraints.values:
+        check_function(constraints, name)
+    texts = ("labels", "ignore", "ignore_levels", "aliases")
+    scoring = section.build(Scoring, texts=texts, min_overlap=None)
+    return msgspec.structs.replace(scoring, min_overlap=overlap.value if overlap else None)

@@ -1,0 +1,74 @@
+"""Checks a spec against the JSON Schema, and words the first fault for its author."""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from jsonschema import Draft202012Validator, ValidationError
+
+from evalgate.support.errors import EvalgateError, brief, suggest
+from evalgate.support.yamltext import Items, Mapping, plain
+
+_TYPE_WORDS = {
+    "string": "text",
+    "integer": "a whole number",
+    "number": "a number",
+    "boolean": "true or false",
+    "object": "a mapping",
+    "array": "a list",
+}
+_BOUND_WORDS = {
+    "minimum": "must be {} or more",
+    "exclusiveMinimum": "must be more than {}",
+    "maximum": "must be {} or less",
+    "minItems": "needs {} or more items",
+    "maxItems": "takes {} items at most",
+    "minProperties": "needs {} or more entries",
+    "maxProperties": "takes {} entry at most",
+    "minLength": "must not be empty",
+    "maxLength": 'must be one character (a tab is "\\t", in double quotes)',
+    "pattern": "must not be empty or hold a slash",
+}
+
+
+def schema_text() -> str:
+    return Path(__file__).with_name("schema.json").read_text(encoding="utf-8")
+
+
+def validate(document: Any, source: str) -> None:
+    validator = Draft202012Validator(json.loads(schema_text()))
+    faults = [_describe(error, document) for error in validator.iter_errors(plain(document))]
+    if faults:
+        _, line, message = min(faults)
+        raise EvalgateError(f"{source}:{line}: {message}")
+
+
+def _describe(error: ValidationError, document: Any) -> tuple[int, int, str]:
+    """A rank, a line and a message. A misspelt key ranks first, as it also causes a missing one."""
+    path = list(error.absolute_path)
+    subject = f"'{'.'.join(map(str, path))}'" if path else "the spec"
+    rule: Any = error.validator_value
+    instance: Any = error.instance
+    if error.validator == "additionalProperties":
+        valid = error.schema["properties"]  # type: ignore[index]
+        key = next(key for key in instance if key not in valid)
+        return 0, _line_of(document, [*path, key]), f"unknown key '{key}' in {subject}. {suggest(key, valid)}"
+    if error.validator == "required":
+        problem = f"needs the key '{next(key for key in rule if key not in instance)}'. Add it."
+    elif error.validator == "enum":
+        problem = f"cannot be {brief(instance)}. {suggest(str(instance), map(str, rule))}"
+    elif error.validator == "type":
+        wanted = " or ".join(_TYPE_WORDS[name] for name in ([rule] if isinstance(rule, str) else rule))
+        problem = f"must be {wanted}, but is {'empty' if instance is None else brief(instance, 60)}."
+    else:
+        problem = _BOUND_WORDS[str(error.validator)].format(rule) + "."
+    return 1, _line_of(document, path), f"{subject} {problem}"
+
+
+def _line_of(node: Any, path: Iterable[Any]) -> int:
+    line = 1
+    for step in path:
+        if isinstance(node, Mapping | Items):
+            line, node = node.lines[step], node[step]
+    return line

@@ -1,0 +1,92 @@
+"""One mapping of a spec, read with its lines at hand for messages."""
+
+import re
+import shlex
+from collections.abc import Collection
+from fractions import Fraction
+from typing import Any, TypeVar
+
+import msgspec
+
+from evalgate.model.settings import Threshold
+from evalgate.support.errors import EvalgateError
+from evalgate.support.yamltext import Mapping, as_text, plain
+
+Built = TypeVar("Built")
+
+_AMOUNT = re.compile(r"((?:\d{1,30}\.?\d{0,30}|\.\d{1,30})(?:[eE][-+]?\d{1,3})?)\s*(%?)", re.ASCII)
+_SHELL_WORDS = {"|", "||", "&&", ">", ">>", "<", "2>&1", "2>/dev/null", ">/dev/null"}
+
+
+class Section:
+    def __init__(self, values: Mapping, source: str, title: str, line: int) -> None:
+        self.values, self.source, self.title, self.line = values, source, title, line
+
+    def __contains__(self, key: str) -> bool:
+        return key in self.values
+
+    def child(self, key: str, title: str | None = None) -> "Section":
+        line = self.values.lines.get(key, self.line)
+        return Section(self.values.get(key, Mapping(line)), self.source, title or key, line)
+
+    def refuse(self, key: str | None, problem: str) -> EvalgateError:
+        line = self.values.lines.get(key or "", self.line)
+        return EvalgateError(f"{self.source}:{line}: {self.title}: {problem}")
+
+    def allow_only(self, keys: Collection[str], subject: str) -> None:
+        for key in self.values:
+            if key not in keys:
+                raise self.refuse(key, f"'{key}' does not apply to {subject}. Remove it.")
+
+    def build(self, kind: type[Built], /, *, texts: Collection[str] = (), **given: Any) -> Built:
+        """The record that this section describes. The keys in `texts` are read as written."""
+        written = {
+            key: _as_texts(value) if key in texts else plain(value)
+            for key, value in self.values.items()
+            if key not in given
+        }
+        return msgspec.convert({**written, **given}, kind, strict=False)
+
+    def listed(self, key: str) -> list[Any]:
+        """A value that may be one item or a list of them."""
+        value = self.values.get(key, [])
+        return list(value) if isinstance(value, list) else [value]
+
+    def argv(self, key: str, command: Any) -> tuple[str, ...]:
+        if isinstance(command, list):
+            return tuple(map(as_text, command))
+        try:
+            words, as_typed = (shlex.split(command), re.sub(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*\"""", "q", command))
+        except ValueError as error:
+            raise self.refuse(key, f"'{key}' cannot be split into words: {error}. Write it as a list.") from None
+        if not words:
+            raise self.refuse(key, f"'{key}' is empty. Name a program.")
+        if operators := _SHELL_WORDS.intersection(as_typed.split()):
+            cure = 'write it as [sh, -c, "..."] if you need one'
+            raise self.refuse(key, f"'{min(operators)}' needs a shell, and none runs '{key}': {cure}.")
+        return tuple(words)
+
+    def amount(self, key: str, *, proportion: bool) -> Threshold | None:
+        """A threshold as the exact fraction that its text stands for."""
+        if key not in self:
+            return None
+        text = as_text(self.values[key]).strip()
+        written = _AMOUNT.fullmatch(text)
+        if not written:
+            example = "95% or 0.95" if proportion else "100"
+            raise self.refuse(key, f"'{key}' is {text}, not a number of 0 or more. Write it like {example}.")
+        value = Fraction(written[1]) / (100 if written[2] else 1)
+        if not proportion and written[2]:
+            raise self.refuse(key, f"'{key}' is {text}, but this figure is not a rate. Remove the %.")
+        if proportion and text.isdigit() and value:
+            whole = ", or 1.0 for all" if value == 1 else ""
+            raise self.refuse(key, f"'{key}' is {text}, which is ambiguous on a rate. Write {text}%{whole}.")
+        if proportion and value > 1:
+            raise self.refuse(key, f"'{key}' is {text}, but a rate ends at 100%. Write it like 95% or 0.95.")
+        return Threshold(value, text)
+
+
+def _as_texts(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: as_text(item) for key, item in value.items()}
+    return [as_text(item) for item in value] if isinstance(value, list) else as_text(value)

@@ -1,0 +1,1 @@
+"""Plumbing that knows nothing of detectors or gates."""

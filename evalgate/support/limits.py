@@ -1,0 +1,34 @@
+"""Limits of size and nesting. docs/spec.md states them for users."""
+
+MIB = 2**20
+
+SPEC_BYTES = 8 * MIB
+RECORD_BYTES = 64 * MIB
+YAML_FILE_BYTES = 128 * MIB
+JSON_FILE_BYTES = 1024 * MIB
+NESTING = 200
+ALIAS_BYTES = 256 * MIB
+GZIP_FREE_BYTES = 256 * MIB
+GZIP_RATIO = 200
+ANSWER_BYTES = 64 * MIB
+SCAN_BYTES = 1024 * MIB
+JUNIT_BYTES = 256 * MIB
+KEPT_OUTPUT_BYTES = 8192
+
+
+def size(byte_count: int) -> str:
+    return f"{byte_count // MIB:,} MiB"
+
+
+def nests_too_deep(value: object) -> bool:
+    level = [value]
+    for _ in range(NESTING + 1):
+        level = [item for item in level if isinstance(item, list | dict)]
+        if not level:
+            return False
+        level = [
+            inner
+            for item in level
+            for inner in (item.values() if isinstance(item, dict) else item)  # type: ignore[attr-defined]
+        ]
+    return True

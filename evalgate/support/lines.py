@@ -1,0 +1,74 @@
+"""Lines that stay on disk and are read by number."""
+
+import os
+import weakref
+from collections.abc import Iterator
+from typing import IO
+
+import numpy as np
+from numpy.typing import NDArray
+
+Indices = NDArray[np.int64]
+
+_BLOCK_LINES = 16384
+_BLOCK_BYTES = 4 * 2**20
+
+
+def line_lengths(data: bytes) -> Indices:
+    """The length of each whole line of `data`, with its newline."""
+    ends = np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n")) + 1
+    return np.diff(ends, prepend=0)
+
+
+class OpenFile:
+    """A file that closes when the last table that reads it is gone."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self.descriptor = file.fileno()
+        weakref.finalize(self, file.close)
+
+
+class Lines:
+    """Line `i` is `lengths[i]` bytes at `starts[i]`. A length of 0 means that it is not written yet."""
+
+    def __init__(self, file: OpenFile, starts: Indices, lengths: Indices) -> None:
+        self.file, self.starts, self.lengths = file, starts, lengths
+
+    @classmethod
+    def in_order(cls, file: OpenFile, lengths: Indices) -> "Lines":
+        return cls(file, np.cumsum(lengths) - lengths, lengths)
+
+    def subset(self, indices: Indices) -> "Lines":
+        return Lines(self.file, self.starts[indices], self.lengths[indices])
+
+    def line(self, index: int) -> bytes:
+        return os.pread(self.file.descriptor, int(self.lengths[index]), int(self.starts[index]))
+
+    def read(self, indices: Indices) -> bytes:
+        """Those lines, joined. Neighbours on disk are fetched in one call."""
+        if not len(indices):
+            return b""
+        starts = self.starts[indices]
+        ends = starts + self.lengths[indices]
+        breaks = np.flatnonzero(starts[1:] != ends[:-1])
+        firsts, lasts = starts[np.append(0, breaks + 1)], ends[np.append(breaks, -1)]
+        return b"".join(
+            os.pread(self.file.descriptor, last - first, first)
+            for first, last in zip(firsts.tolist(), lasts.tolist(), strict=True)
+        )
+
+    def fitting(self, indices: Indices) -> int:
+        """How many of these lines make one block in memory; one at least."""
+        sizes = np.cumsum(self.lengths[indices[:_BLOCK_LINES]])
+        return max(1, int(np.searchsorted(sizes, _BLOCK_BYTES, side="right")))
+
+    def blocks(self, indices: Indices | None = None) -> Iterator[tuple[Indices, bytes]]:
+        left = np.flatnonzero(self.lengths) if indices is None else indices
+        while len(left):
+            count = self.fitting(left)
+            yield left[:count], self.read(left[:count])
+            left = left[count:]
+
+    def each(self, indices: Indices | None = None) -> Iterator[tuple[int, bytes]]:
+        for block, data in self.blocks(indices):
+            yield from zip(block.tolist(), data.split(b"\n"), strict=False)

@@ -1,0 +1,28 @@
+"""Keeps users' text from acting as a terminal escape or a GitHub workflow command."""
+
+import re
+
+# Controls, line separators, direction overrides, and what XML forbids.
+_UNSAFE = "\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff"
+_UNPRINTABLE = re.compile(f"[\x00-\x1f{_UNSAFE}]")
+_UNSAFE_IN_JSON = re.compile(f"[{_UNSAFE}]|(?<=##)\\[")
+_COMMAND_START = re.compile(r"^([^\S\n]*):(?=:)", re.MULTILINE)
+
+
+def printable(text: str) -> str:
+    """One line, with every unsafe character as a visible escape."""
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text).replace("##[", "##\\[")
+
+
+def printable_lines(text: str) -> list[str]:
+    return [printable(line.expandtabs(4)) for line in text.replace("\r\n", "\n").split("\n")]
+
+
+def no_commands(text: str) -> str:
+    """For whole output: `::` is a command only at the start of a line, which wrapping decides."""
+    return _COMMAND_START.sub(lambda found: found[1][:-1] + "\\:", text)
+
+
+def safe_json(text: str) -> str:
+    """The same JSON value, with unsafe characters escaped."""
+    return _UNSAFE_IN_JSON.sub(lambda found: f"\\u{ord(found[0]):04x}", text)

@@ -1,0 +1,74 @@
+"""Owns the processes and scratch files of one run, so that none of them outlives it."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Self
+
+from evalgate.support import git, process
+
+
+class Supervisor:
+    def __init__(self) -> None:
+        self.scratch = Path(tempfile.mkdtemp(prefix="evalgate-")).resolve()
+        self._variable = f"EVALGATE_OWNER_{os.urandom(8).hex()}"
+        self._reaper = subprocess.Popen(
+            [sys.executable, "-I", "-S", Path(__file__).with_name("reaper.py"), self._variable, self.scratch],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+            bufsize=0,
+        )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._reaper.communicate()
+
+    def environment(self, extra: Mapping[str, str] | None = None) -> dict[str, str]:
+        """Ours, with the tools that were installed beside evalgate as a last resort on PATH."""
+        path = os.pathsep.join([os.environ.get("PATH", os.defpath), str(Path(sys.executable).parent)])
+        return {**git.own_environment(), "PATH": path, self._variable: "1", **(extra or {})}
+
+    def new_folder(self) -> Path:
+        return Path(tempfile.mkdtemp(dir=self.scratch, prefix=""))
+
+    def adopt(self, leader: int) -> None:
+        self._tell(f"+{leader}")
+
+    def end(self, leader: int) -> None:
+        process.kill_group(leader)
+        self._tell(f"-{leader}")
+
+    def run(
+        self,
+        argv: Sequence[str],
+        folder: Path,
+        *,
+        timeout: float | None,
+        stdout_limit: int | None = None,
+        variables: Mapping[str, str] | None = None,
+        keep_children: bool = False,
+    ) -> process.Finished:
+        """Runs a program in its own group. Without `stdout_limit`, stderr is merged into stdout."""
+        try:
+            child = process.start(
+                argv, folder, environment=self.environment(variables), own_group=True, merge_stderr=stdout_limit is None
+            )
+        except OSError as error:
+            return process.Finished(127, b"", b"", f"could not start '{argv[0]}': {error.strerror}")
+        self.adopt(child.pid)
+        try:
+            return process.finish(child, timeout=timeout, stdout_limit=stdout_limit)
+        finally:
+            if not keep_children:
+                self.end(child.pid)
+
+    def _tell(self, line: str) -> None:
+        assert self._reaper.stdin
+        self._reaper.stdin.write(f"{line}\n".encode())

@@ -1,0 +1,188 @@
+"""YAML read as typed: only true, false, null and JSON's numbers are not text, and lines are kept."""
+
+import math
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import yaml
+
+from evalgate.support import limits
+from evalgate.support.errors import EvalgateError
+
+_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,300})(\.[0-9]+)?([eE][-+]?[0-9]{1,4})?")
+_WORDS = {"true": True, "false": False, "null": None, "": None}
+_PLAIN_TAGS = {None, "!", *(f"tag:yaml.org,2002:{name}" for name in ("str", "map", "seq"))}
+_NODE_COST = 32
+_MERGE = "<<"
+
+
+class WrittenInt(int):
+    text: str
+
+
+class WrittenFloat(float):
+    text: str
+
+
+class Mapping(dict[str, Any]):
+    """A mapping that knows the line of each key."""
+
+    def __init__(self, line: int = 1) -> None:
+        super().__init__()
+        self.line = line
+        self.lines: dict[str, int] = {}
+
+
+class Items(list[Any]):
+    """A list that knows the line of each item."""
+
+    def __init__(self, line: int = 1) -> None:
+        super().__init__()
+        self.line = line
+        self.lines: list[int] = []
+
+
+def as_text(value: object) -> str:
+    """A scalar as its author wrote it: 1.10 stays 1.10."""
+    if isinstance(value, WrittenInt | WrittenFloat):
+        return value.text
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    return "null" if value is None else str(value)
+
+
+def plain(value: Any) -> Any:
+    """The same value in built-in types."""
+    if isinstance(value, dict):
+        return {key: plain(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [plain(item) for item in value]
+    if isinstance(value, WrittenInt):
+        return int(value)
+    return float(value) if isinstance(value, WrittenFloat) else value
+
+
+def load_documents(text: str, source: str) -> list[Any]:
+    builder = _Builder(source)
+    try:
+        for event in yaml.parse(text, Loader=_LOADER):
+            builder.take(event)
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        opened = f" ({error.context} from line {error.context_mark.line + 1})" if error.context_mark else ""
+        raise EvalgateError(
+            f"{source}:{line}: not valid YAML: {error.problem}{opened}. Indent with spaces, not tabs, "
+            "and quote text that holds ': ' or starts with one of * & % @ { [."
+        ) from None
+    except yaml.reader.ReaderError as error:
+        line = text.count("\n", 0, max(text.find(chr(error.character)), 0)) + 1
+        raise EvalgateError(
+            f"{source}:{line}: YAML does not allow the control character {error.character:#04x}. "
+            "Save the file as UTF-8, and write such a character as an escape in double quotes."
+        ) from None
+    return builder.documents
+
+
+def _scalar(event: yaml.ScalarEvent) -> Any:
+    text = event.value
+    if event.style or event.tag:
+        return text
+    if text in _WORDS:
+        return _WORDS[text]
+    shape = _NUMBER.fullmatch(text)
+    if not shape or not math.isfinite(float(text)):
+        return text
+    number = WrittenFloat(text) if shape[1] or shape[2] else WrittenInt(text)
+    number.text = text
+    return number
+
+
+@dataclass
+class _Node:
+    value: Any
+    anchor: str | None
+    cost: int = _NODE_COST
+    depth: int = 0
+    key: str | None = None
+
+
+class _Builder:
+    """Builds values from parser events without recursion, and counts what aliases expand to."""
+
+    def __init__(self, source: str) -> None:
+        self.source = source
+        self.documents: list[Any] = []
+        self.open: list[_Node] = []
+        self.anchors: dict[str, _Node] = {}
+        self.aliased_bytes = 0
+
+    def refuse(self, line: int, problem: str) -> EvalgateError:
+        return EvalgateError(f"{self.source}:{line}: {problem}")
+
+    def take(self, event: Any) -> None:
+        line = event.start_mark.line + 1
+        if getattr(event, "tag", None) not in _PLAIN_TAGS:
+            raise self.refuse(line, f"the YAML tag '{event.tag}' is not read. Remove it, or quote the value.")
+        if isinstance(event, yaml.ScalarEvent):
+            self.place(_Node(_scalar(event), event.anchor, _NODE_COST + len(event.value)), line)
+        elif isinstance(event, yaml.CollectionStartEvent):
+            empty = Mapping(line) if isinstance(event, yaml.MappingStartEvent) else Items(line)
+            self.check_depth(1, line)
+            self.open.append(_Node(empty, event.anchor, depth=1))
+        elif isinstance(event, yaml.CollectionEndEvent):
+            node = self.open.pop()
+            if isinstance(node.value, Mapping) and _MERGE in node.value:
+                self.merge(node.value)
+            self.place(node, node.value.line)
+        elif isinstance(event, yaml.AliasEvent):
+            self.place(self.expand(str(event.anchor), line), line)
+
+    def check_depth(self, added: int, line: int) -> None:
+        if len(self.open) + added > limits.NESTING:
+            raise self.refuse(line, f"nested deeper than the limit of {limits.NESTING} levels. Flatten it.")
+
+    def expand(self, anchor: str, line: int) -> _Node:
+        if anchor not in self.anchors:
+            raise self.refuse(line, f"*{anchor} names no finished anchor. Quote it if it is text.")
+        node = self.anchors[anchor]
+        self.check_depth(node.depth, line)
+        self.aliased_bytes += node.cost
+        if self.aliased_bytes > limits.ALIAS_BYTES:
+            limit = limits.size(limits.ALIAS_BYTES)
+            raise self.refuse(line, f"aliases expand past the limit of {limit}. Write the values out.")
+        return _Node(node.value, None, node.cost, node.depth)
+
+    def merge(self, mapping: Mapping) -> None:
+        merged = mapping.pop(_MERGE)
+        for other in merged if isinstance(merged, list) else [merged]:
+            if not isinstance(other, Mapping):
+                raise self.refuse(mapping.lines[_MERGE], "'<<' takes a mapping or a list of mappings.")
+            for key in other:
+                mapping.setdefault(key, other[key])
+                mapping.lines.setdefault(key, other.lines[key])
+
+    def place(self, node: _Node, line: int) -> None:
+        if node.anchor:
+            self.anchors[node.anchor] = node
+        if not self.open:
+            self.documents.append(node.value)
+            return
+        parent = self.open[-1]
+        parent.cost += node.cost
+        parent.depth = max(parent.depth, node.depth + 1)
+        if isinstance(parent.value, Items):
+            parent.value.append(node.value)
+            parent.value.lines.append(line)
+        elif parent.key is not None:
+            parent.value[parent.key] = node.value
+            parent.key = None
+        elif node.depth:
+            raise self.refuse(line, "a key must be text. Quote a value that starts with { or [.")
+        else:
+            parent.key = as_text(node.value)
+            if parent.key in parent.value:
+                first = parent.value.lines[parent.key]
+                raise self.refuse(line, f"the key '{parent.key}' is repeated from line {first}. Keep one.")
+            parent.value.lines[parent.key] = line
