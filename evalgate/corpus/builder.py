@@ -1,0 +1,96 @@
+"""Gathers cases column by column, spooling their inputs to disk."""
+
+import tempfile
+from bisect import bisect_right
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from evalgate.model.cases import Cases, first_of_equals
+from evalgate.support import limits
+from evalgate.support.errors import EvalgateError
+from evalgate.support.jsontext import too_deep
+from evalgate.support.lines import Indices, Lines, OpenFile, line_lengths
+from evalgate.support.yamltext import plain
+
+ENCODER = msgspec.json.Encoder(enc_hook=plain)
+SORTED_ENCODER = msgspec.json.Encoder(enc_hook=plain, order="sorted")
+
+
+class CaseBuilder:
+    def __init__(self) -> None:
+        self.ids: list[str] = []
+        self.expected: list[bytes] = []
+        self.tags: list[bytes] = []
+        self.notes: dict[int, str] = {}
+        self.file_names: dict[int, str] = {}
+        self.known_failures: dict[int, str] = {}
+        self.reserved: list[int] = []
+        self._spool = tempfile.TemporaryFile()  # noqa: SIM115
+        self._file = OpenFile(self._spool)
+        self._lengths: list[Indices] = []
+        self._hashes: list[Indices] = []
+        self._batch_starts: list[int] = []
+        self._batch_places: list[tuple[str, Sequence[int]]] = []
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def place(self, index: int) -> str:
+        batch = bisect_right(self._batch_starts, index) - 1
+        name, lines = self._batch_places[batch]
+        return f"{name}:{lines[index - self._batch_starts[batch]]}"
+
+    def add(
+        self,
+        name: str,
+        lines: Sequence[int],
+        ids: list[str],
+        inputs: list[Any],
+        expected: list[bytes],
+        tags: list[bytes],
+    ) -> None:
+        self._batch_starts.append(len(self))
+        self._batch_places.append((name, lines))
+        all_text = set(map(type, inputs)) == {str}
+        data = ENCODER.encode_lines(inputs)
+        lengths = line_lengths(data)
+        if lengths.max() > limits.RECORD_BYTES:
+            place, limit = self.place(len(self) + int(lengths.argmax())), limits.size(limits.RECORD_BYTES)
+            raise EvalgateError(f"{place}: this input is larger than the limit of {limit}. Split it.")
+        for row in [] if all_text else np.flatnonzero(lengths > 2 * limits.NESTING).tolist():
+            if limits.nests_too_deep(inputs[row]):
+                raise too_deep(self.place(len(self) + row))
+        keys = (
+            inputs
+            if all_text
+            else [value if type(value) is str else (SORTED_ENCODER.encode(value),) for value in inputs]
+        )
+        self._hashes.append(np.fromiter(map(hash, keys), np.int64, len(inputs)))
+        self._spool.write(data)
+        self._lengths.append(lengths)
+        self.ids += ids
+        self.expected += expected
+        self.tags += tags
+
+    def finish(self) -> Cases:
+        self._refuse_repeated_ids()
+        self._spool.flush()
+        inputs = Lines.in_order(self._file, np.concatenate(self._lengths))
+        same_input = first_of_equals(np.concatenate(self._hashes))
+        return Cases(
+            self.ids, inputs, self.expected, self.tags, same_input, self.notes, self.file_names, self.known_failures
+        )
+
+    def _refuse_repeated_ids(self) -> None:
+        if len(set(self.ids)) == len(self.ids):
+            return
+        first: dict[str, int] = {}
+        for index, name in enumerate(self.ids):
+            if first.setdefault(name, index) != index:
+                raise EvalgateError(
+                    f"{self.place(index)}: the id '{name}' is repeated from {self.place(first[name])}. "
+                    "Give each case its own id."
+                )

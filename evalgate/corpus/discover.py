@@ -1,0 +1,113 @@
+"""Finds the files that `corpus.path` names."""
+
+import glob
+import os
+import re
+from collections.abc import Iterator
+from fnmatch import fnmatch
+from itertools import takewhile
+from pathlib import Path
+from typing import NamedTuple
+
+from evalgate.model.settings import CorpusSettings
+from evalgate.support.errors import EvalgateError, some, suggest
+
+FORMATS = {
+    ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
+    ".json": "json",
+    ".yaml": "yaml",
+    ".yml": "yaml",
+    ".csv": "table",
+    ".tsv": "table",
+    ".tab": "table",
+}
+_LITTER = re.compile(r"\.git|\.gitkeep|\.DS_Store|\._.*|~\$.*|\.~lock.*|Thumbs\.db|__pycache__|__MACOSX|\.\w+_cache")
+_PAPERWORK = re.compile(r"(?i)(readme|licen[cs]e|notice).*|.*\.md|\..*")
+_WILDCARD = re.compile(r"[*?[]")
+
+
+class CorpusFile(NamedTuple):
+    path: Path
+    name: str
+    """As messages show it: the way to it from the spec's folder."""
+    relative: str
+    """Its path below the folder that the spec names."""
+
+
+def format_suffix(path: Path) -> str:
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def discover(settings: CorpusSettings, folder: Path, place: str) -> tuple[list[CorpusFile], list[str]]:
+    """The files in a fixed order, and warnings about those that were passed over."""
+    found: dict[Path, CorpusFile] = {}
+    skipped: list[str] = []
+    for pattern in settings.path:
+        matched = False
+        for file, is_named in _expand(pattern, folder):
+            matched = True
+            if any(_excludes(rule, file) for rule in settings.exclude):
+                continue
+            hidden = not is_named and any(part.startswith(".") for part in Path(file.relative).parts)
+            if settings.layout == "files" or (format_suffix(file.path) in FORMATS and not hidden):
+                found.setdefault(Path(os.path.normpath(file.path)), file)
+            elif is_named:
+                raise EvalgateError(
+                    f"{file.name}: a corpus file must end in {', '.join(FORMATS)}, with or without .gz. "
+                    "Save or rename it as one of those, or use 'layout: files' if the file is itself a case."
+                )
+            elif not hidden and not _PAPERWORK.fullmatch(file.path.name):
+                skipped.append(file.name)
+        if not matched:
+            raise EvalgateError(f"{place}: corpus: no file matches '{pattern}'. {_hint(folder / pattern)}")
+    if not found:
+        raise EvalgateError(
+            f"{place}: corpus: no file of {some(settings.path)} is left to read. Check 'exclude', use a format "
+            f"of {', '.join(FORMATS)}, or use 'layout: files' if each file is a case."
+        )
+    warnings = [f"Not read, as their format is not a corpus format: {some(skipped)}."] if skipped else []
+    return list(found.values()), warnings
+
+
+def _hint(path: Path) -> str:
+    beside = sorted(entry.name for entry in path.parent.iterdir()) if path.parent.is_dir() else []
+    return f"Paths are relative to the spec. {suggest(path.name, beside) if beside else ''}".strip()
+
+
+def _expand(pattern: str, folder: Path) -> Iterator[tuple[CorpusFile, bool]]:
+    """Each file, and whether the pattern names that very file."""
+    literal = (folder / pattern).exists()
+    if literal:
+        matches, root = [pattern], Path(pattern) if (folder / pattern).is_dir() else Path(pattern).parent
+    else:
+        matches = sorted(glob.glob(pattern, root_dir=folder, recursive=True))  # noqa: PTH207
+        root = Path(*takewhile(lambda part: not _WILDCARD.search(part), Path(pattern).parts))
+    for match in map(Path, matches):
+        is_folder = (folder / match).is_dir()
+        if literal or not any(_LITTER.fullmatch(part) for part in match.parts):
+            for name in _walk(folder, match, frozenset()) if is_folder else [match]:
+                file = CorpusFile(folder / name, name.as_posix(), name.relative_to(root).as_posix())
+                yield file, literal and not is_folder
+
+
+def _walk(folder: Path, below: Path, entered: frozenset[Path]) -> Iterator[Path]:
+    real = (folder / below).resolve()
+    if real in entered:
+        return
+    for entry in sorted(os.scandir(real), key=lambda entry: entry.name):
+        if _LITTER.fullmatch(entry.name):
+            continue
+        if entry.is_dir():
+            yield from _walk(folder, below / entry.name, entered | {real})
+        else:
+            yield below / entry.name
+
+
+def _excludes(rule: str, file: CorpusFile) -> bool:
+    rule = rule.removeprefix("./").removeprefix("**/").rstrip("/")
+    return (
+        fnmatch(f"/{file.name}", f"*/{rule}")
+        or fnmatch(f"/{file.relative}", f"*/{rule}/*")
+        or (fnmatch(file.name, rule) or fnmatch(file.name, f"{rule}/*"))
+    )

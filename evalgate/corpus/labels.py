@@ -1,0 +1,132 @@
+"""Reads `expected` values. Each becomes the JSON of true, false, a list of findings or null."""
+
+import re
+from typing import Any
+
+import msgspec
+
+from evalgate.model.cases import UNLABELLED
+from evalgate.model.findings import UnreadableAnswer, read_findings
+from evalgate.model.settings import CorpusSettings
+from evalgate.support.errors import brief
+from evalgate.support.yamltext import WrittenFloat, WrittenInt, as_text, plain
+
+TRUE, FALSE, CLEAN = b"true", b"false", b"[]"
+BOOLEANS = dict.fromkeys(("true", "yes", "1", "1.0"), TRUE) | dict.fromkeys(("false", "no", "0", "0.0"), FALSE)
+_SPREADSHEET_ERROR = re.compile(r"#(N/A|REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!)")
+_YAML_NULLS = ("~", "Null", "NULL")
+
+
+class BadLabel(ValueError):
+    pass
+
+
+def labels_as_written(value: Any) -> Any:
+    """YAML's `[404, 1.10]` are labels, not numbers. A lone 0 or 1 stays a number, to be asked about."""
+    if isinstance(value, WrittenInt | WrittenFloat):
+        return value.text if value.text not in BOOLEANS else plain(value)
+    if isinstance(value, list):
+        return [
+            as_text(item) if isinstance(item, WrittenInt | WrittenFloat) else labels_as_written(item) for item in value
+        ]
+    if isinstance(value, dict) and isinstance(value.get("label"), WrittenInt | WrittenFloat):
+        return {**plain(value), "label": value["label"].text}
+    return None if value in _YAML_NULLS else plain(value)
+
+
+class LabelReader:
+    """Keeps what it has seen, since a value is suspect only beside the others."""
+
+    def __init__(self, settings: CorpusSettings) -> None:
+        self.settings = settings
+        self.negative: str | None = None
+        self.boolean_cell: str | None = None
+        self.label_cell: str | None = None
+
+    def read(self, value: Any, *, is_cell: bool) -> bytes:
+        if isinstance(value, str):
+            value = value.strip()
+        if value is None or value == "":
+            return self.blank()
+        if self.settings.positive is not None:
+            return self.two_valued(value, self.settings.positive.strip())
+        if isinstance(value, str):
+            return self.cell(value) if is_cell or self.settings.separator else self.word(value)
+        if isinstance(value, bool):
+            return TRUE if value else FALSE
+        if isinstance(value, int | float):
+            raise BadLabel(f"'expected' is the number {value}. Set 'positive: 1' if 1 means true, or quote a label.")
+        return findings_json(value)
+
+    def blank(self) -> bytes:
+        if self.settings.blank == "clean":
+            return CLEAN if self.settings.positive is None else FALSE
+        if self.settings.unlabelled:
+            return UNLABELLED
+        raise BadLabel(
+            "'expected' is blank. Fill it in, or set 'blank: clean' if blank means clean, "
+            "or 'unlabelled: true' if it means unknown."
+        )
+
+    def two_valued(self, value: Any, positive: str) -> bytes:
+        if isinstance(value, list | dict):
+            raise BadLabel(f"with 'positive', 'expected' is one value, not {brief(value, 60)}.")
+        text = as_text(value)
+        if _same(text, positive):
+            return TRUE
+        if self.negative is None:
+            self.negative = text
+        if not _same(text, self.negative):
+            raise BadLabel(
+                f"'{positive}' means true, and one other value may mean false, but there are both "
+                f"'{self.negative}' and '{text}'. Correct the one that is mistyped."
+            )
+        return FALSE
+
+    def word(self, text: str) -> bytes:
+        return BOOLEANS[text.lower()] if text.lower() in ("true", "false") else findings_json(text)
+
+    def cell(self, text: str) -> bytes:
+        if _SPREADSHEET_ERROR.fullmatch(text):
+            raise BadLabel(f"'expected' is the spreadsheet error {text}. Repair the formula and save again.")
+        if text.startswith("[") and text.endswith("]"):
+            try:
+                return findings_json(msgspec.json.decode(text))
+            except (msgspec.DecodeError, RecursionError):
+                raise BadLabel(f"{brief(text, 60)} is no JSON list. Use double quotes, or 'separator'.") from None
+        if separator := self.settings.separator:
+            labels = [label.strip() for label in text.split(separator) if label.strip()]
+            return findings_json(labels) if labels else self.blank()
+        if text.lower() in BOOLEANS:
+            self.boolean_cell = text
+        else:
+            self.label_cell = text
+        if self.boolean_cell and self.label_cell:
+            raise BadLabel(
+                f"'expected' holds both the boolean '{self.boolean_cell}' and the label '{self.label_cell}'. "
+                "Correct the one that is mistyped, or set 'separator' to read every value as labels."
+            )
+        return BOOLEANS.get(text.lower()) or findings_json(text)
+
+
+def _same(one: str, other: str) -> bool:
+    return BOOLEANS.get(one.lower(), one.casefold()) == BOOLEANS.get(other.lower(), other.casefold())
+
+
+def findings_json(value: Any) -> bytes:
+    try:
+        findings = read_findings(value)
+    except UnreadableAnswer as error:
+        raise BadLabel(f"'expected' cannot be read: {error}.") from None
+    shapes = {(found.label is None, found.start is None, found.end is None, found.line is None) for found in findings}
+    if any(no_start != no_end for _, no_start, no_end, _ in shapes):
+        raise BadLabel("an expected span needs both 'start' and 'end'. Add the other.")
+    if len({(no_label, no_start, no_start and no_line) for no_label, no_start, _, no_line in shapes}) > 1:
+        raise BadLabel("some expected findings of this case have a label, span or line and some do not. Add them.")
+    # Other keys often quote the input, and are never scored.
+    return msgspec.json.encode(
+        [
+            msgspec.structs.replace(found, extra=None, message=None) if found.extra or found.message else found
+            for found in findings
+        ]
+    )

@@ -1,0 +1,77 @@
+"""Finds the cases that also occur in a training set."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+
+from evalgate.corpus.builder import SORTED_ENCODER
+from evalgate.corpus.discover import CorpusFile, discover
+from evalgate.corpus.fields import folded
+from evalgate.corpus.files import text_without_labels
+from evalgate.corpus.records import read_batches, read_inputs
+from evalgate.model.cases import Cases
+from evalgate.model.settings import CorpusSettings, Fields
+from evalgate.support.errors import EvalgateError
+from evalgate.support.text import read_blocks
+from evalgate.support.yamltext import plain
+
+
+class Overlap(NamedTuple):
+    case: int
+    place: str
+    exact: bool
+
+
+def find_overlaps(cases: Cases, settings: CorpusSettings, training: Path) -> list[Overlap]:
+    """The training set is streamed, so it may be far larger than the corpus."""
+    by_loose_key: dict[int, list[int]] = {}
+    for index, line in cases.inputs.each():
+        by_loose_key.setdefault(_loose_key(msgspec.json.decode(line)), []).append(index)
+    found: dict[int, Overlap] = {}
+    is_empty = True
+    for place, value in _training_inputs(training, settings):
+        is_empty = False
+        for index in by_loose_key.get(_loose_key(value), ()):
+            if index not in found or not found[index].exact:
+                exact = plain(value) == cases.input(index)
+                if exact or index not in found:
+                    found[index] = Overlap(index, place, exact)
+    if is_empty:
+        raise EvalgateError(f"{training}:1: it holds no cases, so it shows nothing. Name the training set.")
+    return sorted(found.values())
+
+
+def _loose_key(value: Any) -> int:
+    def loosened(part: Any) -> Any:
+        if isinstance(part, dict):
+            return {key: loosened(item) for key, item in part.items()}
+        if isinstance(part, list):
+            return list(map(loosened, part))
+        return folded(part).replace(" ", "") if isinstance(part, str) else part
+
+    return hash(SORTED_ENCODER.encode(loosened(value)))
+
+
+def _training_inputs(path: Path, corpus: CorpusSettings) -> Iterator[tuple[str, Any]]:
+    if path.suffix.lower() == ".txt":
+        for first, block in read_blocks(path, str(path), corpus.encoding):
+            yield from ((f"{path}:{first + at}", line) for at, line in enumerate(block.split("\n")) if line.strip())
+        return
+    layout = corpus.layout if path.is_dir() else "records"
+    fields = Fields(input=corpus.fields.input, expected=corpus.fields.expected)
+    settings = msgspec.structs.replace(
+        corpus, path=(str(path),), exclude=(), layout=layout, fields=fields, unlabelled=True
+    )
+    for file in discover(settings, Path(), "--against")[0]:
+        yield from _inputs_of(file, settings)
+
+
+def _inputs_of(file: CorpusFile, settings: CorpusSettings) -> Iterator[tuple[str, Any]]:
+    if settings.layout == "files":
+        yield file.name, text_without_labels(file, settings)
+        return
+    for records in read_batches(file, settings):
+        for line, value in zip(records.lines, read_inputs(records, settings.fields), strict=True):
+            yield f"{file.name}:{line}", value

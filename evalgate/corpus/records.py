@@ -1,0 +1,211 @@
+"""Reads files that hold cases as records: JSONL, JSON, YAML and tables."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from itertools import chain, islice
+from typing import Any
+
+import msgspec
+
+from evalgate.corpus.builder import ENCODER, SORTED_ENCODER, CaseBuilder
+from evalgate.corpus.discover import FORMATS, CorpusFile, format_suffix
+from evalgate.corpus.entities import join_entities
+from evalgate.corpus.fields import MISSING, Records, folded, named_columns
+from evalgate.corpus.labels import BadLabel, LabelReader, labels_as_written
+from evalgate.corpus.tables import read_table
+from evalgate.model.cases import NO_TAGS
+from evalgate.model.settings import Column, CorpusSettings, Fields
+from evalgate.support import limits
+from evalgate.support.errors import EvalgateError, brief
+from evalgate.support.jsontext import Batch, read_json, read_jsonl
+from evalgate.support.memo import Memo
+from evalgate.support.text import read_text
+from evalgate.support.yamltext import Items, as_text, load_documents
+
+_RESERVED_SPLITS = ("reserved", "holdout")
+_MEMO_ENTRIES = 50_000
+
+
+def read_records(files: list[CorpusFile], settings: CorpusSettings, builder: CaseBuilder) -> None:
+    labels = LabelReader(settings)
+    seen_columns: set[Column] = set()
+    namesakes = Counter(file.path.name for file in files)
+    for file in files:
+        before = len(builder)
+        id_prefix = file.path.name if namesakes[file.path.name] == 1 else file.name
+        _FileReader(file, settings, labels, builder, id_prefix, seen_columns).read()
+        if len(builder) == before:
+            raise EvalgateError(f"{file.name}:1: it holds no cases. Add some, or leave it out with 'exclude'.")
+    optional = msgspec.structs.replace(settings.fields, id=None, input=[], expected={})
+    for column in named_columns(optional):
+        if column not in seen_columns:
+            raise EvalgateError(f"{files[0].name}:1: 'fields' names '{column}', but no case has it. Correct the name.")
+
+
+def read_batches(file: CorpusFile, settings: CorpusSettings) -> Iterator[Records]:
+    kind = FORMATS[format_suffix(file.path)]
+    if kind == "table":
+        batches = read_table(file, settings)
+    else:
+        reader = {"jsonl": read_jsonl, "json": read_json, "yaml": _read_yaml}[kind]
+        batches = reader(file.path, file.name, settings.encoding)
+    return (Records(batch, file.name) for batch in batches if batch.records)
+
+
+def read_inputs(records: Records, fields: Fields) -> list[Any]:
+    if not isinstance(fields.input, list):
+        return records.required(fields.input, "input")
+    columns = [records.required(column, "input") for column in fields.input]
+    names = list(map(str, fields.input))
+    return [dict(zip(names, values, strict=True)) for values in zip(*columns, strict=True)]
+
+
+def _read_yaml(path: Any, name: str, encoding: str | None) -> Iterator[Batch]:
+    for document in load_documents(read_text(path, name, encoding, limits.YAML_FILE_BYTES), name):
+        if isinstance(document, Items):
+            yield Batch(list(document), document.lines)
+        elif document is not None:
+            yield Batch([document], [getattr(document, "line", 1)])
+
+
+class _FileReader:
+    def __init__(
+        self,
+        file: CorpusFile,
+        settings: CorpusSettings,
+        labels: LabelReader,
+        builder: CaseBuilder,
+        id_prefix: str,
+        seen_columns: set[Column],
+    ) -> None:
+        self.file, self.settings, self.builder = file, settings, builder
+        self.id_prefix, self.seen_columns = id_prefix, seen_columns
+        self.fields = settings.fields
+        self.kind = FORMATS[format_suffix(file.path)]
+        self.first_index = len(builder)
+        self.own_tags: dict[str, str] = {}
+        is_cell = self.kind == "table"
+        self.expected_json = Memo[bytes, bytes](lambda text: labels.read(msgspec.json.decode(text), is_cell=is_cell))
+        self.tags_json = Memo[bytes, bytes](lambda text: self.tag_set(msgspec.json.decode(text)))
+
+    def read(self) -> None:
+        batches = read_batches(self.file, self.settings)
+        if isinstance(self.fields.expected, dict):
+            joined, self.fields = join_entities(batches, self.fields, self.fields.expected)
+            batches = iter([Records(joined, self.file.name)] if joined.records else [])
+        opening = list(islice(batches, 2))
+        if sum(map(len, opening)) > 1:
+            name = self.file.path.name
+            self.own_tags = {"file": name[: name.lower().rindex(format_suffix(self.file.path))]}
+        for records in chain(opening, batches):
+            self.add(records)
+
+    def add(self, records: Records) -> None:
+        start = len(self.builder)
+        inputs = read_inputs(records, self.fields)
+        self.builder.add(
+            records.name, records.lines, self.ids(records), inputs, self.expected(records), self.tags(records)
+        )
+        for row, note in self.given(records, self.fields.note or "note"):
+            self.builder.notes[start + row] = as_text(note)
+        for row, split in self.given(records, self.fields.split or "split"):
+            if folded(as_text(split)) in _RESERVED_SPLITS:
+                self.builder.reserved.append(start + row)
+
+    def optional(self, records: Records, column: Column) -> list[Any] | None:
+        values = records.column(column)
+        if values is None:
+            return None
+        self.seen_columns.add(column)
+        return [None if value is MISSING else value for value in values]
+
+    def given(self, records: Records, column: Column) -> Iterator[tuple[int, Any]]:
+        return (
+            (row, value) for row, value in enumerate(self.optional(records, column) or ()) if value not in (None, "")
+        )
+
+    def ids(self, records: Records) -> list[str]:
+        values = records.required(self.fields.id, "id") if self.fields.id else records.column("id")
+        if values and self.kind != "table" and set(map(type, values)) == {str} and "" not in values:
+            return values
+        first = len(self.builder) - self.first_index + 1
+        if not values:
+            return [f"{self.id_prefix}:{number}" for number in range(first, first + len(records))]
+        ids = []
+        for row, value in enumerate(values):
+            if isinstance(value, list | dict):
+                raise records.refuse(row, f"an id is text or a number, not {brief(value, 60)}.")
+            name = "" if value is MISSING or value is None else as_text(value).strip()
+            if not name and self.fields.id:
+                raise records.refuse(row, f"'{self.fields.id}' is blank. Give the case an id.")
+            ids.append(name or f"{self.id_prefix}:{first + row}")
+        return ids
+
+    def expected(self, records: Records) -> list[bytes]:
+        column = self.fields.expected
+        assert not isinstance(column, dict)
+        if self.settings.unlabelled:
+            values = records.column(column) or [MISSING] * len(records)
+            if MISSING in values:
+                # A case without the field is unlabelled even where a blank one is clean.
+                present = [row for row, value in enumerate(values) if value is not MISSING]
+                known = self.labelled(records, [values[row] for row in present], present.__getitem__)
+                by_row = dict(zip(present, known, strict=True))
+                return [by_row.get(row, b"null") for row in range(len(records))]
+        return self.labelled(records, records.required(column, "expected"), int)
+
+    def labelled(self, records: Records, values: list[Any], row_of: Callable[[int], int]) -> list[bytes]:
+        if self.kind == "yaml":
+            values = list(map(labels_as_written, values))
+        return self.interned(self.expected_json, values, records, row_of)
+
+    def tags(self, records: Records) -> list[bytes]:
+        named = self.fields.tags
+        if isinstance(named, list | dict):
+            columns = named if isinstance(named, dict) else {str(column): column for column in named}
+            present = {name: cells for name, column in columns.items() if (cells := self.optional(records, column))}
+            values: list[Any] | None = [
+                dict(zip(present, row, strict=True)) for row in zip(*present.values(), strict=True)
+            ]
+        else:
+            values = self.optional(records, named or "tags")
+            if named and values:
+                values = [value if isinstance(value, dict) else {str(named): value} for value in values]
+        if not values:
+            return [self.tags_json[NO_TAGS]] * len(records)
+        if self.kind == "yaml":
+            values = list(map(_tags_as_written, values))
+        return self.interned(self.tags_json, values, records, int)
+
+    def tag_set(self, given: Any) -> bytes:
+        if not isinstance(given, dict) and given not in (None, []):
+            raise BadLabel(
+                f"'tags' is a mapping like {{dataset: GDPR}}, not {brief(given, 60)}. "
+                "To read no tags, set 'fields: {tags: []}'."
+            )
+        tags = dict(self.own_tags)
+        for name, value in (given or {}).items():
+            if isinstance(value, list | dict):
+                raise BadLabel(f"the tag '{name}' must have one value, not {brief(value, 60)}.")
+            if value is not None and (text := as_text(value).strip()):
+                tags[name] = text
+        return SORTED_ENCODER.encode(tags)
+
+    def interned(
+        self, memo: Memo[bytes, bytes], values: list[Any], records: Records, row_of: Callable[[int], int]
+    ) -> list[bytes]:
+        """Reads each distinct value once."""
+        if len(memo) > _MEMO_ENTRIES:
+            memo.clear()
+        texts = ENCODER.encode_lines(values).splitlines()
+        try:
+            return list(map(memo.__getitem__, texts))
+        except BadLabel as error:
+            first_unread = next(position for position, text in enumerate(texts) if text not in memo)
+            raise records.refuse(row_of(first_unread), str(error)) from None
+
+
+def _tags_as_written(tags: Any) -> Any:
+    if not isinstance(tags, dict):
+        return tags
+    return {name: as_text(value) if isinstance(value, int | float) else value for name, value in tags.items()}

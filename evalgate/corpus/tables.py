@@ -1,0 +1,163 @@
+"""CSV and TSV as spreadsheets save them: finds the header and the delimiter, and makes records."""
+
+import io
+from collections import Counter
+from collections.abc import Iterator
+from itertools import chain, islice
+
+from evalgate.corpus.discover import CorpusFile, format_suffix
+from evalgate.corpus.fields import folded, label_column, named_columns, required_columns
+from evalgate.corpus.labels import BOOLEANS
+from evalgate.corpus.rows import Row, RowReader
+from evalgate.model.settings import Column, CorpusSettings
+from evalgate.support.errors import EvalgateError, brief, some, suggest
+from evalgate.support.jsontext import Batch
+from evalgate.support.text import read_blocks
+
+_HEADER_LINES = 200
+_BATCH_ROWS = 2048
+_BATCH_CHARACTERS = 2**20
+
+
+def read_table(file: CorpusFile, settings: CorpusSettings) -> Iterator[Batch]:
+    blocks = read_blocks(file.path, file.name, settings.encoding, newline="")
+    lines = chain.from_iterable(io.StringIO(block, newline="") for _, block in blocks)
+    head = list(islice(lines, _HEADER_LINES))
+    if not any(map(str.strip, head)):
+        return
+    table = _Table(file, settings, head, lines)
+    records, numbers, size = [], [], 0
+    for row in table.rows():
+        records.append({column: row.cells[at] for column, at in table.positions.items() if at < len(row.cells)})
+        numbers.append(row.line)
+        size += sum(map(len, row.cells))
+        if len(records) == _BATCH_ROWS or size > _BATCH_CHARACTERS:
+            yield Batch(records, numbers)
+            records, numbers, size = [], [], 0
+    yield Batch(records, numbers)
+
+
+class _Table:
+    def __init__(self, file: CorpusFile, settings: CorpusSettings, head: list[str], rest: Iterator[str]) -> None:
+        self.name, self.settings, self.head = file.name, settings, head
+        self.required = required_columns(settings)
+        self.is_tsv = format_suffix(file.path) != ".csv"
+        self.delimiters = settings.delimiter or ("\t,;" if self.is_tsv else ",;\t")
+        self.header: Row | None = None
+        self.positions: dict[str, int] = {}
+        if all(isinstance(column, int) for column in self.required):
+            delimiter, width = self.shape_without_header()
+        else:
+            delimiter, self.header = self.find_header()
+            width = len(self.header.cells)
+        self.place_columns()
+        self.reader = RowReader(chain(head, rest), delimiter, settings.quotes)
+        self.reader.width = width
+        if self.header and len(named := [cell for cell in self.header.cells[1:] if cell]):
+            self.reader.padded = all(cell.startswith(" ") for cell in named)
+
+    def refuse(self, line: int, problem: str) -> EvalgateError:
+        return EvalgateError(f"{self.name}:{line}: {problem}")
+
+    def head_rows(self, delimiter: str) -> list[Row]:
+        return list(RowReader(iter(self.head), delimiter, self.settings.quotes))
+
+    def find_header(self) -> tuple[str, Row]:
+        wanted = {folded(column) for column in self.required if isinstance(column, str)}
+        candidates = [(delimiter, row) for delimiter in self.delimiters for row in self.head_rows(delimiter)]
+
+        def held(row: Row) -> set[str]:
+            return wanted.intersection(map(_heading, row.cells))
+
+        delimiter, best = min(
+            candidates,
+            key=lambda pair: (-len(held(pair[1])), pair[1].line, -len(pair[1].cells)),
+            default=(self.delimiters[0], Row(1, [], [])),
+        )
+        if missing := sorted(wanted - held(best)):
+            cells = [brief(cell.strip(), 40)[1:-1] for cell in best.cells if cell.strip()]
+            raise self.refuse(
+                best.line,
+                f"no row is a header with the column '{missing[0]}'. {suggest(missing[0], cells)} Name the columns "
+                "in 'fields' (by number if there is no header), or set 'delimiter' if it is not , ; or a tab.",
+            )
+        return delimiter, best
+
+    def shape_without_header(self) -> tuple[str, int]:
+        needed = max(int(column) for column in self.required)
+        shapes = {}
+        for delimiter in self.delimiters:
+            widths = Counter(len(row.cells) for row in self.head_rows(delimiter))
+            width, rows = widths.most_common(1)[0] if widths else (0, 0)
+            if width >= needed:
+                shapes[delimiter] = (rows / widths.total(), width)
+        if not shapes:
+            raise self.refuse(1, f"'fields' names column {needed}, but the rows are shorter. Set 'delimiter'.")
+        evenest = max(share for share, _ in shapes.values())
+        best = [delimiter for delimiter, (share, _) in shapes.items() if share == evenest]
+        if len(best) > 1 and needed > 1 and not (self.is_tsv and best[0] == "\t"):
+            raise self.refuse(1, f"the rows split evenly at {some(list(map(repr, best)))}. Set 'delimiter'.")
+        return best[0], shapes[best[0]][1]
+
+    def place_columns(self) -> None:
+        headings = list(map(_heading, self.header.cells)) if self.header else []
+        optional: list[Column] = [part for part in ("id", "note", "split") if not getattr(self.settings.fields, part)]
+        for column in [*named_columns(self.settings.fields), *optional]:
+            if isinstance(column, int):
+                self.positions[str(column)] = column - 1
+            elif self.header and headings.count(folded(column)) > 1:
+                raise self.refuse(self.header.line, f"two columns are named '{column}'. Rename one.")
+            elif folded(column) in headings:
+                self.positions[column] = headings.index(folded(column))
+
+    def rows(self) -> Iterator[Row]:
+        width = self.reader.width or 0
+        least = 1 + max(self.positions[str(column)] for column in self.required)
+        label_at = self.positions.get(str(label_column(self.settings.fields)))
+        labels: set[str] = set()
+        suspects: dict[frozenset[str], Row] = {}
+        for row in self.reader:
+            if self.header and (row.line <= self.header.line or self.repeats_header(row, self.header)):
+                continue
+            if len(row.cells) < least or any(map(str.strip, row.cells[width:])):
+                raise self.refuse(
+                    row.line,
+                    f"this row has {len(row.cells)} cells, but the table has {width}. Put a cell that holds "
+                    f"{self.reader.delimiter!r} or a line break in double quotes, double each quote inside it, "
+                    "and remove any row that is not a case.",
+                )
+            if label_at is not None and label_at < len(row.cells):
+                labels.add(folded(row.cells[label_at]))
+                if row.spanned and self.settings.quotes == "auto" and (own := self.as_rows(row, label_at)):
+                    suspects.setdefault(own, row)
+            yield row
+        self.refuse_swallowed_rows(suspects, labels)
+
+    def repeats_header(self, row: Row, header: Row) -> bool:
+        return _heading(row.cells[0]) == _heading(header.cells[0]) and (
+            list(map(_heading, row.cells)) == list(map(_heading, header.cells))
+        )
+
+    def as_rows(self, row: Row, label_at: int) -> frozenset[str] | None:
+        """The labels of the first and last line of a row, if each could be a row of its own."""
+        ends = [self.reader.one_line(text) for text in (row.spanned[0], row.spanned[-1])]
+        if any(len(cells) != len(row.cells) for cells in ends):
+            return None
+        return frozenset(folded(cells[label_at]) for cells in ends)
+
+    def refuse_swallowed_rows(self, suspects: dict[frozenset[str], Row], labels: set[str]) -> None:
+        known = labels | {folded(self.settings.positive or "")} - {""}
+        if not labels.isdisjoint(BOOLEANS):
+            known |= set(BOOLEANS)
+        for own_labels, row in suspects.items():
+            if own_labels <= known:
+                last = row.line + len(row.spanned) - 1
+                raise self.refuse(
+                    row.line,
+                    f"a quote joins lines {row.line} to {last} into one case, yet they also read as rows of their "
+                    "own. Set 'quotes: none' if quotes are just text here, or 'quotes: standard' if it is one case.",
+                )
+
+
+def _heading(cell: str) -> str:
+    return folded(cell.strip().strip('"').removeprefix("\ufeff"))
