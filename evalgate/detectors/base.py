@@ -1,0 +1,85 @@
+"""What every adapter that answers one case at a time agrees to."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from pathlib import Path, PurePosixPath
+from typing import Any, NamedTuple, Protocol
+
+import msgspec
+
+from evalgate.model.answers import Answer, Exchange, above, chosen
+from evalgate.model.detector_settings import Role
+from evalgate.model.findings import Finding, read_findings
+
+_KEPT_REPLY_CHARACTERS = 65536
+
+
+class Detector(Protocol):
+    def __call__(self, value: Any, finding: dict[str, Any] | None, file_name: str | None, /) -> object:
+        """An answer as the user's code gave it, or a Reply. Only validators and constraints get a finding."""
+
+
+class Surroundings(NamedTuple):
+    role: Role
+    folder: Path
+    scratch: Path
+    loading: Callable[[], AbstractContextManager[None]]
+    """Stops the clock of the running case."""
+    at_exit: Callable[[Callable[[], None]], None]
+
+
+class Reply(NamedTuple):
+    answer: object
+    exchange: Exchange | None
+    scored: list[Finding] | None = None
+    """Every finding that a threshold could let through, where `answer` holds only the likeliest."""
+
+
+class CaseError(Exception):
+    """This case has no answer. Word it as "what happened: particulars"; `redact` keeps only the first part."""
+
+    def __init__(self, message: str, exchange: Exchange | None = None, stderr: str | None = None) -> None:
+        super().__init__(message)
+        self.exchange, self.stderr = exchange, stderr
+
+
+class CannotStart(Exception):
+    """No case can be answered."""
+
+
+def as_answer(reply: object, threshold: float | None) -> Answer:
+    scored = None
+    if type(reply) is Reply:
+        reply, _, scored = reply
+    findings = read_findings(reply)
+    candidates = findings if scored is None else scored
+    return chosen(findings if threshold is None else above(threshold, candidates), candidates)
+
+
+def joined(answers: list[Answer]) -> Answer:
+    if len(answers) == 1:
+        return answers[0]
+    for answer in answers:
+        if answer.error is not None:
+            return answer
+    findings = [found for answer in answers for found in answer.findings]
+    return chosen(findings, [found for answer in answers for found in answer.all_candidates()])
+
+
+def as_bytes(value: Any) -> bytes:
+    """An input as a process receives it: text as it is, all else as JSON."""
+    return value.encode() if isinstance(value, str) else msgspec.json.encode(value)
+
+
+def write_case_file(folder: Path, data: bytes, file_name: str | None, suffix: str | None) -> Path:
+    name = file_name or "case"
+    if suffix and not PurePosixPath(name).suffix:
+        name += suffix if "." in suffix else f".{suffix}"
+    path = folder / name
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(data)
+    return path
+
+
+def raw_output(output: bytes) -> Exchange:
+    return Exchange(output[:_KEPT_REPLY_CHARACTERS].decode(errors="replace"))

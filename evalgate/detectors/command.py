@@ -1,0 +1,82 @@
+"""`command`: one process a case."""
+
+import tempfile
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from evalgate.detectors import sarif
+from evalgate.detectors.base import (
+    CannotStart,
+    CaseError,
+    Detector,
+    Reply,
+    Surroundings,
+    as_bytes,
+    raw_output,
+    write_case_file,
+)
+from evalgate.detectors.programs import filled, mentions, read_output, require_program
+from evalgate.model.detector_settings import DetectorSettings
+from evalgate.support import limits, process
+from evalgate.support.errors import brief
+
+
+def build(settings: DetectorSettings, surroundings: Surroundings) -> Detector:
+    require_program(settings.argv[0], surroundings.folder)
+    takes_file, writes_file = mentions(settings.argv, "file"), mentions(settings.argv, "output")
+    accepted = {*settings.ok_exit, *([settings.flagged_exit] if settings.output == "exit-code" else [])}
+
+    def call(value: Any, finding: dict[str, Any] | None, file_name: str | None) -> Reply:
+        data = as_bytes(value if finding is None else {"input": value, "finding": finding})
+        needs_folder = takes_file or writes_file
+        with tempfile.TemporaryDirectory(dir=surroundings.scratch) if needs_folder else nullcontext("") as folder:
+            paths = {"output": Path(folder, "output")}
+            if takes_file:
+                paths["file"] = write_case_file(Path(folder, "input"), data, file_name, settings.suffix)
+            done = _run(filled(settings.argv, paths), surroundings.folder, b"" if takes_file else data)
+            output = done.stdout
+            try:
+                if done.problem or done.code not in accepted:
+                    raise CaseError(f"the command {done.ending()}")
+                if writes_file:
+                    output = read_output(paths["output"], limits.ANSWER_BYTES)
+                if takes_file:
+                    # The folder has a new name each time, which must not look like a change of answer.
+                    output = output.replace(f"{folder}/input/".encode(), b"")
+                return Reply(_answer(settings, done, output, data), raw_output(output))
+            except CaseError as error:
+                raise CaseError(str(error), raw_output(output), process.as_log(done.stderr)) from None
+
+    return call
+
+
+def _run(argv: list[str], folder: Path, stdin: bytes) -> process.Finished:
+    try:
+        child = process.start(argv, folder)
+    except OSError as error:
+        raise CannotStart(f"'{argv[0]}' cannot be run: {error.strerror}. Name its interpreter.") from None
+    return process.finish(child, stdin=stdin, stdout_limit=limits.ANSWER_BYTES)
+
+
+def _answer(settings: DetectorSettings, done: process.Finished, output: bytes, data: bytes) -> object:
+    if settings.output == "exit-code":
+        flagged = done.code == settings.flagged_exit
+        # Python ends an uncaught exception with code 1, which is also the usual code for flagged.
+        if flagged and b"Traceback (most recent call last):" in done.stderr:
+            raise CaseError("the command crashed with a Python exception")
+        return flagged
+    if settings.output == "sarif":
+        return sarif.findings_of_one_file(output, data, done.code)
+    try:
+        text = output.decode("utf-8-sig")
+        if settings.output == "lines":
+            return [line.strip() for line in text.split("\n") if line.strip()]
+        return msgspec.json.decode(text)
+    except (UnicodeDecodeError, msgspec.DecodeError, RecursionError):
+        wanted = "UTF-8 text" if settings.output == "lines" else "one JSON value"
+        raise CaseError(
+            f"the command's output is not {wanted}: {brief(output[:200].decode(errors='replace'))}"
+        ) from None

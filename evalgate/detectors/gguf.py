@@ -1,0 +1,153 @@
+"""`gguf`: a local model. The shared prefix is evaluated once, and each case starts from exactly that state."""
+
+import json
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from evalgate.detectors.base import CannotStart, CaseError, Detector, Reply, Surroundings
+from evalgate.detectors.llama import Context, Grammar, Logits, load_model
+from evalgate.detectors.model_files import locate
+from evalgate.detectors.prompt_tokens import PromptTokens, common_length
+from evalgate.detectors.prompting import choice_reply, describe_choices, generated_reply
+from evalgate.model.answers import Exchange
+from evalgate.model.detector_settings import DetectorSettings
+
+_MESSAGE_CHARACTERS = 200
+# No tokenizer packs more than this into a token, so longer text need not be tokenized to be refused.
+_MOST_CHARACTERS_A_TOKEN = 256
+
+
+def build(settings: DetectorSettings, surroundings: Surroundings) -> Detector:
+    return _LocalModel(settings, surroundings)
+
+
+class _LocalModel:
+    def __init__(self, settings: DetectorSettings, surroundings: Surroundings) -> None:
+        self.settings, self.loading = settings, surroundings.loading
+        self.model = load_model(locate(settings.target, surroundings.folder), settings.target, settings.gpu_layers)
+        self.prompt = PromptTokens(self.model, settings)
+        self.context = Context(self.model, settings.context, settings.threads or 1)
+        if settings.lora:
+            self.context.adapt(locate(settings.lora, surroundings.folder), settings.lora)
+        self.grammar = Grammar(self.model, _grammar(settings.labels)) if settings.labels else None
+        self.prefix = self.prompt.shared_prefix()
+        if len(self.prefix) >= self.context.size:
+            sizes = f"{len(self.prefix):,} tokens, and the context holds {self.context.size:,}"
+            raise CannotStart(f"the prompt alone takes {sizes}. Raise 'context'.")
+        self.prefix_is_intact = False
+
+    def __call__(self, value: Any, finding: dict[str, Any] | None, _: str | None) -> Reply:
+        fillings = self.prompt.fillings(value, finding)
+        if sum(map(len, fillings)) > self.context.size * _MOST_CHARACTERS_A_TOKEN:
+            raise CaseError(f"the input is far past the context of {self.context.size:,} tokens")
+        try:
+            return self.generate(fillings, self.grammar) if self.grammar else self.choose(fillings)
+        except CaseError as error:
+            raise CaseError(str(error), error.exchange or Exchange("", self.prompt.shown(fillings))) from None
+
+    def check_fit(self, length: int) -> None:
+        if length > self.context.size:
+            raise CaseError(f"the input is past the context ({length:,} tokens of {self.context.size:,})")
+
+    def extend(self, tokens: Sequence[int], outputs: int) -> list[Logits]:
+        try:
+            return self.context.extend(tokens, outputs)
+        except CaseError:
+            # NaN that stays in the cache would spoil later cases, even where it is masked.
+            self.prefix_is_intact = False
+            raise
+
+    def evaluate(self, tokens: list[int]) -> Logits:
+        """The logits after these tokens, which depend on nothing that was evaluated before."""
+        if not tokens:
+            raise CaseError("the prompt is empty")
+        if not (self.prefix_is_intact and self.context.rewind(len(self.prefix))):
+            with self.loading():
+                self.context.clear()
+                self.extend(self.prefix, 0)
+            self.prefix_is_intact = True
+        shared = common_length(self.prefix, tokens[:-1])
+        if shared < len(self.prefix):
+            self.prefix_is_intact = False
+            if not self.context.rewind(shared):
+                self.context.clear()
+        return self.extend(tokens[self.context.length :], 1)[0]
+
+    def choose(self, fillings: list[str]) -> Reply:
+        choices = list(self.settings.choices)
+        sequences = self.prompt.tokens(fillings, choices)
+        self.check_fit(max(map(len, sequences)))
+        stem = sequences[0][: min(common_length(sequences[0], tokens[:-1]) for tokens in sequences)]
+        tails = [tuple(tokens[len(stem) :]) for tokens in sequences]
+        after: dict[tuple[int, ...], Logits] = {(): _log_softmax(self.evaluate(stem))}
+        for tail in sorted(tails, key=len, reverse=True):
+            if tail[:-1] not in after:
+                if not self.context.rewind(len(stem)):
+                    self.evaluate(stem)
+                for length, logits in enumerate(self.extend(tail[:-1], len(tail) - 1), 1):
+                    after.setdefault(tail[:length], _log_softmax(logits))
+        weights = [sum(float(after[tail[:at]][token]) for at, token in enumerate(tail)) for tail in tails]
+        probabilities = dict(zip(choices, _among_choices(tails, weights), strict=True))
+        exchange = Exchange(describe_choices(probabilities), self.prompt.shown(fillings), len(stem), 0)
+        return choice_reply(self.settings, probabilities, exchange)
+
+    def generate(self, fillings: list[str], grammar: Grammar) -> Reply:
+        (tokens,) = self.prompt.tokens(fillings)
+        self.check_fit(len(tokens) + 1)
+        room = min(self.settings.max_tokens, self.context.size - len(tokens))
+        grammar.reset()
+        logits, reply, count = self.evaluate(tokens), b"", 0
+        while True:
+            token = grammar.take_likeliest(logits)
+            reply, count = reply + self.model.piece(token), count + 1
+            if (is_whole := _is_whole_json(reply)) or count == room:
+                break
+            (logits,) = self.extend([token], 1)
+        exchange = Exchange(reply.decode(errors="replace"), self.prompt.shown(fillings), len(tokens), count)
+        if not is_whole:
+            limit = "max_tokens" if room == self.settings.max_tokens else "the context"
+            raise CaseError(f"the reply was cut off by {limit} after {count} tokens", exchange)
+        return generated_reply(self.settings, exchange)
+
+
+def _log_softmax(logits: Logits) -> Logits:
+    shifted = logits - logits.max()
+    result: Logits = shifted - np.float32(np.log(np.exp(shifted).sum(dtype=np.float64)))
+    return result
+
+
+def _among_choices(tails: list[tuple[int, ...]], log_weights: list[float]) -> list[float]:
+    """Where one choice begins another (art3, art32), the shorter keeps only what the longer leaves."""
+    top = max(log_weights)
+    own: dict[int, float] = {}
+    for at in sorted(range(len(tails)), key=lambda at: -len(tails[at])):
+        longer = sum(weight for other, weight in own.items() if tails[other][: len(tails[at])] == tails[at])
+        own[at] = max(0.0, math.exp(log_weights[at] - top) - longer)
+    total = sum(own.values())
+    if not total > 0:
+        raise CaseError("the model gave NaN scores")
+    return [own[at] / total for at in range(len(tails))]
+
+
+def _is_whole_json(reply: bytes) -> bool:
+    try:
+        return reply.endswith(b"}") and bool(json.loads(reply.decode(errors="replace")))
+    except ValueError:
+        return False
+
+
+def _grammar(labels: Sequence[str]) -> str:
+    """Messages and repeats are bounded, so that a model that rambles still ends its reply."""
+
+    def literal(label: str) -> str:
+        return '"' + "".join(f"\\U{ord(character):08x}" for character in json.dumps(label, ensure_ascii=False)) + '"'
+
+    return rf"""
+root ::= " "? "{{\"findings\":" " "? "[" (finding ("," " "? finding){{0,{min(2 * len(labels) - 2, 99)}}})? "]}}"
+finding ::= "{{\"label\":" " "? label "," " "? "\"message\":" " "? "\"" character{{0,{_MESSAGE_CHARACTERS}}} "\"}}"
+label ::= {" | ".join(map(literal, labels))}
+character ::= [^"\\\x00-\x1F\x7F] | "\\" ["\\nt]
+"""

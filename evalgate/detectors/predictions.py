@@ -1,0 +1,56 @@
+"""`predictions`: answers that were recorded elsewhere."""
+
+from collections.abc import Container, Iterator
+from pathlib import Path
+from typing import Any
+
+from evalgate.detectors.base import as_answer
+from evalgate.model.answers import Record, failure, packed
+from evalgate.model.cases import Cases
+from evalgate.model.detector_settings import DetectorSettings
+from evalgate.model.findings import UnreadableAnswer
+from evalgate.support.errors import EvalgateError, brief
+from evalgate.support.jsontext import read_jsonl
+from evalgate.support.lines import Indices
+from evalgate.support.yamltext import as_text
+
+
+def read_predictions(
+    settings: DetectorSettings, folder: Path, cases: Cases, todo: Indices, left_out: Container[str]
+) -> Iterator[Record]:
+    """`left_out` holds the ids of the corpus that are not in this run."""
+    name, waiting = settings.target, set(todo.tolist())
+    first_lines: dict[str, int] = {}
+    for batch in read_jsonl(folder / name, name):
+        for row, line in zip(batch.records, batch.lines, strict=True):
+            if not isinstance(row, dict) or row.get("id") is None:
+                raise EvalgateError(f"{name}:{line}: this row has no 'id'. Write {{id, findings}} or {{id, error}}.")
+            case = as_text(row["id"])
+            if first_lines.setdefault(case, line) != line:
+                raise EvalgateError(
+                    f"{name}:{line}: the id '{case}' is repeated from line {first_lines[case]}. Keep one."
+                )
+            index = cases.index_of.get(case)
+            if index is None and case not in left_out:
+                raise EvalgateError(f"{name}:{line}: no case has the id '{case}'. Correct it, or remove the row.")
+            if index is not None and index in waiting:
+                waiting.remove(index)
+                yield _record(index, row, settings, f"{name}:{line}")
+    unanswered = packed(failure("the predictions have no row for this case"))
+    yield from (Record(index, unanswered) for index in sorted(waiting))
+
+
+def _record(index: int, row: dict[str, Any], settings: DetectorSettings, place: str) -> Record:
+    seconds = row.get("seconds")
+    if seconds is not None and (type(seconds) not in (int, float) or not 0 <= seconds < 1e12):
+        raise EvalgateError(f"{place}: 'seconds' is {brief(seconds)}. Write a number of 0 or more, or leave it out.")
+    try:
+        if row.get("error") not in (None, False) and (row["error"] != "" or "findings" not in row):
+            answer = failure(f"recorded error: {row['error']}")
+        elif "findings" in row:
+            answer = as_answer(row["findings"], settings.threshold)
+        else:
+            answer = failure("its row has neither 'findings' nor 'error'")
+    except UnreadableAnswer as error:
+        answer = failure(f"unreadable answer: {error}")
+    return Record(index, packed(answer), None if seconds is None else float(seconds))

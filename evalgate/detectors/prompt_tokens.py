@@ -1,0 +1,97 @@
+"""Turns a prompt into tokens, so that control tokens come only from the spec and the chat template."""
+
+import re
+from collections.abc import Sequence
+from typing import Any, NoReturn
+
+from evalgate.detectors.base import CannotStart
+from evalgate.detectors.llama import Model
+from evalgate.detectors.prompting import Message, as_plain_prompt, conversation, question
+from evalgate.model.detector_settings import DetectorSettings
+from evalgate.model.prompts import PLACEHOLDER
+
+# Private-use characters mark where a case's text goes, through the chat template.
+_SLOT = re.compile("\ue000(\\d+)\ue001")
+_PROBES = ("", "a", " a", "A", "1", "\n", " ", ".", "'s", "{", '"', "#", "/")
+
+
+def common_length(one: Sequence[int], other: Sequence[int]) -> int:
+    return next((at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), min(len(one), len(other)))
+
+
+class PromptTokens:
+    def __init__(self, model: Model, settings: DetectorSettings) -> None:
+        self.model = model
+        self.slots = [found[0] for found in PLACEHOLDER.finditer(settings.prompt)]
+        marked = PLACEHOLDER.sub(lambda found: f"\ue000{self.slots.index(found[0])}\ue001", settings.prompt)
+        messages = conversation(settings, marked)
+        self.text = as_plain_prompt(messages) if settings.template == "plain" else _render_chat(model, messages)
+        if not _SLOT.search(self.text):
+            raise CannotStart("the model's chat template leaves out the user's message. Use 'template: plain'.")
+        self.pieces = self._split_at_control_tokens()
+
+    def _split_at_control_tokens(self) -> list[int | str]:
+        used = filter(self.model.is_control, set(self.model.tokenize(self.text, control=True)))
+        controls = {self.model.piece(token).decode(): token for token in used}
+        pattern = "|".join(map(re.escape, sorted(filter(None, controls), key=len, reverse=True)))
+        pieces: list[int | str] = []
+        for at, part in enumerate(re.split(f"({pattern})", self.text) if pattern else [self.text]):
+            if at % 2:
+                pieces.append(controls[part])
+            else:
+                after_stripper = pieces and isinstance(pieces[-1], int) and self.model.strips_space_after(pieces[-1])
+                pieces.append(part.lstrip() if after_stripper else part)
+        if self.model.wants_first_token and pieces[:2] != ["", self.model.first_token]:
+            pieces.insert(0, self.model.first_token)
+        return pieces
+
+    def fillings(self, value: Any, finding: dict[str, Any] | None) -> list[str]:
+        return [question(slot, value, finding) for slot in self.slots]
+
+    def shown(self, fillings: list[str]) -> str:
+        return _fill(self.text, fillings)
+
+    def tokens(self, fillings: list[str], endings: Sequence[str] = ("",)) -> list[list[int]]:
+        """The prompt followed by each ending. Text between control tokens is tokenized whole, as in training."""
+        start: list[int] = []
+        for piece in self.pieces[:-1]:
+            start += [piece] if isinstance(piece, int) else self.model.tokenize(_fill(piece, fillings))
+        last = _fill(str(self.pieces[-1]), fillings)
+        return [start + self.model.tokenize(last + ending) for ending in endings]
+
+    def shared_prefix(self) -> list[int]:
+        """The tokens before the case's text that do not merge with it."""
+        probed = [self.tokens([probe] * len(self.slots))[0] for probe in _PROBES]
+        return probed[0][: min(common_length(probed[0], tokens) for tokens in probed)]
+
+
+def _fill(text: str, fillings: list[str]) -> str:
+    return _SLOT.sub(lambda slot: fillings[int(slot[1])], text)
+
+
+def _render_chat(model: Model, messages: list[Message]) -> str:
+    from jinja2 import TemplateError
+    from jinja2.sandbox import ImmutableSandboxedEnvironment
+
+    def refuse(message: str) -> NoReturn:
+        raise TemplateError(message)
+
+    template = model.chat_template()
+    if not template:
+        raise CannotStart("the model has no chat template. Use 'template: plain', or an instruction-tuned model.")
+    environment = ImmutableSandboxedEnvironment(
+        trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.loopcontrols"]
+    )
+    try:
+        return environment.from_string(template).render(
+            messages=messages,
+            add_generation_prompt=True,
+            enable_thinking=False,
+            bos_token=model.piece(model.first_token).decode(),
+            eos_token=model.piece(model.last_token).decode(),
+            raise_exception=refuse,
+            # Some templates state today's date, which would change every score overnight.
+            strftime_now=lambda _: "26 Jul 2024",
+        )
+    except (TemplateError, TypeError) as error:
+        raise CannotStart(f"the model's chat template failed: {error}. Use 'template: plain'.") from None

@@ -1,0 +1,171 @@
+"""Inside a worker: calls the user's code for one case, and turns whatever happens into a record."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from time import perf_counter
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from evalgate.detectors import registry
+from evalgate.detectors.base import CannotStart, CaseError, Reply, Surroundings, as_answer, joined
+from evalgate.model.answers import ANSWERS, RECORDS, Answer, Exchange, Record, failure, packed
+from evalgate.model.detector_settings import MODEL_KINDS, Job
+from evalgate.model.findings import Finding, UnreadableAnswer
+from evalgate.running.wire import CALLS, IS_LOADING
+from evalgate.support import limits
+from evalgate.support.errors import brief
+
+_decode = msgspec.json.Decoder().decode
+FLAGGED, CLEAN = packed(Answer([Finding()])), packed(Answer([]))
+
+
+class Answerer:
+    def __init__(self, job: Job, scratch: Path, slot: memoryview) -> None:
+        self.job, self.slot = job, slot
+        self.closers: list[Callable[[], None]] = []
+        surroundings = Surroundings(job.role, Path(job.folder), scratch, self.loading, self.closers.append)
+        self.detectors = [registry.build(settings, surroundings) for settings in job.members]
+        self.is_alone = len(job.members) == 1
+        self.trace: list[Exchange] | None = None
+        self.loading_seconds = self.seconds = 0.0
+
+    @contextmanager
+    def loading(self) -> Iterator[None]:
+        self.slot[IS_LOADING], started = 1, perf_counter()
+        try:
+            yield
+        finally:
+            self.loading_seconds += perf_counter() - started
+            self.slot[CALLS] += 1
+            self.slot[IS_LOADING] = 0
+
+    def call(self, member: int, line: bytes, finding: Finding | None, file_name: str | None) -> object:
+        # Decoded for each call, so that one call cannot change what the next one sees.
+        value = _decode(line)
+        self.slot[CALLS] += 1
+        self.loading_seconds, started = 0.0, perf_counter()
+        try:
+            reply = self.detectors[member](value, finding.as_mapping() if finding else None, file_name)
+            if isinstance(reply, Iterator):
+                reply = list(reply)
+        finally:
+            elapsed = perf_counter() - started - self.loading_seconds
+            self.seconds += elapsed
+        if type(reply) is Reply:
+            self.note(reply.exchange)
+        if elapsed > self.job.members[member].timeout:
+            raise CaseError(timed_out(self.job.members[member].timeout))
+        return reply
+
+    def note(self, exchange: Exchange | None) -> None:
+        if exchange:
+            self.trace = [*(self.trace or ()), replace(exchange, stage=self.job.role)]
+
+    def detect(self, case: int, line: bytes, _: bytes, file_name: str | None) -> Record:
+        self.trace, self.seconds = None, 0.0
+        try:
+            first = self.call(0, line, None, file_name)
+            if self.is_alone and type(first) is bool:
+                return Record(case, FLAGGED if first else CLEAN, round(self.seconds, 7))
+            answers = [as_answer(first, self.job.members[0].threshold)]
+            for member in range(1, len(self.detectors)):
+                answers.append(as_answer(self.call(member, line, None, file_name), self.job.members[member].threshold))
+            return Record(case, _bounded(joined(answers)), round(self.seconds, 7), trace=self.trace)
+        except BaseException as error:
+            return self.failed(case, error, None)
+
+    def refine(self, case: int, line: bytes, earlier: bytes, file_name: str | None) -> Record:
+        """Runs a validator or the constraints on the record of the stage before."""
+        before = RECORDS.decode(earlier)
+        answer = ANSWERS.decode(before.answer)
+        if answer.error is not None:
+            return before
+        self.trace, self.seconds = None, 0.0
+        try:
+            step = self.validate if self.job.role == "validator" else self.constrain
+            after = Record(case, _bounded(step(answer, line, file_name)), round(self.seconds, 7), trace=self.trace)
+        except BaseException as error:
+            after = self.failed(case, error, answer)
+        return following(before, after, self.job)
+
+    def validate(self, answer: Answer, line: bytes, file_name: str | None) -> Answer:
+        kept: list[Finding] = []
+        for found in answer.findings:
+            outcomes: list[Finding] = []
+            for member, settings in enumerate(self.job.members):
+                reply = self.call(member, line, found, file_name)
+                for result in as_answer(reply, settings.threshold).findings:
+                    bare = replace(result, score=None) if settings.kind in MODEL_KINDS else result
+                    if (outcome := found if bare == Finding() else result) not in outcomes:
+                        outcomes.append(outcome)
+            kept += outcomes
+        return answer if kept == answer.findings else Answer(kept, None, answer.all_candidates(), answer.findings)
+
+    def constrain(self, answer: Answer, line: bytes, file_name: str | None) -> Answer:
+        meets = {
+            name: [_yes_or_no(self.call(member, line, found, file_name)) for found in answer.findings]
+            for member, name in enumerate(self.job.names)
+        }
+        return replace(answer, meets=meets)
+
+    def failed(self, case: int, error: BaseException, before: Answer | None) -> Record:
+        if isinstance(error, CannotStart):
+            raise error
+        stderr = None
+        if isinstance(error, CaseError):
+            self.note(error.exchange)
+            message, stderr = str(error), error.stderr
+        elif isinstance(error, UnreadableAnswer):
+            message = f"unreadable answer: {error}"
+        else:
+            message, stderr = describe_exception(error)
+        answer = packed(failure(blame(self.job, message), before))
+        return Record(case, answer, round(self.seconds, 7), trace=self.trace, stderr=stderr or "")
+
+
+def following(before: Record, after: Record, job: Job) -> Record:
+    """A later stage's record, with what the earlier ones took. Constraints are scoring, so their time is not latency."""
+    own = (after.seconds or 0) if job.role == "validator" else 0
+    seconds = None if before.seconds is None else round(before.seconds + own, 7)
+    return replace(
+        after, seconds=seconds, cached=before.cached, trace=[*(before.trace or ()), *(after.trace or ())] or None
+    )
+
+
+def blame(job: Job, message: str) -> str:
+    return message if job.role == "detector" else f"in the {job.role}, {message}"
+
+
+def timed_out(seconds: float) -> str:
+    return f"timed out after {seconds:g} s"
+
+
+def describe_exception(error: BaseException) -> tuple[str, str]:
+    """The exception in one line, and the frames of the user's code that it passed."""
+    import traceback
+
+    ours = str(Path(__file__).parent.parent) + os.sep
+    summary = traceback.TracebackException.from_exception(error, limit=-30)
+    frames = [frame for frame in summary.stack if not frame.filename.startswith((ours, "<frozen"))]
+    detail = str(summary)[:2000]
+    line = f"{type(error).__name__}: {detail}" if detail else type(error).__name__
+    return line, "".join(traceback.format_list(frames)).encode(errors="backslashreplace").decode() + type(
+        error
+    ).__name__
+
+
+def _yes_or_no(reply: Any) -> bool:
+    if type(reply).__name__ not in ("bool", "bool_"):
+        raise UnreadableAnswer(f"a constraint answers true or false, not {brief(reply)}")
+    return bool(reply)
+
+
+def _bounded(answer: Answer) -> msgspec.Raw:
+    data = packed(answer)
+    if len(data) > limits.ANSWER_BYTES:
+        raise CaseError(f"the answer is larger than the limit of {limits.size(limits.ANSWER_BYTES)}")
+    return data

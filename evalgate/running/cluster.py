@@ -1,0 +1,111 @@
+"""Runs cases on a Dask cluster. Each Dask worker keeps a one-process pool, so faults are contained as they are here."""
+
+import logging
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from evalgate.detectors.fingerprint import changed_sources
+from evalgate.model.detector_settings import Job
+from evalgate.running import remote
+from evalgate.running.feed import Answered, Backlog, Feed, ModuleWatcher
+from evalgate.support.errors import EvalgateError, missing_extra, some
+from evalgate.support.lines import Indices
+from evalgate.version import __version__
+
+_CONNECT_SECONDS = 15
+_NO_WORKER_SECONDS = 60
+_QUICK_CHUNK_SECONDS = 0.25
+_LARGEST_CHUNK = 8192
+
+
+class Cluster:
+    def __init__(self, client: Any) -> None:
+        self.client = client
+
+    @contextmanager
+    def executor(self, job: Job, fingerprint: dict[str, str], watch: ModuleWatcher) -> Iterator["_RemoteJob"]:
+        order = remote.Order(os.urandom(8).hex(), __version__, job, fingerprint)
+        running = _RemoteJob(self.client, order, watch)
+        try:
+            yield running
+        finally:
+            with suppress(OSError, TimeoutError, RuntimeError):  # The scheduler may be gone.
+                self.client.cancel(list(running.in_flight))
+                self.client.run(remote.end_job, order.token, on_error="ignore")
+
+
+class _RemoteJob:
+    def __init__(self, client: Any, order: remote.Order, watch: ModuleWatcher) -> None:
+        self.client, self.order, self.watch = client, order, watch
+        self.in_flight: dict[Any, Indices] = {}
+
+    def answer(self, feed: Feed, todo: Indices) -> Iterator[Answered]:
+        from distributed import wait
+
+        backlog, chunk_size, order = Backlog(todo), 1, msgspec.msgpack.encode(self.order)
+        while backlog.size or self.in_flight:
+            slots = 2 * self.count_workers()
+            while backlog.size and len(self.in_flight) < slots:
+                cases = backlog.take(chunk_size, feed, slots)
+                chunk = msgspec.msgpack.encode(feed.chunk(cases))
+                self.in_flight[self.client.submit(remote.answer_chunk, order, chunk, pure=False)] = cases
+            with suppress(TimeoutError):
+                wait(list(self.in_flight), timeout=1, return_when="FIRST_COMPLETED")
+            for future in [future for future in self.in_flight if future.done()]:
+                delivery = self.collect(future)
+                answered, cases = np.array(delivery.cases, np.int64), self.in_flight.pop(future)
+                backlog.hand_back(cases[~np.isin(cases, answered)])
+                was_quick = delivery.seconds < _QUICK_CHUNK_SECONDS
+                chunk_size = min(_LARGEST_CHUNK, 2 * chunk_size) if was_quick else -(-chunk_size // 2)
+                yield Answered(answered, delivery.records)
+
+    def count_workers(self) -> int:
+        deadline = time.monotonic() + _NO_WORKER_SECONDS
+        try:
+            while not (count := len(self.client.nthreads())):
+                if time.monotonic() > deadline:
+                    raise EvalgateError(f"the cluster has had no worker for {_NO_WORKER_SECONDS} s. Start one.")
+                time.sleep(0.2)
+        except (OSError, RuntimeError, AttributeError) as error:
+            raise EvalgateError(f"the scheduler was lost: {error}") from None
+        return count
+
+    def collect(self, future: Any) -> remote.Delivery:
+        try:
+            delivery = msgspec.msgpack.decode(future.result(), type=remote.Delivery)
+        except Exception as error:  # Dask raises whatever went wrong there, and its own kinds for a lost task.
+            raise EvalgateError(
+                f"the cluster could not run a chunk of cases: {type(error).__name__}: {error}"
+            ) from None
+        if delivery.refusal:
+            raise EvalgateError(f"on a Dask worker, {delivery.refusal}")
+        folder = Path(self.order.job.folder)
+        own = {name: digest for name, digest in delivery.sources.items() if not name.startswith("file /")}
+        if changed := changed_sources(own, folder):
+            raise EvalgateError(
+                f"a Dask worker has another {some(changed)} than this machine. Give all the same checkout."
+            )
+        self.watch({module: file for module, file in delivery.modules.items() if Path(file).exists()})
+        return delivery
+
+
+@contextmanager
+def connect(address: str) -> Iterator[Cluster]:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise missing_extra("dask", "--scheduler") from None
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    try:
+        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False, direct_to_workers=False)
+    except (OSError, ValueError) as error:
+        raise EvalgateError(f"--scheduler {address}: {error}. Start it, or correct the address.") from None
+    with client:
+        yield Cluster(client)

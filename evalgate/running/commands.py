@@ -1,0 +1,49 @@
+"""Runs `setup` and the commands of command gates."""
+
+import time
+from pathlib import Path
+
+from evalgate.detectors.programs import filled
+from evalgate.model.saved import CommandResult, CommandRun
+from evalgate.model.settings import CommandGate, Spec
+from evalgate.running.progress import announce
+from evalgate.support.errors import EvalgateError
+from evalgate.support.hashing import withheld
+from evalgate.support.process import as_log, quoted_log
+from evalgate.support.supervisor import Supervisor
+
+_SETUP_SECONDS = 3600
+
+
+def run_setup(spec: Spec, folder: Path, supervisor: Supervisor) -> None:
+    for argv in spec.setup:
+        announce(f"setup: {' '.join(argv)}")
+        # What setup starts, such as a model server, lives until the run ends.
+        done = supervisor.run(argv, folder, timeout=_SETUP_SECONDS, keep_children=True)
+        if done.code or done.problem:
+            raise EvalgateError(
+                f"{spec.source}: setup '{' '.join(argv)}' {done.ending()}.{quoted_log(as_log(done.stdout))}"
+            )
+
+
+def run_command_gate(gate: CommandGate, folder: Path, supervisor: Supervisor, *, redact: bool) -> CommandResult:
+    runs = []
+    for number in range(1, gate.runs + 1):
+        announce(f"gate {gate.name}" + (f": run {number} of {gate.runs}" if gate.runs > 1 else ""))
+        runs.append(_run_once(gate, folder, supervisor, redact))
+    return CommandResult(gate.argv, runs)
+
+
+def _run_once(gate: CommandGate, folder: Path, supervisor: Supervisor, redact: bool) -> CommandRun:
+    from evalgate.running.junit import UnreadableJUnit, read_junit
+
+    report, started = supervisor.new_folder() / "junit.xml", time.monotonic()
+    done = supervisor.run(filled(gate.argv, {"junit": report}), folder, timeout=gate.timeout)
+    problem = done.ending() if done.code or done.problem else None
+    tests = None
+    try:
+        tests = read_junit(report) if gate.writes_junit else None
+    except UnreadableJUnit as error:
+        problem = problem or str(error)
+    output = withheld(done.stdout) if redact and done.stdout else as_log(done.stdout)
+    return CommandRun(problem, round(time.monotonic() - started, 3), output, tests)

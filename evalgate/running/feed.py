@@ -1,0 +1,64 @@
+"""Where the cases for workers come from, and what comes back."""
+
+from collections import deque
+from collections.abc import Callable, Iterator
+from typing import NamedTuple, Protocol
+
+from evalgate.model.cases import Cases
+from evalgate.running.wire import Chunk
+from evalgate.support.lines import Indices, Lines
+
+ModuleWatcher = Callable[[dict[str, str]], None]
+"""Is told the name and file of each module that a worker loads, before the answers that depend on it."""
+
+
+class Answered(NamedTuple):
+    cases: Indices
+    records: bytes
+    """One line for each of those cases."""
+
+
+class Feed(Protocol):
+    def fitting(self, cases: Indices) -> int: ...
+
+    def chunk(self, cases: Indices) -> Chunk: ...
+
+
+class Executor(Protocol):
+    def answer(self, feed: Feed, todo: Indices) -> Iterator[Answered]: ...
+
+
+class DiskFeed(NamedTuple):
+    cases: Cases
+    before: Lines | None
+
+    def fitting(self, cases: Indices) -> int:
+        return min(lines.fitting(cases) for lines in (self.cases.inputs, self.before) if lines)
+
+    def chunk(self, cases: Indices) -> Chunk:
+        numbers, names = cases.tolist(), self.cases.file_names
+        before = self.before.read(cases) if self.before else b""
+        return Chunk(
+            numbers, self.cases.inputs.read(cases), before, {case: names[case] for case in numbers} if names else {}
+        )
+
+
+class Backlog:
+    """The cases that no worker holds. Cases that are handed back go first, in their own chunks."""
+
+    def __init__(self, todo: Indices) -> None:
+        self.runs: deque[Indices] = deque()
+        self.size = 0
+        self.hand_back(todo)
+
+    def hand_back(self, cases: Indices) -> None:
+        if len(cases):
+            self.runs.appendleft(cases)
+            self.size += len(cases)
+
+    def take(self, most: int, feed: Feed, workers: int) -> Indices:
+        run = self.runs.popleft()
+        count = feed.fitting(run[: min(most, max(1, self.size // workers))])
+        self.size -= len(run)
+        self.hand_back(run[count:])
+        return run[:count]

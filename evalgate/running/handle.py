@@ -1,0 +1,111 @@
+"""The pool's handle on one worker process."""
+
+import contextlib
+import mmap
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from evalgate.model.detector_settings import Job
+from evalgate.running import wire
+from evalgate.support import limits, process
+from evalgate.support.lines import Indices
+from evalgate.support.supervisor import Supervisor
+
+# -P keeps the user's folder off the path until we are imported; the last path entry finds an uninstalled evalgate.
+_LAUNCH = (
+    "import sys; sys.path.append(sys.argv.pop()); from evalgate.running.worker import main; sys.path.pop(); main()"
+)
+_LOG_BYTES = 64 * limits.MIB
+NOTHING: Indices = np.empty(0, np.int64)
+
+
+class WorkerHandle:
+    def __init__(self, job: Job, supervisor: Supervisor) -> None:
+        self.supervisor = supervisor
+        self.log = tempfile.TemporaryFile("a+b", dir=supervisor.scratch)  # noqa: SIM115
+        their_requests, requests = os.pipe()
+        self.replies, their_replies = os.pipe()
+        with tempfile.TemporaryFile(dir=supervisor.scratch) as slot_file:
+            slot_file.truncate(wire.SLOT_BYTES)
+            self.slot = memoryview(mmap.mmap(slot_file.fileno(), wire.SLOT_BYTES)).cast("q")
+            self.slot[wire.RUNNING_CASE] = -1
+            passed = (their_requests, their_replies, slot_file.fileno())
+            self.process = subprocess.Popen(
+                [sys.executable, "-P", "-c", _LAUNCH, *map(str, passed), supervisor.scratch, Path(__file__).parents[2]],
+                cwd=job.folder,
+                env=supervisor.environment({"PYTHONHASHSEED": str(job.hash_seed)}),
+                stdin=subprocess.DEVNULL,
+                stdout=self.log,
+                stderr=self.log,
+                pass_fds=passed,
+                start_new_session=True,
+            )
+        supervisor.adopt(self.process.pid)
+        os.close(their_requests)
+        os.close(their_replies)
+        os.set_blocking(self.replies, False)
+        self.requests = os.fdopen(requests, "wb")
+        self.received = bytearray()
+        self.is_ready = self.is_busy = self.has_hung_up = False
+        self.unanswered = NOTHING
+        self.chunk_size = 1
+        self.sent_at = self.active_at = time.monotonic()
+        self.calls_seen = 0
+        self.send(wire.JOB, msgspec.json.encode(job))
+
+    def send(self, kind: bytes, payload: bytes) -> None:
+        # A worker that has died is noticed by its exit.
+        with contextlib.suppress(BrokenPipeError):
+            self.requests.write(wire.frame(kind, payload))
+            self.requests.flush()
+
+    def give(self, cases: Indices, chunk: wire.Chunk) -> None:
+        self.unanswered, self.is_busy = cases, True
+        self.slot[wire.RUNNING_CASE] = -1
+        self.send(wire.CHUNK, msgspec.msgpack.encode(chunk))
+        self.sent_at = self.active_at = time.monotonic()
+
+    def frames(self) -> Iterator[tuple[bytes, bytes]]:
+        with contextlib.suppress(BlockingIOError):
+            while data := os.read(self.replies, limits.MIB):
+                self.received += data
+                self.active_at = time.monotonic()
+            self.has_hung_up = True
+        return wire.take_frames(self.received)
+
+    def silent_seconds(self) -> float:
+        """How long it has been in its present call."""
+        if self.slot[wire.CALLS] != self.calls_seen:
+            self.calls_seen, self.active_at = self.slot[wire.CALLS], time.monotonic()
+        if os.fstat(self.log.fileno()).st_size > _LOG_BYTES:
+            self.log.truncate(0)
+        return time.monotonic() - self.active_at
+
+    def hang_up(self) -> None:
+        with contextlib.suppress(BrokenPipeError):
+            self.requests.close()
+
+    def kill(self) -> None:
+        if self.has_hung_up:
+            # It is exiting: let it finish, so that its own exit code is the one that we report.
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                self.process.wait(0.2)
+        self.supervisor.end(self.process.pid)
+        self.process.wait()
+
+    def output(self) -> str:
+        size = os.fstat(self.log.fileno()).st_size
+        return process.as_log(os.pread(self.log.fileno(), size, max(0, size - limits.KEPT_OUTPUT_BYTES)))
+
+    def release(self) -> None:
+        self.hang_up()
+        os.close(self.replies)
+        self.log.close()

@@ -1,0 +1,170 @@
+"""Local worker processes. A crash or a hang costs the one case that was running, and the worker is replaced."""
+
+import math
+import selectors
+import time
+from collections.abc import Iterator
+from typing import Self
+
+import msgspec
+import numpy as np
+
+from evalgate.model.answers import ANSWERS, ENCODER, RECORDS, Record, failure, packed
+from evalgate.model.detector_settings import Job
+from evalgate.running import wire
+from evalgate.running.answering import blame, following, timed_out
+from evalgate.running.feed import Answered, Backlog, Feed, ModuleWatcher
+from evalgate.running.handle import NOTHING, WorkerHandle
+from evalgate.support.errors import EvalgateError
+from evalgate.support.lines import Indices
+from evalgate.support.process import describe_exit, quoted_log
+from evalgate.support.supervisor import Supervisor
+
+_TICK_SECONDS = 0.05
+_QUICK_CHUNK_SECONDS = 0.1
+_LARGEST_CHUNK = 8192
+_EXIT_SECONDS = 2
+_MOST_IDLE_DEATHS = 3
+
+
+class Pool:
+    def __init__(self, job: Job, size: int, supervisor: Supervisor, watch: ModuleWatcher) -> None:
+        self.job, self.size, self.supervisor, self.watch = job, size, supervisor, watch
+        self.timeout = max(settings.timeout for settings in job.members)
+        self.load_timeout = sum(settings.load_timeout for settings in job.members)
+        self.workers: list[WorkerHandle] = []
+        self.selector = selectors.DefaultSelector()
+        self.backlog = Backlog(NOTHING)
+        self.idle_deaths = 0
+        self.is_abandoned = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, error: object, *_: object) -> None:
+        try:
+            if error is None:
+                self._let_workers_exit()
+        finally:
+            for worker in list(self.workers):
+                worker.kill()
+                self._remove(worker)
+            self.selector.close()
+
+    def check_start(self) -> None:
+        """Loads the user's code in one worker, without a case."""
+        worker = self._add()
+        while not worker.is_ready:
+            list(self._step(None))
+
+    def abandon(self) -> None:
+        """Stops `answer` from another thread."""
+        self.is_abandoned = True
+
+    def answer(self, feed: Feed, todo: Indices, seconds: float = math.inf) -> Iterator[Answered]:
+        """Once `seconds` have passed since the first cases went out, no more are handed out."""
+        self.backlog, deadline = Backlog(todo), math.inf
+        while self.backlog.size or any(worker.is_busy for worker in self.workers):
+            while len(self.workers) < min(self.size, self.backlog.size + sum(each.is_busy for each in self.workers)):
+                self._add()
+            for worker in self.workers:
+                if worker.is_ready and not worker.is_busy and self.backlog.size:
+                    cases = self.backlog.take(worker.chunk_size, feed, self.size)
+                    worker.give(cases, feed.chunk(cases))
+                    deadline = min(deadline, time.monotonic() + seconds)
+            yield from self._step(feed)
+            if self.is_abandoned:
+                raise EvalgateError("the run has ended")
+            if time.monotonic() > deadline:
+                self.backlog = Backlog(NOTHING)
+
+    def _add(self) -> WorkerHandle:
+        worker = WorkerHandle(self.job, self.supervisor)
+        self.workers.append(worker)
+        self.selector.register(worker.replies, selectors.EVENT_READ)
+        return worker
+
+    def _remove(self, worker: WorkerHandle) -> None:
+        self.workers.remove(worker)
+        self.selector.unregister(worker.replies)
+        worker.release()
+
+    def _step(self, feed: Feed | None) -> Iterator[Answered]:
+        self.selector.select(_TICK_SECONDS)
+        for worker in list(self.workers):
+            yield from self._receive(worker)
+            is_loading = not worker.is_ready or worker.slot[wire.IS_LOADING]
+            # A stream keeps its own load timeout, which gives the better message.
+            allowed = self.load_timeout + worker.is_ready if is_loading else self.timeout
+            has_hung = (worker.is_busy or is_loading) and worker.silent_seconds() > allowed
+            if has_hung or worker.has_hung_up or worker.process.poll() is not None:
+                yield from self._replace(worker, feed, allowed if has_hung else None)
+
+    def _receive(self, worker: WorkerHandle) -> Iterator[Answered]:
+        for kind, payload in worker.frames():
+            if kind == wire.RECORDS:
+                count = payload.count(b"\n")
+                if count > len(worker.unanswered):
+                    raise self._cannot_start("it answered a case twice. A child that it forks must exit.", worker)
+                answered, worker.unanswered = worker.unanswered[:count], worker.unanswered[count:]
+                self.idle_deaths = 0
+                yield Answered(answered, payload)
+            elif kind == wire.CHUNK_ENDED:
+                was_quick = time.monotonic() - worker.sent_at < _QUICK_CHUNK_SECONDS
+                worker.chunk_size = (
+                    min(_LARGEST_CHUNK, worker.chunk_size * 4) if was_quick else -(-worker.chunk_size // 2)
+                )
+                self.backlog.hand_back(worker.unanswered)
+                worker.unanswered, worker.is_busy = NOTHING, False
+            elif kind == wire.MODULES:
+                self.watch(msgspec.json.decode(payload))
+            elif kind == wire.READY:
+                worker.is_ready = True
+            else:
+                raise self._cannot_start(payload.decode(), worker)
+
+    def _replace(self, worker: WorkerHandle, feed: Feed | None, exceeded: float | None) -> Iterator[Answered]:
+        worker.kill()
+        yield from self._receive(worker)
+        ending = f"its process {describe_exit(worker.process.returncode)}"
+        if not worker.is_ready:
+            slow = f"it did not load in {exceeded or 0:g} s. Raise 'load_timeout' if it is just slow."
+            raise self._cannot_start(f"{ending} while loading." if exceeded is None else slow, worker)
+        held, running, output = worker.unanswered, worker.slot[wire.RUNNING_CASE], worker.output()
+        positions = np.flatnonzero(held == running)
+        if not len(positions):
+            self.idle_deaths += 1
+            if self.idle_deaths > _MOST_IDLE_DEATHS * self.size:
+                raise self._cannot_start(f"{ending} between cases, again and again.", worker)
+        self._remove(worker)
+        if not len(positions) or feed is None:
+            self.backlog.hand_back(held)
+            return
+        at = int(positions[0])
+        # The cases before it had been answered. In a chunk of their own, they cannot be lost a second time.
+        self.backlog.hand_back(held[at + 1 :])
+        self.backlog.hand_back(held[:at])
+        cause = ending if exceeded is None else timed_out(exceeded)
+        yield Answered(held[at : at + 1], self._lost(feed.chunk(held[at : at + 1]), cause, output, exceeded))
+
+    def _lost(self, chunk: wire.Chunk, cause: str, output: str, seconds: float | None) -> bytes:
+        before = RECORDS.decode(chunk.before) if chunk.before else None
+        answer = failure(blame(self.job, cause), ANSWERS.decode(before.answer) if before else None)
+        record = Record(chunk.cases[0], packed(answer), seconds, stderr=output or None)
+        return ENCODER.encode_lines([following(before, record, self.job) if before else record])
+
+    def _cannot_start(self, cause: str, worker: WorkerHandle) -> EvalgateError:
+        return EvalgateError(f"the {self.job.role} cannot run: {cause}{quoted_log(worker.output())}")
+
+    def _let_workers_exit(self) -> None:
+        """Gives the user's exit handlers a moment, and hears what a stream has left to say."""
+        for worker in self.workers:
+            worker.hang_up()
+        deadline = time.monotonic() + _EXIT_SECONDS
+        while any(worker.is_ready for worker in self.workers) and time.monotonic() < deadline:
+            self.selector.select(_TICK_SECONDS)
+            for worker in list(self.workers):
+                list(self._receive(worker))
+                if worker.has_hung_up or worker.process.poll() is not None:
+                    worker.kill()
+                    self._remove(worker)

@@ -1,0 +1,131 @@
+"""What runs inside a Dask worker: one pool a job, kept between chunks so that a model loads once."""
+
+import threading
+import time
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from evalgate.detectors.fingerprint import loaded_sources, surroundings_of
+from evalgate.model.detector_settings import Job
+from evalgate.running.pool import Pool
+from evalgate.running.wire import Chunk
+from evalgate.support.errors import EvalgateError, some
+from evalgate.support.lines import Indices
+from evalgate.support.supervisor import Supervisor
+from evalgate.version import __version__
+
+# Finished answers go back after this long, so that they reach the disk soon.
+_DELIVERY_SECONDS = 0.5
+# A client that was killed cannot end its job.
+_IDLE_SECONDS = 120
+
+
+class Order(msgspec.Struct):
+    token: str
+    version: str
+    job: Job
+    fingerprint: dict[str, str]
+
+
+class Delivery(msgspec.Struct):
+    cases: list[int] = []
+    records: bytes = b""
+    seconds: float = 0
+    modules: dict[str, str] = {}
+    sources: dict[str, str] = {}
+    refusal: str | None = None
+
+
+class _ChunkFeed:
+    def __init__(self, chunk: Chunk) -> None:
+        self.file_names = chunk.file_names
+        self.inputs = dict(zip(chunk.cases, chunk.inputs.splitlines(keepends=True), strict=True))
+        self.before = dict(zip(chunk.cases, chunk.before.splitlines(keepends=True), strict=False))
+
+    def fitting(self, cases: Indices) -> int:
+        return len(cases)
+
+    def chunk(self, cases: Indices) -> Chunk:
+        numbers = cases.tolist()
+        before = b"".join(self.before.get(case, b"") for case in numbers)
+        return Chunk(numbers, b"".join(self.inputs[case] for case in numbers), before, self.file_names)
+
+
+class _Resident:
+    def __init__(self, order: Order) -> None:
+        self.order = order
+        self.lock = threading.Lock()
+        self.stack = ExitStack()
+        self.pool: Pool | None = None
+        self.has_ended = False
+        self.modules: dict[str, str] = {}
+        self.sources: dict[str, str] = {}
+        self.timer = threading.Timer(0, self.unload)
+
+    def watch(self, modules: dict[str, str]) -> None:
+        for module, file in modules.items():
+            if source := loaded_sources({module: file}, self.order.job.members, Path(self.order.job.folder)):
+                self.modules[module] = file
+                self.sources |= source
+
+    def load(self) -> Pool:
+        job, folder = self.order.job, Path(self.order.job.folder)
+        if self.order.version != __version__:
+            raise EvalgateError(f"evalgate is {__version__}, not {self.order.version}. Install the same on all.")
+        if not folder.is_dir():
+            raise EvalgateError(f"there is no {folder}. Give each worker the project at the same path.")
+        supervisor = self.stack.enter_context(Supervisor())
+        here = surroundings_of(list(job.members), folder, supervisor.environment()["PATH"])
+        expected = self.order.fingerprint
+        if different := [name for name, part in here.items() if expected.get(name) != part]:
+            raise EvalgateError(f"the {some(different)} is not the same as where the run started. Make them alike.")
+        return self.stack.enter_context(Pool(job, 1, supervisor, self.watch))
+
+    def answer(self, chunk: Chunk) -> Delivery:
+        with self.lock:
+            if self.has_ended:
+                return Delivery()
+            self.timer.cancel()
+            pool = self.pool = self.pool or self.load()
+            started = time.monotonic()
+            batches = list(pool.answer(_ChunkFeed(chunk), np.array(chunk.cases, np.int64), _DELIVERY_SECONDS))
+            self.timer = threading.Timer(_IDLE_SECONDS, self.unload)
+            self.timer.daemon = True
+            self.timer.start()
+            cases = [case for batch in batches for case in batch.cases.tolist()]
+            records = b"".join(batch.records for batch in batches)
+            return Delivery(cases, records, time.monotonic() - started, dict(self.modules), dict(self.sources))
+
+    def unload(self) -> None:
+        with self.lock, suppress(EvalgateError):
+            self.pool = None
+            self.stack.close()
+
+    def end(self) -> None:
+        self.has_ended = True
+        self.timer.cancel()
+        if self.pool and self.lock.locked():
+            self.pool.abandon()
+        self.unload()
+
+
+_residents: dict[str, _Resident] = {}
+
+
+def answer_chunk(encoded_order: bytes, chunk: bytes) -> bytes:
+    order = msgspec.msgpack.decode(encoded_order, type=Order)
+    resident = _residents.setdefault(order.token, _Resident(order))
+    try:
+        delivery = resident.answer(msgspec.msgpack.decode(chunk, type=Chunk))
+    except EvalgateError as error:
+        resident.end()
+        delivery = Delivery(refusal=str(error))
+    return msgspec.msgpack.encode(delivery)
+
+
+def end_job(token: str) -> None:
+    if token in _residents:
+        _residents[token].end()

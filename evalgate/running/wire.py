@@ -1,0 +1,39 @@
+"""What passes between the pool and a worker."""
+
+import struct
+from collections.abc import Iterator
+
+import msgspec
+
+HEADER = struct.Struct("<cQ")
+
+JOB, CHUNK = b"J", b"C"
+READY, RECORDS, MODULES, CHUNK_ENDED, CANNOT_START = b"R", b"A", b"M", b"E", b"F"
+
+# A few shared integers say what a worker is doing, even after it has crashed or hung.
+SLOT_BYTES = 24
+RUNNING_CASE, CALLS, IS_LOADING = range(3)
+
+
+class Chunk(msgspec.Struct):
+    cases: list[int]
+    inputs: bytes
+    """One JSON line a case."""
+    before: bytes
+    """For a later stage: one record a case, from the stage before."""
+    file_names: dict[int, str]
+
+
+def frame(kind: bytes, payload: bytes = b"") -> bytes:
+    return HEADER.pack(kind, len(payload)) + payload
+
+
+def take_frames(buffer: bytearray) -> Iterator[tuple[bytes, bytes]]:
+    while len(buffer) >= HEADER.size:
+        kind, length = HEADER.unpack_from(buffer)
+        end = HEADER.size + length
+        if len(buffer) < end:
+            return
+        payload = bytes(buffer[HEADER.size : end])
+        del buffer[:end]
+        yield kind, payload

@@ -1,0 +1,136 @@
+"""A worker process: takes chunks of cases, and sends their records back in order."""
+
+import faulthandler
+import mmap
+import os
+import sys
+import threading
+import time
+from itertools import repeat
+from pathlib import Path
+from typing import IO
+
+import msgspec
+
+from evalgate.detectors.base import CannotStart
+from evalgate.model.answers import ENCODER, Record
+from evalgate.model.detector_settings import Job
+from evalgate.running import wire
+from evalgate.running.answering import Answerer, describe_exception
+from evalgate.support import limits
+from evalgate.support.errors import EvalgateError
+
+_SEND_SECONDS = 0.005
+_STRAGGLER_SECONDS = 0.2
+# After this long a worker hands the rest of its chunk back, so that slow cases are shared out.
+_CHUNK_SECONDS = 0.25
+
+
+class _Outbox:
+    """Records wait here so that many travel in one message."""
+
+    def __init__(self, pipe: IO[bytes]) -> None:
+        self.pipe = pipe
+        self.records: list[Record] = []
+        self.lock = threading.Lock()
+        self.known_modules = set(sys.modules)
+        self.module_count = len(sys.modules)
+
+    def send(self, last: bytes = b"") -> None:
+        with self.lock:
+            count = len(self.records)
+            records = wire.frame(wire.RECORDS, ENCODER.encode_lines(self.records[:count])) if count else b""
+            del self.records[:count]
+            self.pipe.write(self.new_modules() + records + last)
+            self.pipe.flush()
+
+    def send_stragglers(self) -> None:
+        """Quick answers must not wait for the slow case that follows them."""
+        while True:
+            time.sleep(_STRAGGLER_SECONDS)
+            if self.records:
+                self.send()
+
+    def new_modules(self) -> bytes:
+        if len(sys.modules) == self.module_count:
+            return b""
+        modules = sys.modules.copy()
+        self.module_count = len(modules)
+        files = {
+            name: os.path.realpath(file)
+            for name in modules.keys() - self.known_modules
+            # Read from __dict__, since a lazy module imports more when asked for an attribute.
+            if isinstance(file := getattr(modules[name], "__dict__", {}).get("__file__"), str)
+            and name.partition(".")[0] != "evalgate"
+        }
+        self.known_modules |= modules.keys()
+        return wire.frame(wire.MODULES, msgspec.json.encode(files))
+
+
+def main() -> None:
+    requests_end, replies_end, slot_file = map(int, sys.argv[1:4])
+    scratch = Path(sys.argv[4])
+    del sys.argv[1:]
+    for descriptor in (requests_end, replies_end, slot_file):
+        os.set_inheritable(descriptor, False)
+    # Bytecode is stale after an edit within the same second, and would litter the user's tree.
+    sys.dont_write_bytecode = True
+    sys.stdout = sys.stderr
+    faulthandler.enable(all_threads=False)
+    slot = memoryview(mmap.mmap(slot_file, wire.SLOT_BYTES)).cast("q")
+    requests, outbox = os.fdopen(requests_end, "rb"), _Outbox(os.fdopen(replies_end, "wb"))
+    try:
+        answerer = Answerer(msgspec.json.decode(_receive(requests), type=Job), scratch, slot)
+        outbox.send(wire.frame(wire.READY))
+        threading.Thread(target=outbox.send_stragglers, daemon=True).start()
+        while request := _receive(requests):
+            _answer_chunk(msgspec.msgpack.decode(request, type=wire.Chunk), answerer, outbox)
+        for close in answerer.closers:
+            close()
+    except BaseException as error:
+        message = str(error)
+        if not isinstance(error, CannotStart | EvalgateError):
+            message, frames = describe_exception(error)
+            print(frames.rpartition("\n")[0], flush=True)
+        outbox.send(wire.frame(wire.CANNOT_START, message.encode(errors="backslashreplace")))
+
+
+def _receive(requests: IO[bytes]) -> bytes:
+    header = requests.read(wire.HEADER.size)
+    return requests.read(wire.HEADER.unpack(header)[1]) if header else b""
+
+
+def _answer_chunk(chunk: wire.Chunk, answerer: Answerer, outbox: _Outbox) -> None:
+    answer = answerer.refine if chunk.before else answerer.detect
+    earlier = chunk.before.split(b"\n") if chunk.before else repeat(b"")
+    slot, records, file_name, clock = answerer.slot, outbox.records, chunk.file_names.get, time.perf_counter
+    started = clock()
+    send_at = started + _SEND_SECONDS
+    for case, line, before in zip(chunk.cases, chunk.inputs.split(b"\n"), earlier, strict=False):
+        slot[wire.RUNNING_CASE] = case
+        record = answer(case, line, before, file_name(case))
+        if record.stderr is not None:
+            record.stderr = "\n".join(filter(None, [_take_log(), record.stderr])) or None
+        records.append(record)
+        if (now := clock()) > send_at:
+            if now > started + _CHUNK_SECONDS:
+                break
+            outbox.send()
+            _take_log()
+            send_at = now + _SEND_SECONDS
+    outbox.send(wire.frame(wire.CHUNK_ENDED))
+    _take_log()
+
+
+def _take_log() -> str:
+    """The end of what was printed since the last call. Stdout and stderr are one file, opened to append."""
+    try:
+        sys.stderr.flush()
+        size = os.fstat(2).st_size
+        if not size:
+            return ""
+        tail = os.pread(2, limits.KEPT_OUTPUT_BYTES, max(0, size - limits.KEPT_OUTPUT_BYTES))
+        os.ftruncate(2, 0)
+    except (OSError, ValueError):  # The detector has closed or replaced stderr.
+        return ""
+    return tail.decode(errors="replace").rstrip()

@@ -1,0 +1,60 @@
+"""The names of a saved run's files, and the ways in which they are written."""
+
+import fcntl
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import msgspec
+
+from evalgate.support.errors import EvalgateError
+
+MANIFEST = "run.json"
+SPEC = "spec.yaml"
+CASES = "cases.jsonl"
+INPUTS = "inputs.jsonl"
+ANSWERS = "answers"
+SOURCES = "sources.json"
+RESULTS = "results.json"
+TEXT_REPORT = "report.txt"
+JSON_REPORT = "report.json"
+STATEMENT = "statement.json"
+DECISIONS = "signoffs"
+SEAL = "SHA256SUMS"
+UNFINISHED = "UNFINISHED"
+
+
+def journal_name(run_pass: str, role: str) -> str:
+    return f"{ANSWERS}/{run_pass}.{role}.jsonl"
+
+
+def role_of(journal: str) -> str:
+    return journal.split(".")[-2]
+
+
+def as_json(value: object) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(value)) + b"\n"
+
+
+def write_whole(path: Path, data: bytes) -> None:
+    """A reader finds the old file or the new one, never a part."""
+    partial = path.with_name(f".{path.name}.partial")
+    partial.write_bytes(data)
+    partial.replace(path)
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """The kernel drops the lock with its process, so a killed run leaves none behind."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise EvalgateError(
+                f"{folder}: another evalgate is writing here. Wait for it, or choose another folder."
+            ) from None
+        yield
+    finally:
+        os.close(descriptor)

@@ -1,0 +1,71 @@
+"""An append-only file of records, one line a case, in the order that they arrived."""
+
+import os
+import time
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from evalgate.model.answers import RECORDS
+from evalgate.support.errors import EvalgateError
+from evalgate.support.lines import Indices, Lines, OpenFile, line_lengths
+
+_SYNC_SECONDS = 1
+_READ_BYTES = 2**22
+
+
+class Journal:
+    def __init__(self, path: Path, case_count: int) -> None:
+        """Opens or creates it. Whatever follows the last whole record was torn by a kill, and is dropped."""
+        self._file = path.open("a+b", buffering=0)
+        self.lines = Lines(OpenFile(self._file), np.zeros(case_count, np.int64), np.zeros(case_count, np.int64))
+        self._size = _index(path, self.lines)
+        self._file.truncate(self._size)
+        self._synced_at = time.monotonic()
+
+    def missing(self, cases: Indices) -> Indices:
+        return cases[np.flatnonzero(self.lines.lengths[cases] == 0)]
+
+    def append(self, cases: Indices, records: bytes) -> None:
+        unwritten = memoryview(records)
+        while unwritten:
+            unwritten = unwritten[self._file.write(unwritten) :]
+        self._size = _place(self.lines, cases, line_lengths(records), self._size)
+        if time.monotonic() > self._synced_at + _SYNC_SECONDS:
+            os.fsync(self._file.fileno())
+            self._synced_at = time.monotonic()
+
+
+def read_journal(path: Path, case_count: int) -> Lines:
+    lines = Lines(OpenFile(path.open("rb")), np.zeros(case_count, np.int64), np.zeros(case_count, np.int64))
+    if _index(path, lines) != path.stat().st_size:
+        raise EvalgateError(f"{path}: it holds a line that is no record of this run. Restore the run from a copy.")
+    return lines
+
+
+def _place(lines: Lines, cases: Indices, lengths: Indices, offset: int) -> int:
+    lines.starts[cases] = offset + np.cumsum(lengths) - lengths
+    lines.lengths[cases] = lengths
+    return offset + int(lengths.sum())
+
+
+def _index(path: Path, lines: Lines) -> int:
+    """Notes where each case's record lies, and gives the size of the sound part of the file."""
+    offset = 0
+    with path.open("rb") as file:
+        while texts := file.readlines(_READ_BYTES):
+            cases = []
+            for text in texts:
+                try:
+                    case = RECORDS.decode(text).case
+                except (msgspec.DecodeError, UnicodeDecodeError):
+                    break
+                if not text.endswith(b"\n") or not 0 <= case < len(lines.lengths):
+                    break
+                cases.append(case)
+            lengths = np.fromiter(map(len, texts), np.int64, len(cases))
+            offset = _place(lines, np.array(cases, np.int64), lengths, offset)
+            if len(cases) < len(texts):
+                break
+    return offset

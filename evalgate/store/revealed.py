@@ -1,0 +1,29 @@
+"""The file beside a spec that lists the reserved cases which someone has looked at."""
+
+from pathlib import Path
+
+import msgspec
+
+from evalgate.support.errors import EvalgateError
+from evalgate.support.jsontext import read_jsonl
+
+
+def revealed_file(spec_path: Path) -> Path:
+    return spec_path.with_suffix(".revealed.jsonl")
+
+
+def read_revealed(spec_path: Path) -> set[str]:
+    path, revealed = revealed_file(spec_path), set()
+    for batch in read_jsonl(path, str(path)) if path.exists() else ():
+        for row, line in zip(batch.records, batch.lines, strict=True):
+            if not isinstance(row, dict) or not isinstance(row.get("id"), str):
+                raise EvalgateError(f'{path}:{line}: this row has no \'id\'. Write it as {{"id": "CASE"}}.')
+            revealed.add(row["id"])
+    return revealed
+
+
+def reveal(spec_path: Path, case: str, time: str) -> None:
+    path = revealed_file(spec_path)
+    is_mid_line = path.exists() and not (b"\n" + path.read_bytes()).endswith(b"\n")
+    with path.open("ab") as file:
+        file.write(b"\n" * is_mid_line + msgspec.json.encode({"id": case, "time": time}) + b"\n")

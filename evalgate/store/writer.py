@@ -1,0 +1,141 @@
+"""Writes a run. Until its last step the folder says that it is unfinished."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from itertools import count
+from pathlib import Path
+
+import msgspec
+
+from evalgate.model.cases import Cases
+from evalgate.model.report import Report
+from evalgate.model.saved import Manifest, Results
+from evalgate.store import files
+from evalgate.store.frozen import corpus_sha256, freeze
+from evalgate.store.journal import Journal
+from evalgate.store.saved import SavedRun, is_unfinished, read_file, read_manifest, require_run
+from evalgate.store.seal import write_seal
+from evalgate.store.statement import statement
+from evalgate.support.errors import EvalgateError
+from evalgate.support.hashing import file_sha256
+
+_MARKER_TEXT = b"This run has no verdict yet. If it has stopped, finish it with: evalgate run --resume FOLDER\n"
+
+
+class RunWriter:
+    def __init__(self, folder: Path, manifest: Manifest, cases: Cases, hashes: dict[str, str]) -> None:
+        self.folder, self.manifest, self.cases, self.hashes = folder, manifest, cases, hashes
+        self.journals: dict[str, Journal] = {}
+        self.sources = saved_sources(folder)
+
+    def journal(self, name: str) -> Journal:
+        if name not in self.journals:
+            self.journals[name] = Journal(self.folder / name, len(self.cases))
+        return self.journals[name]
+
+    def note_sources(self, sources: dict[str, str]) -> None:
+        for name, digest in sources.items():
+            if self.sources.get(name, digest) != digest:
+                raise EvalgateError(
+                    f"the {name} changed during the run, so its answers do not fit together. Run again."
+                )
+        if sources.keys() - self.sources.keys():
+            self.sources |= sources
+            files.write_whole(self.folder / files.SOURCES, files.as_json(self.sources))
+
+    def conclude(self, results: Results) -> SavedRun:
+        """The run as later commands will read it, with the files that are already open."""
+        files.write_whole(self.folder / files.RESULTS, files.as_json(results))
+        run = SavedRun(self.folder, self.manifest, results)
+        if not self.manifest.redacted or self.cases.redacted:
+            run.cases = self.cases
+        run.open_journals = {name: journal.lines for name, journal in self.journals.items()}
+        return run
+
+    def seal(self, report: Report | None, text: str = "", json: str = "") -> None:
+        """Finishes the run. A shard has no report."""
+        names = [files.MANIFEST, files.SPEC, files.RESULTS]
+        names += [f"{files.ANSWERS}/{path.name}" for path in (self.folder / files.ANSWERS).glob("*.jsonl")]
+        if report:
+            files.write_whole(self.folder / files.TEXT_REPORT, text.encode())
+            files.write_whole(self.folder / files.JSON_REPORT, json.encode())
+            names += [files.TEXT_REPORT, files.JSON_REPORT]
+        hashes = self.hashes | {name: file_sha256(self.folder / name) for name in names}
+        if report:
+            files.write_whole(self.folder / files.STATEMENT, files.as_json(statement(report, hashes)))
+            hashes[files.STATEMENT] = file_sha256(self.folder / files.STATEMENT)
+        write_seal(self.folder, hashes)
+        (self.folder / files.UNFINISHED).unlink()
+        (self.folder / files.SOURCES).unlink(missing_ok=True)
+
+
+def saved_sources(folder: Path) -> dict[str, str]:
+    """The modules that the workers of an unfinished run had loaded."""
+    return read_file(folder, files.SOURCES, dict[str, str]) if (folder / files.SOURCES).exists() else {}
+
+
+def require_empty(folder: Path) -> None:
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        cure = f"Finish it with --resume {folder}, or name" if is_unfinished(folder) else "Name"
+        raise EvalgateError(f"{folder}: this folder is not empty, and a run is never overwritten. {cure} a new folder.")
+
+
+def new_folder(parent: Path, started: str) -> Path:
+    parent.mkdir(parents=True, exist_ok=True)
+    stamp = started.replace(":", "").replace("T", "-")[:17]
+    for number in count(1):
+        folder = parent / (stamp if number == 1 else f"{stamp}-{number}")
+        with suppress(FileExistsError):
+            folder.mkdir()
+            return folder
+    raise AssertionError
+
+
+@contextmanager
+def start_run(folder: Path, manifest: Manifest, spec_text: str, cases: Cases) -> Iterator[RunWriter]:
+    """If it ends before any answer is saved, the folder is freed for another try."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with files.locked(folder):
+        require_empty(folder)
+        try:
+            (folder / files.UNFINISHED).write_bytes(_MARKER_TEXT)
+            (folder / files.ANSWERS).mkdir()
+            (folder / files.SPEC).write_bytes(spec_text.encode())
+            hashes = freeze(cases, manifest.redacted, folder)
+            manifest = msgspec.structs.replace(manifest, corpus_sha256=corpus_sha256(hashes))
+            files.write_whole(folder / files.MANIFEST, files.as_json(manifest))
+            yield RunWriter(folder, manifest, cases, hashes)
+        except Exception:
+            if not any(path.stat().st_size for path in folder.glob(f"{files.ANSWERS}/*")):
+                shutil.rmtree(folder, ignore_errors=True)
+            raise
+
+
+def unfinished_manifest(folder: Path) -> Manifest:
+    require_run(folder)
+    if not is_unfinished(folder):
+        raise EvalgateError(f"{folder}: this run is not waiting to be resumed. Print it with: evalgate report {folder}")
+    if not (folder / files.MANIFEST).exists():
+        raise EvalgateError(f"{folder}: this run was stopped before any case ran. Delete the folder, and run again.")
+    return read_manifest(folder)
+
+
+@contextmanager
+def resume_run(folder: Path, cases: Cases) -> Iterator[RunWriter]:
+    with files.locked(folder):
+        manifest = unfinished_manifest(folder)
+        try:
+            hashes = {name: file_sha256(folder / name) for name in (files.CASES, files.INPUTS)}
+            is_intact = (
+                corpus_sha256(hashes) == manifest.corpus_sha256
+                and file_sha256(folder / files.SPEC) == manifest.spec_sha256
+            )
+        except FileNotFoundError:
+            is_intact = False
+        if not is_intact:
+            raise EvalgateError(
+                f"{folder}: its {files.SPEC}, {files.CASES} or {files.INPUTS} is altered or missing. Run again."
+            )
+        (folder / files.ANSWERS).mkdir(exist_ok=True)
+        yield RunWriter(folder, manifest, cases, hashes)
