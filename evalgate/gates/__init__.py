@@ -1,0 +1,1 @@
+"""From thresholds and evidence to verdicts."""

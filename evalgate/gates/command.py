@@ -1,0 +1,83 @@
+"""Gates on a command: a type checker, a linter, a test suite."""
+
+from collections import Counter
+
+from evalgate.gates.evidence import Evidence, verdict_of
+from evalgate.model.report import GateResult, ModuleTests, Repeat
+from evalgate.model.saved import CommandRun
+from evalgate.model.settings import CommandGate
+from evalgate.support.errors import plural, some
+
+_OUTPUT_LINES = 20
+_SUMMARY_CHARACTERS = 100
+
+
+def runs_of(gate: CommandGate, evidence: Evidence) -> list[CommandRun]:
+    for saved in [evidence.commands.get(gate.name), *evidence.commands.values()]:
+        if saved and saved.argv == gate.argv and len(saved.runs) >= gate.runs:
+            return saved.runs[: gate.runs]
+    raise evidence.cannot_answer(
+        gate, f"the saved run did not run this command {plural(gate.runs, 'time')}. Run again."
+    )
+
+
+def judge_command(gate: CommandGate, evidence: Evidence) -> GateResult:
+    runs = runs_of(gate, evidence)
+    for number, run in enumerate(runs, 1):
+        if problem := _problem(gate, run):
+            detail = f"run {number} of {len(runs)}: {problem}" if len(runs) > 1 else problem
+            output = "\n".join([line for line in run.output.splitlines() if line.strip()][-_OUTPUT_LINES:])
+            return verdict_of(gate, False, _passed(run), detail, output or None)
+    first = Counter(runs[0].tests or ())
+    for number, run in enumerate(runs[1:], 2):
+        other = Counter(run.tests or ())
+        if differing := sorted({test.name for test in (first - other) + (other - first)}):
+            return verdict_of(gate, False, _passed(run), f"run {number} differs from run 1 in {some(differing)}")
+    repeated = f", the same in {len(runs)} runs" if len(runs) > 1 else ""
+    return verdict_of(gate, True, _passed(runs[0]), _summary(runs[0]) + repeated)
+
+
+def describe_runs(gate: CommandGate, evidence: Evidence) -> list[Repeat]:
+    runs = runs_of(gate, evidence) if gate.runs > 1 else []
+    return [
+        Repeat(gate.name, number, f"{_problem(gate, run) or _summary(run)}, {run.seconds:.1f} s")
+        for number, run in enumerate(runs, 1)
+    ]
+
+
+def tests_by_module(gate: CommandGate, evidence: Evidence) -> list[ModuleTests]:
+    """Of the first run that went wrong, or else of the first."""
+    runs = runs_of(gate, evidence)
+    tests = next((run for run in runs if _problem(gate, run)), runs[0]).tests or []
+    counts = Counter((test.module, test.status) for test in tests)
+    return [
+        ModuleTests(gate.name, module, counts[module, "passed"], counts[module, "failed"], counts[module, "skipped"])
+        for module in sorted({test.module for test in tests})
+    ]
+
+
+def _passed(run: CommandRun) -> int | None:
+    return None if run.tests is None else sum(test.status == "passed" for test in run.tests)
+
+
+def _problem(gate: CommandGate, run: CommandRun) -> str | None:
+    if failed := [test.name for test in run.tests or () if test.status == "failed"]:
+        return f"{len(failed)} of {plural(len(run.tests or ()), 'test')} failed: {some(failed, 3)}"
+    if run.problem:
+        return run.problem
+    if run.tests is not None and (passed := _passed(run) or 0) < gate.min_tests:
+        return f"{plural(passed, 'test')} passed, and {gate.min_tests:,} must"
+    return None
+
+
+def _summary(run: CommandRun) -> str:
+    if run.tests is None:
+        last_line = run.output.rpartition("\n")[2].strip()
+        return (
+            f"exit 0: {last_line}"
+            if 0 < len(last_line) <= _SUMMARY_CHARACTERS and "\x1b" not in last_line
+            else "exit 0"
+        )
+    passed, modules = _passed(run) or 0, len({test.module for test in run.tests})
+    skipped = f", {len(run.tests) - passed:,} skipped" if passed < len(run.tests) else ""
+    return f"{passed:,}/{len(run.tests):,} tests in {plural(modules, 'module')}{skipped}"

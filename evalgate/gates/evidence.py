@@ -1,0 +1,41 @@
+"""All that gates are judged on."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from evalgate.model.report import GateResult, Status
+from evalgate.model.saved import BaselineRecord, CommandResult
+from evalgate.model.settings import DeterminismGate, Gate, Spec
+from evalgate.scoring.paired import Namer
+from evalgate.scoring.table import Table
+from evalgate.support.errors import EvalgateError
+
+
+@dataclass
+class Evidence:
+    spec: Spec
+    table: Table
+    namer: Namer
+    """Gives no names for reserved cases."""
+    baseline: Table | None = None
+    baseline_record: BaselineRecord | None = None
+    commands: dict[str, CommandResult] = field(default_factory=dict)
+    differing: Callable[[DeterminismGate], list[list[int]]] = lambda _: []
+    """For each further run of the corpus, the cases that differ from the first."""
+    is_replay: bool = False
+
+    def cannot_answer(self, gate: Gate, reason: str) -> EvalgateError:
+        return EvalgateError(f"{self.spec.at(gate.line)}: gate '{gate.name}': {reason}")
+
+
+def verdict_of(gate: Gate, passed: bool, value: float | None, detail: str, output: str | None = None) -> GateResult:
+    status: Status = "pass" if passed else gate.severity
+    return GateResult(
+        name=gate.name,
+        status=status,
+        value=value,
+        detail=detail,
+        requirement=gate.requirement,
+        line=gate.line,
+        output=output,
+    )

@@ -1,0 +1,1 @@
+"""From answers to counts, metrics and intervals. Nothing here touches a file."""

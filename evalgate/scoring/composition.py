@@ -1,0 +1,82 @@
+"""What a corpus is made of, and what about it should worry a reader."""
+
+from collections import Counter
+
+import numpy as np
+
+from evalgate.model.cases import UNLABELLED, Cases
+from evalgate.model.corpus_changes import label_key
+from evalgate.model.report import Composition
+from evalgate.scoring.matching import Matcher
+from evalgate.scoring.paired import Namer
+from evalgate.scoring.summary import MOST_TAG_VALUES
+from evalgate.support.errors import plural, some
+
+_CLEAN, _POSITIVE, _UNKNOWN = range(3)
+_WORDS_FOR_BOOLEANS = {"yes", "no", "y", "n", "t", "f", "0", "1", "on", "off"}
+
+
+def compose(cases: Cases, matcher: Matcher) -> Composition:
+    kinds, labels, repeats = {}, Counter[str](), Counter(cases.expected)
+    for text, expected in cases.distinct_expected():
+        wanted = matcher.wanted(expected)
+        kinds[text] = _UNKNOWN if text == UNLABELLED else _POSITIVE if wanted else _CLEAN
+        for found in wanted:
+            if found.label:
+                labels[found.label] += repeats[text]
+    column = np.fromiter(map(kinds.__getitem__, cases.expected), np.int8, len(cases))
+
+    def split(members: slice | np.ndarray) -> tuple[int, int, int]:
+        counts = np.bincount(column[members], minlength=3).tolist()
+        return sum(counts), counts[_POSITIVE], counts[_CLEAN]
+
+    tags = {}
+    for tag, values in cases.tag_values.items():
+        if len(values) <= MOST_TAG_VALUES and len(strata := cases.strata(tag)) > 1:
+            tags[tag] = {value: split(members) for value, members in strata.items()}
+    total, positive, clean = split(slice(None))
+    unique = int(np.count_nonzero(cases.same_input == cases.everything()))
+    ordered = dict(sorted(labels.items(), key=lambda pair: (-pair[1], pair[0])))
+    return Composition(total, unique, positive, clean, total - positive - clean, ordered, tags)
+
+
+def corpus_warnings(cases: Cases, composition: Composition, namer: Namer) -> list[str]:
+    warnings = []
+    repeated = np.flatnonzero(cases.same_input != cases.everything())
+    if len(repeated):
+        warnings.append(
+            f"{plural(len(cases), 'case')}, {composition.unique_inputs:,} unique: a repeated input is counted as if it "
+            f"were new evidence{_listed(namer(repeated[:6])[:5], len(repeated))}."
+        )
+    if conflicts := _conflicts(cases, repeated.tolist()):
+        pairs = [" and ".join(names) for pair in conflicts[:5] if (names := namer(np.array(pair)))]
+        warnings.append(
+            f"{plural(len(conflicts), 'case')} with conflicting labels for the same input, so that no detector can be "
+            f"right on all{_listed(pairs, len(conflicts))}."
+        )
+    if composition.positive and not composition.clean:
+        words = sorted(label for label in composition.labels if label.lower() in _WORDS_FOR_BOOLEANS)
+        hint = f" The values {some(words)} were read as labels; 'positive' says which one means true." if words else ""
+        warnings.append(f"The corpus has no clean case, so it cannot show how often clean input is flagged.{hint}")
+    if composition.clean and not composition.positive:
+        warnings.append("The corpus has no positive case, so a detector that finds nothing is right on all of it.")
+    spellings = Counter(label.casefold() for label in composition.labels)
+    if twins := sorted(label for label in composition.labels if spellings[label.casefold()] > 1):
+        warnings.append(f"These labels differ only in letter case, and count as different: {some(twins, 8)}.")
+    return warnings
+
+
+def _listed(names: list[str], total: int) -> str:
+    return f" ({', '.join(names)}{f' and {total - len(names):,} more' if total > len(names) else ''})" if names else ""
+
+
+def _conflicts(cases: Cases, repeated: list[int]) -> list[tuple[int, int]]:
+    pairs = zip(cases.same_input[repeated].tolist(), repeated, strict=True)
+    expected = cases.expected
+    return [
+        (first, index)
+        for first, index in pairs
+        if expected[first] != expected[index]
+        and UNLABELLED not in (expected[first], expected[index])
+        and label_key(expected[first]) != label_key(expected[index])
+    ]

@@ -1,0 +1,152 @@
+"""Pairs a case's findings with its expected ones, one to one."""
+
+from collections.abc import Callable, Hashable, Iterable
+from fnmatch import fnmatchcase
+from typing import Any, NamedTuple
+
+import msgspec
+
+from evalgate.model.cases import Expected, Vocabulary
+from evalgate.model.findings import Finding
+from evalgate.model.settings import Scoring
+from evalgate.scoring.overlaps import match_overlapping, overlaps
+from evalgate.support.memo import Memo
+
+_NEEDS = {"span": "start and end", "overlap": "start and end", "line": "line"}
+
+
+class Unmatchable(ValueError):
+    """A finding lacks what the match needs."""
+
+
+class Pairing(NamedTuple):
+    """Findings after aliases and filters, without repeats. For a yes-or-no case, one stands for all."""
+
+    hits: list[Finding]
+    false: list[Finding]
+    missed: list[Finding]
+    duplicates: int
+
+
+class Matcher:
+    def __init__(self, scoring: Scoring, vocabulary: Vocabulary, *, reads_sarif: bool) -> None:
+        self.scoring, self.vocabulary, self.reads_sarif = scoring, vocabulary, reads_sarif
+        self.default_mode = scoring.match or (
+            "span" if vocabulary.has_spans else "line" if vocabulary.has_lines else "label"
+        )
+        self.ignored_levels = {level.casefold() for level in scoring.ignore_levels}
+        self.weaknesses = {_cwe(label): label for label in sorted(vocabulary.labels) if _cwe(label)}
+        self.filters = bool(scoring.labels or scoring.ignore or scoring.ignore_levels)
+        self.changes_findings = self.filters or bool(scoring.aliases) or reads_sarif
+        self._aliases = Memo(self._alias)
+        self._is_scored = Memo(self._check_scored)
+
+    def wanted(self, expected: Expected) -> list[Finding]:
+        if not isinstance(expected, list):
+            return [Finding()] if expected else []
+        return [found for found in expected if self._is_scored[found.label]] if self.filters else expected
+
+    def scored(self, found: Finding) -> Finding | None:
+        """The finding under the corpus's name for it, or None if it is left out."""
+        if found.level and found.level.casefold() in self.ignored_levels:
+            return None
+        if found.label is None:
+            return found
+        label = self._aliases[found.label] or self._name_in_corpus(found, found.label)
+        if not self._is_scored[label] or (label != found.label and _fits(found.label, self.scoring.ignore)):
+            return None
+        return found if label == found.label else msgspec.structs.replace(found, label=label)
+
+    def kept(self, findings: list[Finding]) -> list[Finding]:
+        return [found for found in map(self.scored, findings) if found] if self.changes_findings else findings
+
+    def mode(self, wanted: list[Finding]) -> str:
+        if self.scoring.match or not wanted:
+            return self.default_mode
+        return "span" if wanted[0].start is not None else "line" if wanted[0].line is not None else "label"
+
+    def key(self, wanted: list[Finding]) -> Callable[[Finding], Any]:
+        """What two findings must share to match, or, under `overlap`, to be repeats."""
+        mode = self.mode(wanted)
+        is_labelled = wanted[0].label is not None if wanted else bool(self.vocabulary.labels)
+        by_steps = bool(wanted) and not is_labelled and wanted[0].steps is not None
+
+        def key(found: Finding) -> Hashable:
+            name: Hashable = (
+                found.label if is_labelled or not wanted else msgspec.json.encode(found.steps) if by_steps else None
+            )
+            if is_labelled and name is None:
+                raise Unmatchable("a finding has no label, but the corpus expects labels")
+            if mode == "label":
+                return name
+            place = (name, found.line) if mode == "line" else (name, found.start, found.end)
+            if place[1] is None or place[-1] is None:
+                raise Unmatchable(f"a finding has no {_NEEDS[mode]}, which 'match: {mode}' needs")
+            return place
+
+        return key
+
+    def pair(self, expected: Expected, findings: list[Finding]) -> Pairing:
+        wanted, kept = self.wanted(expected), self.kept(findings)
+        if not isinstance(expected, list):
+            repeats = (
+                len(kept) - len({(found.label, found.start, found.end, found.line) for found in kept}) if kept else 0
+            )
+            one = kept[:1]
+            return Pairing(one, [], [] if one else wanted, repeats) if expected else Pairing([], one, [], repeats)
+        key = self.key(wanted)
+        sought = {key(found): found for found in wanted}
+        given: dict[Any, Finding] = {}
+        for found in kept:
+            given.setdefault(key(found), found)
+        if self.mode(wanted) == "overlap":
+            found_keys, wanted_keys = match_overlapping(list(given), list(sought), self.scoring.min_overlap)
+        else:
+            found_keys = wanted_keys = given.keys() & sought.keys()
+        return Pairing(
+            [found for place, found in given.items() if place in found_keys],
+            [found for place, found in given.items() if place not in found_keys],
+            [found for place, found in sought.items() if place not in wanted_keys],
+            len(kept) - len(given),
+        )
+
+    def first_match(self, expected: Expected, kept: list[Finding]) -> int:
+        """The position of the first finding that matches any expected one, or 0."""
+        wanted = self.wanted(expected)
+        if not wanted or not isinstance(expected, list):
+            return int(bool(wanted and kept))
+        key = self.key(wanted)
+        sought = set(map(key, wanted))
+        for position, place in enumerate(map(key, kept), 1):
+            if place in sought or (
+                self.default_mode == "overlap"
+                and any(overlaps(place, other, self.scoring.min_overlap) for other in sought)
+            ):
+                return position
+        return 0
+
+    def _alias(self, label: str) -> str | None:
+        aliases = self.scoring.aliases
+        return aliases.get(label) or next((name for glob, name in aliases.items() if fnmatchcase(label, glob)), None)
+
+    def _name_in_corpus(self, found: Finding, rule: str) -> str:
+        """A scanner's rule may be known by its CWE, or without the folder that semgrep puts before it."""
+        if not self.reads_sarif or rule in self.vocabulary.labels:
+            return rule
+        parts = rule.split(".")
+        for start in range(1, len(parts)):
+            if (short := ".".join(parts[start:])) in self.vocabulary.labels:
+                return short
+        return next((self.weaknesses[name] for name in found.cwe or () if name in self.weaknesses), rule)
+
+    def _check_scored(self, label: str | None) -> bool:
+        only = self.scoring.labels
+        return label is None or ((only is None or _fits(label, only)) and not _fits(label, self.scoring.ignore))
+
+
+def _fits(label: str, patterns: Iterable[str]) -> bool:
+    return any(label == pattern or fnmatchcase(label, pattern) for pattern in patterns)
+
+
+def _cwe(label: str) -> str | None:
+    return f"CWE-{label[4:].lstrip('0')}" if label[:4].upper() == "CWE-" and label[4:].isdecimal() else None

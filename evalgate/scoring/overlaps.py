@@ -1,0 +1,83 @@
+"""Maximum matchings between spans that overlap."""
+
+import heapq
+from collections.abc import Hashable
+from fractions import Fraction
+
+import numpy as np
+
+Span = tuple[Hashable, int, int]
+"""A label, a start and an exclusive end."""
+Matched = tuple[set[Span], set[Span]]
+
+_FEW_PAIRS = 64
+
+
+def overlaps(one: Span, other: Span, least: Fraction | None) -> bool:
+    shared = min(one[2], other[2]) - max(one[1], other[1])
+    union = max(one[2], other[2]) - min(one[1], other[1])
+    return one[0] == other[0] and shared > 0 and (not least or shared * least.denominator >= least.numerator * union)
+
+
+def match_overlapping(found: list[Span], wanted: list[Span], least: Fraction | None) -> Matched:
+    by_label: dict[Hashable, tuple[list[Span], list[Span]]] = {}
+    for side, spans in enumerate((found, wanted)):
+        for span in spans:
+            if span[2] > span[1]:
+                by_label.setdefault(span[0], ([], []))[side].append(span)
+    matched: Matched = (set(), set())
+    for ours, theirs in by_label.values():
+        if ours and theirs:
+            for one, other in _by_share(ours, theirs, least) if least else _by_any_overlap(ours, theirs):
+                matched[0].add(one)
+                matched[1].add(other)
+    return matched
+
+
+def _by_any_overlap(found: list[Span], wanted: list[Span]) -> list[tuple[Span, Span]]:
+    """The span that ends first takes the partner that ends first. Any other partner can serve all that this one could."""
+    spans = [(span, side) for side, group in enumerate((found, wanted)) for span in group]
+    waiting = sorted(spans, key=lambda item: item[0][1], reverse=True)
+    begun: tuple[list[tuple[int, int, Span]], ...] = ([], [])
+    taken, pairs = set(), []
+    for span, side in sorted(spans, key=lambda item: item[0][2]):
+        if (span, side) in taken:
+            continue
+        taken.add((span, side))
+        while waiting and waiting[-1][0][1] < span[2]:
+            opened, its_side = waiting.pop()
+            heapq.heappush(begun[its_side], (opened[2], opened[1], opened))
+        while begun[1 - side]:
+            partner = heapq.heappop(begun[1 - side])[2]
+            if (partner, 1 - side) not in taken:
+                taken.add((partner, 1 - side))
+                pairs.append((partner, span) if side else (span, partner))
+                break
+    return pairs
+
+
+def _by_share(found: list[Span], wanted: list[Span], least: Fraction) -> list[tuple[Span, Span]]:
+    if len(found) * len(wanted) <= _FEW_PAIRS:
+        pairs = [(one, other) for one in found for other in wanted if overlaps(one, other, least)]
+        if len(pairs) == len({one for one, _ in pairs}) == len({other for _, other in pairs}):
+            return pairs
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import maximum_bipartite_matching
+
+    wanted = sorted(wanted, key=lambda span: span[1:])
+    # Whole numbers keep the comparison exact; Python's own take over where 64 bits could overflow.
+    exact = np.int64 if least.denominator * max(span[2] for span in found + wanted) < 2**62 else object
+    starts, ends = (np.array([span[at] for span in wanted], exact) for at in (1, 2))
+    partners = []
+    for _, start, end in found:
+        # A partner that starts further back would make the union too long.
+        reach = (end - start) * least.denominator // least.numerator
+        low, high = np.searchsorted(starts, [max(0, end - reach), end])
+        shared = np.minimum(ends[low:high], end) - np.maximum(starts[low:high], start)
+        union = np.maximum(ends[low:high], end) - np.minimum(starts[low:high], start)
+        partners.append((low + np.flatnonzero(shared * least.denominator >= union * least.numerator)).astype(np.int32))
+    columns = np.concatenate(partners)
+    rows = np.cumsum([0, *map(len, partners)], dtype=np.int32)
+    graph = csr_array((np.ones(len(columns), bool), columns, rows), shape=(len(found), len(wanted)))
+    chosen = maximum_bipartite_matching(graph, perm_type="column").tolist()
+    return [(found[row], wanted[column]) for row, column in enumerate(chosen) if column >= 0]
