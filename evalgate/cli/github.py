@@ -1,0 +1,70 @@
+"""Under GitHub Actions: the step summary, the `verdict` output, and annotations."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from evalgate.model.report import Report
+from evalgate.support.errors import EvalgateError
+from evalgate.support.safetext import printable
+
+# GitHub drops a summary over 1 MiB whole.
+_SUMMARY_BYTES = 1_000_000
+_ANNOTATIONS_OF_A_LEVEL = 10
+_CUT_NOTICE = b"\n\nThe rest is cut for length; the saved run has it all.\n"
+
+
+def is_active() -> bool:
+    return os.environ.get("GITHUB_ACTIONS", "").lower() not in ("", "false", "0")
+
+
+def publish(report: Report) -> None:
+    from evalgate.reports.markdown import render_markdown
+
+    _append_summary(render_markdown(report))
+    _set_verdict(report.verdict)
+    spec, workspace = (Path(report.provenance.spec).resolve(), Path(os.environ.get("GITHUB_WORKSPACE", ".")).resolve())
+    file = str(spec.relative_to(workspace)) if spec.is_relative_to(workspace) else report.provenance.spec
+    for status, level in (("fail", "error"), ("warn", "warning")):
+        for gate in [gate for gate in report.gates if gate.status == status][:_ANNOTATIONS_OF_A_LEVEL]:
+            _annotate(level, f"{gate.name}: {gate.detail}", file=file, line=str(gate.line), title=f"Gate {gate.name}")
+
+
+@contextmanager
+def reporting_no_verdict() -> Iterator[None]:
+    try:
+        yield
+    except EvalgateError as error:
+        if is_active():
+            from evalgate.reports.markdown import escape
+
+            _append_summary(f"## \u26d4 NO VERDICT\n\n{escape(str(error))}\n")
+            _set_verdict("none")
+            _annotate("error", str(error).partition("\n")[0], title="evalgate gave no verdict")
+        raise
+
+
+def _append_summary(markdown: str) -> None:
+    if path := os.environ.get("GITHUB_STEP_SUMMARY"):
+        with Path(path).open("ab") as file:
+            data, room = markdown.encode(), max(0, _SUMMARY_BYTES - file.tell())
+            file.write(b"\n" * bool(file.tell()))
+            file.write(data if len(data) <= room else data[:room].rpartition(b"\n")[0] + _CUT_NOTICE)
+
+
+def _set_verdict(verdict: str) -> None:
+    if path := os.environ.get("GITHUB_OUTPUT"):
+        with Path(path).open("a", encoding="utf-8") as file:
+            file.write(f"verdict={verdict}\n")
+
+
+def _annotate(level: str, message: str, **properties: str) -> None:
+    def escaped(text: str) -> str:
+        return printable(text).replace("%", "%25")
+
+    listed = ",".join(
+        f"{key}={escaped(value).replace(':', '%3A').replace(',', '%2C')}" for key, value in properties.items()
+    )
+    print(f"::{level} {listed}::{escaped(message[:4000])}", file=sys.stderr, flush=True)

@@ -1,0 +1,23 @@
+"""Stdout holds only the report; all else goes to stderr."""
+
+import os
+import sys
+from contextlib import suppress
+
+from evalgate.support.safetext import no_commands, printable_lines
+
+
+def show(text: str) -> None:
+    # A reader that has seen enough, such as `head`, does not change the verdict.
+    with suppress(BrokenPipeError):
+        sys.stdout.buffer.write(text.encode())
+        sys.stdout.buffer.flush()
+
+
+def say(text: str) -> None:
+    with suppress(OSError):
+        print(no_commands("\n".join(printable_lines(text))), file=sys.stderr, flush=True)
+
+
+def wants_colour() -> bool:
+    return sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"

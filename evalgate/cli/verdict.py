@@ -1,0 +1,48 @@
+"""Prints a verdict, and what to do next."""
+
+import shlex
+from pathlib import Path
+
+from evalgate.cli import github
+from evalgate.cli.output import say, show, wants_colour
+from evalgate.model.report import Report
+from evalgate.reports.formats import render
+from evalgate.workflows.finish import Run
+from evalgate.workflows.judging import Judging
+
+_HTML_CASES = 2000
+
+
+def show_verdict(judging: Judging, format: str, verbose: bool) -> int:
+    report = judging.report
+    if verbose or format == "html":
+        report = judging.report_with_cases(None if verbose else _HTML_CASES)
+    show(render(report, format, verbose=verbose, colour=wants_colour()))
+    if not report.passed:
+        _suggest_next(report, judging.saved.folder)
+    return 0 if report.passed else 1
+
+
+def show_run(run: Run, format: str, verbose: bool) -> int:
+    if not run.judging:
+        say(f"The shard is saved in {run.folder}. It has no verdict yet: join all shards with 'evalgate merge'.")
+        return 0
+    code = show_verdict(run.judging, format, verbose)
+    say(f"Saved in {run.folder}")
+    if github.is_active():
+        github.publish(run.report)
+    return code
+
+
+def _suggest_next(report: Report, folder: Path) -> None:
+    failed = [gate for gate in report.gates if gate.status == "fail"]
+    cases = [case for gate in failed for case in gate.cases] + [
+        row.id for row in report.cases if row.outcome not in ("correct", "unlabelled")
+    ]
+    if cases and any(gate.metric or gate.cases for gate in failed):
+        separator = ["--"] if cases[0].startswith("-") else []
+        say(f"To see why: {shlex.join(['evalgate', 'explain', str(folder), *separator, cases[0]])}")
+    else:
+        say(
+            f"To run that gate alone: {shlex.join(['evalgate', 'run', report.provenance.spec, '--only', failed[0].name])}"
+        )

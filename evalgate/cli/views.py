@@ -1,0 +1,58 @@
+"""What `check` and `verify` print."""
+
+from pathlib import Path
+
+from evalgate.reports.document import Block, Bullets, Paragraph, Section, grid
+from evalgate.reports.formats import render_plain
+from evalgate.reports.sections import composition_blocks
+from evalgate.support.errors import plural, some
+from evalgate.workflows.check import Checked
+from evalgate.workflows.evidence import Verified
+
+
+def check_view(checked: Checked, training_sets: tuple[Path, ...]) -> str:
+    spec = checked.spec
+    gates = f"{plural(len(spec.gates), 'gate')}: {some([gate.name for gate in spec.gates], 20)}."
+    corpus = composition_blocks(checked.composition)
+    if checked.reserved:
+        corpus.append(Paragraph(f"Besides, {plural(checked.reserved, 'reserved case')}, which only --reserved runs."))
+    sections = [
+        Section(f"{spec.source} is valid", [Paragraph(f"A {spec.detector.kind} detector, and {gates}")]),
+        Section("Corpus", corpus),
+    ]
+    if checked.warnings:
+        sections.append(Section("Warnings", [Bullets(checked.warnings)]))
+    if training_sets:
+        rows = [
+            (each.id, each.place, "exactly" if each.exact else "but for case and spacing")
+            for each in checked.seen
+            if each.id
+        ]
+        hidden = len(checked.seen) - len(rows)
+        summary = (
+            f"{plural(len(checked.seen), 'case')} found."
+            + f" Of those, {hidden:,} are reserved, and not named." * bool(hidden)
+        )
+        blocks = [Paragraph(summary), *grid(("case", "also at", "the same"), "lll", rows)]
+        sections.append(Section(f"Cases that also occur in {some(list(map(str, training_sets)))}", blocks))
+    return render_plain(sections)
+
+
+def verified_view(folder: Path, verified: Verified) -> str:
+    report = verified.report
+    facts = [
+        f"All {verified.file_count} files match their hashes.",
+        f"The saved answers give the saved verdict: {report.headline}.",
+        *report.caveats,
+        *(
+            f"{each.decision.capitalize()} by {each.by} on {each.time[:10]}: {each.reason}"
+            for each in verified.decisions
+        ),
+    ]
+    limit = "Hashes show alteration. Only a signature over statement.json shows who made the run."
+    blocks: list[Block] = [Bullets(facts), Paragraph(limit)]
+    return render_plain([Section(f"{folder} is intact", blocks)])
+
+
+def damage_view(folder: Path, damage: list[str]) -> str:
+    return render_plain([Section(f"{folder} is NOT intact", [Bullets(damage)])])

@@ -1,0 +1,1 @@
+"""Renderers. They format a Report and decide nothing."""

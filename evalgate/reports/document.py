@@ -1,0 +1,50 @@
+"""A report as titled blocks of plain text, which the text, Markdown and HTML renderers each lay out and escape."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from evalgate.model.report import Excerpt
+
+
+class Paragraph(NamedTuple):
+    text: str
+
+
+class Bullets(NamedTuple):
+    items: Sequence[str]
+
+
+class Grid(NamedTuple):
+    headers: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    align: str
+    """One letter a column: l or r."""
+
+
+class Entry(NamedTuple):
+    title: str
+    fields: Sequence[tuple[str, str]] = ()
+    excerpts: Sequence[Excerpt] = ()
+
+
+class Verbatim(NamedTuple):
+    title: str
+    text: str
+
+
+Block = Paragraph | Bullets | Grid | Entry | Verbatim
+
+
+class Section(NamedTuple):
+    title: str
+    blocks: list[Block]
+
+
+def grid(headers: Sequence[str], align: str, rows: Iterable[Sequence[object]], most: int | None = None) -> list[Block]:
+    """Nothing for no rows. Past `most` rows, it says how many are left out."""
+    listed = list(rows)
+    cells = [[f"{cell:,}" if isinstance(cell, int) else str(cell) for cell in row] for row in listed[:most]]
+    blocks: list[Block] = [Grid(headers, cells, align)] if cells else []
+    if len(cells) < len(listed):
+        blocks.append(Paragraph(f"And {len(listed) - len(cells):,} more, which --verbose lists."))
+    return blocks

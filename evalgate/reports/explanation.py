@@ -1,0 +1,67 @@
+"""One case, stage by stage, as sections."""
+
+import json
+
+from evalgate.model.descriptions import describe_expected, describe_finding, describe_findings
+from evalgate.model.figures import duration
+from evalgate.model.findings import Finding
+from evalgate.model.history import Explanation, StageView
+from evalgate.reports.document import Block, Bullets, Entry, Section, Verbatim
+from evalgate.reports.sections import OUTCOME_WORDS
+
+_SHOWN_FINDINGS = 1000
+
+
+def explanation_sections(explanation: Explanation) -> list[Section]:
+    case, value = explanation.case, explanation.input
+    fields = [
+        ("expected", describe_expected(explanation.expected, _SHOWN_FINDINGS)),
+        ("got", case.got),
+        ("tags", ", ".join(f"{tag}={text}" for tag, text in case.tags.items())),
+        ("note", case.note or ""),
+        ("known", case.known_failure or ""),
+    ]
+    return [
+        Section(
+            f"{case.id}: {OUTCOME_WORDS[case.outcome]}",
+            [Entry("", [field for field in fields if field[1]], case.excerpts)],
+        ),
+        Section(
+            "Input",
+            [Verbatim("", value if isinstance(value, str) else json.dumps(value, indent=2, ensure_ascii=False))],
+        ),
+        *(Section(stage.title.capitalize(), _stage_blocks(stage)) for stage in explanation.stages),
+    ]
+
+
+def _stage_blocks(stage: StageView) -> list[Block]:
+    answer = stage.answer
+    fields = [
+        ("answer", describe_findings(answer.findings, _SHOWN_FINDINGS))
+        if answer.error is None
+        else ("error", answer.error)
+    ]
+    if answer.candidates is not None:
+        fields.append(("candidates", describe_findings(answer.candidates, _SHOWN_FINDINGS)))
+    for constraint, meets in (answer.meets or {}).items():
+        fields.append(
+            (
+                "meets",
+                f"{constraint}: {', '.join('yes' if met else 'no' for met in meets) or 'no finding to ask about'}",
+            )
+        )
+    if stage.cached or stage.seconds is not None:
+        fields.append(("time", "from the cache" if stage.cached else duration(stage.seconds)))
+    blocks: list[Block] = [Entry("", fields)]
+    if details := list(filter(None, map(_details, answer.findings[:_SHOWN_FINDINGS]))):
+        blocks.append(Bullets(details))
+    for exchange in stage.exchanges:
+        blocks += [Verbatim("Prompt", exchange.prompt)] if exchange.prompt is not None else []
+        blocks.append(Verbatim("Raw reply", exchange.reply.rstrip("\n")))
+    return [*blocks, Verbatim("Stderr", stage.stderr)] if stage.stderr else blocks
+
+
+def _details(found: Finding) -> str | None:
+    shown = ("label", "start", "end", "line", "score", "signal", "valid")
+    rest = {key: value for key, value in found.as_mapping().items() if key not in shown}
+    return f"{describe_finding(found)}: {json.dumps(rest, ensure_ascii=False)}" if rest else None

@@ -1,0 +1,51 @@
+"""Picks the renderer of a format. Each is imported only when it is asked for."""
+
+from collections.abc import Sequence
+
+import msgspec
+
+from evalgate.model.report import Report
+from evalgate.reports.document import Section
+from evalgate.support.safetext import safe_json
+
+
+def as_json(value: object) -> str:
+    return safe_json(msgspec.json.format(msgspec.json.encode(value)).decode()) + "\n"
+
+
+def render(report: Report, format: str = "text", *, verbose: bool = False, colour: bool = False) -> str:
+    """The report as text, json, markdown, junit or html."""
+    if format == "json":
+        return as_json(report)
+    if format == "text":
+        from evalgate.reports.text import render_text
+
+        return render_text(report, verbose=verbose, colour=colour)
+    if format == "markdown":
+        from evalgate.reports.markdown import render_markdown
+
+        return render_markdown(report, verbose=verbose)
+    if format == "junit":
+        from evalgate.reports.junit import render_junit
+
+        return render_junit(report)
+    if format == "html":
+        from evalgate.reports.html import render_html
+
+        return render_html(report)
+    raise ValueError(f"unknown format {format!r}")
+
+
+def render_plain(sections: Sequence[Section]) -> str:
+    from evalgate.reports.layout import page, section_lines
+
+    return page([line for section in sections for line in section_lines(section)][1:])
+
+
+def render_listing(record: object, sections: Sequence[Section], format: str) -> str:
+    """What is not a verdict: as JSON the record itself, else its sections."""
+    if format == "markdown":
+        from evalgate.reports.markdown import render_sections
+
+        return render_sections(sections)
+    return as_json(record) if format == "json" else render_plain(sections)

@@ -1,0 +1,55 @@
+"""Past runs and the trend of each gated figure, as sections."""
+
+from evalgate.model.history import History, PastRun
+from evalgate.reports.document import Block, Bullets, Paragraph, Section, grid
+from evalgate.support.errors import plural
+
+_TREND_RUNS = 6
+
+
+def history_sections(history: History) -> list[Section]:
+    if not history.runs:
+        return [Section("Runs", [Paragraph("There is no saved run here.")])]
+    rows = [
+        (
+            number,
+            run.folder,
+            run.started[:16].replace("T", " "),
+            (run.commit or "")[:7],
+            ", ".join([run.state.upper(), *run.marks, *(each.decision for each in run.decisions[-1:])]),
+        )
+        for number, run in enumerate(history.runs, 1)
+    ]
+    sections = [Section("Runs", grid(("#", "run", "started (UTC)", "commit", "verdict"), "rlrll", rows))]
+    series: dict[str, list[tuple[int, PastRun]]] = {}
+    for number, run in enumerate(history.runs, 1):
+        if run.figures and not {"partial", "replay"} & set(run.marks):
+            series.setdefault(run.name + ", reserved cases" * ("reserved" in run.marks), []).append((number, run))
+    sections += [Section(f"Trend of {name}", _trend(runs[-_TREND_RUNS:])) for name, runs in series.items()]
+    decisions = [
+        f"#{number} {each.decision} by {each.by} on {each.time[:10]}: {each.reason}"
+        for number, run in enumerate(history.runs, 1)
+        for each in run.decisions
+    ]
+    uses = [
+        f"{name}: the reserved cases were used {plural(count, 'time')}."
+        for name, count in history.reserved_uses.items()
+    ]
+    return sections + [
+        Section(title, [Bullets(items)])
+        for title, items in (("Decisions", decisions), ("Reserved cases", uses))
+        if items
+    ]
+
+
+def _trend(runs: list[tuple[int, PastRun]]) -> list[Block]:
+    def direction(gate: str) -> str:
+        known = [value for _, run in runs if (value := run.figures.get(gate)) is not None]
+        return "" if len(known) < 2 else "up" if known[-1] > known[-2] else "down" if known[-1] < known[-2] else "level"
+
+    gates = dict.fromkeys(gate for _, run in reversed(runs) for gate in run.figures)
+    rows = [(gate, *(run.texts.get(gate, "") for _, run in runs), direction(gate)) for gate in gates]
+    remarks = ["A figure with ! missed its gate."] * any(cell.endswith("!") for row in rows for cell in row[1:])
+    remarks += ["The corpus changed between these runs."] * (len({run.corpus_sha256 for _, run in runs}) > 1)
+    table = grid(("gate", *(f"#{number}" for number, _ in runs), "last"), "l" + "r" * len(runs) + "l", rows)
+    return [*table, Paragraph(" ".join(remarks))] if remarks else table

@@ -1,0 +1,39 @@
+"""The JUnit report: one test case a gate."""
+
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from evalgate.model.report import Rate, Report
+from evalgate.support.safetext import no_commands, printable, printable_lines
+
+
+def render_junit(report: Report) -> str:
+    statuses = [gate.status for gate in report.gates]
+    name = printable(report.name or "evalgate")
+    totals = {
+        "tests": str(len(statuses)),
+        "failures": str(statuses.count("fail")),
+        "errors": "0",
+        "time": f"{report.runtime.wall_s:.3f}",
+    }
+    root = Element("testsuites", totals, name=name)
+    suite = SubElement(
+        root,
+        "testsuite",
+        totals,
+        name=name,
+        skipped=str(statuses.count("warn")),
+        timestamp=report.provenance.started[:19],
+    )
+    properties = SubElement(suite, "properties")
+    figures = {key: each.text if isinstance(each, Rate) else str(each.value) for key, each in report.metrics.items()}
+    caveats = [("caveat", caveat) for caveat in report.caveats]
+    for key, value in [("verdict", report.verdict), *caveats, ("digest", report.digest), *figures.items()]:
+        SubElement(properties, "property", name=printable(key), value=printable(value))
+    for gate in report.gates:
+        case = SubElement(suite, "testcase", classname=name, name=printable(gate.name))
+        if gate.status != "pass":
+            SubElement(case, "failure" if gate.status == "fail" else "skipped", message=printable(gate.detail))
+        said = "\n".join(filter(None, [gate.detail, gate.requirement, gate.note, gate.output]))
+        SubElement(case, "system-out").text = "\n".join(printable_lines(said))
+    indent(root)
+    return no_commands(f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, encoding="unicode")}\n')

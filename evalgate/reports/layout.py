@@ -1,0 +1,123 @@
+"""Lays blocks out in 80 columns."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from tabulate import tabulate
+from wcwidth import wcswidth
+
+from evalgate.model.report import Excerpt
+from evalgate.reports.document import Block, Bullets, Entry, Grid, Paragraph, Section
+from evalgate.support.safetext import no_commands, printable, printable_lines
+
+WIDTH = 80
+INDENT = "  "
+_GAP = 2
+_NARROWEST = 8
+
+
+def width(text: str) -> int:
+    """Terminal columns, and never fewer than characters, so that a line fits by either count."""
+    return len(text) if text.isascii() else max(len(text), wcswidth(text))
+
+
+def fitting(text: str, columns: int) -> int:
+    count = min(len(text), columns)
+    while count > 1 and width(text[:count]) > columns:
+        count -= 1
+    return count
+
+
+def cut(text: str, columns: int) -> Iterator[str]:
+    start = 0
+    while True:
+        count = fitting(text[start : start + columns], columns)
+        yield text[start : start + count]
+        start += count
+        if start >= len(text):
+            return
+
+
+def wrap(text: str, columns: int) -> list[str]:
+    """Breaks at spaces only, so that an id or a figure stays whole unless it is longer than a line."""
+    lines = [""]
+    for space, word in re.findall(r"( *)([^ ]+)", text):
+        if width(lines[-1] + space + word) <= columns:
+            lines[-1] += space + word
+        else:
+            lines += cut(word, columns)
+    return lines[1:] if len(lines) > 1 and not lines[0] else lines
+
+
+def hanging(first: str, text: str) -> list[str]:
+    lines = [line for part in printable_lines(text) for line in wrap(part, WIDTH - width(first))]
+    return [(" " * width(first) if at else first) + line for at, line in enumerate(lines)]
+
+
+def table(headers: Sequence[str], rows: Sequence[Sequence[str]], align: str) -> list[str]:
+    """Narrows the widest columns of text until the table fits."""
+    cells = [[printable(cell) for cell in row] for row in ([headers, *rows] if headers else rows)]
+    widths = [max(map(width, column)) for column in zip(*cells, strict=True)]
+    room = WIDTH - len(INDENT) - _GAP * (len(widths) - 1)
+    widths = [min(each, room) for each in widths]
+    while sum(widths) > room:
+        texts = [at for at, side in enumerate(align) if side == "l" and widths[at] > 2 * _NARROWEST]
+        widths[max(texts or range(len(widths)), key=widths.__getitem__)] -= 1
+    wrapped = [["\n".join(wrap(cell, columns)) for cell, columns in zip(row, widths, strict=True)] for row in cells]
+    if headers:
+        wrapped.insert(
+            1, ["-" * max(width(line) for row in wrapped for line in row[at].split("\n")) for at in range(len(widths))]
+        )
+    sides = ["left" if side == "l" else "right" for side in align]
+    # The blank that keeps digits in line beside a footnote mark must survive tabulate's stripping.
+    guarded = [[cell.replace("\u00a0", "\ue002") for cell in row] for row in wrapped]
+    drawn = tabulate(guarded, tablefmt="plain", colalign=sides, disable_numparse=True)
+    return [INDENT + line for line in drawn.replace("\ue002", " ").split("\n")]
+
+
+def section_lines(section: Section) -> list[str]:
+    title = printable(section.title)
+    lines = ["", *wrap(title, WIDTH), "-" * WIDTH]
+    for at, block in enumerate(section.blocks):
+        is_one_liner = isinstance(block, Entry) and not block.fields
+        lines += [""] * (at > 0 and not is_one_liner) + block_lines(block)
+    return lines
+
+
+def block_lines(block: Block) -> list[str]:
+    if isinstance(block, Paragraph):
+        return hanging(INDENT, block.text)
+    if isinstance(block, Bullets):
+        return [line for item in block.items for line in hanging(INDENT + "- ", item)]
+    if isinstance(block, Grid):
+        return table(*block)
+    if isinstance(block, Entry):
+        return _entry(block)
+    quoted = [f"{INDENT}| {part}" for line in printable_lines(block.text) for part in cut(line, WIDTH - 4)]
+    return hanging(INDENT, f"{block.title}:") + quoted if block.title else quoted
+
+
+def _entry(entry: Entry) -> list[str]:
+    lines = hanging(INDENT, printable(entry.title)) if entry.title else []
+    indent = INDENT * (2 if entry.title else 1)
+    longest = max((len(name) for name, _ in entry.fields), default=0)
+    for name, text in entry.fields:
+        lines += hanging(f"{indent}{name:<{longest}}  ", printable(text))
+    for excerpt in entry.excerpts:
+        lines += hanging(indent, printable(excerpt.title) + ":") + [
+            f"{indent}| {line}" for line in _underlined(excerpt, WIDTH - len(indent) - 2)
+        ]
+    return lines
+
+
+def _underlined(excerpt: Excerpt, room: int) -> list[str]:
+    before, text, after = (printable(part.replace("\t", " ")) for part in (excerpt.before, excerpt.text, excerpt.after))
+    text = text[: fitting(text, room)]
+    lead = min(room - width(text), max((room - width(text)) // 2, room - width(text) - width(after)))
+    before = before[len(before) - fitting(before[::-1], lead) :] if lead > 1 else ""
+    line = before + text + after
+    return [line[: fitting(line, room)], " " * width(before) + "^" * max(1, width(text))]
+
+
+def page(lines: Sequence[str]) -> str:
+    return no_commands("".join(line.rstrip() + "\n" for line in lines))

@@ -1,0 +1,82 @@
+"""The Markdown report, for a step summary or a pull request."""
+
+import re
+from collections.abc import Iterable
+
+from evalgate.model.report import Report
+from evalgate.reports.changes import summary_of
+from evalgate.reports.document import Block, Bullets, Entry, Grid, Paragraph, Section
+from evalgate.reports.sections import BASELINE, FAILURES, origin_of, sections_of, title_of
+from evalgate.support.safetext import no_commands, printable, printable_lines
+
+_ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;", "@": "&#64;"}
+# An underscore inside a word is never emphasis. A colon or dot is escaped only where it could make a link or an emoji.
+_MARKUP = re.compile(
+    r"[\\`*\[\]|~#$<>&@]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?i:(?<=www)\.)|^[-+=]|(?<=\d)[.)](?= |$)(?<=^..)"
+)
+_LIST_NUMBER = re.compile(r"^(\d+)([.)])(?= |$)")
+_MARKS = {"pass": "\u2705", "fail": "\u274c", "warn": "\u26a0\ufe0f"}
+_OPEN_SECTIONS = (BASELINE, FAILURES, "Warnings")
+
+
+def escape(text: str) -> str:
+    escaped = _MARKUP.sub(lambda found: _ENTITIES.get(found[0], f"\\{found[0]}"), printable(text).strip())
+    return _LIST_NUMBER.sub(r"\1\\\2", escaped)
+
+
+def render_markdown(report: Report, *, verbose: bool = False) -> str:
+    parts = [f"## {_MARKS[report.verdict]} {report.headline}: {escape(title_of(report))}"]
+    parts += [f"> **{escape(caveat)}**" for caveat in report.caveats]
+    if report.baseline:
+        parts.append(escape(summary_of(report.baseline)))
+    rows = [
+        (gate.name, f"{_MARKS[gate.status]} {gate.status.upper()}", gate.detail, gate.requirement or "")
+        for gate in report.gates
+    ]
+    parts.append(_block(Grid(("gate", "result", "detail", "requirement"), rows, "llll")))
+    parts += [f"Note: {escape(note)}" for note in dict.fromkeys(gate.note for gate in report.gates if gate.note)]
+    sections = sections_of(report, verbose)
+    for section in sorted(
+        sections, key=lambda section: (section.title != BASELINE, section.title not in _OPEN_SECTIONS)
+    ):
+        body = list(map(_block, section.blocks))
+        if section.title in _OPEN_SECTIONS:
+            parts += [f"### {section.title}", *body]
+        else:
+            parts += ["<details><summary>", f"**{escape(section.title)}**", "</summary>", *body, "</details>"]
+    return _joined([*parts, escape(" | ".join(origin_of(report)))])
+
+
+def render_sections(sections: Iterable[Section]) -> str:
+    return _joined(
+        [part for section in sections for part in (f"### {escape(section.title)}", *map(_block, section.blocks))]
+    )
+
+
+def _joined(parts: list[str]) -> str:
+    return no_commands("\n\n".join(parts) + "\n")
+
+
+def _block(block: Block) -> str:
+    if isinstance(block, Paragraph):
+        return "  \n".join(escape(line) for line in block.text.split("\n"))
+    if isinstance(block, Bullets):
+        return "\n".join(f"- {escape(item)}" for item in block.items)
+    if isinstance(block, Grid):
+        rule = ["---" if side == "l" else "--:" for side in block.align]
+        rows = [list(map(escape, block.headers)), rule, *(list(map(escape, row)) for row in block.rows)]
+        return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+    if isinstance(block, Entry):
+        lines = [f"- {name}: {escape(text)}" for name, text in block.fields]
+        lines += [
+            f"- {escape(each.title)}: {_spaced(each.before)}<ins>{_spaced(each.text)}</ins>{_spaced(each.after)}"
+            for each in block.excerpts
+        ]
+        return "\n".join([f"**{escape(block.title)}**", *lines] if block.title else lines)
+    text = "\n".join(printable_lines(block.text))
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{escape(block.title)}:\n\n{fence}text\n{text}\n{fence}"
+
+
+def _spaced(text: str) -> str:
+    return " " * text.startswith(" ") + escape(text) + " " * text.endswith(" ")

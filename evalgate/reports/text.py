@@ -1,0 +1,40 @@
+"""The text report: 80 columns, the verdict first."""
+
+import re
+
+from evalgate.model.report import Report
+from evalgate.reports.layout import INDENT, WIDTH, hanging, page, section_lines, table, width, wrap
+from evalgate.reports.sections import origin_of, sections_of, title_of
+from evalgate.support.safetext import printable
+
+_COLOURS = {"PASS": 32, "FAIL": 31, "WARN": 33}
+_STATUS = re.compile(r"(?<=  )(PASS|FAIL|WARN)(?=  )|(?<=^GATE RESULTS: )(PASS|FAIL)")
+
+
+def render_text(report: Report, *, verbose: bool = False, colour: bool = False) -> str:
+    origin = list(map(printable, origin_of(report)))
+    lines = wrap(printable(title_of(report)), WIDTH)
+    lines += (
+        ["   ".join(origin)]
+        if width("   ".join(origin)) <= WIDTH
+        else [line for part in origin for line in wrap(part, WIDTH)]
+    )
+    verdict = ["", "=" * WIDTH, f"GATE RESULTS: {report.headline}", "=" * WIDTH, "", *_gates(report)]
+    lines += map(_coloured, verdict) if colour else verdict
+    for caveat in report.caveats:
+        lines += ["", *hanging(INDENT, printable(caveat))]
+    for note in dict.fromkeys(gate.note for gate in report.gates if gate.note):
+        lines += ["", *hanging(INDENT + "Note: ", printable(note))]
+    for section in sections_of(report, verbose):
+        lines += section_lines(section)
+    return page(lines)
+
+
+def _gates(report: Report) -> list[str]:
+    rows = [[gate.name, gate.status.upper(), gate.detail, gate.requirement or ""] for gate in report.gates]
+    columns = 4 if any(gate.requirement for gate in report.gates) else 3
+    return table((), [row[:columns] for row in rows], "lllr"[:columns])
+
+
+def _coloured(line: str) -> str:
+    return _STATUS.sub(lambda status: f"\x1b[1;{_COLOURS[status[0]]}m{status[0]}\x1b[0m", line.rstrip() + "  ", count=1)

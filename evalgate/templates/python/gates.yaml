@@ -1,0 +1,11 @@
+name: Secret finder
+corpus: cases.jsonl
+detector:
+  python: "detector:detect"
+gates:
+  precision: {min: 90%}
+  recall: {min: 80%}
+  corpus_size: {min: 10}
+  determinism: {runs: 2}
+known_failures:
+  split-key: The key is built from two parts, so no pattern sees it whole.

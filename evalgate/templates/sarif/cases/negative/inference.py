@@ -1,0 +1,3 @@
+def predict(model, batch):
+    model.eval()
+    return model(batch)

@@ -1,0 +1,5 @@
+import ast
+
+
+def load(text):
+    return ast.literal_eval(text)

@@ -1,0 +1,1 @@
+"""Each command as a short recipe over the packages below."""

@@ -1,0 +1,94 @@
+"""`report` and `analyze`: a saved run, judged again."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal
+
+from msgspec.structs import replace
+
+from evalgate.gates import fit
+from evalgate.model import metrics
+from evalgate.model.report import Report
+from evalgate.model.settings import Spec, comparable
+from evalgate.spec.load import load_spec
+from evalgate.store.saved import SavedRun, open_run
+from evalgate.support.errors import EvalgateError
+from evalgate.workflows.finish import Run
+from evalgate.workflows.judging import Judging
+from evalgate.workflows.replay import spec_of
+from evalgate.workflows.run import StrPath
+
+
+def as_saved_run(run: Run | StrPath) -> SavedRun:
+    return (
+        run.saved
+        if isinstance(run, Run) and not run.is_shard
+        else open_run(run.folder if isinstance(run, Run) else Path(run))
+    )
+
+
+def analyze(
+    run: Run | StrPath,
+    *,
+    ks: Sequence[int] | None = None,
+    prefix_depths: Sequence[int] | None = None,
+    n_boot: int | None = None,
+    seed: int | None = None,
+    interval: Literal["auto", "bootstrap"] | None = None,
+    workers: int = 1,
+) -> Report:
+    """Scores a run again, from memory or from its folder. What is not given stays as the run's spec has it.
+
+    `workers` threads share the intervals, and never change them.
+    """
+    least = {
+        "ks": (ks, 1),
+        "prefix_depths": (prefix_depths, 1),
+        "n_boot": ([n_boot], 100),
+        "seed": ([seed], 0),
+        "workers": ([workers], 1),
+    }
+    for name, (numbers, floor) in least.items():
+        if any(number is not None and (number != int(number) or number < floor) for number in numbers or ()):
+            raise EvalgateError(f"'{name}' takes whole numbers of {floor} or more.")
+    if interval not in (None, "auto", "bootstrap"):
+        raise EvalgateError("'interval' is auto or bootstrap.")
+    saved = as_saved_run(run)
+    spec = fit.only(spec_of(saved), saved.manifest.choices.only)
+    given = {
+        "ks": ks and tuple(ks),
+        "prefix_depths": prefix_depths and tuple(prefix_depths),
+        "n_boot": n_boot,
+        "seed": seed,
+        "interval": interval,
+    }
+    statistics = replace(spec.statistics, **{name: value for name, value in given.items() if value is not None})
+    return Judging(saved, replace(spec, statistics=statistics), workers).report
+
+
+def judge_again(folder: Path, spec_path: Path | None) -> Judging:
+    saved = open_run(folder)
+    if spec_path is None:
+        return Judging.as_saved(saved)
+    own, other = spec_of(saved), load_spec(spec_path)
+    spec = replace(
+        own, source=other.source, gates=other.gates, known_failures=other.known_failures, statistics=other.statistics
+    )
+    fit.check_fit(fit.within(spec, saved.cases) if saved.manifest.choices.where else spec, saved.cases)
+    _check_constraints(own, other)
+    judging = Judging(saved, spec)
+    caveat = f"Judged by the gates of {spec_path}, not those that it ran with."
+    if comparable(own.scoring) != comparable(other.scoring):
+        caveat += " That spec's scoring differs, and the run's own was kept."
+    judging.report = replace(judging.report, caveats=[caveat, *judging.report.caveats])
+    return judging
+
+
+def _check_constraints(own: Spec, other: Spec) -> None:
+    for gate in other.metric_gates:
+        ranked = metrics.parse_ranked(gate.metric)
+        name = ranked.constraint if ranked else None
+        if name and own.scoring.constraints.get(name) != other.scoring.constraints[name]:
+            raise EvalgateError(
+                f"{other.at(gate.line)}: gate '{gate.name}': the saved run did not run the constraint '{name}'. Run again."
+            )

@@ -1,0 +1,142 @@
+"""Gets a baseline's answers on today's cases into the run, from a saved run or from another commit."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from evalgate.gates.metric import needs_baseline
+from evalgate.model.answers import ANSWERS, RECORDS
+from evalgate.model.cases import Cases
+from evalgate.model.corpus_changes import edited_since
+from evalgate.model.saved import BASELINE_PASS, BaselineRecord, Choices
+from evalgate.model.settings import Spec, comparable
+from evalgate.running.runner import Runner
+from evalgate.running.steps import Replay, Step
+from evalgate.store.saved import SavedRun, open_run
+from evalgate.support.errors import EvalgateError, plural
+from evalgate.support.lines import Indices, Lines
+from evalgate.support.supervisor import Supervisor
+from evalgate.workflows.checkout import Checkout, check_out
+from evalgate.workflows.replay import replay_baseline
+from evalgate.workflows.selection import select
+
+
+class _AnyId:
+    """Today's corpus may have dropped cases that the baseline's predictions still hold."""
+
+    def __contains__(self, _: object) -> bool:
+        return True
+
+
+@dataclass
+class SavedBaseline:
+    saved: SavedRun
+    replay: Replay
+
+    @property
+    def identity(self) -> str:
+        return f"{self.saved.manifest.started} {self.saved.manifest.corpus_sha256}"
+
+    def run(self, runner: Runner, scoring_steps: list[Step]) -> BaselineRecord:
+        _run_pass(runner, [self.replay, *scoring_steps], str(self.saved.folder))
+        return BaselineRecord(str(self.saved.folder), fingerprint=self.saved.fingerprint)
+
+
+@dataclass
+class RefBaseline:
+    checkout: Checkout
+    spec: Spec
+    """Today's, with all its gates."""
+    cases: Cases
+    """Today's, before --where."""
+    reserved: bool
+
+    @property
+    def identity(self) -> str:
+        return self.checkout.commit
+
+    def run(self, runner: Runner, scoring_steps: list[Step]) -> BaselineRecord:
+        checkout, earlier = self.checkout, self.checkout.spec
+        if earlier is None:
+            return BaselineRecord(checkout.name, has_spec=False)
+        checkout.set_up()
+        steps = [checkout.step("detector", earlier.detector)]
+        steps += [checkout.step("validator", earlier.validator)] if earlier.validator else []
+        for step in steps:
+            step.left_out = _AnyId()
+            step.check_variants(runner.writer.cases, earlier.at(step.stage.line))
+        edited_cases = self._edited_cases(earlier)
+        _run_pass(runner, [*steps, *scoring_steps], checkout.name)
+        parts = {name: part for step in steps for name, part in (step.fingerprint | step.loaded).items()}
+        return BaselineRecord(checkout.name, True, parts, edited_cases, _edited_gates(earlier, self.spec))
+
+    def _edited_cases(self, earlier: Spec) -> list[str] | None:
+        try:
+            before = select(earlier, self.checkout.spec_path, reserved=self.reserved, may_be_empty=True).cases
+        except EvalgateError as error:
+            if any(gate.metric == "edited_cases" for gate in self.spec.metric_gates):
+                raise EvalgateError(f"edited_cases needs the corpus of {self.checkout.name}: {error}") from None
+            return None
+        edited = edited_since(before, self.cases)
+        return [""] * len(edited) if self.reserved else edited
+
+
+def find_baseline(
+    spec: Spec, judged: Spec, spec_path: Path, choices: Choices, selected: Cases, cases: Cases, supervisor: Supervisor
+) -> SavedBaseline | RefBaseline | None:
+    """`judged` has only the gates of this run, and `cases` only its cases."""
+    needing = [gate for gate in judged.metric_gates if needs_baseline(gate)]
+    ref, run = choices.baseline_ref, choices.baseline
+    if not ref and not run and (needing or not choices.only):
+        ref, run = (spec.baseline.ref, spec.baseline.run and os.path.relpath(spec_path.parent / spec.baseline.run))
+    for gate in needing:
+        if not ref and (not run or gate.metric.startswith("edited_")):
+            cure = "a git baseline. Add 'baseline: {ref: origin/main}', or pass --baseline-ref"
+            if not gate.metric.startswith("edited_"):
+                cure = "a baseline. Add 'baseline: {ref: origin/main}', or pass --baseline-ref or --baseline"
+            raise EvalgateError(f"{spec.at(gate.line)}: gate '{gate.name}' needs {cure}.")
+    if not len(cases):
+        return None
+    if ref:
+        return RefBaseline(check_out(ref, "the baseline", spec_path, supervisor), spec, selected, choices.reserved)
+    if not run:
+        return None
+    saved = open_run(Path(run))
+    replay = replay_baseline(saved, cases, is_partial=choices.is_partial)
+    refuse_errors(replay.records, cases.everything(), cases, f"the baseline {run}", named=not choices.reserved)
+    return SavedBaseline(saved, replay)
+
+
+def refuse_errors(records: Lines, members: Indices, cases: Cases, subject: str, *, named: bool) -> None:
+    errors = [
+        (index, error)
+        for index, line in records.each(members)
+        if b'"error":' in line and (error := ANSWERS.decode(RECORDS.decode(line).answer).error) is not None
+    ]
+    if errors:
+        first = f", the first in '{cases.ids[errors[0][0]]}': {errors[0][1]}" if named else ""
+        raise EvalgateError(
+            f"{subject} has {plural(len(errors), 'error')}{first}. Errors would make any change look better: use one without."
+        )
+
+
+def _run_pass(runner: Runner, steps: list[Step | Replay], name: str) -> None:
+    try:
+        runner.run_pass(BASELINE_PASS, steps)
+    except EvalgateError as error:
+        raise EvalgateError(f"in the baseline {name}: {error}") from None
+    final = runner.writer.journal(runner.journals[BASELINE_PASS][-1]).lines
+    refuse_errors(
+        final,
+        runner.members,
+        runner.writer.cases,
+        f"the baseline {name}",
+        named=not runner.writer.manifest.choices.reserved,
+    )
+
+
+def _edited_gates(earlier: Spec, now: Spec) -> list[str]:
+    gates = {gate.name: comparable(gate) for gate in now.gates}
+    edited = [gate.name for gate in earlier.gates if gates.get(gate.name) != comparable(gate)]
+    before, after = comparable(earlier.scoring), comparable(now.scoring)
+    return edited + [f"scoring.{key}" for key in before if before[key] != after[key]]

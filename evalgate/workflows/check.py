@@ -1,0 +1,53 @@
+"""`check`: validates a spec and its corpus, and runs nothing."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from evalgate.corpus.overlap import find_overlaps
+from evalgate.gates import fit
+from evalgate.model.report import Composition
+from evalgate.model.settings import Spec
+from evalgate.running.steps import Step
+from evalgate.scoring.composition import compose, corpus_warnings
+from evalgate.scoring.summary import scorer_for
+from evalgate.spec.load import load_spec
+from evalgate.support.lines import Indices
+from evalgate.workflows.selection import select
+
+
+class Seen(NamedTuple):
+    """A case that the training set holds too. A reserved one has no id here."""
+
+    id: str | None
+    place: str
+    exact: bool
+
+
+class Checked(NamedTuple):
+    spec: Spec
+    composition: Composition
+    reserved: int
+    warnings: list[str]
+    seen: list[Seen]
+
+
+def check(spec_path: Path, training_sets: tuple[Path, ...]) -> Checked:
+    spec = load_spec(spec_path)
+    cases, corpus, _, warnings = select(spec, spec_path, reserved=False, may_be_empty=True)
+    fit.check_fit(spec, cases if len(cases) else corpus)
+    for role, stage in (("detector", spec.detector), ("validator", spec.validator)):
+        if stage:
+            Step(role, stage, spec_path.parent, {}).check_variants(corpus, spec.at(stage.line))  # type: ignore[arg-type]
+
+    def namer(indices: Indices) -> list[str]:
+        return [cases.ids[index] for index in indices.tolist()]
+
+    composition = compose(cases, scorer_for(spec, cases).matcher)
+    seen = [
+        Seen(corpus.ids[case] if corpus.ids[case] in cases.index_of else None, place, exact)
+        for training in training_sets
+        for case, place, exact in find_overlaps(corpus, spec.corpus, training)
+    ]
+    return Checked(
+        spec, composition, len(corpus) - len(cases), corpus_warnings(cases, composition, namer) + warnings, seen
+    )

@@ -1,0 +1,67 @@
+"""`explain`: one case of a saved run, stage by stage."""
+
+from pathlib import Path
+
+from evalgate.model.answers import ANSWERS, RECORDS
+from evalgate.model.cases import EXPECTED
+from evalgate.model.history import Explanation, StageView
+from evalgate.model.saved import BASELINE_PASS, SCORED_PASS
+from evalgate.scoring.case_rows import case_row
+from evalgate.scoring.summary import scorer_for
+from evalgate.store.files import role_of
+from evalgate.store.revealed import read_revealed, reveal
+from evalgate.store.saved import SavedRun, open_run
+from evalgate.support.errors import EvalgateError, suggest
+from evalgate.workflows.provenance import now
+from evalgate.workflows.replay import spec_of
+
+
+def explain(folder: Path, name: str, *, may_reveal: bool, spec_path: Path | None) -> Explanation:
+    saved = open_run(folder)
+    cases, spec, is_reserved = saved.cases, spec_of(saved), saved.manifest.choices.reserved
+    if name not in cases.index_of and (may_reveal or not is_reserved):
+        hint = "Its cases are reserved, so none is suggested." if is_reserved else suggest(name, cases.ids)
+        raise EvalgateError(f"{folder}: this run has no case '{name}'. {hint}")
+    if is_reserved:
+        _check_revealed(saved, name, may_reveal, spec_path)
+    index = cases.index_of[name]
+    stages = [view for run_pass in saved.results.journals for view in _views(saved, run_pass, index)]
+    final = ANSWERS.decode(RECORDS.decode(saved.answers(SCORED_PASS).line(index)).answer)
+    known = spec.known_failures.get(name) or cases.known_failures.get(index)
+    row = case_row(cases, index, final, scorer_for(spec, cases), known)
+    return Explanation(row, cases.input(index), EXPECTED.decode(cases.expected[index]), stages)
+
+
+def _views(saved: SavedRun, run_pass: str, index: int) -> list[StageView]:
+    """Every stage of the scored pass, and the last of each other."""
+    views = []
+    for journal in saved.results.journals[run_pass][0 if run_pass == SCORED_PASS else -1 :]:
+        record, role = RECORDS.decode(saved.journal(journal).line(index)), role_of(journal)
+        title = {SCORED_PASS: role, BASELINE_PASS: "baseline"}.get(run_pass, f"run {run_pass}")
+        exchanges = [each for each in record.trace or () if each.stage == role and run_pass == SCORED_PASS]
+        views.append(
+            StageView(title, ANSWERS.decode(record.answer), record.seconds, record.cached, exchanges, record.stderr)
+        )
+        if views[-1].answer.error is not None:
+            break
+    return views
+
+
+def _check_revealed(saved: SavedRun, name: str, may_reveal: bool, spec_path: Path | None) -> None:
+    guesses = (
+        [spec_path]
+        if spec_path
+        else [saved.folder.resolve() / saved.manifest.spec_path, Path(saved.manifest.spec_name)]
+    )
+    found = next((path for path in guesses if path.is_file()), None)
+    if found and name in read_revealed(found) and name in saved.cases.index_of:
+        return
+    if not may_reveal:
+        raise EvalgateError(
+            f"{saved.folder}: its cases are reserved. --reveal shows one, and makes it an ordinary case for good."
+        )
+    if not found:
+        raise EvalgateError(
+            f"--reveal notes the case beside the spec, and {guesses[-1]} is not here. Name it with --spec."
+        )
+    reveal(found, name, now())

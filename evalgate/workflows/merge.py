@@ -1,0 +1,104 @@
+"""`merge`: joins the shards of a run, and judges the whole."""
+
+import os
+from collections import Counter
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from evalgate.detectors.fingerprint import differences
+from evalgate.model.corpus_changes import align
+from evalgate.store.saved import SavedRun, open_run
+from evalgate.store.writer import start_run
+from evalgate.support.errors import EvalgateError, some
+from evalgate.workflows.finish import Run, finish
+from evalgate.workflows.provenance import now
+from evalgate.workflows.replay import spec_of
+from evalgate.workflows.run import StrPath
+
+
+def merge(*shards: Run | StrPath, output: StrPath) -> Run:
+    """Joins all the shards of a run into a new folder."""
+    parts = _in_order(
+        [open_run(each.folder if isinstance(each, Run) else Path(each), allow_shard=True) for each in shards]
+    )
+    first, folder = parts[0], Path(output)
+    sources: dict[str, str] = {}
+    for part in parts:
+        _check_alike(first, part, sources)
+        sources |= part.results.sources
+    manifest = replace(
+        first.manifest,
+        started=min(part.manifest.started for part in parts),
+        spec_path=os.path.relpath(first.folder.resolve() / first.manifest.spec_path, folder.resolve()),
+        choices=replace(first.manifest.choices, shard=None),
+    )
+    stage_seconds = Counter[str]()
+    for part in parts:
+        stage_seconds.update(part.results.stage_s)
+    results = replace(
+        first.results,
+        finished=now(),
+        wall_s=max(part.results.wall_s for part in parts),
+        stage_s=dict(stage_seconds),
+        sources=sources,
+        dirty=any(part.results.dirty or (part.manifest.git is not None and part.manifest.git.dirty) for part in parts),
+        shards=len(parts),
+        warnings=list(dict.fromkeys(warning for part in parts for warning in part.results.warnings)),
+    )
+    with start_run(folder, manifest, first.spec_text, first.cases) as writer:
+        for part in parts:
+            # All shards froze the same cases, so one copy in memory serves them all.
+            part.cases = first.cases
+            for name in (name for names in results.journals.values() for name in names):
+                for block, records in part.journal(name).blocks():
+                    writer.journal(name).append(block, records)
+            part.open_journals.clear()
+        return finish(writer, results, spec_of(first))
+
+
+def _in_order(parts: list[SavedRun]) -> list[SavedRun]:
+    by_number: dict[int, SavedRun] = {}
+    total = 0
+    for part in parts:
+        if not part.manifest.choices.shard:
+            raise EvalgateError(f"{part.folder} is a whole run, not a shard. Name only runs made with --shard.")
+        number, its_total = part.manifest.choices.shard
+        if total not in (0, its_total):
+            raise EvalgateError(
+                f"{part.folder} is shard {number}/{its_total}, but {parts[0].folder} is one of {total}. Name one set."
+            )
+        if number in by_number:
+            raise EvalgateError(
+                f"shard {number}/{total} is given twice: {by_number[number].folder} and {part.folder}. Name it once."
+            )
+        by_number[number], total = part, its_total
+    if not parts or len(by_number) < total:
+        missing = [f"{number}/{total}" for number in range(1, total + 1) if number not in by_number]
+        raise EvalgateError(f"shard {some(missing, 20)} is missing, so there is no verdict. Run it, and name it too.")
+    return [by_number[number] for number in sorted(by_number)]
+
+
+def _check_alike(first: SavedRun, other: SavedRun, sources: dict[str, str]) -> None:
+    def parts(run: SavedRun) -> dict[str, str]:
+        manifest = run.manifest
+        flags = msgspec.to_builtins(replace(manifest.choices, shard=None))
+        return {
+            **manifest.fingerprint,
+            **manifest.borrowed,
+            **{f"--{name.replace('_', '-')}": str(value) for name, value in flags.items()},
+            f"the spec {first.manifest.spec_name}": manifest.spec_sha256,
+            "the version of evalgate": manifest.evalgate,
+            "the commit": str(manifest.git and manifest.git.commit),
+        }
+
+    changed = differences(parts(first), parts(other))
+    changed += [name for name, digest in other.results.sources.items() if sources.get(name, digest) != digest]
+    if first.manifest.corpus_sha256 != other.manifest.corpus_sha256:
+        cases = align(other.cases, first.cases).problems(named=not first.manifest.choices.reserved)
+        changed.append(f"the corpus ({cases or 'its order, tags or notes'})")
+    if changed:
+        raise EvalgateError(
+            f"{other.folder} does not fit {first.folder}. They differ in {some(changed, 10)}. Run all shards from one commit."
+        )

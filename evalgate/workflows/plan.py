@@ -1,0 +1,130 @@
+"""Everything about a run that is settled, and can be refused, before the first case."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from evalgate.detectors.fingerprint import fingerprint
+from evalgate.gates import fit
+from evalgate.model.cases import Cases
+from evalgate.model.detector_settings import DetectorSettings, Role, Stage
+from evalgate.model.saved import Choices, Git, Manifest
+from evalgate.model.settings import Spec
+from evalgate.running.steps import Replay, Step
+from evalgate.store.saved import open_run
+from evalgate.support.errors import EvalgateError
+from evalgate.support.hashing import sha256
+from evalgate.support.lines import Indices
+from evalgate.support.supervisor import Supervisor
+from evalgate.version import __version__
+from evalgate.workflows.baseline import RefBaseline, SavedBaseline, find_baseline
+from evalgate.workflows.checkout import check_out
+from evalgate.workflows.provenance import platform
+from evalgate.workflows.replay import replay_candidates
+from evalgate.workflows.selection import Selection, select
+
+
+@dataclass
+class Plan:
+    spec: Spec
+    """With only the gates that this run judges."""
+    spec_path: Path
+    choices: Choices
+    selection: Selection
+    cases: Cases
+    steps: list[Step | Replay]
+    scoring_steps: list[Step]
+    baseline: SavedBaseline | RefBaseline | None
+    borrowed: dict[str, str]
+
+    @property
+    def members(self) -> Indices:
+        number, total = self.choices.shard or (1, 1)
+        return self.cases.everything()[number - 1 :: total]
+
+    @property
+    def fingerprint(self) -> dict[str, str]:
+        steps = [step for step in [*self.steps, *self.scoring_steps] if isinstance(step, Step) and not step.guard]
+        return {name: part for step in steps for name, part in step.fingerprint.items()}
+
+    def manifest(self, folder: Path, started: str, git: Git | None) -> Manifest:
+        return Manifest(
+            evalgate=__version__,
+            started=started,
+            platform=platform(),
+            spec_name=os.path.relpath(self.spec_path),
+            spec_path=os.path.relpath(self.spec_path, folder.resolve()),
+            spec_sha256=sha256(self.spec.text.encode()),
+            fingerprint=self.fingerprint,
+            borrowed=self.borrowed,
+            git=git,
+            choices=self.choices,
+            redacted=self.spec.redact,
+            formerly_reserved=[] if self.choices.reserved else self.selection.formerly_reserved,
+            warnings=self.selection.warnings,
+        )
+
+
+def make_plan(spec: Spec, spec_path: Path, choices: Choices, supervisor: Supervisor) -> Plan:
+    selection = select(spec, spec_path, reserved=choices.reserved)
+    cases, judged = selection.cases, fit.only(spec, choices.only)
+    fit.check_fit(judged, cases)
+    if choices.where:
+        fit.check_where(choices.where, cases, "--where")
+        cases = cases.subset(cases.where(choices.where))
+        judged = fit.within(judged, cases)
+        if missing := set(choices.only) - {gate.name for gate in judged.gates}:
+            raise EvalgateError(
+                f"--where leaves no case for the gate '{min(missing)}'. Leave out one of the two flags."
+            )
+    if len(judged.command_gates) == len(judged.gates):
+        cases = cases.subset(cases.everything()[:0])
+    plan = Plan(judged, spec_path, choices, selection, cases, [], [], None, {})
+    plan.baseline = find_baseline(spec, judged, spec_path, choices, selection.cases, cases, supervisor)
+    if plan.baseline:
+        plan.borrowed["baseline"] = plan.baseline.identity
+    if len(cases):
+        _add_steps(plan, supervisor)
+    return plan
+
+
+def _add_steps(plan: Plan, supervisor: Supervisor) -> None:
+    spec, choices, folder = plan.spec, plan.choices, plan.spec_path.parent
+
+    def step(role: Role, stage: Stage) -> Step:
+        try:
+            return Step(role, stage, folder, fingerprint(stage, role, folder, supervisor.environment()["PATH"]))
+        except EvalgateError as error:
+            raise EvalgateError(f"{spec.at(stage.line)}: {role}: {error}") from None
+
+    if choices.candidates_from:
+        if spec.repeats > 1 and not (spec.validator or choices.validator_ref):
+            raise EvalgateError(
+                "--candidates-from with no validator runs nothing, so it cannot show determinism. Use --only."
+            )
+        saved = open_run(Path(choices.candidates_from))
+        plan.steps.append(replay_candidates(saved, plan.cases, spec))
+        plan.borrowed["candidates"] = f"{saved.manifest.started} {saved.manifest.corpus_sha256}"
+    else:
+        detector = step("detector", spec.detector)
+        if spec.detector.kind == "predictions":
+            detector.left_out = plan.selection.corpus.index_of
+        plan.steps.append(detector)
+    if choices.validator_ref:
+        checkout = check_out(choices.validator_ref, "--validator-ref", plan.spec_path, supervisor)
+        if not checkout.spec or not checkout.spec.validator:
+            raise EvalgateError(
+                f"--validator-ref: {checkout.name} has no {plan.spec_path.name} with a validator. Name another commit."
+            )
+        checkout.set_up()
+        plan.steps.append(checkout.step("validator", checkout.spec.validator))
+        plan.borrowed["validator"] = checkout.commit
+    elif spec.validator:
+        plan.steps.append(step("validator", spec.validator))
+    for each in plan.steps:
+        if isinstance(each, Step):
+            each.check_variants(plan.cases, spec.at(each.stage.line))
+    if constraints := spec.scoring.constraints:
+        functions = tuple(DetectorSettings(kind="python", target=target) for target in constraints.values())
+        plan.scoring_steps.append(step("constraints", Stage({"": functions})))
+        plan.scoring_steps[0].names = tuple(constraints)

@@ -1,0 +1,55 @@
+"""A saved run's answers, lined up with today's cases."""
+
+from msgspec.structs import replace
+
+from evalgate.model.answers import ANSWERS, Record, above, chosen, packed
+from evalgate.model.cases import Cases
+from evalgate.model.corpus_changes import align
+from evalgate.model.saved import SCORED_PASS
+from evalgate.model.settings import Spec
+from evalgate.running.steps import Replay
+from evalgate.spec.load import parse_spec
+from evalgate.store.saved import SavedRun
+from evalgate.support.errors import EvalgateError
+from evalgate.support.lines import Indices
+
+
+def spec_of(saved: SavedRun) -> Spec:
+    return parse_spec(saved.spec_text, saved.manifest.spec_name)
+
+
+def _positions(saved: SavedRun, cases: Cases, flag: str, *, may_have_more: bool, may_be_relabelled: bool) -> Indices:
+    alignment = align(cases, saved.cases)
+    alignment = alignment._replace(
+        only_there=[] if may_have_more else alignment.only_there,
+        other_label=[] if may_be_relabelled else alignment.other_label,
+    )
+    if problems := alignment.problems(named=not saved.manifest.choices.reserved):
+        raise EvalgateError(
+            f"{flag} {saved.folder}: today's cases are not that run's: {problems}. Run it again on today's cases."
+        )
+    return alignment.positions
+
+
+def replay_candidates(saved: SavedRun, cases: Cases, spec: Spec) -> Replay:
+    """The detector's answers and errors, under today's threshold."""
+    positions = _positions(saved, cases, "--candidates-from", may_have_more=True, may_be_relabelled=True)
+    earlier, today = ([member.threshold for member in each.detector.members] for each in (spec_of(saved), spec))
+    is_unchanged = earlier == today or len(set(earlier + today)) == 1
+    if not is_unchanged and (len(set(today)) > 1 or (today[0] is None and spec.detector.members[0].choices)):
+        raise EvalgateError(
+            f"--candidates-from {saved.folder}: a replay takes that run's thresholds, or one new 'threshold' for all."
+        )
+
+    def adapt(record: Record) -> Record:
+        if not is_unchanged and (answer := ANSWERS.decode(record.answer)).error is None:
+            candidates = answer.all_candidates()
+            record.answer = packed(chosen(candidates if today[0] is None else above(today[0], candidates), candidates))
+        return replace(record, seconds=None)
+
+    return Replay(saved.answers(SCORED_PASS, stage=0).subset(positions), adapt)
+
+
+def replay_baseline(saved: SavedRun, cases: Cases, *, is_partial: bool) -> Replay:
+    positions = _positions(saved, cases, "the baseline", may_have_more=is_partial, may_be_relabelled=False)
+    return Replay(saved.answers(SCORED_PASS).subset(positions), lambda record: replace(record, trace=None))

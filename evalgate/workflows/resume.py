@@ -1,0 +1,40 @@
+"""Checks that what would finish a run is what began it."""
+
+from pathlib import Path
+
+import msgspec
+
+from evalgate.detectors.fingerprint import changed_sources, differences
+from evalgate.model.corpus_changes import align
+from evalgate.model.saved import Choices, Manifest
+from evalgate.store.frozen import corpus_sha256, freeze, thaw
+from evalgate.store.writer import saved_sources
+from evalgate.support.errors import EvalgateError, some
+from evalgate.support.hashing import sha256
+from evalgate.version import __version__
+from evalgate.workflows.plan import Plan
+
+
+def resumed_choices(manifest: Manifest, given: Choices, folder: Path) -> Choices:
+    for name, value in msgspec.structs.asdict(given).items():
+        if value and value != getattr(manifest.choices, name):
+            raise EvalgateError(
+                f"{folder}: it began with another --{name.replace('_', '-')}. Leave the flag out; a run keeps its own."
+            )
+    return manifest.choices
+
+
+def check_resumable(plan: Plan, manifest: Manifest, folder: Path) -> None:
+    changed = differences(manifest.fingerprint | manifest.borrowed, plan.fingerprint | plan.borrowed)
+    changed += changed_sources(saved_sources(folder), plan.spec_path.parent)
+    if corpus_sha256(freeze(plan.cases, manifest.redacted, None)) != manifest.corpus_sha256:
+        cases = align(plan.cases, thaw(folder, manifest.redacted)).problems(named=not plan.choices.reserved)
+        changed.append(f"the corpus {some(plan.spec.corpus.path)} ({cases or 'its order, tags or notes'})")
+    if sha256(plan.spec.text.encode()) != manifest.spec_sha256:
+        changed.append(plan.spec.source)
+    if manifest.evalgate != __version__:
+        changed.append(f"evalgate, which was {manifest.evalgate}")
+    if changed:
+        raise EvalgateError(
+            f"{folder} cannot be resumed, as this changed since it began: {some(changed, 10)}. Undo that, or run anew."
+        )

@@ -1,0 +1,188 @@
+"""`run`: from a spec to a saved run and its verdict."""
+
+import os
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+
+from evalgate.gates import fit
+from evalgate.model.answers import ANSWERS, Record
+from evalgate.model.cases import EXPECTED
+from evalgate.model.detector_settings import WHOLE_CORPUS_KINDS
+from evalgate.model.saved import SCORED_PASS, Choices, Git, Results
+from evalgate.running.commands import run_command_gate, run_setup
+from evalgate.running.runner import Runner
+from evalgate.scoring.summary import scorer_for
+from evalgate.spec.load import load_spec
+from evalgate.store.saved import is_unfinished
+from evalgate.store.writer import new_folder, require_empty, resume_run, start_run, unfinished_manifest
+from evalgate.support.errors import EvalgateError
+from evalgate.support.process import quoted_log
+from evalgate.support.supervisor import Supervisor
+from evalgate.workflows.finish import Run, finish
+from evalgate.workflows.plan import Plan, make_plan
+from evalgate.workflows.provenance import git_state, now
+from evalgate.workflows.resume import check_resumable, resumed_choices
+
+StrPath = str | os.PathLike[str]
+DEFAULT_SPEC = "gates.yaml"
+
+
+def run(
+    spec: StrPath | None = None,
+    *,
+    output: StrPath | None = None,
+    workers: int | None = None,
+    fail_fast: bool = False,
+    only: Sequence[str] = (),
+    where: Mapping[str, str] | None = None,
+    resume: StrPath | None = None,
+    cache: bool = False,
+    shard: tuple[int, int] | None = None,
+    scheduler: str | None = None,
+    baseline: StrPath | None = None,
+    baseline_ref: str | None = None,
+    candidates_from: StrPath | None = None,
+    validator_ref: str | None = None,
+    reserved: bool = False,
+) -> Run:
+    """Runs a spec (by default gates.yaml) and saves the run. The arguments are the flags of `evalgate run`.
+
+    A failed gate is a result. EvalgateError is raised where there is no verdict.
+    """
+    started, clock = now(), time.monotonic()
+    choices = Choices(
+        tuple([only] if isinstance(only, str) else only),
+        dict(where or {}),
+        reserved,
+        shard,
+        (baseline and os.fspath(baseline)) or None,
+        baseline_ref,
+        (candidates_from and os.fspath(candidates_from)) or None,
+        validator_ref,
+    )
+    _check_flags(choices, workers, scheduler, output and resume)
+    manifest = unfinished_manifest(Path(resume)) if resume else None
+    if resume and manifest:
+        choices = resumed_choices(manifest, choices, Path(resume))
+        if spec is None and (its_spec := Path(resume).resolve() / manifest.spec_path).is_file():
+            spec = os.path.relpath(its_spec)
+    elif output:
+        require_empty(Path(output))
+    named = Path(spec or DEFAULT_SPEC)
+    settings, spec_path = load_spec(named), named.parent.resolve() / named.name
+    fit.only(settings, choices.only)
+    git = git_state(spec_path.parent)
+    with ExitStack() as stack:
+        supervisor = stack.enter_context(Supervisor())
+        run_setup(settings, spec_path.parent, supervisor)
+        plan = make_plan(settings, spec_path, choices, supervisor)
+        if resume and manifest:
+            folder = Path(resume)
+            writer = stack.enter_context(resume_run(folder, plan.cases))
+            check_resumable(plan, manifest, folder)
+        else:
+            folder = Path(output) if output else new_folder(named.parent / "reports", started)
+            stack.push(lambda _, error, __: _suggest_resume(error, folder))
+            writer = stack.enter_context(
+                start_run(folder, plan.manifest(folder, started, git), settings.text, plan.cases)
+            )
+        runner = Runner(writer, supervisor, plan.members, workers)
+        warnings = _equip(runner, plan, stack, cache, scheduler)
+        results = _execute(plan, runner, git, clock, warnings, _stop_at_errors(plan) if fail_fast else None)
+        return finish(writer, results, settings)
+
+
+def _check_flags(choices: Choices, workers: int | None, scheduler: str | None, output_and_resume: object) -> None:
+    if output_and_resume:
+        raise EvalgateError("--resume finishes a run in its own folder. Leave out --output.")
+    if choices.baseline and choices.baseline_ref:
+        raise EvalgateError("a run has one baseline. Leave out --baseline or --baseline-ref.")
+    if choices.shard and not 1 <= choices.shard[0] <= choices.shard[1]:
+        raise EvalgateError("--shard is K/N, with K from 1 to N, such as 2/4.")
+    if workers is not None and (workers < 1 or scheduler):
+        raise EvalgateError("--workers must be 1 or more, and with --scheduler the cluster decides.")
+
+
+def _suggest_resume(error: BaseException | None, folder: Path) -> None:
+    if error and is_unfinished(folder):
+        error.add_note(f"Finished cases are saved. To go on: evalgate run --resume {folder}")
+
+
+def _equip(runner: Runner, plan: Plan, stack: ExitStack, cache: bool, scheduler: str | None) -> list[str]:
+    """Opens the cache and the cluster, and says where one that was asked for does not apply."""
+    warnings = []
+    if plan.spec.detector.kind in WHOLE_CORPUS_KINDS and (cache or scheduler):
+        warnings.append(
+            f"The detector answers all cases at once, so it ran here, without {'the cache' if cache else 'the cluster'}."
+        )
+    if cache and plan.spec.repeats > 1:
+        warnings.append("The cache was not used, since a determinism gate needs fresh answers in every run.")
+    elif cache:
+        from evalgate.store.cache import open_cache
+
+        runner.cache = stack.enter_context(open_cache(plan.spec_path.parent))
+    if scheduler:
+        from evalgate.running.cluster import connect
+
+        runner.cluster = stack.enter_context(connect(scheduler))
+    return warnings
+
+
+def _execute(
+    plan: Plan,
+    runner: Runner,
+    git: Git | None,
+    clock: float,
+    warnings: list[str],
+    inspect: Callable[[Record, bool], None] | None,
+) -> Results:
+    spec, writer, baseline = plan.spec, runner.writer, None
+    if plan.steps:
+        steps = [*plan.steps, *plan.scoring_steps]
+        if not runner.cache and not runner.cluster:
+            runner.check_start(steps)
+        runner.inspect = inspect
+        runner.run_pass(SCORED_PASS, steps)
+        for number in range(2, spec.repeats + 1):
+            runner.run_pass(str(number), plan.steps)
+        runner.inspect = None
+    is_first_shard = (plan.choices.shard or (1, 1))[0] == 1
+    commands = {
+        gate.name: run_command_gate(gate, plan.spec_path.parent, runner.supervisor, redact=spec.redact)
+        for gate in spec.command_gates
+        if is_first_shard
+    }
+    # Last, since the baseline's setup may install its own code over today's.
+    if plan.baseline:
+        baseline = plan.baseline.run(runner, plan.scoring_steps)
+    return Results(
+        finished=now(),
+        wall_s=round(time.monotonic() - clock, 3),
+        stage_s=runner.stage_seconds,
+        journals=runner.journals,
+        sources=writer.sources,
+        commands=commands,
+        baseline=baseline,
+        dirty=git is not None and git != writer.manifest.git,
+        warnings=warnings,
+    )
+
+
+def _stop_at_errors(plan: Plan) -> Callable[[Record, bool], None]:
+    scorer = scorer_for(plan.spec, plan.cases)._replace(ranking=None)
+
+    def inspect(record: Record, is_final: bool) -> None:
+        answer = ANSWERS.decode(record.answer)
+        error = (
+            scorer.judge(EXPECTED.decode(plan.cases.expected[record.case]), answer).error if is_final else answer.error
+        )
+        if error is not None and plan.choices.reserved:
+            raise EvalgateError(f"--fail-fast: a reserved case failed: {error.partition(': ')[0]}")
+        if error is not None:
+            raise EvalgateError(
+                f"--fail-fast: the case '{plan.cases.ids[record.case]}' failed: {error}{quoted_log(record.stderr or '')}"
+            )
+
+    return inspect

@@ -1,0 +1,43 @@
+"""Which cases of a corpus a run is about."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from evalgate.corpus.load import load_corpus
+from evalgate.model.cases import Cases
+from evalgate.model.settings import Spec
+from evalgate.store.revealed import read_revealed
+from evalgate.support.errors import EvalgateError, plural, some
+
+
+class Selection(NamedTuple):
+    cases: Cases
+    """The ordinary cases, or under --reserved the reserved ones."""
+    corpus: Cases
+    formerly_reserved: list[str]
+    warnings: list[str]
+
+
+def select(spec: Spec, spec_path: Path, *, reserved: bool, may_be_empty: bool = False) -> Selection:
+    corpus, marked, warnings = load_corpus(spec, spec_path.parent)
+    revealed = read_revealed(spec_path) if len(marked) else set()
+    is_reserved = np.zeros(len(corpus), bool)
+    is_reserved[[index for index in marked.tolist() if corpus.ids[index] not in revealed]] = True
+    chosen = np.flatnonzero(is_reserved == reserved)
+    if not len(chosen) and not may_be_empty:
+        problem = (
+            "no case is reserved. Give some 'split: reserved'"
+            if reserved
+            else "every case is reserved. Run them with --reserved"
+        )
+        raise EvalgateError(f"{spec.at(spec.corpus.line)}: corpus: {problem}.")
+    if len(marked) and (leaked := int(np.isin(corpus.same_input[is_reserved], corpus.same_input[~is_reserved]).sum())):
+        warnings.append(
+            f"The input of {plural(leaked, 'reserved case')} also occurs among the ordinary cases, so it is not unseen."
+        )
+    if spec.known_failures and (unknown := [name for name in spec.known_failures if name not in corpus.index_of]):
+        warnings.append(f"known_failures names cases that are not in the corpus: {some(unknown)}.")
+    formerly = [corpus.ids[index] for index in marked.tolist() if not is_reserved[index]]
+    return Selection(corpus.subset(chosen), corpus, formerly, warnings)

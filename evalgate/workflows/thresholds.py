@@ -1,0 +1,37 @@
+"""The table that shows which thresholds would meet the gates."""
+
+from evalgate.gates.evidence import Evidence
+from evalgate.gates.metric import judge_metric
+from evalgate.model import metrics
+from evalgate.model.figures import percent
+from evalgate.model.report import ThresholdRow
+from evalgate.scoring.sample import CaseSample
+from evalgate.scoring.summary import marks_of
+from evalgate.scoring.sweep import tables_at, thresholds_to_try
+from evalgate.support.lines import Lines
+
+_SHOWN = ("precision", "recall", "f1", "false_positive_rate")
+_MOVED_COUNTS = ("false_positives", "false_negatives", "duplicate_findings", "broken_cases")
+
+
+def threshold_table(evidence: Evidence, whole: CaseSample, records: Lines) -> list[ThresholdRow]:
+    spec = evidence.spec
+    in_use = {member.threshold for member in spec.detector.members}
+    current = in_use.pop() if len(in_use) == 1 else None
+    thresholds = thresholds_to_try(whole, current)
+    # What a validator would make of candidates that it never saw is unknown, so then no gate is judged.
+    gates = [
+        gate
+        for gate in spec.metric_gates
+        if (metrics.kind_of(gate.metric).family == "rate" or gate.metric in _MOVED_COUNTS) and not spec.validator
+    ]
+    rows = []
+    for threshold, table in zip(thresholds, tables_at(whole, records.blocks(), thresholds), strict=True):
+        sample = CaseSample(table, whole.members)
+        supposed = Evidence(spec, table, evidence.namer, evidence.baseline, evidence.baseline_record)
+        failed = [gate.name for gate in gates if judge_metric(gate, supposed, in_full=False).status == "fail"]
+        precision, recall, f1, rate = (percent(sample.estimate(name).value, marks_of(spec, name)) for name in _SHOWN)
+        rows.append(
+            ThresholdRow(threshold, threshold == current, precision, recall, f1, rate, failed if gates else None)
+        )
+    return rows
