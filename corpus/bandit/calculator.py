@@ -1,0 +1,3 @@
+def calculate(request):
+    # ruleid: CWE-95
+    return eval(request.args["formula"])

@@ -1,0 +1,6 @@
+import ast
+
+
+def parse(request):
+    # ok: CWE-95
+    return ast.literal_eval(request.args["point"])

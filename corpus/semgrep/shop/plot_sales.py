@@ -1,0 +1,7 @@
+# ok: debug-in-settings
+DEBUG = True
+
+
+def plot(rows):
+    if DEBUG:
+        print(len(rows), "rows")
