@@ -70,12 +70,13 @@ def init(folder: Path, template: str) -> int:
 @click.option(
     "--against", type=PATH, multiple=True, metavar="FILE", help="List the cases that occur in this training set too."
 )
-def check(spec: Path, against: tuple[Path, ...]) -> int:
+@click.option("--against-field", metavar="NAME", help="The training set's input field (default: as in the corpus).")
+def check(spec: Path, against: tuple[Path, ...], against_field: str | None) -> int:
     """Validate the spec and its corpus, without running anything."""
     from evalgate.cli.views import check_view
     from evalgate.workflows.check import check
 
-    show(check_view(check(spec, against), against))
+    show(check_view(check(spec, against, against_field), against))
     return 0
 
 

@@ -36,13 +36,10 @@ def show_run(run: Run, format: str, verbose: bool) -> int:
 
 def _suggest_next(report: Report, folder: Path) -> None:
     failed = [gate for gate in report.gates if gate.status == "fail"]
-    cases = [case for gate in failed for case in gate.cases] + [
-        row.id for row in report.cases if row.outcome not in ("correct", "unlabelled")
-    ]
+    cases = [case for gate in failed for case in gate.cases] + [row.id for row in report.cases if row.is_failure]
     if cases and any(gate.metric or gate.cases for gate in failed):
         separator = ["--"] if cases[0].startswith("-") else []
         say(f"To see why: {shlex.join(['evalgate', 'explain', str(folder), *separator, cases[0]])}")
     else:
-        say(
-            f"To run that gate alone: {shlex.join(['evalgate', 'run', report.provenance.spec, '--only', failed[0].name])}"
-        )
+        command = ["evalgate", "run", report.provenance.spec, "--only", failed[0].name]
+        say(f"To run that gate alone: {shlex.join(command)}")

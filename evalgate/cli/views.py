@@ -13,11 +13,16 @@ from evalgate.workflows.evidence import Verified
 def check_view(checked: Checked, training_sets: tuple[Path, ...]) -> str:
     spec = checked.spec
     gates = f"{plural(len(spec.gates), 'gate')}: {some([gate.name for gate in spec.gates], 20)}."
+    stages = ". ".join(
+        f"{role}: {stage.kind}" + (f", in {plural(len(stage.variants), 'variant')} by {stage.by}" if stage.by else "")
+        for role, stage in (("Detector", spec.detector), ("Validator", spec.validator))
+        if stage
+    )
     corpus = composition_blocks(checked.composition)
     if checked.reserved:
         corpus.append(Paragraph(f"Besides, {plural(checked.reserved, 'reserved case')}, which only --reserved runs."))
     sections = [
-        Section(f"{spec.source} is valid", [Paragraph(f"A {spec.detector.kind} detector, and {gates}")]),
+        Section(f"{spec.source} is valid", [Paragraph(f"{stages}. {gates}")]),
         Section("Corpus", corpus),
     ]
     if checked.warnings:

@@ -11,7 +11,6 @@ import numpy as np
 from evalgate.model.cases import Cases, first_of_equals
 from evalgate.support import limits
 from evalgate.support.errors import EvalgateError
-from evalgate.support.jsontext import too_deep
 from evalgate.support.lines import Indices, Lines, OpenFile, line_lengths
 from evalgate.support.yamltext import plain
 
@@ -28,6 +27,7 @@ class CaseBuilder:
         self.file_names: dict[int, str] = {}
         self.known_failures: dict[int, str] = {}
         self.reserved: list[int] = []
+        self.spans_past_the_end: list[int] = []
         self._spool = tempfile.TemporaryFile()  # noqa: SIM115
         self._file = OpenFile(self._spool)
         self._lengths: list[Indices] = []
@@ -62,7 +62,7 @@ class CaseBuilder:
             raise EvalgateError(f"{place}: this input is larger than the limit of {limit}. Split it.")
         for row in [] if all_text else np.flatnonzero(lengths > 2 * limits.NESTING).tolist():
             if limits.nests_too_deep(inputs[row]):
-                raise too_deep(self.place(len(self) + row))
+                raise limits.too_deep(self.place(len(self) + row))
         keys = (
             inputs
             if all_text

@@ -79,7 +79,7 @@ class LabelReader:
         if not _same(text, self.negative):
             raise BadLabel(
                 f"'{positive}' means true, and one other value may mean false, but there are both "
-                f"'{self.negative}' and '{text}'. Correct the one that is mistyped."
+                f"'{self.negative}' and '{text}'. Correct 'positive', or the value that is mistyped."
             )
         return FALSE
 

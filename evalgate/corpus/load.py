@@ -11,6 +11,7 @@ from evalgate.corpus.files import read_files
 from evalgate.corpus.records import read_records
 from evalgate.model.cases import EXPECTED, Cases
 from evalgate.model.settings import Spec
+from evalgate.support.errors import plural
 from evalgate.support.lines import Indices
 
 
@@ -29,6 +30,11 @@ def load_corpus(spec: Spec, folder: Path) -> Corpus:
     if cases.vocabulary.has_steps and "depth" not in cases.tag_values:
         _tag_depths(builder, cases)
         cases = builder.finish()
+    if overlong := builder.spans_past_the_end:
+        warnings.append(
+            f"In {plural(len(overlong), 'case')} an expected span ends past the text, first at "
+            f"{builder.place(overlong[0])}. Offsets count characters, not bytes."
+        )
     return Corpus(cases, np.array(builder.reserved, np.int64), warnings)
 
 

@@ -24,14 +24,14 @@ class Overlap(NamedTuple):
     exact: bool
 
 
-def find_overlaps(cases: Cases, settings: CorpusSettings, training: Path) -> list[Overlap]:
+def find_overlaps(cases: Cases, settings: CorpusSettings, training: Path, field: str | None) -> list[Overlap]:
     """The training set is streamed, so it may be far larger than the corpus."""
     by_loose_key: dict[int, list[int]] = {}
     for index, line in cases.inputs.each():
         by_loose_key.setdefault(_loose_key(msgspec.json.decode(line)), []).append(index)
     found: dict[int, Overlap] = {}
     is_empty = True
-    for place, value in _training_inputs(training, settings):
+    for place, value in _training_inputs(training, settings, field):
         is_empty = False
         for index in by_loose_key.get(_loose_key(value), ()):
             if index not in found or not found[index].exact:
@@ -54,18 +54,21 @@ def _loose_key(value: Any) -> int:
     return hash(SORTED_ENCODER.encode(loosened(value)))
 
 
-def _training_inputs(path: Path, corpus: CorpusSettings) -> Iterator[tuple[str, Any]]:
+def _training_inputs(path: Path, corpus: CorpusSettings, field: str | None) -> Iterator[tuple[str, Any]]:
     if path.suffix.lower() == ".txt":
         for first, block in read_blocks(path, str(path), corpus.encoding):
             yield from ((f"{path}:{first + at}", line) for at, line in enumerate(block.split("\n")) if line.strip())
         return
     layout = corpus.layout if path.is_dir() else "records"
-    fields = Fields(input=corpus.fields.input, expected=corpus.fields.expected)
+    fields = Fields(input=(int(field) if field.isdecimal() else field) if field else corpus.fields.input, expected={})
     settings = msgspec.structs.replace(
         corpus, path=(str(path),), exclude=(), layout=layout, fields=fields, unlabelled=True
     )
     for file in discover(settings, Path(), "--against")[0]:
-        yield from _inputs_of(file, settings)
+        try:
+            yield from _inputs_of(file, settings)
+        except EvalgateError as error:
+            raise EvalgateError(f"{error} For a training set, --against-field names the field of its inputs.") from None
 
 
 def _inputs_of(file: CorpusFile, settings: CorpusSettings) -> Iterator[tuple[str, Any]]:

@@ -1,8 +1,10 @@
 """Reads files that hold cases as records: JSONL, JSON, YAML and tables."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import chain, islice
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -24,6 +26,7 @@ from evalgate.support.yamltext import Items, as_text, load_documents
 
 _RESERVED_SPLITS = ("reserved", "holdout")
 _MEMO_ENTRIES = 50_000
+_SPAN_END = re.compile(rb'"end":(\d+)')
 
 
 def read_records(files: list[CorpusFile], settings: CorpusSettings, builder: CaseBuilder) -> None:
@@ -60,7 +63,7 @@ def read_inputs(records: Records, fields: Fields) -> list[Any]:
     return [dict(zip(names, values, strict=True)) for values in zip(*columns, strict=True)]
 
 
-def _read_yaml(path: Any, name: str, encoding: str | None) -> Iterator[Batch]:
+def _read_yaml(path: Path, name: str, encoding: str | None) -> Iterator[Batch]:
     for document in load_documents(read_text(path, name, encoding, limits.YAML_FILE_BYTES), name):
         if isinstance(document, Items):
             yield Batch(list(document), document.lines)
@@ -106,11 +109,19 @@ class _FileReader:
         self.builder.add(
             records.name, records.lines, self.ids(records), inputs, self.expected(records), self.tags(records)
         )
+        self.note_long_spans(start, inputs)
         for row, note in self.given(records, self.fields.note or "note"):
             self.builder.notes[start + row] = as_text(note)
         for row, split in self.given(records, self.fields.split or "split"):
             if folded(as_text(split)) in _RESERVED_SPLITS:
                 self.builder.reserved.append(start + row)
+
+    def note_long_spans(self, start: int, inputs: list[Any]) -> None:
+        expected = self.builder.expected[start:]
+        ends = {text: max(map(int, found)) for text in set(expected) if (found := _SPAN_END.findall(text))}
+        for row, (value, text) in enumerate(zip(inputs, expected, strict=True) if ends else ()):
+            if isinstance(value, str) and ends.get(text, 0) > len(value):
+                self.builder.spans_past_the_end.append(start + row)
 
     def optional(self, records: Records, column: Column) -> list[Any] | None:
         values = records.column(column)

@@ -74,7 +74,7 @@ class _Table:
             key=lambda pair: (-len(held(pair[1])), pair[1].line, -len(pair[1].cells)),
             default=(self.delimiters[0], Row(1, [], [])),
         )
-        if missing := sorted(wanted - held(best)):
+        if missing := [str(column) for column in self.required if folded(str(column)) in wanted - held(best)]:
             cells = [brief(cell.strip(), 40)[1:-1] for cell in best.cells if cell.strip()]
             raise self.refuse(
                 best.line,

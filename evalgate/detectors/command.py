@@ -64,8 +64,8 @@ def _run(argv: list[str], folder: Path, stdin: bytes) -> process.Finished:
 def _answer(settings: DetectorSettings, done: process.Finished, output: bytes, data: bytes) -> object:
     if settings.output == "exit-code":
         flagged = done.code == settings.flagged_exit
-        # Python ends an uncaught exception with code 1, which is also the usual code for flagged.
-        if flagged and b"Traceback (most recent call last):" in done.stderr:
+        # Python ends an uncaught exception with code 1, which is also a code for an answer here.
+        if done.code == 1 and b"Traceback (most recent call last):" in done.stderr:
             raise CaseError("the command crashed with a Python exception")
         return flagged
     if settings.output == "sarif":

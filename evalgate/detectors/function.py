@@ -51,7 +51,7 @@ def _find(target: str, folder: Path) -> Callable[..., object]:
     origin = getattr(found, "__file__", None) or module_name
     for name in attributes.split("."):
         if not hasattr(found, name):
-            public = [key for key, value in vars(found).items() if callable(value) and key[0] != "_"]
+            public = [key for key, value in vars(found).items() if getattr(value, "__module__", "") == module_name]
             raise CannotStart(f"{origin} has no '{name}'. {suggest(name, public)}")
         found = getattr(found, name)
     if not callable(found):

@@ -109,7 +109,7 @@ class _LocalModel:
         exchange = Exchange(reply.decode(errors="replace"), self.prompt.shown(fillings), len(tokens), count)
         if not is_whole:
             limit = "max_tokens" if room == self.settings.max_tokens else "the context"
-            raise CaseError(f"the reply was cut off by {limit} after {count} tokens", exchange)
+            raise CaseError(f"the reply was cut off by {limit} after {count} tokens. Raise it", exchange)
         return generated_reply(self.settings, exchange)
 
 

@@ -49,6 +49,15 @@ def findings_of_one_file(output: bytes, content: bytes, exit_code: int) -> list[
     return [text.located(result) for result in log.results]
 
 
+def failure_notice(output: bytes) -> str:
+    """What the log of a failed scan gives as the cause, to follow our own words."""
+    try:
+        problems = read_log(output, 0).problems
+    except CaseError:
+        return ""
+    return f": {' '.join(problems[0].message.split())[:500]}" if problems else ""
+
+
 def unread(problem: Problem) -> str:
     return f"the scanner could not do its work: {' '.join(problem.message.split())[:500]}"
 
@@ -96,7 +105,7 @@ class _Run:
             location = (result.get("locations") or [{}])[0].get("physicalLocation", {})
             finding, uri = self.finding(result, location.get("region", {})), self.uri(location)
             if finding.label in _UNPARSED_RULES or (not finding.label and "SyntaxError" in (finding.message or "")):
-                log.problems.append(Problem(uri, finding.message or "syntax error", True))
+                log.problems.append(Problem(uri, f"line {finding.line} cannot be parsed: {finding.message}", True))
             elif not any(each.get("status", "accepted") == "accepted" for each in result.get("suppressions") or ()):
                 log.results.append(Result(uri, finding, location.get("region", {}), self.column_encoding))
 

@@ -36,7 +36,7 @@ def scan(settings: DetectorSettings, job: Job, cases: Cases, todo: Indices, supe
     )
     try:
         if done.problem or done.code not in settings.ok_exit:
-            raise CaseError(f"the scanner {done.ending()}")
+            raise CaseError(f"the scanner {done.ending()}{sarif.failure_notice(done.stdout)}")
         writes_file = mentions(settings.argv, "output")
         log = sarif.read_log(read_output(paths["output"], limits.SCAN_BYTES) if writes_file else done.stdout, done.code)
         results, errors = _by_case(log, tokens)

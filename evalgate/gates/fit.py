@@ -10,6 +10,8 @@ from evalgate.model.settings import CommandGate, Gate, MetricGate, Spec
 from evalgate.scoring.matching import Matcher, Unmatchable
 from evalgate.support.errors import EvalgateError, suggest
 
+_SIZES = ("corpus_size", "unique_inputs", "positives", "negatives")
+
 
 def check_fit(spec: Spec, cases: Cases) -> None:
     for gate in spec.metric_gates:
@@ -63,9 +65,13 @@ def only(spec: Spec, names: tuple[str, ...]) -> Spec:
 
 
 def within(spec: Spec, cases: Cases) -> Spec:
-    """Without the gates on strata that `--where` has left out."""
+    """The gates for the cases that `--where` leaves. A stratum may be gone, and the corpus is meant to be small."""
 
     def has_cases(gate: Gate) -> bool:
         return not isinstance(gate, MetricGate) or not gate.where or len(cases.where(gate.where)) > 0
 
-    return msgspec.structs.replace(spec, gates=tuple(filter(has_cases, spec.gates)))
+    def eased(gate: Gate) -> Gate:
+        is_size = isinstance(gate, MetricGate) and gate.metric in _SIZES and not gate.where and not gate.each
+        return msgspec.structs.replace(gate, severity="warn") if is_size else gate
+
+    return msgspec.structs.replace(spec, gates=tuple(map(eased, filter(has_cases, spec.gates))))

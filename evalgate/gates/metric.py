@@ -46,9 +46,9 @@ def judge_metric(gate: MetricGate, evidence: Evidence, *, in_full: bool = True) 
         detail += f"; also failing: {some(failed[_SHOWN_STRATA:], 20)}"
     if gate.each:
         detail = (
-            f"{len(failed)} of {len(ranked)} fail. {detail}"
+            f"fails in {len(failed)} of {len(ranked)}. {detail}"
             if failed
-            else f"all {len(ranked)} hold. Weakest is {detail}"
+            else f"holds in {len(ranked)} of {len(ranked)}. Weakest is {detail}"
         )
         detail += f". Nothing to measure in {some(unjudged, 20)}" if unjudged else ""
     estimate, statistics = weakest.now.estimate, evidence.spec.statistics

@@ -119,9 +119,7 @@ class Judgement:
         return Check(worsening <= allowed.value, text, allowed.value - worsening)
 
     def _nouns(self) -> tuple[str, str]:
-        return _COUNTED.get(
-            self.gate.metric.removeprefix("case_").removesuffix("_completed"), ("counted case", "failure")
-        )
+        return _COUNTED.get(self.gate.metric.removeprefix("case_").removesuffix("_completed"), ("case", "failure"))
 
     def _what_it_takes(self, mark: Threshold, confidence: Threshold, is_floor: bool) -> str:
         assert self.now.estimate
@@ -142,8 +140,7 @@ class Judgement:
             if bound < mark.value if is_floor else bound > mark.value:
                 cases = self.now.estimate.cases
                 shown = f"{self.gate.metric} {'>=' if is_floor else '<='} {percent(bound, self.marks)}"
-                return (
-                    f"{plural(cases, self._nouns()[0])}{place and f' of {place}'} show{'s' * (cases == 1)} only {shown} with 95% "
-                    f"confidence. {self._what_it_takes(mark, _USUAL_CONFIDENCE, is_floor)}."
-                )
+                counted = plural(cases, self._nouns()[0]) + (place and f" of {place}")
+                takes = self._what_it_takes(mark, _USUAL_CONFIDENCE, is_floor)
+                return f"{counted} show{'s' * (cases == 1)} only {shown} with 95% confidence. {takes}."
         return None

@@ -84,7 +84,10 @@ def _set_extra_keys_aside(item: dict[Any, Any]) -> dict[str, Any]:
     known = {key: value for key, value in item.items() if key in FINDING_KEYS}
     if not known:
         raise UnreadableAnswer(f"{brief(item)} has none of a finding's keys: {', '.join(sorted(FINDING_KEYS))}")
-    return {**known, "extra": {str(key): value for key, value in item.items() if key not in FINDING_KEYS}}
+    weaknesses = item.get("cwe")
+    if isinstance(weaknesses, list) and all(isinstance(name, str) for name in weaknesses):
+        known["cwe"] = weaknesses
+    return {**known, "extra": {str(key): value for key, value in item.items() if key not in known} or None}
 
 
 def _as_json(value: Any) -> Any:

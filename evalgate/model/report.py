@@ -103,7 +103,7 @@ class Excerpt(Record, frozen=True):
 class CaseRow(Record, frozen=True, kw_only=True):
     id: str
     outcome: str
-    """`correct`, `unlabelled`, or the case's key in `stages`."""
+    """`correct`, `unlabelled`, or the case's key in `stages`. In a ranked report: `ranked_lower`, `not_found`."""
     expected: str
     got: str
     input: str
@@ -111,6 +111,11 @@ class CaseRow(Record, frozen=True, kw_only=True):
     known_failure: str | None
     tags: dict[str, str]
     excerpts: list[Excerpt]
+    stderr: str | None = None
+
+    @property
+    def is_failure(self) -> bool:
+        return self.outcome not in ("correct", "unlabelled")
 
 
 class Runtime(Record, frozen=True):
@@ -222,7 +227,10 @@ class Report(Record, frozen=True, kw_only=True):
     digest: str
     composition: Composition
     cases: list[CaseRow]
-    """Failures first. `stages` counts those that are not listed too."""
+    """Failures first, up to a limit."""
+    failed_cases: int
+    ranked: bool
+    """Whether the gates judge a ranking. A case is then right if its first valid finding is."""
     known_failures: dict[str, str]
     repeats: list[Repeat]
     tests: list[ModuleTests]

@@ -63,6 +63,8 @@ def change_blocks(comparison: Comparison, most: int | None) -> list[Block]:
 def _cells(name: str, delta: Delta) -> tuple[str, ...]:
     kind = metrics.kind_of(name)
     interval = "" if delta.ci_low is None else f"{change(delta.ci_low, kind)} to {change(delta.ci_high, kind)}"
+    # Where no case differs, every resample agrees, which shows nothing about other cases.
+    interval = "" if delta.ci_low == delta.ci_high else interval
     return figure(delta.before, kind), figure(delta.after, kind), change(delta.delta, kind), interval
 
 

@@ -6,7 +6,7 @@ from evalgate.model.descriptions import describe_expected, describe_finding, des
 from evalgate.model.figures import duration
 from evalgate.model.findings import Finding
 from evalgate.model.history import Explanation, StageView
-from evalgate.reports.document import Block, Bullets, Entry, Section, Verbatim
+from evalgate.reports.document import Block, Entry, Section, Verbatim
 from evalgate.reports.sections import OUTCOME_WORDS
 
 _SHOWN_FINDINGS = 1000
@@ -37,7 +37,10 @@ def explanation_sections(explanation: Explanation) -> list[Section]:
 def _stage_blocks(stage: StageView) -> list[Block]:
     answer = stage.answer
     fields = [
-        ("answer", describe_findings(answer.findings, _SHOWN_FINDINGS))
+        (
+            "answer",
+            describe_findings(answer.findings) if len(answer.findings) < 2 else f"{len(answer.findings):,} findings",
+        )
         if answer.error is None
         else ("error", answer.error)
     ]
@@ -53,15 +56,20 @@ def _stage_blocks(stage: StageView) -> list[Block]:
     if stage.cached or stage.seconds is not None:
         fields.append(("time", "from the cache" if stage.cached else duration(stage.seconds)))
     blocks: list[Block] = [Entry("", fields)]
-    if details := list(filter(None, map(_details, answer.findings[:_SHOWN_FINDINGS]))):
-        blocks.append(Bullets(details))
+    if len(answer.findings) > 1 or any(map(_details, answer.findings)):
+        numbered = enumerate(answer.findings[:_SHOWN_FINDINGS], 1)
+        blocks.append(
+            Entry(
+                "", [(f"{position}.", f"{describe_finding(found)} {_details(found)}") for position, found in numbered]
+            )
+        )
     for exchange in stage.exchanges:
         blocks += [Verbatim("Prompt", exchange.prompt)] if exchange.prompt is not None else []
         blocks.append(Verbatim("Raw reply", exchange.reply.rstrip("\n")))
     return [*blocks, Verbatim("Stderr", stage.stderr)] if stage.stderr else blocks
 
 
-def _details(found: Finding) -> str | None:
+def _details(found: Finding) -> str:
     shown = ("label", "start", "end", "line", "score", "signal", "valid")
     rest = {key: value for key, value in found.as_mapping().items() if key not in shown}
-    return f"{describe_finding(found)}: {json.dumps(rest, ensure_ascii=False)}" if rest else None
+    return json.dumps(rest, ensure_ascii=False) if rest else ""

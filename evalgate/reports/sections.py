@@ -1,7 +1,9 @@
 """The sections that follow the gates. Each appears only where it has something to say."""
 
+from collections import Counter
 from fractions import Fraction
 
+from evalgate.model import metrics
 from evalgate.model.figures import duration, percent
 from evalgate.model.report import CaseRow, Composition, Count, Metrics, Rate, Report
 from evalgate.reports.changes import change_blocks
@@ -15,12 +17,15 @@ OUTCOME_WORDS = {
     "false_alarm": "false alarm",
     "wrong_label": "wrong or incomplete findings",
     "error": "error",
+    "ranked_lower": "not ranked first",
+    "not_found": "not found",
     "correct": "correct",
     "unlabelled": "unlabelled",
 }
 _SHOWN_FAILURES = 10
+_SHOWN_ALIKE = 3
 _SHOWN_ROWS = 40
-_RELIABILITY = {"LOW_N": "few cases", "EXTREME_P": "near 0 or 100%", None: ""}
+_RELIABILITY = {"LOW_N": "few cases", "EXTREME_P": "few on one side", None: ""}
 
 
 def title_of(report: Report) -> str:
@@ -54,7 +59,11 @@ def sections_of(report: Report, verbose: bool) -> list[Section]:
             Section("Thresholds", _thresholds(report)),
             Section(
                 "Where cases went wrong",
-                grid(("cause", "cases"), "lr", [(OUTCOME_WORDS[c], n) for c, n in report.stages.items() if n]),
+                grid(
+                    ("cause", "cases"),
+                    "lr",
+                    [(OUTCOME_WORDS[c], n) for c, n in report.stages.items() if n and not report.ranked],
+                ),
             ),
             Section(
                 "Signal coverage",
@@ -72,12 +81,8 @@ def sections_of(report: Report, verbose: bool) -> list[Section]:
     sections.append(Section("Provenance", _provenance(report)))
     sections += [Section(title, [Paragraph(text.rstrip())]) for title, text in report.notes.items()]
     sections.append(Section("Open items", [Bullets(report.open_items)] if report.open_items else []))
-    sections.append(Section(ALL_CASES, [_passing(row) for row in report.cases if verbose and not is_failure(row)]))
+    sections.append(Section(ALL_CASES, [_passing(row) for row in report.cases if verbose and not row.is_failure]))
     return [section for section in sections if section.blocks]
-
-
-def is_failure(row: CaseRow) -> bool:
-    return row.outcome not in ("correct", "unlabelled")
 
 
 def command_outputs(report: Report) -> list[Block]:
@@ -86,19 +91,34 @@ def command_outputs(report: Report) -> list[Block]:
 
 def _failures(report: Report, verbose: bool) -> list[Block]:
     blocks = command_outputs(report)
-    rows = list(filter(is_failure, report.cases))[: None if verbose else _SHOWN_FAILURES]
+    failures = [row for row in report.cases if row.is_failure]
+    # In a passing run, the section of known failures says enough about them.
+    explained = 0 if verbose or not report.passed else len(report.known_failures)
+    rows = failures if verbose else _telling([row for row in failures if not (explained and row.known_failure)])
     for row in rows:
         fields = [("expected", row.expected), ("got", row.got)]
-        if not row.excerpts and not row.note:
+        if not row.excerpts and not (row.note and row.input.startswith(("{", "["))):
             fields.append(("input", row.input))
         fields += [(name, text) for name, text in (("note", row.note), ("known", row.known_failure)) if text]
         blocks.append(Entry(f"{row.id}: {OUTCOME_WORDS[row.outcome]}", fields, row.excerpts))
-    if unlisted := sum(report.stages.values()) - len(rows):
+        blocks += [Verbatim("", row.stderr)] if row.stderr else []
+    if unlisted := report.failed_cases - explained - len(rows):
         hidden = f"{plural(unlisted, 'reserved case')} went wrong. Reserved cases are never named."
         blocks.append(
             Paragraph(hidden if report.provenance.reserved else f"And {unlisted:,} more, which --verbose lists.")
         )
     return blocks
+
+
+def _telling(rows: list[CaseRow]) -> list[CaseRow]:
+    """The first few failures, where one error that strikes many cases does not crowd out the rest."""
+    seen = Counter[str]()
+    kept = []
+    for row in rows:
+        seen[row.got] += row.outcome == "error"
+        if seen[row.got] <= _SHOWN_ALIKE:
+            kept.append(row)
+    return kept[:_SHOWN_FAILURES]
 
 
 def _passing(row: CaseRow) -> Block:
@@ -123,11 +143,16 @@ def composition_blocks(composition: Composition, most: int | None = _SHOWN_ROWS)
     if labels := composition.labels:
         commonest = (
             f": {some([f'{label} ({count:,})' for label, count in labels.items()], 8)}"
-            if len(labels) <= _SHOWN_ROWS
+            if len(labels) <= min(_SHOWN_ROWS, composition.cases // 2)
             else ""
         )
         summary += f" {plural(sum(labels.values()), 'expected finding')} of {plural(len(labels), 'label')}{commonest}."
-    rows = [(f"{tag}={value}", *counts) for tag, values in composition.tags.items() for value, counts in values.items()]
+    rows = [
+        (f"{tag}={value}", *counts)
+        for tag, values in composition.tags.items()
+        for value, counts in values.items()
+        if is_shown(f"{tag}=", composition)
+    ]
     return [Paragraph(summary), *grid(("stratum", "cases", "positive", "clean"), "lrrr", rows, most)]
 
 
@@ -158,9 +183,13 @@ def _metrics(report: Report) -> list[Block]:
     rows = [
         (name, rate.text, rate.fraction, interval_of(rate), _RELIABILITY[rate.reliability])
         for name, rate in rates.items()
-        if says_more(name)
+        if says_more(name) and (not report.ranked or name in gated or name not in metrics.KINDS)
     ]
-    blocks = grid(("", "TP", "FP", "FN", "TN", "errors"), "lrrrrr", counts) if "precision" in rates else []
+    blocks = (
+        grid(("", "TP", "FP", "FN", "TN", "errors"), "lrrrrr", counts)
+        if "precision" in rates and not report.ranked
+        else []
+    )
     blocks += grid(("metric", "value", "fraction", "95% interval", "caution"), "lrrrl", rows)
     duplicates = report.metrics.get("duplicate_findings")
     if isinstance(duplicates, Count) and duplicates.value:
@@ -170,22 +199,32 @@ def _metrics(report: Report) -> list[Block]:
 
 def stratum_columns(report: Report) -> list[str]:
     """The gated rates first, then the usual ones."""
-    usual = ["mrr", "valid_rate", "top_1"] if "valid_rate" in report.metrics else ["precision", "recall", "f1"]
+    usual = ["mrr", "valid_rate", "top_1"] if report.ranked else ["precision", "recall", "exact_match", "valid_rate"]
     wanted = dict.fromkeys([*(gate.metric or "" for gate in report.gates), *usual])
-    return [name for name in wanted if isinstance(report.metrics.get(name), Rate)][:3]
+    rates = [name for name in wanted if isinstance(report.metrics.get(name), Rate)]
+    return [name for name in rates if any(each.metrics[name].value is not None for each in report.by_stratum.values())][
+        :3
+    ]
+
+
+def is_shown(stratum: str, composition: Composition) -> bool:
+    """The automatic tag `file` often just repeats another."""
+    splits = {tag: sorted(values.values()) for tag, values in composition.tags.items()}
+    return not stratum.startswith("file=") or splits.pop("file", None) not in splits.values()
 
 
 def _strata(report: Report, most: int | None) -> list[Block]:
     names = stratum_columns(report)
 
-    def cell(metrics: Metrics, name: str) -> str:
-        rate = metrics[name]
+    def cell(figures: Metrics, name: str) -> str:
+        rate = figures[name]
         assert isinstance(rate, Rate)
         return rate.text + ("*" if rate.value is not None and rate.reliability == "LOW_N" else "\u00a0")
 
     rows = [
         (key, stratum.counts.cases, stratum.counts.errors, *(cell(stratum.metrics, name) for name in names))
         for key, stratum in report.by_stratum.items()
+        if is_shown(key, report.composition)
     ]
     blocks = grid(("stratum", "cases", "errors", *names), "lrr" + "r" * len(names), rows, most)
     if any(str(cell).endswith("*") for row in rows for cell in row[3:]):
@@ -206,7 +245,7 @@ def _labels(report: Report, most: int | None) -> list[Block]:
 
     labels = report.by_label
     # Where nearly every case has labels of its own, they are names and not classes.
-    if most and len(labels) > max(most, report.counts.cases // 2):
+    if most and (report.ranked or len(labels) > max(most, report.counts.cases // 2)):
         return []
     worst_first = sorted(labels.items(), key=lambda pair: -(pair[1].fp + pair[1].fn))
     rows = [
@@ -233,7 +272,14 @@ def _thresholds(report: Report) -> list[Block]:
     ]
     remark = "These are the detector's scores, before any validator. Confirm a threshold picked here on other cases."
     return (
-        [*grid(("threshold", "precision", "recall", "f1", "FP rate", "gates"), "rrrrrl", rows), Paragraph(remark)]
+        [
+            *grid(
+                ("threshold", "precision", "recall", "f1", "FP rate", "gates" * any(row[-1] for row in rows)),
+                "rrrrrl",
+                rows,
+            ),
+            Paragraph(remark),
+        ]
         if rows
         else []
     )
@@ -259,7 +305,11 @@ def _runtime(report: Report) -> list[Block]:
 def _provenance(report: Report) -> list[Block]:
     provenance, git = report.provenance, report.provenance.git
     parts = provenance.fingerprint
-    runs = [f"{name} {text}" for name, text in parts.items() if name.endswith((".target", ".argv"))]
+    runs = [
+        f"{name} {text}"
+        for name, text in parts.items()
+        if name.endswith((".target", ".argv")) and not name.startswith("constraints")
+    ]
     fields = [
         ("evalgate", f"{provenance.evalgate} on {provenance.platform}"),
         (

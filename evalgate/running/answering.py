@@ -128,7 +128,7 @@ class Answerer:
 
 
 def following(before: Record, after: Record, job: Job) -> Record:
-    """A later stage's record, with what the earlier ones took. Constraints are scoring, so their time is not latency."""
+    """A later stage's record, with what the earlier ones took. The time of constraints is not latency."""
     own = (after.seconds or 0) if job.role == "validator" else 0
     seconds = None if before.seconds is None else round(before.seconds + own, 7)
     return replace(

@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from evalgate.detectors import fingerprint
-from evalgate.model.answers import ANSWERS, ENCODER, RECORDS, Record
+from evalgate.model.answers import ANSWERS, ENCODER, RECORDS, Record, unspent
 from evalgate.model.detector_settings import Job
 from evalgate.running.feed import Answered, DiskFeed
 from evalgate.store.cache import Cache, Sources
@@ -39,7 +39,10 @@ class JobCache:
         read = self.cache.reader(still_hold)
         for block, _ in self.feed.cases.inputs.blocks(todo):
             found = {index: RECORDS.decode(text) for index, key in self.keys(block) if (text := read(key))}
-            records = [Record(index, record.answer, cached=True, trace=record.trace) for index, record in found.items()]
+            records = [
+                Record(index, record.answer, cached=True, trace=unspent(record.trace))
+                for index, record in found.items()
+            ]
             if records:
                 yield Answered(np.array(list(found), np.int64), ENCODER.encode_lines(records))
 

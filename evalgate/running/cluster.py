@@ -2,6 +2,7 @@
 
 import logging
 import os
+import queue
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -47,17 +48,18 @@ class _RemoteJob:
         self.in_flight: dict[Any, Indices] = {}
 
     def answer(self, feed: Feed, todo: Indices) -> Iterator[Answered]:
-        from distributed import wait
-
+        finished: queue.SimpleQueue[Any] = queue.SimpleQueue()
         backlog, chunk_size, order = Backlog(todo), 1, msgspec.msgpack.encode(self.order)
         while backlog.size or self.in_flight:
             slots = 2 * self.count_workers()
             while backlog.size and len(self.in_flight) < slots:
                 cases = backlog.take(chunk_size, feed, slots)
                 chunk = msgspec.msgpack.encode(feed.chunk(cases))
-                self.in_flight[self.client.submit(remote.answer_chunk, order, chunk, pure=False)] = cases
-            with suppress(TimeoutError):
-                wait(list(self.in_flight), timeout=1, return_when="FIRST_COMPLETED")
+                future = self.client.submit(remote.answer_chunk, order, chunk, pure=False)
+                future.add_done_callback(finished.put)
+                self.in_flight[future] = cases
+            with suppress(queue.Empty):
+                finished.get(timeout=1)
             for future in [future for future in self.in_flight if future.done()]:
                 delivery = self.collect(future)
                 answered, cases = np.array(delivery.cases, np.int64), self.in_flight.pop(future)

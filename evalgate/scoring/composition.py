@@ -40,7 +40,7 @@ def compose(cases: Cases, matcher: Matcher) -> Composition:
     return Composition(total, unique, positive, clean, total - positive - clean, ordered, tags)
 
 
-def corpus_warnings(cases: Cases, composition: Composition, namer: Namer) -> list[str]:
+def corpus_warnings(cases: Cases, composition: Composition, namer: Namer, *, is_ranked: bool) -> list[str]:
     warnings = []
     repeated = np.flatnonzero(cases.same_input != cases.everything())
     if len(repeated):
@@ -54,7 +54,7 @@ def corpus_warnings(cases: Cases, composition: Composition, namer: Namer) -> lis
             f"{plural(len(conflicts), 'case')} with conflicting labels for the same input, so that no detector can be "
             f"right on all{_listed(pairs, len(conflicts))}."
         )
-    if composition.positive and not composition.clean:
+    if composition.positive and not composition.clean and not is_ranked:
         words = sorted(label for label in composition.labels if label.lower() in _WORDS_FOR_BOOLEANS)
         hint = f" The values {some(words)} were read as labels; 'positive' says which one means true." if words else ""
         warnings.append(f"The corpus has no clean case, so it cannot show how often clean input is flagged.{hint}")

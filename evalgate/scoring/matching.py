@@ -76,7 +76,9 @@ class Matcher:
                 found.label if is_labelled or not wanted else msgspec.json.encode(found.steps) if by_steps else None
             )
             if is_labelled and name is None:
-                raise Unmatchable("a finding has no label, but the corpus expects labels")
+                raise Unmatchable(
+                    "a finding has no label, but the corpus expects labels (if they mean yes or no, set 'positive')"
+                )
             if mode == "label":
                 return name
             place = (name, found.line) if mode == "line" else (name, found.start, found.end)

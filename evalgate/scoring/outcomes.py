@@ -10,6 +10,7 @@ from evalgate.scoring.matching import Matcher, Pairing, Unmatchable
 
 CAUSES = ("missed_by_detector", "dropped_by_validator", "false_alarm", "wrong_label", "error")
 MISSED, DROPPED, FALSE_ALARM, WRONG_LABEL, ERROR = range(1, len(CAUSES) + 1)
+FIRST_VALID, FIRST_MATCH, FIRST_PREFIX = range(3)
 
 Tally = tuple[tuple[bool, str, int, int, int], ...]
 """For each label (False) or signal (True) of a case: its name, tp, fp and fn."""
@@ -53,6 +54,8 @@ class Judged(NamedTuple):
 class CaseScorer(NamedTuple):
     matcher: Matcher
     ranking: Ranking | None
+    by_rank: bool = False
+    """Whether cases are listed as right or wrong by their first finding, and not by all of them."""
 
     def judge(self, expected: Expected, answer: Answer) -> Judged:
         error = answer.error

@@ -35,7 +35,7 @@ def match_overlapping(found: list[Span], wanted: list[Span], least: Fraction | N
 
 
 def _by_any_overlap(found: list[Span], wanted: list[Span]) -> list[tuple[Span, Span]]:
-    """The span that ends first takes the partner that ends first. Any other partner can serve all that this one could."""
+    """The span that ends first takes the partner that ends first, since any other can serve all that this one can."""
     spans = [(span, side) for side, group in enumerate((found, wanted)) for span in group]
     waiting = sorted(spans, key=lambda item: item[0][1], reverse=True)
     begun: tuple[list[tuple[int, int, Span]], ...] = ([], [])

@@ -12,7 +12,7 @@ from evalgate.model.report import CaseCounts, Counts, FindingCounts
 from evalgate.scoring.bootstrap import quantiles
 from evalgate.scoring.curves import Curve, CurveEstimate
 from evalgate.scoring.estimates import Estimate, Ratio
-from evalgate.scoring.outcomes import Outcome, Ranking
+from evalgate.scoring.outcomes import FIRST_MATCH, FIRST_PREFIX, FIRST_VALID, Outcome, Ranking
 from evalgate.scoring.table import Floats, Scores, Table, outcome_rows
 from evalgate.support.lines import Indices
 
@@ -66,7 +66,13 @@ def rate_parts(name: str, columns: Columns, ranking: Ranking | None) -> Floats:
         return np.column_stack(RATES[name](columns)).astype(np.float64)
     assert ranking
     is_validity = ranked.base.startswith("valid_")
-    offset = 0 if is_validity else 2 + ranking.depths.index(ranked.depth) if ranked.depth else 1
+    offset = (
+        FIRST_VALID
+        if is_validity
+        else FIRST_PREFIX + ranking.depths.index(ranked.depth)
+        if ranked.depth
+        else FIRST_MATCH
+    )
     rank = columns.ranks[ranking.column(ranked.constraint, offset)]
     credit = (
         (rank > 0) / np.maximum(rank, 1) if ranked.base.endswith("mrr") else (rank > 0) & (rank <= (ranked.k or np.inf))

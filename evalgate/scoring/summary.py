@@ -46,7 +46,9 @@ def scorer_for(spec: Spec, cases: Cases) -> CaseScorer:
     depths = tuple(sorted({parsed.depth for parsed in ranked if parsed.depth}))
     reads_sarif = any(member.output == "sarif" for member in spec.detector.members)
     matcher = Matcher(spec.scoring, cases.vocabulary, reads_sarif=reads_sarif)
-    return CaseScorer(matcher, Ranking(tuple(spec.scoring.constraints), depths) if ranked else None)
+    families = {metrics.kind_of(gate.metric).family for gate in spec.metric_gates if gate.metric != "completion_rate"}
+    ranking = Ranking(tuple(spec.scoring.constraints), depths) if ranked else None
+    return CaseScorer(matcher, ranking, by_rank="ranked" in families and "rate" not in families)
 
 
 def metric_names(spec: Spec, scores: Scores) -> list[str]:

@@ -83,7 +83,8 @@ def _process_settings(section: Section, kind: str) -> dict[str, Any]:
     argv = section.argv(kind, section.values[kind])
     output = section.values.get("output", "sarif" if kind == "scanner" else "json")
     given: dict[str, Any] = {"argv": argv, "output": output}
-    given["ok_exit"] = plain(section.listed("ok_exit")) or ([0, 1] if output == "sarif" else [0])
+    usual_exits = [0, 1] if output == "sarif" else [1] if section.values.get("flagged_exit") == 0 else [0]
+    given["ok_exit"] = plain(section.listed("ok_exit")) or usual_exits
     if "flagged_exit" in section and output != "exit-code":
         raise section.refuse("flagged_exit", "'flagged_exit' needs 'output: exit-code'.")
     if kind == "stream" and "load_timeout" not in section:

@@ -65,13 +65,9 @@ def _decode(data: bytes, name: str, line: int, cure: str, decoder: Any = _DECODE
     try:
         return decoder.decode(data)
     except RecursionError:
-        raise too_deep(f"{name}:{line}") from None
+        raise limits.too_deep(f"{name}:{line}") from None
     except msgspec.DecodeError as error:
         offset = re.search(r"\(byte (\d+)\)", str(error))
         line += data.count(b"\n", 0, int(offset[1]) if offset else len(data.rstrip()))
         problem = re.sub(r"^JSON is malformed: | \(byte \d+\)", "", str(error))
         raise EvalgateError(f"{name}:{line}: not valid JSON ({problem}). {cure}") from None
-
-
-def too_deep(place: str) -> EvalgateError:
-    return EvalgateError(f"{place}: nested deeper than the limit of {limits.NESTING} levels. Flatten it.")

@@ -1,5 +1,7 @@
 """Limits of size and nesting. docs/spec.md states them for users."""
 
+from evalgate.support.errors import EvalgateError
+
 MIB = 2**20
 
 SPEC_BYTES = 8 * MIB
@@ -18,6 +20,10 @@ KEPT_OUTPUT_BYTES = 8192
 
 def size(byte_count: int) -> str:
     return f"{byte_count // MIB:,} MiB"
+
+
+def too_deep(place: str) -> EvalgateError:
+    return EvalgateError(f"{place}: nested deeper than the limit of {NESTING} levels. Flatten it.")
 
 
 def nests_too_deep(value: object) -> bool:

@@ -71,10 +71,12 @@ def load_documents(text: str, source: str) -> list[Any]:
             builder.take(event)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
+        if "nesting depth" in (error.problem or ""):
+            raise builder.too_deep(line) from None
         opened = f" ({error.context} from line {error.context_mark.line + 1})" if error.context_mark else ""
         raise EvalgateError(
             f"{source}:{line}: not valid YAML: {error.problem}{opened}. Indent with spaces, not tabs, "
-            "and quote text that holds ': ' or starts with one of * & % @ { [."
+            "and quote text that holds ': ' or braces, or starts with one of * & % @ [."
         ) from None
     except yaml.reader.ReaderError as error:
         line = text.count("\n", 0, max(text.find(chr(error.character)), 0)) + 1
@@ -141,7 +143,10 @@ class _Builder:
 
     def check_depth(self, added: int, line: int) -> None:
         if len(self.open) + added > limits.NESTING:
-            raise self.refuse(line, f"nested deeper than the limit of {limits.NESTING} levels. Flatten it.")
+            raise self.too_deep(line)
+
+    def too_deep(self, line: int) -> EvalgateError:
+        return limits.too_deep(f"{self.source}:{line}")
 
     def expand(self, anchor: str, line: int) -> _Node:
         if anchor not in self.anchors:

@@ -90,5 +90,6 @@ def _check_constraints(own: Spec, other: Spec) -> None:
         name = ranked.constraint if ranked else None
         if name and own.scoring.constraints.get(name) != other.scoring.constraints[name]:
             raise EvalgateError(
-                f"{other.at(gate.line)}: gate '{gate.name}': the saved run did not run the constraint '{name}'. Run again."
+                f"{other.at(gate.line)}: gate '{gate.name}': the saved run did not run the constraint '{name}'. "
+                "Run again."
             )

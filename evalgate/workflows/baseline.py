@@ -116,7 +116,8 @@ def refuse_errors(records: Lines, members: Indices, cases: Cases, subject: str, 
     if errors:
         first = f", the first in '{cases.ids[errors[0][0]]}': {errors[0][1]}" if named else ""
         raise EvalgateError(
-            f"{subject} has {plural(len(errors), 'error')}{first}. Errors would make any change look better: use one without."
+            f"{subject} has {plural(len(errors), 'error')}{first}. Errors would make any change look better: "
+            "use one without."
         )
 
 

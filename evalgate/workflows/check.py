@@ -31,7 +31,7 @@ class Checked(NamedTuple):
     seen: list[Seen]
 
 
-def check(spec_path: Path, training_sets: tuple[Path, ...]) -> Checked:
+def check(spec_path: Path, training_sets: tuple[Path, ...], training_field: str | None) -> Checked:
     spec = load_spec(spec_path)
     cases, corpus, _, warnings = select(spec, spec_path, reserved=False, may_be_empty=True)
     fit.check_fit(spec, cases if len(cases) else corpus)
@@ -42,12 +42,12 @@ def check(spec_path: Path, training_sets: tuple[Path, ...]) -> Checked:
     def namer(indices: Indices) -> list[str]:
         return [cases.ids[index] for index in indices.tolist()]
 
-    composition = compose(cases, scorer_for(spec, cases).matcher)
+    scorer = scorer_for(spec, cases)
+    composition = compose(cases, scorer.matcher)
+    warnings = corpus_warnings(cases, composition, namer, is_ranked=scorer.by_rank) + warnings
     seen = [
         Seen(corpus.ids[case] if corpus.ids[case] in cases.index_of else None, place, exact)
         for training in training_sets
-        for case, place, exact in find_overlaps(corpus, spec.corpus, training)
+        for case, place, exact in find_overlaps(corpus, spec.corpus, training, training_field)
     ]
-    return Checked(
-        spec, composition, len(corpus) - len(cases), corpus_warnings(cases, composition, namer) + warnings, seen
-    )
+    return Checked(spec, composition, len(corpus) - len(cases), warnings, seen)

@@ -111,7 +111,8 @@ class Checkout:
 
     def _refuse(self, role: Role, borrowed: str) -> None:
         raise EvalgateError(
-            f"the {role} of {self.name} would use {borrowed}, which comes from the current checkout, so today's code would "
+            f"the {role} of {self.name} would use {borrowed}, which comes from the current checkout, "
+            "so today's code would "
             "stand in for it. Name the code by a path relative to the spec, or build it there in 'setup'."
         )
 

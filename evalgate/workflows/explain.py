@@ -26,7 +26,7 @@ def explain(folder: Path, name: str, *, may_reveal: bool, spec_path: Path | None
         _check_revealed(saved, name, may_reveal, spec_path)
     index = cases.index_of[name]
     stages = [view for run_pass in saved.results.journals for view in _views(saved, run_pass, index)]
-    final = ANSWERS.decode(RECORDS.decode(saved.answers(SCORED_PASS).line(index)).answer)
+    final = saved.answers(SCORED_PASS).line(index)
     known = spec.known_failures.get(name) or cases.known_failures.get(index)
     row = case_row(cases, index, final, scorer_for(spec, cases), known)
     return Explanation(row, cases.input(index), EXPECTED.decode(cases.expected[index]), stages)

@@ -9,16 +9,15 @@ from evalgate.gates import fit
 from evalgate.gates.command import tests_by_module
 from evalgate.gates.evidence import Evidence
 from evalgate.gates.judge import judge_gate, repeats_of
-from evalgate.model.answers import ANSWERS, RECORDS
 from evalgate.model.report import CaseRow, Comparison, Count, FindingCounts, Report, Runtime, Stratum
 from evalgate.model.saved import BASELINE_PASS, FORMAT, SCORED_PASS
 from evalgate.model.settings import DeterminismGate, Spec
 from evalgate.scoring.bootstrap import quantiles
 from evalgate.scoring.case_rows import case_row
 from evalgate.scoring.composition import compose, corpus_warnings
-from evalgate.scoring.outcomes import CAUSES, CaseScorer
+from evalgate.scoring.outcomes import CAUSES, FIRST_MATCH, CaseScorer
 from evalgate.scoring.repeats import differing_cases
-from evalgate.scoring.sample import CaseSample
+from evalgate.scoring.sample import CaseSample, Columns
 from evalgate.scoring.summary import metric_names, reported_strata, scorer_for, summarize
 from evalgate.scoring.table import Scores, score
 from evalgate.store.saved import SavedRun
@@ -30,6 +29,7 @@ from evalgate.workflows.replay import spec_of
 from evalgate.workflows.thresholds import threshold_table
 
 LISTED_FAILURES = 100
+_WORST = 2**40
 
 
 def score_pass(saved: SavedRun, run_pass: str, scorer: CaseScorer) -> Scores:
@@ -68,8 +68,15 @@ class Judging:
         }
 
     @cached_property
-    def causes(self) -> Indices:
-        return self.scores.column("cause")
+    def severities(self) -> Indices:
+        """0 for a case that is right; the higher, the sooner it is listed."""
+
+        def severity(c: Columns) -> Indices:
+            position = c.ranks[FIRST_MATCH] if self.scorer.by_rank else c.all
+            wrong = c.positive * np.where(position, position - 1, _WORST - 1) if self.scorer.by_rank else c.cause > 0
+            return np.where(c.error, _WORST, wrong)
+
+        return self.whole.per_case(severity)
 
     def _differing(self, gate: DeterminismGate) -> list[list[int]]:
         passes = [str(number) for number in range(2, gate.runs + 1) if str(number) in self.saved.results.journals]
@@ -80,18 +87,12 @@ class Judging:
         """Errors, then new failures, then known ones, then the rest."""
         if self.is_reserved or not len(self.cases):
             return []
-        rank = np.select([self.causes == len(CAUSES), self.causes > 0], [0, 1], 3)
-        rank[[index for index in self.known_failures if self.causes[index]]] = 2
-        listed = np.flatnonzero(rank < (4 if with_correct else 3))
-        listed = listed[np.argsort(rank[listed], kind="stable")][:most]
+        group = np.where(self.severities, 0, 2)
+        group[[index for index in self.known_failures if self.severities[index]]] = 1
+        listed = np.flatnonzero(group < (3 if with_correct else 2))
+        listed = listed[np.lexsort((-self.severities[listed], group[listed]))][:most]
         return [
-            case_row(
-                self.cases,
-                index,
-                ANSWERS.decode(RECORDS.decode(line).answer),
-                self.scorer,
-                self.known_failures.get(index),
-            )
+            case_row(self.cases, index, line, self.scorer, self.known_failures.get(index))
             for index, line in self.saved.answers(SCORED_PASS).each(listed)
         ]
 
@@ -127,8 +128,8 @@ class Judging:
             for key, cells in whole.tallies.items()
         }
         composition = compose(self.cases, self.scorer.matcher)
-        still_failing = [] if self.is_reserved else [index for index in self.known_failures if self.causes[index]]
-        passing_now = np.array([index for index in self.known_failures if not self.causes[index]], np.int64)
+        still_failing = [] if self.is_reserved else [index for index in self.known_failures if self.severities[index]]
+        passing_now = np.array([index for index in self.known_failures if not self.severities[index]], np.int64)
         return Report(
             format=FORMAT,
             verdict="fail" if any(gate.status == "fail" for gate in gates) else "pass",
@@ -145,13 +146,21 @@ class Judging:
             by_signal={
                 name: {"tp": counts.tp, "fp": counts.fp} for (is_signal, name), counts in tallies.items() if is_signal
             },
-            stages=dict(zip(CAUSES, np.bincount(self.causes, minlength=len(CAUSES) + 1)[1:].tolist(), strict=True)),
+            stages=dict(
+                zip(
+                    CAUSES,
+                    np.bincount(self.scores.column("cause"), minlength=len(CAUSES) + 1)[1:].tolist(),
+                    strict=True,
+                )
+            ),
             runtime=self._runtime(),
-            warnings=corpus_warnings(self.cases, composition, self.names)
+            warnings=corpus_warnings(self.cases, composition, self.names, is_ranked=self.scorer.by_rank)
             + remarks.warnings(self.saved, spec, self.scores, self.names(passing_now)),
             digest=self.scores.digest,
             composition=composition,
             cases=self.case_rows(LISTED_FAILURES, with_correct=False),
+            failed_cases=int(np.count_nonzero(self.severities)),
+            ranked=self.scorer.by_rank,
             known_failures={self.cases.ids[index]: self.known_failures[index] for index in still_failing},
             repeats=[repeat for gate in spec.gates for repeat in repeats_of(gate, evidence)],
             tests=[module for gate in spec.command_gates for module in tests_by_module(gate, evidence)],

@@ -100,5 +100,6 @@ def _check_alike(first: SavedRun, other: SavedRun, sources: dict[str, str]) -> N
         changed.append(f"the corpus ({cases or 'its order, tags or notes'})")
     if changed:
         raise EvalgateError(
-            f"{other.folder} does not fit {first.folder}. They differ in {some(changed, 10)}. Run all shards from one commit."
+            f"{other.folder} does not fit {first.folder}. They differ in {some(changed, 10)}. "
+            "Run all shards from one commit."
         )

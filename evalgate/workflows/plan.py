@@ -44,7 +44,7 @@ class Plan:
 
     @property
     def fingerprint(self) -> dict[str, str]:
-        steps = [step for step in [*self.steps, *self.scoring_steps] if isinstance(step, Step) and not step.guard]
+        steps = [step for step in [*self.steps, *self.scoring_steps] if isinstance(step, Step)]
         return {name: part for step in steps for name, part in step.fingerprint.items()}
 
     def manifest(self, folder: Path, started: str, git: Git | None) -> Manifest:

@@ -59,6 +59,7 @@ def warnings(saved: SavedRun, spec: Spec, scores: Scores, passing_known_failures
 
 def provenance(saved: SavedRun, spec: Spec, scores: Scores) -> Provenance:
     manifest, choices, statistics = saved.manifest, saved.manifest.choices, spec.statistics
+    resampling = f"{statistics.n_boot:,} resamples, seed {statistics.seed}"
     return Provenance(
         evalgate=manifest.evalgate,
         started=manifest.started,
@@ -70,7 +71,7 @@ def provenance(saved: SavedRun, spec: Spec, scores: Scores) -> Provenance:
         corpus_sha256=manifest.corpus_sha256,
         detector_sha256=sha256(msgspec.json.encode(saved.fingerprint)),
         fingerprint=saved.fingerprint,
-        method=f"match {scores.scorer.matcher.default_mode}, interval {statistics.interval}, {statistics.n_boot:,} resamples, seed {statistics.seed}",
+        method=f"match {scores.scorer.matcher.default_mode}, interval {statistics.interval}, {resampling}",
         partial=choices.is_partial,
         replay=bool(choices.candidates_from or choices.validator_ref),
         reserved=choices.reserved,

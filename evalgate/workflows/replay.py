@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from evalgate.model.answers import ANSWERS, Record, above, chosen, packed
+from evalgate.model.answers import ANSWERS, Record, above, chosen, packed, unspent
 from evalgate.model.cases import Cases
 from evalgate.model.corpus_changes import align
 from evalgate.model.saved import SCORED_PASS
@@ -45,7 +45,7 @@ def replay_candidates(saved: SavedRun, cases: Cases, spec: Spec) -> Replay:
         if not is_unchanged and (answer := ANSWERS.decode(record.answer)).error is None:
             candidates = answer.all_candidates()
             record.answer = packed(chosen(candidates if today[0] is None else above(today[0], candidates), candidates))
-        return replace(record, seconds=None)
+        return replace(record, seconds=None, trace=unspent(record.trace))
 
     return Replay(saved.answers(SCORED_PASS, stage=0).subset(positions), adapt)
 

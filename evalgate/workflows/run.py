@@ -78,12 +78,13 @@ def run(
         supervisor = stack.enter_context(Supervisor())
         run_setup(settings, spec_path.parent, supervisor)
         plan = make_plan(settings, spec_path, choices, supervisor)
-        if resume and manifest:
-            folder = Path(resume)
+        folder = Path(resume or output or new_folder(named.parent / "reports", started))
+        if manifest:
             writer = stack.enter_context(resume_run(folder, plan.cases))
             check_resumable(plan, manifest, folder)
+            stack.push(lambda _, error, __: _suggest_resume(error, folder))
         else:
-            folder = Path(output) if output else new_folder(named.parent / "reports", started)
+            # Pushed first, so that it sees whether the writer has kept the folder.
             stack.push(lambda _, error, __: _suggest_resume(error, folder))
             writer = stack.enter_context(
                 start_run(folder, plan.manifest(folder, started, git), settings.text, plan.cases)
@@ -115,7 +116,8 @@ def _equip(runner: Runner, plan: Plan, stack: ExitStack, cache: bool, scheduler:
     warnings = []
     if plan.spec.detector.kind in WHOLE_CORPUS_KINDS and (cache or scheduler):
         warnings.append(
-            f"The detector answers all cases at once, so it ran here, without {'the cache' if cache else 'the cluster'}."
+            "The detector answers all cases at once, so it ran here, "
+            f"without {'the cache' if cache else 'the cluster'}."
         )
     if cache and plan.spec.repeats > 1:
         warnings.append("The cache was not used, since a determinism gate needs fresh answers in every run.")
@@ -182,7 +184,8 @@ def _stop_at_errors(plan: Plan) -> Callable[[Record, bool], None]:
             raise EvalgateError(f"--fail-fast: a reserved case failed: {error.partition(': ')[0]}")
         if error is not None:
             raise EvalgateError(
-                f"--fail-fast: the case '{plan.cases.ids[record.case]}' failed: {error}{quoted_log(record.stderr or '')}"
+                f"--fail-fast: the case '{plan.cases.ids[record.case]}' failed: "
+                f"{error}{quoted_log(record.stderr or '')}"
             )
 
     return inspect
