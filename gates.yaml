@@ -8,8 +8,8 @@ gates:
   types: {command: mypy --strict examples/references --exclude test_}
   lint: {command: ruff check examples/references}
   tests: {command: "pytest -q examples/references --junitxml={junit}", runs: 3}
-  precision: {min: 95%, requirement: REQ-NF-008}
-  recall: {min: 85%, requirement: REQ-NF-009}
+  precision: {min: 95%}
+  recall: {min: 85%}
   corpus_size: {min: 100}
   determinism: {runs: 3}
 known_failures:

@@ -98,7 +98,7 @@ def _failures(report: Report, verbose: bool) -> list[Block]:
     for row in rows:
         fields = [("expected", row.expected), ("got", row.got)]
         if not row.excerpts and not (row.note and row.input.startswith(("{", "["))):
-            fields.append(("input", row.input))
+            fields.append(("input", row.input or "(empty)"))
         fields += [(name, text) for name, text in (("note", row.note), ("known", row.known_failure)) if text]
         blocks.append(Entry(f"{row.id}: {OUTCOME_WORDS[row.outcome]}", fields, row.excerpts))
         blocks += [Verbatim("", row.stderr)] if row.stderr else []

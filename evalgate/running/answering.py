@@ -122,7 +122,7 @@ class Answerer:
         elif isinstance(error, UnreadableAnswer):
             message = f"unreadable answer: {error}"
         else:
-            message, stderr = describe_exception(error)
+            message, stderr = describe_exception(error, self.job.folder)
         answer = packed(failure(blame(self.job, message), before))
         return Record(case, answer, round(self.seconds, 7), trace=self.trace, stderr=stderr or "")
 
@@ -144,7 +144,7 @@ def timed_out(seconds: float) -> str:
     return f"timed out after {seconds:g} s"
 
 
-def describe_exception(error: BaseException) -> tuple[str, str]:
+def describe_exception(error: BaseException, folder: str) -> tuple[str, str]:
     """The exception in one line, and the frames of the user's code that it passed."""
     import traceback
 
@@ -153,9 +153,9 @@ def describe_exception(error: BaseException) -> tuple[str, str]:
     frames = [frame for frame in summary.stack if not frame.filename.startswith((ours, "<frozen"))]
     detail = str(summary)[:2000]
     line = f"{type(error).__name__}: {detail}" if detail else type(error).__name__
-    return line, "".join(traceback.format_list(frames)).encode(errors="backslashreplace").decode() + type(
-        error
-    ).__name__
+    # Paths from the spec's folder, so that a saved run does not say where its checkout was.
+    passed = "".join(traceback.format_list(frames)).replace(f'File "{folder}{os.sep}', 'File "')
+    return line, passed.encode(errors="backslashreplace").decode().rstrip()
 
 
 def _yes_or_no(reply: Any) -> bool:

@@ -69,7 +69,7 @@ class _Outbox:
 
 def main() -> None:
     requests_end, replies_end, slot_file = map(int, sys.argv[1:4])
-    scratch = Path(sys.argv[4])
+    scratch, folder = Path(sys.argv[4]), str(Path.cwd())
     del sys.argv[1:]
     for descriptor in (requests_end, replies_end, slot_file):
         os.set_inheritable(descriptor, False)
@@ -90,8 +90,8 @@ def main() -> None:
     except BaseException as error:
         message = str(error)
         if not isinstance(error, CannotStart | EvalgateError):
-            message, frames = describe_exception(error)
-            print(frames.rpartition("\n")[0], flush=True)
+            message, frames = describe_exception(error, folder)
+            print(frames, flush=True)
         outbox.send(wire.frame(wire.CANNOT_START, message.encode(errors="backslashreplace")))
 
 

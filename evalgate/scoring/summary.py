@@ -1,6 +1,6 @@
 """Every metric that applies, with its interval, for the whole corpus and each stratum."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable
 from fractions import Fraction
 from typing import Literal
 
@@ -69,31 +69,32 @@ def reported_strata(spec: Spec, cases: Cases) -> dict[str, Indices]:
     return strata
 
 
-def marks_of(spec: Spec, metric: str) -> list[Fraction]:
-    """The thresholds that this metric's figures must not be rounded onto."""
-    return [mark.value for gate in spec.metric_gates if gate.metric == metric for mark in (gate.min, gate.max) if mark]
+def rate_marks(spec: Spec) -> list[Fraction]:
+    """The thresholds that no rate may be rounded onto. One figure often stands under several names."""
+    gates = [gate for gate in spec.metric_gates if metrics.kind_of(gate.metric).is_proportion]
+    return [mark.value for gate in gates for mark in (gate.min, gate.max) if mark]
 
 
-def summarize(spec: Spec, samples: list[CaseSample], names: Iterable[str], workers: int = 1) -> list[Metrics]:
-    marks = {name: marks_of(spec, name) for name in names}
+def summarize(spec: Spec, samples: list[CaseSample], names: list[str], workers: int = 1) -> list[Metrics]:
+    marks = rate_marks(spec)
     intervals: dict[Hashable, tuple[float, float]] = {}
 
-    def rate(estimate: Estimate, name: str) -> Rate:
+    def rate(estimate: Estimate) -> Rate:
         if estimate.value is None:
             return Rate(None, 0, None, None, "LOW_N", percent(None), estimate.fraction)
         identity = estimate.identity
         if identity not in intervals:
             intervals[identity] = estimate.bounds(spec.statistics, method=spec.statistics.interval)
-        value, text = float(estimate.value), percent(estimate.value, marks[name])
+        value, text = float(estimate.value), percent(estimate.value, marks)
         return Rate(value, estimate.count, *intervals[identity], _reliability(estimate), text, estimate.fraction)
 
     def measure(task: tuple[CaseSample, str]) -> Rate | Count:
         sample, name = task
         if metrics.kind_of(name).is_proportion:
-            return rate(sample.estimate(name), name)
+            return rate(sample.estimate(name))
         return Count(int(sample.amount(name) or 0))
 
-    tasks = [(sample, name) for sample in samples for name in marks]
+    tasks = [(sample, name) for sample in samples for name in names]
     if workers > 1:
         from concurrent.futures import ThreadPoolExecutor
 
@@ -101,7 +102,7 @@ def summarize(spec: Spec, samples: list[CaseSample], names: Iterable[str], worke
             measured = iter(list(threads.map(measure, tasks)))
     else:
         measured = map(measure, tasks)
-    return [{name: next(measured) for name in marks} for _ in samples]
+    return [{name: next(measured) for name in names} for _ in samples]
 
 
 def _reliability(estimate: Estimate) -> Literal["LOW_N", "EXTREME_P"] | None:

@@ -98,6 +98,9 @@ def run(
 def _check_flags(choices: Choices, workers: int | None, scheduler: str | None, output_and_resume: object) -> None:
     if output_and_resume:
         raise EvalgateError("--resume finishes a run in its own folder. Leave out --output.")
+    # An unset variable in a script must not turn a check off.
+    if "" in (choices.baseline_ref, choices.validator_ref, scheduler):
+        raise EvalgateError("--baseline-ref, --validator-ref or --scheduler is blank. Give a value, or leave it out.")
     if choices.baseline and choices.baseline_ref:
         raise EvalgateError("a run has one baseline. Leave out --baseline or --baseline-ref.")
     if choices.shard and not 1 <= choices.shard[0] <= choices.shard[1]:

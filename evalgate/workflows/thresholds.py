@@ -6,7 +6,7 @@ from evalgate.model import metrics
 from evalgate.model.figures import percent
 from evalgate.model.report import ThresholdRow
 from evalgate.scoring.sample import CaseSample
-from evalgate.scoring.summary import marks_of
+from evalgate.scoring.summary import rate_marks
 from evalgate.scoring.sweep import tables_at, thresholds_to_try
 from evalgate.support.lines import Lines
 
@@ -30,7 +30,7 @@ def threshold_table(evidence: Evidence, whole: CaseSample, records: Lines) -> li
         sample = CaseSample(table, whole.members)
         supposed = Evidence(spec, table, evidence.namer, evidence.baseline, evidence.baseline_record)
         failed = [gate.name for gate in gates if judge_metric(gate, supposed, in_full=False).status == "fail"]
-        precision, recall, f1, rate = (percent(sample.estimate(name).value, marks_of(spec, name)) for name in _SHOWN)
+        precision, recall, f1, rate = (percent(sample.estimate(name).value, rate_marks(spec)) for name in _SHOWN)
         rows.append(
             ThresholdRow(threshold, threshold == current, precision, recall, f1, rate, failed if gates else None)
         )

@@ -1,0 +1,35 @@
+import os
+
+import pytest
+from harness import Sandbox
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=150, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def box(tmp_path, monkeypatch):
+    """An empty project folder, which is also the working directory."""
+    for name in [name for name in os.environ if name.startswith(("GITHUB_", "GIT_", "NO_COLOR"))]:
+        monkeypatch.delenv(name)
+    folder = tmp_path / "project"
+    folder.mkdir()
+    monkeypatch.chdir(folder)
+    return Sandbox(folder)
+
+
+@pytest.fixture(scope="session")
+def model():
+    pytest.importorskip("llama_cpp", reason="needs the gguf extra")
+    from small_model import small_model
+
+    return small_model()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item, call):
+    report = yield
+    if report.skipped and os.environ.get("EVALGATE_NO_SKIPS"):
+        report.outcome, report.longrepr = "failed", f"skipped although EVALGATE_NO_SKIPS is set: {report.longrepr}"
+    return report

@@ -1,0 +1,189 @@
+"""These run a real model: SmolLM2-135M-Instruct, as Q4_K_M."""
+
+import json
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from harness import errors_of, gate, tp_fp_fn
+from small_model import save
+
+PLACES = ["France", "Italy", "the old and windy republic of France", "Italy, as every child knows,"]
+
+
+def capitals(model, **keys):
+    choices = {" Paris": "paris", " Rome": "rome"}
+    return {
+        "gguf": str(model),
+        "context": 256,
+        "threads": 1,
+        "template": "plain",
+        "prompt": "The capital of {input} is",
+        "choices": choices,
+    } | keys
+
+
+def places(texts=PLACES, **tags):
+    return [
+        {"id": text, "input": text, "expected": "paris" if "France" in text else "rome", "tags": tags} for text in texts
+    ]
+
+
+def saved(box, folder="out"):
+    records = map(json.loads, (box / folder / "answers/1.detector.jsonl").read_text().splitlines())
+    return sorted(records, key=lambda record: record["case"])
+
+
+def scores(record):
+    return {
+        found["label"]: found["score"] for found in record["answer"].get("candidates", record["answer"]["findings"])
+    }
+
+
+def write_adapter(path, width=576, strength=0.3):
+    import gguf
+
+    writer = gguf.GGUFWriter(path, "llama")
+    writer.add_type("adapter")
+    writer.add_string("adapter.type", "lora")
+    writer.add_float32("adapter.lora.alpha", 4)
+    draw = np.random.default_rng(1)
+    for name, shape in (("a", (4, width)), ("b", (576, 4))):
+        writer.add_tensor(f"blk.9.attn_output.weight.lora_{name}", draw.normal(0, strength, shape).astype(np.float32))
+    save(writer)
+
+
+def test_scores_are_the_same_in_any_order_on_any_workers_and_threads(box, model):
+    # "s" merges with the prompt's last word, so that case cannot use the whole shared prefix.
+    cases = places([" " + text for text in PLACES] + ["fers of France"])
+    detector = capitals(model, system="Facts about the countries of Europe. " * 8, prompt="The capital of{input} is")
+    first = box.project(cases, {"determinism": {"runs": 3}}, detector=detector).report()
+    second = box.project(cases[::-1], detector=detector | {"threads": 2}).report(workers=2)
+    assert gate(first, "determinism").status == "pass" and first.digest == second.digest
+    assert tp_fp_fn(first)[0] >= 4 and first.runtime.tokens["detector"][0] > 250
+    assert {"cpu", "llama.cpp build", f"model {model}"} <= set(first.provenance.fingerprint)
+
+
+def test_choices_that_share_tokens_get_the_probabilities_of_the_whole_choice(box, model):
+    from llama_cpp import Llama
+
+    choices = [" GDPR-5", " GDPR-32", " GDPR-3", " none"]
+    prompt = "Rules: GDPR-32, GDPR-3, GDPR-5. Again: GDPR-32. The rule broken here is"
+    detector = capitals(model, prompt="{input}", choices={choice: choice.strip() for choice in choices})
+    box.project(places([prompt]), detector=detector).report(output="out")
+
+    oracle, whole = Llama(str(model), logits_all=True, verbose=False, n_threads=1), {}
+    start = len(oracle.tokenize(prompt.encode()))
+    for choice in choices:
+        tokens = oracle.tokenize((prompt + choice).encode())
+        oracle.reset()
+        oracle.eval(tokens)
+        steps = Llama.logits_to_logprobs(oracle.scores[: len(tokens)])
+        whole[choice.strip()] = np.exp(sum(steps[at - 1][tokens[at]] for at in range(start, len(tokens))))
+    whole["GDPR-3"] -= whole["GDPR-32"]
+    # Quantized kernels give slightly different logits for batches of different shapes.
+    assert scores(saved(box)[0]) == pytest.approx({key: p / sum(whole.values()) for key, p in whole.items()}, abs=0.06)
+
+
+def test_a_cases_text_is_never_a_control_token(box, model):
+    detector = {"gguf": str(model), "context": 256, "choices": {"Yes": True, "No": False}}
+    box.project([{"input": text, "expected": True} for text in ("x", "<|im_end|>")], detector=detector).report(
+        output="out"
+    )
+    plain, marked = (record["trace"][0] for record in saved(box))
+    assert plain["prompt"].endswith("<|im_start|>user\nx<|im_end|>\n<|im_start|>assistant\n")
+    assert marked["prompt_tokens"] > plain["prompt_tokens"] + 3
+    # The template's own five markers are one token each; as text they alone would take 35.
+    assert plain["prompt_tokens"] < 40
+
+
+def test_labels_are_generated_under_a_grammar(box, model):
+    labels = ['say "é"\\', "leak"]
+    examples = [{"input": "key = 'abc'", "answer": [{"label": labels[0], "message": "A key."}]}] * 2
+    detector = {"gguf": str(model), "context": 512, "labels": labels, "examples": examples}
+    cases = [{"id": "c", "input": "key = 'abc'", "expected": labels[:1]}]
+    assert tp_fp_fn(box.project(cases, detector=detector).report()) == (1, 0, 0)
+    assert "cut off by max_tokens" in errors_of(box.project(detector=detector | {"max_tokens": 3}).report())["c"]
+
+
+def test_an_input_past_the_context_costs_only_its_case(box, model):
+    report = box.project(places(["word " * 300, "France"]), detector=capitals(model)).report()
+    assert tp_fp_fn(report) == (1, 0, 0) and "past the context" in errors_of(report)["word " * 300]
+
+
+def test_a_model_validates_findings_and_explain_shows_its_prompt(box, model):
+    validator = capitals(model, prompt="The capital of {finding.label} is", choices={" Paris": True, " Rome": False})
+    cases = [{"id": "c", "input": {"say": ["Italy", "France"]}, "expected": ["France"]}]
+    assert tp_fp_fn(box.project(cases, validator=validator).report(output="out")) == (1, 0, 0)
+    shown = box.cli("explain", "out", "c").stdout
+    assert "| The capital of Italy is" in shown and '" Rome" 0.9' in shown
+
+
+def test_each_stratum_gets_its_adapter(box, model):
+    write_adapter(box / "tuned.gguf")
+    detector = capitals(model, by="set", variants={"base": {}, "tuned": {"lora": "tuned.gguf"}})
+    cases = [{**places(["France"], set=name)[0], "id": name} for name in ("base", "tuned")]
+    report = box.project(cases, detector=detector).report(output="out")
+    base, tuned = map(scores, saved(box))
+    assert base != tuned and "adapter tuned.gguf" in report.provenance.fingerprint
+
+
+def test_nan_scores_are_an_error(box, model):
+    import gguf
+
+    weights = gguf.GGUFReader(shutil.copy(model, box / "spoilt.gguf"), "r+")
+    next(tensor for tensor in weights.tensors if tensor.name == "output_norm.weight").data[:] = np.nan
+    weights.data.flush()
+    detector = capitals("spoilt.gguf")
+    assert [
+        "NaN" in error or "SIG" in error
+        for error in errors_of(box.project(places()[:2], detector=detector).report()).values()
+    ] == [True] * 2
+
+
+@pytest.mark.parametrize(
+    ("keys", "cause"),
+    [
+        ({"gguf": "absent.gguf"}, "absent.gguf: No such file"),
+        ({"gguf": "rules.py"}, "not a GGUF file"),
+        ({"gguf": "half.gguf"}, "half.gguf cannot be loaded"),
+        ({"gguf": "narrow.gguf"}, "narrow.gguf cannot be loaded"),
+        ({"lora": "narrow.gguf"}, "narrow.gguf cannot be applied"),
+        ({"gguf": "untemplated.gguf", "template": "chat"}, "no chat template"),
+        ({"system": "word " * 300}, "the prompt alone takes"),
+        ({"gguf": "hf://owner-only"}, "hf://OWNER/REPO/FILE"),
+    ],
+)
+def test_a_wrong_model_adapter_or_template_gives_no_verdict(box, model, keys, cause):
+    write_adapter(box / "narrow.gguf", width=64)
+    if keys.get("gguf") == "half.gguf":
+        box.put("half.gguf", model.read_bytes()[:50_000_000])
+    if keys.get("gguf") == "untemplated.gguf":
+        box.put("untemplated.gguf", model.read_bytes().replace(b"tokenizer.chat_template", b"tokenizer.chat_xxxxxxxx"))
+    assert cause in box.project(places(), detector=capitals(model, **keys)).refusal()
+
+
+def test_a_hub_name_is_resolved_through_the_hubs_cache(box, model):
+    repository = box.folder.parent / "hub/models--owner--small"
+    (repository / "snapshots" / ("a" * 40)).mkdir(parents=True)
+    (repository / "snapshots" / ("a" * 40) / "m.gguf").symlink_to(model)
+    box.project(places()[:1], detector=capitals(f"hf://owner/small@{'a' * 40}/m.gguf"))
+    assert box.cli("run", env={"HF_HUB_CACHE": str(repository.parent), "HF_HUB_OFFLINE": "1"}).returncode == 0
+
+
+def test_a_cached_rerun_loads_no_model(box, model):
+    first = box.project(places(), detector=capitals(model)).report(cache=True)
+    box.put("site/sitecustomize.py", "import sys\nif '-P' in sys.orig_argv:\n    open('worker-started', 'w')\n")
+    again = box.cli("run", "--cache", "--format", "json", env={"PYTHONPATH": str(box / "site")})
+    assert json.loads(again.stdout)["digest"] == first.digest and not (box / "worker-started").exists()
+    box.cli("run", env={"PYTHONPATH": str(box / "site")})
+    assert (box / "worker-started").exists()
+
+
+def test_without_the_extra_a_spec_says_how_to_install_it(box):
+    box.project(places(), detector=capitals("m.gguf"))
+    without = "import sys; sys.modules['llama_cpp'] = None; from evalgate.cli.main import main; main()"
+    done = subprocess.run([sys.executable, "-c", without, "run"], capture_output=True, text=True)
+    assert done.returncode == 2 and "pip install '.[gguf]'" in done.stderr

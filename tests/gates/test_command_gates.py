@@ -1,0 +1,72 @@
+import sys
+
+import pytest
+from harness import gate, tool, yes_no
+
+PYTEST = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "suite", "--junitxml={junit}"]
+
+
+def judged(box, command, **settings):
+    report = box.project(yes_no(hits=1), {"g": {"command": command, **settings}}).report(only=["g"])
+    return gate(report, "g"), report
+
+
+def test_a_real_suite_is_counted_by_module(box):
+    box.put("suite/test_a.py", "import pytest\nclass TestX:\n    def test_1(self): ...\ndef test_2(): pytest.skip()\n")
+    box.put("suite/test_b.py", "def test_1(): ...\n")
+    result, report = judged(box, PYTEST, runs=2, min_tests=2)
+    assert (result.status, result.detail) == ("pass", "2/3 tests in 2 modules, 1 skipped, the same in 2 runs")
+    assert [(each.module, each.passed, each.skipped) for each in report.tests] == [
+        ("suite.test_a", 1, 1),
+        ("suite.test_b", 1, 0),
+    ]
+    assert judged(box, PYTEST, min_tests=3)[0].detail == "2 tests passed, and 3 must"
+
+
+@pytest.mark.parametrize(
+    ("suite", "detail"),
+    [
+        ("def test_1(): pytest.skip()", "0 tests passed"),
+        ("def test_1(): assert 0", "1 of 1 test failed: test_1"),
+        ("@pytest.mark.parametrize('x', [os.getpid()])\ndef test_1(x): ...", "run 2 differs from run 1 in test_1["),
+        ("def test_1(): os._exit(0)", "it wrote no JUnit file"),
+    ],
+)
+def test_a_suite_that_proves_nothing_fails(box, suite, detail):
+    box.put("suite/test_a.py", f"import os, pytest\n{suite}\n")
+    result, _ = judged(box, PYTEST, runs=2)
+    assert result.status == "fail" and detail in result.detail
+
+
+def test_node_with_a_file_that_holds_no_test_fails(box):
+    box.put("a.test.js", "")
+    command = [tool("node"), "--test", "--test-reporter=junit", "--test-reporter-destination={junit}", "a.test.js"]
+    assert judged(box, command)[0].status == "fail"
+    box.put("a.test.js", "require('node:test')('adds', () => {})")
+    assert judged(box, command)[0].value == 1
+
+
+@pytest.mark.parametrize(
+    ("xml", "code"),
+    [
+        ('<testsuite><testcase name="a"/></testsuite>', 1),
+        ('<testsuite errors="1"><testcase name="a"/></testsuite>', 0),
+        ('<testsuites><testsuite><testcase name="a"/><error/></testsuite></testsuites>', 0),
+        ('<testsuite><testcase name="a"/>', 0),
+    ],
+)
+def test_both_the_exit_code_and_the_file_must_be_good(box, xml, code):
+    command = box.program("t.py", f"import sys\nopen(sys.argv[1], 'w').write({xml!r})\nsys.exit({code})")
+    assert judged(box, [*command, "{junit}"])[0].status == "fail"
+
+
+def test_a_failed_command_shows_the_end_of_its_output(box):
+    command = box.program("lint.py", "import sys\nprint('x\\n' * 99999, flush=True)\nsys.exit('a.py:3: unused')")
+    result, report = judged(box, command)
+    assert result.detail == "exited with code 1" and result.output.endswith("x\na.py:3: unused")
+    assert report.counts.cases == 0, "--only with a command needs no detector"
+
+
+def test_a_command_that_hangs_or_is_missing_fails(box):
+    assert judged(box, "sleep 99", timeout=0.3)[0].detail == "timed out after 0.3 s"
+    assert "could not start 'no-such-linter'" in judged(box, "no-such-linter")[0].detail

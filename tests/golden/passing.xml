@@ -1,0 +1,64 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<testsuites tests="8" failures="0" errors="0" time="1.871" name="Contact finder">
+  <testsuite tests="8" failures="0" errors="0" time="1.871" name="Contact finder" skipped="0" timestamp="2026-12-25T12:33:08">
+    <properties>
+      <property name="verdict" value="pass" />
+      <property name="digest" value="48ca0e0cc88226cdd0b9152103a30041ff3db57a526ac817f59c15a30e048f8b" />
+      <property name="precision" value="96.9%" />
+      <property name="recall" value="93.9%" />
+      <property name="f1" value="95.4%" />
+      <property name="case_precision" value="95.8%" />
+      <property name="case_recall" value="92.0%" />
+      <property name="case_f1" value="93.9%" />
+      <property name="case_recall_completed" value="92.0%" />
+      <property name="case_f1_completed" value="93.9%" />
+      <property name="false_positive_rate" value="7.7%" />
+      <property name="false_discovery_rate" value="4.2%" />
+      <property name="accuracy" value="89.7%" />
+      <property name="exact_match" value="89.7%" />
+      <property name="completion_rate" value="97.4%" />
+      <property name="roc_auc" value="97.2%" />
+      <property name="average_precision" value="98.5%" />
+      <property name="corpus_size" value="39" />
+      <property name="unique_inputs" value="39" />
+      <property name="positives" value="25" />
+      <property name="negatives" value="14" />
+      <property name="errors" value="1" />
+      <property name="false_positives" value="1" />
+      <property name="false_negatives" value="2" />
+      <property name="duplicate_findings" value="0" />
+      <property name="broken_cases" value="1" />
+      <property name="edited_cases" value="0" />
+      <property name="edited_gates" value="0" />
+    </properties>
+    <testcase classname="Contact finder" name="tests">
+      <system-out>2/2 tests in 1 module, the same in 2 runs</system-out>
+    </testcase>
+    <testcase classname="Contact finder" name="precision">
+      <system-out>96.9% (31/32 findings) &gt;= 90%
+REQ-1
+24 flagged cases show only precision &gt;= 81.9% with 95% confidence. Showing 90% takes about 46 flagged cases with no further false positive.</system-out>
+    </testcase>
+    <testcase classname="Contact finder" name="recall">
+      <system-out>93.9% (31/33 findings) &gt;= 85%
+REQ-2
+25 positive cases show only recall &gt;= 78.2% with 95% confidence. Showing 85% takes about 38 positive cases with no further miss.</system-out>
+    </testcase>
+    <testcase classname="Contact finder" name="weakest source">
+      <system-out>holds in 2 of 2. Weakest is source=mail: 87.5% (7/8 findings) &gt;= 75%
+8 positive cases of source=mail show only recall &gt;= 52.9% with 95% confidence. Showing 75% takes 18 positive cases with no further miss.</system-out>
+    </testcase>
+    <testcase classname="Contact finder" name="no regression">
+      <system-out>95.4% (62/65) is +1.6 points from 93.8%, within 1%</system-out>
+    </testcase>
+    <testcase classname="Contact finder" name="edited_cases">
+      <system-out>0 &lt;= 0</system-out>
+    </testcase>
+    <testcase classname="Contact finder" name="determinism">
+      <system-out>no difference in 2 runs</system-out>
+    </testcase>
+    <testcase classname="Contact finder" name="errors">
+      <system-out>1 &lt;= 1</system-out>
+    </testcase>
+  </testsuite>
+</testsuites>

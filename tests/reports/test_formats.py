@@ -1,0 +1,144 @@
+"""Set EVALGATE_NEW_GOLDEN=1 to write the golden files anew, then read their diff."""
+
+import json
+import os
+import re
+from xml.etree import ElementTree
+
+import pytest
+from harness import ROOT, said, tool, yes_no
+from markdown_it import MarkdownIt
+from wcwidth import wcswidth
+
+import evalgate
+from evalgate.workflows.analyze import judge_again
+
+SAVED = ROOT / "tests/saved/format-1"
+FORMATS = ("text", "json", "markdown", "junit", "html")
+HOSTILE = (
+    "<img src=x onerror=alert(1)> [a](http://example.com) **b** `c` | \x1b[2J\x9b\u202e ##[error]x\r\n::error::y ]]> \0"
+)
+
+
+def assert_golden(name, text):
+    path = ROOT / "tests/golden" / name
+    if os.environ.get("EVALGATE_NEW_GOLDEN"):
+        path.write_text(text, encoding="utf-8")
+    assert text == path.read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"), [("passing.txt", "text"), ("passing.md", "markdown"), ("passing.xml", "junit")]
+)
+def test_a_passing_report(name, kind):
+    assert_golden(name, evalgate.render(evalgate.analyze(SAVED), kind))
+
+
+def test_a_failing_report(box):
+    gates = {
+        "recall": {"min": "95%", "requirement": "REQ-2"},
+        "each label": {"metric": "recall", "each": "label", "min": "80%"},
+        "proven": {"metric": "precision", "min": "80%", "confidence": "95%", "severity": "warn"},
+    }
+    box.project(gates=gates)
+    assert_golden(
+        "failing.txt", evalgate.render(judge_again(SAVED, (box / "gates.yaml").relative_to(box.folder)).report)
+    )
+
+
+def test_an_explanation(box):
+    assert_golden("explanation.txt", box.cli("explain", SAVED, "dropped").stdout)
+
+
+@pytest.fixture
+def hostile(box):
+    """A failing run with hostile text in every place where a user's text can stand."""
+    text = HOSTILE + "漢字" * 60
+    cases = [
+        {
+            "id": text,
+            "input": {"say": [{"label": text, "signal": text, "score": 0.5}]},
+            "expected": [HOSTILE],
+            "note": text,
+        },
+        said("::warning::z", True, text * 0, **{text: text}),
+        *yes_no(hits=1, **{text: "::x"}),
+    ]
+    noisy = box.program("noisy.py", f"import sys\nsys.exit({HOSTILE + '```'!r})")
+    gates = {text: {"metric": "recall", "each": text, "min": "99%", "requirement": text}, "::lint": {"command": noisy}}
+    box.project(cases, gates, name=text, notes={text: text}, open_items=[text], known_failures={text: text})
+    box.put("gates.yaml", json.dumps(json.loads((box / "gates.yaml").read_text())))
+    return box.report(output="out")
+
+
+@pytest.mark.parametrize("kind", FORMATS)
+def test_no_text_becomes_an_escape_or_a_workflow_command(hostile, kind):
+    shown = evalgate.render(hostile, kind, verbose=True)
+    assert "onerror" in shown and not re.search(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202e]|##\[|(?m:^\s*::)", shown)
+
+
+def test_no_text_becomes_markup(hostile):
+    assert json.loads(evalgate.render(hostile, "json"))["name"] == hostile.name
+    assert len(ElementTree.fromstring(evalgate.render(hostile, "junit")).findall(".//failure")) == 3
+    page = MarkdownIt("commonmark").enable("table").render(evalgate.render(hostile, "markdown"))
+    assert not re.search(r"<(img|a|em)\b|<strong>b<|<code>c<", page) and page.count("<pre>") == 1
+    assert "<img" not in evalgate.render(hostile, "html")
+
+
+def test_text_fits_80_columns_whatever_it_holds(box, hostile):
+    others = box.cli("explain", "out", "::warning::z").stdout + box.cli("check").stdout + box.cli("history", ".").stdout
+    assert max(map(wcswidth, (evalgate.render(hostile, verbose=True) + others).splitlines())) == 80
+
+
+def test_every_format_shows_the_same_figures(box):
+    report = box.project(yes_no(hits=1899, misses=100, alarms=3), {"recall": {"min": "95%"}}).report()
+    for kind in FORMATS:
+        shown = evalgate.render(report, kind)
+        assert (
+            all(part in shown for part in ("94.997%", "1,899/1,999", "99.8%", report.digest))
+            and "fail" in shown.lower()
+        )
+        assert "95.0%" not in shown
+
+
+def test_warnings_about_the_corpus(box):
+    cases = [said("a", True, True), said("a", ["x"], True) | {"id": "b"}, said("c", ["X"], ["X"])]
+    warnings = " ".join(box.project(cases, known_failures={"a": "old", "zz": "gone"}).report().warnings)
+    for part in (
+        "3 cases, 2 unique",
+        "conflicting labels",
+        "(a and b)",
+        "no clean case",
+        "letter case",
+        "no longer fail",
+        "zz",
+    ):
+        assert part in warnings
+
+
+@pytest.mark.parametrize("width", [1200, 375])
+def test_the_page_works_in_chromium(box, hostile, width):
+    from playwright.sync_api import sync_playwright
+
+    pages = [
+        box.put(f"{at}.html", box.cli("report", run, "--format", "html").stdout.encode())
+        for at, run in enumerate(("out", SAVED))
+    ]
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=tool("chromium", "google-chrome"))
+        page, events = browser.new_page(viewport={"width": width, "height": 800}), []
+        for event in ("pageerror", "dialog", "request"):
+            page.on(event, lambda happened: events.append(getattr(happened, "url", happened)))
+        for path, verdict in zip(pages, ("FAIL", "PASS"), strict=True):
+            page.goto(path.as_uri())
+            assert page.inner_text("#verdict").startswith(verdict)
+            assert page.evaluate("document.documentElement.scrollWidth") <= width
+        assert events == [path.as_uri() for path in pages]
+        dot, threshold = (page.locator(f".gate {part}").first.bounding_box()["x"] for part in ("circle", ".threshold"))
+        assert dot > threshold and page.locator("#curve polyline").count() == 1
+        page.select_option("#outcome", "error")
+        assert page.locator("#cases details:visible b").all_inner_texts() == ["crash"]
+        page.select_option("#outcome", "")
+        page.fill("#search", "DROPPED")
+        assert page.locator("#cases details:visible b").all_inner_texts() == ["dropped"]
+        assert page.pdf().startswith(b"%PDF")

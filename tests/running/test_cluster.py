@@ -1,0 +1,66 @@
+import json
+import subprocess
+import sys
+from contextlib import ExitStack
+
+import pytest
+from harness import errors_of, eventually, is_running, yes_no
+
+CODE = """
+    import os, time
+    print(os.getpid(), os.getppid(), file=open("loads", "a"))
+    def detect(case):
+        print(os.getppid(), file=open("calls", "a"))
+        time.sleep(0.02)
+        if case["n"] == "alarm0":
+            os.abort()
+        return case["say"]
+    def confirm(case, found):
+        return case["n"] != "hit3"
+"""
+
+
+@pytest.fixture
+def cluster(box):
+    """A scheduler and two workers, all on loopback."""
+    notice = box.folder.parent / "scheduler.json"
+    local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0", "--scheduler-file", notice]
+    with ExitStack() as stack:
+
+        def start(program, *flags):
+            argv = [sys.executable, "-m", f"distributed.cli.dask_{program}", *local, *flags]
+            process = stack.enter_context(subprocess.Popen(argv, cwd=notice.parent, stderr=subprocess.DEVNULL))
+            stack.callback(process.kill)
+            return process
+
+        start("scheduler", "--port", "0")
+        address = json.loads(eventually(lambda: notice.exists() and notice.read_text()))["address"]
+        workers = [start("worker", "--nthreads", "2", "--no-nanny") for _ in range(2)]
+        from distributed import Client
+
+        with Client(address, set_as_default=False) as client:
+            client.wait_for_workers(2, timeout=90)
+        yield address, workers
+
+
+def test_a_cluster_gives_the_local_digest_and_loads_once_a_worker(box, cluster):
+    box.project(yes_no(hits=60, quiet=60), code=CODE)
+    remote = box.report(scheduler=cluster[0])
+    loads = box.words("loads")
+    assert sorted(map(int, loads[1::2])) == sorted(worker.pid for worker in cluster[1])
+    assert eventually(lambda: not any(map(is_running, loads[::2])), seconds=10)
+    assert remote.digest == box.report(workers=2).digest
+    assert "on a Dask worker, the detector cannot run" in box.project(code="1 / 0").refusal(scheduler=cluster[0])
+
+
+def test_a_crash_is_contained_and_a_lost_workers_cases_run_again(box, cluster):
+    address, (victim, _) = cluster
+    box.project(yes_no(hits=100, alarms=1, quiet=100), code=CODE, validator={"python": "rules:confirm"})
+    with box.launch("run", "--scheduler", address, "--format", "json") as run:
+        eventually(lambda: box.words("calls").count(str(victim.pid)) > 10)
+        victim.kill()
+        output, problems = run.communicate()
+    local = box.report(workers=2)
+    assert run.returncode == 1, problems
+    assert json.loads(output)["digest"] == local.digest and list(errors_of(local)) == ["alarm0"]
+    assert eventually(lambda: not any(map(is_running, box.words("loads")[::2])), seconds=10)

@@ -1,0 +1,179 @@
+import hashlib
+import json
+import subprocess
+
+import pytest
+from harness import ROOT, gate, refusal, said, tool, yes_no
+
+import evalgate
+from evalgate.store.saved import DamagedRun
+from evalgate.store.seal import read_seal, write_seal
+from evalgate.workflows.analyze import judge_again
+from evalgate.workflows.evidence import sign_off, verify
+
+RECALL = {"recall": {"min": "75%"}}
+
+
+def decide(folder, accept=True):
+    return sign_off(folder, accept=accept, reason="because", by="release team")[0]
+
+
+def test_any_altered_or_missing_file_is_noticed_in_a_moved_run(box):
+    box.project(yes_no(hits=3, misses=1), RECALL | {"determinism": {"runs": 2}}).report(output="out")
+    decide(box / "out")
+    moved = (box / "out").rename(box / "../moved")
+    box.put("rules.py", "raise SystemExit")
+    assert verify(moved).decisions[0].decision == "accepted"
+    for path in [path for path in moved.rglob("*") if path.is_file()]:
+        original = path.read_bytes()
+        for damage in (lambda p=path, data=original: p.write_bytes(data + b" "), path.unlink):
+            damage()
+            with pytest.raises(DamagedRun, match=path.name):
+                verify(moved)
+            assert "not intact" in refusal(evalgate.analyze, moved)
+        path.write_bytes(original)
+
+
+def test_a_verdict_that_does_not_follow_from_the_answers_is_noticed_despite_fresh_hashes(box):
+    box.project(yes_no(hits=1, misses=1), RECALL).report(output="out")
+    forged = box.put("out/report.json", (box / "out/report.json").read_text().replace('"fail"', '"pass"'))
+    write_seal(box / "out", read_seal(box / "out") | {"report.json": hashlib.sha256(forged.read_bytes()).hexdigest()})
+    done = box.cli("verify", "out")
+    assert done.returncode == 1 and "report.json does not follow from the saved answers" in done.stdout
+
+
+def test_only_a_whole_passing_run_that_is_no_replay_can_be_accepted(box):
+    box.project(yes_no(hits=3, set="a") + yes_no(misses=1, set="b"), RECALL).report(output="whole")
+    box.report(output="part", where={"set": "a"})
+    box.report(output="replay", candidates_from="whole")
+    box.project(gates={"recall": {"min": "90%"}}).report(output="failed")
+    for name, obstacle in (("part", "is partial"), ("replay", "is a replay"), ("failed", "failed its gates")):
+        assert obstacle in refusal(decide, box / name) and decide(box / name, accept=False).decision == "rejected"
+    decide(box / "whole")
+    decide(box / "whole", accept=False)
+    assert [each.decision for each in verify(box / "whole").decisions] == ["accepted", "rejected"]
+
+
+def test_the_statement_names_every_file_and_a_signature_survives_a_sign_off(box):
+    commit = box.project(yes_no(hits=1), RECALL | {"corpus_size": {"min": 9, "severity": "warn"}}).commit()
+    box.report(output="out")
+    statement = json.loads((box / "out/statement.json").read_text())
+    subjects = {each["name"]: each["digest"] for each in statement["subject"]}
+    assert subjects.pop("source") == {"gitCommit": commit} and statement["predicate"]["result"] == "WARNED"
+    assert subjects == {
+        name: {"sha256": digest} for name, digest in read_seal(box / "out").items() if name != "statement.json"
+    }
+    keygen = tool("ssh-keygen")
+    subprocess.run([keygen, "-q", "-t", "ed25519", "-N", "", "-f", "../key"], check=True)
+    subprocess.run([keygen, "-q", "-Y", "sign", "-f", "../key", "-n", "evalgate", "out/statement.json"], check=True)
+    decide(box / "out")
+    check = [keygen, "-Y", "check-novalidate", "-n", "evalgate", "-s", "out/statement.json.sig"]
+    assert subprocess.run(check, input=(box / "out/statement.json").read_bytes()).returncode == 0
+    assert verify(box / "out").report.passed
+
+
+def test_a_dirty_tree_is_stated_but_saved_runs_do_not_make_one(box):
+    box.project(yes_no(hits=1)).commit()
+    assert [box.report().caveats, box.report(output="elsewhere/a").caveats, box.report().caveats] == [[], [], []]
+    box.put("notes.txt", "untracked")
+    assert box.report().caveats[0].startswith("Dirty tree")
+
+
+def test_history_shows_decisions_and_the_trend(box):
+    for misses in (0, 2):
+        box.project(yes_no(hits=4 - misses, misses=misses), RECALL).report(output=f"reports/v{misses}/run")
+    decide(box / "reports/v0/run")
+    box.put("reports/stopped/UNFINISHED", "")
+    lines = [line.split() for line in box.cli("history").stdout.splitlines()]
+    assert ["recall", "100.0%", "50.0%!", "down"] in lines
+    assert [line[-1] for line in lines if line[1:2] and line[1].startswith("reports/")] == [
+        "UNFINISHED",
+        "accepted",
+        "FAIL",
+    ]
+
+
+def test_a_saved_run_is_judged_again_only_by_gates_that_it_can_answer(box):
+    box.project(yes_no(hits=3, misses=1), {"lint": {"command": "true"}, "determinism": {"runs": 2}}).report(
+        output="out"
+    )
+
+    def judged_by(gates):
+        return judge_again(box / "out", box.project(gates=gates, code="1 / 0") / "gates.yaml").report
+
+    assert judged_by({"top_1": {"min": "75%"}, "style": {"command": "true"}}).passed
+    assert not judged_by({"recall": {"min": "76%"}}).passed
+    for gates in ({"determinism": {"runs": 3}}, {"lint": {"command": "false"}}, {"recall": {"max_drop": "1%"}}):
+        assert "Run again" in refusal(judged_by, gates)
+
+
+RESERVED = [
+    *yes_no(hits=2),
+    {**said("kept-back", True, False), "split": "Holdout"},
+    {**said("too", True, None), "split": "reserved"},
+]
+
+
+def test_reserved_cases_are_never_named_until_revealed(box):
+    box.project(RESERVED, RECALL, known_failures={"kept-back": "why"}).commit()
+    assert box.report(output="plain").counts.cases == 2
+    assert not any(b"kept-back" in path.read_bytes() for path in (box / "plain").rglob("*.json*"))
+    shown = [
+        box.cli("run", "--reserved", "--output", "reports/r"),
+        box.cli("check"),
+        box.cli("explain", "reports/r", "kept"),
+    ]
+    shown += [
+        box.cli("report", "reports/r", "--verbose", "--format", kind) for kind in ("json", "markdown", "junit", "html")
+    ]
+    assert not any("kept-back" in each.stdout + each.stderr for each in shown)
+    assert "used 1 time" in box.cli("history").stdout
+    codes = [
+        box.cli("explain", "reports/r", *args).returncode
+        for args in (["kept-back"], ["kept-back", "--reveal"], ["kept-back"], ["too"])
+    ]
+    assert codes == [2, 0, 0, 2]
+    report = box.report()
+    assert report.counts.cases == 3 and "Formerly reserved" in " ".join(report.warnings)
+    assert box.report(reserved=True).counts.cases == 1
+
+
+def test_redact_keeps_inputs_messages_and_output_out_of_every_file(box):
+    code = """
+        def detect(text):
+            print(text)
+            if text.endswith("raise"):
+                raise ValueError(text)
+            if text.endswith("junk"):
+                return {"junk": text}
+            return [{"start": 0, "end": 7, "message": text, "matched": text}]
+        def confirm(text, found):
+            return found["message"] == text
+    """
+    expected = [{"start": 0, "end": 6, "text": "hunter2"}]
+    cases = [{"id": kind, "input": f"hunter2 {kind}", "expected": expected} for kind in ("found", "raise", "junk")]
+    gates = {"lint": {"command": "cat cases.jsonl missing"}}
+    report = box.project(cases, gates, code, redact=True, validator={"python": "rules:confirm"}).report(
+        output="out", cache=True
+    )
+    assert (report.counts.findings.fp, gate(report, "errors").value) == (1, 2) and verify(box / "out")
+    written = [
+        path.read_bytes() for folder in ("out", ".evalgate") for path in (box / folder).rglob("*") if path.is_file()
+    ]
+    assert not any(b"hunter2" in data for data in written)
+    assert (
+        "hunter2" not in box.cli("report", "out", "--format", "html").stdout + box.cli("explain", "out", "raise").stdout
+    )
+
+
+def test_a_run_of_format_1_opens_whole(box):
+    """The folder was saved by the first release. It must never be made anew."""
+    folder = ROOT / "tests/saved/format-1"
+    verified, saved = verify(folder), json.loads((folder / "report.json").read_text())
+    assert [each.decision for each in verified.decisions] == ["accepted"]
+    assert [(each.name, each.value) for each in verified.report.gates] == [
+        (each["name"], each["value"]) for each in saved["gates"]
+    ]
+    assert verified.report.baseline.fixed == saved["baseline"]["fixed"] != []
+    assert "Validator" in box.cli("explain", folder, "dropped").stdout
+    assert "ValueError" in box.cli("explain", folder, "crash").stdout
