@@ -27,6 +27,7 @@ class CaseBuilder:
         self.file_names: dict[int, str] = {}
         self.known_failures: dict[int, str] = {}
         self.reserved: list[int] = []
+        self.blank_inputs: list[int] = []
         self.spans_past_the_end: list[int] = []
         self._spool = tempfile.TemporaryFile()  # noqa: SIM115
         self._file = OpenFile(self._spool)
@@ -69,6 +70,9 @@ class CaseBuilder:
             else [value if type(value) is str else (SORTED_ENCODER.encode(value),) for value in inputs]
         )
         self._hashes.append(np.fromiter(map(hash, keys), np.int64, len(inputs)))
+        self.blank_inputs += [
+            len(self) + row for row in np.flatnonzero(lengths <= 5).tolist() if inputs[row] in ("", None)
+        ]
         self._spool.write(data)
         self._lengths.append(lengths)
         self.ids += ids

@@ -1,19 +1,18 @@
 """One row an entity: joins the rows that share an id into one case."""
 
-import re
 from collections.abc import Iterable
 from typing import Any
 
 import msgspec
 
 from evalgate.corpus.fields import MISSING, Records
+from evalgate.corpus.labels import whole_number
 from evalgate.model.settings import Column, Fields
 from evalgate.support.errors import brief
 from evalgate.support.jsontext import Batch
 from evalgate.support.yamltext import as_text
 
 _JOINED = "(entities)"
-_WHOLE_NUMBER = re.compile(r"(\d{1,15})(?:[.,]0{1,2})?")
 
 
 def join_entities(batches: Iterable[Records], fields: Fields, columns: dict[str, Column]) -> tuple[Batch, Fields]:
@@ -49,8 +48,8 @@ def _typed(entity: dict[str, Any], records: Records, row: int) -> dict[str, Any]
         text = as_text(value).strip()
         if key == "label":
             typed[key] = text
-        elif number := _WHOLE_NUMBER.fullmatch(text):
-            typed[key] = int(number[1])
+        elif (number := whole_number(text)) is not None:
+            typed[key] = number
         else:
             raise records.refuse(row, f"'{key}' is {brief(text, 40)}. Write it as a whole number, in digits only.")
     return typed

@@ -6,13 +6,14 @@ from typing import Any
 import msgspec
 
 from evalgate.model.cases import UNLABELLED
-from evalgate.model.findings import UnreadableAnswer, read_findings
+from evalgate.model.findings import Finding, UnreadableAnswer, read_findings
 from evalgate.model.settings import CorpusSettings
 from evalgate.support.errors import brief
 from evalgate.support.yamltext import WrittenFloat, WrittenInt, as_text, plain
 
 TRUE, FALSE, CLEAN = b"true", b"false", b"[]"
-BOOLEANS = dict.fromkeys(("true", "yes", "1", "1.0"), TRUE) | dict.fromkeys(("false", "no", "0", "0.0"), FALSE)
+BOOLEANS = dict.fromkeys(("true", "yes", "1"), TRUE) | dict.fromkeys(("false", "no", "0"), FALSE)
+_WHOLE_NUMBER = re.compile(r"\d{1,15}(?:[.,]0{1,2})?|\d(?:[.,]\d{1,15})?[eE]\+\d\d?", re.ASCII)
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!)")
 _YAML_NULLS = ("~", "Null", "NULL")
 
@@ -21,10 +22,20 @@ class BadLabel(ValueError):
     pass
 
 
+def whole_number(text: str) -> int | None:
+    """12, or as a spreadsheet may save it: 12.0, 12,00 or 1.2E+01. Never 1,000 or 1.000, which are ambiguous."""
+    number = float(text.replace(",", ".")) if _WHOLE_NUMBER.fullmatch(text) else 0.5
+    return int(number) if number.is_integer() else None
+
+
+def as_boolean(text: str) -> bytes | None:
+    return BOOLEANS.get(text.lower()) or BOOLEANS.get(str(whole_number(text)))
+
+
 def labels_as_written(value: Any) -> Any:
     """YAML's `[404, 1.10]` are labels, not numbers. A lone 0 or 1 stays a number, to be asked about."""
     if isinstance(value, WrittenInt | WrittenFloat):
-        return value.text if value.text not in BOOLEANS else plain(value)
+        return plain(value) if as_boolean(value.text) else value.text
     if isinstance(value, list):
         return [
             as_text(item) if isinstance(item, WrittenInt | WrittenFloat) else labels_as_written(item) for item in value
@@ -97,7 +108,7 @@ class LabelReader:
         if separator := self.settings.separator:
             labels = [label.strip() for label in text.split(separator) if label.strip()]
             return findings_json(labels) if labels else self.blank()
-        if text.lower() in BOOLEANS:
+        if as_boolean(text):
             self.boolean_cell = text
         else:
             self.label_cell = text
@@ -106,11 +117,11 @@ class LabelReader:
                 f"'expected' holds both the boolean '{self.boolean_cell}' and the label '{self.label_cell}'. "
                 "Correct the one that is mistyped, or set 'separator' to read every value as labels."
             )
-        return BOOLEANS.get(text.lower()) or findings_json(text)
+        return as_boolean(text) or findings_json(text)
 
 
 def _same(one: str, other: str) -> bool:
-    return BOOLEANS.get(one.lower(), one.casefold()) == BOOLEANS.get(other.lower(), other.casefold())
+    return (as_boolean(one) or one.casefold()) == (as_boolean(other) or other.casefold())
 
 
 def findings_json(value: Any) -> bytes:
@@ -123,10 +134,12 @@ def findings_json(value: Any) -> bytes:
         raise BadLabel("an expected span needs both 'start' and 'end'. Add the other.")
     if len({(no_label, no_start, no_start and no_line) for no_label, no_start, _, no_line in shapes}) > 1:
         raise BadLabel("some expected findings of this case have a label, span or line and some do not. Add them.")
-    # Other keys often quote the input, and are never scored.
-    return msgspec.json.encode(
-        [
-            msgspec.structs.replace(found, extra=None, message=None) if found.extra or found.message else found
-            for found in findings
-        ]
-    )
+    return msgspec.json.encode(list(map(_tidied, findings)))
+
+
+def _tidied(found: Finding) -> Finding:
+    """A message and other keys often quote the input, and are never scored."""
+    label = found.label and found.label.strip()
+    if found.extra or found.message or label != found.label:
+        return msgspec.structs.replace(found, label=label or None, extra=None, message=None)
+    return found

@@ -30,6 +30,8 @@ def load_corpus(spec: Spec, folder: Path) -> Corpus:
     if cases.vocabulary.has_steps and "depth" not in cases.tag_values:
         _tag_depths(builder, cases)
         cases = builder.finish()
+    if blank := builder.blank_inputs:
+        warnings.append(f"The input is empty in {plural(len(blank), 'case')}, first at {builder.place(blank[0])}.")
     if overlong := builder.spans_past_the_end:
         warnings.append(
             f"In {plural(len(overlong), 'case')} an expected span ends past the text, first at "

@@ -68,7 +68,7 @@ def _finding(item: Any) -> Finding:
         try:
             found = msgspec.convert(item, Finding)
         except msgspec.ValidationError:
-            found = msgspec.convert(_as_json(item), Finding)
+            found = msgspec.convert({key: _whole(value) for key, value in _as_json(item).items()}, Finding)
     except msgspec.ValidationError as error:
         raise UnreadableAnswer(f"the finding {brief(item)} is not valid: {error}") from None
     if found.score is not None and not math.isfinite(found.score):
@@ -88,6 +88,11 @@ def _set_extra_keys_aside(item: dict[Any, Any]) -> dict[str, Any]:
     if isinstance(weaknesses, list) and all(isinstance(name, str) for name in weaknesses):
         known["cwe"] = weaknesses
     return {**known, "extra": {str(key): value for key, value in item.items() if key not in known} or None}
+
+
+def _whole(value: Any) -> Any:
+    """pandas writes an offset as 3.0."""
+    return int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 2**53 else value
 
 
 def _as_json(value: Any) -> Any:

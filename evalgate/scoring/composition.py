@@ -60,9 +60,10 @@ def corpus_warnings(cases: Cases, composition: Composition, namer: Namer, *, is_
         warnings.append(f"The corpus has no clean case, so it cannot show how often clean input is flagged.{hint}")
     if composition.clean and not composition.positive:
         warnings.append("The corpus has no positive case, so a detector that finds nothing is right on all of it.")
-    spellings = Counter(label.casefold() for label in composition.labels)
-    if twins := sorted(label for label in composition.labels if spellings[label.casefold()] > 1):
-        warnings.append(f"These labels differ only in letter case, and count as different: {some(twins, 8)}.")
+    names = [*composition.labels, *(f"{tag}={value}" for tag, values in composition.tags.items() for value in values)]
+    spellings = Counter(map(str.casefold, names))
+    if twins := sorted(name for name in names if spellings[name.casefold()] > 1):
+        warnings.append(f"These differ only in letter case, and count as different: {some(twins, 8)}.")
     return warnings
 
 

@@ -121,3 +121,14 @@ def test_nesting_has_a_limit(box, depth):
 def test_a_gzip_bomb_is_refused(box, filler, message):
     box.put("c.jsonl.gz", gzip.compress(filler * 2**24) * 500)
     assert message in refusal(load, box, "c.jsonl.gz")
+
+
+def test_offsets_with_a_point_and_labels_with_spaces_are_tidied(box):
+    box.put("c.jsonl", [{"input": "abc", "expected": [{"label": " P ", "start": 0.0, "end": 3.0}]}])
+    assert read(box, "c.jsonl") == [("abc", [{"label": "P", "start": 0, "end": 3}])]
+
+
+def test_an_empty_input_and_a_span_past_the_text_are_warned_of(box):
+    box.put("c.jsonl", [{"input": "abc", "expected": [{"start": 0, "end": 4}]}, {"input": "", "expected": []}])
+    empty, overlong = load(box, "c.jsonl").warnings
+    assert "c.jsonl:2" in empty and "ends past the text, first at c.jsonl:1" in overlong

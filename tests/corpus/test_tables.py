@@ -22,6 +22,7 @@ WANTED = [("Hi, thé?", False), ('a "deal"', True)]
         'text\tspam\nHi, thé?\t0.0\na "deal"\t1.0\n',
         'Mail "review, May,,\n,,\n,text,spam,,\n,"Hi, thé?",0,,\n\n,,,,\n,"a ""deal""", 1 ,,\n',
         '"text","spam"\n"Hi, thé?","0"\n"text","spam"\n"a ""deal""","1"\n',
+        'text;spam\nHi, thé?;0,00\na "deal";1E+00\n',
         'spam, text\n0, "Hi, thé?"\n1, a "deal"\n',
     ],
 )
