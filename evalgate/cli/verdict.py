@@ -18,7 +18,7 @@ def show_verdict(judging: Judging, format: str, verbose: bool) -> int:
     if verbose or format == "html":
         report = judging.report_with_cases(None if verbose else _HTML_CASES)
     show(render(report, format, verbose=verbose, colour=wants_colour()))
-    if not report.passed:
+    if not report.passed and not report.provenance.reserved:
         _suggest_next(report, judging.saved.folder)
     return 0 if report.passed else 1
 

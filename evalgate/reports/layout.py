@@ -93,7 +93,12 @@ def block_lines(block: Block) -> list[str]:
         return table(*block)
     if isinstance(block, Entry):
         return _entry(block)
-    quoted = [f"{INDENT}| {part}" for line in printable_lines(block.text) for part in cut(line, WIDTH - 4)]
+    # A plus marks the rest of a line that was too long.
+    quoted = [
+        f"{INDENT}{'+' if at else '|'} {part}"
+        for line in printable_lines(block.text)
+        for at, part in enumerate(cut(line, WIDTH - 4))
+    ]
     return hanging(INDENT, f"{block.title}:") + quoted if block.title else quoted
 
 

@@ -1,12 +1,17 @@
 """Where the cases for workers come from, and what comes back."""
 
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple, Protocol
 
+import numpy as np
+
+from evalgate.model.answers import ENCODER, Record
 from evalgate.model.cases import Cases
 from evalgate.running.wire import Chunk
 from evalgate.support.lines import Indices, Lines
+
+_BATCH_BYTES = 2**18
 
 ModuleWatcher = Callable[[dict[str, str]], None]
 """Is told the name and file of each module that a worker loads, before the answers that depend on it."""
@@ -16,6 +21,19 @@ class Answered(NamedTuple):
     cases: Indices
     records: bytes
     """One line for each of those cases."""
+
+
+def batched(records: Iterable[Record]) -> Iterator[Answered]:
+    cases, lines = [], bytearray()
+    for record in records:
+        cases.append(record.case)
+        ENCODER.encode_into(record, lines, -1)
+        lines += b"\n"
+        if len(lines) > _BATCH_BYTES:
+            yield Answered(np.array(cases, np.int64), bytes(lines))
+            cases, lines = [], bytearray()
+    if cases:
+        yield Answered(np.array(cases, np.int64), bytes(lines))
 
 
 class Feed(Protocol):

@@ -1,21 +1,18 @@
 """Takes cases through a pass: detector, validator, constraints. Each stage's answers go to its own journal."""
 
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass, field
-from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
-
-import numpy as np
 
 from evalgate.detectors.fingerprint import loaded_sources
 from evalgate.model.answers import ENCODER, RECORDS, Record, redacted
 from evalgate.model.detector_settings import MODEL_KINDS, WHOLE_CORPUS_KINDS, Job
 from evalgate.model.saved import BASELINE_PASS, SCORED_PASS
 from evalgate.running.capacity import size_pool
-from evalgate.running.feed import Answered, DiskFeed, Executor, ModuleWatcher
+from evalgate.running.feed import Answered, DiskFeed, Executor, ModuleWatcher, batched
 from evalgate.running.pool import Pool
 from evalgate.running.progress import progress
 from evalgate.running.steps import Replay, Step, case_order
@@ -28,8 +25,6 @@ from evalgate.support.supervisor import Supervisor
 if TYPE_CHECKING:
     from evalgate.running.cluster import Cluster
     from evalgate.store.cache import Cache
-
-_BATCH_RECORDS = 1024
 
 
 @dataclass
@@ -93,13 +88,13 @@ class Runner:
         self, step: Step | Replay, todo: Indices, before: Lines | None, seed: int, journal: Journal
     ) -> Iterator[Answered]:
         if isinstance(step, Replay):
-            yield from _batched(_replayed(step, todo))
+            yield from batched(_replayed(step, todo))
             return
         for job, cases in step.jobs(self.writer.cases, todo, seed):
             if step.stage.kind in WHOLE_CORPUS_KINDS:
                 from evalgate.running.whole_corpus import answer_all
 
-                yield from _batched(answer_all(job, self.writer.cases, cases, step.left_out, self.supervisor))
+                yield from answer_all(job, self.writer.cases, cases, step.left_out, self.supervisor)
             else:
                 yield from self._run_job(step, job, cases, DiskFeed(self.writer.cases, before), journal)
 
@@ -149,9 +144,3 @@ def _replayed(step: Replay, todo: Indices) -> Iterator[Record]:
         record = step.adapt(RECORDS.decode(line))
         record.case = index
         yield record
-
-
-def _batched(records: Iterable[Record]) -> Iterator[Answered]:
-    stream = iter(records)
-    while batch := list(islice(stream, _BATCH_RECORDS)):
-        yield Answered(np.array([record.case for record in batch], np.int64), ENCODER.encode_lines(batch))

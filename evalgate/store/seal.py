@@ -26,7 +26,12 @@ def damage(folder: Path) -> list[str]:
     found = [] if _text(hashes).encode() == (folder / files.SEAL).read_bytes() else [f"{files.SEAL} is altered"]
     ours = [
         *_ALWAYS,
-        *(f"{part}/{path.name}" for part in (files.ANSWERS, files.DECISIONS) for path in (folder / part).glob("[!.]*") if path.suffix in (".json", ".jsonl")),
+        *(
+            f"{part}/{path.name}"
+            for part in (files.ANSWERS, files.DECISIONS)
+            for path in (folder / part).glob("[!.]*")
+            if path.suffix in (".json", ".jsonl")
+        ),
     ]
     ours += [name for name in (files.TEXT_REPORT, files.JSON_REPORT, files.STATEMENT) if (folder / name).exists()]
     found += [f"{name} is not in {files.SEAL}" for name in ours if name not in hashes]

@@ -41,6 +41,9 @@ def warnings(saved: SavedRun, spec: Spec, scores: Scores, passing_known_failures
         found.append(f"Formerly reserved, and ordinary since they were revealed: {some(formerly, 20)}.")
     if scores.has_unscored and any(member.threshold is not None for member in spec.detector.members):
         found.append("Some findings have no score, so 'threshold' kept them.")
+    completed = [outcome for outcome in scores.outcomes if outcome.labelled and not outcome.error]
+    if all(each.tp or each.fp for each in completed) and any(not each.tp and not each.fn for each in completed):
+        found.append("Every case was flagged. Any label is a finding: put one that means clean in scoring.ignore.")
     labels = scores.cases.vocabulary.labels
     if labels and (
         absent := [label for label in spec.scoring.labels or () if label not in labels and "*" not in label]
