@@ -17,7 +17,7 @@ from scipy import stats
 
 import evalgate
 from evalgate.model.report import Rate
-from evalgate.scoring.sample import CaseSample, rate_parts
+from evalgate.scoring.sample import Columns, rate_parts
 from evalgate.scoring.summary import reported_strata
 
 CASES = RESAMPLES = 10_000
@@ -62,7 +62,7 @@ def against_scipy(run: evalgate.Run) -> None:
     assert run.judging
     cases, scores = run.judging.cases, run.judging.scores
     for key, members in {"": cases.everything(), **reported_strata(run.judging.spec, cases)}.items():
-        columns = CaseSample(scores, members).of_cases()
+        columns = Columns(scores.rows[scores.codes[members, 0]])
         for name, rate in (report.by_stratum[key].metrics if key else report.metrics).items():
             if isinstance(rate, Rate) and rate.ci_low is not None and rate.ci_high is not None:
                 top, bottom = np.ascontiguousarray(rate_parts(name, columns, scores.scorer.ranking).T)

@@ -40,9 +40,11 @@ def reporting_no_verdict() -> Iterator[None]:
         if is_active():
             from evalgate.reports.markdown import escape
 
-            _append_summary(f"## \u26d4 NO VERDICT\n\n{escape(str(error))}\n")
+            # What follows the first line is a program's own output, which may quote cases.
+            cause = str(error).partition("\n")[0]
+            _append_summary(f"## \u26d4 NO VERDICT\n\n{escape(cause)}\n")
             _set_verdict("none")
-            _annotate("error", str(error).partition("\n")[0], title="evalgate gave no verdict")
+            _annotate("error", cause, title="evalgate gave no verdict")
         raise
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from evalgate.reports.document import Block, Bullets, Paragraph, Section, grid
 from evalgate.reports.formats import render_plain
-from evalgate.reports.sections import composition_blocks
+from evalgate.reports.tables import composition_blocks
 from evalgate.support.errors import plural, some
 from evalgate.workflows.check import Checked
 from evalgate.workflows.evidence import Verified

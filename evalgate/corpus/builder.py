@@ -26,6 +26,7 @@ class CaseBuilder:
         self.notes: dict[int, str] = {}
         self.file_names: dict[int, str] = {}
         self.known_failures: dict[int, str] = {}
+        self.clean_label: str | None = None
         self.reserved: list[int] = []
         self.blank_inputs: list[int] = []
         self.spans_past_the_end: list[int] = []
@@ -85,7 +86,15 @@ class CaseBuilder:
         inputs = Lines.in_order(self._file, np.concatenate(self._lengths))
         same_input = first_of_equals(np.concatenate(self._hashes))
         return Cases(
-            self.ids, inputs, self.expected, self.tags, same_input, self.notes, self.file_names, self.known_failures
+            self.ids,
+            inputs,
+            self.expected,
+            self.tags,
+            same_input,
+            self.notes,
+            self.file_names,
+            self.known_failures,
+            clean_label=self.clean_label,
         )
 
     def _refuse_repeated_ids(self) -> None:

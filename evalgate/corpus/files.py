@@ -17,7 +17,8 @@ _FOLDERS = {"positive": TRUE, "negative": FALSE}
 _LABEL_WORD = re.compile("positive|negative", re.IGNORECASE)
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _KEYWORD = re.compile(r"\b(todoruleid|todook|ruleid|ok)[ \t]*:", re.IGNORECASE)
-_OPENER = re.compile(r"(?:\{/\*|/\*{1,2}|\(\*|<!--|\{#|/{2,3}|#{1,3}|--|;{1,3}|%{1,2})[ \t]{0,8}$")
+_OPENER = re.compile(r"(?:(?:\{?/\*+|\(\*|<!--|\{#|//+!?|#+|--)|(?:^|(?<=\s))(?P<alone>[*']|;+|%+|!|REM))$")
+_WIDEST_GAP = 200
 _CLOSER = re.compile(r"\*/\}?|\*\)|-->|#\}")
 _RULE = re.compile(r"[\w./:@-]+")
 
@@ -74,7 +75,7 @@ def _read_comments(file: CorpusFile, settings: CorpusSettings) -> _Comments:
             expected += [{"label": rule, "line": number} for rule in waiting]
             waiting = []
         if keyword:
-            any_found, lines[number - 1] = True, rest
+            any_found, lines[number - 1] = any_found or bool(rules), rest
             waiting += rules if keyword.endswith("ruleid") else []
             todos += [f"{keyword} at line {number}: {', '.join(rules)}"] if keyword.startswith("todo") else []
     if waiting:
@@ -85,8 +86,11 @@ def _read_comments(file: CorpusFile, settings: CorpusSettings) -> _Comments:
 def _split_comment(line: str, place: str) -> tuple[str, list[str], str]:
     """The keyword and rules of a labelling comment, and the line without it."""
     for keyword in _KEYWORD.finditer(line):
-        opener = _OPENER.search(line, max(0, keyword.start() - 12), keyword.start())
-        if not opener:
+        gap = len(line[max(0, keyword.start() - _WIDEST_GAP) : keyword.start()].rstrip(" \t"))
+        end = max(0, keyword.start() - _WIDEST_GAP) + gap
+        opener = _OPENER.search(line, max(0, end - _WIDEST_GAP), end)
+        # These also occur inside code, so they open a comment only at the start of a line.
+        if not opener or (opener["alone"] and line[: opener.start()].strip()):
             continue
         code, body = line[: opener.start()], line[keyword.end() :].rstrip("\r\n")
         closer = _CLOSER.search(body)
@@ -95,8 +99,12 @@ def _split_comment(line: str, place: str) -> tuple[str, list[str], str]:
         if not rules or not all(map(_RULE.fullmatch, rules)):
             if code.strip() and word == "ok":
                 continue
+            rules = []
             if word != "ok":
                 raise EvalgateError(f"{place}: write '{word}: RULE, RULE' with nothing else in the comment.")
-        after = body[closer.end() :] if closer else ""
+        # A block comment that opens or closes on another line must stay whole.
+        opens_block = "*" in opener[0][1:] or opener[0] in ("<!--", "{#")
+        code += opener[0] if opens_block and not closer else ""
+        after = body[closer.end() if opens_block else closer.start() :] if closer else ""
         return word, rules, (code + after).rstrip(" \t") + line[len(line.rstrip("\r\n")) :]
     return "", [], line

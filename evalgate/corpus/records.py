@@ -12,7 +12,7 @@ import msgspec
 from evalgate.corpus.builder import ENCODER, SORTED_ENCODER, CaseBuilder
 from evalgate.corpus.discover import FORMATS, CorpusFile, format_suffix
 from evalgate.corpus.entities import join_entities
-from evalgate.corpus.fields import MISSING, Records, folded, named_columns
+from evalgate.corpus.fields import MISSING, Records, folded, label_column, named_columns
 from evalgate.corpus.labels import BadLabel, LabelReader, labels_as_written
 from evalgate.corpus.tables import read_table
 from evalgate.model.cases import NO_TAGS
@@ -39,6 +39,7 @@ def read_records(files: list[CorpusFile], settings: CorpusSettings, builder: Cas
         _FileReader(file, settings, labels, builder, id_prefix, seen_columns).read()
         if len(builder) == before:
             raise EvalgateError(f"{file.name}:1: it holds no cases. Add some, or leave it out with 'exclude'.")
+    builder.clean_label = labels.negative
     optional = msgspec.structs.replace(settings.fields, id=None, input=[], expected={})
     for column in named_columns(optional):
         if column not in seen_columns:
@@ -87,6 +88,7 @@ class _FileReader:
         self.kind = FORMATS[format_suffix(file.path)]
         self.first_index = len(builder)
         self.own_tags: dict[str, str] = {}
+        self.label_name = label_column(settings.fields) or "expected"
         is_cell = self.kind == "table"
         self.expected_json = Memo[bytes, bytes](lambda text: labels.read(msgspec.json.decode(text), is_cell=is_cell))
         self.tags_json = Memo[bytes, bytes](lambda text: self.tag_set(msgspec.json.decode(text)))
@@ -213,7 +215,9 @@ class _FileReader:
             return list(map(memo.__getitem__, texts))
         except BadLabel as error:
             first_unread = next(position for position, text in enumerate(texts) if text not in memo)
-            raise records.refuse(row_of(first_unread), str(error)) from None
+            raise records.refuse(
+                row_of(first_unread), str(error).replace("'expected'", f"'{self.label_name}'")
+            ) from None
 
 
 def _tags_as_written(tags: Any) -> Any:

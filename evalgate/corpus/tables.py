@@ -71,7 +71,12 @@ class _Table:
 
         delimiter, best = min(
             candidates,
-            key=lambda pair: (-len(held(pair[1])), pair[1].line, -len(pair[1].cells)),
+            # Where no row holds any of the names, the fullest is the likeliest header.
+            key=lambda pair: (
+                -len(held(pair[1])),
+                pair[1].line if held(pair[1]) else 0,
+                -len(list(filter(None, pair[1].cells))),
+            ),
             default=(self.delimiters[0], Row(1, [], [])),
         )
         if missing := [str(column) for column in self.required if folded(str(column)) in wanted - held(best)]:

@@ -1,5 +1,6 @@
 """`command`: one process a case."""
 
+import re
 import tempfile
 from contextlib import nullcontext
 from pathlib import Path
@@ -22,6 +23,11 @@ from evalgate.detectors.programs import filled, mentions, read_output, require_p
 from evalgate.model.detector_settings import DetectorSettings
 from evalgate.support import limits, process
 from evalgate.support.errors import brief
+
+# Python, Node and Java end an uncaught exception with code 1, which may also be a code for an answer.
+_UNCAUGHT_EXCEPTION = re.compile(
+    rb'^(?:Traceback \(most recent|(?:Syntax|Indentation|Tab)Error: |Node\.js v\d|Exception in thread ")', re.MULTILINE
+)
 
 
 def build(settings: DetectorSettings, surroundings: Surroundings) -> Detector:
@@ -62,12 +68,10 @@ def _run(argv: list[str], folder: Path, stdin: bytes) -> process.Finished:
 
 
 def _answer(settings: DetectorSettings, done: process.Finished, output: bytes, data: bytes) -> object:
+    if done.code == 1 and _UNCAUGHT_EXCEPTION.search(done.stderr):
+        raise CaseError("the command crashed with an uncaught exception")
     if settings.output == "exit-code":
-        flagged = done.code == settings.flagged_exit
-        # Python ends an uncaught exception with code 1, which is also a code for an answer here.
-        if done.code == 1 and b"Traceback (most recent call last):" in done.stderr:
-            raise CaseError("the command crashed with a Python exception")
-        return flagged
+        return done.code == settings.flagged_exit
     if settings.output == "sarif":
         return sarif.findings_of_one_file(output, data, done.code)
     try:
@@ -76,7 +80,7 @@ def _answer(settings: DetectorSettings, done: process.Finished, output: bytes, d
             return [line.strip() for line in text.split("\n") if line.strip()]
         return msgspec.json.decode(text)
     except (UnicodeDecodeError, msgspec.DecodeError, RecursionError):
-        wanted = "UTF-8 text" if settings.output == "lines" else "one JSON value"
+        wanted = "UTF-8 text" if settings.output == "lines" else "one JSON value (for other forms, set 'output')"
         raise CaseError(
             f"the command's output is not {wanted}: {brief(output[:200].decode(errors='replace'))}"
         ) from None

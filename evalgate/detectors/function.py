@@ -38,7 +38,11 @@ def _find(target: str, folder: Path) -> Callable[..., object]:
     roots = [folder]
     if module_name.endswith(".py"):
         path = folder / module_name
-        roots, module_name = [path.parent, folder], path.stem
+        root, module_name = path.parent, path.stem
+        # A file in a package is imported under its full name, so that it can import its siblings.
+        while (root / "__init__.py").is_file() and root != folder:
+            root, module_name = root.parent, f"{root.name}.{module_name}"
+        roots = [root, folder]
     sys.path[:0] = map(str, roots)
     try:
         found: Any = import_module(module_name)

@@ -17,7 +17,7 @@ def judge_determinism(gate: DeterminismGate, evidence: Evidence) -> GateResult:
         )
     runs = f"{gate.runs} runs" + " of the validator" * evidence.is_replay
     if differing := sorted({index for cases in by_run for index in cases}):
-        names = evidence.namer(np.array(differing))
+        names = evidence.table.cases.names(np.array(differing))
         detail = f"{plural(len(differing), 'case')} differed in {runs}" + (f": {some(names, 10)}" if names else "")
         return replace(verdict_of(gate, False, len(differing), detail), cases=names[:100])
     if evidence.table.column("error").all():

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from evalgate.model.report import GateResult, Status
 from evalgate.model.saved import BaselineRecord, CommandResult
 from evalgate.model.settings import DeterminismGate, Gate, Spec
-from evalgate.scoring.paired import Namer
 from evalgate.scoring.table import Table
 from evalgate.support.errors import EvalgateError
 
@@ -15,8 +14,6 @@ from evalgate.support.errors import EvalgateError
 class Evidence:
     spec: Spec
     table: Table
-    namer: Namer
-    """Gives no names for reserved cases."""
     baseline: Table | None = None
     baseline_record: BaselineRecord | None = None
     commands: dict[str, CommandResult] = field(default_factory=dict)

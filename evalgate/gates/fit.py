@@ -53,6 +53,19 @@ def _check_match(spec: Spec, cases: Cases) -> None:
             ) from None
 
 
+def backwards_gates(spec: Spec) -> list[str]:
+    """Warnings about a gate that a worse detector passes more easily."""
+    warnings = []
+    for gate in spec.metric_gates:
+        kind = metrics.kind_of(gate.metric)
+        has, lacks = ("min", "max") if kind.higher_is_worse else ("max", "min")
+        if (kind.is_proportion or kind.higher_is_worse) and getattr(gate, has) and not getattr(gate, lacks):
+            warnings.append(
+                f"The gate '{gate.name}' has only '{has}', so a worse detector passes it. Did you mean '{lacks}'?"
+            )
+    return warnings
+
+
 def only(spec: Spec, names: tuple[str, ...]) -> Spec:
     """The named gates. If any of them needs the detector, the gate on errors stays too."""
     known = [gate.name for gate in spec.gates]

@@ -113,7 +113,7 @@ def _measure(gate: MetricGate, evidence: Evidence, members: Indices) -> Measured
     assert evidence.baseline and evidence.baseline_record
     if gate.metric == "broken_cases":
         broken = Pair(evidence.baseline, evidence.table, members).broken
-        count, names = len(broken), evidence.namer(broken)
+        count, names = len(broken), evidence.table.cases.names(broken)
     else:
         edits = getattr(evidence.baseline_record, gate.metric)
         if edits is None:

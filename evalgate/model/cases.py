@@ -28,6 +28,7 @@ class Vocabulary(NamedTuple):
     has_spans: bool
     has_lines: bool
     has_steps: bool
+    clean_label: str | None
 
 
 @dataclass
@@ -47,12 +48,19 @@ class Cases:
     """Those that the corpus itself declares, in comments."""
     redacted: bool = False
     """Whether each input is only its hash."""
+    reserved: bool = False
+    clean_label: str | None = None
+    """Under `positive`: the corpus's other value. A classifier that answers with it has found nothing."""
 
     def __len__(self) -> int:
         return len(self.ids)
 
     def everything(self) -> Indices:
         return np.arange(len(self))
+
+    def names(self, indices: Indices) -> list[str]:
+        """The ids that may be shown: none, if the cases are reserved."""
+        return [] if self.reserved else [self.ids[index] for index in indices.tolist()]
 
     def input(self, index: int) -> Any:
         return msgspec.json.decode(self.inputs.line(index))
@@ -103,7 +111,7 @@ class Cases:
                 spans |= found.start is not None
                 lines |= found.line is not None
                 steps |= found.steps is not None
-        return Vocabulary(frozenset(filter(None, labels)), spans, lines, steps)
+        return Vocabulary(frozenset(filter(None, labels)), spans, lines, steps, self.clean_label)
 
     def subset(self, indices: Indices) -> "Cases":
         if len(indices) == len(self):
@@ -123,6 +131,8 @@ class Cases:
             renumbered(self.file_names),
             renumbered(self.known_failures),
             self.redacted,
+            self.reserved,
+            self.clean_label,
         )
 
 

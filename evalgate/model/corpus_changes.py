@@ -12,7 +12,7 @@ from evalgate.support.errors import some
 from evalgate.support.hashing import sha256, withheld
 from evalgate.support.lines import Indices
 
-_NUMBERED_ID = re.compile(r".*\.\w+:\d+")
+NUMBERED_ID = re.compile(r".*\.\w+:\d+")
 
 
 class Alignment(NamedTuple):
@@ -22,15 +22,18 @@ class Alignment(NamedTuple):
     only_there: list[str]
     other_input: list[str]
     other_label: list[str]
+    reserved: bool
 
-    def problems(self, *, named: bool = True) -> str:
+    def problems(self) -> str:
         kinds = {
             "added": self.only_here,
             "missing": self.only_there,
             "with another input": self.other_input,
             "with another label": self.other_label,
         }
-        return "; ".join(f"{len(ids):,} {kind}" + (f" ({some(ids)})" * named) for kind, ids in kinds.items() if ids)
+        return "; ".join(
+            f"{len(ids):,} {kind}" + (f" ({some(ids)})" * (not self.reserved)) for kind, ids in kinds.items() if ids
+        )
 
 
 def align(here: Cases, there: Cases) -> Alignment:
@@ -52,7 +55,7 @@ def align(here: Cases, there: Cases) -> Alignment:
             other_label.append(here.ids[index])
     only_here = [here.ids[index] for index in np.flatnonzero(positions < 0).tolist()]
     only_there = [name for name in there.ids if name not in here.index_of] if len(shared) < len(there) else []
-    return Alignment(positions, only_here, only_there, other_input, other_label)
+    return Alignment(positions, only_here, only_there, other_input, other_label, here.reserved or there.reserved)
 
 
 def edited_since(earlier: Cases, now: Cases) -> list[str]:
@@ -64,7 +67,7 @@ def edited_since(earlier: Cases, now: Cases) -> list[str]:
             name = cases.ids[index]
             tags = {tag: value for tag, value in cases.tags_of(index).items() if tag != "file"}
             parts = [
-                "" if _NUMBERED_ID.fullmatch(name) else name,
+                "" if NUMBERED_ID.fullmatch(name) else name,
                 _input_key(line),
                 label_key(cases.expected[index]),
                 tags,
@@ -85,11 +88,11 @@ def redacted_input(line: bytes) -> bytes:
 
 
 def label_key(expected_json: bytes) -> bytes:
-    """Equal for labels that differ only in order, repeats, or `false` for `[]`."""
+    """Equal for labels that differ only in order or repeats."""
     expected = EXPECTED.decode(expected_json)
     if not isinstance(expected, list):
         return expected_json
-    return b" ".join(sorted(set(map(msgspec.json.encode, expected)))) or b"false"
+    return b" ".join(sorted(set(map(msgspec.json.encode, expected))))
 
 
 def _input_key(line: bytes) -> bytes:

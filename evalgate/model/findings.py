@@ -52,16 +52,16 @@ def read_findings(value: Any) -> list[Finding]:
             return sorted(map(_finding, value), key=lambda found: (found.label or "", repr(found)))
         if not isinstance(value, list | tuple | Iterator):
             return [_finding(value)]
-    return [_finding(item) for item in value]
+    return [_finding(item, value) for item in value]
 
 
-def _finding(item: Any) -> Finding:
+def _finding(item: Any, whole: Any = None) -> Finding:
     if type(item) is not str and type(item) is not dict:
         item = _builtin(item)
     if isinstance(item, str) and item.strip():
         return Finding(item)
     if not isinstance(item, dict):
-        raise UnreadableAnswer(f"{brief(item)} is not {_SHAPES}")
+        raise UnreadableAnswer(f"{brief(whole or item)} is not {_SHAPES}")
     if not item or not FINDING_KEYS.issuperset(item):
         item = _set_extra_keys_aside(item)
     try:
@@ -84,6 +84,8 @@ def _set_extra_keys_aside(item: dict[Any, Any]) -> dict[str, Any]:
     known = {key: value for key, value in item.items() if key in FINDING_KEYS}
     if not known:
         raise UnreadableAnswer(f"{brief(item)} has none of a finding's keys: {', '.join(sorted(FINDING_KEYS))}")
+    if item.get("error") and "label" not in item:
+        raise UnreadableAnswer(f"{brief(item)} reports an error")
     weaknesses = item.get("cwe")
     if isinstance(weaknesses, list) and all(isinstance(name, str) for name in weaknesses):
         known["cwe"] = weaknesses

@@ -4,11 +4,11 @@ from typing import Any
 
 from evalgate.model.answers import Answer, Exchange
 from evalgate.model.cases import Expected
-from evalgate.model.report import CaseRow, Record
+from evalgate.model.report import CaseRow, JsonRecord
 from evalgate.model.saved import Decision
 
 
-class PastRun(Record, frozen=True, kw_only=True):
+class PastRun(JsonRecord, frozen=True, kw_only=True):
     folder: str
     state: str
     """`pass` or `fail`; with no verdict, `unfinished`, `shard` or `damaged`."""
@@ -23,13 +23,13 @@ class PastRun(Record, frozen=True, kw_only=True):
     decisions: list[Decision] = []
 
 
-class History(Record, frozen=True):
+class History(JsonRecord, frozen=True):
     runs: list[PastRun]
     reserved_uses: dict[str, int]
     """For each spec, how many runs used its reserved cases."""
 
 
-class StageView(Record, frozen=True):
+class StageView(JsonRecord, frozen=True):
     title: str
     answer: Answer
     seconds: float | None
@@ -38,7 +38,7 @@ class StageView(Record, frozen=True):
     stderr: str | None
 
 
-class Explanation(Record, frozen=True):
+class Explanation(JsonRecord, frozen=True):
     case: CaseRow
     input: Any
     expected: Expected

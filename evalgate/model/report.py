@@ -9,18 +9,18 @@ from evalgate.model.saved import Git
 Status = Literal["pass", "fail", "warn"]
 
 
-class Record(msgspec.Struct, frozen=True, kw_only=True):
+class JsonRecord(msgspec.Struct, frozen=True, kw_only=True):
     def to_dict(self) -> dict[str, Any]:
         """The record as its JSON has it."""
         plain: dict[str, Any] = msgspec.to_builtins(self)
         return plain
 
 
-class Count(Record, frozen=True):
+class Count(JsonRecord, frozen=True):
     value: int | None
 
 
-class Rate(Record, frozen=True):
+class Rate(JsonRecord, frozen=True):
     value: float | None
     count: int
     ci_low: float | None
@@ -34,7 +34,7 @@ class Rate(Record, frozen=True):
 Metrics = dict[str, Rate | Count]
 
 
-class GateResult(Record, frozen=True, kw_only=True):
+class GateResult(JsonRecord, frozen=True, kw_only=True):
     name: str
     status: Status
     value: float | None
@@ -53,20 +53,20 @@ class GateResult(Record, frozen=True, kw_only=True):
     """The first of the cases that differed between runs."""
 
 
-class FindingCounts(Record, frozen=True):
+class FindingCounts(JsonRecord, frozen=True):
     tp: int
     fp: int
     fn: int
 
 
-class CaseCounts(Record, frozen=True):
+class CaseCounts(JsonRecord, frozen=True):
     tp: int
     tn: int
     fp: int
     fn: int
 
 
-class Counts(Record, frozen=True):
+class Counts(JsonRecord, frozen=True):
     cases: int
     unique_inputs: int
     errors: int
@@ -74,12 +74,12 @@ class Counts(Record, frozen=True):
     case_level: CaseCounts
 
 
-class Stratum(Record, frozen=True):
+class Stratum(JsonRecord, frozen=True):
     counts: Counts
     metrics: Metrics
 
 
-class Composition(Record, frozen=True):
+class Composition(JsonRecord, frozen=True):
     cases: int
     unique_inputs: int
     positive: int
@@ -91,7 +91,7 @@ class Composition(Record, frozen=True):
     """For each value of each tag: its cases, positive cases and clean cases."""
 
 
-class Excerpt(Record, frozen=True):
+class Excerpt(JsonRecord, frozen=True):
     """A missed or false finding in its place in the text."""
 
     title: str
@@ -100,7 +100,7 @@ class Excerpt(Record, frozen=True):
     after: str
 
 
-class CaseRow(Record, frozen=True, kw_only=True):
+class CaseRow(JsonRecord, frozen=True, kw_only=True):
     id: str
     outcome: str
     """`correct`, `unlabelled`, or the case's key in `stages`. In a ranked report: `ranked_lower`, `not_found`."""
@@ -118,7 +118,7 @@ class CaseRow(Record, frozen=True, kw_only=True):
         return self.outcome not in ("correct", "unlabelled")
 
 
-class Runtime(Record, frozen=True):
+class Runtime(JsonRecord, frozen=True):
     wall_s: float
     mean_s: float | None
     p50_s: float | None
@@ -129,7 +129,7 @@ class Runtime(Record, frozen=True):
     """For each stage with a model: tokens of prompts and of replies."""
 
 
-class Repeat(Record, frozen=True):
+class Repeat(JsonRecord, frozen=True):
     """One run of the corpus or of a command, where a gate asks for several."""
 
     gate: str
@@ -137,7 +137,7 @@ class Repeat(Record, frozen=True):
     result: str
 
 
-class ModuleTests(Record, frozen=True):
+class ModuleTests(JsonRecord, frozen=True):
     gate: str
     module: str
     passed: int
@@ -145,7 +145,7 @@ class ModuleTests(Record, frozen=True):
     skipped: int
 
 
-class ThresholdRow(Record, frozen=True):
+class ThresholdRow(JsonRecord, frozen=True):
     threshold: float
     is_current: bool
     precision: str
@@ -156,7 +156,7 @@ class ThresholdRow(Record, frozen=True):
     """None where no gate depends on the threshold."""
 
 
-class Delta(Record, frozen=True):
+class Delta(JsonRecord, frozen=True):
     before: float | None
     after: float | None
     delta: float | None
@@ -164,7 +164,7 @@ class Delta(Record, frozen=True):
     ci_high: float | None
 
 
-class StratumChange(Record, frozen=True):
+class StratumChange(JsonRecord, frozen=True):
     cases: int
     metrics: dict[str, Delta]
     fixed: list[str]
@@ -184,13 +184,13 @@ class Comparison(StratumChange, frozen=True):
     edited_gates: list[str] | None = None
 
 
-class Comparisons(Record, frozen=True):
+class Comparisons(JsonRecord, frozen=True):
     format: int
     runs: list[str]
     comparisons: list[Comparison]
 
 
-class Provenance(Record, frozen=True, kw_only=True):
+class Provenance(JsonRecord, frozen=True, kw_only=True):
     evalgate: str
     started: str
     finished: str
@@ -209,7 +209,7 @@ class Provenance(Record, frozen=True, kw_only=True):
     shards: int
 
 
-class Report(Record, frozen=True, kw_only=True):
+class Report(JsonRecord, frozen=True, kw_only=True):
     format: int
     verdict: Literal["pass", "fail"]
     name: str

@@ -50,6 +50,7 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     git: Git | None
     choices: Choices
     redacted: bool = False
+    clean_label: str | None = None
     formerly_reserved: list[str] = []
     warnings: list[str] = []
 

@@ -38,6 +38,8 @@ Block = Paragraph | Bullets | Grid | Entry | Verbatim
 class Section(NamedTuple):
     title: str
     blocks: list[Block]
+    is_note: bool = False
+    """The user chose its title, which may then be the same as one of ours."""
 
 
 def grid(headers: Sequence[str], align: str, rows: Iterable[Sequence[object]], most: int | None = None) -> list[Block]:

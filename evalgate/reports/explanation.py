@@ -7,7 +7,7 @@ from evalgate.model.figures import duration
 from evalgate.model.findings import Finding
 from evalgate.model.history import Explanation, StageView
 from evalgate.reports.document import Block, Entry, Section, Verbatim
-from evalgate.reports.sections import OUTCOME_WORDS
+from evalgate.reports.failures import OUTCOME_WORDS
 
 _SHOWN_FINDINGS = 1000
 

@@ -1,7 +1,7 @@
 """Past runs and the trend of each gated figure, as sections."""
 
 from evalgate.model.history import History, PastRun
-from evalgate.reports.document import Block, Bullets, Paragraph, Section, grid
+from evalgate.reports.document import Block, Bullets, Entry, Paragraph, Section, grid
 from evalgate.support.errors import plural
 
 _TREND_RUNS = 6
@@ -10,17 +10,11 @@ _TREND_RUNS = 6
 def history_sections(history: History) -> list[Section]:
     if not history.runs:
         return [Section("Runs", [Paragraph("There is no saved run here.")])]
-    rows = [
-        (
-            number,
-            run.folder,
-            run.started[:16].replace("T", " "),
-            (run.commit or "")[:7],
-            ", ".join([run.state.upper(), *run.marks, *(each.decision for each in run.decisions[-1:])]),
+    sections = [
+        Section(
+            "Runs", [Entry(f"#{number} {run.folder}: {_summary(run)}") for number, run in enumerate(history.runs, 1)]
         )
-        for number, run in enumerate(history.runs, 1)
     ]
-    sections = [Section("Runs", grid(("#", "run", "started (UTC)", "commit", "verdict"), "rlrll", rows))]
     series: dict[str, list[tuple[int, PastRun]]] = {}
     for number, run in enumerate(history.runs, 1):
         if run.figures and not {"partial", "replay"} & set(run.marks):
@@ -40,6 +34,12 @@ def history_sections(history: History) -> list[Section]:
         for title, items in (("Decisions", decisions), ("Reserved cases", uses))
         if items
     ]
+
+
+def _summary(run: PastRun) -> str:
+    decision = [each.decision for each in run.decisions[-1:]]
+    origin = [run.started and f"{run.started[:16].replace('T', ' ')} UTC", run.commit and f"commit {run.commit[:7]}"]
+    return ", ".join(filter(None, [run.state.upper(), *decision, *run.marks, *origin]))
 
 
 def _trend(runs: list[tuple[int, PastRun]]) -> list[Block]:

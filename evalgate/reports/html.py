@@ -8,7 +8,7 @@ from markupsafe import Markup
 from evalgate.model import metrics
 from evalgate.model.figures import percent
 from evalgate.model.report import GateResult, Report
-from evalgate.reports import sections
+from evalgate.reports import failures, sections, tables
 from evalgate.reports.changes import summary_of
 from evalgate.support.safetext import no_commands, printable, printable_lines
 
@@ -23,10 +23,16 @@ def render_html(report: Report) -> str:
         finalize=lambda value: printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value,
     )
     drawn_apart = (sections.FAILURES, sections.ALL_CASES, sections.STRATA)
-    rest = [section for section in sections.sections_of(report, verbose=False) if section.title not in drawn_apart]
+    rest = [
+        section
+        for section in sections.sections_of(report, verbose=False)
+        if section.is_note or section.title not in drawn_apart
+    ]
     page = environment.get_template("report.html").render(
         report=report,
-        words=sections,
+        sections=sections,
+        failures=failures,
+        tables=tables,
         leading=[section for section in rest if section.title in (sections.BASELINE, "Warnings")],
         trailing=[section for section in rest if section.title not in (sections.BASELINE, "Warnings")],
         axis_start=_axis_start(report.gates),

@@ -150,7 +150,11 @@ def describe_exception(error: BaseException, folder: str) -> tuple[str, str]:
 
     ours = str(Path(__file__).parent.parent) + os.sep
     summary = traceback.TracebackException.from_exception(error, limit=-30)
-    frames = [frame for frame in summary.stack if not frame.filename.startswith((ours, "<frozen"))]
+    frames = [
+        frame
+        for frame in summary.stack
+        if not frame.filename.startswith((ours, "<frozen")) and "importlib" not in frame.filename
+    ]
     detail = str(summary)[:2000]
     line = f"{type(error).__name__}: {detail}" if detail else type(error).__name__
     # Paths from the spec's folder, so that a saved run does not say where its checkout was.

@@ -46,6 +46,9 @@ class JobCache:
             if records:
                 yield Answered(np.array(list(found), np.int64), ENCODER.encode_lines(records))
 
+    def forget(self, cases: Indices) -> None:
+        self.cache.forget(key for _, key in self.keys(cases))
+
     def keep(self, answered: Answered, sources: Sources) -> None:
         kept = []
         for (_, key), record in zip(self.keys(answered.cases), RECORDS.decode_lines(answered.records), strict=True):

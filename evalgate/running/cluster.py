@@ -16,7 +16,7 @@ from evalgate.detectors.fingerprint import changed_sources
 from evalgate.model.detector_settings import Job
 from evalgate.running import remote
 from evalgate.running.feed import Answered, Backlog, Feed, ModuleWatcher
-from evalgate.support.errors import EvalgateError, missing_extra, some
+from evalgate.support.errors import EvalgateError, SpoiltAnswers, missing_extra, some
 from evalgate.support.lines import Indices
 from evalgate.version import __version__
 
@@ -34,12 +34,15 @@ class Cluster:
     def executor(self, job: Job, fingerprint: dict[str, str], watch: ModuleWatcher) -> Iterator["_RemoteJob"]:
         order = remote.Order(os.urandom(8).hex(), __version__, job, fingerprint)
         running = _RemoteJob(self.client, order, watch)
+        last_words = {}
         try:
             yield running
         finally:
             with suppress(OSError, TimeoutError, RuntimeError):  # The scheduler may be gone.
                 self.client.cancel(list(running.in_flight))
-                self.client.run(remote.end_job, order.token, on_error="ignore")
+                last_words = self.client.run(remote.end_job, order.token, on_error="ignore")
+        for problem in filter(None, last_words.values()):
+            raise SpoiltAnswers(f"on a Dask worker, {problem}")
 
 
 class _RemoteJob:

@@ -15,7 +15,7 @@ from evalgate.running import wire
 from evalgate.running.answering import blame, following, timed_out
 from evalgate.running.feed import Answered, Backlog, Feed, ModuleWatcher
 from evalgate.running.handle import NOTHING, WorkerHandle
-from evalgate.support.errors import EvalgateError
+from evalgate.support.errors import EvalgateError, SpoiltAnswers
 from evalgate.support.lines import Indices
 from evalgate.support.process import describe_exit, quoted_log
 from evalgate.support.supervisor import Supervisor
@@ -164,7 +164,10 @@ class Pool:
         while any(worker.is_ready for worker in self.workers) and time.monotonic() < deadline:
             self.selector.select(_TICK_SECONDS)
             for worker in list(self.workers):
-                list(self._receive(worker))
+                try:
+                    list(self._receive(worker))
+                except EvalgateError as error:
+                    raise (SpoiltAnswers(str(error)) if worker.is_ready else error) from None
                 if worker.has_hung_up or worker.process.poll() is not None:
                     worker.kill()
                     self._remove(worker)

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from pathlib import Path
 
 import msgspec
@@ -61,6 +61,7 @@ class _Resident:
         self.stack = ExitStack()
         self.pool: Pool | None = None
         self.has_ended = False
+        self.last_words: str | None = None
         self.modules: dict[str, str] = {}
         self.sources: dict[str, str] = {}
         self.timer = threading.Timer(0, self.unload)
@@ -100,9 +101,12 @@ class _Resident:
             return Delivery(cases, records, time.monotonic() - started, dict(self.modules), dict(self.sources))
 
     def unload(self) -> None:
-        with self.lock, suppress(EvalgateError):
+        with self.lock:
             self.pool = None
-            self.stack.close()
+            try:
+                self.stack.close()
+            except EvalgateError as error:
+                self.last_words = str(error)
 
     def end(self) -> None:
         self.has_ended = True
@@ -126,6 +130,9 @@ def answer_chunk(encoded_order: bytes, chunk: bytes) -> bytes:
     return msgspec.msgpack.encode(delivery)
 
 
-def end_job(token: str) -> None:
-    if token in _residents:
-        _residents[token].end()
+def end_job(token: str) -> str | None:
+    """Says why the job's answers cannot be trusted, if ending it has shown that."""
+    if token not in _residents:
+        return None
+    _residents[token].end()
+    return _residents[token].last_words

@@ -19,6 +19,7 @@ from evalgate.running.steps import Replay, Step, case_order
 from evalgate.store.files import journal_name
 from evalgate.store.journal import Journal
 from evalgate.store.writer import RunWriter
+from evalgate.support.errors import SpoiltAnswers
 from evalgate.support.lines import Indices, Lines
 from evalgate.support.supervisor import Supervisor
 
@@ -121,14 +122,20 @@ class Runner:
 
             cache = JobCache(self.cache, job, step.fingerprint, feed, self.writer.manifest.redacted)
             yield from cache.served(todo, note_sources)
-            todo = journal.missing(todo)
-        if not len(todo):
+        if not len(missing := journal.missing(todo)):
             return
-        with self._executor(step, job, len(todo), watch) as executor:
-            for batch in executor.answer(feed, todo):
-                if cache:
-                    cache.keep(batch, sources)
-                yield batch
+        try:
+            with self._executor(step, job, len(missing), watch) as executor:
+                for batch in executor.answer(feed, missing):
+                    if cache:
+                        cache.keep(batch, sources)
+                    yield batch
+        except SpoiltAnswers:
+            # Neither --resume nor --cache may bring them back.
+            journal.clear()
+            if cache:
+                cache.forget(todo)
+            raise
 
     def _executor(
         self, step: Step, job: Job, case_count: int, watch: ModuleWatcher

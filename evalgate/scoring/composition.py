@@ -8,7 +8,6 @@ from evalgate.model.cases import UNLABELLED, Cases
 from evalgate.model.corpus_changes import label_key
 from evalgate.model.report import Composition
 from evalgate.scoring.matching import Matcher
-from evalgate.scoring.paired import Namer
 from evalgate.scoring.summary import MOST_TAG_VALUES
 from evalgate.support.errors import plural, some
 
@@ -40,16 +39,16 @@ def compose(cases: Cases, matcher: Matcher) -> Composition:
     return Composition(total, unique, positive, clean, total - positive - clean, ordered, tags)
 
 
-def corpus_warnings(cases: Cases, composition: Composition, namer: Namer, *, is_ranked: bool) -> list[str]:
+def corpus_warnings(cases: Cases, composition: Composition, *, is_ranked: bool) -> list[str]:
     warnings = []
     repeated = np.flatnonzero(cases.same_input != cases.everything())
     if len(repeated):
         warnings.append(
             f"{plural(len(cases), 'case')}, {composition.unique_inputs:,} unique: a repeated input is counted as if it "
-            f"were new evidence{_listed(namer(repeated[:6])[:5], len(repeated))}."
+            f"were new evidence{_listed(cases.names(repeated[:6])[:5], len(repeated))}."
         )
     if conflicts := _conflicts(cases, repeated.tolist()):
-        pairs = [" and ".join(names) for pair in conflicts[:5] if (names := namer(np.array(pair)))]
+        pairs = [" and ".join(names) for pair in conflicts[:5] if (names := cases.names(np.array(pair)))]
         warnings.append(
             f"{plural(len(conflicts), 'case')} with conflicting labels for the same input, so that no detector can be "
             f"right on all{_listed(pairs, len(conflicts))}."
@@ -79,5 +78,6 @@ def _conflicts(cases: Cases, repeated: list[int]) -> list[tuple[int, int]]:
         for first, index in pairs
         if expected[first] != expected[index]
         and UNLABELLED not in (expected[first], expected[index])
+        and {expected[first], expected[index]} != {b"false", b"[]"}
         and label_key(expected[first]) != label_key(expected[index])
     ]

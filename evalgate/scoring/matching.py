@@ -36,7 +36,7 @@ class Matcher:
         )
         self.ignored_levels = {level.casefold() for level in scoring.ignore_levels}
         self.weaknesses = {_cwe(label): label for label in sorted(vocabulary.labels) if _cwe(label)}
-        self.filters = bool(scoring.labels or scoring.ignore or scoring.ignore_levels)
+        self.filters = bool(scoring.labels or scoring.ignore or scoring.ignore_levels or vocabulary.clean_label)
         self.changes_findings = self.filters or bool(scoring.aliases) or reads_sarif
         self._aliases = Memo(self._alias)
         self._is_scored = Memo(self._check_scored)
@@ -143,6 +143,8 @@ class Matcher:
 
     def _check_scored(self, label: str | None) -> bool:
         only = self.scoring.labels
+        if label and label.casefold() == (self.vocabulary.clean_label or "").casefold():
+            return False
         return label is None or ((only is None or _fits(label, only)) and not _fits(label, self.scoring.ignore))
 
 

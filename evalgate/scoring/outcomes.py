@@ -1,6 +1,7 @@
 """One case reduced to a few integers. Every metric is a sum over these."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from evalgate.model.answers import Answer
@@ -81,18 +82,18 @@ class CaseScorer(NamedTuple):
             return FALSE_ALARM
         if answer.proposed and pairing.missed:
             # A validator may be what gives a candidate its label or place, so some cannot be matched.
-            matchable = [found for found in answer.proposed if self._can_match(expected, found)]
+            matchable = list(self._matchable(expected, answer.proposed))
             if len(self.matcher.pair(expected, answer.findings + matchable).missed) < len(pairing.missed):
                 return DROPPED
         return WRONG_LABEL if pairing.hits or pairing.false else MISSED
 
-    def _can_match(self, expected: Expected, found: Finding) -> bool:
-        try:
-            if isinstance(expected, list):
-                self.matcher.key(self.matcher.wanted(expected))(found)
-        except Unmatchable:
-            return False
-        return True
+    def _matchable(self, expected: Expected, findings: list[Finding]) -> Iterator[Finding]:
+        key = self.matcher.key(self.matcher.wanted(expected))
+        for found in findings:
+            with suppress(Unmatchable):
+                if isinstance(expected, list):
+                    key(found)
+                yield found
 
     def _ranks(self, expected: Expected, answer: Answer, ranking: Ranking) -> tuple[int, ...]:
         scored = map(self.matcher.scored, answer.findings) if self.matcher.changes_findings else answer.findings

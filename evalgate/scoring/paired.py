@@ -1,6 +1,6 @@
 """Two passes over the same cases, compared case by case."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -14,8 +14,6 @@ from evalgate.scoring.estimates import TWO_SIDED_TAIL
 from evalgate.scoring.sample import CaseSample, Columns, rate_parts
 from evalgate.scoring.table import Floats, Table
 from evalgate.support.lines import Indices
-
-Namer = Callable[[Indices], list[str]]
 
 
 def mcnemar(fixed: int, broken: int) -> float:
@@ -36,7 +34,7 @@ class Pair:
         change = self.after.per_case(lambda c: c.exact) - self.before.per_case(lambda c: c.exact)
         self.fixed, self.broken = members[change > 0], members[change < 0]
 
-    def describe(self, names: Iterable[str], statistics: Statistics, namer: Namer) -> StratumChange:
+    def describe(self, names: Iterable[str], statistics: Statistics) -> StratumChange:
         tables = (self.before.table, self.after.table)
         joint = (
             tables[0].codes[self.members, 0].astype(np.int64) * len(tables[1].rows) + tables[1].codes[self.members, 0]
@@ -69,7 +67,13 @@ class Pair:
             deltas[name] = delta(first, second, interval)
         fixed, broken = len(self.fixed), len(self.broken)
         return StratumChange(
-            len(self.members), deltas, namer(self.fixed), namer(self.broken), fixed, broken, mcnemar(fixed, broken)
+            len(self.members),
+            deltas,
+            self.after.table.cases.names(self.fixed),
+            self.after.table.cases.names(self.broken),
+            fixed,
+            broken,
+            mcnemar(fixed, broken),
         )
 
 

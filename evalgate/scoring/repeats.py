@@ -8,10 +8,10 @@ from evalgate.model.answers import ANSWERS, RECORDS, Answer
 from evalgate.model.settings import DeterminismGate
 from evalgate.scoring.table import compared_findings
 
-Lines = Iterable[tuple[int, bytes]]
+NumberedLines = Iterable[tuple[int, bytes]]
 
 
-def differing_cases(first: Lines, repeat: Lines, gate: DeterminismGate) -> list[int]:
+def differing_cases(first: NumberedLines, repeat: NumberedLines, gate: DeterminismGate) -> list[int]:
     differing = []
     for (index, line), (_, other_line) in zip(first, repeat, strict=True):
         one, other = RECORDS.decode(line).answer, RECORDS.decode(other_line).answer

@@ -108,9 +108,6 @@ class CaseSample(Sample):
         present = np.flatnonzero(weights)
         super().__init__(table.rows[present], weights[present], table.scorer.ranking)
 
-    def of_cases(self) -> Columns:
-        return Columns(self.table.rows[self.table.codes[self.members, 0]])
-
     def per_case(self, column: Callable[[Columns], Any]) -> Indices:
         values: Indices = column(Columns(self.table.rows))[self.table.codes[self.members, 0]]
         return values

@@ -4,8 +4,9 @@ import math
 from bisect import bisect_right
 
 import numpy as np
+from msgspec.structs import replace
 
-from evalgate.model.answers import RECORDS, Answer, above
+from evalgate.model.answers import ENCODER, RECORDS, Answer, above
 from evalgate.scoring.outcomes import CaseScorer
 from evalgate.scoring.sample import CaseSample
 from evalgate.scoring.table import Blocks, Table, distinct_pairs
@@ -44,18 +45,9 @@ def tables_at(whole: CaseSample, blocks: Blocks, thresholds: list[float]) -> lis
         for expected, answer in pairs:
             candidates = answer.all_candidates() if answer.error is None else []
             # Scores matter only by which thresholds they reach, so most cases share their row.
-            shape = [
-                (
-                    found.label,
-                    found.start,
-                    found.end,
-                    found.line,
-                    found.level,
-                    len(thresholds) if found.score is None else bisect_right(thresholds, found.score),
-                )
-                for found in candidates
-            ]
-            key = (expected, answer.error is None, *shape)
+            reach = [None if found.score is None else bisect_right(thresholds, found.score) for found in candidates]
+            rest = ENCODER.encode([replace(found, score=None, message=None, extra=None) for found in candidates])
+            key = (expected, answer.error is None, rest, *reach)
             if key not in known:
                 by_count: dict[int, tuple[int, int]] = {}
                 kept = [above(threshold, candidates) for threshold in thresholds]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from evalgate.model.settings import Baseline, CorpusSettings, DeterminismGate, Scoring, Spec, Statistics
+from evalgate.model.settings import Baseline, CorpusSettings, DeterminismGate, Fields, Scoring, Spec, Statistics
 from evalgate.spec.gates import read_gates
 from evalgate.spec.schema import validate
 from evalgate.spec.section import Section
@@ -80,12 +80,21 @@ def _corpus(top: Section) -> CorpusSettings:
         exclude=section.listed("exclude"),
         line=section.line,
     )
+    _check_label_is_no_input(corpus.fields, section.child("fields", "corpus"))
     try:
         io.TextIOWrapper(io.BytesIO(), codecs.lookup(corpus.encoding or "utf-8").name)
     except LookupError:
         problem = f"'{corpus.encoding}' is not a text encoding. Try utf-16, cp1252 or latin-1."
         raise section.refuse("encoding", problem) from None
     return corpus
+
+
+def _check_label_is_no_input(fields: Fields, section: Section) -> None:
+    inputs = fields.input if isinstance(fields.input, list) else [fields.input]
+    for label in fields.expected.values() if isinstance(fields.expected, dict) else [fields.expected]:
+        if any(f"{label}.".casefold().startswith(f"{field}.".casefold()) for field in inputs):
+            problem = f"'{label}' is part of the input, so the detector would see the label."
+            raise section.refuse("input", f"{problem} List only the fields that it may see in 'input'.")
 
 
 def _scoring(section: Section) -> Scoring:

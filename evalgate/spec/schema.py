@@ -18,6 +18,10 @@ _TYPE_WORDS = {
     "object": "a mapping",
     "array": "a list",
 }
+_EXAMPLES = {
+    "gates": " A gate is written like recall: {min: 90%}.",
+    "detector": ' Write it like {python: "rules:detect"}.',
+}
 _BOUND_WORDS = {
     "minimum": "must be {} or more",
     "exclusiveMinimum": "must be more than {}",
@@ -53,7 +57,12 @@ def _describe(error: ValidationError, document: Any) -> tuple[int, int, str]:
     if error.validator == "additionalProperties":
         valid = error.schema["properties"]  # type: ignore[index]
         key = next(key for key in instance if key not in valid)
-        return 0, _line_of(document, [*path, key]), f"unknown key '{key}' in {subject}. {suggest(key, valid)}"
+        return (
+            0,
+            _line_of(document, [*path, key]),
+            f"unknown key '{key}' in {subject}. "
+            f"{'Put a space after the colon.' if ':' in key else suggest(key, valid)}",
+        )
     if error.validator == "required":
         problem = f"needs the key '{next(key for key in rule if key not in instance)}'. Add it."
     elif error.validator == "enum":
@@ -61,6 +70,7 @@ def _describe(error: ValidationError, document: Any) -> tuple[int, int, str]:
     elif error.validator == "type":
         wanted = " or ".join(_TYPE_WORDS[name] for name in ([rule] if isinstance(rule, str) else rule))
         problem = f"must be {wanted}, but is {'empty' if instance is None else brief(instance, 60)}."
+        problem += _EXAMPLES.get(str(path[0]), "") if rule == "object" and path else ""
     else:
         problem = _BOUND_WORDS[str(error.validator)].format(rule) + "."
     return 1, _line_of(document, path), f"{subject} {problem}"

@@ -15,7 +15,8 @@ from evalgate.support.yamltext import Mapping, as_text, plain
 Built = TypeVar("Built")
 
 _AMOUNT = re.compile(r"((?:\d{1,30}\.?\d{0,30}|\.\d{1,30})(?:[eE][-+]?\d{1,3})?)\s*(%?)", re.ASCII)
-_SHELL_WORDS = {"|", "||", "&&", ">", ">>", "<", "2>&1", "2>/dev/null", ">/dev/null"}
+_QUOTED = re.compile(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*\"""")
+_SHELL_SYNTAX = re.compile(r"\n|&&|\|\||;(?!\S)|(?<!\S)(?:[|&](?!\S)|\d?>|<(?!\S))")
 
 
 class Section:
@@ -55,15 +56,16 @@ class Section:
     def argv(self, key: str, command: Any) -> tuple[str, ...]:
         if isinstance(command, list):
             return tuple(map(as_text, command))
+        command = command.replace("\\\n", " ").strip()
         try:
-            words, as_typed = (shlex.split(command), re.sub(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*\"""", "q", command))
+            words = shlex.split(command)
         except ValueError as error:
             raise self.refuse(key, f"'{key}' cannot be split into words: {error}. Write it as a list.") from None
         if not words:
             raise self.refuse(key, f"'{key}' is empty. Name a program.")
-        if operators := _SHELL_WORDS.intersection(as_typed.split()):
-            cure = 'write it as [sh, -c, "..."] if you need one'
-            raise self.refuse(key, f"'{min(operators)}' needs a shell, and none runs '{key}': {cure}.")
+        if syntax := _SHELL_SYNTAX.search(_QUOTED.sub("q", command)):
+            what = "a second line" if syntax[0] == "\n" else f"'{syntax[0]}'"
+            raise self.refuse(key, f'{what} needs a shell, and none is used. Write [sh, -ec, "..."] for one.')
         return tuple(words)
 
     def amount(self, key: str, *, proportion: bool) -> Threshold | None:

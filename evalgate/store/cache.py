@@ -40,6 +40,10 @@ class Cache:
 
         return read
 
+    def forget(self, keys: Iterable[bytes]) -> None:
+        with self.connection:
+            self.connection.executemany("delete from answers where key = ?", ((key,) for key in keys))
+
     def write(self, sources: Sources, records: Iterable[tuple[bytes, bytes]]) -> None:
         hashes = msgspec.json.encode(sources, order="sorted")
         with self.connection:

@@ -10,6 +10,7 @@ from msgspec import Raw
 
 from evalgate.model.cases import Cases
 from evalgate.model.corpus_changes import redacted_input
+from evalgate.model.saved import Manifest
 from evalgate.store import files
 from evalgate.support.hashing import sha256
 from evalgate.support.lines import Lines, OpenFile
@@ -68,11 +69,16 @@ def corpus_sha256(hashes: dict[str, str]) -> str:
     return sha256(f"{hashes[files.CASES]} {hashes[files.INPUTS]}".encode())
 
 
-def thaw(folder: Path, redacted: bool) -> Cases:
+def thaw(folder: Path, manifest: Manifest) -> Cases:
     with (folder / files.INPUTS).open("rb") as file:
         lengths = np.fromiter(map(len, file), np.int64)
     inputs = Lines.in_order(OpenFile((folder / files.INPUTS).open("rb")), lengths)
-    cases = Cases([], inputs, [], [], np.arange(len(lengths)), redacted=redacted)
+    cases = Cases([], inputs, [], [], np.arange(len(lengths)))
+    cases.redacted, cases.reserved, cases.clean_label = (
+        manifest.redacted,
+        manifest.choices.reserved,
+        manifest.clean_label,
+    )
     decoder, shared = msgspec.json.Decoder(_Case), Memo[bytes, bytes](bytes)
     with (folder / files.CASES).open("rb") as file:
         for index, case in enumerate(map(decoder.decode, file)):

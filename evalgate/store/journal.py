@@ -27,6 +27,10 @@ class Journal:
     def missing(self, cases: Indices) -> Indices:
         return cases[np.flatnonzero(self.lines.lengths[cases] == 0)]
 
+    def clear(self) -> None:
+        self._file.truncate(0)
+        self.lines.lengths[:], self._size = 0, 0
+
     def append(self, cases: Indices, records: bytes) -> None:
         unwritten = memoryview(records)
         while unwritten:

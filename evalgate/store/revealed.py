@@ -4,7 +4,10 @@ from pathlib import Path
 
 import msgspec
 
+from evalgate.model.cases import Cases
+from evalgate.model.corpus_changes import NUMBERED_ID
 from evalgate.support.errors import EvalgateError
+from evalgate.support.hashing import withheld
 from evalgate.support.jsontext import read_jsonl
 
 
@@ -12,18 +15,26 @@ def revealed_file(spec_path: Path) -> Path:
     return spec_path.with_suffix(".revealed.jsonl")
 
 
+def reveal_key(cases: Cases, index: int) -> str:
+    """The id, unless it is a row number, which an inserted row would hand to another case; then the input's hash."""
+    if not NUMBERED_ID.fullmatch(cases.ids[index]):
+        return cases.ids[index]
+    return str(cases.input(index)) if cases.redacted else withheld(cases.inputs.line(index).rstrip(b"\n"))
+
+
 def read_revealed(spec_path: Path) -> set[str]:
     path, revealed = revealed_file(spec_path), set()
     for batch in read_jsonl(path, str(path)) if path.exists() else ():
         for row, line in zip(batch.records, batch.lines, strict=True):
             if not isinstance(row, dict) or not isinstance(row.get("id"), str):
-                raise EvalgateError(f'{path}:{line}: this row has no \'id\'. Write it as {{"id": "CASE"}}.')
-            revealed.add(row["id"])
+                raise EvalgateError(f'{path}:{line}: this row has no id. Write it as {{"id": "CASE"}}.')
+            revealed.add(str(row.get("input", row["id"])))
     return revealed
 
 
-def reveal(spec_path: Path, case: str, time: str) -> None:
-    path = revealed_file(spec_path)
+def reveal(spec_path: Path, cases: Cases, index: int, time: str) -> None:
+    path, name, key = revealed_file(spec_path), cases.ids[index], reveal_key(cases, index)
+    row = {"id": name, "time": time} | ({} if key == name else {"input": key})
     is_mid_line = path.exists() and not (b"\n" + path.read_bytes()).endswith(b"\n")
     with path.open("ab") as file:
-        file.write(b"\n" * is_mid_line + msgspec.json.encode({"id": case, "time": time}) + b"\n")
+        file.write(b"\n" * is_mid_line + msgspec.json.encode(row) + b"\n")

@@ -32,7 +32,7 @@ class SavedRun:
 
     @cached_property
     def cases(self) -> Cases:
-        return thaw(self.folder, self.manifest.redacted)
+        return thaw(self.folder, self.manifest)
 
     @property
     def spec_text(self) -> str:

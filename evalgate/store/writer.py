@@ -93,8 +93,9 @@ def new_folder(parent: Path, started: str) -> Path:
 
 
 @contextmanager
-def start_run(folder: Path, manifest: Manifest, spec_text: str, cases: Cases) -> Iterator[RunWriter]:
+def start_run(folder: Path, manifest: Manifest, spec_text: str, cases: Cases, *, is_given: bool) -> Iterator[RunWriter]:
     """If it ends before any answer is saved, the folder is freed for another try."""
+    was_there = is_given and folder.exists()
     folder.mkdir(parents=True, exist_ok=True)
     with files.locked(folder):
         require_empty(folder)
@@ -109,6 +110,8 @@ def start_run(folder: Path, manifest: Manifest, spec_text: str, cases: Cases) ->
         except Exception:
             if not any(path.stat().st_size for path in folder.glob(f"{files.ANSWERS}/*")):
                 shutil.rmtree(folder, ignore_errors=True)
+                if was_there:
+                    folder.mkdir(exist_ok=True)
             raise
 
 

@@ -7,6 +7,10 @@ class EvalgateError(Exception):
     """No verdict can be given. The message says where the cause is and how to cure it."""
 
 
+class SpoiltAnswers(EvalgateError):
+    """It turned out at the end of a job that none of its answers can be trusted."""
+
+
 class Interrupted(BaseException):
     """A signal asked us to stop."""
 

@@ -74,7 +74,7 @@ def judge_again(folder: Path, spec_path: Path | None) -> Judging:
     spec = replace(
         own, source=other.source, gates=other.gates, known_failures=other.known_failures, statistics=other.statistics
     )
-    fit.check_fit(fit.within(spec, saved.cases) if saved.manifest.choices.where else spec, saved.cases)
+    fit.check_fit(spec, saved.cases)
     _check_constraints(own, other)
     judging = Judging(saved, spec)
     caveat = f"Judged by the gates of {spec_path}, not those that it ran with."

@@ -5,17 +5,19 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from evalgate.gates.metric import needs_baseline
-from evalgate.model.answers import ANSWERS, RECORDS
 from evalgate.model.cases import Cases
 from evalgate.model.corpus_changes import edited_since
 from evalgate.model.saved import BASELINE_PASS, BaselineRecord, Choices
 from evalgate.model.settings import Spec, comparable
 from evalgate.running.runner import Runner
 from evalgate.running.steps import Replay, Step
+from evalgate.scoring.outcomes import CaseScorer
+from evalgate.scoring.summary import scorer_for
 from evalgate.store.saved import SavedRun, open_run
-from evalgate.support.errors import EvalgateError, plural
-from evalgate.support.lines import Indices, Lines
+from evalgate.support.errors import EvalgateError
+from evalgate.support.lines import Lines
 from evalgate.support.supervisor import Supervisor
+from evalgate.workflows.changes import score_without_errors
 from evalgate.workflows.checkout import Checkout, check_out
 from evalgate.workflows.replay import replay_baseline
 from evalgate.workflows.selection import select
@@ -32,14 +34,16 @@ class _AnyId:
 class SavedBaseline:
     saved: SavedRun
     replay: Replay
+    spec: Spec
 
     @property
     def identity(self) -> str:
         return f"{self.saved.manifest.started} {self.saved.manifest.corpus_sha256}"
 
     def run(self, runner: Runner, scoring_steps: list[Step]) -> BaselineRecord:
-        _run_pass(runner, [self.replay, *scoring_steps], str(self.saved.folder))
-        return BaselineRecord(str(self.saved.folder), fingerprint=self.saved.fingerprint)
+        name = str(self.saved.folder)
+        _run_pass(runner, [self.replay, *scoring_steps], self.spec, name)
+        return BaselineRecord(name, fingerprint=self.saved.fingerprint)
 
 
 @dataclass
@@ -49,7 +53,6 @@ class RefBaseline:
     """Today's, with all its gates."""
     cases: Cases
     """Today's, before --where."""
-    reserved: bool
 
     @property
     def identity(self) -> str:
@@ -66,19 +69,19 @@ class RefBaseline:
             step.left_out = _AnyId()
             step.check_variants(runner.writer.cases, earlier.at(step.stage.line))
         edited_cases = self._edited_cases(earlier)
-        _run_pass(runner, [*steps, *scoring_steps], checkout.name)
+        _run_pass(runner, [*steps, *scoring_steps], self.spec, checkout.name)
         parts = {name: part for step in steps for name, part in (step.fingerprint | step.loaded).items()}
         return BaselineRecord(checkout.name, True, parts, edited_cases, _edited_gates(earlier, self.spec))
 
     def _edited_cases(self, earlier: Spec) -> list[str] | None:
         try:
-            before = select(earlier, self.checkout.spec_path, reserved=self.reserved, may_be_empty=True).cases
+            before = select(earlier, self.checkout.spec_path, reserved=self.cases.reserved, may_be_empty=True).cases
         except EvalgateError as error:
             if any(gate.metric == "edited_cases" for gate in self.spec.metric_gates):
                 raise EvalgateError(f"edited_cases needs the corpus of {self.checkout.name}: {error}") from None
             return None
         edited = edited_since(before, self.cases)
-        return [""] * len(edited) if self.reserved else edited
+        return [""] * len(edited) if self.cases.reserved else edited
 
 
 def find_baseline(
@@ -98,42 +101,26 @@ def find_baseline(
     if not len(cases):
         return None
     if ref:
-        return RefBaseline(check_out(ref, "the baseline", spec_path, supervisor), spec, selected, choices.reserved)
+        return RefBaseline(check_out(ref, "the baseline", spec_path, supervisor), spec, selected)
     if not run:
         return None
     saved = open_run(Path(run))
     replay = replay_baseline(saved, cases, is_partial=choices.is_partial)
-    refuse_errors(replay.records, cases.everything(), cases, f"the baseline {run}", named=not choices.reserved)
-    return SavedBaseline(saved, replay)
+    # Checked again after today's constraints; here, so that an hour's run is not spent first.
+    _check_no_errors(replay.records, spec, cases, run)
+    return SavedBaseline(saved, replay, spec)
 
 
-def refuse_errors(records: Lines, members: Indices, cases: Cases, subject: str, *, named: bool) -> None:
-    errors = [
-        (index, error)
-        for index, line in records.each(members)
-        if b'"error":' in line and (error := ANSWERS.decode(RECORDS.decode(line).answer).error) is not None
-    ]
-    if errors:
-        first = f", the first in '{cases.ids[errors[0][0]]}': {errors[0][1]}" if named else ""
-        raise EvalgateError(
-            f"{subject} has {plural(len(errors), 'error')}{first}. Errors would make any change look better: "
-            "use one without."
-        )
+def _check_no_errors(records: Lines, spec: Spec, cases: Cases, name: str) -> None:
+    score_without_errors(cases, records, CaseScorer(scorer_for(spec, cases).matcher, None), f"the baseline {name}")
 
 
-def _run_pass(runner: Runner, steps: list[Step | Replay], name: str) -> None:
+def _run_pass(runner: Runner, steps: list[Step | Replay], spec: Spec, name: str) -> None:
     try:
         runner.run_pass(BASELINE_PASS, steps)
     except EvalgateError as error:
         raise EvalgateError(f"in the baseline {name}: {error}") from None
-    final = runner.writer.journal(runner.journals[BASELINE_PASS][-1]).lines
-    refuse_errors(
-        final,
-        runner.members,
-        runner.writer.cases,
-        f"the baseline {name}",
-        named=not runner.writer.manifest.choices.reserved,
-    )
+    _check_no_errors(runner.writer.journal(runner.journals[BASELINE_PASS][-1]).lines, spec, runner.writer.cases, name)
 
 
 def _edited_gates(earlier: Spec, now: Spec) -> list[str]:

@@ -11,7 +11,6 @@ from evalgate.running.steps import Step
 from evalgate.scoring.composition import compose, corpus_warnings
 from evalgate.scoring.summary import scorer_for
 from evalgate.spec.load import load_spec
-from evalgate.support.lines import Indices
 from evalgate.workflows.selection import select
 
 
@@ -39,12 +38,9 @@ def check(spec_path: Path, training_sets: tuple[Path, ...], training_field: str 
         if stage:
             Step(role, stage, spec_path.parent, {}).check_variants(corpus, spec.at(stage.line))  # type: ignore[arg-type]
 
-    def namer(indices: Indices) -> list[str]:
-        return [cases.ids[index] for index in indices.tolist()]
-
     scorer = scorer_for(spec, cases)
     composition = compose(cases, scorer.matcher)
-    warnings = corpus_warnings(cases, composition, namer, is_ranked=scorer.by_rank) + warnings
+    warnings = corpus_warnings(cases, composition, is_ranked=scorer.by_rank) + warnings + fit.backwards_gates(spec)
     seen = [
         Seen(corpus.ids[case] if corpus.ids[case] in cases.index_of else None, place, exact)
         for training in training_sets

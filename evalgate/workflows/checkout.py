@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -16,9 +17,11 @@ from evalgate.model.settings import Spec
 from evalgate.running.commands import run_setup
 from evalgate.running.steps import Step
 from evalgate.spec.load import load_spec
-from evalgate.support import git
+from evalgate.support import git, limits
 from evalgate.support.errors import EvalgateError
 from evalgate.support.supervisor import Supervisor
+
+_OUR_ROOT = Path(__file__).resolve().parents[2]
 
 
 @dataclass
@@ -84,7 +87,23 @@ class Checkout:
             ]
             unshadowed = [name for name in modules if not any(self.spec_path.parent.glob(f"{name}*"))]
             yield from self._installed_from_current.intersection([Path(settings.argv[0]).name, *unshadowed])
+            paths += [
+                Path(found)
+                for word in settings.argv
+                for found in re.findall(rf"{re.escape(str(self.current_top))}/[^\s'\"]*", word)
+            ]
+            # What a script imports cannot be seen, so any way for it to import today's code counts.
+            if Path(settings.argv[0]).name.startswith("python"):
+                yield from (f"the installed '{name}'" for name in sorted(self._installed_from_current))
+                paths += self._import_path_of(settings.argv[0])
         yield from filter(self._is_current, paths)
+
+    def _import_path_of(self, python: str) -> list[Path]:
+        probe = [python, "-c", "import sys; print(*sys.path[1:], sep='\\n')"]
+        listed = self.supervisor.run(probe, self.spec_path.parent, timeout=60, stdout_limit=limits.MIB).stdout
+        return [
+            path for path in map(Path, os.fsdecode(listed).splitlines()) if path.is_absolute() and path != _OUR_ROOT
+        ]
 
     @cached_property
     def _installed_from_current(self) -> set[str]:
@@ -94,7 +113,11 @@ class Checkout:
         names: set[str] = set()
         for package in distributions(path=[entry for entry in sys.path if is_installed(Path(entry))]):
             origin = urlsplit(json.loads(package.read_text("direct_url.json") or "{}").get("url", ""))
-            if origin.scheme == "file" and self._is_current(Path(unquote(origin.path))):
+            if (
+                origin.scheme == "file"
+                and package.name != "evalgate-detectors"
+                and self._is_current(Path(unquote(origin.path)))
+            ):
                 names |= {file.parts[0].removesuffix(".py") for file in package.files or ()}
                 names |= {
                     name for point in package.entry_points for name in (point.name, point.module.partition(".")[0])
@@ -113,7 +136,8 @@ class Checkout:
         raise EvalgateError(
             f"the {role} of {self.name} would use {borrowed}, which comes from the current checkout, "
             "so today's code would "
-            "stand in for it. Name the code by a path relative to the spec, or build it there in 'setup'."
+            "stand in for it. Name the code by a path relative to the spec, or build it there in 'setup', "
+            "and get that into the ref."
         )
 
 

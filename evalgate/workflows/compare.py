@@ -1,5 +1,7 @@
 """`compare`: each later run against the first, case by case."""
 
+import dataclasses
+
 import msgspec
 
 from evalgate.model.corpus_changes import align
@@ -7,12 +9,11 @@ from evalgate.model.report import Comparison, Comparisons
 from evalgate.model.saved import FORMAT, SCORED_PASS
 from evalgate.model.settings import Spec, comparable
 from evalgate.scoring.summary import scorer_for
-from evalgate.scoring.table import score
 from evalgate.store.saved import SavedRun
-from evalgate.support.errors import EvalgateError, plural, some
+from evalgate.support.errors import EvalgateError
 from evalgate.support.lines import Indices
 from evalgate.workflows.analyze import as_saved_run
-from evalgate.workflows.changes import Side, compare_sides
+from evalgate.workflows.changes import Side, compare_sides, score_without_errors
 from evalgate.workflows.finish import Run
 from evalgate.workflows.replay import spec_of
 from evalgate.workflows.run import StrPath
@@ -27,32 +28,24 @@ def compare(*runs: Run | StrPath) -> Comparisons:
 
 
 def _compare(first: SavedRun, second: SavedRun) -> Comparison:
-    cases, is_named = second.cases, not (first.manifest.choices.reserved or second.manifest.choices.reserved)
+    cases = dataclasses.replace(second.cases, reserved=first.cases.reserved or second.cases.reserved)
     alignment = align(cases, first.cases)
-    if problems := alignment.problems(named=is_named):
+    if problems := alignment.problems():
         raise EvalgateError(f"{second.folder} has other cases than {first.folder}: {problems}. Run both on one corpus.")
     if not len(cases):
         raise EvalgateError(f"{first.folder} ran only commands, so it has no case to compare.")
     specs = spec_of(first), spec_of(second)
     shared = _shared_settings(*specs)
 
-    def namer(indices: Indices) -> list[str]:
-        return [cases.ids[index] for index in indices.tolist()] if is_named else []
-
     def side(saved: SavedRun, spec: Spec, order: Indices) -> Side:
         scorer = scorer_for(spec, cases)._replace(ranking=scorer_for(shared, cases).ranking)
-        scores = score(cases, saved.answers(SCORED_PASS).subset(order).blocks(), scorer)
-        if len(errors := scores.column("error").nonzero()[0]):
-            problem = f"{saved.folder} has {plural(len(errors), 'error')}" + f" ({some(namer(errors))})" * is_named
-            raise EvalgateError(f"{problem}, which would pass for changes in quality. Compare runs without errors.")
+        scores = score_without_errors(cases, saved.answers(SCORED_PASS).subset(order), scorer, str(saved.folder))
         scoring = {
             f"scoring.{key}": msgspec.json.encode(value).decode() for key, value in comparable(spec.scoring).items()
         }
         return Side(str(saved.folder), scores, saved.fingerprint | scoring, saved.results.wall_s)
 
-    return compare_sides(
-        side(first, specs[0], alignment.positions), side(second, specs[1], cases.everything()), shared, namer
-    )
+    return compare_sides(side(first, specs[0], alignment.positions), side(second, specs[1], cases.everything()), shared)
 
 
 def _shared_settings(first: Spec, second: Spec) -> Spec:

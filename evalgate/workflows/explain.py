@@ -9,7 +9,7 @@ from evalgate.model.saved import BASELINE_PASS, SCORED_PASS
 from evalgate.scoring.case_rows import case_row
 from evalgate.scoring.summary import scorer_for
 from evalgate.store.files import role_of
-from evalgate.store.revealed import read_revealed, reveal
+from evalgate.store.revealed import read_revealed, reveal, reveal_key
 from evalgate.store.saved import SavedRun, open_run
 from evalgate.support.errors import EvalgateError, suggest
 from evalgate.workflows.provenance import now
@@ -18,11 +18,11 @@ from evalgate.workflows.replay import spec_of
 
 def explain(folder: Path, name: str, *, may_reveal: bool, spec_path: Path | None) -> Explanation:
     saved = open_run(folder)
-    cases, spec, is_reserved = saved.cases, spec_of(saved), saved.manifest.choices.reserved
-    if name not in cases.index_of and (may_reveal or not is_reserved):
-        hint = "Its cases are reserved, so none is suggested." if is_reserved else suggest(name, cases.ids)
+    cases, spec = saved.cases, spec_of(saved)
+    if name not in cases.index_of and (may_reveal or not cases.reserved):
+        hint = "Its cases are reserved, so none is suggested." if cases.reserved else suggest(name, cases.ids)
         raise EvalgateError(f"{folder}: this run has no case '{name}'. {hint}")
-    if is_reserved:
+    if cases.reserved:
         _check_revealed(saved, name, may_reveal, spec_path)
     index = cases.index_of[name]
     stages = [view for run_pass in saved.results.journals for view in _views(saved, run_pass, index)]
@@ -54,7 +54,8 @@ def _check_revealed(saved: SavedRun, name: str, may_reveal: bool, spec_path: Pat
         else [saved.folder.resolve() / saved.manifest.spec_path, Path(saved.manifest.spec_name)]
     )
     found = next((path for path in guesses if path.is_file()), None)
-    if found and name in read_revealed(found) and name in saved.cases.index_of:
+    index = saved.cases.index_of.get(name)
+    if found and index is not None and reveal_key(saved.cases, index) in read_revealed(found):
         return
     if not may_reveal:
         raise EvalgateError(
@@ -64,4 +65,4 @@ def _check_revealed(saved: SavedRun, name: str, may_reveal: bool, spec_path: Pat
         raise EvalgateError(
             f"--reveal notes the case beside the spec, and {guesses[-1]} is not here. Name it with --spec."
         )
-    reveal(found, name, now())
+    reveal(found, saved.cases, saved.cases.index_of[name], now())

@@ -43,15 +43,11 @@ class Judging:
         self.scorer = scorer_for(self.spec, self.cases)
         self.scores = score_pass(saved, SCORED_PASS, self.scorer)
         self.whole = CaseSample(self.scores, self.cases.everything())
-        self.is_reserved = saved.manifest.choices.reserved
         self.differing: Memo[DeterminismGate, list[list[int]]] = Memo(self._differing)
 
     @classmethod
     def as_saved(cls, saved: SavedRun, spec: Spec | None = None) -> "Judging":
         return cls(saved, fit.only(spec or spec_of(saved), saved.manifest.choices.only))
-
-    def names(self, indices: Indices) -> list[str]:
-        return [] if self.is_reserved else [self.cases.ids[index] for index in indices.tolist()]
 
     @cached_property
     def baseline(self) -> Scores | None:
@@ -85,7 +81,7 @@ class Judging:
 
     def case_rows(self, most: int | None, *, with_correct: bool) -> list[CaseRow]:
         """Errors, then new failures, then known ones, then the rest."""
-        if self.is_reserved or not len(self.cases):
+        if self.cases.reserved or not len(self.cases):
             return []
         group = np.where(self.severities, 0, 2)
         group[[index for index in self.known_failures if self.severities[index]]] = 1
@@ -106,7 +102,6 @@ class Judging:
         evidence = Evidence(
             spec,
             self.scores,
-            self.names,
             self.baseline,
             results.baseline,
             results.commands,
@@ -128,7 +123,9 @@ class Judging:
             for key, cells in whole.tallies.items()
         }
         composition = compose(self.cases, self.scorer.matcher)
-        still_failing = [] if self.is_reserved else [index for index in self.known_failures if self.severities[index]]
+        still_failing = (
+            [] if self.cases.reserved else [index for index in self.known_failures if self.severities[index]]
+        )
         passing_now = np.array([index for index in self.known_failures if not self.severities[index]], np.int64)
         return Report(
             format=FORMAT,
@@ -154,8 +151,9 @@ class Judging:
                 )
             ),
             runtime=self._runtime(),
-            warnings=corpus_warnings(self.cases, composition, self.names, is_ranked=self.scorer.by_rank)
-            + remarks.warnings(self.saved, spec, self.scores, self.names(passing_now)),
+            warnings=corpus_warnings(self.cases, composition, is_ranked=self.scorer.by_rank)
+            + remarks.warnings(self.saved, spec, self.scores, self.cases.names(passing_now))
+            + fit.backwards_gates(spec),
             digest=self.scores.digest,
             composition=composition,
             cases=self.case_rows(LISTED_FAILURES, with_correct=False),
@@ -184,7 +182,7 @@ class Judging:
             self.baseline,
             {name: part for name, part in record.fingerprint.items() if not name.startswith("constraints")},
         )
-        change = compare_sides(before, Side("this run", self.scores, own), self.spec, self.names)
+        change = compare_sides(before, Side("this run", self.scores, own), self.spec)
         return msgspec.structs.replace(change, edited_cases=record.edited_cases, edited_gates=record.edited_gates)
 
     def _runtime(self) -> Runtime:

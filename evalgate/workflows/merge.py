@@ -47,7 +47,7 @@ def merge(*shards: Run | StrPath, output: StrPath) -> Run:
         shards=len(parts),
         warnings=list(dict.fromkeys(warning for part in parts for warning in part.results.warnings)),
     )
-    with start_run(folder, manifest, first.spec_text, first.cases) as writer:
+    with start_run(folder, manifest, first.spec_text, first.cases, is_given=True) as writer:
         for part in parts:
             # All shards froze the same cases, so one copy in memory serves them all.
             part.cases = first.cases
@@ -96,7 +96,7 @@ def _check_alike(first: SavedRun, other: SavedRun, sources: dict[str, str]) -> N
     changed = differences(parts(first), parts(other))
     changed += [name for name, digest in other.results.sources.items() if sources.get(name, digest) != digest]
     if first.manifest.corpus_sha256 != other.manifest.corpus_sha256:
-        cases = align(other.cases, first.cases).problems(named=not first.manifest.choices.reserved)
+        cases = align(other.cases, first.cases).problems()
         changed.append(f"the corpus ({cases or 'its order, tags or notes'})")
     if changed:
         raise EvalgateError(

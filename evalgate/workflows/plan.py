@@ -60,6 +60,7 @@ class Plan:
             git=git,
             choices=self.choices,
             redacted=self.spec.redact,
+            clean_label=self.cases.clean_label,
             formerly_reserved=[] if self.choices.reserved else self.selection.formerly_reserved,
             warnings=self.selection.warnings,
         )

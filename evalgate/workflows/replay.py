@@ -24,7 +24,7 @@ def _positions(saved: SavedRun, cases: Cases, flag: str, *, may_have_more: bool,
         only_there=[] if may_have_more else alignment.only_there,
         other_label=[] if may_be_relabelled else alignment.other_label,
     )
-    if problems := alignment.problems(named=not saved.manifest.choices.reserved):
+    if problems := alignment.problems():
         raise EvalgateError(
             f"{flag} {saved.folder}: today's cases are not that run's: {problems}. Run it again on today's cases."
         )
@@ -34,6 +34,11 @@ def _positions(saved: SavedRun, cases: Cases, flag: str, *, may_have_more: bool,
 def replay_candidates(saved: SavedRun, cases: Cases, spec: Spec) -> Replay:
     """The detector's answers and errors, under today's threshold."""
     positions = _positions(saved, cases, "--candidates-from", may_have_more=True, may_be_relabelled=True)
+    if saved.manifest.redacted and spec.validator:
+        raise EvalgateError(
+            f"--candidates-from {saved.folder}: it is redacted, so a validator would not see its findings whole. "
+            "Run the detector."
+        )
     earlier, today = ([member.threshold for member in each.detector.members] for each in (spec_of(saved), spec))
     is_unchanged = earlier == today or len(set(earlier + today)) == 1
     if not is_unchanged and (len(set(today)) > 1 or (today[0] is None and spec.detector.members[0].choices)):

@@ -87,7 +87,7 @@ def run(
             # Pushed first, so that it sees whether the writer has kept the folder.
             stack.push(lambda _, error, __: _suggest_resume(error, folder))
             writer = stack.enter_context(
-                start_run(folder, plan.manifest(folder, started, git), settings.text, plan.cases)
+                start_run(folder, plan.manifest(folder, started, git), settings.text, plan.cases, is_given=bool(output))
             )
         runner = Runner(writer, supervisor, plan.members, workers)
         warnings = _equip(runner, plan, stack, cache, scheduler)
@@ -111,7 +111,10 @@ def _check_flags(choices: Choices, workers: int | None, scheduler: str | None, o
 
 def _suggest_resume(error: BaseException | None, folder: Path) -> None:
     if error and is_unfinished(folder):
-        error.add_note(f"Finished cases are saved. To go on: evalgate run --resume {folder}")
+        error.add_note(
+            "Finished cases are saved. While the spec and code stay as they are, go on with: "
+            f"evalgate run --resume {folder}"
+        )
 
 
 def _equip(runner: Runner, plan: Plan, stack: ExitStack, cache: bool, scheduler: str | None) -> list[str]:

@@ -1,5 +1,6 @@
 """Which cases of a corpus a run is about."""
 
+import dataclasses
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ import numpy as np
 from evalgate.corpus.load import load_corpus
 from evalgate.model.cases import Cases
 from evalgate.model.settings import Spec
-from evalgate.store.revealed import read_revealed
+from evalgate.store.revealed import read_revealed, reveal_key
 from evalgate.support.errors import EvalgateError, plural, some
 
 
@@ -24,7 +25,7 @@ def select(spec: Spec, spec_path: Path, *, reserved: bool, may_be_empty: bool = 
     corpus, marked, warnings = load_corpus(spec, spec_path.parent)
     revealed = read_revealed(spec_path) if len(marked) else set()
     is_reserved = np.zeros(len(corpus), bool)
-    is_reserved[[index for index in marked.tolist() if corpus.ids[index] not in revealed]] = True
+    is_reserved[[index for index in marked.tolist() if reveal_key(corpus, index) not in revealed]] = True
     chosen = np.flatnonzero(is_reserved == reserved)
     if not len(chosen) and not may_be_empty:
         problem = (
@@ -40,4 +41,5 @@ def select(spec: Spec, spec_path: Path, *, reserved: bool, may_be_empty: bool = 
     if spec.known_failures and (unknown := [name for name in spec.known_failures if name not in corpus.index_of]):
         warnings.append(f"known_failures names cases that are not in the corpus: {some(unknown)}.")
     formerly = [corpus.ids[index] for index in marked.tolist() if not is_reserved[index]]
-    return Selection(corpus.subset(chosen), corpus, formerly, warnings)
+    cases = dataclasses.replace(corpus.subset(chosen), reserved=True) if reserved else corpus.subset(chosen)
+    return Selection(cases, corpus, formerly, warnings)

@@ -28,7 +28,7 @@ def threshold_table(evidence: Evidence, whole: CaseSample, records: Lines) -> li
     rows = []
     for threshold, table in zip(thresholds, tables_at(whole, records.blocks(), thresholds), strict=True):
         sample = CaseSample(table, whole.members)
-        supposed = Evidence(spec, table, evidence.namer, evidence.baseline, evidence.baseline_record)
+        supposed = Evidence(spec, table, evidence.baseline, evidence.baseline_record)
         failed = [gate.name for gate in gates if judge_metric(gate, supposed, in_full=False).status == "fail"]
         precision, recall, f1, rate = (percent(sample.estimate(name).value, rate_marks(spec)) for name in _SHOWN)
         rows.append(

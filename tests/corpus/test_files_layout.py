@@ -41,3 +41,26 @@ def test_folders_label_files_and_never_reach_the_staged_name(box):
 def test_a_doubtful_label_is_refused(box, name, text, message):
     box.put(f"c/{name}", text)
     assert message in refusal(load, box, "c", layout="files")
+
+
+@pytest.mark.parametrize(
+    ("line", "left"),
+    [
+        (" * ruleid: a", ""),
+        ("//! ruleid: a", ""),
+        ("' ruleid: a", ""),
+        ("#" + " " * 20 + "ruleid: a", ""),
+        ("/* ruleid: a", "/*"),
+        (" * ruleid: a */", " */"),
+    ],
+)
+def test_rarer_comment_forms_neither_leak_nor_break_the_file(box, line, left):
+    box.put("c/f.txt", f"{line}\nx\n".encode())
+    assert read(box, "c", layout="files") == [(f"{left}\nx\n", [{"label": "a", "line": 2}])]
+
+
+def test_code_and_prose_that_say_ok_are_no_label(box):
+    box.put("c/positive/f.ts", "type R = { n: number; ok: boolean\n")
+    assert read(box, "c", layout="files") == [("type R = { n: number; ok: boolean\n", True)]
+    box.put("c/g.py", "# OK: this part is reviewed\nx\n")
+    assert "has no label" in refusal(load, box, "c", layout="files")

@@ -46,8 +46,8 @@ def test_whatever_a_csv_writer_writes_is_read_back(box, texts, delimiter):
     [
         ("text,spam\nHi, there,0\n", "t.csv:2: this row has 3 cells"),
         ("text,spam\nhi,0\nTotal 1\n", "t.csv:3: this row has 1 cells"),
-        ("text,spam\nhi,\n", "t.csv:2: 'expected' is blank"),
-        ("text,spam\nhi,true\nho,flase\n", "t.csv:3: 'expected' holds both the boolean 'true' and the label 'flase'"),
+        ("text,spam\nhi,\n", "t.csv:2: 'spam' is blank"),
+        ("text,spam\nhi,true\nho,flase\n", "t.csv:3: 'spam' holds both the boolean 'true' and the label 'flase'"),
         ("text,spam\nhi,#N/A\n", "spreadsheet error"),
         ("text,spam\nhi,['a']\n", "no JSON list"),
         ("title\ntext,spma\nhi,0\n", "t.csv:2: no row is a header with the column 'spam'. Did you mean 'spma'?"),
@@ -93,7 +93,7 @@ def test_rows_that_share_an_id_are_one_case(box):
     box.put("t.csv", "doc,text,type,from,to\n1,Al met Bo,P,0,2\n2,nobody,,,\n1,,P,7.0,9\n")
     spans = [{"label": "P", "start": 0, "end": 2}, {"label": "P", "start": 7, "end": 9}]
     assert read(box, "t.csv", fields=ENTITIES, blank="clean") == [("Al met Bo", spans), ("nobody", [])]
-    assert "t.csv:3: 'expected' is blank" in refusal(load, box, "t.csv", fields=ENTITIES)
+    assert "t.csv:3: 'type' is blank" in refusal(load, box, "t.csv", fields=ENTITIES)
 
 
 @pytest.mark.parametrize(

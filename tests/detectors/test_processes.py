@@ -15,7 +15,7 @@ FROM_STDIN = "import json, os, sys, time\ncase = json.load(sys.stdin)\n"
         ("json", "while True: print('x' * 65000)", "more than the limit"),
         ("lines", "os.abort()", "killed by SIGABRT"),
         ("exit-code", "sys.exit(2)", "exited with code 2"),
-        ("exit-code", "1 / 0", "crashed with a Python exception"),
+        ("exit-code", "1 / 0", "uncaught exception"),
         ("sarif", "sys.exit(1)", "not SARIF"),
     ],
 )
@@ -90,10 +90,18 @@ def test_noise_slow_loading_and_early_exits_of_a_stream_cost_nothing(box, quirk)
     assert report.passed and tp_fp_fn(report) == (6, 0, 0)
 
 
-def test_a_stream_that_falls_out_of_step_unseen_never_passes(box):
-    stream(box, "print('true')", after="time.sleep(0.05)")
-    box.put("tool.py", (box / "tool.py").read_text().replace("    print(json", "    time.sleep(0.05); print(json"))
-    assert box.cli("run", "--workers", "1").returncode in (1, 2)
+def test_answers_that_turn_out_to_be_shifted_come_back_neither_by_resume_nor_from_the_cache(box):
+    code = """
+        import sys, time
+        print('{"level": "info", "message": "ready"}')
+        for line in sys.stdin:
+            time.sleep(0.2)
+            print("false")
+    """
+    box.project(yes_no(hits=1), detector={"stream": box.program("tool.py", code)})
+    for _ in range(2):
+        assert "more answers than it was sent cases" in box.refusal(output="out", cache=True)
+        assert not (box / "out").exists()
 
 
 def test_a_stream_that_dies_before_reading_gives_no_verdict(box):
@@ -115,3 +123,12 @@ def test_predictions_that_do_not_fit_give_no_verdict(box, row, cause):
     box.put("p.jsonl", json.dumps({"id": "hit0", "findings": True}) + "\n" + json.dumps(row))
     message = box.project(yes_no(hits=1), detector={"predictions": "p.jsonl"}).refusal()
     assert message.startswith("p.jsonl:2: ") and cause in message
+
+
+@pytest.mark.parametrize("code", ["1 / 0", "def (:"])
+@pytest.mark.parametrize("keys", [{"output": "lines", "ok_exit": [0, 1]}, {"output": "exit-code", "flagged_exit": 0}])
+def test_a_crash_is_not_clean_even_where_exit_1_is(box, code, keys):
+    assert (
+        box.project(yes_no(quiet=1), detector={"command": box.program("tool.py", code), **keys}).report().counts.errors
+        == 1
+    )

@@ -136,3 +136,10 @@ def test_determinism_names_the_cases_that_differ(box, answer, relaxed):
 
 def test_determinism_of_nothing_but_errors_does_not_pass(box):
     assert judged(box, [said("c", True, None)], metric="determinism", runs=2).status == "fail"
+
+
+def test_a_gate_that_points_the_wrong_way_is_warned_of(box):
+    report = box.project(yes_no(hits=1, alarms=1, quiet=1), {"false_positive_rate": {"min": "1%"}}).report()
+    assert report.warnings == [
+        "The gate 'false_positive_rate' has only 'min', so a worse detector passes it. Did you mean 'max'?"
+    ]

@@ -1,6 +1,6 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<testsuites tests="8" failures="0" errors="0" time="1.871" name="Contact finder">
-  <testsuite tests="8" failures="0" errors="0" time="1.871" name="Contact finder" skipped="0" timestamp="2026-12-25T12:33:08">
+<testsuites tests="8" failures="0" errors="0" time="2.299" name="Contact finder">
+  <testsuite tests="8" failures="0" errors="0" time="2.299" name="Contact finder" skipped="0" timestamp="2026-12-25T13:08:48">
     <properties>
       <property name="verdict" value="pass" />
       <property name="digest" value="48ca0e0cc88226cdd0b9152103a30041ff3db57a526ac817f59c15a30e048f8b" />

@@ -142,3 +142,8 @@ def test_the_page_works_in_chromium(box, hostile, width):
         page.fill("#search", "DROPPED")
         assert page.locator("#cases details:visible b").all_inner_texts() == ["dropped"]
         assert page.pdf().startswith(b"%PDF")
+
+
+def test_a_note_may_have_the_title_of_a_section(box):
+    report = box.project(yes_no(hits=1), notes={"Strata": "by language"}).report()
+    assert all("by language" in evalgate.render(report, kind) for kind in ("text", "markdown", "html"))

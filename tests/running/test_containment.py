@@ -16,6 +16,8 @@ from harness import SOME_CASES, errors_of, eventually, gate, is_running, yes_no
         ("signal.signal(signal.SIGTERM, signal.SIG_IGN); time.sleep(99)", "timed out after 1.5 s"),
         ("re.match('(x+)+y', 'x' * 99)", "timed out after 1.5 s"),
         ("return 1", "unreadable answer: 1 is not"),
+        ("return True, 0.9", "(True, 0.9) is not"),
+        ("return {'error': 'busy', 'message': 'try later'}", "reports an error"),
         ("return ''", "unreadable answer"),
         ("return [{'score': float('nan')}]", "not a finite number"),
         ("return [{'start': 5, 'end': 2}]", "ends before it starts"),
@@ -132,3 +134,9 @@ def test_slow_cases_after_quick_ones_are_shared_out(box):
     """
     box.project(yes_no(hits=3000, quiet=10) + yes_no(hits=3000, prefix="late"), code=code).report(workers=2)
     assert len(set(box.words("slow"))) == 2
+
+
+def test_an_empty_folder_that_was_given_is_left_in_place(box):
+    (box / "out").mkdir()
+    box.project(yes_no(hits=1), code="1 / 0").refusal(output="out")
+    assert list((box / "out").iterdir()) == []

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import linear_sum_assignment
 
+import evalgate
 from evalgate.scoring.overlaps import match_overlapping
 
 SPANS = st.lists(st.tuples(st.sampled_from("ab"), st.integers(0, 25), st.integers(0, 9)), max_size=24).map(
@@ -78,3 +79,13 @@ def test_a_finding_that_lacks_what_the_match_needs_is_an_error(box):
     report = box.project(cases).report()
     assert set(errors_of(report)) == {"place", "label", "clean"} and report.metrics["recall"].fraction == "0/2"
     assert "in the case 'label'" in box.project(scoring={"match": "span"}).refusal()
+
+
+def test_a_classifier_may_answer_with_the_name_of_the_clean_class(box):
+    pairs = [("spam", "spam"), ("spam", "Ham"), ("ham", "ham"), ("ham", {"label": "ham", "score": 0.9})]
+    box.project(
+        [said(f"c{at}", *pair) for at, pair in enumerate(pairs)], corpus={"path": "cases.jsonl", "positive": "spam"}
+    )
+    assert tp_fp_fn(box.report(output="out")) == tp_fp_fn(evalgate.analyze("out")) == (1, 0, 1)
+    report = box.project([said("a", True, "False"), said("b", False, "False")]).report()
+    assert "Every case was flagged" in report.warnings[0]

@@ -204,3 +204,8 @@ def test_the_threshold_table_says_what_a_run_at_each_threshold_would(box):
             row.f1,
             row.failed_gates,
         )
+
+
+def test_the_threshold_table_tells_findings_apart_by_their_steps(box):
+    cases = [said(step, [{"steps": ["a"]}], [{"steps": [step], "score": 0.5}]) for step in "ab"]
+    assert [row.recall for row in box.project(cases).report().thresholds] == ["50.0%"]

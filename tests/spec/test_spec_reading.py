@@ -43,6 +43,10 @@ def with_gates(gates):
         ("determinism: {runs: 1}", "2 or more"),
         ("lint: {command: ruff check, min_tests: 3}", "needs {junit}"),
         ("lint: {command: ruff check && true}", "needs a shell"),
+        ("lint: {command: ruff check; mypy}", "needs a shell"),
+        ('lint: {command: "ruff check\\nmypy"}', "a second line needs a shell"),
+        ("lint: {command: ruff check >log}", "needs a shell"),
+        ("recall: 90%", "like recall: {min: 90%}"),
         ("lint: {command: ruff check, min: 3}", "does not apply"),
         ("top_5@stok: {min: 5%}", "scoring.constraints"),
         ("top_0: {min: 5%}", "not a metric"),
@@ -86,6 +90,7 @@ def test_a_bad_detector_is_refused_with_its_line_and_cure(detector, cure):
     ("text", "message"),
     [
         ("", "one YAML document"),
+        (f"corpus: {{path: c, fields: {{input: row, expected: row.y}}}}\n{DETECTOR}{GATES}", "would see the label"),
         ("- a\n", "must be a mapping"),
         (f"corpos: c\n{DETECTOR}{GATES}", "g.yaml:1: unknown key 'corpos' in the spec. Did you mean 'corpus'?"),
         (f"{CORPUS}{DETECTOR}{GATES}{CORPUS}", "g.yaml:4: the key 'corpus' is repeated from line 1"),

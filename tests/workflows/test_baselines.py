@@ -1,5 +1,6 @@
 import os
 import signal
+import subprocess
 import sys
 
 import pytest
@@ -50,7 +51,7 @@ def test_compare_takes_several_runs_and_refuses_those_that_do_not_pair(box):
     assert "1 missing (n1); 1 with another label (n0)" in refusal(evalgate.compare, "old", "other")
     assert "with another label (n0)" in box.refusal(baseline="old")
     box.project(CASES, code="def detect(n):\n    return 1 / n > 0\n").report(output="crashed")
-    assert "1 error (n0)" in refusal(evalgate.compare, "old", "crashed")
+    assert "1 error (n0; the first is error: ZeroDivisionError" in refusal(evalgate.compare, "old", "crashed")
     assert "has 1 error" in box.refusal(baseline="crashed")
 
 
@@ -131,3 +132,37 @@ def test_nor_does_a_copy_of_it_that_pip_installed(box, monkeypatch):
     site.put("library-1.dist-info/direct_url.json", f'{{"url": "{box.folder.as_uri()}", "dir_info": {{}}}}')
     done = box.cli("run", "--baseline-ref", "main", env={"PYTHONPATH": str(site.folder.resolve())})
     assert done.returncode == 2 and "comes from the current checkout" in done.stderr
+
+
+def test_a_baseline_whose_answers_cannot_be_scored_has_errors(box):
+    box.project([{"input": 1, "expected": ["a"]}], NO_DROP, "def detect(n):\n    return True\n").commit()
+    box.project(None, NO_DROP, "def detect(n):\n    return []\n")
+    assert "has 1 error" in box.refusal(baseline_ref="main")
+
+
+def test_turning_an_empty_list_into_false_is_an_edit(box):
+    """It makes several false findings count as one."""
+    box.project([{"input": 1, "expected": []}], {"edited_cases": {"max": 0}}, OLD).commit()
+    box.put("cases.jsonl", [{"input": 1, "expected": False}])
+    assert not box.report(baseline_ref="main").passed
+
+
+def test_a_package_in_a_src_layout_runs_from_the_refs_own_files(box, monkeypatch):
+    box.put("src/pkg/__init__.py", "")
+    box.put("src/pkg/limit.py", "LIMIT = 20")
+    box.put("src/pkg/find.py", "from pkg.limit import LIMIT\ndef detect(n):\n    return n < LIMIT\n")
+    box.project(CASES, NO_DROP, detector={"python": "src/pkg/find.py:detect"}).commit()
+    box.put("src/pkg/limit.py", "LIMIT = 10")
+    monkeypatch.setenv("PYTHONPATH", str(box / "src"))
+    assert box.report(baseline_ref="main").baseline.broken_count == 10
+
+
+@pytest.mark.parametrize("way", ["shell", "path file"])
+def test_a_command_cannot_reach_todays_code_either(box, way):
+    command = ["sh", "-c", f"{sys.executable} {box.folder.resolve()}/rules.py"]
+    if way == "path file":
+        subprocess.run([sys.executable, "-m", "venv", "--without-pip", "../python"], check=True)
+        (next(box.folder.parent.glob("python/lib/*/site-packages")) / "project.pth").write_text(str(box.folder))
+        command = [str(box.folder.parent / "python/bin/python"), "rules.py"]
+    box.project(CASES[:1], NO_DROP, "print('true')", detector={"command": command}).commit()
+    assert "comes from the current checkout" in box.refusal(baseline_ref="main")

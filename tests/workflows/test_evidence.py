@@ -86,11 +86,8 @@ def test_history_shows_decisions_and_the_trend(box):
     box.put("reports/stopped/UNFINISHED", "")
     lines = [line.split() for line in box.cli("history").stdout.splitlines()]
     assert ["recall", "100.0%", "50.0%!", "down"] in lines
-    assert [line[-1] for line in lines if line[1:2] and line[1].startswith("reports/")] == [
-        "UNFINISHED",
-        "accepted",
-        "FAIL",
-    ]
+    assert [line[2:4] for line in lines if line[1:2] and line[1].startswith("reports/")][1] == ["PASS,", "accepted,"]
+    assert ["#1", "reports/stopped:", "UNFINISHED"] in lines
 
 
 def test_a_saved_run_is_judged_again_only_by_gates_that_it_can_answer(box):
@@ -177,3 +174,30 @@ def test_a_run_of_format_1_opens_whole(box):
     assert verified.report.baseline.fixed == saved["baseline"]["fixed"] != []
     assert "Validator" in box.cli("explain", folder, "dropped").stdout
     assert "ValueError" in box.cli("explain", folder, "crash").stdout
+
+
+def test_a_refusal_names_no_reserved_case(box):
+    box.project(RESERVED, RECALL).report(output="plain")
+    message = box.refusal(reserved=True, baseline="plain")
+    assert "2 added" in message and "kept-back" not in message
+
+
+def test_revealing_a_numbered_case_follows_its_input_and_not_its_row(box):
+    seen, unseen = (
+        {"input": {"say": True, "n": name}, "expected": False, "split": "reserved"} for name in ("seen", "unseen")
+    )
+    box.project([*yes_no(hits=1), seen]).report(reserved=True, output="out")
+    assert box.cli("explain", "out", "cases.jsonl:2", "--reveal").returncode == 0
+    box.put("cases.jsonl", [*yes_no(hits=1), unseen, seen])
+    assert [row.id for row in box.report().cases] == ["cases.jsonl:3"]
+
+
+def test_a_validator_is_not_replayed_on_redacted_findings(box):
+    box.project(yes_no(hits=1), redact=True).report(output="out")
+    assert "it is redacted" in box.project(validator={"python": "rules:detect"}).refusal(candidates_from="out")
+
+
+def test_a_partial_run_cannot_answer_a_gate_on_a_stratum_that_it_left_out(box):
+    box.project(yes_no(hits=1, set="a") + yes_no(misses=1, set="b")).report(where={"set": "a"}, output="out")
+    box.project(gates={"recall": {"min": "1%", "where": {"set": "b"}}})
+    assert "no case has set=b" in refusal(judge_again, box / "out", box / "gates.yaml")

@@ -1,0 +1,163 @@
+"""The tables of counts, metrics, strata, labels and thresholds."""
+
+from fractions import Fraction
+
+from evalgate.model import metrics
+from evalgate.model.figures import percent
+from evalgate.model.report import Composition, Count, Metrics, Rate, Report
+from evalgate.reports.document import Block, Paragraph, grid
+from evalgate.support.errors import plural, some
+
+SHOWN_ROWS = 40
+_RELIABILITY = {"LOW_N": "few cases", "EXTREME_P": "few on one side", None: ""}
+
+
+def composition_blocks(composition: Composition, most: int | None = SHOWN_ROWS) -> list[Block]:
+    unlabelled = f", {composition.unlabelled:,} unlabelled" if composition.unlabelled else ""
+    summary = (
+        f"{plural(composition.cases, 'case')}, {composition.unique_inputs:,} unique: "
+        f"{composition.positive:,} positive, {composition.clean:,} clean{unlabelled}."
+    )
+    if labels := composition.labels:
+        commonest = (
+            f": {some([f'{label} ({count:,})' for label, count in labels.items()], 8)}"
+            if len(labels) <= min(SHOWN_ROWS, composition.cases // 2)
+            else ""
+        )
+        summary += f" {plural(sum(labels.values()), 'expected finding')} of {plural(len(labels), 'label')}{commonest}."
+    rows = [
+        (f"{tag}={value}", *counts)
+        for tag, values in composition.tags.items()
+        for value, counts in values.items()
+        if is_shown(f"{tag}=", composition)
+    ]
+    return [Paragraph(summary), *grid(("stratum", "cases", "positive", "clean"), "lrrr", rows, most)]
+
+
+def _interval(rate: Rate) -> str:
+    return "" if rate.ci_low is None else f"{percent(rate.ci_low)} to {percent(rate.ci_high)}"
+
+
+def metric_blocks(report: Report) -> list[Block]:
+    findings, cases = report.counts.findings, report.counts.case_level
+    counts = [
+        ("findings", findings.tp, findings.fp, findings.fn, "", ""),
+        ("cases", cases.tp, cases.fp, cases.fn, cases.tn, report.counts.errors),
+    ]
+    rates = {name: rate for name, rate in report.metrics.items() if isinstance(rate, Rate)}
+    gated = {gate.metric for gate in report.gates}
+
+    def says_more(name: str) -> bool:
+        """With one finding a case and no errors, several metrics are the same figure."""
+        twin = (
+            "accuracy"
+            if name == "exact_match"
+            else name.removesuffix("_completed")
+            if name.endswith("_completed")
+            else name.removeprefix("case_")
+        )
+        return name in gated or twin == name or rates[name].fraction != rates[twin].fraction
+
+    rows = [
+        (name, rate.text, rate.fraction, _interval(rate), _RELIABILITY[rate.reliability])
+        for name, rate in rates.items()
+        if says_more(name) and (not report.ranked or name in gated or name not in metrics.KINDS)
+    ]
+    blocks = (
+        grid(("", "TP", "FP", "FN", "TN", "errors"), "lrrrrr", counts)
+        if "precision" in rates and not report.ranked
+        else []
+    )
+    blocks += grid(("metric", "value", "fraction", "95% interval", "caution"), "lrrrl", rows)
+    duplicates = report.metrics.get("duplicate_findings")
+    if isinstance(duplicates, Count) and duplicates.value:
+        blocks.append(Paragraph(f"{plural(duplicates.value, 'repeated finding')} counted once."))
+    return blocks
+
+
+def stratum_columns(report: Report) -> list[str]:
+    """The gated rates first, then the usual ones."""
+    usual = ["mrr", "valid_rate", "top_1"] if report.ranked else ["precision", "recall", "exact_match", "valid_rate"]
+    wanted = dict.fromkeys([*(gate.metric or "" for gate in report.gates), *usual])
+    rates = [name for name in wanted if isinstance(report.metrics.get(name), Rate)]
+    return [name for name in rates if any(each.metrics[name].value is not None for each in report.by_stratum.values())][
+        :3
+    ]
+
+
+def is_shown(stratum: str, composition: Composition) -> bool:
+    """The automatic tag `file` often just repeats another."""
+    splits = {tag: sorted(values.values()) for tag, values in composition.tags.items()}
+    return not stratum.startswith("file=") or splits.pop("file", None) not in splits.values()
+
+
+def stratum_blocks(report: Report, most: int | None) -> list[Block]:
+    names = stratum_columns(report)
+
+    def cell(figures: Metrics, name: str) -> str:
+        rate = figures[name]
+        assert isinstance(rate, Rate)
+        return rate.text + ("*" if rate.value is not None and rate.reliability == "LOW_N" else "\u00a0")
+
+    rows = [
+        (key, stratum.counts.cases, stratum.counts.errors, *(cell(stratum.metrics, name) for name in names))
+        for key, stratum in report.by_stratum.items()
+        if is_shown(key, report.composition)
+    ]
+    blocks = grid(("stratum", "cases", "errors", *names), "lrr" + "r" * len(names), rows, most)
+    if any(str(cell).endswith("*") for row in rows for cell in row[3:]):
+        blocks.append(Paragraph("A figure with * rests on fewer than 30 trials."))
+    return blocks
+
+
+def label_blocks(report: Report, most: int | None) -> list[Block]:
+    def share(metric: str, part: int, rest: int) -> str:
+        marks = [
+            Fraction(str(mark))
+            for gate in report.gates
+            if gate.metric == metric
+            for mark in (gate.min, gate.max)
+            if mark is not None
+        ]
+        return percent(Fraction(part, part + rest) if part + rest else None, marks)
+
+    labels = report.by_label
+    # Where nearly every case has labels of its own, they are names and not classes.
+    if most and (report.ranked or len(labels) > max(most, report.counts.cases // 2)):
+        return []
+    worst_first = sorted(labels.items(), key=lambda pair: -(pair[1].fp + pair[1].fn))
+    rows = [
+        (label, c.tp, c.fp, c.fn, share("precision", c.tp, c.fp), share("recall", c.tp, c.fn))
+        for label, c in worst_first
+    ]
+    return grid(("label", "TP", "FP", "FN", "precision", "recall"), "lrrrrr", rows, most)
+
+
+def threshold_blocks(report: Report) -> list[Block]:
+    def gates(failed: list[str] | None) -> str:
+        return "" if failed is None else f"fails {some(failed, 3)}" if failed else "meets the gates"
+
+    rows = [
+        (
+            "now " * row.is_current + f"{row.threshold:.15g}",
+            row.precision,
+            row.recall,
+            row.f1,
+            row.false_positive_rate,
+            gates(row.failed_gates),
+        )
+        for row in report.thresholds
+    ]
+    remark = "These are the detector's scores, before any validator. Confirm a threshold picked here on other cases."
+    return (
+        [
+            *grid(
+                ("threshold", "precision", "recall", "f1", "FP rate", "gates" * any(row[-1] for row in rows)),
+                "rrrrrl",
+                rows,
+            ),
+            Paragraph(remark),
+        ]
+        if rows
+        else []
+    )
