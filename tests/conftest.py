@@ -1,7 +1,7 @@
 import os
 
 import pytest
-from harness import Sandbox
+from harness import SEARCH_PATH, Sandbox
 from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=150, database=None)
@@ -13,6 +13,7 @@ def box(tmp_path, monkeypatch):
     """An empty project folder, which is also the working directory."""
     for name in [name for name in os.environ if name.startswith(("GITHUB_", "GIT_", "NO_COLOR"))]:
         monkeypatch.delenv(name)
+    monkeypatch.setenv("PATH", SEARCH_PATH)
     folder = tmp_path / "project"
     folder.mkdir()
     monkeypatch.chdir(folder)

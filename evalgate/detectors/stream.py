@@ -22,6 +22,7 @@ from evalgate.support.process import describe_exit
 
 # How long a line that is no answer may be followed by silence before it counts as the answer.
 _NOISE_GRACE_SECONDS = 0.5
+_LAST_WORD_SECONDS = 5
 _OUT_OF_STEP = "the stream wrote more answers than it was sent cases"
 
 
@@ -102,9 +103,11 @@ class _Stream:
         self.settings, self.surroundings = settings, surroundings
         self.process: _Process | None = None
         self.ever_started = False
+        self.longest_wait = 0.0
 
     def __call__(self, value: Any, finding: dict[str, Any] | None, _: str | None) -> Reply:
         request = _request({"input": value} if finding is None else {"input": value, "finding": finding})
+        started = time.monotonic()
         try:
             return self.ask_running(request) or _await_answer(self.start(request))
         except _Ended:
@@ -112,6 +115,8 @@ class _Stream:
         except CaseError:
             self.stop()
             raise
+        finally:
+            self.longest_wait = max(self.longest_wait, time.monotonic() - started)
 
     def ask_running(self, request: bytes) -> Reply | None:
         """None if there is no process, or it ended between two cases, which is the fault of neither."""
@@ -157,7 +162,8 @@ class _Stream:
         if not self.process:
             return
         self.process.requests.close()
-        deadline = time.monotonic() + _NOISE_GRACE_SECONDS
+        # A stream exits when its input closes. One that does not may still be working on the last case.
+        deadline = time.monotonic() + min(self.settings.timeout, max(_LAST_WORD_SECONDS, 3 * self.longest_wait))
         with contextlib.suppress(_Ended, CaseError):
             while time.monotonic() < deadline:
                 self.process.exchange(0.05)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from time import perf_counter
 from typing import Any
@@ -51,7 +52,9 @@ class Answerer:
         try:
             reply = self.detectors[member](value, finding.as_mapping() if finding else None, file_name)
             if isinstance(reply, Iterator):
-                reply = list(reply)
+                reply = list(islice(reply, limits.YIELDED_FINDINGS + 1))
+                if len(reply) > limits.YIELDED_FINDINGS:
+                    raise CaseError(f"it yielded more than the limit of {limits.YIELDED_FINDINGS:,} findings")
         finally:
             elapsed = perf_counter() - started - self.loading_seconds
             self.seconds += elapsed

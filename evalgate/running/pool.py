@@ -160,7 +160,7 @@ class Pool:
         """Gives the user's exit handlers a moment, and hears what a stream has left to say."""
         for worker in self.workers:
             worker.hang_up()
-        deadline = time.monotonic() + _EXIT_SECONDS
+        deadline = time.monotonic() + _EXIT_SECONDS + self.timeout * (self.job.members[0].kind == "stream")
         while any(worker.is_ready for worker in self.workers) and time.monotonic() < deadline:
             self.selector.select(_TICK_SECONDS)
             for worker in list(self.workers):

@@ -9,7 +9,7 @@ import sys
 
 import pytest
 import yaml
-from harness import ROOT, SEARCH_PATH, tool, yes_no
+from harness import ROOT, tool, yes_no
 
 RECALL = {"recall": {"min": "50%", "max_drop": "1%"}}
 
@@ -108,7 +108,6 @@ def test_the_workflows_pass_their_linters(command):
 
 @pytest.mark.parametrize("hook", ["evalgate", "evalgate-isolated"])
 def test_pre_commit_blocks_a_commit_that_fails_a_gate(box, monkeypatch, hook):
-    monkeypatch.setenv("PATH", SEARCH_PATH)
     monkeypatch.setenv("PRE_COMMIT_HOME", str(box.folder.parent / "hooks"))
     source = box.copy_of_evalgate()
     hooks = [{"id": hook, "args": ["--baseline-ref", "HEAD"]}]

@@ -95,7 +95,7 @@ def test_answers_that_turn_out_to_be_shifted_come_back_neither_by_resume_nor_fro
         import sys, time
         print('{"level": "info", "message": "ready"}')
         for line in sys.stdin:
-            time.sleep(0.2)
+            time.sleep(2.5)
             print("false")
     """
     box.project(yes_no(hits=1), detector={"stream": box.program("tool.py", code)})

@@ -18,6 +18,7 @@ from harness import SOME_CASES, errors_of, eventually, gate, is_running, yes_no
         ("return 1", "unreadable answer: 1 is not"),
         ("return True, 0.9", "(True, 0.9) is not"),
         ("return {'error': 'busy', 'message': 'try later'}", "reports an error"),
+        ("return iter(str, None)", "yielded more than the limit"),
         ("return ''", "unreadable answer"),
         ("return [{'score': float('nan')}]", "not a finite number"),
         ("return [{'start': 5, 'end': 2}]", "ends before it starts"),
@@ -35,8 +36,8 @@ def test_a_fault_costs_one_case_and_is_saved_with_its_cause_and_stderr(box, faul
                 {fault}
             return case["say"]
     """
-    report = box.project(yes_no(hits=99, quiet=99), code=code, detector={"python": "rules:detect", "timeout": 1.5})
-    report = report.report(output="out", workers=2)
+    detector = {"python": "rules:detect", "timeout": 1.5 if "timed out" in cause else 60}
+    report = box.project(yes_no(hits=99, quiet=99), code=code, detector=detector).report(output="out", workers=2)
     assert list(errors_of(report)) == ["quiet70"] and cause in errors_of(report)["quiet70"]
     assert (report.verdict, report.counts.case_level.tp, report.counts.case_level.tn) == ("fail", 99, 98)
     assert "last words" in (box / "out/answers/1.detector.jsonl").read_text()
