@@ -4,6 +4,8 @@ from collections.abc import Container, Iterator
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from evalgate.detectors.base import as_answer
 from evalgate.model.answers import Record, failure, packed
 from evalgate.model.cases import Cases
@@ -19,25 +21,26 @@ def read_predictions(
     settings: DetectorSettings, folder: Path, cases: Cases, todo: Indices, left_out: Container[str]
 ) -> Iterator[Record]:
     """`left_out` holds the ids of the corpus that are not in this run."""
-    name, waiting = settings.target, set(todo.tolist())
-    first_lines: dict[str, int] = {}
+    name, is_wanted, first_lines = settings.target, np.zeros(len(cases), bool), np.zeros(len(cases), np.int64)
+    is_wanted[todo] = True
     for batch in read_jsonl(folder / name, name):
         for row, line in zip(batch.records, batch.lines, strict=True):
+            place = f"{name}:{line}"
             if not isinstance(row, dict) or row.get("id") is None:
-                raise EvalgateError(f"{name}:{line}: this row has no 'id'. Write {{id, findings}} or {{id, error}}.")
+                raise EvalgateError(f"{place}: this row has no 'id'. Write {{id, findings}} or {{id, error}}.")
             case = as_text(row["id"])
-            if first_lines.setdefault(case, line) != line:
-                raise EvalgateError(
-                    f"{name}:{line}: the id '{case}' is repeated from line {first_lines[case]}. Keep one."
-                )
             index = cases.index_of.get(case)
-            if index is None and case not in left_out:
-                raise EvalgateError(f"{name}:{line}: no case has the id '{case}'. Correct it, or remove the row.")
-            if index is not None and index in waiting:
-                waiting.remove(index)
-                yield _record(index, row, settings, f"{name}:{line}")
+            if index is None:
+                if case not in left_out:
+                    raise EvalgateError(f"{place}: no case has the id '{case}'. Correct it, or remove the row.")
+                continue
+            if first_lines[index]:
+                raise EvalgateError(f"{place}: the id '{case}' is repeated from line {first_lines[index]}. Keep one.")
+            first_lines[index] = line
+            if is_wanted[index]:
+                yield _record(index, row, settings, place)
     unanswered = packed(failure("the predictions have no row for this case"))
-    yield from (Record(index, unanswered) for index in sorted(waiting))
+    yield from (Record(index, unanswered) for index in np.flatnonzero(is_wanted & (first_lines == 0)).tolist())
 
 
 def _record(index: int, row: dict[str, Any], settings: DetectorSettings, place: str) -> Record:

@@ -1,6 +1,7 @@
 """The corpus as columns. Inputs stay on disk, and equal labels and tags share one object."""
 
-from collections.abc import Iterator, Mapping
+from array import array
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -10,7 +11,7 @@ import numpy as np
 
 from evalgate.model.findings import Finding
 from evalgate.support.lines import Indices, Lines
-from evalgate.support.memo import Codes
+from evalgate.support.memo import Codes, Memo
 
 NO_VALUE = "(none)"
 UNLABELLED = b"null"
@@ -29,6 +30,13 @@ class Vocabulary(NamedTuple):
     has_lines: bool
     has_steps: bool
     clean_label: str | None
+
+
+class _TagColumn(NamedTuple):
+    values: Codes[str]
+    sets: "array[int]"
+    """The sets of tags that have this one."""
+    codes: "array[int]"
 
 
 @dataclass
@@ -73,31 +81,42 @@ class Cases:
         return dict(zip(self.ids, range(len(self)), strict=True))
 
     @cached_property
-    def _tag_sets(self) -> tuple[list[dict[str, str]], Indices]:
-        codes: Codes[bytes] = Codes()
-        column = np.fromiter(map(codes.__getitem__, self.tags), np.int64, len(self))
-        return [_TAGS.decode(tags) for tags in codes], column
+    def _tag_columns(self) -> tuple[Indices, dict[str, _TagColumn]]:
+        """Which distinct set of tags each case has, and for each tag its value in those sets."""
+        sets: Codes[bytes] = Codes()
+        set_of_case = np.fromiter(map(sets.__getitem__, self.tags), np.int64, len(self))
+        columns = Memo[str, _TagColumn](lambda _: _TagColumn(Codes(), array("q"), array("q")))
+        for number, tags in enumerate(sets):
+            for tag, value in _TAGS.decode(tags).items():
+                column = columns[tag]
+                column.sets.append(number)
+                column.codes.append(column.values[value])
+        return set_of_case, dict(sorted(columns.items()))
 
     @cached_property
-    def tag_values(self) -> dict[str, set[str]]:
-        values: dict[str, set[str]] = {}
-        for tags in self._tag_sets[0]:
-            for name, value in tags.items():
-                values.setdefault(name, set()).add(value)
-        return dict(sorted(values.items()))
+    def tag_values(self) -> dict[str, Collection[str]]:
+        return {tag: column.values for tag, column in self._tag_columns[1].items()}
+
+    def _value_codes(self, tag: str) -> tuple[dict[str, int], Indices]:
+        set_of_case, columns = self._tag_columns
+        column = columns.get(tag, _TagColumn(Codes(), array("q"), array("q")))
+        values = {NO_VALUE: len(column.values), **column.values}
+        by_set = np.full(len(self), values[NO_VALUE])
+        by_set[np.array(column.sets, np.int64)] = column.codes
+        return values, by_set[set_of_case]
 
     def strata(self, tag: str) -> dict[str, Indices]:
         """The cases of each value of a tag, in natural order of the values."""
-        tag_sets, column = self._tag_sets
-        values: Codes[str] = Codes()
-        value_codes = np.array([values[tags.get(tag, NO_VALUE)] for tags in tag_sets], np.int64)[column]
-        members = np.split(np.argsort(value_codes, kind="stable"), np.cumsum(np.bincount(value_codes))[:-1])
-        return {value: members[values[value]] for value in sorted(values, key=_natural_order)}
+        values, codes = self._value_codes(tag)
+        members = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes, minlength=len(values))))
+        return {value: found for value in sorted(values, key=_natural_order) if len(found := members[values[value]])}
 
     def where(self, wanted: Mapping[str, str]) -> Indices:
-        tag_sets, column = self._tag_sets
-        fits = [all(tags.get(tag, NO_VALUE) == value for tag, value in wanted.items()) for tags in tag_sets]
-        return np.flatnonzero(np.array(fits, bool)[column])
+        fits = np.ones(len(self), bool)
+        for tag, value in wanted.items():
+            values, codes = self._value_codes(tag)
+            fits &= codes == values.get(value, -1)
+        return np.flatnonzero(fits)
 
     def distinct_expected(self) -> Iterator[tuple[bytes, Expected]]:
         return ((text, EXPECTED.decode(text)) for text in dict.fromkeys(self.expected))

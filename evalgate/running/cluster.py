@@ -107,7 +107,9 @@ def connect(address: str) -> Iterator[Cluster]:
         from distributed import Client
     except ImportError:
         raise missing_extra("dask", "--scheduler") from None
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    # Dask logs a traceback for each failure that we then report in a line.
+    for logger in ("distributed", "distributed.client"):
+        logging.getLogger(logger).setLevel(logging.CRITICAL)
     try:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False, direct_to_workers=False)
     except (OSError, ValueError) as error:

@@ -1,4 +1,6 @@
 import json
+import os
+import signal
 import subprocess
 import sys
 from contextlib import ExitStack
@@ -64,3 +66,30 @@ def test_a_crash_is_contained_and_a_lost_workers_cases_run_again(box, cluster):
     assert run.returncode == 1, problems
     assert json.loads(output)["digest"] == local.digest and list(errors_of(local)) == ["alarm0"]
     assert eventually(lambda: not any(map(is_running, box.words("loads")[::2])), seconds=10)
+
+
+def test_a_model_gives_the_same_scores_on_a_cluster(box, cluster, model):
+    choices = {" Paris": True, " Rome": False}
+    detector = {
+        "gguf": str(model),
+        "context": 256,
+        "template": "plain",
+        "prompt": "{input}'s capital is",
+        "choices": choices,
+    }
+    box.project([{"input": f"{number}. France", "expected": True} for number in range(6)], detector=detector)
+    remote = box.report(scheduler=cluster[0])
+    assert remote.counts.findings.tp == 6 and remote.digest == box.report(workers=2).digest
+
+
+def test_a_scheduler_that_is_lost_gives_no_verdict_and_the_run_resumes_locally(box, cluster):
+    from distributed import Client
+
+    box.project(yes_no(hits=300), code=CODE)
+    with box.launch("run", "--scheduler", cluster[0], "--output", "out") as run:
+        eventually(lambda: len(box.words("calls")) > 40)
+        with Client(cluster[0], set_as_default=False) as client:
+            os.kill(client.run_on_scheduler(os.getpid), signal.SIGKILL)
+        problems = run.communicate(timeout=120)[1]
+    assert run.returncode == 2 and "--resume out" in problems and "Traceback" not in problems
+    assert box.report(resume="out", workers=2).counts.findings.tp == 300
