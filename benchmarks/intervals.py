@@ -7,6 +7,7 @@ import json
 import random
 import tempfile
 import time
+import timeit
 import tracemalloc
 from collections.abc import Callable
 from pathlib import Path
@@ -56,9 +57,9 @@ def saved_run(folder: Path, make: Maker, size: int) -> evalgate.Run:
 
 
 def against_scipy(run: evalgate.Run) -> None:
-    started = time.perf_counter()
-    report = evalgate.analyze(run.folder, seed=7)
-    ours, theirs, gaps = time.perf_counter() - started, 0.0, []
+    # One second is at the mercy of a busy moment, as SciPy's minute is not.
+    ours = np.median(timeit.repeat(lambda: evalgate.analyze(run.folder, seed=7), "gc.enable()", number=1, repeat=5))
+    report, theirs, gaps = evalgate.analyze(run.folder, seed=7), 0.0, []
     assert run.judging
     cases, scores = run.judging.cases, run.judging.scores
     for key, members in {"": cases.everything(), **reported_strata(run.judging.spec, cases)}.items():
