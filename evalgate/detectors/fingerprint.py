@@ -97,10 +97,7 @@ def _named_files(settings: DetectorSettings, folder: Path) -> Iterator[Path]:
             raise EvalgateError(f"'sources' names '{pattern}', which matches no file beside the spec. Correct it.")
         yield from (path for match in matches for path in _files_at(folder / match))
     words = [word.rpartition("=")[2] for word in settings.argv[1:]] + list(_texts(settings.options))
-    modules = [
-        module.replace(".", "/") for flag, module in zip(settings.argv, settings.argv[1:], strict=False) if flag == "-m"
-    ]
-    words += [module + ending for module in modules for ending in ("", ".py")]
+    words += [module.replace(".", "/") + ending for module in settings.modules_run for ending in ("", ".py")]
     for word in [*words, settings.target] if settings.kind == "predictions" else words:
         path = Path(os.path.normpath(folder / word))
         # os.path, unlike pathlib, answers False for a word that is too long to be a path.

@@ -15,7 +15,7 @@ def judge_determinism(gate: DeterminismGate, evidence: Evidence) -> GateResult:
         raise evidence.cannot_answer(
             gate, f"the saved run holds {plural(len(by_run) + 1, 'run')} of the corpus, not {gate.runs}. Run again."
         )
-    runs = f"{gate.runs} runs" + " of the validator" * evidence.is_replay
+    runs = f"{gate.runs} runs" + " of the validator" * evidence.detector_was_replayed
     if differing := sorted({index for cases in by_run for index in cases}):
         names = evidence.table.cases.names(np.array(differing))
         detail = f"{plural(len(differing), 'case')} differed in {runs}" + (f": {some(names, 10)}" if names else "")

@@ -19,7 +19,7 @@ class Evidence:
     commands: dict[str, CommandResult] = field(default_factory=dict)
     differing: Callable[[DeterminismGate], list[list[int]]] = lambda _: []
     """For each further run of the corpus, the cases that differ from the first."""
-    is_replay: bool = False
+    detector_was_replayed: bool = False
 
     def cannot_answer(self, gate: Gate, reason: str) -> EvalgateError:
         return EvalgateError(f"{self.spec.at(gate.line)}: gate '{gate.name}': {reason}")

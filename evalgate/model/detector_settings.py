@@ -1,5 +1,6 @@
 """The settings of a detector, a validator or a constraint. Workers import this, so it stays small."""
 
+from itertools import pairwise
 from typing import Any, Literal
 
 import msgspec
@@ -46,6 +47,11 @@ class DetectorSettings(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=
     api_key_env: str | None = None
     concurrency: int = 4
     retries: int = 4
+
+    @property
+    def modules_run(self) -> list[str]:
+        """The modules that the command names after -m."""
+        return [module for flag, module in pairwise(self.argv) if flag == "-m"]
 
 
 class Stage(msgspec.Struct, frozen=True, omit_defaults=True):

@@ -31,6 +31,10 @@ class Choices(msgspec.Struct, frozen=True, omit_defaults=True):
     def is_partial(self) -> bool:
         return bool(self.only or self.where)
 
+    @property
+    def is_replay(self) -> bool:
+        return bool(self.candidates_from or self.validator_ref)
+
 
 class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     """Written before the first case runs."""

@@ -42,6 +42,11 @@ class SavedRun:
     def fingerprint(self) -> dict[str, str]:
         return dict(sorted((self.manifest.fingerprint | self.results.sources).items()))
 
+    @property
+    def identity(self) -> str:
+        """Tells this run from another, wherever its folder is."""
+        return f"{self.manifest.started} {self.manifest.corpus_sha256}"
+
     def journal(self, name: str) -> Lines:
         if name not in self.open_journals:
             self.open_journals[name] = read_journal(self.folder / name, len(self.cases))

@@ -38,7 +38,7 @@ class SavedBaseline:
 
     @property
     def identity(self) -> str:
-        return f"{self.saved.manifest.started} {self.saved.manifest.corpus_sha256}"
+        return self.saved.identity
 
     def run(self, runner: Runner, scoring_steps: list[Step]) -> BaselineRecord:
         name = str(self.saved.folder)

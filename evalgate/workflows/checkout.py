@@ -80,11 +80,7 @@ class Checkout:
             paths += [
                 Path(entry) for entry in os.environ.get("PYTHONPATH", "").split(os.pathsep) if entry.startswith(os.sep)
             ]
-            modules = [
-                module.partition(".")[0]
-                for flag, module in zip(settings.argv, settings.argv[1:], strict=False)
-                if flag == "-m"
-            ]
+            modules = [module.partition(".")[0] for module in settings.modules_run]
             unshadowed = [name for name in modules if not any(self.spec_path.parent.glob(f"{name}*"))]
             yield from self._installed_from_current.intersection([Path(settings.argv[0]).name, *unshadowed])
             paths += [
@@ -135,9 +131,8 @@ class Checkout:
     def _refuse(self, role: Role, borrowed: str) -> None:
         raise EvalgateError(
             f"the {role} of {self.name} would use {borrowed}, which comes from the current checkout, "
-            "so today's code would "
-            "stand in for it. Name the code by a path relative to the spec, or build it there in 'setup', "
-            "and get that into the ref."
+            "so today's code would stand in for it. Name the code by a path relative to the spec, "
+            "or build it there in 'setup', and get that into the ref."
         )
 
 

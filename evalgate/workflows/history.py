@@ -32,7 +32,7 @@ def _past_run(folder: Path) -> PastRun:
         choices, git = manifest.choices, manifest.git
         marks = {
             "partial": choices.is_partial,
-            "replay": choices.candidates_from or choices.validator_ref,
+            "replay": choices.is_replay,
             "reserved": choices.reserved,
             "dirty": git and git.dirty,
         }

@@ -68,9 +68,10 @@ class Judging:
         """0 for a case that is right; the higher, the sooner it is listed."""
 
         def severity(c: Columns) -> Indices:
-            position = c.ranks[FIRST_MATCH] if self.scorer.by_rank else c.all
-            wrong = c.positive * np.where(position, position - 1, _WORST - 1) if self.scorer.by_rank else c.cause > 0
-            return np.where(c.error, _WORST, wrong)
+            if not self.scorer.by_rank:
+                return np.where(c.error, _WORST, c.cause > 0)
+            position = c.ranks[FIRST_MATCH]
+            return np.where(c.error, _WORST, c.positive * np.where(position, position - 1, _WORST - 1))
 
         return self.whole.per_case(severity)
 
@@ -98,7 +99,7 @@ class Judging:
     @cached_property
     def report(self) -> Report:
         spec, results, whole = self.spec, self.saved.results, self.whole
-        is_replay = self.saved.manifest.choices.candidates_from is not None
+        detector_was_replayed = self.saved.manifest.choices.candidates_from is not None
         evidence = Evidence(
             spec,
             self.scores,
@@ -106,7 +107,7 @@ class Judging:
             results.baseline,
             results.commands,
             self.differing.__getitem__,
-            is_replay,
+            detector_was_replayed,
         )
         gates = [judge_gate(gate, evidence) for gate in spec.gates]
         strata = {key: CaseSample(self.scores, members) for key, members in reported_strata(spec, self.cases).items()}
@@ -176,13 +177,15 @@ class Judging:
         record = self.saved.results.baseline
         if not record or not self.baseline:
             return None
-        own = {name: part for name, part in self.saved.fingerprint.items() if not name.startswith("constraints")}
-        before = Side(
-            record.name,
-            self.baseline,
-            {name: part for name, part in record.fingerprint.items() if not name.startswith("constraints")},
-        )
-        change = compare_sides(before, Side("this run", self.scores, own), self.spec)
+
+        def side(name: str, scores: Scores, fingerprint: dict[str, str]) -> Side:
+            """Today's constraints score both sides, so they are no difference between them."""
+            return Side(
+                name, scores, {key: part for key, part in fingerprint.items() if not key.startswith("constraints")}
+            )
+
+        before = side(record.name, self.baseline, record.fingerprint)
+        change = compare_sides(before, side("this run", self.scores, self.saved.fingerprint), self.spec)
         return msgspec.structs.replace(change, edited_cases=record.edited_cases, edited_gates=record.edited_gates)
 
     def _runtime(self) -> Runtime:

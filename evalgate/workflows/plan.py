@@ -105,7 +105,7 @@ def _add_steps(plan: Plan, supervisor: Supervisor) -> None:
             )
         saved = open_run(Path(choices.candidates_from))
         plan.steps.append(replay_candidates(saved, plan.cases, spec))
-        plan.borrowed["candidates"] = f"{saved.manifest.started} {saved.manifest.corpus_sha256}"
+        plan.borrowed["candidates"] = saved.identity
     else:
         detector = step("detector", spec.detector)
         if spec.detector.kind == "predictions":

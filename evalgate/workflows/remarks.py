@@ -76,7 +76,7 @@ def provenance(saved: SavedRun, spec: Spec, scores: Scores) -> Provenance:
         fingerprint=saved.fingerprint,
         method=f"match {scores.scorer.matcher.default_mode}, interval {statistics.interval}, {resampling}",
         partial=choices.is_partial,
-        replay=bool(choices.candidates_from or choices.validator_ref),
+        replay=choices.is_replay,
         reserved=choices.reserved,
         cached_answers=scores.cached,
         shards=saved.results.shards,

@@ -72,7 +72,7 @@ def run(
         require_empty(Path(output))
     named = Path(spec or DEFAULT_SPEC)
     settings, spec_path = load_spec(named), named.parent.resolve() / named.name
-    fit.only(settings, choices.only)
+    fit.only(settings, choices.only)  # Refuses a mistyped --only before setup runs.
     git = git_state(spec_path.parent)
     with ExitStack() as stack:
         supervisor = stack.enter_context(Supervisor())
