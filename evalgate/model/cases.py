@@ -59,6 +59,8 @@ class Cases:
     reserved: bool = False
     clean_label: str | None = None
     """Under `positive`: the corpus's other value. A classifier that answers with it has found nothing."""
+    classes: tuple[str, ...] = ()
+    """The names that `corpus.classes` gives, by position."""
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -152,6 +154,7 @@ class Cases:
             self.redacted,
             self.reserved,
             self.clean_label,
+            self.classes,
         )
 
 

@@ -6,6 +6,7 @@ import msgspec
 
 from evalgate.model.saved import Git
 
+REPORT_FORMAT = 1
 Status = Literal["pass", "fail", "warn"]
 
 

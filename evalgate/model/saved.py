@@ -4,7 +4,8 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
-FORMAT = 1
+RUN_FORMAT = 2
+"""Of the folder, and of the rules by which it was judged. The JSON report has a number of its own."""
 SCORED_PASS = "1"
 BASELINE_PASS = "baseline"
 
@@ -39,7 +40,7 @@ class Choices(msgspec.Struct, frozen=True, omit_defaults=True):
 class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     """Written before the first case runs."""
 
-    format: int = FORMAT
+    format: int = RUN_FORMAT
     evalgate: str
     started: str
     platform: str
@@ -55,6 +56,7 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     choices: Choices
     redacted: bool = False
     clean_label: str | None = None
+    classes: tuple[str, ...] = ()
     formerly_reserved: list[str] = []
     warnings: list[str] = []
 

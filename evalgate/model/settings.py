@@ -8,6 +8,7 @@ import msgspec
 from evalgate.model.detector_settings import Stage
 
 Column = str | int
+TaskName = Literal["detection", "ranking", "classification"]
 
 
 class Fields(msgspec.Struct, frozen=True):
@@ -60,11 +61,12 @@ class MetricGate(Gate, frozen=True, kw_only=True):
     max_drop: Threshold | None = None
     confidence: Threshold | None = None
     each: str | None = None
+    average: str | None = None
     where: dict[str, str] = {}
 
     @property
     def guards_errors(self) -> bool:
-        whole = not self.each and not self.where
+        whole = not (self.each or self.average or self.where)
         return self.metric == "errors" and self.max is not None and whole and self.severity == "fail"
 
 
@@ -93,6 +95,7 @@ class Scoring(msgspec.Struct, frozen=True):
     ignore_levels: tuple[str, ...] = ()
     aliases: dict[str, str] = {}
     constraints: dict[str, str] = {}
+    top: int | None = None
 
 
 class Statistics(msgspec.Struct, frozen=True):
@@ -113,6 +116,7 @@ class Spec(msgspec.Struct, frozen=True, kw_only=True):
     """The file's name, for messages."""
     text: str
     name: str = ""
+    task: TaskName | None = None
     corpus: CorpusSettings
     detector: Stage
     gates: tuple[Gate, ...]

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from evalgate.model.cases import Cases
-from evalgate.model.saved import FORMAT, Manifest, Results
+from evalgate.model.saved import RUN_FORMAT, Manifest, Results
 from evalgate.store import files, seal
 from evalgate.store.frozen import thaw
 from evalgate.store.journal import read_journal
@@ -76,9 +76,9 @@ def read_file(folder: Path, name: str, kind: type[Read]) -> Read:
 
 def read_manifest(folder: Path) -> Manifest:
     saved_format = read_file(folder, files.MANIFEST, dict[str, Any]).get("format")
-    if saved_format != FORMAT:
+    if saved_format not in range(1, RUN_FORMAT + 1):
         raise EvalgateError(
-            f"{folder}: it has format {saved_format}, and this evalgate reads {FORMAT}. Upgrade evalgate."
+            f"{folder}: it has format {saved_format}, and this evalgate reads up to {RUN_FORMAT}. Upgrade evalgate."
         )
     return read_file(folder, files.MANIFEST, Manifest)
 

@@ -5,8 +5,8 @@ import dataclasses
 import msgspec
 
 from evalgate.model.corpus_changes import align
-from evalgate.model.report import Comparison, Comparisons
-from evalgate.model.saved import FORMAT, SCORED_PASS
+from evalgate.model.report import REPORT_FORMAT, Comparison, Comparisons
+from evalgate.model.saved import SCORED_PASS
 from evalgate.model.settings import Spec, comparable
 from evalgate.scoring.summary import scorer_for
 from evalgate.store.saved import SavedRun
@@ -24,7 +24,7 @@ def compare(*runs: Run | StrPath) -> Comparisons:
     if len(runs) < 2:
         raise EvalgateError("compare takes two runs or more.")
     first, *later = saved = list(map(as_saved_run, runs))
-    return Comparisons(FORMAT, [str(run.folder) for run in saved], [_compare(first, run) for run in later])
+    return Comparisons(REPORT_FORMAT, [str(run.folder) for run in saved], [_compare(first, run) for run in later])
 
 
 def _compare(first: SavedRun, second: SavedRun) -> Comparison:

@@ -9,8 +9,8 @@ from evalgate.gates import fit
 from evalgate.gates.command import tests_by_module
 from evalgate.gates.evidence import Evidence
 from evalgate.gates.judge import judge_gate, repeats_of
-from evalgate.model.report import CaseRow, Comparison, Count, FindingCounts, Report, Runtime, Stratum
-from evalgate.model.saved import BASELINE_PASS, FORMAT, SCORED_PASS
+from evalgate.model.report import REPORT_FORMAT, CaseRow, Comparison, Count, FindingCounts, Report, Runtime, Stratum
+from evalgate.model.saved import BASELINE_PASS, SCORED_PASS
 from evalgate.model.settings import DeterminismGate, Spec
 from evalgate.scoring.bootstrap import quantiles
 from evalgate.scoring.case_rows import case_row
@@ -129,7 +129,7 @@ class Judging:
         )
         passing_now = np.array([index for index in self.known_failures if not self.severities[index]], np.int64)
         return Report(
-            format=FORMAT,
+            format=REPORT_FORMAT,
             verdict="fail" if any(gate.status == "fail" for gate in gates) else "pass",
             name=spec.name,
             caveats=remarks.caveats(self.saved, self.scores),

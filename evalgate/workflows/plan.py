@@ -61,6 +61,7 @@ class Plan:
             choices=self.choices,
             redacted=self.spec.redact,
             clean_label=self.cases.clean_label,
+            classes=self.cases.classes,
             formerly_reserved=[] if self.choices.reserved else self.selection.formerly_reserved,
             warnings=self.selection.warnings,
         )
