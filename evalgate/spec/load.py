@@ -35,14 +35,15 @@ def load_spec(path: Path, source: str | None = None) -> Spec:
         raise EvalgateError(f"{source}:{line}: this is not UTF-8. Save the spec as UTF-8.") from None
 
 
-def parse_spec(text: str, source: str) -> Spec:
+def parse_spec(text: str, source: str, *, is_new: bool = True) -> Spec:
     documents = [document for document in load_documents(text, source) if document is not None]
     if len(documents) != 1:
         raise EvalgateError(f"{source}:1: a spec is one YAML document, with corpus, detector and gates.")
-    validate(documents[0], source)
-    top = Section(documents[0], source, "spec", 1)
+    if is_new:
+        validate(documents[0], source)
+    top = Section(documents[0], source, "spec", 1, is_new)
     scoring = _scoring(top.child("scoring"))
-    setup = Section(top.values, source, "setup", top.child("setup").line)
+    setup = Section(top.values, source, "setup", top.child("setup").line, is_new)
     spec = top.build(
         Spec,
         texts=("name", "known_failures", "notes", "open_items"),

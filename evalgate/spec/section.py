@@ -20,24 +20,31 @@ _SHELL_SYNTAX = re.compile(r"\n|&&|\|\||;(?!\S)|(?<!\S)(?:[|&](?!\S)|\d?>|<(?!\S
 
 
 class Section:
-    def __init__(self, values: Mapping, source: str, title: str, line: int) -> None:
+    def __init__(self, values: Mapping, source: str, title: str, line: int, is_new: bool = True) -> None:
         self.values, self.source, self.title, self.line = values, source, title, line
+        self.is_new = is_new
+        """False for the spec of a saved run, which met the rules of its day and need not meet today's."""
 
     def __contains__(self, key: str) -> bool:
         return key in self.values
 
     def child(self, key: str, title: str | None = None) -> "Section":
         line = self.values.lines.get(key, self.line)
-        return Section(self.values.get(key, Mapping(line)), self.source, title or key, line)
+        return Section(self.values.get(key, Mapping(line)), self.source, title or key, line, self.is_new)
 
     def refuse(self, key: str | None, problem: str) -> EvalgateError:
         line = self.values.lines.get(key or "", self.line)
         return EvalgateError(f"{self.source}:{line}: {self.title}: {problem}")
 
+    def lint(self, key: str | None, problem: str) -> None:
+        """Refuses what can be read, but should not be written."""
+        if self.is_new:
+            raise self.refuse(key, problem)
+
     def allow_only(self, keys: Collection[str], subject: str) -> None:
         for key in self.values:
             if key not in keys:
-                raise self.refuse(key, f"'{key}' does not apply to {subject}. Remove it.")
+                self.lint(key, f"'{key}' does not apply to {subject}. Remove it.")
 
     def build(self, kind: type[Built], /, *, texts: Collection[str] = (), **given: Any) -> Built:
         """The record that this section describes. The keys in `texts` are read as written."""
@@ -65,7 +72,7 @@ class Section:
             raise self.refuse(key, f"'{key}' is empty. Name a program.")
         if syntax := _SHELL_SYNTAX.search(_QUOTED.sub("q", command)):
             what = "a second line" if syntax[0] == "\n" else f"'{syntax[0]}'"
-            raise self.refuse(key, f'{what} needs a shell, and none is used. Write [sh, -ec, "..."] for one.')
+            self.lint(key, f'{what} needs a shell, and none is used. Write [sh, -ec, "..."] for one.')
         return tuple(words)
 
     def amount(self, key: str, *, proportion: bool) -> Threshold | None:
@@ -82,7 +89,7 @@ class Section:
             raise self.refuse(key, f"'{key}' is {text}, but this figure is not a rate. Remove the %.")
         if proportion and text.isdigit() and value:
             whole = ", or 1.0 for all" if value == 1 else ""
-            raise self.refuse(key, f"'{key}' is {text}, which is ambiguous on a rate. Write {text}%{whole}.")
+            self.lint(key, f"'{key}' is {text}, which is ambiguous on a rate. Write {text}%{whole}.")
         if proportion and value > 1:
             raise self.refuse(key, f"'{key}' is {text}, but a rate ends at 100%. Write it like 95% or 0.95.")
         return Threshold(value, text)

@@ -15,7 +15,7 @@ from evalgate.support.lines import Indices
 
 
 def spec_of(saved: SavedRun) -> Spec:
-    return parse_spec(saved.spec_text, saved.manifest.spec_name)
+    return parse_spec(saved.spec_text, saved.manifest.spec_name, is_new=False)
 
 
 def _positions(saved: SavedRun, cases: Cases, flag: str, *, may_have_more: bool, may_be_relabelled: bool) -> Indices:
