@@ -50,7 +50,7 @@ def evalgate() -> None:
 @click.argument("folder", metavar="[DIR]", type=PATH, default=".")
 @click.option(
     "--template",
-    type=click.Choice(("python", "command", "sarif", "gguf")),
+    type=click.Choice(("python", "classifier", "command", "sarif", "gguf")),
     default="python",
     help="The kind of detector (default: python).",
 )

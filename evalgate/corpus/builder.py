@@ -27,6 +27,7 @@ class CaseBuilder:
         self.file_names: dict[int, str] = {}
         self.known_failures: dict[int, str] = {}
         self.clean_label: str | None = None
+        self.classes: tuple[str, ...] = ()
         self.reserved: list[int] = []
         self.blank_inputs: list[int] = []
         self.spans_past_the_end: list[int] = []
@@ -42,12 +43,12 @@ class CaseBuilder:
 
     def place(self, index: int) -> str:
         batch = bisect_right(self._batch_starts, index) - 1
-        name, lines = self._batch_places[batch]
-        return f"{name}:{lines[index - self._batch_starts[batch]]}"
+        prefix, lines = self._batch_places[batch]
+        return f"{prefix}{lines[index - self._batch_starts[batch]]}"
 
     def add(
         self,
-        name: str,
+        place_prefix: str,
         lines: Sequence[int],
         ids: list[str],
         inputs: list[Any],
@@ -55,7 +56,7 @@ class CaseBuilder:
         tags: list[bytes],
     ) -> None:
         self._batch_starts.append(len(self))
-        self._batch_places.append((name, lines))
+        self._batch_places.append((place_prefix, lines))
         all_text = set(map(type, inputs)) == {str}
         data = ENCODER.encode_lines(inputs)
         lengths = line_lengths(data)
@@ -95,6 +96,7 @@ class CaseBuilder:
             self.file_names,
             self.known_failures,
             clean_label=self.clean_label,
+            classes=self.classes,
         )
 
     def _refuse_repeated_ids(self) -> None:

@@ -7,36 +7,15 @@ from collections.abc import Iterator
 from fnmatch import fnmatch
 from itertools import takewhile
 from pathlib import Path
-from typing import NamedTuple
 
+from evalgate.corpus.formats import BY_SUFFIX
+from evalgate.corpus.reader import CorpusFile, format_suffix
 from evalgate.model.settings import CorpusSettings
 from evalgate.support.errors import EvalgateError, some, suggest
 
-FORMATS = {
-    ".jsonl": "jsonl",
-    ".ndjson": "jsonl",
-    ".json": "json",
-    ".yaml": "yaml",
-    ".yml": "yaml",
-    ".csv": "table",
-    ".tsv": "table",
-    ".tab": "table",
-}
 _LITTER = re.compile(r"\.git|\.gitkeep|\.DS_Store|\._.*|~\$.*|\.~lock.*|Thumbs\.db|__pycache__|__MACOSX|\.\w+_cache")
 _PAPERWORK = re.compile(r"(?i)(readme|licen[cs]e|notice).*|.*\.md|\..*")
 _WILDCARD = re.compile(r"[*?[]")
-
-
-class CorpusFile(NamedTuple):
-    path: Path
-    name: str
-    """As messages show it: the way to it from the spec's folder."""
-    relative: str
-    """Its path below the folder that the spec names."""
-
-
-def format_suffix(path: Path) -> str:
-    return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
 def discover(settings: CorpusSettings, folder: Path, place: str) -> tuple[list[CorpusFile], list[str]]:
@@ -50,11 +29,11 @@ def discover(settings: CorpusSettings, folder: Path, place: str) -> tuple[list[C
             if any(_excludes(rule, file) for rule in settings.exclude):
                 continue
             hidden = not is_named and any(part.startswith(".") for part in Path(file.relative).parts)
-            if settings.layout == "files" or (format_suffix(file.path) in FORMATS and not hidden):
+            if settings.layout == "files" or (format_suffix(file.path) in BY_SUFFIX and not hidden):
                 found.setdefault(Path(os.path.normpath(file.path)), file)
             elif is_named:
                 raise EvalgateError(
-                    f"{file.name}: a corpus file must end in {', '.join(FORMATS)}, with or without .gz. "
+                    f"{file.name}: a corpus file must end in {', '.join(BY_SUFFIX)}, with or without .gz. "
                     "Save or rename it as one of those, or use 'layout: files' if the file is itself a case."
                 )
             elif not hidden and not _PAPERWORK.fullmatch(file.path.name):
@@ -64,7 +43,7 @@ def discover(settings: CorpusSettings, folder: Path, place: str) -> tuple[list[C
     if not found:
         raise EvalgateError(
             f"{place}: corpus: no file of {some(settings.path)} is left to read. Check 'exclude', use a format "
-            f"of {', '.join(FORMATS)}, or use 'layout: files' if each file is a case."
+            f"of {', '.join(BY_SUFFIX)}, or use 'layout: files' if each file is a case."
         )
     warnings = [f"Not read, as their format is not a corpus format: {some(skipped)}."] if skipped else []
     return list(found.values()), warnings

@@ -27,8 +27,8 @@ def join_entities(batches: Iterable[Records], fields: Fields, columns: dict[str,
             given = [values[row] for values in inputs]
             record, line, first = cases.setdefault(name, ({**records.records[row]}, records.lines[row], given))
             if any(not _is_blank(new) and new != old for new, old in zip(given, first, strict=True)):
-                problem = f"the id '{name}' has another input than at line {line}. Give it an id of its own."
-                raise records.refuse(row, problem)
+                earlier = f"{records.place_prefix}{line}"
+                raise records.refuse(row, f"the id '{name}' has another input than at {earlier}. Give it its own id.")
             entity = {key: values[row] for key, values in parts.items() if not _is_blank(values[row])}
             if entity and len(entity) < len(parts):
                 raise records.refuse(row, f"this entity has no '{min(parts.keys() - entity)}'. Fill it in.")

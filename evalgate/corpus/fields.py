@@ -1,6 +1,6 @@
 """Picks the parts of a case out of records, a whole column at a time."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from evalgate.model.settings import Column, CorpusSettings, Fields
@@ -36,10 +36,10 @@ def label_column(fields: Fields) -> Column | None:
 
 
 class Records:
-    """A batch of records from one file."""
+    """A batch of records from one source. A record's place is the prefix, then its line."""
 
-    def __init__(self, batch: Batch, name: str) -> None:
-        self.records, self.lines, self.name = batch.records, batch.lines, name
+    def __init__(self, batch: Batch, place_prefix: str) -> None:
+        self.records, self.lines, self.place_prefix = batch.records, batch.lines, place_prefix
         if set(map(type, self.records)) != {dict}:
             for row, record in enumerate(self.records):
                 if not isinstance(record, dict):
@@ -49,8 +49,11 @@ class Records:
     def __len__(self) -> int:
         return len(self.records)
 
+    def place(self, row: int) -> str:
+        return f"{self.place_prefix}{self.lines[row]}"
+
     def refuse(self, row: int, problem: str) -> EvalgateError:
-        return EvalgateError(f"{self.name}:{self.lines[row]}: {problem}")
+        return EvalgateError(f"{self.place(row)}: {problem}")
 
     def column(self, column: Column) -> list[Any] | None:
         """Each record's value or MISSING; None where no record has the field."""
@@ -70,6 +73,16 @@ class Records:
             raise self.lacks(values.index(MISSING), column, part)
         return values
 
+    def inputs(self, fields: Fields) -> list[Any]:
+        return self.gather_inputs(fields, lambda column: self.required(column, "input"))
+
+    @staticmethod
+    def gather_inputs(fields: Fields, values_of: Callable[[Column], list[Any]]) -> list[Any]:
+        if not isinstance(fields.input, list):
+            return values_of(fields.input)
+        names = list(map(str, fields.input))
+        return [dict(zip(names, values, strict=True)) for values in zip(*map(values_of, fields.input), strict=True)]
+
     def lacks(self, row: int, column: Column, part: str) -> EvalgateError:
         record = self.records[row]
         hint = suggest(str(column).split(".")[0], record) if record else ""
@@ -80,8 +93,8 @@ class Records:
 
 def _reach(value: Any, path: Sequence[str]) -> Any:
     for step in path:
-        if isinstance(value, dict):
-            key = step if step in value else next((key for key in value if folded(key) == folded(step)), step)
+        if isinstance(value, dict | Mapping):
+            key = step if step in value else next((key for key in value if folded(str(key)) == folded(step)), step)
             value = value.get(key, MISSING)
         elif isinstance(value, list) and step.isdecimal() and int(step) < len(value):
             value = value[int(step)]

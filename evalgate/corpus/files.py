@@ -5,8 +5,8 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from evalgate.corpus.builder import CaseBuilder
-from evalgate.corpus.discover import CorpusFile
 from evalgate.corpus.labels import FALSE, TRUE, findings_json
+from evalgate.corpus.reader import CorpusFile
 from evalgate.model.cases import NO_TAGS, UNLABELLED
 from evalgate.model.settings import CorpusSettings
 from evalgate.support import limits
@@ -47,7 +47,7 @@ def read_files(files: list[CorpusFile], settings: CorpusSettings, builder: CaseB
         builder.file_names[len(builder)] = _staged_name(path)
         if comments.todos:
             builder.known_failures[len(builder)] = "; ".join(comments.todos)
-        builder.add(file.name, [1], [file.relative], [comments.blanked], [expected], [NO_TAGS])
+        builder.add(f"{file.name}:", [1], [file.relative], [comments.blanked], [expected], [NO_TAGS])
 
 
 def _staged_name(path: PurePosixPath) -> str:

@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 
 from evalgate.model.cases import UNLABELLED
+from evalgate.model.classes import number_as_name
 from evalgate.model.findings import Finding, UnreadableAnswer, read_findings
 from evalgate.model.settings import CorpusSettings
 from evalgate.support.errors import brief
@@ -15,6 +16,7 @@ TRUE, FALSE, CLEAN = b"true", b"false", b"[]"
 BOOLEANS = dict.fromkeys(("true", "yes", "1"), TRUE) | dict.fromkeys(("false", "no", "0"), FALSE)
 _WHOLE_NUMBER = re.compile(r"\d{1,15}(?:[.,]0{1,2})?|\d(?:[.,]\d{1,15})?[eE]\+\d\d?", re.ASCII)
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!)")
+_ZERO_PADDED = re.compile(r"0\d")
 _YAML_NULLS = ("~", "Null", "NULL")
 
 
@@ -26,6 +28,13 @@ def whole_number(text: str) -> int | None:
     """12, or as a spreadsheet may save it: 12.0, 12,00 or 1.2E+01. Never 1,000 or 1.000, which are ambiguous."""
     number = float(text.replace(",", ".")) if _WHOLE_NUMBER.fullmatch(text) else 0.5
     return int(number) if number.is_integer() else None
+
+
+def class_number(text: str) -> str | None:
+    """The whole number that a class is, however a spreadsheet saved it. A code like 007 stays a name."""
+    digits = text.removeprefix("-")
+    number = None if _ZERO_PADDED.match(digits) else whole_number(digits)
+    return None if number is None else number_as_name(number if digits == text else -number)
 
 
 def as_boolean(text: str) -> bytes | None:
@@ -54,11 +63,17 @@ class LabelReader:
         self.boolean_cell: str | None = None
         self.label_cell: str | None = None
 
+    def as_written(self, value: Any) -> Any:
+        return labels_as_written(value)
+
     def read(self, value: Any, *, is_cell: bool) -> bytes:
         if isinstance(value, str):
             value = value.strip()
         if value is None or value == "":
             return self.blank()
+        return self.read_filled(value, is_cell)
+
+    def read_filled(self, value: Any, is_cell: bool) -> bytes:
         if self.settings.positive is not None:
             return self.two_valued(value, self.settings.positive.strip())
         if isinstance(value, str):
@@ -66,7 +81,10 @@ class LabelReader:
         if isinstance(value, bool):
             return TRUE if value else FALSE
         if isinstance(value, int | float):
-            raise BadLabel(f"'expected' is the number {value}. Set 'positive: 1' if 1 means true, or quote a label.")
+            raise BadLabel(
+                f"'expected' is the number {value}. Set 'positive: 1' if 1 means true, "
+                "or 'task: classification' if numbers are classes, or quote a label."
+            )
         return findings_json(value)
 
     def blank(self) -> bytes:
@@ -98,13 +116,9 @@ class LabelReader:
         return BOOLEANS[text.lower()] if text.lower() in ("true", "false") else findings_json(text)
 
     def cell(self, text: str) -> bytes:
-        if _SPREADSHEET_ERROR.fullmatch(text):
-            raise BadLabel(f"'expected' is the spreadsheet error {text}. Repair the formula and save again.")
-        if text.startswith("[") and text.endswith("]"):
-            try:
-                return findings_json(msgspec.json.decode(text))
-            except (msgspec.DecodeError, RecursionError):
-                raise BadLabel(f"{brief(text, 60)} is no JSON list. Use double quotes, or 'separator'.") from None
+        refuse_spreadsheet_error(text)
+        if (listed := cell_list(text)) is not None:
+            return findings_json(listed)
         if separator := self.settings.separator:
             labels = [label.strip() for label in text.split(separator) if label.strip()]
             return findings_json(labels) if labels else self.blank()
@@ -115,9 +129,24 @@ class LabelReader:
         if self.boolean_cell and self.label_cell:
             raise BadLabel(
                 f"'expected' holds both the boolean '{self.boolean_cell}' and the label '{self.label_cell}'. "
-                "Correct the one that is mistyped, or set 'separator' to read every value as labels."
+                "Correct the one that is mistyped, or set 'task: classification' if each value is a class, "
+                "or 'separator' to read every value as labels."
             )
         return as_boolean(text) or findings_json(text)
+
+
+def refuse_spreadsheet_error(text: str) -> None:
+    if _SPREADSHEET_ERROR.fullmatch(text):
+        raise BadLabel(f"'expected' is the spreadsheet error {text}. Repair the formula and save again.")
+
+
+def cell_list(text: str) -> list[Any] | None:
+    if not (text.startswith("[") and text.endswith("]")):
+        return None
+    try:
+        return msgspec.json.decode(text, type=list[Any])
+    except (msgspec.DecodeError, RecursionError):
+        raise BadLabel(f"{brief(text, 60)} is no JSON list. Use double quotes, or 'separator'.") from None
 
 
 def _same(one: str, other: str) -> bool:
@@ -128,7 +157,9 @@ def findings_json(value: Any) -> bytes:
     try:
         findings = read_findings(value)
     except UnreadableAnswer as error:
-        raise BadLabel(f"'expected' cannot be read: {error}.") from None
+        is_numbered = isinstance(value, list) and any(type(item) in (int, float) for item in value)
+        cure = " For numbered labels, set 'classes' or 'task: classification'." if is_numbered else ""
+        raise BadLabel(f"'expected' cannot be read: {error}.{cure}") from None
     shapes = {(found.label is None, found.start is None, found.end is None, found.line is None) for found in findings}
     if any(no_start != no_end for _, no_start, no_end, _ in shapes):
         raise BadLabel("an expected span needs both 'start' and 'end'. Add the other.")

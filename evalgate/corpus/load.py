@@ -1,17 +1,21 @@
 """Loads the corpus that a spec names."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from evalgate.corpus.builder import SORTED_ENCODER, CaseBuilder
+from evalgate.corpus.class_labels import label_reader
+from evalgate.corpus.class_names import read_class_names
 from evalgate.corpus.discover import discover
 from evalgate.corpus.files import read_files
 from evalgate.corpus.records import read_records
+from evalgate.corpus.sources import Source, file_sources
 from evalgate.model.cases import EXPECTED, Cases
 from evalgate.model.settings import Spec
-from evalgate.support.errors import plural
+from evalgate.support.errors import plural, some
 from evalgate.support.lines import Indices
 
 
@@ -23,9 +27,31 @@ class Corpus(NamedTuple):
 
 def load_corpus(spec: Spec, folder: Path) -> Corpus:
     files, warnings = discover(spec.corpus, folder, spec.at(spec.corpus.line))
+    if spec.corpus.layout == "files":
+        builder = CaseBuilder()
+        read_files(files, spec.corpus, builder)
+        corpus = _finish(builder)
+    else:
+        corpus = load_sources(file_sources(files, spec.corpus), spec, folder)
+    return corpus._replace(warnings=warnings + corpus.warnings)
+
+
+def load_sources(sources: Iterable[Source], spec: Spec, folder: Path) -> Corpus:
     builder = CaseBuilder()
-    read = read_files if spec.corpus.layout == "files" else read_records
-    read(files, spec.corpus, builder)
+    builder.classes = read_class_names(spec, folder)
+    read_records(sources, spec.corpus, label_reader(spec, builder.classes), builder)
+    corpus = _finish(builder)
+    unused = [name for name in builder.classes if name not in corpus.cases.vocabulary.labels]
+    if unused and spec.corpus.positive is None:
+        corpus.warnings.append(
+            f"No case expects {len(unused):,} of the {len(builder.classes):,} names in 'classes', "
+            f"so the figures say nothing of how well they are found: {some(unused)}."
+        )
+    return corpus
+
+
+def _finish(builder: CaseBuilder) -> Corpus:
+    warnings = []
     cases = builder.finish()
     if cases.vocabulary.has_steps and "depth" not in cases.tag_values:
         _tag_depths(builder, cases)

@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 import msgspec
 
 from evalgate.corpus.builder import SORTED_ENCODER
-from evalgate.corpus.discover import CorpusFile, discover
+from evalgate.corpus.discover import discover
 from evalgate.corpus.fields import folded
 from evalgate.corpus.files import text_without_labels
-from evalgate.corpus.records import read_batches, read_inputs
+from evalgate.corpus.reader import CorpusFile
+from evalgate.corpus.sources import file_sources
 from evalgate.model.cases import Cases
 from evalgate.model.settings import CorpusSettings, Fields
 from evalgate.support.errors import EvalgateError
@@ -75,6 +76,6 @@ def _inputs_of(file: CorpusFile, settings: CorpusSettings) -> Iterator[tuple[str
     if settings.layout == "files":
         yield file.name, text_without_labels(file, settings)
         return
-    for records in read_batches(file, settings):
-        for line, value in zip(records.lines, read_inputs(records, settings.fields), strict=True):
-            yield f"{file.name}:{line}", value
+    for records in next(file_sources([file], settings)).records():
+        for row, value in enumerate(records.inputs(settings.fields)):
+            yield records.place(row), value

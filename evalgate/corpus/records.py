@@ -1,115 +1,85 @@
-"""Reads files that hold cases as records: JSONL, JSON, YAML and tables."""
+"""Makes cases of records, whatever their source."""
 
 import re
-from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
-from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
 from evalgate.corpus.builder import ENCODER, SORTED_ENCODER, CaseBuilder
-from evalgate.corpus.discover import FORMATS, CorpusFile, format_suffix
 from evalgate.corpus.entities import join_entities
 from evalgate.corpus.fields import MISSING, Records, folded, label_column, named_columns
-from evalgate.corpus.labels import BadLabel, LabelReader, labels_as_written
-from evalgate.corpus.tables import read_table
+from evalgate.corpus.labels import BadLabel, LabelReader
+from evalgate.corpus.sources import Source
 from evalgate.model.cases import NO_TAGS
-from evalgate.model.settings import Column, CorpusSettings, Fields
-from evalgate.support import limits
-from evalgate.support.errors import EvalgateError, brief
-from evalgate.support.jsontext import Batch, read_json, read_jsonl
+from evalgate.model.settings import Column, CorpusSettings
+from evalgate.support.errors import EvalgateError, brief, suggest
 from evalgate.support.memo import Memo
-from evalgate.support.text import read_text
-from evalgate.support.yamltext import Items, as_text, load_documents
+from evalgate.support.yamltext import as_text
 
 _RESERVED_SPLITS = ("reserved", "holdout")
 _MEMO_ENTRIES = 50_000
+_SUGGESTED_KEYS = 1000
 _SPAN_END = re.compile(rb'"end":(\d+)')
 
 
-def read_records(files: list[CorpusFile], settings: CorpusSettings, builder: CaseBuilder) -> None:
-    labels = LabelReader(settings)
-    seen_columns: set[Column] = set()
-    namesakes = Counter(file.path.name for file in files)
-    for file in files:
+def read_records(
+    sources: Iterable[Source], settings: CorpusSettings, labels: LabelReader, builder: CaseBuilder
+) -> None:
+    seen, starts = _Seen(set(), set()), []
+    for source in sources:
         before = len(builder)
-        id_prefix = file.path.name if namesakes[file.path.name] == 1 else file.name
-        _FileReader(file, settings, labels, builder, id_prefix, seen_columns).read()
+        starts.append(source.start)
+        _SourceReader(source, settings, labels, builder, seen).read()
         if len(builder) == before:
-            raise EvalgateError(f"{file.name}:1: it holds no cases. Add some, or leave it out with 'exclude'.")
+            raise EvalgateError(f"{source.start}: it holds no cases. {source.cure_if_empty}")
     builder.clean_label = labels.negative
     optional = msgspec.structs.replace(settings.fields, id=None, input=[], expected={})
     for column in named_columns(optional):
-        if column not in seen_columns:
-            raise EvalgateError(f"{files[0].name}:1: 'fields' names '{column}', but no case has it. Correct the name.")
+        if column not in seen.columns:
+            hint = f" {suggest(str(column), sorted(seen.keys))}" if seen.keys else ""
+            raise EvalgateError(f"{starts[0]}: 'fields' names '{column}', but no case has it.{hint} Correct the name.")
 
 
-def read_batches(file: CorpusFile, settings: CorpusSettings) -> Iterator[Records]:
-    kind = FORMATS[format_suffix(file.path)]
-    if kind == "table":
-        batches = read_table(file, settings)
-    else:
-        reader = {"jsonl": read_jsonl, "json": read_json, "yaml": _read_yaml}[kind]
-        batches = reader(file.path, file.name, settings.encoding)
-    return (Records(batch, file.name) for batch in batches if batch.records)
+class _Seen(NamedTuple):
+    columns: set[Column]
+    """The optional columns that some case has."""
+    keys: set[str]
+    """Those to suggest. None are a table's, whose records hold only the columns that were asked for."""
 
 
-def read_inputs(records: Records, fields: Fields) -> list[Any]:
-    if not isinstance(fields.input, list):
-        return records.required(fields.input, "input")
-    columns = [records.required(column, "input") for column in fields.input]
-    names = list(map(str, fields.input))
-    return [dict(zip(names, values, strict=True)) for values in zip(*columns, strict=True)]
-
-
-def _read_yaml(path: Path, name: str, encoding: str | None) -> Iterator[Batch]:
-    for document in load_documents(read_text(path, name, encoding, limits.YAML_FILE_BYTES), name):
-        if isinstance(document, Items):
-            yield Batch(list(document), document.lines)
-        elif document is not None:
-            yield Batch([document], [getattr(document, "line", 1)])
-
-
-class _FileReader:
+class _SourceReader:
     def __init__(
-        self,
-        file: CorpusFile,
-        settings: CorpusSettings,
-        labels: LabelReader,
-        builder: CaseBuilder,
-        id_prefix: str,
-        seen_columns: set[Column],
+        self, source: Source, settings: CorpusSettings, labels: LabelReader, builder: CaseBuilder, seen: _Seen
     ) -> None:
-        self.file, self.settings, self.builder = file, settings, builder
-        self.id_prefix, self.seen_columns = id_prefix, seen_columns
+        self.source, self.settings, self.labels, self.builder, self.seen = source, settings, labels, builder, seen
         self.fields = settings.fields
-        self.kind = FORMATS[format_suffix(file.path)]
         self.first_index = len(builder)
         self.own_tags: dict[str, str] = {}
         self.label_name = label_column(settings.fields) or "expected"
-        is_cell = self.kind == "table"
+        is_cell = source.values.are_cells
         self.expected_json = Memo[bytes, bytes](lambda text: labels.read(msgspec.json.decode(text), is_cell=is_cell))
         self.tags_json = Memo[bytes, bytes](lambda text: self.tag_set(msgspec.json.decode(text)))
 
     def read(self) -> None:
-        batches = read_batches(self.file, self.settings)
+        batches = self.source.records()
         if isinstance(self.fields.expected, dict):
             joined, self.fields = join_entities(batches, self.fields, self.fields.expected)
-            batches = iter([Records(joined, self.file.name)] if joined.records else [])
+            batches = iter([self.source.as_records(joined)] if joined.records else [])
         opening = list(islice(batches, 2))
-        if sum(map(len, opening)) > 1:
-            name = self.file.path.name
-            self.own_tags = {"file": name[: name.lower().rindex(format_suffix(self.file.path))]}
+        if self.source.file_tag is not None and sum(map(len, opening)) > 1:
+            self.own_tags = {"file": self.source.file_tag}
         for records in chain(opening, batches):
             self.add(records)
 
     def add(self, records: Records) -> None:
         start = len(self.builder)
-        inputs = read_inputs(records, self.fields)
+        inputs = records.inputs(self.fields)
+        if not self.source.values.are_cells:
+            self.seen.keys.update(islice(records.keys, _SUGGESTED_KEYS - len(self.seen.keys)))
         self.builder.add(
-            records.name, records.lines, self.ids(records), inputs, self.expected(records), self.tags(records)
+            records.place_prefix, records.lines, self.ids(records), inputs, self.expected(records), self.tags(records)
         )
         self.note_long_spans(start, inputs)
         for row, note in self.given(records, self.fields.note or "note"):
@@ -129,7 +99,7 @@ class _FileReader:
         values = records.column(column)
         if values is None:
             return None
-        self.seen_columns.add(column)
+        self.seen.columns.add(column)
         return [None if value is MISSING else value for value in values]
 
     def given(self, records: Records, column: Column) -> Iterator[tuple[int, Any]]:
@@ -139,11 +109,11 @@ class _FileReader:
 
     def ids(self, records: Records) -> list[str]:
         values = records.required(self.fields.id, "id") if self.fields.id else records.column("id")
-        if values and self.kind != "table" and set(map(type, values)) == {str} and "" not in values:
+        if values and not self.source.values.are_cells and set(map(type, values)) == {str} and "" not in values:
             return values
         first = len(self.builder) - self.first_index + 1
         if not values:
-            return [f"{self.id_prefix}:{number}" for number in range(first, first + len(records))]
+            return [f"{self.source.id_prefix}:{number}" for number in range(first, first + len(records))]
         ids = []
         for row, value in enumerate(values):
             if isinstance(value, list | dict):
@@ -151,7 +121,7 @@ class _FileReader:
             name = "" if value is MISSING or value is None else as_text(value).strip()
             if not name and self.fields.id:
                 raise records.refuse(row, f"'{self.fields.id}' is blank. Give the case an id.")
-            ids.append(name or f"{self.id_prefix}:{first + row}")
+            ids.append(name or f"{self.source.id_prefix}:{first + row}")
         return ids
 
     def expected(self, records: Records) -> list[bytes]:
@@ -168,8 +138,8 @@ class _FileReader:
         return self.labelled(records, records.required(column, "expected"), int)
 
     def labelled(self, records: Records, values: list[Any], row_of: Callable[[int], int]) -> list[bytes]:
-        if self.kind == "yaml":
-            values = list(map(labels_as_written, values))
+        if self.source.values.keep_spelling:
+            values = list(map(self.labels.as_written, values))
         return self.interned(self.expected_json, values, records, row_of)
 
     def tags(self, records: Records) -> list[bytes]:
@@ -186,7 +156,7 @@ class _FileReader:
                 values = [value if isinstance(value, dict) else {str(named): value} for value in values]
         if not values:
             return [self.tags_json[NO_TAGS]] * len(records)
-        if self.kind == "yaml":
+        if self.source.values.keep_spelling:
             values = list(map(_tags_as_written, values))
         return self.interned(self.tags_json, values, records, int)
 

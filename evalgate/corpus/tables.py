@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import chain, islice
 
-from evalgate.corpus.discover import CorpusFile, format_suffix
 from evalgate.corpus.fields import folded, label_column, named_columns, required_columns
 from evalgate.corpus.labels import BOOLEANS
+from evalgate.corpus.reader import CorpusFile, Format, ValueStyle, format_suffix
 from evalgate.corpus.rows import Row, RowReader
 from evalgate.model.settings import Column, CorpusSettings
 from evalgate.support.errors import EvalgateError, brief, some, suggest
@@ -35,6 +35,9 @@ def read_table(file: CorpusFile, settings: CorpusSettings) -> Iterator[Batch]:
             yield Batch(records, numbers)
             records, numbers, size = [], [], 0
     yield Batch(records, numbers)
+
+
+TABLE = Format("table", (".csv", ".tsv", ".tab"), read_table, ValueStyle(are_cells=True))
 
 
 class _Table:

@@ -34,6 +34,10 @@ class CorpusSettings(msgspec.Struct, frozen=True):
     quotes: Literal["auto", "standard", "none"] = "auto"
     separator: str | None = None
     blank: Literal["refuse", "clean"] = "refuse"
+    classes: str | tuple[str, ...] | dict[str, str] | None = None
+    """As written: a file, names, or names by position. `Cases.classes` has them read and checked."""
+    class_lines: tuple[int, ...] = ()
+    """The spec's line for each of those."""
     line: int = 1
 
 

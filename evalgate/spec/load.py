@@ -3,6 +3,7 @@
 import codecs
 import io
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
@@ -13,7 +14,7 @@ from evalgate.spec.section import Section
 from evalgate.spec.stages import check_function, read_stage
 from evalgate.support import limits
 from evalgate.support.errors import EvalgateError
-from evalgate.support.yamltext import load_documents
+from evalgate.support.yamltext import Items, Mapping, as_text, load_documents
 
 _FILES_LAYOUT_KEYS = {"path", "layout", "exclude", "encoding", "unlabelled"}
 
@@ -62,7 +63,8 @@ def parse_spec(text: str, source: str, *, is_new: bool = True) -> Spec:
     for gate in spec.gates:
         if isinstance(gate, DeterminismGate) and spec.detector.kind == "predictions":
             problem = "recorded predictions cannot be run again, so they cannot show determinism"
-            raise EvalgateError(f"{spec.at(gate.line)}: gate '{gate.name}': {problem}. Remove the gate.")
+            gate_section = Section(Mapping(gate.line), source, f"gate '{gate.name}'", gate.line, is_new)
+            gate_section.lint(None, f"{problem}. Remove the gate.")
     return spec
 
 
@@ -73,12 +75,17 @@ def _corpus(top: Section) -> CorpusSettings:
     if section.values.get("layout") == "files":
         section.allow_only(_FILES_LAYOUT_KEYS, "'layout: files'")
     if "positive" in section and "separator" in section:
-        raise section.refuse("separator", "'positive' reads yes or no, and 'separator' labels. Keep one.")
+        section.lint("separator", "'positive' reads yes or no, and 'separator' labels. Keep one.")
+    if top.values.get("task") == "classification":
+        _check_classes_can_be_read(section)
+    classes, class_lines = _classes(section)
     corpus = section.build(
         CorpusSettings,
         texts=("positive",),
         path=section.listed("path"),
         exclude=section.listed("exclude"),
+        classes=classes,
+        class_lines=class_lines,
         line=section.line,
     )
     _check_label_is_no_input(corpus.fields, section.child("fields", "corpus"))
@@ -86,8 +93,32 @@ def _corpus(top: Section) -> CorpusSettings:
         io.TextIOWrapper(io.BytesIO(), codecs.lookup(corpus.encoding or "utf-8").name)
     except LookupError:
         problem = f"'{corpus.encoding}' is not a text encoding. Try utf-16, cp1252 or latin-1."
-        raise section.refuse("encoding", problem) from None
+        section.lint("encoding", problem)
     return corpus
+
+
+def _check_classes_can_be_read(section: Section) -> None:
+    if "positive" in section:
+        section.lint("positive", "'positive' reads yes or no, and 'task: classification' classes. Keep one.")
+    if section.values.get("layout") == "files":
+        problem = "'layout: files' labels lines, or a file as yes or no, so it gives no classes."
+        section.lint("layout", f"{problem} Remove 'task: classification', or list the cases in a table.")
+
+
+def _classes(section: Section) -> tuple[Any, list[int]]:
+    """The value with its names as written, and the line of each."""
+
+    def written(name: Any) -> str:
+        if isinstance(name, list | dict):
+            raise section.refuse("classes", "each of 'classes' is one name. Write them like [cat, dog].")
+        return "" if name is None else as_text(name)
+
+    given = section.values.get("classes")
+    if isinstance(given, Items):
+        return list(map(written, given)), given.lines
+    if isinstance(given, Mapping):
+        return {key: written(name) for key, name in given.items()}, [given.lines[key] for key in given]
+    return (None, []) if given is None else (written(given), [section.values.lines["classes"]])
 
 
 def _check_label_is_no_input(fields: Fields, section: Section) -> None:
@@ -95,13 +126,13 @@ def _check_label_is_no_input(fields: Fields, section: Section) -> None:
     for label in fields.expected.values() if isinstance(fields.expected, dict) else [fields.expected]:
         if any(f"{label}.".casefold().startswith(f"{field}.".casefold()) for field in inputs):
             problem = f"'{label}' is part of the input, so the detector would see the label."
-            raise section.refuse("input", f"{problem} List only the fields that it may see in 'input'.")
+            section.lint("input", f"{problem} List only the fields that it may see in 'input'.")
 
 
 def _scoring(section: Section) -> Scoring:
     overlap = section.amount("min_overlap", proportion=True)
     if overlap and section.values.get("match") != "overlap":
-        raise section.refuse("min_overlap", "'min_overlap' needs 'match: overlap'. Add it.")
+        section.lint("min_overlap", "'min_overlap' needs 'match: overlap'. Add it.")
     constraints = section.child("constraints", "scoring.constraints")
     for name in constraints.values:
         check_function(constraints, name)

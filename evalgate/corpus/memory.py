@@ -1,0 +1,90 @@
+"""Cases that are Python objects already: an iterable of mappings, or a pandas or polars frame."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
+from itertools import count, islice
+from pathlib import Path, PurePath
+from typing import Any
+
+from evalgate.corpus.fields import MISSING, Records
+from evalgate.corpus.load import Corpus, load_sources
+from evalgate.corpus.reader import ValueStyle
+from evalgate.corpus.sources import Source
+from evalgate.corpus.stand_ins import StandIns
+from evalgate.model.settings import Column, Fields, Spec
+from evalgate.support.errors import EvalgateError, brief, suggest
+from evalgate.support.jsontext import Batch
+
+_NAME = "cases"
+_PLACE_PREFIX = f"{_NAME}, row "
+_BATCH_ROWS = 2048
+
+
+def load_from_memory(cases: Any, spec: Spec) -> tuple[Corpus, Callable[[int], Any]]:
+    """The corpus, whose inputs are JSON stand-ins, and a way to the caller's own input at each of its positions."""
+    inputs: list[Any] = []
+    frame_rows = _frame_rows(cases)
+    rows = _mappings(cases) if frame_rows is None else frame_rows
+    as_records = partial(_ObjectRecords, stand_ins=StandIns(), kept_inputs=inputs, is_frame=frame_rows is not None)
+    source = Source(_batches(rows), as_records, ValueStyle(), start=_NAME, id_prefix=_NAME)
+    return load_sources([source], spec, Path()), inputs.__getitem__
+
+
+def _frame_rows(cases: Any) -> Iterator[dict[str, Any]] | None:
+    if hasattr(cases, "itertuples"):
+        rows = cases.itertuples(index=False, name=None)
+    elif hasattr(cases, "iter_rows"):
+        rows = cases.iter_rows()
+    else:
+        return None
+    names = list(map(str, cases.columns))
+    for name, times in Counter(names).items():
+        if times > 1:
+            raise EvalgateError(f"{_NAME}: two columns are named '{name}'. Rename one.")
+    return (dict(zip(names, row, strict=True)) for row in rows)
+
+
+def _mappings(cases: Any) -> Iterator[dict[str, Any]]:
+    is_iterable = isinstance(cases, Iterable) or hasattr(cases, "__len__")
+    if not is_iterable or isinstance(cases, str | bytes | PurePath | Mapping):
+        raise EvalgateError(
+            f"{_NAME}: this is a {type(cases).__name__}. Give a list of mappings like "
+            "[{'input': 'text', 'expected': 'label'}], or a pandas or polars DataFrame."
+        )
+    for number, row in enumerate(cases, 1):
+        if not isinstance(row, Mapping):
+            problem = f"a case is a mapping with 'input' and 'expected', not {brief(row, 60)}."
+            raise EvalgateError(f"{_PLACE_PREFIX}{number}: {problem}")
+        yield {str(key): value for key, value in row.items()}
+
+
+def _batches(rows: Iterator[dict[str, Any]]) -> Iterator[Batch]:
+    for first in count(1, _BATCH_ROWS):
+        if not (records := list(islice(rows, _BATCH_ROWS))):
+            return
+        yield Batch(records, range(first, first + len(records)))
+
+
+class _ObjectRecords(Records):
+    """Gives each column as JSON, and keeps the inputs as they came."""
+
+    def __init__(self, batch: Batch, stand_ins: StandIns, kept_inputs: list[Any], is_frame: bool) -> None:
+        super().__init__(batch, _PLACE_PREFIX)
+        self.stand_ins, self.kept_inputs, self.is_frame = stand_ins, kept_inputs, is_frame
+
+    def column(self, column: Column) -> list[Any] | None:
+        values = super().column(column)
+        return values and [value if value is MISSING else self.stand_ins.of(value) for value in values]
+
+    def inputs(self, fields: Fields) -> list[Any]:
+        stand_ins = super().inputs(fields)
+        as_given = super().column
+        self.kept_inputs += self.gather_inputs(fields, lambda column: as_given(column) or [])
+        return stand_ins
+
+    def lacks(self, row: int, column: Column, part: str) -> EvalgateError:
+        if not self.is_frame or super().column(column):
+            return super().lacks(row, column, part)
+        hint = suggest(str(column), self.records[row])
+        return EvalgateError(f"{_NAME}: the frame has no column '{column}'. {hint} Name its column in 'fields.{part}'.")
