@@ -1,5 +1,6 @@
 """Reads `corpus.classes`: names by position, from the spec or from a file."""
 
+import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,6 +15,7 @@ from evalgate.support.text import read_text
 from evalgate.support.yamltext import Items, Mapping, as_text, load_documents
 
 _TEXT_SUFFIXES = (".txt", ".names", ".labels", "")
+_NUMBERED_LINE = re.compile(r"\s*\d+(?:[\s,;:=]+|[.)]\s+)[^\d\s,]")
 _SHAPES = "Give a list of names, or a mapping of position to name like {0: cat, 1: dog}."
 
 
@@ -57,6 +59,13 @@ def _text_lines(path: Path, name: str, encoding: str | None) -> tuple[Any, list[
     """Only blank lines at the end are dropped: any other would shift the positions after it."""
     text = read_text(path, name, encoding, limits.SPEC_BYTES).rstrip()
     names = text.split("\n") if text else []
+    if len(names) > 1 and all(map(_NUMBERED_LINE.match, names)):
+        raise EvalgateError(
+            f"{name}:1: classes: each line starts with a number, which would be part of its name. "
+            "Leave only the names, in order from class 0, or list them in JSON or YAML."
+        )
+    if len(names) == 1 and re.search(r"[,;\t]", text):
+        raise EvalgateError(f"{name}:1: classes: the names are all on one line. Put each on a line of its own.")
     return names, list(range(1, len(names) + 1))
 
 
