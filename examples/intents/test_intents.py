@@ -1,0 +1,17 @@
+"""The same gates from pytest, on a model in memory."""
+
+from intents import CLASSES, read_rows, scores
+
+import evalgate
+
+
+def test_the_classifier_is_good_enough():
+    gates = {"accuracy": {"min": "80%"}, "macro_f1": {"min": "80%"}}
+    evalgate.evaluate(
+        scores,
+        read_rows("test.csv"),
+        gates,
+        fields={"input": "text", "expected": "intent"},
+        classes=CLASSES,
+        task="classification",
+    ).assert_passed()
