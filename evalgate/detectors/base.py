@@ -9,9 +9,11 @@ import msgspec
 
 from evalgate.model.answers import Answer, Exchange, above, chosen
 from evalgate.model.detector_settings import Role
-from evalgate.model.findings import Finding, read_findings
+from evalgate.model.findings import Finding
 
 _KEPT_REPLY_CHARACTERS = 65536
+
+ReadAnswer = Callable[[object], list[Finding]]
 
 
 class Detector(Protocol):
@@ -26,6 +28,7 @@ class Surroundings(NamedTuple):
     loading: Callable[[], AbstractContextManager[None]]
     """Stops the clock of the running case."""
     at_exit: Callable[[Callable[[], None]], None]
+    read: ReadAnswer
 
 
 class Reply(NamedTuple):
@@ -47,11 +50,11 @@ class CannotStart(Exception):
     """No case can be answered."""
 
 
-def as_answer(reply: object, threshold: float | None) -> Answer:
+def as_answer(reply: object, threshold: float | None, read: ReadAnswer) -> Answer:
     scored = None
     if type(reply) is Reply:
         reply, _, scored = reply
-    findings = read_findings(reply)
+    findings = read(reply)
     candidates = findings if scored is None else scored
     return chosen(findings if threshold is None else above(threshold, candidates), candidates)
 

@@ -6,14 +6,15 @@ import sys
 import sysconfig
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
 from evalgate.detectors.programs import find_program
+from evalgate.detectors.registry import KINDS
 from evalgate.model.detector_settings import DetectorSettings, Role, Stage
+from evalgate.model.reading import Reading
 from evalgate.support.errors import EvalgateError
-from evalgate.support.hashing import file_sha256
+from evalgate.support.hashing import file_sha256, sha256
 
 Fingerprint = dict[str, str]
 
@@ -21,8 +22,11 @@ FILE = "file "
 _LITTER = {".git", "__pycache__", "node_modules", ".venv", ".evalgate"}
 
 
-def fingerprint(stage: Stage, role: Role, folder: Path, search_path: str) -> Fingerprint:
+def fingerprint(stage: Stage, role: Role, folder: Path, search_path: str, reading: Reading) -> Fingerprint:
     parts = {f"{role}.by": stage.by} if stage.by else {}
+    if reading.classes:
+        # They may come from a file, which neither the spec's hash nor the corpus's would show.
+        parts[f"{role}.classes"] = sha256(msgspec.json.encode(reading.classes))
     for value, members in stage.variants.items():
         for number, settings in enumerate(members, 1):
             name = role + (f"[{value}]" if stage.by else "") + (f"[{number}]" if len(members) > 1 else "")
@@ -39,14 +43,9 @@ def surroundings_of(members: list[DetectorSettings], folder: Path, search_path: 
         files |= {FILE + _name(path, folder): path for path in _named_files(settings, folder)}
         if settings.argv and (program := find_program(settings.argv[0], folder, search_path)):
             files[f"program {Path(settings.argv[0]).name}"] = program
-        if settings.kind == "python":
-            parts["python"] = f"{sys.version_info.major}.{sys.version_info.minor}"
-        if settings.kind == "gguf":
-            from evalgate.detectors.model_files import library_build, locate, parts_of
-
-            parts |= library_build()
-            for kind, named in (("model", settings.target), ("adapter", settings.lora)):
-                files |= {f"{kind} {part}": locate(part, folder) for part in (parts_of(named) if named else ())}
+        kind = KINDS[settings.kind]
+        parts |= kind.machine_parts()
+        files |= kind.files(settings, folder)
     return parts | {name: _hash(path) for name, path in files.items()}
 
 
@@ -96,9 +95,10 @@ def _named_files(settings: DetectorSettings, folder: Path) -> Iterator[Path]:
         if not matches:
             raise EvalgateError(f"'sources' names '{pattern}', which matches no file beside the spec. Correct it.")
         yield from (path for match in matches for path in _files_at(folder / match))
-    words = [word.rpartition("=")[2] for word in settings.argv[1:]] + list(_texts(settings.options))
+    kind = KINDS[settings.kind]
+    words = [word.rpartition("=")[2] for word in settings.argv[1:]] + list(kind.possible_paths(settings))
     words += [module.replace(".", "/") + ending for module in settings.modules_run for ending in ("", ".py")]
-    for word in [*words, settings.target] if settings.kind == "predictions" else words:
+    for word in [*words, settings.target] if kind.target_is_file else words:
         path = Path(os.path.normpath(folder / word))
         # os.path, unlike pathlib, answers False for a word that is too long to be a path.
         if os.path.isfile(path) or (os.path.isdir(path) and folder in path.parents):  # noqa: PTH112, PTH113
@@ -111,11 +111,3 @@ def _files_at(path: Path) -> Iterator[Path]:
     for root, folders, names in os.walk(path) if path.name not in _LITTER else ():
         folders[:] = sorted(set(folders) - _LITTER)
         yield from (file for name in sorted(names) if (file := Path(root, name)).is_file())
-
-
-def _texts(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, list | dict):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _texts(item)

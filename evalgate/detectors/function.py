@@ -1,28 +1,70 @@
 """`python`: a function, plain or async."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cache, partial
 from importlib import import_module
 from pathlib import Path
 from types import CoroutineType
 from typing import Any
 
-from evalgate.detectors.base import CannotStart, Detector, Surroundings
-from evalgate.model.detector_settings import DetectorSettings
+from evalgate.detectors.base import CannotStart, CaseError, Detector, Surroundings
+from evalgate.detectors.kinds.python_kind import PythonSettings
 from evalgate.support.errors import suggest
 
 
-def build(settings: DetectorSettings, surroundings: Surroundings) -> Detector:
-    function = _find(settings.target, surroundings.folder)
-    if settings.options:
-        function = partial(function, **settings.options)
+def build(settings: PythonSettings, surroundings: Surroundings) -> Detector:
+    return as_detector(_find(settings.target, surroundings.folder), settings.options)
+
+
+def as_detector(function: Callable[..., object], options: Mapping[str, Any], *, gets_lists: bool = False) -> Detector:
+    owner = getattr(function, "__self__", None)
+    if not gets_lists and hasattr(owner, "get_params") and hasattr(owner, "fit"):
+        function = _explaining_lists(function)
+    if options:
+        function = partial(function, **options)
 
     def call(value: Any, finding: dict[str, Any] | None, _: str | None) -> object:
         answer = function(value) if finding is None else function(value, finding)
-        return _event_loop().run_until_complete(answer) if type(answer) is CoroutineType else answer
+        return _awaited(answer) if type(answer) is CoroutineType else answer
 
     return call
+
+
+def _explaining_lists(method: Callable[..., object]) -> Callable[..., object]:
+    def call(*arguments: Any, **options: Any) -> object:
+        try:
+            return method(*arguments, **options)
+        except Exception as error:
+            wrapper = f"def detect(x): return model.{getattr(method, '__name__', 'predict')}([x])[0]"
+            raise CaseError(
+                f"a scikit-learn method takes a list of inputs, so name a wrapper like `{wrapper}`. "
+                f"It raised {type(error).__name__}: {str(error)[:2000]}"
+            ) from None
+
+    return call
+
+
+def _awaited(coroutine: Any) -> object:
+    import asyncio
+
+    loop = _event_loop()
+    task = loop.create_task(coroutine)
+    try:
+        if asyncio._get_running_loop() is None:
+            return loop.run_until_complete(task)
+        # A notebook's own loop is running, and a thread can run only one.
+        return _loop_thread().submit(loop.run_until_complete, task).result()
+    finally:
+        if not task.done():
+            loop.call_soon_threadsafe(task.cancel)
+
+
+@cache
+def _loop_thread() -> Any:
+    from concurrent.futures import ThreadPoolExecutor
+
+    return ThreadPoolExecutor(1)
 
 
 @cache
@@ -53,11 +95,24 @@ def _find(target: str, folder: Path) -> Callable[..., object]:
         hint = f" {suggest(module_name, nearby)}" if nearby else ""
         raise CannotStart(f"no module '{module_name}' is beside the spec or installed in {sys.prefix}.{hint}") from None
     origin = getattr(found, "__file__", None) or module_name
-    for name in attributes.split("."):
-        if not hasattr(found, name):
-            public = [key for key, value in vars(found).items() if getattr(value, "__module__", "") == module_name]
-            raise CannotStart(f"{origin} has no '{name}'. {suggest(name, public)}")
-        found = getattr(found, name)
+    module, names = found, attributes.split(".")
+    for depth, name in enumerate(names):
+        if hasattr(found, name):
+            found = getattr(found, name)
+        elif depth:
+            owner = f"'{'.'.join(names[:depth])}' in {origin}, a {type(found).__name__},"
+            public = [key for key in dir(found) if not key.startswith("_") and key != name]
+            raise CannotStart(f"{owner} has no '{name}'. {suggest(name, public)}")
+        else:
+            raise CannotStart(f"{origin} has no '{name}'. {suggest(name, _offered(module, len(names) > 1))}")
     if not callable(found):
-        raise CannotStart(f"'{attributes}' in {origin} is not a function.")
+        raise CannotStart(
+            f"'{attributes}' in {origin} is not a function. Name one, or a method, as in model:clf.predict."
+        )
     return found  # type: ignore[no-any-return]
+
+
+def _offered(module: Any, wants_object: bool) -> list[str]:
+    if wants_object:
+        return [name for name in vars(module) if not name.startswith("_")]
+    return [name for name, value in vars(module).items() if getattr(value, "__module__", "") == module.__name__]

@@ -8,24 +8,24 @@ from typing import Any
 import numpy as np
 
 from evalgate.detectors.base import CannotStart, CaseError, Detector, Reply, Surroundings
+from evalgate.detectors.kinds.gguf_kind import GgufSettings
 from evalgate.detectors.llama import Context, Grammar, Logits, load_model
 from evalgate.detectors.model_files import locate
 from evalgate.detectors.prompt_tokens import PromptTokens, common_length
 from evalgate.detectors.prompting import choice_reply, describe_choices, generated_reply
 from evalgate.model.answers import Exchange
-from evalgate.model.detector_settings import DetectorSettings
 
 _MESSAGE_CHARACTERS = 200
 # No tokenizer packs more than this into a token, so longer text need not be tokenized to be refused.
 _MOST_CHARACTERS_A_TOKEN = 256
 
 
-def build(settings: DetectorSettings, surroundings: Surroundings) -> Detector:
+def build(settings: GgufSettings, surroundings: Surroundings) -> Detector:
     return _LocalModel(settings, surroundings)
 
 
 class _LocalModel:
-    def __init__(self, settings: DetectorSettings, surroundings: Surroundings) -> None:
+    def __init__(self, settings: GgufSettings, surroundings: Surroundings) -> None:
         self.settings, self.loading = settings, surroundings.loading
         self.model = load_model(locate(settings.target, surroundings.folder), settings.target, settings.gpu_layers)
         self.prompt = PromptTokens(self.model, settings)

@@ -12,6 +12,7 @@ from typing import Any
 import msgspec
 
 from evalgate.detectors.base import CannotStart, CaseError, Detector, Reply, Surroundings
+from evalgate.detectors.kinds.openai_kind import ServerSettings
 from evalgate.detectors.prompting import (
     as_plain_prompt,
     choice_reply,
@@ -21,7 +22,6 @@ from evalgate.detectors.prompting import (
     question,
 )
 from evalgate.model.answers import Exchange
-from evalgate.model.detector_settings import DetectorSettings
 from evalgate.support import limits
 from evalgate.support.errors import brief
 
@@ -40,12 +40,12 @@ class _NoRedirects(urllib.request.HTTPRedirectHandler):
         return None
 
 
-def build(settings: DetectorSettings, _: Surroundings) -> Detector:
+def build(settings: ServerSettings, _: Surroundings) -> Detector:
     return _Server(settings)
 
 
 class _Server:
-    def __init__(self, settings: DetectorSettings) -> None:
+    def __init__(self, settings: ServerSettings) -> None:
         self.settings = settings
         self.key = os.environ.get(settings.api_key_env, "").strip() if settings.api_key_env else ""
         if settings.api_key_env and not (self.key and self.key.isascii() and self.key.isprintable()):

@@ -1,29 +1,27 @@
 """`predictions`: answers that were recorded elsewhere."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from evalgate.detectors.base import as_answer
+from evalgate.detectors.kind import CorpusWork
 from evalgate.model.answers import Record, failure, packed
-from evalgate.model.cases import Cases
 from evalgate.model.detector_settings import DetectorSettings
 from evalgate.model.findings import UnreadableAnswer
+from evalgate.model.reading import Reading
 from evalgate.support.errors import EvalgateError, brief
 from evalgate.support.jsontext import read_jsonl
-from evalgate.support.lines import Indices
 from evalgate.support.yamltext import as_text
 
 
-def read_predictions(
-    settings: DetectorSettings, folder: Path, cases: Cases, todo: Indices, left_out: Container[str]
-) -> Iterator[Record]:
-    """`left_out` holds the ids of the corpus that are not in this run."""
+def read_predictions(settings: DetectorSettings, work: CorpusWork) -> Iterator[Record]:
+    job, cases, todo, left_out, _ = work
     name, is_wanted, first_lines = settings.target, np.zeros(len(cases), bool), np.zeros(len(cases), np.int64)
     is_wanted[todo] = True
-    for batch in read_jsonl(folder / name, name):
+    for batch in read_jsonl(Path(job.folder, name), name):
         for row, line in zip(batch.records, batch.lines, strict=True):
             place = f"{name}:{line}"
             if not isinstance(row, dict) or row.get("id") is None:
@@ -38,12 +36,12 @@ def read_predictions(
                 raise EvalgateError(f"{place}: the id '{case}' is repeated from line {first_lines[index]}. Keep one.")
             first_lines[index] = line
             if is_wanted[index]:
-                yield _record(index, row, settings, place)
+                yield _record(index, row, settings, job.reading, place)
     unanswered = packed(failure("the predictions have no row for this case"))
     yield from (Record(index, unanswered) for index in np.flatnonzero(is_wanted & (first_lines == 0)).tolist())
 
 
-def _record(index: int, row: dict[str, Any], settings: DetectorSettings, place: str) -> Record:
+def _record(index: int, row: dict[str, Any], settings: DetectorSettings, reading: Reading, place: str) -> Record:
     seconds = row.get("seconds")
     if seconds is not None and (type(seconds) not in (int, float) or not 0 <= seconds < 1e12):
         raise EvalgateError(f"{place}: 'seconds' is {brief(seconds)}. Write a number of 0 or more, or leave it out.")
@@ -51,7 +49,7 @@ def _record(index: int, row: dict[str, Any], settings: DetectorSettings, place: 
         if row.get("error") not in (None, False) and (row["error"] != "" or "findings" not in row):
             answer = failure(f"recorded error: {row['error']}")
         elif "findings" in row:
-            answer = as_answer(row["findings"], settings.threshold)
+            answer = as_answer(row["findings"], settings.threshold, reading.findings)
         else:
             answer = failure("its row has neither 'findings' nor 'error'")
     except UnreadableAnswer as error:

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from evalgate.detectors.base import CannotStart
+from evalgate.detectors.kinds.language_model import ModelSettings
 from evalgate.detectors.llama import Model
 from evalgate.detectors.prompting import Message, as_plain_prompt, conversation, question
-from evalgate.model.detector_settings import DetectorSettings
 from evalgate.model.prompts import PLACEHOLDER
 
 # Private-use characters mark where a case's text goes, through the chat template.
@@ -20,7 +20,7 @@ def common_length(one: Sequence[int], other: Sequence[int]) -> int:
 
 
 class PromptTokens:
-    def __init__(self, model: Model, settings: DetectorSettings) -> None:
+    def __init__(self, model: Model, settings: ModelSettings) -> None:
         self.model = model
         self.slots = [found[0] for found in PLACEHOLDER.finditer(settings.prompt)]
         marked = PLACEHOLDER.sub(lambda found: f"\ue000{self.slots.index(found[0])}\ue001", settings.prompt)

@@ -7,8 +7,8 @@ from typing import Any
 import msgspec
 
 from evalgate.detectors.base import CannotStart, CaseError, Reply
+from evalgate.detectors.kinds.language_model import Example, ModelSettings
 from evalgate.model.answers import Exchange
-from evalgate.model.detector_settings import DetectorSettings, Example
 from evalgate.model.findings import Finding, read_findings
 from evalgate.model.prompts import MissingField, as_prompt_text, fill
 from evalgate.support.errors import brief
@@ -32,7 +32,7 @@ def question(template: str, value: Any, finding: dict[str, Any] | None) -> str:
         raise CaseError(f"the prompt does not fit this case: {error}") from None
 
 
-def conversation(settings: DetectorSettings, last_question: str) -> list[Message]:
+def conversation(settings: ModelSettings, last_question: str) -> list[Message]:
     messages = [{"role": "system", "content": settings.system}] if settings.system else []
     for number, example in enumerate(settings.examples, 1):
         try:
@@ -49,7 +49,7 @@ def as_plain_prompt(messages: list[Message]) -> str:
     return "".join(message["content"] + ("" if message["role"] == "user" else "\n\n") for message in messages)
 
 
-def _example_reply(settings: DetectorSettings, example: Example) -> str:
+def _example_reply(settings: ModelSettings, example: Example) -> str:
     if settings.choices:
         written = as_prompt_text(example.answer)
         spellings = {choice.strip(): choice for choice in settings.choices}
@@ -63,7 +63,7 @@ def _example_reply(settings: DetectorSettings, example: Example) -> str:
     return json.dumps({"findings": findings}, ensure_ascii=False)
 
 
-def choice_reply(settings: DetectorSettings, probabilities: Mapping[str, float], exchange: Exchange) -> Reply:
+def choice_reply(settings: ModelSettings, probabilities: Mapping[str, float], exchange: Exchange) -> Reply:
     """Choices that stand for the same answer, or name the same finding, pool their probability."""
     answers: dict[bytes, float] = {}
     findings: dict[bytes, float] = {}
@@ -87,7 +87,7 @@ def describe_choices(probabilities: Mapping[str, float]) -> str:
     return ", ".join(f"{json.dumps(choice, ensure_ascii=False)} {probability:.4f}" for choice, probability in ranked)
 
 
-def generated_reply(settings: DetectorSettings, exchange: Exchange) -> Reply:
+def generated_reply(settings: ModelSettings, exchange: Exchange) -> Reply:
     try:
         generated = msgspec.json.decode(exchange.reply, type=_Generation).findings
     except (msgspec.DecodeError, RecursionError) as error:

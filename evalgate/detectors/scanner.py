@@ -9,20 +9,22 @@ import msgspec
 
 from evalgate.detectors import sarif
 from evalgate.detectors.base import CaseError, as_answer, as_bytes, write_case_file
+from evalgate.detectors.kind import CorpusWork
 from evalgate.detectors.programs import filled, mentions, read_output, require_program
 from evalgate.model.answers import Record, failure, packed
 from evalgate.model.cases import Cases
-from evalgate.model.detector_settings import DetectorSettings, Job
+from evalgate.model.detector_settings import DetectorSettings
+from evalgate.model.findings import UnreadableAnswer
 from evalgate.support import limits, process
 from evalgate.support.hashing import sha256
 from evalgate.support.lines import Indices
-from evalgate.support.supervisor import Supervisor
 
 # Each case has a folder of its own, so it is found in any form of URI, encoded or not.
 _TOKEN = re.compile(r"eg[0-9a-f]{14}")
 
 
-def scan(settings: DetectorSettings, job: Job, cases: Cases, todo: Indices, supervisor: Supervisor) -> Iterator[Record]:
+def scan(settings: DetectorSettings, asked: CorpusWork) -> Iterator[Record]:
+    job, cases, todo, _, supervisor = asked
     require_program(settings.argv[0], Path(job.folder), supervisor.environment()["PATH"])
     work = supervisor.new_folder()
     paths = {"dir": work / "cases", "output": work / "output.sarif"}
@@ -57,7 +59,11 @@ def scan(settings: DetectorSettings, job: Job, cases: Cases, todo: Indices, supe
             msgspec.structs.replace(found, message=found.message and staging.sub("", found.message))
             for found in map(text.located, results.get(index, ()))
         ]
-        yield Record(index, packed(as_answer(findings, settings.threshold)))
+        try:
+            answer = packed(as_answer(findings, settings.threshold, job.reading.findings))
+        except UnreadableAnswer as error:
+            answer = packed(failure(f"unreadable answer: {error}"))
+        yield Record(index, answer)
 
 
 def _stage(folder: Path, cases: Cases, todo: Indices, settings: DetectorSettings, seed: int) -> dict[str, int]:

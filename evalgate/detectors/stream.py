@@ -12,10 +12,11 @@ from typing import Any
 
 import msgspec
 
-from evalgate.detectors.base import CannotStart, CaseError, Detector, Reply, Surroundings, raw_output
+from evalgate.detectors.base import CannotStart, CaseError, Detector, ReadAnswer, Reply, Surroundings, raw_output
 from evalgate.detectors.programs import require_program
+from evalgate.model.class_answers import MisfitAnswer
 from evalgate.model.detector_settings import DetectorSettings
-from evalgate.model.findings import UnreadableAnswer, read_findings
+from evalgate.model.findings import UnreadableAnswer
 from evalgate.support import limits
 from evalgate.support.errors import brief
 from evalgate.support.process import describe_exit
@@ -52,6 +53,7 @@ class _Process:
         self.unsent = memoryview(b"")
         self.received = bytearray()
         self.searched = 0
+        self.read = surroundings.read
 
     def unread(self) -> int:
         waiting = fcntl.ioctl(self.unread_end, termios.FIONREAD, bytes(4))
@@ -84,7 +86,7 @@ class _Process:
         return line
 
     def holds_an_answer(self) -> bool:
-        return any(_read_answer(line) is not None for line in iter(self.next_line, None))
+        return any(_read_answer(line, self.read) is not None for line in iter(self.next_line, None))
 
     def stop(self) -> str:
         """Ends the process, and says how it ended."""
@@ -188,7 +190,7 @@ def _await_answer(process: _Process) -> Reply:
     noise, noise_time = b"", 0.0
     while True:
         for line in iter(process.next_line, None):
-            if reply := _read_answer(line):
+            if reply := _read_answer(line, process.read):
                 if process.holds_an_answer():
                     raise CaseError(_OUT_OF_STEP, reply.exchange)
                 return reply
@@ -200,10 +202,11 @@ def _await_answer(process: _Process) -> Reply:
         process.exchange(0.05)
 
 
-def _read_answer(line: bytes) -> Reply | None:
+def _read_answer(line: bytes, read: ReadAnswer) -> Reply | None:
     try:
         answer = msgspec.json.decode(line.removeprefix(b"\xef\xbb\xbf"))
-        read_findings(answer)
+        with contextlib.suppress(MisfitAnswer):
+            read(answer)
     except (UnicodeDecodeError, msgspec.DecodeError, RecursionError, UnreadableAnswer):
         return None
     return Reply(answer, raw_output(line))

@@ -63,7 +63,7 @@ def failure(error: str, before: Answer | None = None) -> Answer:
     return Answer([], error, before.all_candidates(), shown)
 
 
-def unspent(trace: list[Exchange] | None) -> list[Exchange] | None:
+def without_token_counts(trace: list[Exchange] | None) -> list[Exchange] | None:
     """The trace of a reused answer, whose tokens this run did not pay for."""
     return trace and [replace(exchange, prompt_tokens=None, reply_tokens=None) for exchange in trace]
 

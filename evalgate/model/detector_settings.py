@@ -1,52 +1,55 @@
 """The settings of a detector, a validator or a constraint. Workers import this, so it stays small."""
 
+from functools import cache
 from itertools import pairwise
-from typing import Any, Literal
+from typing import Annotated, Any, Literal, get_type_hints
 
 import msgspec
 
+from evalgate.model.reading import Reading
+
 Role = Literal["detector", "validator", "constraints"]
+Schema = dict[str, Any]
 
-MODEL_KINDS = ("gguf", "openai")
-WHOLE_CORPUS_KINDS = ("scanner", "predictions")
 HUB_PREFIX = "hf://"
+NAME: Schema = {"type": "string", "minLength": 1}
+_SECONDS: Schema = {"type": "number", "exclusiveMinimum": 0, "maximum": 10_000_000}
 
 
-class Example(msgspec.Struct, frozen=True, omit_defaults=True):
-    input: Any
-    answer: Any
-    finding: Any = None
+def key(description: str, **schema: Any) -> msgspec.Meta:
+    """Marks a field as a key of the spec. The spec's JSON Schema is derived from these."""
+    return msgspec.Meta(extra={"description": description, **schema})
+
+
+def like(definition: str) -> Schema:
+    return {"$ref": f"#/$defs/{definition}"}
+
+
+@cache
+def keys_of(settings: type) -> dict[str, Schema]:
+    hints = get_type_hints(settings, include_extras=True)
+    return {name: mark.extra for name, hint in hints.items() for mark in getattr(hint, "__metadata__", ())}
 
 
 class DetectorSettings(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """What several kinds share. A kind with keys of its own has a subclass."""
+
     kind: str
     target: str = ""
     """The function, file or URL, for the kinds that are not a command."""
     argv: tuple[str, ...] = ()
-    timeout: float = 300
-    load_timeout: float = 600
-    threshold: float | None = None
-    sources: tuple[str, ...] = ()
-    options: dict[str, Any] = {}
-    suffix: str | None = None
-    output: str = "json"
-    ok_exit: tuple[int, ...] = (0,)
-    flagged_exit: int = 1
-    template: str = "chat"
-    system: str | None = None
-    examples: tuple[Example, ...] = ()
-    prompt: str = "{input}"
-    choices: dict[str, Any] = {}
-    labels: tuple[str, ...] = ()
-    max_tokens: int = 512
-    context: int | None = None
-    lora: str | None = None
-    threads: int | None = None
-    gpu_layers: int = 0
-    model: str | None = None
-    api_key_env: str | None = None
-    concurrency: int = 4
-    retries: int = 4
+    timeout: Annotated[float, key("Seconds a case; for a scanner, the whole scan.", **_SECONDS)] = 300
+    load_timeout: Annotated[float, key("Seconds that loading may take.", **_SECONDS)] = 600
+    threshold: Annotated[float | None, key("Drop findings that score under this.", type="number")] = None
+    sources: Annotated[tuple[str, ...], key("More files for the fingerprint.", **like("paths"))] = ()
+    suffix: Annotated[
+        str | None, key("The kind of file in {file} and {dir}, such as .py.", type="string", pattern="^[^/]+$")
+    ] = None
+    output: Annotated[str, key("How a command answers.", enum=["json", "lines", "exit-code", "sarif"])] = "json"
+    ok_exit: Annotated[
+        tuple[int, ...],
+        key("Exit codes that are no error.", type=["array", "integer"], items={"type": "integer"}, minItems=1),
+    ] = (0,)
 
     @property
     def modules_run(self) -> list[str]:
@@ -71,7 +74,7 @@ class Stage(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 class Job(msgspec.Struct, frozen=True):
-    """All that a worker is told: no id, tag, note or label is among it."""
+    """All that a worker is told: no case's id, tag, note or label is among it."""
 
     role: Role
     members: tuple[DetectorSettings, ...]
@@ -80,3 +83,4 @@ class Job(msgspec.Struct, frozen=True):
     hash_seed: int = 1
     names: tuple[str, ...] = ()
     """For constraints: the name of each member."""
+    reading: Reading = Reading()

@@ -45,7 +45,7 @@ class UnreadableAnswer(ValueError):
 
 def read_findings(value: Any) -> list[Finding]:
     if type(value) is not list:
-        value = _builtin(value)
+        value = builtin(value)
         if isinstance(value, bool):
             return [Finding()] if value else []
         if isinstance(value, set | frozenset):
@@ -55,9 +55,14 @@ def read_findings(value: Any) -> list[Finding]:
     return [_finding(item, value) for item in value]
 
 
+def is_yes_or_no(value: object) -> bool:
+    """Python's booleans and numpy's."""
+    return type(value).__name__ in ("bool", "bool_")
+
+
 def _finding(item: Any, whole: Any = None) -> Finding:
     if type(item) is not str and type(item) is not dict:
-        item = _builtin(item)
+        item = builtin(item)
     if isinstance(item, str) and item.strip():
         return Finding(item)
     if not isinstance(item, dict):
@@ -108,11 +113,11 @@ def _as_json(value: Any) -> Any:
 
 
 def _json_stand_in(value: Any) -> Any:
-    converted = _builtin(value)
+    converted = builtin(value)
     return repr(value) if converted is value else converted
 
 
-def _builtin(value: Any) -> Any:
+def builtin(value: Any) -> Any:
     """Unwraps what detectors commonly return: numpy values, enums of text, dataclasses, named tuples."""
     if isinstance(value, Finding):
         return value.as_mapping() or {"label": None}

@@ -1,4 +1,4 @@
-"""Inside a worker: calls the user's code for one case, and turns whatever happens into a record."""
+"""Calls the user's code for one case, and turns whatever happens into a record."""
 
 import os
 from collections.abc import Callable, Iterator
@@ -12,10 +12,10 @@ import msgspec
 from msgspec.structs import replace
 
 from evalgate.detectors import registry
-from evalgate.detectors.base import CannotStart, CaseError, Reply, Surroundings, as_answer, joined
+from evalgate.detectors.base import CannotStart, CaseError, Detector, Reply, Surroundings, as_answer, joined
 from evalgate.model.answers import ANSWERS, RECORDS, Answer, Exchange, Record, failure, packed
-from evalgate.model.detector_settings import MODEL_KINDS, Job
-from evalgate.model.findings import Finding, UnreadableAnswer
+from evalgate.model.detector_settings import DetectorSettings, Job
+from evalgate.model.findings import Finding, UnreadableAnswer, is_yes_or_no
 from evalgate.running.wire import CALLS, IS_LOADING
 from evalgate.support import limits
 from evalgate.support.errors import brief
@@ -25,12 +25,23 @@ FLAGGED, CLEAN = packed(Answer([Finding()])), packed(Answer([]))
 
 
 class Answerer:
-    def __init__(self, job: Job, scratch: Path, slot: memoryview) -> None:
-        self.job, self.slot = job, slot
+    def __init__(
+        self,
+        job: Job,
+        scratch: Path,
+        slot: memoryview,
+        *,
+        build: Callable[[DetectorSettings, Surroundings], Detector] = registry.build,
+        value_of: Callable[[Any], object] = _decode,
+        stops: tuple[type[BaseException], ...] = (CannotStart,),
+    ) -> None:
+        """`value_of` makes an input from its source, by default a line of JSON. `stops` are no error of a case."""
+        self.job, self.slot, self.value_of, self.stops = job, slot, value_of, stops
+        self.read = job.reading.verdict if job.role == "validator" else job.reading.findings
         self.closers: list[Callable[[], None]] = []
-        surroundings = Surroundings(job.role, Path(job.folder), scratch, self.loading, self.closers.append)
-        self.detectors = [registry.build(settings, surroundings) for settings in job.members]
-        self.is_alone = len(job.members) == 1
+        surroundings = Surroundings(job.role, Path(job.folder), scratch, self.loading, self.closers.append, self.read)
+        self.detectors = [build(settings, surroundings) for settings in job.members]
+        self.takes_booleans_as_they_are = len(job.members) == 1 and not job.reading.one_class
         self.trace: list[Exchange] | None = None
         self.loading_seconds = self.seconds = 0.0
 
@@ -44,17 +55,15 @@ class Answerer:
             self.slot[CALLS] += 1
             self.slot[IS_LOADING] = 0
 
-    def call(self, member: int, line: bytes, finding: Finding | None, file_name: str | None) -> object:
+    def call(self, member: int, source: Any, finding: Finding | None, file_name: str | None) -> object:
         # Decoded for each call, so that one call cannot change what the next one sees.
-        value = _decode(line)
+        value = self.value_of(source)
         self.slot[CALLS] += 1
         self.loading_seconds, started = 0.0, perf_counter()
         try:
             reply = self.detectors[member](value, finding.as_mapping() if finding else None, file_name)
             if isinstance(reply, Iterator):
-                reply = list(islice(reply, limits.YIELDED_FINDINGS + 1))
-                if len(reply) > limits.YIELDED_FINDINGS:
-                    raise CaseError(f"it yielded more than the limit of {limits.YIELDED_FINDINGS:,} findings")
+                reply = _drained(reply)
         finally:
             elapsed = perf_counter() - started - self.loading_seconds
             self.seconds += elapsed
@@ -68,20 +77,31 @@ class Answerer:
         if exchange:
             self.trace = [*(self.trace or ()), replace(exchange, stage=self.job.role)]
 
-    def detect(self, case: int, line: bytes, _: bytes, file_name: str | None) -> Record:
+    def detect(self, case: int, source: Any, _: bytes, file_name: str | None) -> Record:
         self.trace, self.seconds = None, 0.0
         try:
-            first = self.call(0, line, None, file_name)
-            if self.is_alone and type(first) is bool:
+            first = self.call(0, source, None, file_name)
+            if self.takes_booleans_as_they_are and type(first) is bool:
                 return Record(case, FLAGGED if first else CLEAN, round(self.seconds, 7))
-            answers = [as_answer(first, self.job.members[0].threshold)]
+            answers = [as_answer(first, self.job.members[0].threshold, self.read)]
             for member in range(1, len(self.detectors)):
-                answers.append(as_answer(self.call(member, line, None, file_name), self.job.members[member].threshold))
+                answers.append(
+                    as_answer(self.call(member, source, None, file_name), self.job.members[member].threshold, self.read)
+                )
             return Record(case, _bounded(joined(answers)), round(self.seconds, 7), trace=self.trace)
         except BaseException as error:
             return self.failed(case, error, None)
 
-    def refine(self, case: int, line: bytes, earlier: bytes, file_name: str | None) -> Record:
+    def record(self, case: int, reply: object, seconds: float) -> Record:
+        """For a reply that came with those of other cases."""
+        self.trace, self.seconds = None, seconds
+        try:
+            reply = _drained(reply) if isinstance(reply, Iterator) else reply
+            return Record(case, _bounded(as_answer(reply, self.job.members[0].threshold, self.read)), round(seconds, 7))
+        except BaseException as error:
+            return self.failed(case, error, None)
+
+    def refine(self, case: int, source: Any, earlier: bytes, file_name: str | None) -> Record:
         """Runs a validator or the constraints on the record of the stage before."""
         before = RECORDS.decode(earlier)
         answer = ANSWERS.decode(before.answer)
@@ -90,33 +110,34 @@ class Answerer:
         self.trace, self.seconds = None, 0.0
         try:
             step = self.validate if self.job.role == "validator" else self.constrain
-            after = Record(case, _bounded(step(answer, line, file_name)), round(self.seconds, 7), trace=self.trace)
+            after = Record(case, _bounded(step(answer, source, file_name)), round(self.seconds, 7), trace=self.trace)
         except BaseException as error:
             after = self.failed(case, error, answer)
         return following(before, after, self.job)
 
-    def validate(self, answer: Answer, line: bytes, file_name: str | None) -> Answer:
+    def validate(self, answer: Answer, source: Any, file_name: str | None) -> Answer:
         kept: list[Finding] = []
+        scores_its_verdict = registry.kind_of(self.job).is_model
         for found in answer.findings:
             outcomes: list[Finding] = []
             for member, settings in enumerate(self.job.members):
-                reply = self.call(member, line, found, file_name)
-                for result in as_answer(reply, settings.threshold).findings:
-                    bare = replace(result, score=None) if settings.kind in MODEL_KINDS else result
+                reply = self.call(member, source, found, file_name)
+                for result in as_answer(reply, settings.threshold, self.read).findings:
+                    bare = replace(result, score=None) if scores_its_verdict else result
                     if (outcome := found if bare == Finding() else result) not in outcomes:
                         outcomes.append(outcome)
-            kept += outcomes
+            kept += self.job.reading.checked(outcomes)
         return answer if kept == answer.findings else Answer(kept, None, answer.all_candidates(), answer.findings)
 
-    def constrain(self, answer: Answer, line: bytes, file_name: str | None) -> Answer:
+    def constrain(self, answer: Answer, source: Any, file_name: str | None) -> Answer:
         meets = {
-            name: [_yes_or_no(self.call(member, line, found, file_name)) for found in answer.findings]
+            name: [_yes_or_no(self.call(member, source, found, file_name)) for found in answer.findings]
             for member, name in enumerate(self.job.names)
         }
         return replace(answer, meets=meets)
 
     def failed(self, case: int, error: BaseException, before: Answer | None) -> Record:
-        if isinstance(error, CannotStart):
+        if isinstance(error, self.stops):
             raise error
         stderr = None
         if isinstance(error, CaseError):
@@ -126,7 +147,7 @@ class Answerer:
             message = f"unreadable answer: {error}"
         else:
             message, stderr = describe_exception(error, self.job.folder)
-        answer = packed(failure(blame(self.job, message), before))
+        answer = packed(failure(with_stage_named(self.job, message), before))
         return Record(case, answer, round(self.seconds, 7), trace=self.trace, stderr=stderr or "")
 
 
@@ -139,7 +160,7 @@ def following(before: Record, after: Record, job: Job) -> Record:
     )
 
 
-def blame(job: Job, message: str) -> str:
+def with_stage_named(job: Job, message: str) -> str:
     return message if job.role == "detector" else f"in the {job.role}, {message}"
 
 
@@ -165,8 +186,15 @@ def describe_exception(error: BaseException, folder: str) -> tuple[str, str]:
     return line, passed.encode(errors="backslashreplace").decode().rstrip()
 
 
+def _drained(reply: Iterator[object]) -> list[object]:
+    items = list(islice(reply, limits.YIELDED_FINDINGS + 1))
+    if len(items) > limits.YIELDED_FINDINGS:
+        raise CaseError(f"it yielded more than the limit of {limits.YIELDED_FINDINGS:,} findings")
+    return items
+
+
 def _yes_or_no(reply: Any) -> bool:
-    if type(reply).__name__ not in ("bool", "bool_"):
+    if not is_yes_or_no(reply):
         raise UnreadableAnswer(f"a constraint answers true or false, not {brief(reply)}")
     return bool(reply)
 

@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from evalgate.detectors import fingerprint
-from evalgate.model.answers import ANSWERS, ENCODER, RECORDS, Record, unspent
+from evalgate.model.answers import ANSWERS, ENCODER, RECORDS, Record, without_token_counts
 from evalgate.model.detector_settings import Job
 from evalgate.running.feed import Answered, DiskFeed
 from evalgate.store.cache import Cache, Sources
@@ -20,7 +20,8 @@ class JobCache:
     def __init__(self, cache: Cache, job: Job, stage_fingerprint: dict[str, str], feed: DiskFeed, redact: bool) -> None:
         self.cache, self.feed, self.folder, self.redact = cache, feed, Path(job.folder), redact
         machine = {name: part for name, part in stage_fingerprint.items() if not name.startswith(job.role)}
-        whole = [__version__, job.role, job.members, job.names, machine, fingerprint.installed_packages(), redact]
+        packages = fingerprint.installed_packages()
+        whole = [__version__, job.role, job.members, job.names, job.reading, machine, packages, redact]
         self.job_hash = hashlib.sha256(msgspec.json.encode(whole))
 
     def keys(self, cases: Indices) -> Iterator[tuple[int, bytes]]:
@@ -40,7 +41,7 @@ class JobCache:
         for block, _ in self.feed.cases.inputs.blocks(todo):
             found = {index: RECORDS.decode(text) for index, key in self.keys(block) if (text := read(key))}
             records = [
-                Record(index, record.answer, cached=True, trace=unspent(record.trace))
+                Record(index, record.answer, cached=True, trace=without_token_counts(record.trace))
                 for index, record in found.items()
             ]
             if records:

@@ -32,8 +32,8 @@ class Cluster:
 
     @contextmanager
     def executor(self, job: Job, fingerprint: dict[str, str], watch: ModuleWatcher) -> Iterator["_RemoteJob"]:
-        order = remote.Order(os.urandom(8).hex(), __version__, job, fingerprint)
-        running = _RemoteJob(self.client, order, watch)
+        order = remote.Order(os.urandom(8).hex(), __version__, msgspec.json.encode(job), fingerprint)
+        running = _RemoteJob(self.client, order, Path(job.folder), watch)
         last_words = {}
         try:
             yield running
@@ -46,8 +46,8 @@ class Cluster:
 
 
 class _RemoteJob:
-    def __init__(self, client: Any, order: remote.Order, watch: ModuleWatcher) -> None:
-        self.client, self.order, self.watch = client, order, watch
+    def __init__(self, client: Any, order: remote.Order, folder: Path, watch: ModuleWatcher) -> None:
+        self.client, self.order, self.folder, self.watch = client, order, folder, watch
         self.in_flight: dict[Any, Indices] = {}
 
     def answer(self, feed: Feed, todo: Indices) -> Iterator[Answered]:
@@ -91,9 +91,8 @@ class _RemoteJob:
             ) from None
         if delivery.refusal:
             raise EvalgateError(f"on a Dask worker, {delivery.refusal}")
-        folder = Path(self.order.job.folder)
         own = {name: digest for name, digest in delivery.sources.items() if not name.startswith("file /")}
-        if changed := changed_sources(own, folder):
+        if changed := changed_sources(own, self.folder):
             raise EvalgateError(
                 f"a Dask worker has another {some(changed)} than this machine. Give all the same checkout."
             )

@@ -9,10 +9,11 @@ from typing import Self
 import msgspec
 import numpy as np
 
+from evalgate.detectors.registry import kind_of
 from evalgate.model.answers import ANSWERS, ENCODER, RECORDS, Record, failure, packed
 from evalgate.model.detector_settings import Job
 from evalgate.running import wire
-from evalgate.running.answering import blame, following, timed_out
+from evalgate.running.answering import following, timed_out, with_stage_named
 from evalgate.running.feed import Answered, Backlog, Feed, ModuleWatcher
 from evalgate.running.handle import NOTHING, WorkerHandle
 from evalgate.support.errors import EvalgateError, SpoiltAnswers
@@ -149,7 +150,7 @@ class Pool:
 
     def _lost(self, chunk: wire.Chunk, cause: str, output: str, seconds: float | None) -> bytes:
         before = RECORDS.decode(chunk.before) if chunk.before else None
-        answer = failure(blame(self.job, cause), ANSWERS.decode(before.answer) if before else None)
+        answer = failure(with_stage_named(self.job, cause), ANSWERS.decode(before.answer) if before else None)
         record = Record(chunk.cases[0], packed(answer), seconds, stderr=output or None)
         return ENCODER.encode_lines([following(before, record, self.job) if before else record])
 
@@ -160,7 +161,7 @@ class Pool:
         """Gives the user's exit handlers a moment, and hears what a stream has left to say."""
         for worker in self.workers:
             worker.hang_up()
-        deadline = time.monotonic() + _EXIT_SECONDS + self.timeout * (self.job.members[0].kind == "stream")
+        deadline = time.monotonic() + _EXIT_SECONDS + (self.timeout if kind_of(self.job).has_last_word else 0)
         while any(worker.is_ready for worker in self.workers) and time.monotonic() < deadline:
             self.selector.select(_TICK_SECONDS)
             for worker in list(self.workers):

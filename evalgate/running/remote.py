@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 
 from evalgate.detectors.fingerprint import loaded_sources, surroundings_of
-from evalgate.model.detector_settings import Job
+from evalgate.detectors.registry import decode_job
 from evalgate.running.pool import Pool
 from evalgate.running.wire import Chunk
 from evalgate.support.errors import EvalgateError, some
@@ -26,7 +26,8 @@ _IDLE_SECONDS = 120
 class Order(msgspec.Struct):
     token: str
     version: str
-    job: Job
+    job: bytes
+    """As JSON, since each kind has settings of its own type."""
     fingerprint: dict[str, str]
 
 
@@ -56,7 +57,7 @@ class _ChunkFeed:
 
 class _Resident:
     def __init__(self, order: Order) -> None:
-        self.order = order
+        self.order, self.job = order, decode_job(order.job)
         self.lock = threading.Lock()
         self.stack = ExitStack()
         self.pool: Pool | None = None
@@ -68,12 +69,12 @@ class _Resident:
 
     def watch(self, modules: dict[str, str]) -> None:
         for module, file in modules.items():
-            if source := loaded_sources({module: file}, self.order.job.members, Path(self.order.job.folder)):
+            if source := loaded_sources({module: file}, self.job.members, Path(self.job.folder)):
                 self.modules[module] = file
                 self.sources |= source
 
     def load(self) -> Pool:
-        job, folder = self.order.job, Path(self.order.job.folder)
+        job, folder = self.job, Path(self.job.folder)
         if self.order.version != __version__:
             raise EvalgateError(f"evalgate is {__version__}, not {self.order.version}. Install the same on all.")
         if not folder.is_dir():
@@ -121,7 +122,7 @@ _residents: dict[str, _Resident] = {}
 
 def answer_chunk(encoded_order: bytes, chunk: bytes) -> bytes:
     order = msgspec.msgpack.decode(encoded_order, type=Order)
-    resident = _residents.setdefault(order.token, _Resident(order))
+    resident = _residents.get(order.token) or _residents.setdefault(order.token, _Resident(order))
     try:
         delivery = resident.answer(msgspec.msgpack.decode(chunk, type=Chunk))
     except EvalgateError as error:

@@ -3,24 +3,25 @@
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from evalgate.detectors.fingerprint import loaded_sources
+from evalgate.detectors.kind import ByCorpus, CorpusWork
 from evalgate.model.answers import ENCODER, RECORDS, Record, redacted
-from evalgate.model.detector_settings import MODEL_KINDS, WHOLE_CORPUS_KINDS, Job
-from evalgate.model.saved import BASELINE_PASS, SCORED_PASS
+from evalgate.model.detector_settings import Job
 from evalgate.running.capacity import size_pool
 from evalgate.running.feed import Answered, DiskFeed, Executor, ModuleWatcher, batched
+from evalgate.running.passes import Pass
 from evalgate.running.pool import Pool
 from evalgate.running.progress import progress
-from evalgate.running.steps import Replay, Step, case_order
+from evalgate.running.steps import Replay, Step
 from evalgate.store.files import journal_name
 from evalgate.store.journal import Journal
 from evalgate.store.writer import RunWriter
 from evalgate.support.errors import SpoiltAnswers
-from evalgate.support.lines import Indices, Lines
+from evalgate.support.lines import Indices
 from evalgate.support.supervisor import Supervisor
 
 if TYPE_CHECKING:
@@ -32,7 +33,7 @@ if TYPE_CHECKING:
 class Runner:
     writer: RunWriter
     supervisor: Supervisor
-    members: Indices
+    own_cases: Indices
     """The cases of this run or shard."""
     workers: int | None = None
     cache: "Cache | None" = None
@@ -44,29 +45,29 @@ class Runner:
 
     def check_start(self, steps: Sequence[Step | Replay]) -> None:
         """Loads each job after the first, so that a typo in one does not surface an hour into the run."""
-        runnable = [step for step in steps if isinstance(step, Step) and step.stage.kind not in WHOLE_CORPUS_KINDS]
-        jobs = [(step, job) for step in runnable for job, _ in step.jobs(self.writer.cases, self.members, 1)]
+        runnable = [step for step in steps if isinstance(step, Step) and step.kind.mode != "corpus"]
+        jobs = [(step, job) for step in runnable for job, _ in step.jobs(self.writer.cases, self.own_cases, 1)]
         for step, job in jobs[1:]:
             with Pool(job, 1, self.supervisor, step.guard or (lambda _: None)) as pool:
                 pool.check_start()
 
-    def run_pass(self, name: str, steps: Sequence[Step | Replay]) -> None:
-        number = 1 if name == BASELINE_PASS else int(name)
+    def run_pass(self, planned: Pass) -> None:
+        name, steps, order = planned.name, planned.steps, planned.order(self.own_cases, planned.seed)
+        cases = self.writer.cases
+        if planned.inputs is not cases.inputs:
+            cases = replace(cases, inputs=planned.inputs)
         self.journals[name] = [journal_name(name, step.role) for step in steps]
         journals = [self.writer.journal(journal) for journal in self.journals[name]]
-        todo, before = journals[-1].missing(case_order(self.members, number)), None
+        todo, before = journals[-1].missing(order), None
         for step, saved in zip(steps, journals, strict=True):
             is_final, started = saved is journals[-1], time.monotonic()
             # A later stage needs the messages that `redact` keeps out of the run.
             is_private = self.writer.manifest.redacted and not is_final
             whole = Journal(self.supervisor.new_folder() / "answers", len(self.writer.cases)) if is_private else saved
-            title = (
-                step.role if name == SCORED_PASS else f"{'' if name == BASELINE_PASS else 'run '}{name}: {step.role}"
-            )
-            missing = whole.missing(todo)
+            title, missing = planned.title_of(step), whole.missing(todo)
             with (
-                progress(title, len(self.members), len(self.members) - len(missing)) as advance,
-                closing(self._answers(step, missing, before, number, whole)) as batches,  # type: ignore[type-var]
+                progress(title, len(order), len(order) - len(missing)) as advance,
+                closing(self._answers(step, missing, DiskFeed(cases, before), planned.seed, whole)) as batches,  # type: ignore[type-var]
             ):
                 for batch in batches:
                     if is_private:
@@ -86,25 +87,25 @@ class Runner:
                 self.inspect(record, is_final)
 
     def _answers(
-        self, step: Step | Replay, todo: Indices, before: Lines | None, seed: int, journal: Journal
+        self, step: Step | Replay, todo: Indices, feed: DiskFeed, seed: int, journal: Journal
     ) -> Iterator[Answered]:
         if isinstance(step, Replay):
             yield from batched(_replayed(step, todo))
             return
-        for job, cases in step.jobs(self.writer.cases, todo, seed):
-            if step.stage.kind in WHOLE_CORPUS_KINDS:
+        for job, group in step.jobs(feed.cases, todo, seed):
+            if isinstance(asked := step.kind.asked, ByCorpus):
                 from evalgate.running.whole_corpus import answer_all
 
-                yield from answer_all(job, self.writer.cases, cases, step.left_out, self.supervisor)
+                yield from answer_all(asked, CorpusWork(job, feed.cases, group, step.left_out, self.supervisor))
             else:
-                yield from self._run_job(step, job, cases, DiskFeed(self.writer.cases, before), journal)
+                yield from self._run_job(step, job, group, feed, journal)
 
     def _run_job(self, step: Step, job: Job, todo: Indices, feed: DiskFeed, journal: Journal) -> Iterator[Answered]:
         sources: dict[str, str] = {}
 
         def note_sources(loaded: dict[str, str]) -> None:
             if step.guard:
-                step.loaded |= loaded
+                step.loaded.update(loaded)
             else:
                 self.writer.note_sources(loaded)
 
@@ -117,7 +118,7 @@ class Runner:
 
         cache = None
         # Code from another commit must really be loaded, for its guard to see where it came from.
-        if self.cache and (not step.guard or step.stage.kind in MODEL_KINDS):
+        if self.cache and (not step.guard or step.kind.is_model):
             from evalgate.running.caching import JobCache
 
             cache = JobCache(self.cache, job, step.fingerprint, feed, self.writer.manifest.redacted)

@@ -6,15 +6,19 @@ from pathlib import Path
 
 import numpy as np
 
+from evalgate.detectors.kind import Kind
+from evalgate.detectors.registry import KINDS
 from evalgate.model.answers import Record
 from evalgate.model.cases import Cases
 from evalgate.model.detector_settings import Job, Role, Stage
+from evalgate.model.reading import Reading
+from evalgate.model.settings import Spec
 from evalgate.running.feed import ModuleWatcher
 from evalgate.support.errors import EvalgateError, suggest
 from evalgate.support.lines import Indices, Lines
 
 
-@dataclass
+@dataclass(frozen=True)
 class Step:
     """Runs the user's code."""
 
@@ -22,6 +26,7 @@ class Step:
     stage: Stage
     folder: Path
     fingerprint: dict[str, str]
+    reading: Reading = field(default_factory=Reading)
     names: tuple[str, ...] = ()
     left_out: Container[str] = field(default_factory=frozenset)
     """Ids that recorded predictions may hold although this run has no such case."""
@@ -30,17 +35,22 @@ class Step:
     loaded: dict[str, str] = field(default_factory=dict)
     """The modules that such code has loaded."""
 
+    @property
+    def kind(self) -> Kind:
+        return KINDS[self.stage.kind]
+
     def jobs(self, cases: Cases, todo: Indices, hash_seed: int) -> Iterator[tuple[Job, Indices]]:
         groups = {"": todo}
         if self.stage.by:
             strata, groups = cases.strata(self.stage.by), {}
-            for value, members in strata.items():
-                is_member = np.zeros(len(cases), bool)
-                is_member[members] = True
-                groups[value] = todo[is_member[todo]]
-        for value, members in groups.items():
-            if len(members):
-                yield (Job(self.role, self.stage.variants[value], str(self.folder), hash_seed, self.names), members)
+            for value, stratum in strata.items():
+                is_in_stratum = np.zeros(len(cases), bool)
+                is_in_stratum[stratum] = True
+                groups[value] = todo[is_in_stratum[todo]]
+        for value, group in groups.items():
+            if len(group):
+                variant = self.stage.variants[value]
+                yield Job(self.role, variant, str(self.folder), hash_seed, self.names, self.reading), group
 
     def check_variants(self, cases: Cases, place: str) -> None:
         tag = self.stage.by
@@ -54,7 +64,7 @@ class Step:
                 raise EvalgateError(f"{place}: {self.role}: there is no variant for {tag}={value}. {hint}")
 
 
-@dataclass
+@dataclass(frozen=True)
 class Replay:
     """Stands in for a detector with the records of a saved run."""
 
@@ -64,8 +74,5 @@ class Replay:
     role: Role = "detector"
 
 
-def case_order(cases: Indices, run_number: int) -> Indices:
-    """As given, then reversed, then shuffled anew for each further run."""
-    if run_number < 3:
-        return cases if run_number == 1 else cases[::-1]
-    return np.random.default_rng(run_number).permutation(cases)
+def reading_for(spec: Spec, cases: Cases) -> Reading:
+    return Reading(one_class=spec.task == "classification", classes=cases.classes)

@@ -1,33 +1,22 @@
 """Runs the kinds of detector that answer all cases at once."""
 
-from collections.abc import Container, Iterator
-from pathlib import Path
+from collections.abc import Iterator
 
 from evalgate.detectors.base import CannotStart, joined
-from evalgate.detectors.predictions import read_predictions
-from evalgate.detectors.scanner import scan
+from evalgate.detectors.kind import ByCorpus, CorpusWork
 from evalgate.model.answers import ANSWERS, RECORDS, Record, packed
-from evalgate.model.cases import Cases
-from evalgate.model.detector_settings import Job
 from evalgate.running.feed import Answered, batched
 from evalgate.store.journal import Journal
 from evalgate.support.errors import EvalgateError
-from evalgate.support.lines import Indices
-from evalgate.support.supervisor import Supervisor
 
 
-def answer_all(
-    job: Job, cases: Cases, todo: Indices, left_out: Container[str], supervisor: Supervisor
-) -> Iterator[Answered]:
+def answer_all(asked: ByCorpus, work: CorpusWork) -> Iterator[Answered]:
+    job, cases, _, _, supervisor = work
     # A fault in a late row must surface before any row is saved, or the run could be resumed past it.
     spools = [Journal(supervisor.new_folder() / "answers", len(cases)) for _ in job.members]
     for settings, spool in zip(job.members, spools, strict=True):
-        if settings.kind == "scanner":
-            records = scan(settings, job, cases, todo, supervisor)
-        else:
-            records = read_predictions(settings, Path(job.folder), cases, todo, left_out)
         try:
-            for batch in batched(records):
+            for batch in batched(asked.answer(settings, work)):
                 spool.append(*batch)
         except CannotStart as error:
             raise EvalgateError(f"the {job.role} cannot run: {error}") from None

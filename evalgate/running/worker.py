@@ -13,8 +13,8 @@ from typing import IO
 import msgspec
 
 from evalgate.detectors.base import CannotStart
+from evalgate.detectors.registry import decode_job
 from evalgate.model.answers import ENCODER, Record
-from evalgate.model.detector_settings import Job
 from evalgate.running import wire
 from evalgate.running.answering import Answerer, describe_exception
 from evalgate.support import limits
@@ -80,7 +80,7 @@ def main() -> None:
     slot = memoryview(mmap.mmap(slot_file, wire.SLOT_BYTES)).cast("q")
     requests, outbox = os.fdopen(requests_end, "rb"), _Outbox(os.fdopen(replies_end, "wb"))
     try:
-        answerer = Answerer(msgspec.json.decode(_receive(requests), type=Job), scratch, slot)
+        answerer = Answerer(decode_job(_receive(requests)), scratch, slot)
         outbox.send(wire.frame(wire.READY))
         threading.Thread(target=outbox.send_stragglers, daemon=True).start()
         while request := _receive(requests):

@@ -7,11 +7,13 @@ from typing import Any
 
 import msgspec
 
+from evalgate.detectors.kinds.python_kind import check_function
+from evalgate.detectors.registry import KINDS
 from evalgate.model.settings import Baseline, CorpusSettings, DeterminismGate, Fields, Scoring, Spec, Statistics
 from evalgate.spec.gates import read_gates
 from evalgate.spec.schema import validate
 from evalgate.spec.section import Section
-from evalgate.spec.stages import check_function, read_stage
+from evalgate.spec.stages import read_stage
 from evalgate.support import limits
 from evalgate.support.errors import EvalgateError
 from evalgate.support.yamltext import Items, Mapping, as_text, load_documents
@@ -61,7 +63,7 @@ def parse_spec(text: str, source: str, *, is_new: bool = True) -> Spec:
     )
     spec = msgspec.structs.replace(spec, gates=read_gates(top.child("gates"), scoring.constraints))
     for gate in spec.gates:
-        if isinstance(gate, DeterminismGate) and spec.detector.kind == "predictions":
+        if isinstance(gate, DeterminismGate) and not KINDS[spec.detector.kind].can_repeat:
             problem = "recorded predictions cannot be run again, so they cannot show determinism"
             gate_section = Section(Mapping(gate.line), source, f"gate '{gate.name}'", gate.line, is_new)
             gate_section.lint(None, f"{problem}. Remove the gate.")

@@ -7,6 +7,7 @@ from typing import Any
 
 from jsonschema import Draft202012Validator, ValidationError
 
+from evalgate.detectors.registry import KINDS
 from evalgate.support.errors import EvalgateError, brief, suggest
 from evalgate.support.yamltext import Items, Mapping, plain
 
@@ -36,12 +37,24 @@ _BOUND_WORDS = {
 }
 
 
+def schema() -> dict[str, Any]:
+    """schema.json, with the keys of every kind of detector in a stage and in its variants."""
+    whole: dict[str, Any] = json.loads(Path(__file__).with_name("schema.json").read_text(encoding="utf-8"))
+    keys = {kind.name: kind.schema for kind in KINDS.values()}
+    for kind in KINDS.values():
+        keys |= kind.keys
+    stage, variant = whole["$defs"]["stage"], whole["$defs"]["variant"]
+    stage["properties"] = keys | stage["properties"]
+    variant["properties"] = {key: {"$ref": f"#/$defs/stage/properties/{key}"} for key in keys}
+    return whole
+
+
 def schema_text() -> str:
-    return Path(__file__).with_name("schema.json").read_text(encoding="utf-8")
+    return json.dumps(schema(), indent=2) + "\n"
 
 
 def validate(document: Any, source: str) -> None:
-    validator = Draft202012Validator(json.loads(schema_text()))
+    validator = Draft202012Validator(schema())
     faults = [_describe(error, document) for error in validator.iter_errors(plain(document))]
     if faults:
         _, line, message = min(faults)

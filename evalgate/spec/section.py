@@ -32,6 +32,10 @@ class Section:
         line = self.values.lines.get(key, self.line)
         return Section(self.values.get(key, Mapping(line)), self.source, title or key, line, self.is_new)
 
+    def within(self, values: Mapping) -> "Section":
+        """Another mapping, spoken of as a part of this one."""
+        return Section(values, self.source, self.title, values.line, self.is_new)
+
     def refuse(self, key: str | None, problem: str) -> EvalgateError:
         line = self.values.lines.get(key or "", self.line)
         return EvalgateError(f"{self.source}:{line}: {self.title}: {problem}")

@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from urllib.parse import quote
 
 import msgspec
 
@@ -26,7 +27,8 @@ UNFINISHED = "UNFINISHED"
 
 
 def journal_name(run_pass: str, role: str) -> str:
-    return f"{ANSWERS}/{run_pass}.{role}.jsonl"
+    """A pass may have any name, so what a file's name or the seal cannot hold is percent-encoded."""
+    return f"{ANSWERS}/{quote(run_pass, safe='').replace('.', '%2E')}.{role}.jsonl"
 
 
 def role_of(journal: str) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 from evalgate.store import files
 from evalgate.support.hashing import file_sha256
 
-_LINE = re.compile(r"([0-9a-f]{64})  ((?:\w+/)?\w[\w.]*)\n", re.ASCII)
+_LINE = re.compile(r"([0-9a-f]{64})  ((?:\w+/)?[\w%~-][\w%~.-]*)\n", re.ASCII)
 _ALWAYS = (files.MANIFEST, files.SPEC, files.CASES, files.INPUTS, files.RESULTS)
 
 

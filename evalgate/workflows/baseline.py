@@ -1,16 +1,18 @@
 """Gets a baseline's answers on today's cases into the run, from a saved run or from another commit."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from evalgate.gates.metric import needs_baseline
 from evalgate.model.cases import Cases
 from evalgate.model.corpus_changes import edited_since
+from evalgate.model.detector_settings import Role
 from evalgate.model.saved import BASELINE_PASS, BaselineRecord, Choices
 from evalgate.model.settings import Spec, comparable
+from evalgate.running.passes import Pass
 from evalgate.running.runner import Runner
-from evalgate.running.steps import Replay, Step
+from evalgate.running.steps import Replay, Step, reading_for
 from evalgate.scoring.outcomes import CaseScorer
 from evalgate.scoring.summary import scorer_for
 from evalgate.store.saved import SavedRun, open_run
@@ -21,6 +23,8 @@ from evalgate.workflows.changes import score_without_errors
 from evalgate.workflows.checkout import Checkout, check_out
 from evalgate.workflows.replay import replay_baseline
 from evalgate.workflows.selection import select
+
+_ROLES: tuple[Role, ...] = ("detector", "validator")
 
 
 class _AnyId:
@@ -40,7 +44,7 @@ class SavedBaseline:
     def identity(self) -> str:
         return self.saved.identity
 
-    def run(self, runner: Runner, scoring_steps: list[Step]) -> BaselineRecord:
+    def run(self, runner: Runner, scoring_steps: tuple[Step, ...]) -> BaselineRecord:
         name = str(self.saved.folder)
         _run_pass(runner, [self.replay, *scoring_steps], self.spec, name)
         return BaselineRecord(name, fingerprint=self.saved.fingerprint)
@@ -58,15 +62,18 @@ class RefBaseline:
     def identity(self) -> str:
         return self.checkout.commit
 
-    def run(self, runner: Runner, scoring_steps: list[Step]) -> BaselineRecord:
+    def run(self, runner: Runner, scoring_steps: tuple[Step, ...]) -> BaselineRecord:
         checkout, earlier = self.checkout, self.checkout.spec
         if earlier is None:
             return BaselineRecord(checkout.name, has_spec=False)
         checkout.set_up()
-        steps = [checkout.step("detector", earlier.detector)]
-        steps += [checkout.step("validator", earlier.validator)] if earlier.validator else []
+        reading, stages = reading_for(self.spec, self.cases), [earlier.detector, earlier.validator]
+        steps = [
+            replace(checkout.step(role, stage, reading), left_out=_AnyId())
+            for role, stage in zip(_ROLES, stages, strict=True)
+            if stage
+        ]
         for step in steps:
-            step.left_out = _AnyId()
             step.check_variants(runner.writer.cases, earlier.at(step.stage.line))
         edited_cases = self._edited_cases(earlier)
         _run_pass(runner, [*steps, *scoring_steps], self.spec, checkout.name)
@@ -117,7 +124,7 @@ def _check_no_errors(records: Lines, spec: Spec, cases: Cases, name: str) -> Non
 
 def _run_pass(runner: Runner, steps: list[Step | Replay], spec: Spec, name: str) -> None:
     try:
-        runner.run_pass(BASELINE_PASS, steps)
+        runner.run_pass(Pass(BASELINE_PASS, tuple(steps), runner.writer.cases.inputs))
     except EvalgateError as error:
         raise EvalgateError(f"in the baseline {name}: {error}") from None
     _check_no_errors(runner.writer.journal(runner.journals[BASELINE_PASS][-1]).lines, spec, runner.writer.cases, name)

@@ -10,12 +10,16 @@ from functools import cached_property
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
+from msgspec.structs import replace
+
 from evalgate.detectors.fingerprint import fingerprint, is_installed
 from evalgate.detectors.programs import find_program
+from evalgate.detectors.registry import KINDS
 from evalgate.model.detector_settings import DetectorSettings, Role, Stage
+from evalgate.model.reading import Reading
 from evalgate.model.settings import Spec
-from evalgate.running.commands import run_setup
 from evalgate.running.steps import Step
+from evalgate.running.user_commands import run_setup
 from evalgate.spec.load import load_spec
 from evalgate.support import git, limits
 from evalgate.support.errors import EvalgateError
@@ -43,18 +47,25 @@ class Checkout:
         assert self.spec
         run_setup(self.spec, self.spec_path.parent, self.supervisor)
 
-    def step(self, role: Role, stage: Stage) -> Step:
+    def step(self, role: Role, stage: Stage, today: Reading) -> Step:
+        reading = replace(today, classes=self._classes or today.classes)
         folder, search_path = self.spec_path.parent, self.supervisor.environment()["PATH"]
         for settings in stage.members:
             for path in self._borrowed_paths(settings, search_path):
                 self._refuse(role, str(path))
         try:
-            parts = fingerprint(stage, role, folder, search_path)
+            parts = fingerprint(stage, role, folder, search_path, reading)
         except EvalgateError as error:
             raise EvalgateError(
                 f"in {self.name}: {error} A checkout holds only what is committed or made by 'setup'."
             ) from None
-        return Step(role, stage, folder, parts, guard=lambda modules: self._check_modules(role, modules))
+        return Step(role, stage, folder, parts, reading, guard=lambda modules: self._check_modules(role, modules))
+
+    @cached_property
+    def _classes(self) -> tuple[str, ...]:
+        """That commit's model numbers its classes as that commit does."""
+        assert self.spec
+        return ()
 
     def _is_current(self, path: Path) -> bool:
         path = Path(os.path.realpath(path))
@@ -71,9 +82,9 @@ class Checkout:
         )
 
     def _borrowed_paths(self, settings: DetectorSettings, search_path: str) -> Iterator[Path | str]:
-        words = [word.rpartition("=")[2] for word in settings.argv] + [settings.target] * (
-            settings.kind == "predictions"
-        )
+        words = [word.rpartition("=")[2] for word in settings.argv]
+        if KINDS[settings.kind].target_is_file:
+            words.append(settings.target)
         paths = [Path(word) for word in words if word.startswith(os.sep)]
         if settings.argv:
             paths += filter(None, [find_program(settings.argv[0], self.spec_path.parent, search_path)])

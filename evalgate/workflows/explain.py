@@ -5,7 +5,8 @@ from pathlib import Path
 from evalgate.model.answers import ANSWERS, RECORDS
 from evalgate.model.cases import EXPECTED
 from evalgate.model.history import Explanation, StageView
-from evalgate.model.saved import BASELINE_PASS, SCORED_PASS
+from evalgate.model.saved import SCORED_PASS
+from evalgate.running.passes import pass_title
 from evalgate.scoring.case_rows import case_row
 from evalgate.scoring.summary import scorer_for
 from evalgate.store.files import role_of
@@ -37,7 +38,7 @@ def _views(saved: SavedRun, run_pass: str, index: int) -> list[StageView]:
     views = []
     for journal in saved.results.journals[run_pass][0 if run_pass == SCORED_PASS else -1 :]:
         record, role = RECORDS.decode(saved.journal(journal).line(index)), role_of(journal)
-        title = {SCORED_PASS: role, BASELINE_PASS: "baseline"}.get(run_pass, f"run {run_pass}")
+        title = role if run_pass == SCORED_PASS else pass_title(run_pass)
         exchanges = [each for each in record.trace or () if each.stage == role and run_pass == SCORED_PASS]
         views.append(
             StageView(title, ANSWERS.decode(record.answer), record.seconds, record.cached, exchanges, record.stderr)

@@ -1,16 +1,19 @@
 """Everything about a run that is settled, and can be refused, before the first case."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from evalgate.detectors.fingerprint import fingerprint
+from evalgate.detectors.kinds.python_kind import PythonSettings
 from evalgate.gates import fit
 from evalgate.model.cases import Cases
-from evalgate.model.detector_settings import DetectorSettings, Role, Stage
-from evalgate.model.saved import Choices, Git, Manifest
+from evalgate.model.detector_settings import Role, Stage
+from evalgate.model.reading import Reading
+from evalgate.model.saved import SCORED_PASS, Choices, Git, Manifest
 from evalgate.model.settings import Spec
-from evalgate.running.steps import Replay, Step
+from evalgate.running.passes import Pass, repeats
+from evalgate.running.steps import Replay, Step, reading_for
 from evalgate.store.saved import open_run
 from evalgate.support.errors import EvalgateError
 from evalgate.support.hashing import sha256
@@ -24,7 +27,7 @@ from evalgate.workflows.replay import replay_candidates
 from evalgate.workflows.selection import Selection, select
 
 
-@dataclass
+@dataclass(frozen=True)
 class Plan:
     spec: Spec
     """With only the gates that this run judges."""
@@ -32,19 +35,20 @@ class Plan:
     choices: Choices
     selection: Selection
     cases: Cases
-    steps: list[Step | Replay]
-    scoring_steps: list[Step]
+    passes: tuple[Pass, ...]
+    """The scored one first. A baseline adds its own, whose steps are known only after its setup."""
+    scoring_steps: tuple[Step, ...]
     baseline: SavedBaseline | RefBaseline | None
     borrowed: dict[str, str]
 
     @property
-    def members(self) -> Indices:
+    def own_cases(self) -> Indices:
         number, total = self.choices.shard or (1, 1)
         return self.cases.everything()[number - 1 :: total]
 
     @property
     def fingerprint(self) -> dict[str, str]:
-        steps = [step for step in [*self.steps, *self.scoring_steps] if isinstance(step, Step)]
+        steps = [step for planned in self.passes for step in planned.steps if isinstance(step, Step)]
         return {name: part for step in steps for name, part in step.fingerprint.items()}
 
     def manifest(self, folder: Path, started: str, git: Git | None) -> Manifest:
@@ -81,37 +85,37 @@ def make_plan(spec: Spec, spec_path: Path, choices: Choices, supervisor: Supervi
             )
     if len(judged.command_gates) == len(judged.gates):
         cases = cases.subset(cases.everything()[:0])
-    plan = Plan(judged, spec_path, choices, selection, cases, [], [], None, {})
-    plan.baseline = find_baseline(spec, judged, spec_path, choices, selection.cases, cases, supervisor)
-    if plan.baseline:
-        plan.borrowed["baseline"] = plan.baseline.identity
-    if len(cases):
-        _add_steps(plan, supervisor)
-    return plan
+    baseline = find_baseline(spec, judged, spec_path, choices, selection.cases, cases, supervisor)
+    borrowed = {"baseline": baseline.identity} if baseline else {}
+    plan = Plan(judged, spec_path, choices, selection, cases, (), (), baseline, borrowed)
+    return _with_passes(plan, supervisor) if len(cases) else plan
 
 
-def _add_steps(plan: Plan, supervisor: Supervisor) -> None:
-    spec, choices, folder = plan.spec, plan.choices, plan.spec_path.parent
+def _with_passes(plan: Plan, supervisor: Supervisor) -> Plan:
+    spec, choices, folder, inputs = plan.spec, plan.choices, plan.spec_path.parent, plan.cases.inputs
+    reading, borrowed = reading_for(spec, plan.cases), dict(plan.borrowed)
 
-    def step(role: Role, stage: Stage) -> Step:
+    def step(role: Role, stage: Stage, reading: Reading) -> Step:
         try:
-            return Step(role, stage, folder, fingerprint(stage, role, folder, supervisor.environment()["PATH"]))
+            parts = fingerprint(stage, role, folder, supervisor.environment()["PATH"], reading)
         except EvalgateError as error:
             raise EvalgateError(f"{spec.at(stage.line)}: {role}: {error}") from None
+        return Step(role, stage, folder, parts, reading)
 
+    steps: list[Step | Replay] = []
     if choices.candidates_from:
         if spec.repeats > 1 and not (spec.validator or choices.validator_ref):
             raise EvalgateError(
                 "--candidates-from with no validator runs nothing, so it cannot show determinism. Use --only."
             )
         saved = open_run(Path(choices.candidates_from))
-        plan.steps.append(replay_candidates(saved, plan.cases, spec))
-        plan.borrowed["candidates"] = saved.identity
+        steps.append(replay_candidates(saved, plan.cases, spec))
+        borrowed["candidates"] = saved.identity
     else:
-        detector = step("detector", spec.detector)
-        if spec.detector.kind == "predictions":
-            detector.left_out = plan.selection.corpus.index_of
-        plan.steps.append(detector)
+        detector = step("detector", spec.detector, reading)
+        if detector.kind.mode == "corpus":
+            detector = replace(detector, left_out=plan.selection.corpus.index_of)
+        steps.append(detector)
     if choices.validator_ref:
         checkout = check_out(choices.validator_ref, "--validator-ref", plan.spec_path, supervisor)
         if not checkout.spec or not checkout.spec.validator:
@@ -119,14 +123,16 @@ def _add_steps(plan: Plan, supervisor: Supervisor) -> None:
                 f"--validator-ref: {checkout.name} has no {plan.spec_path.name} with a validator. Name another commit."
             )
         checkout.set_up()
-        plan.steps.append(checkout.step("validator", checkout.spec.validator))
-        plan.borrowed["validator"] = checkout.commit
+        steps.append(checkout.step("validator", checkout.spec.validator, reading))
+        borrowed["validator"] = checkout.commit
     elif spec.validator:
-        plan.steps.append(step("validator", spec.validator))
-    for each in plan.steps:
+        steps.append(step("validator", spec.validator, reading))
+    for each in steps:
         if isinstance(each, Step):
             each.check_variants(plan.cases, spec.at(each.stage.line))
+    scoring_steps: tuple[Step, ...] = ()
     if constraints := spec.scoring.constraints:
-        functions = tuple(DetectorSettings(kind="python", target=target) for target in constraints.values())
-        plan.scoring_steps.append(step("constraints", Stage({"": functions})))
-        plan.scoring_steps[0].names = tuple(constraints)
+        functions = tuple(PythonSettings(kind="python", target=target) for target in constraints.values())
+        scoring_steps = (replace(step("constraints", Stage({"": functions}), Reading()), names=tuple(constraints)),)
+    passes = (Pass(SCORED_PASS, (*steps, *scoring_steps), inputs), *repeats(tuple(steps), inputs, spec.repeats))
+    return replace(plan, passes=passes, scoring_steps=scoring_steps, borrowed=borrowed)

@@ -2,12 +2,13 @@
 
 from msgspec.structs import replace
 
-from evalgate.model.answers import ANSWERS, Record, above, chosen, packed, unspent
+from evalgate.detectors.registry import KINDS
+from evalgate.model.answers import ANSWERS, Record, above, chosen, packed, without_token_counts
 from evalgate.model.cases import Cases
 from evalgate.model.corpus_changes import align
 from evalgate.model.saved import SCORED_PASS
 from evalgate.model.settings import Spec
-from evalgate.running.steps import Replay
+from evalgate.running.steps import Replay, reading_for
 from evalgate.spec.load import parse_spec
 from evalgate.store.saved import SavedRun
 from evalgate.support.errors import EvalgateError
@@ -39,9 +40,16 @@ def replay_candidates(saved: SavedRun, cases: Cases, spec: Spec) -> Replay:
             f"--candidates-from {saved.folder}: it is redacted, so a validator would not see its findings whole. "
             "Run the detector."
         )
-    earlier, today = ([member.threshold for member in each.detector.members] for each in (spec_of(saved), spec))
+    its_spec = spec_of(saved)
+    if reading_for(its_spec, saved.cases) != reading_for(spec, cases):
+        raise EvalgateError(
+            f"--candidates-from {saved.folder}: its answers were read under another 'task' or other 'classes'. "
+            "Run the detector."
+        )
+    earlier, today = ([member.threshold for member in each.detector.members] for each in (its_spec, spec))
     is_unchanged = earlier == today or len(set(earlier + today)) == 1
-    if not is_unchanged and (len(set(today)) > 1 or (today[0] is None and spec.detector.members[0].choices)):
+    gives_only_likeliest = KINDS[spec.detector.kind].gives_only_likeliest(spec.detector.members[0])
+    if not is_unchanged and (len(set(today)) > 1 or (today[0] is None and gives_only_likeliest)):
         raise EvalgateError(
             f"--candidates-from {saved.folder}: a replay takes that run's thresholds, or one new 'threshold' for all."
         )
@@ -50,7 +58,7 @@ def replay_candidates(saved: SavedRun, cases: Cases, spec: Spec) -> Replay:
         if not is_unchanged and (answer := ANSWERS.decode(record.answer)).error is None:
             candidates = answer.all_candidates()
             record.answer = packed(chosen(candidates if today[0] is None else above(today[0], candidates), candidates))
-        return replace(record, seconds=None, trace=unspent(record.trace))
+        return replace(record, seconds=None, trace=without_token_counts(record.trace))
 
     return Replay(saved.answers(SCORED_PASS, stage=0).subset(positions), adapt)
 

@@ -6,13 +6,13 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
+from evalgate.detectors.registry import KINDS
 from evalgate.gates import fit
 from evalgate.model.answers import ANSWERS, Record
 from evalgate.model.cases import EXPECTED
-from evalgate.model.detector_settings import WHOLE_CORPUS_KINDS
-from evalgate.model.saved import SCORED_PASS, Choices, Git, Results
-from evalgate.running.commands import run_command_gate, run_setup
+from evalgate.model.saved import Choices, Git, Results
 from evalgate.running.runner import Runner
+from evalgate.running.user_commands import run_command_gate, run_setup
 from evalgate.scoring.summary import scorer_for
 from evalgate.spec.load import load_spec
 from evalgate.store.saved import is_unfinished
@@ -89,7 +89,7 @@ def run(
             writer = stack.enter_context(
                 start_run(folder, plan.manifest(folder, started, git), settings.text, plan.cases, is_given=bool(output))
             )
-        runner = Runner(writer, supervisor, plan.members, workers)
+        runner = Runner(writer, supervisor, plan.own_cases, workers)
         warnings = _equip(runner, plan, stack, cache, scheduler)
         results = _execute(plan, runner, git, clock, warnings, _stop_at_errors(plan) if fail_fast else None)
         return finish(writer, results, settings)
@@ -120,7 +120,7 @@ def _suggest_resume(error: BaseException | None, folder: Path) -> None:
 def _equip(runner: Runner, plan: Plan, stack: ExitStack, cache: bool, scheduler: str | None) -> list[str]:
     """Opens the cache and the cluster, and says where one that was asked for does not apply."""
     warnings = []
-    if plan.spec.detector.kind in WHOLE_CORPUS_KINDS and (cache or scheduler):
+    if KINDS[plan.spec.detector.kind].mode == "corpus" and (cache or scheduler):
         warnings.append(
             "The detector answers all cases at once, so it ran here, "
             f"without {'the cache' if cache else 'the cluster'}."
@@ -147,15 +147,12 @@ def _execute(
     inspect: Callable[[Record, bool], None] | None,
 ) -> Results:
     spec, writer, baseline = plan.spec, runner.writer, None
-    if plan.steps:
-        steps = [*plan.steps, *plan.scoring_steps]
-        if not runner.cache and not runner.cluster:
-            runner.check_start(steps)
-        runner.inspect = inspect
-        runner.run_pass(SCORED_PASS, steps)
-        for number in range(2, spec.repeats + 1):
-            runner.run_pass(str(number), plan.steps)
-        runner.inspect = None
+    if plan.passes and not runner.cache and not runner.cluster:
+        runner.check_start(plan.passes[0].steps)
+    runner.inspect = inspect
+    for planned in plan.passes:
+        runner.run_pass(planned)
+    runner.inspect = None
     is_first_shard = (plan.choices.shard or (1, 1))[0] == 1
     commands = {
         gate.name: run_command_gate(gate, plan.spec_path.parent, runner.supervisor, redact=spec.redact)

@@ -5,10 +5,9 @@ import pytest
 from harness import refusal
 from jsonschema import Draft202012Validator
 
-from evalgate.model.detector_settings import DetectorSettings
+from evalgate.detectors.registry import KINDS
 from evalgate.spec.load import load_spec, parse_spec
 from evalgate.spec.schema import schema_text
-from evalgate.spec.stages import KEYS
 from evalgate.support.yamltext import load_documents, plain
 
 CORPUS, DETECTOR, GATES = "corpus: c.jsonl\n", "detector: {python: 'a:b'}\n", "gates: {recall: {min: 5%}}\n"
@@ -175,6 +174,28 @@ def test_a_spec_saved_on_windows_reads_the_same(box):
 def test_the_schema_is_valid_and_every_detector_key_in_it_is_used():
     schema = json.loads(schema_text())
     Draft202012Validator.check_schema(schema)
-    keys = set(schema["$defs"]["stage"]["properties"]) - {"by", "variants", *KEYS}
-    assert keys == set().union(*KEYS.values())
-    assert keys <= set(DetectorSettings.__struct_fields__)
+    stage, variant = (schema["$defs"][name]["properties"] for name in ("stage", "variant"))
+    assert set(variant) == set(stage) - {"by", "variants"}
+    assert set(variant) == {key for kind in KINDS.values() for key in (kind.name, *kind.keys)}
+    # Two kinds that declared one key differently would leave only the last in the schema.
+    assert all(stage[key] == rule for kind in KINDS.values() for key, rule in kind.keys.items())
+
+
+@pytest.mark.parametrize(
+    "detector",
+    [
+        "python: detect",
+        "python: 'a:b', by: set",
+        "python: 'a:b', by: set, variants: {x: {lora: y}}",
+        "scanner: bandit -r .",
+        "command: 'c {dir}', flagged_exit: 3",
+        "gguf: m.gguf",
+        f"{MODEL}, prompt: Is it bad, examples: [{{input: x, answer: c}}]",
+        "gguf: m.gguf, choices: {a: 1, b: 0}",
+        "openai: localhost, labels: [a], threshold: 0.5",
+    ],
+)
+def test_a_saved_detector_need_not_meet_the_rules_for_new_ones(detector):
+    text = f"{CORPUS}detector: {{{detector}}}\n{GATES}"
+    assert refusal(parse_spec, text, "g.yaml")
+    assert parse_spec(text, "g.yaml", is_new=False).detector.kind == detector.partition(":")[0]

@@ -19,8 +19,8 @@ from evalgate.detectors.base import (
     raw_output,
     write_case_file,
 )
+from evalgate.detectors.kinds.command_kind import CommandSettings
 from evalgate.detectors.programs import filled, mentions, read_output, require_program
-from evalgate.model.detector_settings import DetectorSettings
 from evalgate.support import limits, process
 from evalgate.support.errors import brief
 
@@ -30,7 +30,7 @@ _UNCAUGHT_EXCEPTION = re.compile(
 )
 
 
-def build(settings: DetectorSettings, surroundings: Surroundings) -> Detector:
+def build(settings: CommandSettings, surroundings: Surroundings) -> Detector:
     require_program(settings.argv[0], surroundings.folder)
     takes_file, writes_file = mentions(settings.argv, "file"), mentions(settings.argv, "output")
     accepted = {*settings.ok_exit, *([settings.flagged_exit] if settings.output == "exit-code" else [])}
@@ -67,7 +67,7 @@ def _run(argv: list[str], folder: Path, stdin: bytes) -> process.Finished:
     return process.finish(child, stdin=stdin, stdout_limit=limits.ANSWER_BYTES)
 
 
-def _answer(settings: DetectorSettings, done: process.Finished, output: bytes, data: bytes) -> object:
+def _answer(settings: CommandSettings, done: process.Finished, output: bytes, data: bytes) -> object:
     if done.code == 1 and _UNCAUGHT_EXCEPTION.search(done.stderr):
         raise CaseError("the command crashed with an uncaught exception")
     if settings.output == "exit-code":

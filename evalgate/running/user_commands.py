@@ -35,7 +35,7 @@ def run_command_gate(gate: CommandGate, folder: Path, supervisor: Supervisor, *,
 
 
 def _run_once(gate: CommandGate, folder: Path, supervisor: Supervisor, redact: bool) -> CommandRun:
-    from evalgate.running.junit import UnreadableJUnit, read_junit
+    from evalgate.running.junit_results import UnreadableJUnit, read_junit
 
     report, started = supervisor.new_folder() / "junit.xml", time.monotonic()
     done = supervisor.run(filled(gate.argv, {"junit": report}), folder, timeout=gate.timeout)

@@ -1,0 +1,118 @@
+"""A kind of detector as one record: all that other code may need to know about it."""
+
+from collections.abc import Callable, Container, Iterable, Iterator
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
+
+import msgspec
+
+from evalgate.detectors.base import Detector, Surroundings
+from evalgate.model.answers import Record
+from evalgate.model.detector_settings import DetectorSettings, Job, Role, Schema, keys_of
+
+if TYPE_CHECKING:
+    from evalgate.model.cases import Cases
+    from evalgate.support.lines import Indices
+    from evalgate.support.supervisor import Supervisor
+
+
+class Written(Protocol):
+    """A stage's section of the spec."""
+
+    @property
+    def values(self) -> dict[str, Any]: ...
+
+    def __contains__(self, key: str) -> bool: ...
+
+    def within(self, values: Any) -> "Written": ...
+
+    def lint(self, key: str | None, problem: str) -> None: ...
+
+    def listed(self, key: str) -> list[Any]: ...
+
+    def argv(self, key: str, command: Any) -> tuple[str, ...]: ...
+
+
+class Machine(NamedTuple):
+    cores: int
+    memory: Callable[[], int]
+
+
+class CorpusWork(NamedTuple):
+    job: Job
+    cases: "Cases"
+    todo: "Indices"
+    left_out: Container[str]
+    """The ids of the corpus that are not in this run."""
+    supervisor: "Supervisor"
+
+
+class ByCase(NamedTuple):
+    """Asked in worker processes, one case at a time."""
+
+    build: Callable[[Any, Surroundings], Detector]
+
+
+class ByCorpus(NamedTuple):
+    """Asked once, in evalgate's own process, for all cases."""
+
+    answer: Callable[[Any, CorpusWork], Iterator[Record]]
+
+
+def _worker_a_core(job: Job, asked: int | None, cases: int, machine: Machine) -> tuple[Job, int]:
+    return job, asked or machine.cores
+
+
+class Kind(msgspec.Struct, frozen=True, kw_only=True):
+    """The functions here that take settings get an instance of `settings`."""
+
+    name: str
+    schema: Schema
+    """Of the key that is the kind's name."""
+    settings: type[DetectorSettings] = DetectorSettings
+    """The keys that a subclass adds are the kind's own."""
+    shared_keys: tuple[str, ...] = ()
+    """Those of DetectorSettings that apply, besides `threshold` and `sources`."""
+    read: Callable[[Written, Role], dict[str, Any]]
+    """Lints a section, and gives the settings that are not simply as written."""
+    text_keys: tuple[str, ...] = ()
+    """Read as written, so that 1.10 stays 1.10."""
+    asked: ByCase | ByCorpus
+
+    machine_parts: Callable[[], dict[str, str]] = dict
+    """What else on this machine decides the answers, for the fingerprint."""
+    files: Callable[[Any, Path], dict[str, Path]] = lambda settings, folder: {}
+    """Files that it needs, under their names in the fingerprint."""
+    possible_paths: Callable[[Any], Iterable[str]] = lambda settings: ()
+    """Settings, besides its command, that are in the fingerprint if they name a file or folder."""
+    size_pool: Callable[[Job, int | None, int, Machine], tuple[Job, int]] = _worker_a_core
+    """From the workers asked for and the number of cases: the job as workers get it, and their number."""
+
+    target_is_file: bool = False
+    can_repeat: bool = True
+    stages_files: bool = False
+    """Whether it sees the cases only as files, whose kind it may tell by their suffix."""
+    is_model: bool = False
+    """A model runs none of the user's code, and as a validator it scores its verdict, not the finding."""
+    has_last_word: bool = False
+    """Whether a worker that is closing may still find that the answers were spoilt."""
+    gives_only_likeliest: Callable[[Any], bool] = lambda settings: False
+    """Whether, without a threshold, it answers with fewer findings than it saves as candidates."""
+
+    @property
+    def mode(self) -> Literal["case", "corpus"]:
+        return "case" if isinstance(self.asked, ByCase) else "corpus"
+
+    @property
+    def keys(self) -> dict[str, Schema]:
+        unused = keys_of(DetectorSettings).keys() - {"threshold", "sources", *self.shared_keys}
+        return {key: schema for key, schema in keys_of(self.settings).items() if key not in unused}
+
+    def reads_sarif(self, settings: DetectorSettings) -> bool:
+        return settings.output == "sarif"
+
+
+def late(module: str, function: str) -> Callable[..., Any]:
+    """A function of an adapter, which is imported when it is first called."""
+    return lambda *arguments: getattr(import_module(f"evalgate.detectors.{module}"), function)(*arguments)

@@ -1,0 +1,41 @@
+"""`command`: one process a case."""
+
+from typing import Annotated, Any
+
+from evalgate.detectors.kind import ByCase, Kind, Written, late
+from evalgate.model.detector_settings import DetectorSettings, Role, key, like
+
+
+class CommandSettings(DetectorSettings, frozen=True, kw_only=True):
+    flagged_exit: Annotated[
+        int, key("With output: exit-code, the code that means flagged.", type="integer", minimum=0, maximum=255)
+    ] = 1
+
+
+def read_process(section: Written, name: str, usual_output: str, *, takes_folder: bool = False) -> dict[str, Any]:
+    """The settings of every kind that starts a program."""
+    argv = section.argv(name, section.values[name])
+    if not takes_folder and any("{dir}" in word for word in argv):
+        section.lint(name, "only a 'scanner' is given {dir}. A 'command' is given {file}.")
+    output = section.values.get("output", usual_output)
+    usual_exits = [1] if section.values.get("flagged_exit") == 0 else [0]
+    if output == "sarif":
+        usual_exits = [0, 1]
+    return {"argv": argv, "output": output, "ok_exit": section.listed("ok_exit") or usual_exits}
+
+
+def _read(section: Written, _: Role) -> dict[str, Any]:
+    given = read_process(section, "command", "json")
+    if "flagged_exit" in section and given["output"] != "exit-code":
+        section.lint("flagged_exit", "'flagged_exit' needs 'output: exit-code'.")
+    return given
+
+
+KIND = Kind(
+    name="command",
+    schema={**like("command"), "description": "One process a case. The input is on stdin, or in {file}."},
+    settings=CommandSettings,
+    shared_keys=("timeout", "suffix", "output", "ok_exit"),
+    read=_read,
+    asked=ByCase(late("case_process", "build")),
+)

@@ -1,0 +1,48 @@
+"""A pass takes cases through steps once. A run is a list of passes."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from evalgate.model.saved import SCORED_PASS
+from evalgate.running.steps import Replay, Step
+from evalgate.support.lines import Indices, Lines
+
+Order = Callable[[Indices, int], Indices]
+"""From the cases of a run and a seed, those that a pass asks, in the order that it asks them."""
+
+
+def as_given(cases: Indices, _: int) -> Indices:
+    return cases
+
+
+def backwards(cases: Indices, _: int) -> Indices:
+    return cases[::-1]
+
+
+def shuffled(cases: Indices, seed: int) -> Indices:
+    return np.random.default_rng(seed).permutation(cases)
+
+
+class Pass(NamedTuple):
+    name: str
+    """Any text. Its journals are saved under it."""
+    steps: tuple[Step | Replay, ...]
+    inputs: Lines
+    """One for each case of the run."""
+    order: Order = as_given
+    seed: int = 1
+    """Of the order, and of the workers' hashing."""
+
+    def title_of(self, step: Step | Replay) -> str:
+        return step.role if self.name == SCORED_PASS else f"{pass_title(self.name)}: {step.role}"
+
+
+def pass_title(name: str) -> str:
+    return f"run {name}" if name.isdecimal() else name
+
+
+def repeats(steps: tuple[Step | Replay, ...], inputs: Lines, runs: int) -> tuple[Pass, ...]:
+    """The runs after the scored one: reversed, then shuffled anew each time."""
+    return tuple(Pass(str(run), steps, inputs, backwards if run == 2 else shuffled, run) for run in range(2, runs + 1))
