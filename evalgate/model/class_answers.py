@@ -25,6 +25,7 @@ class MisfitAnswer(UnreadableAnswer):
 class ClassReader:
     def __init__(self, names: Sequence[str]) -> None:
         self.names, self.known, self.classes = names, frozenset(names), ClassList(names)
+        self.spellings = {name.lower(): name for name in names}
 
     def classified(self, answer: object) -> list[Finding]:
         """Where a case has one class."""
@@ -77,7 +78,8 @@ class ClassReader:
             return value
         value = _plain(value)
         if isinstance(value, bool):
-            return "true" if value else "false"
+            word = "true" if value else "false"
+            return self.spellings.get(word, word)
         if not isinstance(value, str | int | float) or not str(value).strip():
             raise UnreadableAnswer(f"{brief(value)} is not {_SHAPES}")
         try:

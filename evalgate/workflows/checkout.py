@@ -12,6 +12,7 @@ from urllib.parse import unquote, urlsplit
 
 from msgspec.structs import replace
 
+from evalgate.corpus.class_names import read_class_names
 from evalgate.detectors.fingerprint import fingerprint, is_installed
 from evalgate.detectors.programs import find_program
 from evalgate.detectors.registry import KINDS
@@ -65,7 +66,10 @@ class Checkout:
     def _classes(self) -> tuple[str, ...]:
         """That commit's model numbers its classes as that commit does."""
         assert self.spec
-        return ()
+        try:
+            return read_class_names(self.spec, self.spec_path.parent)
+        except EvalgateError as error:
+            raise EvalgateError(f"in {self.name}: {error}") from None
 
     def _is_current(self, path: Path) -> bool:
         path = Path(os.path.realpath(path))
