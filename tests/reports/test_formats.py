@@ -94,11 +94,29 @@ def test_every_format_shows_the_same_figures(box):
     report = box.project(yes_no(hits=1899, misses=100, alarms=3), {"recall": {"min": "95%"}}).report()
     for kind in FORMATS:
         shown = evalgate.render(report, kind)
-        assert (
-            all(part in shown for part in ("94.997%", "1,899/1,999", "99.8%", report.digest))
-            and "fail" in shown.lower()
-        )
+        assert all(part in shown for part in ("94.997%", "1,899/1,999", "99.8%", report.digest))
         assert "95.0%" not in shown
+
+
+def stated_verdict(shown, kind):
+    """From the place where a reader of this format looks for it."""
+    if kind == "json":
+        return json.loads(shown)["verdict"]
+    if kind == "junit":
+        root = ElementTree.fromstring(shown)
+        verdict = root.find(".//property[@name='verdict']").get("value")
+        assert int(root.get("failures")) == len(root.findall(".//failure")) == (1 if verdict == "fail" else 0)
+        return verdict
+    place = {"text": r"(?m)^GATE RESULTS: (\w+)", "markdown": r"\A## \S+ (\w+)", "html": r'id="verdict"[^>]*>(\w+)'}
+    (verdict,) = re.findall(place[kind], shown)
+    return verdict.lower()
+
+
+@pytest.mark.parametrize(("floor", "verdict"), [("75%", "pass"), ("76%", "fail")])
+def test_every_format_states_the_verdict(box, floor, verdict):
+    report = box.project(yes_no(hits=3, misses=1), {"recall": {"min": floor}}).report()
+    stated = {kind: stated_verdict(evalgate.render(report, kind), kind) for kind in FORMATS}
+    assert stated == dict.fromkeys(FORMATS, verdict)
 
 
 def test_warnings_about_the_corpus(box):
