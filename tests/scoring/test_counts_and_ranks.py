@@ -60,3 +60,14 @@ def test_the_paired_interval_of_roc_auc_is_scipys_in_both_directions(box):
     for runs, wanted in ((("weak", "strong"), (low, high)), (("strong", "weak"), (-high, -low))):
         change = evalgate.compare(*runs).comparisons[0].metrics["roc_auc"]
         assert (change.ci_low, change.ci_high) == approx(wanted, abs=0.01)
+
+
+def test_the_paired_interval_of_roc_auc_has_its_long_side_where_the_loss_is(box):
+    """A resample holds the one lost positive of 100 between 0 and 3 or 4 times, so none shows a gain."""
+    cases = [{"id": f"c{at}", "input": at, "expected": at >= 100} for at in range(200)]
+    for name, score in (("whole", "n"), ("less", "n if n < 199 else -1")):
+        box.project(cases, {"roc_auc": {"min": "1%"}}, f"def detect(n):\n    return [{{'score': {score}}}]\n")
+        box.report(output=name)
+    change = evalgate.compare("whole", "less").comparisons[0].metrics["roc_auc"]
+    assert (change.delta, change.ci_high) == approx((-0.01, 0), abs=0.002)
+    assert -0.042 < change.ci_low < -0.028

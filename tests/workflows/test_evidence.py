@@ -123,6 +123,7 @@ def test_reserved_cases_are_never_named_until_revealed(box):
     shown += [
         box.cli("report", "reports/r", "--verbose", "--format", kind) for kind in ("json", "markdown", "junit", "html")
     ]
+    assert [bool(each.stdout) for each in shown] == [True, True, False, True, True, True, True]
     assert not any("kept-back" in each.stdout + each.stderr for each in shown)
     assert "used 1 time" in box.cli("history").stdout
     codes = [
@@ -153,14 +154,14 @@ def test_redact_keeps_inputs_messages_and_output_out_of_every_file(box):
     report = box.project(cases, gates, code, redact=True, validator={"python": "rules:confirm"}).report(
         output="out", cache=True
     )
-    assert (report.counts.findings.fp, gate(report, "errors").value) == (1, 2) and verify(box / "out")
+    assert (report.counts.findings.fp, gate(report, "errors").value) == (1, 2)
+    assert verify(box / "out").report.digest == report.digest
     written = [
         path.read_bytes() for folder in ("out", ".evalgate") for path in (box / folder).rglob("*") if path.is_file()
     ]
     assert not any(b"hunter2" in data for data in written)
-    assert (
-        "hunter2" not in box.cli("report", "out", "--format", "html").stdout + box.cli("explain", "out", "raise").stdout
-    )
+    for shown in (box.cli("report", "out", "--format", "html").stdout, box.cli("explain", "out", "raise").stdout):
+        assert "ValueError" in shown and "hunter2" not in shown
 
 
 def test_a_run_of_format_1_opens_whole(box):
