@@ -77,7 +77,9 @@ def test_what_changed_is_refused_by_name(box, name, old, new, message):
 
 
 @pytest.mark.parametrize("most_bytes", [100, 20_000, 200_000])
-def test_a_full_disk_gives_no_verdict_and_loses_no_saved_answer(box, most_bytes):
+def test_a_full_disk_gives_no_verdict_and_loses_no_saved_answer(box, monkeypatch, most_bytes):
+    # The limit would tear coverage's data files too.
+    monkeypatch.delenv("EVALGATE_COVERAGE_ROOT", raising=False)
     box.project(yes_no(hits=300), code="def detect(case):\n    return [{'message': 'x' * 1000}]\n")
     limit = resource.RLIMIT_FSIZE, (most_bytes, most_bytes)
     done = box.cli("run", "--output", "out", preexec_fn=lambda: resource.setrlimit(*limit))
