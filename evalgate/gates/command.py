@@ -2,7 +2,8 @@
 
 from collections import Counter
 
-from evalgate.gates.evidence import Evidence, verdict_of
+from evalgate.gates.result import verdict_of
+from evalgate.scoring.evidence import Evidence
 from evalgate.model.report import GateResult, ModuleTests, Repeat
 from evalgate.model.saved import CommandRun
 from evalgate.model.settings import CommandGate

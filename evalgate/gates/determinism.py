@@ -3,7 +3,8 @@
 import numpy as np
 from msgspec.structs import replace
 
-from evalgate.gates.evidence import Evidence, verdict_of
+from evalgate.gates.result import verdict_of
+from evalgate.scoring.evidence import Evidence
 from evalgate.model.report import GateResult, Repeat
 from evalgate.model.settings import DeterminismGate
 from evalgate.support.errors import plural, some
@@ -15,12 +16,12 @@ def judge_determinism(gate: DeterminismGate, evidence: Evidence) -> GateResult:
         raise evidence.cannot_answer(
             gate, f"the saved run holds {plural(len(by_run) + 1, 'run')} of the corpus, not {gate.runs}. Run again."
         )
-    runs = f"{gate.runs} runs" + " of the validator" * evidence.detector_was_replayed
+    runs = f"{gate.runs} runs of the validator" if evidence.detector_was_replayed else f"{gate.runs} runs"
     if differing := sorted({index for cases in by_run for index in cases}):
         names = evidence.table.cases.names(np.array(differing))
         detail = f"{plural(len(differing), 'case')} differed in {runs}" + (f": {some(names, 10)}" if names else "")
         return replace(verdict_of(gate, False, len(differing), detail), cases=names[:100])
-    if evidence.table.column("error").all():
+    if evidence.table.columns.error[evidence.table.outcome_of_case].all():
         return verdict_of(gate, False, None, "every case is an error, so nothing was compared")
     return verdict_of(gate, True, 0, f"no difference in {runs}")
 

@@ -4,27 +4,48 @@ from collections.abc import Mapping
 
 import msgspec
 
-from evalgate.model import metrics
+from evalgate.gates.scope import LABEL, scope_of, split_where
+from evalgate.metrics.record import Subject
+from evalgate.metrics.registry import metric_named, why_not_by_label
+from evalgate.metrics.selection import KNOWN_FROM_THE_CORPUS, met_by_corpus, task_for
 from evalgate.model.cases import NO_VALUE, Cases
+from evalgate.model.findings import Finding
 from evalgate.model.settings import CommandGate, Gate, MetricGate, Spec
 from evalgate.scoring.matching import Matcher, Unmatchable
 from evalgate.support.errors import EvalgateError, suggest
 
-_SIZES = ("corpus_size", "unique_inputs", "positives", "negatives")
-
 
 def check_fit(spec: Spec, cases: Cases) -> None:
+    task = task_for(spec, cases)
+    unmet = KNOWN_FROM_THE_CORPUS - met_by_corpus(task, cases)
     for gate in spec.metric_gates:
         place = f"{spec.at(gate.line)}: gate '{gate.name}'"
-        check_where(gate.where, cases, place)
-        if gate.each == "label" and not cases.vocabulary.labels:
-            raise EvalgateError(f"{place}: 'each: label' needs labelled findings, and the corpus has none. Name a tag.")
-        if gate.each and gate.each != "label":
-            _check_tag(gate.each, cases, place)
-        if (ranked := metrics.parse_ranked(gate.metric)) and ranked.depth and not cases.vocabulary.has_steps:
-            raise EvalgateError(f"{place}: {gate.metric} compares 'steps', and no expected finding has any. Add them.")
+        tags, label = split_where(gate, cases)
+        check_where(tags, cases, place)
+        if label is not None:
+            _check_label(gate, label, task.matcher, place)
+        for key, tag in (("each", gate.each), ("average", gate.average)):
+            if tag == LABEL and not cases.vocabulary.labels:
+                raise EvalgateError(f"{place}: '{key}: label' needs labelled findings, and the corpus has none. Name a tag.")
+            if tag and tag != LABEL:
+                _check_tag(tag, cases, place)
+        for need in metric_named(gate.metric).needs:
+            if need in unmet:
+                raise EvalgateError(f"{place}: {gate.metric} needs {need.value}.")
     if spec.scoring.match not in (None, "label"):
-        _check_match(spec, cases)
+        _check_match(spec, cases, task.matcher)
+
+
+def _check_label(gate: MetricGate, label: str, matcher: Matcher, place: str) -> None:
+    labels = matcher.vocabulary.labels
+    if label not in labels:
+        raise EvalgateError(f"{place}: no case expects the label '{label}'. {suggest(label, sorted(labels))}")
+    if not matcher.wanted([Finding(label)]):
+        raise EvalgateError(f"{place}: 'scoring' leaves out the label '{label}'. Score it, or remove the gate.")
+    if problem := why_not_by_label(metric_named(gate.metric)):
+        raise EvalgateError(f"{place}: {problem}")
+    if gate.average == LABEL:
+        raise EvalgateError(f"{place}: one label has no average over labels. Remove 'average'.")
 
 
 def check_where(wanted: Mapping[str, str], cases: Cases, place: str) -> None:
@@ -41,8 +62,7 @@ def _check_tag(tag: str, cases: Cases, place: str) -> None:
         raise EvalgateError(f"{place}: no case has the tag '{tag}'. {suggest(tag, cases.tag_values)}")
 
 
-def _check_match(spec: Spec, cases: Cases) -> None:
-    matcher = Matcher(spec.scoring, cases.vocabulary, reads_sarif=False)
+def _check_match(spec: Spec, cases: Cases, matcher: Matcher) -> None:
     for text, expected in cases.distinct_expected():
         try:
             matcher.pair(expected, [])
@@ -57,9 +77,9 @@ def backwards_gates(spec: Spec) -> list[str]:
     """Warnings about a gate that a worse detector passes more easily."""
     warnings = []
     for gate in spec.metric_gates:
-        kind = metrics.kind_of(gate.metric)
-        has, lacks = ("min", "max") if kind.higher_is_worse else ("max", "min")
-        if (kind.is_proportion or kind.higher_is_worse) and getattr(gate, has) and not getattr(gate, lacks):
+        metric = metric_named(gate.metric)
+        has, lacks = ("min", "max") if metric.higher_is_worse else ("max", "min")
+        if (metric.scale.has_interval or metric.higher_is_worse) and getattr(gate, has) and not getattr(gate, lacks):
             warnings.append(
                 f"The gate '{gate.name}' has only '{has}', so a worse detector passes it. Did you mean '{lacks}'?"
             )
@@ -81,10 +101,17 @@ def within(spec: Spec, cases: Cases) -> Spec:
     """The gates for the cases that `--where` leaves. A stratum may be gone, and the corpus is meant to be small."""
 
     def has_cases(gate: Gate) -> bool:
-        return not isinstance(gate, MetricGate) or not gate.where or len(cases.where(gate.where)) > 0
+        if not isinstance(gate, MetricGate):
+            return True
+        scope = scope_of(gate, cases)
+        return not gate.where or (len(scope.members) > 0 and scope.label in (None, *cases.vocabulary.labels))
 
     def eased(gate: Gate) -> Gate:
-        is_size = isinstance(gate, MetricGate) and gate.metric in _SIZES and not gate.where and not gate.each
+        is_size = (
+            isinstance(gate, MetricGate)
+            and metric_named(gate.metric).subject is Subject.CORPUS
+            and not (gate.where or gate.each)
+        )
         return msgspec.structs.replace(gate, severity="warn") if is_size else gate
 
     return msgspec.structs.replace(spec, gates=tuple(map(eased, filter(has_cases, spec.gates))))

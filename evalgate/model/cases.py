@@ -30,6 +30,12 @@ class Vocabulary(NamedTuple):
     has_lines: bool
     has_steps: bool
     clean_label: str | None
+    has_one_label_each: bool
+    """Whether every labelled case expects exactly one label, and nothing more."""
+
+    @property
+    def is_yes_no(self) -> bool:
+        return not (self.labels or self.has_spans or self.has_lines or self.has_steps)
 
 
 class _TagColumn(NamedTuple):
@@ -61,6 +67,8 @@ class Cases:
     """Under `positive`: the corpus's other value. A classifier that answers with it has found nothing."""
     classes: tuple[str, ...] = ()
     """The names that `corpus.classes` gives, by position."""
+    is_part_of_classes: bool = False
+    """Whether these are some of the cases of a corpus that `has_classes`, though they may all be of one."""
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -68,9 +76,12 @@ class Cases:
     def everything(self) -> Indices:
         return np.arange(len(self))
 
+    def shown(self, indices: Indices) -> Indices:
+        """Those that a listing may show: none, if the cases are reserved. Every listing passes through here."""
+        return indices[:0] if self.reserved else indices
+
     def names(self, indices: Indices) -> list[str]:
-        """The ids that may be shown: none, if the cases are reserved."""
-        return [] if self.reserved else [self.ids[index] for index in indices.tolist()]
+        return [self.ids[index] for index in self.shown(indices).tolist()]
 
     def input(self, index: int) -> Any:
         return msgspec.json.decode(self.inputs.line(index))
@@ -126,13 +137,23 @@ class Cases:
     @cached_property
     def vocabulary(self) -> Vocabulary:
         labels, spans, lines, steps = set(), False, False, False
+        one_each = True
         for _, expected in self.distinct_expected():
+            if one_each and expected is not None:
+                own = {found.label for found in expected} if isinstance(expected, list) else set()
+                one_each = len(own) == 1 and None not in own
             for found in expected if isinstance(expected, list) else ():
                 labels.add(found.label)
                 spans |= found.start is not None
                 lines |= found.line is not None
                 steps |= found.steps is not None
-        return Vocabulary(frozenset(filter(None, labels)), spans, lines, steps, self.clean_label)
+        one_each &= not (spans or lines or steps)
+        return Vocabulary(frozenset(filter(None, labels)), spans, lines, steps, self.clean_label, one_each)
+
+    @property
+    def has_classes(self) -> bool:
+        """Whether the labels are a classifier's, although no spec says so."""
+        return self.is_part_of_classes or (self.vocabulary.has_one_label_each and len(self.vocabulary.labels) > 1)
 
     def subset(self, indices: Indices) -> "Cases":
         if len(indices) == len(self):
@@ -155,6 +176,7 @@ class Cases:
             self.reserved,
             self.clean_label,
             self.classes,
+            self.has_classes,
         )
 
 

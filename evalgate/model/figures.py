@@ -2,10 +2,26 @@
 
 from collections.abc import Iterable
 from fractions import Fraction
-
-from evalgate.model.metrics import Kind
+from typing import NamedTuple
 
 UNDEFINED = "n/a"
+
+
+class Scale(NamedTuple):
+    """The range of a figure, and how it is written."""
+
+    name: str
+    has_interval: bool = False
+    """Such a figure ends at 1."""
+    lowest: int = 0
+    is_percent: bool = False
+
+
+RATE = Scale("rate", has_interval=True, is_percent=True)
+SIGNED_RATE = Scale("signed rate", has_interval=True, lowest=-1, is_percent=True)
+CORRELATION = Scale("correlation", has_interval=True, lowest=-1)
+COUNT = Scale("count")
+SECONDS = Scale("seconds")
 
 
 def _decimal(value: Fraction, marks: Iterable[Fraction], places: int) -> str:
@@ -16,7 +32,7 @@ def _decimal(value: Fraction, marks: Iterable[Fraction], places: int) -> str:
     while places < 40 and any(side(round(value, places), mark) != side(value, mark) for mark in marks):
         places += 1
     whole, rest = divmod(int(abs(round(value, places)) * 10**places), 10**places)
-    return f"{'-' * (value < 0)}{whole:,}.{rest:0{places}}"
+    return f"{'-' if value < 0 else ''}{whole:,}.{rest:0{places}}"
 
 
 def percent(value: Fraction | float | None, marks: Iterable[Fraction] = ()) -> str:
@@ -25,19 +41,22 @@ def percent(value: Fraction | float | None, marks: Iterable[Fraction] = ()) -> s
     return _decimal(Fraction(value) * 100, [100 * mark for mark in (*marks, Fraction(0), Fraction(1))], 1) + "%"
 
 
-def figure(value: Fraction | float | None, kind: Kind, marks: Iterable[Fraction] = ()) -> str:
-    if value is None or kind.is_proportion:
+def figure(value: Fraction | float | None, scale: Scale, marks: Iterable[Fraction] = ()) -> str:
+    if value is None or scale.is_percent:
         return percent(value, marks)
-    if kind.family == "latency":
+    if scale is SECONDS:
         return _decimal(Fraction(value), [*marks, Fraction(0)], 3) + " s"
-    return f"{int(value):,}"
+    if scale is CORRELATION:
+        return _decimal(Fraction(value), [*marks, Fraction(0), Fraction(1)], 3)
+    # The mean of some counts need not be whole.
+    return _decimal(Fraction(value), marks, 1) if value % 1 else f"{int(value):,}"
 
 
-def change(value: Fraction | float | None, kind: Kind, marks: Iterable[Fraction] = ()) -> str:
+def change(value: Fraction | float | None, scale: Scale, marks: Iterable[Fraction] = ()) -> str:
     """A signed difference; of a rate, in percentage points."""
     if value is None:
         return UNDEFINED
-    return "+" * (value > 0) + figure(value, kind, marks).removesuffix("%")
+    return ("+" if value > 0 else "") + figure(value, scale, marks).removesuffix("%")
 
 
 def duration(seconds: float | None) -> str:

@@ -5,9 +5,11 @@ from typing import Any, Literal
 import msgspec
 
 from evalgate.model.saved import Git
+from evalgate.model.settings import TaskName
 
 REPORT_FORMAT = 1
 Status = Literal["pass", "fail", "warn"]
+Change = Literal["broken", "fixed"]
 
 
 class JsonRecord(msgspec.Struct, frozen=True, kw_only=True):
@@ -80,6 +82,19 @@ class Stratum(JsonRecord, frozen=True):
     metrics: Metrics
 
 
+class ClassRow(JsonRecord, frozen=True):
+    name: str
+    cases: int
+    predicted: int
+    right: int
+
+
+class Confusion(JsonRecord, frozen=True):
+    expected: str
+    got: str
+    count: int
+
+
 class Composition(JsonRecord, frozen=True):
     cases: int
     unique_inputs: int
@@ -113,6 +128,12 @@ class CaseRow(JsonRecord, frozen=True, kw_only=True):
     tags: dict[str, str]
     excerpts: list[Excerpt]
     stderr: str | None = None
+    expected_findings: list[dict[str, Any]] | None = None
+    """None for an unlabelled case."""
+    findings: list[dict[str, Any]] = []
+    score: float | None = None
+    """The highest, before any threshold or validator."""
+    change: Change | None = None
 
     @property
     def is_failure(self) -> bool:
@@ -183,6 +204,8 @@ class Comparison(StratumChange, frozen=True):
     settings: dict[str, tuple[str | None, str | None]]
     edited_cases: list[str] | None = None
     edited_gates: list[str] | None = None
+    task: TaskName = "detection"
+    shown_metrics: list[str] = []
 
 
 class Comparisons(JsonRecord, frozen=True):
@@ -242,6 +265,12 @@ class Report(JsonRecord, frozen=True, kw_only=True):
     provenance: Provenance
     notes: dict[str, str]
     open_items: list[str]
+    task: TaskName = "detection"
+    shown_metrics: list[str] = []
+    """The rates that say something for this task and these gates."""
+    classes: list[ClassRow] = []
+    """Where each case has a class: the weakest first."""
+    confusions: list[Confusion] = []
 
     @property
     def passed(self) -> bool:
@@ -255,8 +284,5 @@ class Report(JsonRecord, frozen=True, kw_only=True):
         else:
             tally = f"{len(self.gates) - passed - warned} of {len(self.gates)} failed"
         tally += f", {warned} warned" if warned else ""
-        return (
-            f"{self.verdict.upper()} ({tally})"
-            + ", PARTIAL RUN" * self.provenance.partial
-            + ", REPLAY" * self.provenance.replay
-        )
+        marks = {"PARTIAL RUN": self.provenance.partial, "REPLAY": self.provenance.replay}
+        return ", ".join([f"{self.verdict.upper()} ({tally})", *(mark for mark, applies in marks.items() if applies)])

@@ -57,6 +57,7 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     redacted: bool = False
     clean_label: str | None = None
     classes: tuple[str, ...] = ()
+    has_classes: bool = False
     formerly_reserved: list[str] = []
     warnings: list[str] = []
 
@@ -101,6 +102,17 @@ class Results(msgspec.Struct, frozen=True, kw_only=True):
     dirty: bool = False
     shards: int = 1
     warnings: list[str] = []
+
+
+class Facts(NamedTuple):
+    """All that judging knows of a run, besides its spec, cases and answers."""
+
+    manifest: Manifest
+    results: Results
+
+    @property
+    def fingerprint(self) -> dict[str, str]:
+        return dict(sorted((self.manifest.fingerprint | self.results.sources).items()))
 
 
 class Decision(msgspec.Struct, frozen=True):

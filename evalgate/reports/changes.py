@@ -1,12 +1,11 @@
 """A comparison of two runs, as blocks."""
 
-from evalgate.model import metrics
+from evalgate.metrics.registry import metric_named
 from evalgate.model.figures import change, duration, figure
 from evalgate.model.report import Comparison, Comparisons, Delta
 from evalgate.reports.document import Block, Entry, Paragraph, Section, grid
 from evalgate.support.errors import plural, some
 
-_HEADLINE_METRICS = ("precision", "recall", "f1", "false_positive_rate", "exact_match", "valid_rate", "mrr", "roc_auc")
 _SHOWN_CASES = 20
 
 
@@ -39,8 +38,7 @@ def change_blocks(comparison: Comparison, most: int | None) -> list[Block]:
     rows = [
         (name, *_cells(name, delta))
         for name, delta in comparison.metrics.items()
-        if metrics.kind_of(name).is_proportion
-        and (most is None or name in _HEADLINE_METRICS or (delta.delta and name not in metrics.KINDS))
+        if name in comparison.shown_metrics or (most is None and metric_named(name).scale.has_interval)
     ]
     timing = [
         (name.removesuffix("_s"), duration(each.before), duration(each.after))
@@ -61,15 +59,17 @@ def change_blocks(comparison: Comparison, most: int | None) -> list[Block]:
 
 
 def _cells(name: str, delta: Delta) -> tuple[str, ...]:
-    kind = metrics.kind_of(name)
-    interval = "" if delta.ci_low is None else f"{change(delta.ci_low, kind)} to {change(delta.ci_high, kind)}"
+    scale = metric_named(name).scale
+    interval = "" if delta.ci_low is None else f"{change(delta.ci_low, scale)} to {change(delta.ci_high, scale)}"
     # Where no case differs, every resample agrees, which shows nothing about other cases.
     interval = "" if delta.ci_low == delta.ci_high else interval
-    return figure(delta.before, kind), figure(delta.after, kind), change(delta.delta, kind), interval
+    return figure(delta.before, scale), figure(delta.after, scale), change(delta.delta, scale), interval
 
 
 def _strata(comparison: Comparison, most: int | None) -> list[Block]:
     name = next((name for name in ("exact_match", "valid_rate") if name in comparison.metrics), None)
+    if comparison.task == "classification":
+        name = "accuracy"
     if not name:
         return []
     worst_first = sorted(comparison.by_stratum.items(), key=lambda pair: pair[1].metrics[name].delta or 0)

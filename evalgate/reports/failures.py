@@ -3,6 +3,7 @@
 from collections import Counter
 
 from evalgate.model.report import CaseRow, Report
+from evalgate.model.settings import TaskName
 from evalgate.reports.document import Block, Entry, Paragraph, Verbatim
 from evalgate.support.errors import plural
 
@@ -21,6 +22,11 @@ _SHOWN_FAILURES = 10
 _SHOWN_ALIKE = 3
 
 
+def outcome_words(task: TaskName) -> dict[str, str]:
+    of_classes = {"wrong_label": "wrong class", "missed_by_detector": "no class"}
+    return OUTCOME_WORDS | of_classes if task == "classification" else OUTCOME_WORDS
+
+
 def command_outputs(report: Report) -> list[Block]:
     return [Verbatim(f"The end of the output of {gate.name}", gate.output) for gate in report.gates if gate.output]
 
@@ -36,7 +42,7 @@ def failure_blocks(report: Report, verbose: bool) -> list[Block]:
         if not row.excerpts and not (row.note and row.input.startswith(("{", "["))):
             fields.append(("input", row.input or "(empty)"))
         fields += [(name, text) for name, text in (("note", row.note), ("known", row.known_failure)) if text]
-        blocks.append(Entry(f"{row.id}: {OUTCOME_WORDS[row.outcome]}", fields, row.excerpts))
+        blocks.append(Entry(f"{row.id}: {outcome_words(report.task)[row.outcome]}", fields, row.excerpts))
         blocks += [Verbatim("", row.stderr)] if row.stderr else []
     if unlisted := report.failed_cases - explained - len(rows):
         hidden = f"{plural(unlisted, 'reserved case')} went wrong. Reserved cases are never named."

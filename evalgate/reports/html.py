@@ -1,14 +1,15 @@
 """The HTML report: one file that needs no network, to read on a screen or on paper."""
 
+import math
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from evalgate.model import metrics
+from evalgate.metrics.registry import metric_named
 from evalgate.model.figures import percent
 from evalgate.model.report import GateResult, Report
-from evalgate.reports import failures, sections, tables
+from evalgate.reports import classes, failures, sections, tables
 from evalgate.reports.changes import summary_of
 from evalgate.support.safetext import no_commands, printable, printable_lines
 
@@ -28,13 +29,16 @@ def render_html(report: Report) -> str:
         for section in sections.sections_of(report, verbose=False)
         if section.is_note or section.title not in drawn_apart
     ]
+    leading = (sections.BASELINE, "Warnings")
     page = environment.get_template("report.html").render(
         report=report,
         sections=sections,
         failures=failures,
+        matrix=classes.confusion_matrix(report),
         tables=tables,
-        leading=[section for section in rest if section.title in (sections.BASELINE, "Warnings")],
-        trailing=[section for section in rest if section.title not in (sections.BASELINE, "Warnings")],
+        of_classes=[section for section in rest if section.title in sections.OF_CLASSES],
+        leading=[section for section in rest if section.title in leading],
+        trailing=[section for section in rest if section.title not in (*leading, *sections.OF_CLASSES)],
         axis_start=_axis_start(report.gates),
         is_drawn=_is_drawn,
         kind=lambda block: type(block).__name__,
@@ -46,7 +50,7 @@ def render_html(report: Report) -> str:
 
 
 def _is_drawn(gate: GateResult) -> bool:
-    return gate.ci_low is not None and metrics.kind_of(gate.metric or "").is_proportion
+    return gate.ci_low is not None and gate.metric is not None and metric_named(gate.metric).scale.has_interval
 
 
 def _axis_start(gates: list[GateResult]) -> float:
@@ -54,4 +58,5 @@ def _axis_start(gates: list[GateResult]) -> float:
     drawn = [
         point for gate in filter(_is_drawn, gates) for point in (gate.ci_low, gate.min, gate.max) if point is not None
     ]
-    return max(0, int((min(drawn, default=0) - 0.02) * 10)) / 10
+    least = min(drawn, default=0)
+    return max(-1 if least < 0 else 0, math.floor((least - 0.02) * 10) / 10)

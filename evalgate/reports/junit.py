@@ -5,6 +5,8 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from evalgate.model.report import Rate, Report
 from evalgate.support.safetext import no_commands, printable, printable_lines
 
+_CONFUSIONS = 10
+
 
 def render_junit(report: Report) -> str:
     statuses = [gate.status for gate in report.gates]
@@ -27,7 +29,8 @@ def render_junit(report: Report) -> str:
     properties = SubElement(suite, "properties")
     figures = {key: each.text if isinstance(each, Rate) else str(each.value) for key, each in report.metrics.items()}
     caveats = [("caveat", caveat) for caveat in report.caveats]
-    for key, value in [("verdict", report.verdict), *caveats, ("digest", report.digest), *figures.items()]:
+    confused = [("confusion", f"{each.expected} -> {each.got}: {each.count}") for each in report.confusions[:_CONFUSIONS]]
+    for key, value in [("verdict", report.verdict), *caveats, ("digest", report.digest), *figures.items(), *confused]:
         SubElement(properties, "property", name=printable(key), value=printable(value))
     for gate in report.gates:
         case = SubElement(suite, "testcase", classname=name, name=printable(gate.name))

@@ -39,14 +39,25 @@ def cut(text: str, columns: int) -> Iterator[str]:
 
 
 def wrap(text: str, columns: int) -> list[str]:
-    """Breaks at spaces only, so that an id or a figure stays whole unless it is longer than a line."""
+    """Breaks at spaces, so that an id or a figure stays whole unless it is longer than a line."""
     lines = [""]
     for space, word in re.findall(r"( *)([^ ]+)", text):
         if width(lines[-1] + space + word) <= columns:
             lines[-1] += space + word
         else:
-            lines += cut(word, columns)
+            lines += _broken(word, columns)
     return lines[1:] if len(lines) > 1 and not lines[0] else lines
+
+
+def _broken(word: str, columns: int) -> list[str]:
+    """After the marks that join a long name's parts, where it has any."""
+    lines = [""]
+    for part in re.findall(r"[^_/=-]*[_/=-]+|[^_/=-]+", word):
+        if width(lines[-1] + part) <= columns:
+            lines[-1] += part
+        else:
+            lines += cut(part, columns)
+    return list(filter(None, lines))
 
 
 def hanging(first: str, text: str) -> list[str]:

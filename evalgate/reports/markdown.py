@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from evalgate.model.report import Report
 from evalgate.reports.changes import summary_of
 from evalgate.reports.document import Block, Bullets, Entry, Grid, Paragraph, Section
-from evalgate.reports.sections import BASELINE, FAILURES, origin_of, sections_of, title_of
+from evalgate.reports.sections import BASELINE, FAILURES, OF_CLASSES, origin_of, sections_of, title_of
 from evalgate.support.safetext import no_commands, printable, printable_lines
 
 _ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;", "@": "&#64;"}
@@ -16,7 +16,7 @@ _MARKUP = re.compile(
 )
 _LIST_NUMBER = re.compile(r"^(\d+)([.)])(?= |$)")
 _MARKS = {"pass": "\u2705", "fail": "\u274c", "warn": "\u26a0\ufe0f"}
-_OPEN_SECTIONS = (BASELINE, FAILURES, "Warnings")
+_OPEN_SECTIONS = (BASELINE, *OF_CLASSES, FAILURES, "Warnings")
 
 
 def escape(text: str) -> str:

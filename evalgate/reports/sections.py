@@ -3,6 +3,7 @@
 from evalgate.model.figures import duration
 from evalgate.model.report import CaseRow, Report
 from evalgate.reports.changes import change_blocks
+from evalgate.reports.classes import confusion_blocks, weakest_blocks
 from evalgate.reports.document import Block, Bullets, Entry, Paragraph, Section, grid
 from evalgate.reports.failures import OUTCOME_WORDS, failure_blocks
 from evalgate.reports.tables import (
@@ -16,6 +17,7 @@ from evalgate.reports.tables import (
 from evalgate.support.errors import some
 
 FAILURES, ALL_CASES, BASELINE, STRATA = "Failures", "Other cases", "Change from the baseline", "Strata"
+WEAKEST, CONFUSIONS = OF_CLASSES = "Weakest classes", "Confusions"
 
 
 def title_of(report: Report) -> str:
@@ -32,7 +34,10 @@ def origin_of(report: Report) -> list[str]:
 
 def sections_of(report: Report, verbose: bool) -> list[Section]:
     most = None if verbose else SHOWN_ROWS
+    is_of_classes = report.task == "classification"
+    of_classes = [Section(WEAKEST, weakest_blocks(report, verbose)), Section(CONFUSIONS, confusion_blocks(report, verbose))]
     sections = [
+        *(of_classes if report.task != "ranking" else []),
         Section(FAILURES, failure_blocks(report, verbose)),
         Section("Warnings", [Bullets(report.warnings)] if report.warnings else []),
         Section(
@@ -42,17 +47,17 @@ def sections_of(report: Report, verbose: bool) -> list[Section]:
     ]
     if report.counts.cases:
         sections += [
-            Section("Corpus", composition_blocks(report.composition, most)),
+            Section("Corpus", composition_blocks(report.composition, report.task, most)),
             Section("Counts and metrics", metric_blocks(report)),
             Section(STRATA, stratum_blocks(report, most)),
-            Section("Labels", label_blocks(report, most)),
+            Section("Labels", [] if is_of_classes else label_blocks(report, most)),
             Section("Thresholds", threshold_blocks(report)),
             Section(
                 "Where cases went wrong",
                 grid(
                     ("cause", "cases"),
                     "lr",
-                    [(OUTCOME_WORDS[c], n) for c, n in report.stages.items() if n and not report.ranked],
+                    [(OUTCOME_WORDS[c], n) for c, n in report.stages.items() if n and report.task == "detection"],
                 ),
             ),
             Section(
@@ -117,7 +122,7 @@ def _provenance(report: Report) -> list[Block]:
         ("evalgate", f"{provenance.evalgate} on {provenance.platform}"),
         (
             "commit",
-            f"{git.commit or 'none yet'}{', with uncommitted changes' * git.dirty}"
+            f"{git.commit or 'none yet'}{', with uncommitted changes' if git.dirty else ''}"
             if git
             else "not in a git repository",
         ),

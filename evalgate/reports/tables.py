@@ -2,8 +2,10 @@
 
 from fractions import Fraction
 
-from evalgate.model import metrics
-from evalgate.model.figures import percent
+from evalgate.metrics.registry import metric_named
+from evalgate.model.settings import TaskName
+from evalgate.scoring.tasks import TASKS
+from evalgate.model.figures import figure, percent
 from evalgate.model.report import Composition, Count, Metrics, Rate, Report
 from evalgate.reports.document import Block, Paragraph, grid
 from evalgate.support.errors import plural, some
@@ -12,7 +14,29 @@ SHOWN_ROWS = 40
 _RELIABILITY = {"LOW_N": "few cases", "EXTREME_P": "few on one side", None: ""}
 
 
-def composition_blocks(composition: Composition, most: int | None = SHOWN_ROWS) -> list[Block]:
+def composition_blocks(composition: Composition, task: TaskName, most: int | None = SHOWN_ROWS) -> list[Block]:
+    rows = [
+        (f"{tag}={value}", *counts)
+        for tag, values in composition.tags.items()
+        for value, counts in values.items()
+        if is_shown(f"{tag}=", composition)
+    ]
+    if task == "classification":
+        return [Paragraph(_of_classes(composition)), *grid(("stratum", "cases"), "lr", [row[:2] for row in rows], most)]
+    return [Paragraph(_of_findings(composition)), *grid(("stratum", "cases", "positive", "clean"), "lrrr", rows, most)]
+
+
+def _of_classes(composition: Composition) -> str:
+    sizes = list(composition.labels.values())
+    summary = f"{plural(composition.cases, 'case')}, {composition.unique_inputs:,} unique"
+    if sizes:
+        each = f"{sizes[0]:,}" if sizes[0] == sizes[-1] else f"{sizes[-1]:,} to {sizes[0]:,}"
+        summary += f": {len(sizes):,} {'class' if len(sizes) == 1 else 'classes'} of {each} each"
+    others = {"clean": composition.clean, "unlabelled": composition.unlabelled}
+    return summary + "".join(f", {count:,} {kind}" for kind, count in others.items() if count) + "."
+
+
+def _of_findings(composition: Composition) -> str:
     unlabelled = f", {composition.unlabelled:,} unlabelled" if composition.unlabelled else ""
     summary = (
         f"{plural(composition.cases, 'case')}, {composition.unique_inputs:,} unique: "
@@ -25,17 +49,12 @@ def composition_blocks(composition: Composition, most: int | None = SHOWN_ROWS) 
             else ""
         )
         summary += f" {plural(sum(labels.values()), 'expected finding')} of {plural(len(labels), 'label')}{commonest}."
-    rows = [
-        (f"{tag}={value}", *counts)
-        for tag, values in composition.tags.items()
-        for value, counts in values.items()
-        if is_shown(f"{tag}=", composition)
-    ]
-    return [Paragraph(summary), *grid(("stratum", "cases", "positive", "clean"), "lrrr", rows, most)]
+    return summary
 
 
-def _interval(rate: Rate) -> str:
-    return "" if rate.ci_low is None else f"{percent(rate.ci_low)} to {percent(rate.ci_high)}"
+def _interval(name: str, rate: Rate) -> str:
+    scale = metric_named(name).scale
+    return "" if rate.ci_low is None else f"{figure(rate.ci_low, scale)} to {figure(rate.ci_high, scale)}"
 
 
 def metric_blocks(report: Report) -> list[Block]:
@@ -45,29 +64,13 @@ def metric_blocks(report: Report) -> list[Block]:
         ("cases", cases.tp, cases.fp, cases.fn, cases.tn, report.counts.errors),
     ]
     rates = {name: rate for name, rate in report.metrics.items() if isinstance(rate, Rate)}
-    gated = {gate.metric for gate in report.gates}
-
-    def says_more(name: str) -> bool:
-        """With one finding a case and no errors, several metrics are the same figure."""
-        twin = (
-            "accuracy"
-            if name == "exact_match"
-            else name.removesuffix("_completed")
-            if name.endswith("_completed")
-            else name.removeprefix("case_")
-        )
-        return name in gated or twin == name or rates[name].fraction != rates[twin].fraction
-
     rows = [
-        (name, rate.text, rate.fraction, _interval(rate), _RELIABILITY[rate.reliability])
+        (name, rate.text, rate.fraction, _interval(name, rate), _RELIABILITY[rate.reliability])
         for name, rate in rates.items()
-        if says_more(name) and (not report.ranked or name in gated or name not in metrics.KINDS)
+        if name in report.shown_metrics
     ]
-    blocks = (
-        grid(("", "TP", "FP", "FN", "TN", "errors"), "lrrrrr", counts)
-        if "precision" in rates and not report.ranked
-        else []
-    )
+    has_counts = "precision" in rates and report.task == "detection"
+    blocks = grid(("", "TP", "FP", "FN", "TN", "errors"), "lrrrrr", counts) if has_counts else []
     blocks += grid(("metric", "value", "fraction", "95% interval", "caution"), "lrrrl", rows)
     duplicates = report.metrics.get("duplicate_findings")
     if isinstance(duplicates, Count) and duplicates.value:
@@ -77,12 +80,10 @@ def metric_blocks(report: Report) -> list[Block]:
 
 def stratum_columns(report: Report) -> list[str]:
     """The gated rates first, then the usual ones."""
-    usual = ["mrr", "valid_rate", "top_1"] if report.ranked else ["precision", "recall", "exact_match", "valid_rate"]
-    wanted = dict.fromkeys([*(gate.metric or "" for gate in report.gates), *usual])
+    wanted = dict.fromkeys([*(gate.metric or "" for gate in report.gates), *TASKS[report.task].key_metrics])
     rates = [name for name in wanted if isinstance(report.metrics.get(name), Rate)]
-    return [name for name in rates if any(each.metrics[name].value is not None for each in report.by_stratum.values())][
-        :3
-    ]
+    strata = [each.metrics for each in report.by_stratum.values()]
+    return [name for name in rates if any(name in each and each[name].value is not None for each in strata)][:3]
 
 
 def is_shown(stratum: str, composition: Composition) -> bool:

@@ -8,9 +8,10 @@ from evalgate.model.cases import UNLABELLED, Cases
 from evalgate.model.corpus_changes import label_key
 from evalgate.model.report import Composition
 from evalgate.scoring.matching import Matcher
-from evalgate.scoring.summary import MOST_TAG_VALUES
+from evalgate.scoring.tasks import Task
 from evalgate.support.errors import plural, some
 
+MOST_TAG_VALUES = 50
 _CLEAN, _POSITIVE, _UNKNOWN = range(3)
 _WORDS_FOR_BOOLEANS = {"yes", "no", "y", "n", "t", "f", "0", "1", "on", "off"}
 
@@ -39,7 +40,7 @@ def compose(cases: Cases, matcher: Matcher) -> Composition:
     return Composition(total, unique, positive, clean, total - positive - clean, ordered, tags)
 
 
-def corpus_warnings(cases: Cases, composition: Composition, *, is_ranked: bool) -> list[str]:
+def corpus_warnings(cases: Cases, composition: Composition, task: Task) -> list[str]:
     warnings = []
     repeated = np.flatnonzero(cases.same_input != cases.everything())
     if len(repeated):
@@ -53,9 +54,11 @@ def corpus_warnings(cases: Cases, composition: Composition, *, is_ranked: bool) 
             f"{plural(len(conflicts), 'case')} with conflicting labels for the same input, so that no detector can be "
             f"right on all{_listed(pairs, len(conflicts))}."
         )
-    if composition.positive and not composition.clean and not is_ranked:
+    if composition.positive and not composition.clean and task.expects_clean_cases:
         words = sorted(label for label in composition.labels if label.lower() in _WORDS_FOR_BOOLEANS)
         hint = f" The values {some(words)} were read as labels; 'positive' says which one means true." if words else ""
+        if task.has_classes and not words:
+            hint = " If this is a classifier, set 'task: classification'."
         warnings.append(f"The corpus has no clean case, so it cannot show how often clean input is flagged.{hint}")
     if composition.clean and not composition.positive:
         warnings.append("The corpus has no positive case, so a detector that finds nothing is right on all of it.")

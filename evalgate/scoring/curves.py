@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from evalgate.model.settings import Statistics
 from evalgate.scoring.bootstrap import MOST_CELLS, draws, quotient, resampled_sums
-from evalgate.scoring.estimates import Estimate
+from evalgate.scoring.estimates import Influence, Proportion
 from evalgate.scoring.table import Floats
 
 _CURVE_POINTS = 200
@@ -40,54 +40,39 @@ class Curve:
         return float(self.levels[np.where(np.isfinite(self.levels), hits / (flagged + hits[-1]), -1).argmax()])
 
 
-def _area(positives: Floats, negatives: Floats) -> Floats:
-    below = negatives.sum(axis=-1, keepdims=True) - np.cumsum(negatives, axis=-1) + negatives / 2
-    return quotient((positives * below).sum(axis=-1), positives.sum(axis=-1) * negatives.sum(axis=-1))
+class _CurveEstimate(Proportion):
+    """Undefined unless there are both positive and clean cases."""
 
-
-def _average_precision(positives: Floats, negatives: Floats) -> Floats:
-    precision = np.cumsum(positives, axis=-1) / np.maximum(np.cumsum(positives + negatives, axis=-1), 1)
-    return quotient((positives * precision).sum(axis=-1), positives.sum(axis=-1))
-
-
-class CurveEstimate(Estimate):
-    def __init__(self, name: str, curve: Curve) -> None:
-        self.name, self.curve = name, curve
-        self.formula = _area if name == "roc_auc" else _average_precision
+    def __init__(self, curve: Curve) -> None:
+        self.curve = curve
         positives, negatives = int(curve.positives.sum()), int(curve.negatives.sum())
         self.cases = positives + negatives
-        # However many cases there are, the rarer kind limits what they show.
-        self.count = min(positives, negatives) if name == "roc_auc" else positives
-        self.value = None
-        if self.count:
+        self.count, self.value = 0, None
+        if positives and negatives:
+            self.count = self.trials(positives, negatives)
             value = float(self.formula(curve.positives[None], curve.negatives[None])[0])
             self.value = Fraction(value).limit_denominator(max(2 * positives * negatives, 10**6))
 
+    def trials(self, positives: int, negatives: int) -> int:
+        raise NotImplementedError
+
+    def formula(self, positives: Floats, negatives: Floats) -> Floats:
+        raise NotImplementedError
+
+    def residuals(self) -> Floats:
+        """What one more case at each score would add to the value: a row for positive, a row for clean."""
+        raise NotImplementedError
+
     @property
     def identity(self) -> Hashable:
-        return self.name, self.curve.positives.tobytes(), self.curve.negatives.tobytes()
+        return type(self), self.curve.positives.tobytes(), self.curve.negatives.tobytes()
 
-    def influence(self) -> Floats:
-        """To first order, what one more copy of a case adds to the value: a row for positive, a row for clean."""
-        positives, negatives, value = self.curve.positives, self.curve.negatives, float(self.value or 0)
-        hits = np.cumsum(positives)
-        if self.name == "roc_auc":
-            beaten = 1 - (np.cumsum(negatives) - negatives / 2) / negatives.sum()
-            beaten_by = (hits - positives / 2) / hits[-1]
-            return np.stack([(beaten - value) / hits[-1], (beaten_by - value) / negatives.sum()])
-        flagged = np.cumsum(positives + negatives)
-        precision = hits / flagged
-
-        def from_here_down(terms: Floats) -> Floats:
-            return np.cumsum((terms * positives / flagged)[::-1])[::-1]
-
-        result: Floats = (
-            np.stack([precision - value + from_here_down(1 - precision), -from_here_down(precision)]) / hits[-1]
-        )
-        return result
+    def influence(self) -> Influence:
+        weights = np.concatenate([self.curve.positives, self.curve.negatives]).astype(np.int64)
+        return Influence(self.residuals().ravel(), weights, 1 / self.count)
 
     def influence_of_cases(self) -> Floats:
-        influence: Floats = self.influence()[(~self.curve.is_positive).astype(int), self.curve.level_of_case]
+        influence: Floats = self.residuals()[(~self.curve.is_positive).astype(int), self.curve.level_of_case]
         return influence
 
     def replicates(self, statistics: Statistics) -> Floats:
@@ -96,7 +81,7 @@ class CurveEstimate(Estimate):
         if len(present) > MOST_CELLS:
             return (
                 float(self.value or 0)
-                + resampled_sums(self.influence().reshape(-1, 1)[present], weights[present], statistics)[:, 0]
+                + resampled_sums(self.residuals().reshape(-1, 1)[present], weights[present], statistics)[:, 0]
             )
         parts = []
         for counts in draws(weights[present], statistics):
@@ -107,5 +92,41 @@ class CurveEstimate(Estimate):
 
     def effective_size(self, tail: float) -> float:
         value = float(self.value or 0)
-        variance = float((self.influence() ** 2 * np.stack([self.curve.positives, self.curve.negatives])).sum())
+        variance = float((self.residuals() ** 2 * np.stack([self.curve.positives, self.curve.negatives])).sum())
         return min(self.count, value * (1 - value) / variance) if variance > 1e-24 else self.count
+
+
+class RocArea(_CurveEstimate):
+    def trials(self, positives: int, negatives: int) -> int:
+        """However many cases there are, the rarer kind limits what they show."""
+        return min(positives, negatives)
+
+    def formula(self, positives: Floats, negatives: Floats) -> Floats:
+        below = negatives.sum(axis=-1, keepdims=True) - np.cumsum(negatives, axis=-1) + negatives / 2
+        return quotient((positives * below).sum(axis=-1), positives.sum(axis=-1) * negatives.sum(axis=-1))
+
+    def residuals(self) -> Floats:
+        positives, negatives, value = self.curve.positives, self.curve.negatives, float(self.value or 0)
+        beaten = 1 - (np.cumsum(negatives) - negatives / 2) / negatives.sum()
+        beaten_by = (np.cumsum(positives) - positives / 2) / positives.sum()
+        return np.stack([(beaten - value) / positives.sum(), (beaten_by - value) / negatives.sum()])
+
+
+class AveragePrecision(_CurveEstimate):
+    def trials(self, positives: int, negatives: int) -> int:
+        return positives
+
+    def formula(self, positives: Floats, negatives: Floats) -> Floats:
+        precision = np.cumsum(positives, axis=-1) / np.maximum(np.cumsum(positives + negatives, axis=-1), 1)
+        return quotient((positives * precision).sum(axis=-1), positives.sum(axis=-1))
+
+    def residuals(self) -> Floats:
+        positives, value = self.curve.positives, float(self.value or 0)
+        flagged = np.cumsum(positives + self.curve.negatives)
+        precision = np.cumsum(positives) / flagged
+
+        def from_here_down(terms: Floats) -> Floats:
+            return np.cumsum((terms * positives / flagged)[::-1])[::-1]
+
+        rows: Floats = np.stack([precision - value + from_here_down(1 - precision), -from_here_down(precision)])
+        return rows / float(positives.sum())

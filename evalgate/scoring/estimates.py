@@ -1,9 +1,9 @@
 """A proportion with what it takes to say how sure it is."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Hashable
 from fractions import Fraction
 from functools import cached_property
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -14,28 +14,65 @@ from evalgate.scoring.table import Floats
 from evalgate.support.lines import Indices
 
 TWO_SIDED_TAIL = 0.025
+FEW_TRIALS = 30
 
 
-class Estimate(ABC):
+class Influence(NamedTuple):
+    """How a figure depends on its cases, to first order."""
+
+    residuals: Floats
+    """What one more copy of each distinct kind of case would add."""
+    weights: Indices
+    step: float
+    """The most that one case can move it."""
+    hidden_variance: float = 0
+    """What the residuals do not show, where groups are too small to vary."""
+
+
+class Estimate:
+    """Only `value`, `count`, `cases` and `fraction` may be asked of an undefined one."""
+
     value: Fraction | None
     count: int
     """The trials behind the value."""
     cases: int
     """The cases that add to it."""
     fraction: str = ""
-    is_binomial: bool = False
+    lowest: int = 0
 
     @property
-    @abstractmethod
     def identity(self) -> Hashable:
         """Equal for estimates that have equal intervals."""
+        raise NotImplementedError
 
-    @abstractmethod
-    def replicates(self, statistics: Statistics) -> Floats: ...
+    def bounds(self, statistics: Statistics, tail: float = TWO_SIDED_TAIL, method: str = "auto") -> tuple[float, float]:
+        raise NotImplementedError
 
-    @abstractmethod
+    def influence(self) -> Influence:
+        raise NotImplementedError
+
+    def influence_of_cases(self) -> Floats:
+        """The residual of each case in order, for a paired comparison of what is no ratio."""
+        raise NotImplementedError
+
+    def reliability(self) -> Literal["LOW_N", "EXTREME_P"] | None:
+        if self.count < FEW_TRIALS:
+            return "LOW_N"
+        value = self.value or 0
+        return "EXTREME_P" if min(value, 1 - value) * self.count < 5 else None
+
+
+class Proportion(Estimate):
+    """Bounded as so many independent trials would be."""
+
+    is_binomial: bool = False
+
+    def replicates(self, statistics: Statistics) -> Floats:
+        raise NotImplementedError
+
     def effective_size(self, tail: float) -> float:
         """How many independent trials would say as much."""
+        raise NotImplementedError
 
     def bounds(self, statistics: Statistics, tail: float = TWO_SIDED_TAIL, method: str = "auto") -> tuple[float, float]:
         assert self.value is not None
@@ -48,20 +85,19 @@ class Estimate(ABC):
         return min(low, exact_low), max(high, exact_high)
 
 
-class Ratio(Estimate):
+class Ratio(Proportion):
     """A sum of numerators over a sum of denominators, each case adding to both."""
 
-    def __init__(self, parts: Floats, weights: Indices, *, counts_hits_twice: bool = False) -> None:
-        self.parts, self.weights = collapse(parts, weights)
+    def __init__(self, parts: Floats, weights: Indices, trials: int | None = None) -> None:
+        self.parts, self.weights = collapse(parts[weights > 0], weights[weights > 0])
         numerators, denominators = self.parts.T
         top, bottom = float(numerators @ self.weights), int(denominators @ self.weights)
         self.cases = int(self.weights[denominators > 0].sum())
-        self.count = bottom - int(top) // 2 * counts_hits_twice
+        self.count = bottom if trials is None else trials
         are_whole = bool((numerators % 1 == 0).all())
         self.is_binomial = are_whole and not (denominators > 1).any()
-        self.value = (
-            None if not bottom else (Fraction(int(top)) if are_whole else self._sum_of_reciprocals(top)) / bottom
-        )
+        exact_top = Fraction(int(top)) if are_whole else self._sum_of_reciprocals(top)
+        self.value = exact_top / bottom if bottom else None
         self.fraction = f"{int(top):,}/{bottom:,}" if are_whole else f"{top:,.1f}/{bottom:,}"
 
     def _sum_of_reciprocals(self, approximately: float) -> Fraction:
@@ -79,6 +115,10 @@ class Ratio(Estimate):
         sums = resampled_sums(self.parts, self.weights, statistics)
         return quotient(sums[:, 0], sums[:, 1])
 
+    def influence(self) -> Influence:
+        numerators, denominators = self.parts.T / float(self.parts[:, 1] @ self.weights)
+        return Influence(numerators - float(self.value or 0) * denominators, self.weights, float(denominators.max()))
+
     def effective_size(self, tail: float) -> float:
         """Korn and Graubard's size, never above Kish's."""
         numerators, denominators = self.parts.T
@@ -95,7 +135,7 @@ class Ratio(Estimate):
         return min(kish, rate * (1 - rate) / variance * few_clusters)
 
 
-def cases_to_show(estimate: Estimate, threshold: Fraction, tail: float, *, is_floor: bool) -> int | None:
+def cases_to_show(estimate: Proportion, threshold: Fraction, tail: float, *, is_floor: bool) -> int | None:
     """The cases that it would take in all if every further one went right. None if no number would do."""
     rate, goal = float(estimate.value or 0), float(threshold)
     if not is_floor:
@@ -103,8 +143,8 @@ def cases_to_show(estimate: Estimate, threshold: Fraction, tail: float, *, is_fl
     if goal >= 1:
         return None
     cases = max(estimate.cases, 1)
-    size = estimate.effective_size(tail) if estimate.value is not None else 1.0
-    misses = (1 - rate) * size if estimate.value is not None else 0.0
+    size = estimate.effective_size(tail)
+    misses = (1 - rate) * size
 
     def is_enough(total: int) -> bool:
         grown = size * total / cases

@@ -1,5 +1,6 @@
 """Pairs a case's findings with its expected ones, one to one."""
 
+import math
 from collections.abc import Callable, Hashable, Iterable
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
@@ -9,7 +10,7 @@ import msgspec
 from evalgate.model.cases import Expected, Vocabulary
 from evalgate.model.findings import Finding
 from evalgate.model.settings import Scoring
-from evalgate.scoring.overlaps import match_overlapping, overlaps
+from evalgate.scoring.span_matching import match_overlapping, overlaps
 from evalgate.support.memo import Memo
 
 _NEEDS = {"span": "start and end", "overlap": "start and end", "line": "line"}
@@ -29,8 +30,8 @@ class Pairing(NamedTuple):
 
 
 class Matcher:
-    def __init__(self, scoring: Scoring, vocabulary: Vocabulary, *, reads_sarif: bool) -> None:
-        self.scoring, self.vocabulary, self.reads_sarif = scoring, vocabulary, reads_sarif
+    def __init__(self, scoring: Scoring, vocabulary: Vocabulary, *, reads_sarif: bool, top: int | None = None) -> None:
+        self.scoring, self.vocabulary, self.reads_sarif, self.top = scoring, vocabulary, reads_sarif, top
         self.default_mode = scoring.match or (
             "span" if vocabulary.has_spans else "line" if vocabulary.has_lines else "label"
         )
@@ -58,6 +59,9 @@ class Matcher:
         return found if label == found.label else msgspec.structs.replace(found, label=label)
 
     def kept(self, findings: list[Finding]) -> list[Finding]:
+        """The best are picked first, or leaving a label out would give the detector a second guess."""
+        if self.top:
+            findings = best_first(findings, self.top)
         return [found for found in map(self.scored, findings) if found] if self.changes_findings else findings
 
     def mode(self, wanted: list[Finding]) -> str:
@@ -146,6 +150,13 @@ class Matcher:
         if label and label.casefold() == (self.vocabulary.clean_label or "").casefold():
             return False
         return label is None or ((only is None or _fits(label, only)) and not _fits(label, self.scoring.ignore))
+
+
+def best_first(findings: list[Finding], most: int) -> list[Finding]:
+    """By score, and else as they came."""
+    if len(findings) < 2:
+        return findings
+    return sorted(findings, key=lambda found: -math.inf if found.score is None else found.score, reverse=True)[:most]
 
 
 def _fits(label: str, patterns: Iterable[str]) -> bool:

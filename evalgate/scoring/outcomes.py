@@ -1,20 +1,15 @@
-"""One case reduced to a few integers. Every metric is a sum over these."""
+"""One case reduced to a few integers. Most metrics are sums over these."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterable
 from typing import NamedTuple
 
-from evalgate.model.answers import Answer
-from evalgate.model.cases import Expected
-from evalgate.model.findings import Finding
-from evalgate.scoring.matching import Matcher, Pairing, Unmatchable
+import numpy as np
+
+from evalgate.support.lines import Indices
 
 CAUSES = ("missed_by_detector", "dropped_by_validator", "false_alarm", "wrong_label", "error")
 MISSED, DROPPED, FALSE_ALARM, WRONG_LABEL, ERROR = range(1, len(CAUSES) + 1)
 FIRST_VALID, FIRST_MATCH, FIRST_PREFIX = range(3)
-
-Tally = tuple[tuple[bool, str, int, int, int], ...]
-"""For each label (False) or signal (True) of a case: its name, tp, fp and fn."""
 
 
 class Outcome(NamedTuple):
@@ -24,15 +19,22 @@ class Outcome(NamedTuple):
     fp: int
     fn: int
     """In an errored case, all that it expected."""
+    right: int = 0
+    """Whether it counts for accuracy: by its class if it has one, else by its flag."""
     duplicates: int = 0
     cause: int = 0
     """0 for an exact match, else the position in CAUSES, from 1."""
+    answered: int = 1
     ranks: tuple[int, ...] = ()
     """For no constraint and then for each: the first valid rank, the first match, the first at each depth."""
 
 
-class Ranking(NamedTuple):
-    """Which ranked figures are wanted."""
+NOT_RUN = Outcome(0, 0, 0, 0, 0, answered=0)
+_PLAIN_FIELDS = Outcome._fields[:-1]
+
+
+class RankLayout(NamedTuple):
+    """Which ranked figures are wanted, and so where each stands in `Outcome.ranks`."""
 
     constraints: tuple[str, ...]
     depths: tuple[int, ...]
@@ -46,88 +48,35 @@ class Ranking(NamedTuple):
         return group * (2 + len(self.depths)) + offset
 
 
-class Judged(NamedTuple):
-    outcome: Outcome
-    pairing: Pairing
-    error: str | None
+def outcome_rows(outcomes: Iterable[Outcome], layout: RankLayout | None) -> Indices:
+    unranked = (0,) * layout.width if layout else ()
+    flat = [(*outcome[:-1], *(outcome.ranks or unranked)) for outcome in outcomes]
+    return np.array(flat, np.int64).reshape(len(flat), len(_PLAIN_FIELDS) + len(unranked))
 
 
-class CaseScorer(NamedTuple):
-    matcher: Matcher
-    ranking: Ranking | None
-    by_rank: bool = False
-    """Whether cases are listed as right or wrong by their first finding, and not by all of them."""
+class Columns:
+    """The parts of some outcomes, each as an array."""
 
-    def judge(self, expected: Expected, answer: Answer) -> Judged:
-        error = answer.error
-        try:
-            pairing = self.matcher.pair(expected, answer.findings)
-        except Unmatchable as problem:
-            pairing, error = self.matcher.pair(expected, []), str(problem)
-        if expected is None:
-            pairing = Pairing([], [], [], 0)
-        hits, false, missed, duplicates = pairing
-        if error is not None:
-            cause, ranks = ERROR, (0,) * self.ranking.width if self.ranking else ()
-        else:
-            cause = self._cause(expected, answer, pairing) if false or missed else 0
-            ranks = self._ranks(expected, answer, self.ranking) if self.ranking else ()
-        outcome = Outcome(
-            expected is not None, error is not None, len(hits), len(false), len(missed), duplicates, cause, ranks
-        )
-        return Judged(outcome, pairing, error)
+    def __init__(self, rows: Indices, layout: RankLayout | None = None) -> None:
+        part = dict(zip(_PLAIN_FIELDS, rows.T, strict=False))
+        self.labelled, self.error, self.answered = part["labelled"], part["error"], part["answered"]
+        self.tp, self.fp, self.fn = part["tp"], part["fp"], part["fn"]
+        self.right, self.duplicates, self.cause = part["right"], part["duplicates"], part["cause"]
+        self.ranks, self.layout = rows.T[len(_PLAIN_FIELDS) :], layout
+        self.all = np.ones(len(rows), np.int64)
+        self.completed = self.labelled * (1 - self.error)
+        self.positive = np.sign(self.tp + self.fn)
+        self.flagged = np.sign(self.tp + self.fp)
+        self.hit = self.positive * self.flagged
+        self.false_alarm = self.flagged - self.hit
+        self.quiet = self.completed * (1 - self.positive) - self.false_alarm
+        self.exact = self.completed * (self.fp + self.fn == 0)
+        # For one class, these two are only that class's cases.
+        self.could_be_right = self.could_be_exact = self.labelled
 
-    def _cause(self, expected: Expected, answer: Answer, pairing: Pairing) -> int:
-        if not pairing.hits and not pairing.missed:
-            return FALSE_ALARM
-        if answer.proposed and pairing.missed:
-            # A validator may be what gives a candidate its label or place, so some cannot be matched.
-            matchable = list(self._matchable(expected, answer.proposed))
-            if len(self.matcher.pair(expected, answer.findings + matchable).missed) < len(pairing.missed):
-                return DROPPED
-        return WRONG_LABEL if pairing.hits or pairing.false else MISSED
-
-    def _matchable(self, expected: Expected, findings: list[Finding]) -> Iterator[Finding]:
-        key = self.matcher.key(self.matcher.wanted(expected))
-        for found in findings:
-            with suppress(Unmatchable):
-                if isinstance(expected, list):
-                    key(found)
-                yield found
-
-    def _ranks(self, expected: Expected, answer: Answer, ranking: Ranking) -> tuple[int, ...]:
-        scored = map(self.matcher.scored, answer.findings) if self.matcher.changes_findings else answer.findings
-        kept = [(at, found) for at, found in enumerate(scored) if found]
-        valid = [(position, at, found) for position, (at, found) in enumerate(kept, 1) if found.valid is not False]
-        routes = [found.steps for found in self.matcher.wanted(expected) if found.steps is not None]
-        ranks: list[int] = []
-        for constraint in (None, *ranking.constraints):
-            meets = (answer.meets or {})[constraint] if constraint is not None and valid else None
-            eligible = valid if meets is None else [item for item in valid if meets[item[1]]]
-            findings = [found for _, _, found in eligible]
-            ranks += [
-                findings[0].rank or eligible[0][0] if findings else 0,
-                self.matcher.first_match(expected, findings),
-            ]
-            ranks += [_first_with_prefix(findings, routes, depth) for depth in ranking.depths]
-        return tuple(ranks)
-
-
-def _first_with_prefix(findings: list[Finding], routes: Sequence[list[object]], depth: int) -> int:
-    prefixes = [steps[:depth] for steps in routes]
-    for position, found in enumerate(findings, 1):
-        if found.steps is not None and found.steps[:depth] in prefixes:
-            return position
-    return 0
-
-
-def tally(expected: Expected, pairing: Pairing) -> Tally:
-    counts: dict[tuple[bool, str], list[int]] = {}
-    by_label = isinstance(expected, list)
-    for column, findings in enumerate(pairing[:3]):
-        for found in findings:
-            if by_label and found.label:
-                counts.setdefault((False, found.label), [0, 0, 0])[column] += 1
-            if found.signal and column < 2:
-                counts.setdefault((True, found.signal), [0, 0, 0])[column] += 1
-    return tuple(sorted((is_signal, name, tp, fp, fn) for (is_signal, name), (tp, fp, fn) in counts.items()))
+    @classmethod
+    def of(cls, **parts: Indices) -> "Columns":
+        """Answered outcomes with these parts, and 0 for the others."""
+        zeros = np.zeros(len(parts["tp"]), np.int64)
+        parts = {"answered": zeros + 1, **parts}
+        return cls(np.stack([parts.get(name, zeros) for name in _PLAIN_FIELDS]).T)

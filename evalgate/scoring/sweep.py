@@ -7,7 +7,6 @@ import numpy as np
 from msgspec.structs import replace
 
 from evalgate.model.answers import ENCODER, RECORDS, Answer, above
-from evalgate.scoring.outcomes import CaseScorer
 from evalgate.scoring.sample import CaseSample
 from evalgate.scoring.table import Blocks, Table, distinct_pairs
 
@@ -36,8 +35,8 @@ def _shortest_between(lower: float | None, score: float) -> float:
 
 def tables_at(whole: CaseSample, blocks: Blocks, thresholds: list[float]) -> list[Table]:
     cases = whole.table.cases
-    shared = Table(cases, CaseScorer(whole.table.scorer.matcher, None))
-    tables = [Table(cases, shared.scorer, shared.outcomes, shared.tallies) for _ in thresholds]
+    shared = Table(cases, whole.table.task.without_ranks())
+    tables = [Table(cases, shared.task, shared.outcomes, shared.tallies) for _ in thresholds]
     for block, data in blocks:
         pairs, which = distinct_pairs(cases, block, RECORDS.decode_lines(data))
         known: dict[object, list[tuple[int, int]]] = {}

@@ -13,7 +13,9 @@ from numpy.typing import NDArray
 
 from evalgate.model.answers import ANSWERS, ENCODER, RECORDS, Answer, Record
 from evalgate.model.cases import EXPECTED, Cases
-from evalgate.scoring.outcomes import CaseScorer, Outcome, Tally, tally
+from evalgate.scoring.outcomes import NOT_RUN, Columns, Outcome, outcome_rows
+from evalgate.scoring.tallies import Tallies
+from evalgate.scoring.tasks import Task
 from evalgate.support.lines import Indices
 from evalgate.support.memo import Codes
 
@@ -26,33 +28,34 @@ _DIGEST_CASES = 65536
 
 @dataclass
 class Table:
-    """For each case, the codes of its outcome and of its tally."""
+    """For each case, the codes of its outcome and of its tally. Until it is scored, its outcome is NOT_RUN."""
 
     cases: Cases
-    scorer: CaseScorer
-    outcomes: Codes[Outcome] = field(default_factory=Codes)
-    tallies: Codes[Tally] = field(default_factory=Codes)
+    task: Task
+    outcomes: Codes[Outcome] = field(default_factory=lambda: Codes({NOT_RUN: 0}))
+    tallies: Tallies = field(default_factory=Tallies)
 
     def __post_init__(self) -> None:
         self.codes = np.zeros((len(self.cases), 2), np.int32)
+        self.outcome_of_case, self.tally_of_case = self.codes.T
 
     def encode(self, expected_json: bytes, answer: Answer) -> tuple[int, int]:
         expected = EXPECTED.decode(expected_json)
-        outcome, pairing, _ = self.scorer.judge(expected, answer)
-        return self.outcomes[outcome], self.tallies[tally(expected, pairing)]
+        case = self.task.score_case(expected, answer)
+        return self.outcomes[case.outcome], self.tallies.code(expected, case)
 
     @cached_property
     def rows(self) -> Indices:
         """The distinct outcomes, as a matrix."""
-        return outcome_rows(self.outcomes, self.scorer.ranking.width if self.scorer.ranking else 0)
+        return outcome_rows(self.outcomes, self.task.layout)
 
-    def column(self, name: str) -> Indices:
-        return self.rows[:, Outcome._fields.index(name)][self.codes[:, 0]]
+    @cached_property
+    def columns(self) -> Columns:
+        return Columns(self.rows, self.task.layout)
 
-
-def outcome_rows(outcomes: Iterable[Outcome], rank_columns: int = 0) -> Indices:
-    flat = [(*outcome[:-1], *outcome.ranks) for outcome in outcomes]
-    return np.array(flat, np.int64).reshape(len(flat), len(Outcome._fields) - 1 + rank_columns)
+    def cases_with(self, column: Indices) -> Indices:
+        """The cases whose outcome is not 0 in one of `columns`."""
+        return np.flatnonzero(column[self.outcome_of_case])
 
 
 class Scores(Table):
@@ -71,7 +74,7 @@ class Scores(Table):
         """A finding without a score passes every threshold, so it ranks first."""
         if answer.error is not None:
             return -math.inf
-        scores = [found.score for found in self.scorer.matcher.kept(answer.all_candidates())]
+        scores = [found.score for found in self.task.matcher.kept(answer.all_candidates())]
         known = [score for score in scores if score is not None]
         self.has_scores |= bool(known)
         if len(known) < len(scores):
@@ -106,8 +109,8 @@ def distinct_pairs(
     return ((expected, ANSWERS.decode(answer)) for expected, answer in pairs), which
 
 
-def score(cases: Cases, blocks: Blocks, scorer: CaseScorer) -> Scores:
-    scores = Scores(cases, scorer)
+def score(cases: Cases, blocks: Blocks, task: Task) -> Scores:
+    scores = Scores(cases, task)
     for block, data in blocks:
         records = RECORDS.decode_lines(data)
         pairs, which = distinct_pairs(cases, block, records)

@@ -3,14 +3,16 @@
 from collections.abc import Collection
 from fractions import Fraction
 
-from evalgate.model import metrics
+from evalgate.metrics.record import Metric
+from evalgate.metrics.registry import EXAMPLES, UnknownMetric, metric_named, why_not_by_label
+from evalgate.model.figures import RATE, Scale
 from evalgate.model.settings import CommandGate, DeterminismGate, Gate, MetricGate, Threshold
 from evalgate.spec.section import Section
 from evalgate.support.errors import suggest
 
 _COMMON = {"severity", "requirement"}
-_TEXTS = ("requirement", "each", "where")
-_METRIC_KEYS = {"metric", "min", "max", "max_drop", "confidence", "each", "where", *_COMMON}
+_TEXTS = ("requirement", "each", "average", "where")
+_METRIC_KEYS = {"metric", "min", "max", "max_drop", "confidence", "each", "average", "where", *_COMMON}
 _COMMAND_KEYS = {"command", "runs", "min_tests", "timeout", *_COMMON}
 _DETERMINISM_KEYS = {"metric", "runs", "ignore_order", "tolerance", *_COMMON}
 
@@ -31,63 +33,70 @@ def _gate(name: str, section: Section, constraints: Collection[str]) -> Gate:
         argv = section.argv("command", section.values["command"])
         command = section.build(CommandGate, texts=_TEXTS, name=name, line=section.line, argv=argv)
         if "min_tests" in section and not command.writes_junit:
-            raise section.refuse("min_tests", "'min_tests' needs {junit} in the command, to count tests from.")
+            section.lint("min_tests", "'min_tests' needs {junit} in the command, to count tests from.")
         return command
     metric = section.values.get("metric", name)
     if metric == "determinism":
         section.allow_only(_DETERMINISM_KEYS, "determinism")
         if section.values.get("runs", 0) < 2:
-            raise section.refuse("runs", "determinism needs 'runs' of 2 or more, such as {runs: 3}.")
+            section.lint("runs", "determinism needs 'runs' of 2 or more, such as {runs: 3}.")
         return section.build(DeterminismGate, texts=_TEXTS, name=name, line=section.line)
-    _check_name(metric, section, constraints)
+    found = _find_metric(metric, section, constraints)
     section.allow_only(_METRIC_KEYS, "a gate on a metric")
-    kind = metrics.kind_of(metric)
     gate = section.build(
         MetricGate,
         texts=_TEXTS,
         name=name,
         line=section.line,
         metric=metric,
-        confidence=section.amount("confidence", proportion=True),
-        max_drop=_max_drop(section, kind),
-        min=section.amount("min", proportion=kind.is_proportion),
-        max=section.amount("max", proportion=kind.is_proportion),
+        confidence=section.amount("confidence", RATE),
+        max_drop=_max_drop(section, found.scale),
+        min=section.amount("min", found.scale),
+        max=section.amount("max", found.scale),
     )
-    _check_combination(gate, kind, section)
+    _check_thresholds(gate, found, section)
+    _check_scope(gate, found, section)
     return gate
 
 
-def _check_name(metric: str, section: Section, constraints: Collection[str]) -> None:
-    if not metrics.is_metric(metric):
-        hint = suggest(metric, [*metrics.KINDS, *metrics.RANKED_EXAMPLES, "determinism"])
+def _find_metric(name: str, section: Section, constraints: Collection[str]) -> Metric:
+    try:
+        metric = metric_named(name)
+    except UnknownMetric:
+        hint = suggest(name, [*EXAMPLES, "determinism"])
         other = "" if "metric" in section else " A gate with a name of your own needs 'metric' or 'command'."
-        raise section.refuse("metric", f"'{metric}' is not a metric. {hint}{other}")
-    ranked = metrics.parse_ranked(metric)
-    if ranked and ranked.constraint and ranked.constraint not in constraints:
-        hint = suggest(ranked.constraint, constraints)
-        raise section.refuse("metric", f"'{ranked.constraint}' is not in scoring.constraints. {hint}")
+        raise section.refuse("metric", f"'{name}' is not a metric. {hint}{other}") from None
+    constraint = metric.ranked.constraint if metric.ranked else None
+    if constraint and constraint not in constraints:
+        raise section.refuse("metric", f"'{constraint}' is not in scoring.constraints. {suggest(constraint, constraints)}")
+    return metric
 
 
-def _max_drop(section: Section, kind: metrics.Kind) -> Threshold | None:
-    drop = section.amount("max_drop", proportion=kind.is_proportion)
-    if drop and drop.value and kind.is_proportion and not drop.text.endswith("%"):
-        raise section.refuse("max_drop", "'max_drop' on a rate is in percentage points. Write it like 1%.")
+def _max_drop(section: Section, scale: Scale) -> Threshold | None:
+    drop = section.amount("max_drop", scale._replace(lowest=0))
+    if drop and drop.value and scale.is_percent and not drop.text.endswith("%"):
+        section.lint("max_drop", "'max_drop' on a rate is in percentage points. Write it like 1%.")
     return drop
 
 
-def _check_combination(gate: MetricGate, kind: metrics.Kind, section: Section) -> None:
+def _check_thresholds(gate: MetricGate, metric: Metric, section: Section) -> None:
     if not (gate.min or gate.max or gate.max_drop):
-        raise section.refuse(None, "it has no threshold. Add 'min', 'max' or 'max_drop'.")
+        section.lint(None, "it has no threshold. Add 'min', 'max' or 'max_drop'.")
     if gate.min and gate.max and gate.min.value > gate.max.value:
-        raise section.refuse("min", "'min' is above 'max', so nothing can pass. Swap them.")
-    if gate.confidence and (gate.max_drop or not kind.is_proportion):
-        raise section.refuse("confidence", "'confidence' is for 'min' or 'max' on a rate. Remove it.")
+        section.lint("min", "'min' is above 'max', so nothing can pass. Swap them.")
+    if gate.confidence and (gate.max_drop or not metric.scale.has_interval):
+        section.lint("confidence", "'confidence' is for 'min' or 'max' on a rate. Remove it.")
     if gate.confidence and not 0.5 <= gate.confidence.value <= 0.999999:
-        raise section.refuse("confidence", "'confidence' must be from 50% to 99.9999%, such as 95%.")
-    if gate.max_drop and kind.family == "change":
-        raise section.refuse("max_drop", f"{gate.metric} is already a change from the baseline. Use 'max'.")
-    if gate.metric in ("edited_cases", "edited_gates"):
-        section.allow_only(_METRIC_KEYS - {"each", "where"}, gate.metric)
-    if gate.each == "label" and not kind.by_label:
-        usable = ", ".join(name for name, other in metrics.KINDS.items() if other.by_label)
-        raise section.refuse("each", f"{gate.metric} has no value for one label. These have: {usable}.")
+        section.lint("confidence", "'confidence' must be from 50% to 99.9999%, such as 95%.")
+    if gate.max_drop and metric.needs_baseline:
+        section.lint("max_drop", f"{gate.metric} is already a change from the baseline. Use 'max'.")
+
+
+def _check_scope(gate: MetricGate, metric: Metric, section: Section) -> None:
+    if not metric.by_stratum:
+        section.allow_only(_METRIC_KEYS - {"each", "average", "where"}, gate.metric)
+    if gate.average and gate.average == gate.each:
+        section.lint("average", "'each' judges every stratum, and 'average' their mean. Make them two gates.")
+    for key, tag in (("each", gate.each), ("average", gate.average)):
+        if tag == "label" and (problem := why_not_by_label(metric)):
+            section.lint(key, problem)

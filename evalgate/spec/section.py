@@ -8,13 +8,14 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from evalgate.model.figures import Scale
 from evalgate.model.settings import Threshold
 from evalgate.support.errors import EvalgateError
 from evalgate.support.yamltext import Mapping, as_text, plain
 
 Built = TypeVar("Built")
 
-_AMOUNT = re.compile(r"((?:\d{1,30}\.?\d{0,30}|\.\d{1,30})(?:[eE][-+]?\d{1,3})?)\s*(%?)", re.ASCII)
+_AMOUNT = re.compile(r"(-?(?:\d{1,30}\.?\d{0,30}|\.\d{1,30})(?:[eE][-+]?\d{1,3})?)\s*(%?)", re.ASCII)
 _QUOTED = re.compile(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*\"""")
 _SHELL_SYNTAX = re.compile(r"\n|&&|\|\||;(?!\S)|(?<!\S)(?:[|&](?!\S)|\d?>|<(?!\S))")
 
@@ -79,23 +80,25 @@ class Section:
             self.lint(key, f'{what} needs a shell, and none is used. Write [sh, -ec, "..."] for one.')
         return tuple(words)
 
-    def amount(self, key: str, *, proportion: bool) -> Threshold | None:
+    def amount(self, key: str, scale: Scale) -> Threshold | None:
         """A threshold as the exact fraction that its text stands for."""
         if key not in self:
             return None
         text = as_text(self.values[key]).strip()
         written = _AMOUNT.fullmatch(text)
-        if not written:
-            example = "95% or 0.95" if proportion else "100"
-            raise self.refuse(key, f"'{key}' is {text}, not a number of 0 or more. Write it like {example}.")
+        if not written or (text.startswith("-") and not scale.lowest):
+            example = "95% or 0.95" if scale.has_interval else "100"
+            problem = f"'{key}' is {text}, not a number of {scale.lowest} or more. Write it like {example}."
+            raise self.refuse(key, problem)
         value = Fraction(written[1]) / (100 if written[2] else 1)
-        if not proportion and written[2]:
-            raise self.refuse(key, f"'{key}' is {text}, but this figure is not a rate. Remove the %.")
-        if proportion and text.isdigit() and value:
+        if not scale.has_interval and written[2]:
+            self.lint(key, f"'{key}' is {text}, but this figure is not a rate. Remove the %.")
+        if scale.is_percent and text.removeprefix("-").isdigit() and value:
             whole = ", or 1.0 for all" if value == 1 else ""
             self.lint(key, f"'{key}' is {text}, which is ambiguous on a rate. Write {text}%{whole}.")
-        if proportion and value > 1:
-            raise self.refuse(key, f"'{key}' is {text}, but a rate ends at 100%. Write it like 95% or 0.95.")
+        if scale.has_interval and abs(value) > 1:
+            end = "100%" if value > 0 else "-100%"
+            self.lint(key, f"'{key}' is {text}, but a {scale.name} ends at {end}. Write it like 95% or 0.95.")
         return Threshold(value, text)
 
 

@@ -79,7 +79,7 @@ def thaw(folder: Path, manifest: Manifest) -> Cases:
         manifest.choices.reserved,
         manifest.clean_label,
     )
-    cases.classes = manifest.classes
+    cases.classes, cases.is_part_of_classes = manifest.classes, manifest.has_classes
     decoder, shared = msgspec.json.Decoder(_Case), Memo[bytes, bytes](bytes)
     with (folder / files.CASES).open("rb") as file:
         for index, case in enumerate(map(decoder.decode, file)):

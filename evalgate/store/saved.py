@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from evalgate.model.cases import Cases
-from evalgate.model.saved import RUN_FORMAT, Manifest, Results
+from evalgate.model.saved import RUN_FORMAT, Facts, Manifest, Results
 from evalgate.store import files, seal
 from evalgate.store.frozen import thaw
 from evalgate.store.journal import read_journal
@@ -40,7 +40,16 @@ class SavedRun:
 
     @property
     def fingerprint(self) -> dict[str, str]:
-        return dict(sorted((self.manifest.fingerprint | self.results.sources).items()))
+        return self.facts.fingerprint
+
+    @property
+    def facts(self) -> Facts:
+        return Facts(self.manifest, self.results)
+
+    @property
+    def passes(self) -> dict[str, Lines]:
+        """The final answers of each pass."""
+        return {name: self.answers(name) for name in self.results.journals}
 
     @property
     def identity(self) -> str:

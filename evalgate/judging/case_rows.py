@@ -5,11 +5,11 @@ from typing import Any
 
 from evalgate.model.answers import ANSWERS, RECORDS
 from evalgate.model.cases import EXPECTED, Cases
-from evalgate.model.descriptions import describe_expected, describe_finding, describe_findings
+from evalgate.model.descriptions import describe_expected, describe_finding
 from evalgate.model.findings import Finding
 from evalgate.model.prompts import as_prompt_text
-from evalgate.model.report import CaseRow, Excerpt
-from evalgate.scoring.outcomes import CAUSES, FIRST_MATCH, CaseScorer
+from evalgate.model.report import CaseRow, Change, Excerpt
+from evalgate.scoring.tasks import Task
 
 _SHOWN_EXCERPTS = 3
 _STDERR_LINES = 5
@@ -18,36 +18,35 @@ _CONTEXT_CHARACTERS = 60
 _LINE_END = re.compile(r"\r\n|\r|\n")
 
 
-def case_row(cases: Cases, index: int, line: bytes, scorer: CaseScorer, known_failure: str | None) -> CaseRow:
+def case_row(
+    cases: Cases,
+    index: int,
+    line: bytes,
+    task: Task,
+    known_failure: str | None = None,
+    change: Change | None = None,
+    *,
+    whole_input: bool = False,
+) -> CaseRow:
     record = RECORDS.decode(line)
     answer = ANSWERS.decode(record.answer)
     expected, value = EXPECTED.decode(cases.expected[index]), cases.input(index)
-    outcome, pairing, error = scorer.judge(expected, answer)
-    got = describe_findings(scorer.matcher.kept(answer.findings)) if error is None else f"error: {error}"
-    if error is None and not answer.findings and answer.candidates:
-        got += f"; not kept: {describe_findings(answer.candidates, 3)}"
-    text = as_prompt_text(value)
-    wrong = [("missed", found) for found in pairing.missed[:_SHOWN_EXCERPTS]]
-    wrong += [("false", found) for found in pairing.false[:_SHOWN_EXCERPTS]]
+    outcome, pairing, error, _ = task.score_case(expected, answer)
+    wanted, pointed_at, text = task.matcher.wanted(expected), task.wrong_findings(pairing), as_prompt_text(value)
+    wrong = [("missed", found) for found in pointed_at.missed[:_SHOWN_EXCERPTS]]
+    wrong += [("false", found) for found in pointed_at.false[:_SHOWN_EXCERPTS]]
     excerpts = [] if cases.redacted or error else [_excerpt(value, kind, found) for kind, found in wrong]
-    name = CAUSES[outcome.cause - 1] if outcome.cause else "correct" if outcome.labelled else "unlabelled"
-    if scorer.by_rank and error is None and outcome.labelled:
-        position, excerpts = outcome.ranks[FIRST_MATCH], []
-        name = (
-            "correct"
-            if position == 1 or not (pairing.hits or pairing.missed)
-            else "ranked_lower"
-            if position
-            else "not_found"
-        )
-        got = f"a match at valid position {position}" if position else "no match"
-        got += f", in {describe_findings(answer.findings, 2)}"
+    scores = [found.score for found in task.matcher.kept(answer.all_candidates()) if found.score is not None]
     return CaseRow(
         id=cases.ids[index],
-        outcome=name,
-        expected=describe_expected(scorer.matcher.wanted(expected) if isinstance(expected, list) else expected),
-        got=got,
-        input=text if len(text) <= _INPUT_CHARACTERS else text[: _INPUT_CHARACTERS - 3] + "...",
+        outcome=task.name_outcome(outcome),
+        expected=describe_expected(wanted if isinstance(expected, list) else expected),
+        got=task.describe_answer(outcome, answer) if error is None else f"error: {error}",
+        input=text if whole_input or len(text) <= _INPUT_CHARACTERS else text[: _INPUT_CHARACTERS - 3] + "...",
+        expected_findings=None if expected is None else [found.as_mapping() for found in wanted],
+        findings=[found.as_mapping() for found in answer.findings],
+        score=max(scores, default=None),
+        change=change,
         note=cases.notes.get(index),
         known_failure=known_failure,
         tags=cases.tags_of(index),

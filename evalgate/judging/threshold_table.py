@@ -1,17 +1,17 @@
 """The table that shows which thresholds would meet the gates."""
 
-from evalgate.gates.evidence import Evidence
 from evalgate.gates.metric import judge_metric
-from evalgate.model import metrics
+from evalgate.judging.summary import rate_marks
+from evalgate.metrics.record import Subject
+from evalgate.metrics.registry import metric_named
 from evalgate.model.figures import percent
 from evalgate.model.report import ThresholdRow
+from evalgate.scoring.evidence import Evidence
 from evalgate.scoring.sample import CaseSample
-from evalgate.scoring.summary import rate_marks
 from evalgate.scoring.sweep import tables_at, thresholds_to_try
 from evalgate.support.lines import Lines
 
 _SHOWN = ("precision", "recall", "f1", "false_positive_rate")
-_MOVED_COUNTS = ("false_positives", "false_negatives", "duplicate_findings", "broken_cases")
 
 
 def threshold_table(evidence: Evidence, whole: CaseSample, records: Lines) -> list[ThresholdRow]:
@@ -23,14 +23,14 @@ def threshold_table(evidence: Evidence, whole: CaseSample, records: Lines) -> li
     gates = [
         gate
         for gate in spec.metric_gates
-        if (metrics.kind_of(gate.metric).family == "rate" or gate.metric in _MOVED_COUNTS) and not spec.validator
+        if metric_named(gate.metric).subject is Subject.ANSWERS and not spec.validator
     ]
     rows = []
     for threshold, table in zip(thresholds, tables_at(whole, records.blocks(), thresholds), strict=True):
         sample = CaseSample(table, whole.members)
         supposed = Evidence(spec, table, evidence.baseline, evidence.baseline_record)
         failed = [gate.name for gate in gates if judge_metric(gate, supposed, in_full=False).status == "fail"]
-        precision, recall, f1, rate = (percent(sample.estimate(name).value, rate_marks(spec)) for name in _SHOWN)
+        precision, recall, f1, rate = (percent(metric_named(name).measure(sample, supposed).value, rate_marks(spec)) for name in _SHOWN)
         rows.append(
             ThresholdRow(threshold, threshold == current, precision, recall, f1, rate, failed if gates else None)
         )

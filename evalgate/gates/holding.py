@@ -4,39 +4,14 @@ from fractions import Fraction
 from functools import cached_property
 from typing import NamedTuple
 
-from evalgate.model import metrics
-from evalgate.model.figures import change, figure, percent
+from evalgate.metrics.record import Measured, Metric
+from evalgate.model.figures import change, figure
 from evalgate.model.settings import MetricGate, Statistics, Threshold
-from evalgate.scoring.estimates import Estimate, cases_to_show
-from evalgate.scoring.sample import Sample
+from evalgate.scoring.estimates import Proportion, cases_to_show
 from evalgate.support.errors import plural
 
 _USUAL_CONFIDENCE = Threshold(Fraction(95, 100), "95%")
 _HOPELESS = Fraction(-(10**18))
-_COUNTED = {
-    "precision": ("flagged case", "false positive"),
-    "false_discovery_rate": ("flagged case", "false positive"),
-    "false_positive_rate": ("clean case", "false positive"),
-    "recall": ("positive case", "miss"),
-}
-
-
-class Measured(NamedTuple):
-    value: Fraction | None
-    estimate: Estimate | None = None
-    aside: str = ""
-
-    @classmethod
-    def of(cls, sample: Sample, metric: str) -> "Measured":
-        if metrics.kind_of(metric).is_proportion:
-            estimate = sample.estimate(metric)
-            return cls(estimate.value, estimate)
-        aside = (
-            f" ({sample.amount('positives')} positive, {sample.amount('negatives')} clean)"
-            if metric == "corpus_size"
-            else ""
-        )
-        return cls(sample.amount(metric), aside=aside)
 
 
 class Check(NamedTuple):
@@ -46,10 +21,12 @@ class Check(NamedTuple):
     """How far the figure is on the right side; the least marks the weakest stratum."""
 
 
-class Judgement:
-    def __init__(self, gate: MetricGate, statistics: Statistics, now: Measured, before: Measured | None) -> None:
-        self.gate, self.statistics, self.now, self.before = gate, statistics, now, before
-        self.kind = metrics.kind_of(gate.metric)
+class Holding:
+    def __init__(
+        self, gate: MetricGate, metric: Metric, statistics: Statistics, now: Measured, before: Measured | None = None
+    ) -> None:
+        self.gate, self.metric, self.statistics, self.now, self.before = gate, metric, statistics, now, before
+        self.scale = metric.scale
         self.limits = [(mark, is_floor) for mark, is_floor in ((gate.min, True), (gate.max, False)) if mark]
         self.marks = [mark.value for mark, _ in self.limits]
 
@@ -81,18 +58,14 @@ class Judgement:
     def text(self) -> str:
         value, estimate = self.now.value, self.now.estimate
         if value is None:
-            why = "no case was timed" if self.kind.family == "latency" else "0/0"
-            why = "it needs scores, and both positive and clean cases" if self.kind.family == "score" else why
-            return f"undefined ({why}), so it cannot pass"
-        shown = figure(value, self.kind, self.marks)
+            return f"undefined ({self.metric.why_undefined}), so it cannot pass"
+        shown = self.now.shown or figure(value, self.scale, self.marks)
         if estimate and estimate.fraction:
-            shown += f" ({estimate.fraction}{'' if 'f1' in self.gate.metric.split('_') else ' ' + self.kind.unit})"
-        elif self.gate.metric == "corpus_size":
-            shown = plural(int(value), "case")
+            shown += f" ({f'{estimate.fraction} {self.metric.unit}'.rstrip()})"
         return f"{shown} {' and '.join(check.text for check in self.checks)}{self.now.aside}"
 
     def _written(self, mark: Threshold) -> str:
-        return f"{float(mark.value * 100):.15g}%" if self.kind.is_proportion and "%" not in mark.text else mark.text
+        return _as_percent(mark) if self.scale.is_percent else mark.text
 
     def _bound(self, confidence: Threshold, is_floor: bool) -> Fraction:
         assert self.now.estimate
@@ -102,32 +75,32 @@ class Judgement:
         confidence = self.gate.confidence
         judged = self._bound(confidence, is_floor) if confidence else value
         margin = judged - mark.value if is_floor else mark.value - judged
-        relation = (">=" if is_floor else "<=") if margin >= 0 else ("<" if is_floor else ">")
-        text = f"{relation} {self._written(mark)}"
+        relations = (">=", "<") if is_floor else ("<=", ">")
+        text = f"{relations[margin < 0]} {self._written(mark)}"
         if confidence:
-            text = f"shows {percent(judged, self.marks)} {text} with {self._written(confidence)} confidence"
+            text = f"shows {figure(judged, self.scale, self.marks)} {text} with {_as_percent(confidence)} confidence"
             text += "" if margin >= 0 else f". {self._what_it_takes(mark, confidence, is_floor)}"
         return Check(margin >= 0, text, margin)
 
     def _drop(self, value: Fraction, before: Fraction | None, allowed: Threshold) -> Check:
         if before is None:
             return Check(False, "cannot be compared, as the baseline's is undefined", _HOPELESS)
-        worsening = value - before if self.kind.higher_is_worse else before - value
-        moved = change(value - before, self.kind, [allowed.value, -allowed.value]) + " points" * self.kind.is_proportion
+        worsening = value - before if self.metric.higher_is_worse else before - value
+        moved = change(value - before, self.scale, [allowed.value, -allowed.value])
+        unit = " points" if self.scale.is_percent else ""
         within = "within" if worsening <= allowed.value else "worse by more than"
-        text = f"is {moved} from {figure(before, self.kind)}, {within} {allowed.text}"
+        text = f"is {moved}{unit} from {figure(before, self.scale)}, {within} {allowed.text}"
         return Check(worsening <= allowed.value, text, allowed.value - worsening)
 
-    def _nouns(self) -> tuple[str, str]:
-        return _COUNTED.get(self.gate.metric.removeprefix("case_").removesuffix("_completed"), ("case", "failure"))
-
     def _what_it_takes(self, mark: Threshold, confidence: Threshold, is_floor: bool) -> str:
-        assert self.now.estimate
-        needed = cases_to_show(self.now.estimate, mark.value, float(1 - confidence.value), is_floor=is_floor)
+        estimate = self.now.estimate
+        if not isinstance(estimate, Proportion):
+            return "More cases of the rarest kind would narrow that most"
+        needed = cases_to_show(estimate, mark.value, float(1 - confidence.value), is_floor=is_floor)
         if needed is None:
             return f"No number of cases can show {self._written(mark)}"
-        counted, failure = self._nouns()
-        about = "" if self.now.estimate.is_binomial else "about "
+        counted, failure = self.metric.nouns
+        about = "" if estimate.is_binomial else "about "
         further = "" if self.now.value == is_floor else "further "
         return f"Showing {self._written(mark)} takes {about}{plural(needed, counted)} with no {further}{failure}"
 
@@ -139,8 +112,12 @@ class Judgement:
             bound = self._bound(_USUAL_CONFIDENCE, is_floor)
             if bound < mark.value if is_floor else bound > mark.value:
                 cases = self.now.estimate.cases
-                shown = f"{self.gate.metric} {'>=' if is_floor else '<='} {percent(bound, self.marks)}"
-                counted = plural(cases, self._nouns()[0]) + (place and f" of {place}")
+                shown = f"{self.gate.metric} {'>=' if is_floor else '<='} {figure(bound, self.scale, self.marks)}"
+                counted = plural(cases, self.metric.nouns[0]) + (place and f" of {place}")
                 takes = self._what_it_takes(mark, _USUAL_CONFIDENCE, is_floor)
-                return f"{counted} show{'s' * (cases == 1)} only {shown} with 95% confidence. {takes}."
+                return f"{counted} {'shows' if cases == 1 else 'show'} only {shown} with 95% confidence. {takes}."
         return None
+
+
+def _as_percent(mark: Threshold) -> str:
+    return mark.text if "%" in mark.text else f"{float(mark.value * 100):.15g}%"

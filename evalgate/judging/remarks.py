@@ -3,21 +3,23 @@
 import msgspec
 
 from evalgate.model.report import Provenance
-from evalgate.model.saved import Git
+from evalgate.model.saved import Facts, Git
 from evalgate.model.settings import Spec
 from evalgate.scoring.table import Scores
-from evalgate.store.saved import SavedRun
+from evalgate.scoring.sample import CaseSample
+from evalgate.judging.listing import Listing
+from evalgate.detectors.registry import KINDS
 from evalgate.support.errors import plural, some
 from evalgate.support.hashing import sha256
 
 
-def _git(saved: SavedRun) -> Git | None:
-    git = saved.manifest.git
-    return git and msgspec.structs.replace(git, dirty=git.dirty or saved.results.dirty)
+def _git(facts: Facts) -> Git | None:
+    git = facts.manifest.git
+    return git and msgspec.structs.replace(git, dirty=git.dirty or facts.results.dirty)
 
 
-def caveats(saved: SavedRun, scores: Scores) -> list[str]:
-    choices, git = saved.manifest.choices, _git(saved)
+def caveats(facts: Facts, scores: Scores) -> list[str]:
+    choices, git = facts.manifest.choices, _git(facts)
     flags = [
         *(f"--only {gate}" for gate in choices.only),
         *(f"--where {tag}={value}" for tag, value in choices.where.items()),
@@ -33,11 +35,12 @@ def caveats(saved: SavedRun, scores: Scores) -> list[str]:
     return [caveat for caveat, applies in said.items() if applies]
 
 
-def warnings(saved: SavedRun, spec: Spec, scores: Scores, passing_known_failures: list[str]) -> list[str]:
-    found = [*saved.manifest.warnings, *saved.results.warnings]
-    if passing_known_failures:
+def warnings(facts: Facts, spec: Spec, whole: CaseSample, listing: Listing) -> list[str]:
+    scores = listing.scores
+    found = [*facts.manifest.warnings, *facts.results.warnings]
+    if passing_known_failures := listing.known_but_passing():
         found.append(f"These known failures no longer fail; remove their entries: {some(passing_known_failures, 20)}.")
-    if formerly := saved.manifest.formerly_reserved:
+    if formerly := facts.manifest.formerly_reserved:
         found.append(f"Formerly reserved, and ordinary since they were revealed: {some(formerly, 20)}.")
     if scores.has_unscored and any(member.threshold is not None for member in spec.detector.members):
         found.append("Some findings have no score, so 'threshold' kept them.")
@@ -45,39 +48,47 @@ def warnings(saved: SavedRun, spec: Spec, scores: Scores, passing_known_failures
     if all(each.tp or each.fp for each in completed) and any(not each.tp and not each.fn for each in completed):
         found.append("Every case was flagged. Any label is a finding: put one that means clean in scoring.ignore.")
     labels = scores.cases.vocabulary.labels
+    known = labels.union(scores.cases.classes)
+    if scores.task.name == "classification" and (
+        strange := [name for name in whole.by_label.label_counts if name not in known]
+    ):
+        found.append(
+            f"The detector answered with classes that the corpus does not know: {some(strange)}. They count as wrong. "
+            "If they are its own names for yours, set 'classes' or scoring.aliases."
+        )
     if labels and (
         absent := [label for label in spec.scoring.labels or () if label not in labels and "*" not in label]
     ):
         found.append(f"scoring.labels names labels that no case expects: {some(absent)}.")
     if (
-        spec.detector.kind == "scanner"
+        KINDS[spec.detector.kind].stages_files
         and not scores.cases.file_names
         and not all(each.suffix for each in spec.detector.members)
     ):
         found.append("The scanned files had no suffix, and many scanners skip such files without a word. Set 'suffix'.")
-    if (baseline := saved.results.baseline) and not baseline.has_spec:
+    if (baseline := facts.results.baseline) and not baseline.has_spec:
         found.append(f"The baseline {baseline.name} has no spec yet, so nothing was compared with it.")
     return found
 
 
-def provenance(saved: SavedRun, spec: Spec, scores: Scores) -> Provenance:
-    manifest, choices, statistics = saved.manifest, saved.manifest.choices, spec.statistics
+def provenance(facts: Facts, spec: Spec, scores: Scores) -> Provenance:
+    manifest, choices, statistics = facts.manifest, facts.manifest.choices, spec.statistics
     resampling = f"{statistics.n_boot:,} resamples, seed {statistics.seed}"
     return Provenance(
         evalgate=manifest.evalgate,
         started=manifest.started,
-        finished=saved.results.finished,
+        finished=facts.results.finished,
         platform=manifest.platform,
-        git=_git(saved),
+        git=_git(facts),
         spec=manifest.spec_name,
         spec_sha256=manifest.spec_sha256,
         corpus_sha256=manifest.corpus_sha256,
-        detector_sha256=sha256(msgspec.json.encode(saved.fingerprint)),
-        fingerprint=saved.fingerprint,
-        method=f"match {scores.scorer.matcher.default_mode}, interval {statistics.interval}, {resampling}",
+        detector_sha256=sha256(msgspec.json.encode(facts.fingerprint)),
+        fingerprint=facts.fingerprint,
+        method=f"match {scores.task.matcher.default_mode}, interval {statistics.interval}, {resampling}",
         partial=choices.is_partial,
         replay=choices.is_replay,
         reserved=choices.reserved,
         cached_answers=scores.cached,
-        shards=saved.results.shards,
+        shards=facts.results.shards,
     )

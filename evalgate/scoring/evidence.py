@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from evalgate.model.report import GateResult, Status
 from evalgate.model.saved import BaselineRecord, CommandResult
 from evalgate.model.settings import DeterminismGate, Gate, Spec
 from evalgate.scoring.table import Table
@@ -23,16 +22,3 @@ class Evidence:
 
     def cannot_answer(self, gate: Gate, reason: str) -> EvalgateError:
         return EvalgateError(f"{self.spec.at(gate.line)}: gate '{gate.name}': {reason}")
-
-
-def verdict_of(gate: Gate, passed: bool, value: float | None, detail: str, output: str | None = None) -> GateResult:
-    status: Status = "pass" if passed else gate.severity
-    return GateResult(
-        name=gate.name,
-        status=status,
-        value=value,
-        detail=detail,
-        requirement=gate.requirement,
-        line=gate.line,
-        output=output,
-    )

@@ -1,0 +1,73 @@
+"""What changed between two scored passes over the same cases."""
+
+from typing import NamedTuple
+
+import msgspec
+
+from evalgate.detectors.fingerprint import differences
+from evalgate.judging.case_rows import case_row
+from evalgate.judging.paired import Pair, delta
+from evalgate.judging.summary import reported_strata
+from evalgate.metrics.registry import metric_named
+from evalgate.metrics.selection import gated_metrics, reported_metrics
+from evalgate.model.cases import Cases
+from evalgate.model.report import Comparison
+from evalgate.model.settings import Spec
+from evalgate.scoring.evidence import Evidence
+from evalgate.scoring.tasks import Task
+from evalgate.scoring.table import Scores, score
+from evalgate.support.errors import EvalgateError, plural, some
+from evalgate.support.lines import Lines
+
+
+class Side(NamedTuple):
+    name: str
+    scores: Scores
+    settings: dict[str, str]
+    wall_s: float | None = None
+
+
+def score_without_errors(cases: Cases, records: Lines, task: Task, subject: str) -> Scores:
+    """Scores the cases that have a record. Errors on one side would pass for a change in quality."""
+    scores = score(cases, records.blocks(), task)
+    errors = scores.cases_with(scores.columns.error)
+    if not len(errors):
+        return scores
+    problem = f"{subject} has {plural(len(errors), 'error')}"
+    if names := cases.names(errors):
+        problem += (
+            f" ({some(names)}; the first is {case_row(cases, errors[0], records.line(errors[0]), task).got})"
+        )
+    raise EvalgateError(f"{problem}. Only runs without errors can be compared.")
+
+
+def compare_sides(before: Side, after: Side, spec: Spec) -> Comparison:
+    cases, task, theirs = after.scores.cases, after.scores.task, reported_metrics(spec, before.scores)
+    metrics = [metric for metric in reported_metrics(spec, after.scores) if metric in theirs and metric.by_stratum]
+    sides = Evidence(spec, before.scores), Evidence(spec, after.scores)
+    whole = Pair(*sides, cases.everything())
+    change = whole.describe(metrics)
+    timing = {
+        "wall_s": delta(before.wall_s, after.wall_s),
+        "mean_s": whole.difference(metric_named("mean_latency")),
+        "p95_s": whole.difference(metric_named("p95_latency")),
+    }
+    headline = {*task.key_metrics, *(metric.name for metric in gated_metrics(spec)), *task.compared_metrics}
+    return Comparison(
+        **msgspec.structs.asdict(change),
+        before=before.name,
+        after=after.name,
+        task=task.name,
+        shown_metrics=[
+            metric.name
+            for metric in metrics
+            if metric.scale.has_interval
+            and (metric.name in headline or (metric.ranked and change.metrics[metric.name].delta))
+        ],
+        by_stratum={key: Pair(*sides, members).describe(metrics) for key, members in reported_strata(spec, cases).items()},
+        timing={key: each for key, each in timing.items() if each.before is not None or each.after is not None},
+        settings={
+            name: (before.settings.get(name), after.settings.get(name))
+            for name in differences(before.settings, after.settings)
+        },
+    )

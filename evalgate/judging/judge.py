@@ -1,0 +1,132 @@
+"""The one path to a verdict: rules, cases, answers and facts in, a Report out."""
+
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+
+import msgspec
+import numpy as np
+
+from evalgate.gates import fit
+from evalgate.gates.command import tests_by_module
+from evalgate.gates.dispatch import judge_gate, repeats_of
+from evalgate.judging import remarks
+from evalgate.judging.comparison import Side, compare_sides
+from evalgate.judging.confusions import class_rows, confusions
+from evalgate.judging.listing import Listing
+from evalgate.judging.summary import runtime_of, shown_metrics, summarize_run
+from evalgate.judging.threshold_table import threshold_table
+from evalgate.metrics.selection import task_for
+from evalgate.model.cases import Cases
+from evalgate.model.report import REPORT_FORMAT, CaseRow, Comparison, Report
+from evalgate.model.saved import BASELINE_PASS, SCORED_PASS, Facts
+from evalgate.model.settings import DeterminismGate, Spec
+from evalgate.scoring.composition import compose, corpus_warnings
+from evalgate.scoring.evidence import Evidence
+from evalgate.scoring.outcomes import CAUSES
+from evalgate.scoring.repeats import differing_cases
+from evalgate.scoring.sample import CaseSample
+from evalgate.scoring.table import Scores, score
+from evalgate.support.errors import EvalgateError
+from evalgate.support.lines import Lines
+from evalgate.support.memo import Memo
+
+LISTED_FAILURES = 100
+
+
+class JudgedRun:
+    """A run's answers under a spec. `passes` holds the final answers of each pass over the cases."""
+
+    def __init__(self, rules: Spec, cases: Cases, passes: Mapping[str, Lines], facts: Facts, workers: int = 1) -> None:
+        self.rules, self.cases, self.passes, self.facts, self.workers = rules, cases, passes, facts, workers
+        self.spec = fit.within(rules, cases) if facts.manifest.choices.where else rules
+        self.task = task_for(self.spec, cases)
+        self.scores = self._score(SCORED_PASS)
+        self.baseline = self._score(BASELINE_PASS) if BASELINE_PASS in passes else None
+        self.whole = CaseSample(self.scores, cases.everything())
+        self.evidence = Evidence(
+            self.spec,
+            self.scores,
+            self.baseline,
+            facts.results.baseline,
+            facts.results.commands,
+            Memo(self._differing).__getitem__,
+            detector_was_replayed=facts.manifest.choices.candidates_from is not None,
+        )
+        self.listing = Listing(self.evidence, self.scores, passes.get(SCORED_PASS))
+
+    def _score(self, name: str) -> Scores:
+        scores = score(self.cases, self.passes[name].blocks() if len(self.cases) else (), self.task)
+        if len(scores.cases_with(1 - scores.columns.answered)):
+            raise EvalgateError("some cases have no answer, so there is no verdict. Run again.")
+        return scores
+
+    def _differing(self, gate: DeterminismGate) -> list[list[int]]:
+        repeats = [self.passes[name] for name in map(str, range(2, gate.runs + 1)) if name in self.passes]
+        return [differing_cases(self.passes[SCORED_PASS].each(), repeat.each(), gate) for repeat in repeats]
+
+    def every_case(self) -> Iterator[CaseRow]:
+        """In the corpus's order, with whole inputs."""
+        return self.listing.rows(self.cases.everything(), whole_inputs=True)
+
+    def report_with_cases(self, most: int | None) -> Report:
+        listed = self.listing.in_order(with_correct=True)[:most]
+        return msgspec.structs.replace(self.report, cases=list(self.listing.rows(listed)))
+
+    @cached_property
+    def report(self) -> Report:
+        spec, evidence, whole, listing = self.spec, self.evidence, self.whole, self.listing
+        gates = [judge_gate(gate, evidence) for gate in spec.gates]
+        metrics, by_stratum = summarize_run(evidence, self.scores, whole, self.workers)
+        composition = compose(self.cases, self.task.matcher)
+        causes = np.bincount(whole.columns.cause, whole.weights, len(CAUSES) + 1).astype(int).tolist()
+        has_curve = self.scores.has_scores and (self.task.name != "classification" or bool(composition.clean))
+        return Report(
+            format=REPORT_FORMAT,
+            verdict="fail" if any(gate.status == "fail" for gate in gates) else "pass",
+            name=spec.name,
+            task=self.task.name,
+            caveats=remarks.caveats(self.facts, self.scores),
+            gates=gates,
+            counts=whole.counts(),
+            metrics=metrics,
+            shown_metrics=shown_metrics(spec, self.task, metrics),
+            by_stratum=by_stratum,
+            by_label=whole.by_label.label_counts,
+            by_signal={name: {"tp": each.tp, "fp": each.fp} for name, each in whole.by_label.signal_counts.items()},
+            classes=class_rows(whole.by_label),
+            confusions=confusions(whole.by_label),
+            stages=dict(zip(CAUSES, causes[1:], strict=True)),
+            runtime=runtime_of(whole, self.scores, self.facts.results),
+            warnings=corpus_warnings(self.cases, composition, self.task)
+            + remarks.warnings(self.facts, spec, whole, listing)
+            + fit.backwards_gates(spec),
+            digest=self.scores.digest,
+            composition=composition,
+            cases=list(listing.rows(listing.in_order(with_correct=False)[:LISTED_FAILURES])),
+            failed_cases=int(np.count_nonzero(listing.severities)),
+            ranked=self.task.name == "ranking",
+            known_failures=listing.known_and_failing(),
+            repeats=[repeat for gate in spec.gates for repeat in repeats_of(gate, evidence)],
+            tests=[module for gate in spec.command_gates for module in tests_by_module(gate, evidence)],
+            thresholds=threshold_table(evidence, whole, self.passes[SCORED_PASS]) if has_curve else [],
+            precision_recall_curve=whole.curve.points() if has_curve else [],
+            baseline=self._baseline_change(),
+            provenance=remarks.provenance(self.facts, spec, self.scores),
+            notes=spec.notes,
+            open_items=list(spec.open_items),
+        )
+
+    def _baseline_change(self) -> Comparison | None:
+        record = self.facts.results.baseline
+        if not record or not self.baseline:
+            return None
+
+        def side(name: str, scores: Scores, fingerprint: dict[str, str]) -> Side:
+            """Today's constraints score both sides, so they are no difference between them."""
+            return Side(
+                name, scores, {key: part for key, part in fingerprint.items() if not key.startswith("constraints")}
+            )
+
+        before = side(record.name, self.baseline, record.fingerprint)
+        change = compare_sides(before, side("this run", self.scores, self.facts.fingerprint), self.spec)
+        return msgspec.structs.replace(change, edited_cases=record.edited_cases, edited_gates=record.edited_gates)

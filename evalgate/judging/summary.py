@@ -1,0 +1,107 @@
+"""Every metric that applies, with its interval, for the whole corpus and each stratum."""
+
+from collections.abc import Hashable
+from contextlib import suppress
+from fractions import Fraction
+
+from evalgate.metrics.record import Metric, Unmeasurable
+from evalgate.metrics.registry import METRICS, metric_named
+from evalgate.metrics.selection import reported_metrics
+from evalgate.model.cases import Cases
+from evalgate.model.figures import UNDEFINED, figure
+from evalgate.model.report import Count, Metrics, Rate, Runtime, Stratum
+from evalgate.model.saved import Results
+from evalgate.model.settings import Spec
+from evalgate.scoring.bootstrap import quantiles
+from evalgate.scoring.composition import MOST_TAG_VALUES
+from evalgate.scoring.estimates import Estimate
+from evalgate.scoring.evidence import Evidence
+from evalgate.scoring.sample import CaseSample
+from evalgate.scoring.table import Scores
+from evalgate.scoring.tasks import Task
+from evalgate.support.lines import Indices
+
+
+def reported_strata(spec: Spec, cases: Cases) -> dict[str, Indices]:
+    named = {tag for gate in spec.metric_gates for tag in (gate.each, gate.average, *gate.where)}
+    strata: dict[str, Indices] = {}
+    for tag, values in cases.tag_values.items():
+        if tag in named or len(values) <= MOST_TAG_VALUES:
+            members = cases.strata(tag)
+            if tag in named or tag == "depth" or len(members) > 1:
+                strata |= {f"{tag}={value}": indices for value, indices in members.items()}
+    return strata
+
+
+def rate_marks(spec: Spec) -> list[Fraction]:
+    """The thresholds that no rate may be rounded onto. One figure often stands under several names."""
+    gates = [gate for gate in spec.metric_gates if metric_named(gate.metric).scale.has_interval]
+    return [mark.value for gate in gates for mark in (gate.min, gate.max) if mark]
+
+
+def summarize_run(
+    evidence: Evidence, scores: Scores, whole: CaseSample, workers: int
+) -> tuple[Metrics, dict[str, Stratum]]:
+    listed, measure = reported_metrics(evidence.spec, scores), _Measurer(evidence)
+
+    def of_stratum(members: Indices) -> Stratum:
+        sample = CaseSample(scores, members)
+        return Stratum(sample.counts(), {each.name: measure(each, sample) for each in listed if each.by_stratum})
+
+    metrics = {metric.name: measure(metric, whole) for metric in listed}
+    for metric in METRICS.values():
+        if metric.needs_baseline and evidence.baseline:
+            with suppress(Unmeasurable):
+                metrics[metric.name] = measure(metric, whole)
+    strata = reported_strata(evidence.spec, scores.cases)
+    if workers == 1:
+        return metrics, {name: of_stratum(members) for name, members in strata.items()}
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(workers) as threads:
+        return metrics, dict(zip(strata, threads.map(of_stratum, strata.values()), strict=True))
+
+
+class _Measurer:
+    """Works out each distinct interval once."""
+
+    def __init__(self, evidence: Evidence) -> None:
+        self.evidence, self.marks = evidence, rate_marks(evidence.spec)
+        self.intervals: dict[Hashable, tuple[float, float]] = {}
+
+    def __call__(self, metric: Metric, sample: CaseSample) -> Rate | Count:
+        value, estimate, *_ = metric.measure(sample, self.evidence)
+        if not estimate:
+            return Count(None if value is None else int(value))
+        if value is None:
+            return Rate(None, 0, None, None, "LOW_N", UNDEFINED, estimate.fraction)
+        text = figure(value, metric.scale, self.marks)
+        return Rate(float(value), estimate.count, *self.bounds(estimate), estimate.reliability(), text, estimate.fraction)
+
+    def bounds(self, estimate: Estimate) -> tuple[float, float]:
+        statistics, identity = self.evidence.spec.statistics, estimate.identity
+        if identity not in self.intervals:
+            self.intervals[identity] = estimate.bounds(statistics, method=statistics.interval)
+        return self.intervals[identity]
+
+
+def shown_metrics(spec: Spec, task: Task, metrics: Metrics) -> list[str]:
+    """The rates that say something for the task. With one finding a case and no errors, several are one figure."""
+    rates = {name: rate for name, rate in metrics.items() if isinstance(rate, Rate)}
+    gated = {gate.metric for gate in spec.metric_gates}
+
+    def says_something(metric: Metric) -> bool:
+        if metric.name in gated or metric.ranked or metric.name in task.key_metrics and not task.shows_every_metric:
+            return True
+        if metric.twin and rates[metric.twin].fraction == rates[metric.name].fraction:
+            return False
+        return task.shows_every_metric and (task.has_classes or not metric.is_for_classes)
+
+    return [name for name in rates if says_something(metric_named(name))]
+
+
+def runtime_of(whole: CaseSample, scores: Scores, results: Results) -> Runtime:
+    seconds = whole.seconds
+    median, p95, longest = quantiles(seconds, 0.5, 0.95, 1) or (None, None, None)
+    mean = float(seconds.mean()) if len(seconds) else None
+    return Runtime(results.wall_s, mean, median, p95, longest, results.stage_s, scores.tokens)

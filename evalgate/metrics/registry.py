@@ -1,0 +1,32 @@
+"""Finds a metric by its name."""
+
+from functools import cache
+
+from evalgate.metrics import ranked
+from evalgate.metrics.changes import CHANGES
+from evalgate.metrics.classes import CLASS_METRICS
+from evalgate.metrics.counts import COUNTS, TIMES
+from evalgate.metrics.rates import CURVES, RATES, f_measure
+from evalgate.metrics.record import Metric
+
+METRICS = {each.name: each for each in (*RATES, *CLASS_METRICS, *CURVES, *COUNTS, *CHANGES, *TIMES)}
+_FAMILIES = (ranked.ranked_metric, f_measure)
+"""Each makes the metric of a name that carries parameters, such as top_5 or f2."""
+EXAMPLES = (*METRICS, *ranked.EXAMPLES, "f2", "f0.5")
+
+
+class UnknownMetric(LookupError):
+    pass
+
+
+@cache
+def metric_named(name: str) -> Metric:
+    found = METRICS.get(name) or next(filter(None, (family(name) for family in _FAMILIES)), None)
+    if not found:
+        raise UnknownMetric(name)
+    return found
+
+
+def why_not_by_label(metric: Metric) -> str | None:
+    usable = ", ".join(name for name, other in METRICS.items() if other.by_label)
+    return None if metric.by_label else f"{metric.name} has no value for one label. These have: {usable}."

@@ -1,0 +1,80 @@
+"""Which task a spec has, and which metrics apply to it."""
+
+from evalgate.detectors.registry import KINDS
+from evalgate.metrics.record import Metric, Need, Subject
+from evalgate.metrics.registry import METRICS, metric_named
+from evalgate.model.cases import Cases
+from evalgate.model.figures import SECONDS
+from evalgate.model.settings import Spec, TaskName
+from evalgate.scoring.matching import Matcher
+from evalgate.scoring.outcomes import RankLayout
+from evalgate.scoring.table import Scores
+from evalgate.scoring.tasks import TASKS, Task
+
+DEFAULT_KS = (1, 5, 10, 50)
+DEFAULT_DEPTHS = (1, 2, 3)
+KNOWN_FROM_THE_CORPUS = frozenset({Need.NAMED_LABELS, Need.CLASSES, Need.STEPS})
+
+
+def gated_metrics(spec: Spec) -> list[Metric]:
+    return [metric_named(gate.metric) for gate in spec.metric_gates]
+
+
+def task_for(spec: Spec, cases: Cases) -> Task:
+    name = spec.task or _implied_task(spec)
+    ranked = [metric.ranked for metric in _ranked_metrics(spec, cases) if metric.ranked]
+    depths = tuple(sorted({each.depth for each in ranked if each.depth}))
+    matcher = Matcher(
+        spec.scoring,
+        cases.vocabulary,
+        reads_sarif=any(KINDS[member.kind].reads_sarif(member) for member in spec.detector.members),
+        top=1 if name == "classification" else spec.scoring.top,
+    )
+    layout = RankLayout(tuple(spec.scoring.constraints), depths) if ranked else None
+    return TASKS[name](matcher, layout, name == "classification" or (not spec.task and cases.has_classes))
+
+
+def _implied_task(spec: Spec) -> TaskName:
+    subjects = {each.subject for each in gated_metrics(spec) if each.scale.has_interval and (each.needs or each.ranked)}
+    return "ranking" if Subject.RANKING in subjects and Subject.ANSWERS not in subjects else "detection"
+
+
+def _ranked_metrics(spec: Spec, cases: Cases) -> list[Metric]:
+    gated, statistics = [metric.name for metric in gated_metrics(spec) if metric.ranked], spec.statistics
+    if not (gated or statistics.ks or statistics.prefix_depths or spec.task == "ranking"):
+        return []
+    ks = sorted(set(statistics.ks or DEFAULT_KS))
+    depths = sorted(set(statistics.prefix_depths or DEFAULT_DEPTHS)) if cases.vocabulary.has_steps else []
+    plain = ["valid_rate", "valid_mrr", "mrr", *(f"top_{k}" for k in ks)]
+    plain += [f"prefix_{depth}_top_{k}" for depth in depths for k in ks]
+    constrained = [f"{name}@{constraint}" for constraint in spec.scoring.constraints for name in plain]
+    return list(map(metric_named, dict.fromkeys([*plain, *constrained, *gated])))
+
+
+def met_by_corpus(task: Task, cases: Cases) -> set[Need]:
+    vocabulary = cases.vocabulary
+    met = {
+        Need.NAMED_LABELS: bool(vocabulary.labels),
+        Need.CLASSES: task.has_classes or vocabulary.is_yes_no,
+        Need.STEPS: vocabulary.has_steps,
+    }
+    return {need for need, is_met in met.items() if is_met}
+
+
+def reported_metrics(spec: Spec, scores: Scores) -> list[Metric]:
+    """Those of one pass that the JSON lists. Times are under `runtime`, and changes need a second pass."""
+    gated, met = gated_metrics(spec), met_by_corpus(scores.task, scores.cases)
+    if scores.columns.labelled.any():
+        met.add(Need.LABELLED)
+    if scores.has_scores:
+        met.add(Need.SCORES)
+    # In a ranking, labels are the names of answers, and a mean over them says nothing.
+    telling = met - {Need.NAMED_LABELS, Need.CLASSES} if scores.task.name == "ranking" else met
+    candidates = dict.fromkeys([*METRICS.values(), *_ranked_metrics(spec, scores.cases), *gated])
+    listed = [
+        metric
+        for metric in candidates
+        if metric.scale is not SECONDS
+        and (met.issuperset(metric.needs) if metric in gated else metric.is_usual and telling.issuperset(metric.needs))
+    ]
+    return sorted(listed, key=lambda metric: (not metric.scale.has_interval, metric.subject is Subject.SCORES))

@@ -1,0 +1,90 @@
+"""A set of cases seen one label, signal or class at a time."""
+
+from bisect import bisect_left
+from functools import cached_property
+
+import numpy as np
+
+from evalgate.model.report import FindingCounts
+from evalgate.scoring.outcomes import Columns
+from evalgate.scoring.table import Table
+from evalgate.scoring.tallies import NO_CLASS, Entries
+from evalgate.support.lines import Indices
+
+
+class ByLabel:
+    """A cell is a distinct tally. Where a cell has no entry for a label, it is a completed or errored blank."""
+
+    def __init__(self, table: Table, members: Indices) -> None:
+        self.task, self.cells = table.task, table.tallies.unpacked
+        self.names = self.cells.names
+        self.cell_of_case: Indices = table.tally_of_case[members]  # type: ignore[assignment]
+        self.weights = np.bincount(self.cell_of_case, minlength=len(self.cells.labelled))
+        self.entries = self._occurring(self.cells.labels)
+
+    def _occurring(self, entries: Entries) -> Entries:
+        occurs = self.weights[entries.tally] > 0
+        return entries if occurs.all() else entries.among(occurs)
+
+    def total(self, entries: Entries, values: np.ndarray) -> np.ndarray:
+        """For each name, the sum over cases of one value an entry."""
+        return np.bincount(entries.name, values * self.weights[entries.tally], len(self.names))
+
+    def _counts(self, entries: Entries) -> dict[str, FindingCounts]:
+        totals = np.column_stack([self.total(entries, part) for part in (entries.tp, entries.fp, entries.fn)])
+        counted = zip(self.names, totals.astype(np.int64).tolist(), strict=True)
+        return {name: FindingCounts(*three) for name, three in counted if any(three)}
+
+    @cached_property
+    def label_counts(self) -> dict[str, FindingCounts]:
+        return self._counts(self.entries)
+
+    @property
+    def signal_counts(self) -> dict[str, FindingCounts]:
+        return self._counts(self._occurring(self.cells.signals))
+
+    @cached_property
+    def blanks(self) -> Indices:
+        """The labelled cases that completed, and those that errored."""
+        return np.bincount(self.cells.error, self.cells.labelled * self.weights, 2).astype(np.int64)
+
+    def columns(self, entries: Entries) -> Columns:
+        """The outcome of each entry as if its label were the only one, and then of the two blanks."""
+
+        def with_blanks(column: Indices, errored: int = 0) -> Indices:
+            return np.append(column, [0, errored])
+
+        error = with_blanks(self.cells.error[entries.tally], 1)
+        tp, fp, fn = map(with_blanks, (entries.tp, entries.fp, entries.fn))
+        columns = Columns.of(labelled=np.ones_like(error), error=error, tp=tp, fp=fp, fn=fn)
+        columns.right = columns.hit + columns.quiet
+        if self.task.has_classes:
+            columns.right = columns.positive * with_blanks(self.cells.predicted[entries.tally] == entries.name)
+            columns.could_be_right = columns.positive
+        if self.task.name == "classification":
+            columns.exact, columns.could_be_exact = columns.right, columns.could_be_right
+        return columns
+
+    @cached_property
+    def all_columns(self) -> Columns:
+        return self.columns(self.entries)
+
+    @cached_property
+    def _by_name(self) -> tuple[Indices, Indices]:
+        order = np.argsort(self.entries.name, kind="stable")
+        return order, np.searchsorted(self.entries.name[order], np.arange(len(self.names) + 1))
+
+    def of_label(self, label: str) -> tuple[Columns, Indices]:
+        """The outcomes as if this were the only label, and how many cases have each."""
+        code, (order, starts) = bisect_left(self.names, label), self._by_name
+        is_known = self.names[code : code + 1] == [label]
+        entries = self.entries.among(order[starts[code] : starts[code + 1]] if is_known else order[:0])
+        weights = self.weights[entries.tally]
+        blanks = self.blanks - np.bincount(self.cells.error[entries.tally], weights, 2).astype(np.int64)
+        return self.columns(entries), np.append(weights, blanks)
+
+    @property
+    def with_class(self) -> Indices:
+        """For each cell, how many of the cases have it and a class."""
+        weights: Indices = self.weights * (self.cells.expected != NO_CLASS)
+        return weights

@@ -1,0 +1,84 @@
+"""What each case adds to its labels, signals and classes. Equal tallies are kept once, packed as integers."""
+
+from array import array
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from evalgate.model.cases import Expected
+from evalgate.scoring.tasks import ScoredCase
+from evalgate.support.lines import Indices
+from evalgate.support.memo import Codes
+
+NO_CLASS = -1
+_WIDTH = 4
+"""A tally is a head (labelled, error, expected class, predicted class), then an entry (name, tp, fp, fn) a name."""
+
+
+class Entries(NamedTuple):
+    """One for each name in each tally."""
+
+    tally: Indices
+    name: Indices
+    tp: Indices
+    fp: Indices
+    fn: Indices
+
+    def among(self, kept: np.ndarray) -> "Entries":
+        return Entries(*(column[kept] for column in self))
+
+
+class Unpacked(NamedTuple):
+    names: list[str]
+    """Sorted, so that no figure depends on the order of the cases."""
+    labelled: Indices
+    error: Indices
+    expected: Indices
+    predicted: Indices
+    labels: Entries
+    signals: Entries
+
+
+class Tallies:
+    """Code 0 is the empty tally of a case that has not run."""
+
+    def __init__(self) -> None:
+        self._names: Codes[str] = Codes()
+        self._packed: Codes[bytes] = Codes()
+        self._packed[array("i", (0, 0, NO_CLASS, NO_CLASS)).tobytes()] = 0
+
+    def code(self, expected: Expected, case: ScoredCase) -> int:
+        """A signal's name is stored as the complement of its code."""
+        counts: dict[tuple[bool, str], list[int]] = {}
+        by_label = isinstance(expected, list)
+        for column, findings in enumerate(case.pairing[:3]):
+            for found in findings:
+                if by_label and found.label:
+                    counts.setdefault((False, found.label), [0, 0, 0])[column] += 1
+                if found.signal and column < 2:
+                    counts.setdefault((True, found.signal), [0, 0, 0])[column] += 1
+        names, classes = self._names, case.classes
+        flat = [case.outcome.labelled, case.outcome.error]
+        flat += (names[classes[0]], names[classes[1]]) if classes else (NO_CLASS, NO_CLASS)
+        for (is_signal, name), three in sorted(counts.items()):
+            flat += (~names[name] if is_signal else names[name], *three)
+        return self._packed[array("i", flat).tobytes()]
+
+    @cached_property
+    def unpacked(self) -> Unpacked:
+        """Ask only once every case is coded."""
+        names = sorted(self._names)
+        # The place after the last keeps NO_CLASS as it is.
+        renumbered = np.full(len(names) + 1, NO_CLASS, np.int32)
+        renumbered[[self._names[name] for name in names]] = np.arange(len(names))
+        rows = np.frombuffer(b"".join(self._packed), np.intc).reshape(-1, _WIDTH)
+        lengths = np.fromiter(map(len, self._packed), np.int64) // (_WIDTH * rows.itemsize)
+        is_head = np.zeros(len(rows), bool)
+        is_head[np.cumsum(lengths) - lengths] = True
+        labelled, error, expected, predicted = rows[is_head].T
+        name, *counts = rows[~is_head].T
+        tally = np.repeat(np.arange(len(lengths), dtype=np.int32), lengths - 1)
+        entries = Entries(tally, renumbered[np.maximum(name, ~name)], *counts)  # type: ignore[arg-type]
+        classes = renumbered[expected], renumbered[predicted]
+        return Unpacked(names, labelled, error, *classes, entries.among(name >= 0), entries.among(name < 0))  # type: ignore[arg-type]

@@ -1,0 +1,204 @@
+"""What a detector is for. A task turns answers into outcomes, names the failures and picks the report's figures."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import ClassVar, NamedTuple, Self
+
+import numpy as np
+
+from evalgate.model.answers import Answer
+from evalgate.model.cases import NO_VALUE, Expected
+from evalgate.model.descriptions import describe_findings
+from evalgate.model.findings import Finding
+from evalgate.model.settings import TaskName
+from evalgate.scoring import outcomes
+from evalgate.scoring.matching import Matcher, Pairing, Unmatchable, best_first
+from evalgate.scoring.outcomes import CAUSES, FIRST_MATCH, Columns, Outcome, RankLayout
+from evalgate.support.lines import Indices
+
+NO_ANSWER = "(error)"
+_WORST = 2**40
+_NOTHING = Pairing([], [], [], 0)
+
+
+class ScoredCase(NamedTuple):
+    outcome: Outcome
+    pairing: Pairing
+    error: str | None
+    classes: tuple[str, str] | None
+    """The expected class and the predicted one, where cases have classes."""
+
+
+@dataclass(frozen=True)
+class Task:
+    """Detection: every finding counts."""
+
+    matcher: Matcher
+    layout: RankLayout | None = None
+    has_classes: bool = False
+
+    name: ClassVar[TaskName] = "detection"
+    key_metrics: ClassVar[tuple[str, ...]] = ("precision", "recall", "exact_match", "valid_rate")
+    compared_metrics: ClassVar[tuple[str, ...]] = ("f1", "false_positive_rate", "mrr", "roc_auc")
+    """What a comparison shows besides."""
+    shows_every_metric: ClassVar[bool] = True
+    """Otherwise a report shows only the key metrics, the ranked ones and those with a gate."""
+    expects_clean_cases: ClassVar[bool] = True
+
+    def without_ranks(self) -> Self:
+        return replace(self, layout=None)
+
+    def score_case(self, expected: Expected, answer: Answer) -> ScoredCase:
+        error, classes = answer.error, None
+        ranks: tuple[int, ...] = ()
+        try:
+            pairing = self.matcher.pair(expected, answer.findings)
+            if self.layout and error is None:
+                ranks = self._ranks(expected, answer, self.layout)
+        except Unmatchable as problem:
+            pairing, error = self.matcher.pair(expected, []), str(problem)
+        is_labelled = expected is not None
+        if not is_labelled:
+            pairing = _NOTHING
+        hits, false, missed, duplicates = pairing
+        if error is not None:
+            cause = outcomes.ERROR
+        else:
+            cause = self._cause(expected, answer, pairing) if false or missed else 0
+        if self.has_classes and is_labelled:
+            classes = (self._class_of(hits or missed), self._predicted(answer) if error is None else NO_ANSWER)
+            right = classes[0] == classes[1]
+        else:
+            right = is_labelled and bool(hits or missed) == bool(hits or false)
+        is_error = error is not None
+        counts = len(hits), len(false), len(missed)
+        outcome = Outcome(is_labelled, is_error, *counts, right and not is_error, duplicates, cause, 1, ranks)
+        return ScoredCase(outcome, pairing, error, classes)
+
+    def severity(self, columns: Columns) -> Indices:
+        """0 for a case that is right; the higher, the sooner it is listed."""
+        return np.where(columns.error, _WORST, columns.cause > 0)
+
+    def name_outcome(self, outcome: Outcome) -> str:
+        if outcome.cause:
+            return CAUSES[outcome.cause - 1]
+        return "correct" if outcome.labelled else "unlabelled"
+
+    def describe_answer(self, outcome: Outcome, answer: Answer) -> str:
+        got = describe_findings(self.matcher.kept(answer.findings))
+        if not answer.findings and answer.candidates:
+            got += f"; not kept: {describe_findings(answer.candidates, 3)}"
+        return got
+
+    def wrong_findings(self, pairing: Pairing) -> Pairing:
+        """Those that a report points at in the text."""
+        return pairing
+
+    def in_rank_order(self, findings: list[Finding]) -> Sequence[int]:
+        return range(len(findings))
+
+    def _predicted(self, answer: Answer) -> str:
+        return self._class_of(best_first(self.matcher.kept(answer.findings), 1))
+
+    @staticmethod
+    def _class_of(findings: list[Finding]) -> str:
+        return (findings[0].label if findings else None) or NO_VALUE
+
+    def _cause(self, expected: Expected, answer: Answer, pairing: Pairing) -> int:
+        if not pairing.hits and not pairing.missed:
+            return outcomes.FALSE_ALARM
+        if answer.proposed and pairing.missed:
+            # A validator may be what gives a candidate its label or place, so some cannot be matched.
+            matchable = list(self._matchable(expected, answer.proposed))
+            if len(self.matcher.pair(expected, answer.findings + matchable).missed) < len(pairing.missed):
+                return outcomes.DROPPED
+        return outcomes.WRONG_LABEL if pairing.hits or pairing.false else outcomes.MISSED
+
+    def _matchable(self, expected: Expected, findings: list[Finding]) -> Iterator[Finding]:
+        key = self.matcher.key(self.matcher.wanted(expected))
+        for found in findings:
+            with suppress(Unmatchable):
+                if isinstance(expected, list):
+                    key(found)
+                yield found
+
+    def _ranks(self, expected: Expected, answer: Answer, layout: RankLayout) -> tuple[int, ...]:
+        scored: Sequence[Finding | None] = answer.findings
+        if self.matcher.changes_findings:
+            scored = list(map(self.matcher.scored, answer.findings))
+        kept = [(at, found) for at in self.in_rank_order(answer.findings) if (found := scored[at])]
+        valid = [(position, at, found) for position, (at, found) in enumerate(kept, 1) if found.valid is not False]
+        routes = [found.steps for found in self.matcher.wanted(expected) if found.steps is not None]
+        ranks: list[int] = []
+        for constraint in (None, *layout.constraints):
+            meets = (answer.meets or {})[constraint] if constraint is not None and valid else None
+            eligible = valid if meets is None else [item for item in valid if meets[item[1]]]
+            findings = [found for _, _, found in eligible]
+            ranks += [
+                findings[0].rank or eligible[0][0] if findings else 0,
+                self.matcher.first_match(expected, findings),
+            ]
+            ranks += [_first_with_prefix(findings, routes, depth) for depth in layout.depths]
+        return tuple(ranks)
+
+
+class Ranking(Task):
+    """A case is right if its first valid finding is."""
+
+    name = "ranking"
+    key_metrics = ("mrr", "valid_rate", "top_1")
+    compared_metrics = ()
+    shows_every_metric = False
+    expects_clean_cases = False
+
+    def severity(self, columns: Columns) -> Indices:
+        position = columns.ranks[FIRST_MATCH]
+        return np.where(columns.error, _WORST, columns.positive * np.where(position, position - 1, _WORST - 1))
+
+    def name_outcome(self, outcome: Outcome) -> str:
+        if outcome.error or not outcome.labelled:
+            return super().name_outcome(outcome)
+        position = outcome.ranks[FIRST_MATCH]
+        if position == 1 or not (outcome.tp or outcome.fn):
+            return "correct"
+        return "ranked_lower" if position else "not_found"
+
+    def describe_answer(self, outcome: Outcome, answer: Answer) -> str:
+        if not outcome.labelled:
+            return super().describe_answer(outcome, answer)
+        position = outcome.ranks[FIRST_MATCH]
+        match = f"a match at valid position {position}" if position else "no match"
+        return f"{match}, in {describe_findings(answer.findings, 2)}"
+
+    def wrong_findings(self, pairing: Pairing) -> Pairing:
+        return _NOTHING
+
+
+class Classification(Task):
+    """Each case has one class, and only the predicted class counts."""
+
+    name = "classification"
+    key_metrics = ("accuracy", "macro_f1", "balanced_accuracy", "macro_precision", "macro_recall", "weighted_f1", "mcc")
+    compared_metrics = ()
+    shows_every_metric = False
+    expects_clean_cases = False
+
+    def in_rank_order(self, findings: list[Finding]) -> Sequence[int]:
+        scores = [-np.inf if found.score is None else found.score for found in findings]
+        return sorted(range(len(findings)), key=scores.__getitem__, reverse=True)
+
+    def describe_answer(self, outcome: Outcome, answer: Answer) -> str:
+        got = super().describe_answer(outcome, answer)
+        return got if self.matcher.kept(answer.findings) else NO_VALUE + got.removeprefix("clean")
+
+
+TASKS: dict[TaskName, type[Task]] = {task.name: task for task in (Task, Ranking, Classification)}
+
+
+def _first_with_prefix(findings: list[Finding], routes: Sequence[list[object]], depth: int) -> int:
+    prefixes = [steps[:depth] for steps in routes]
+    for position, found in enumerate(findings, 1):
+        if found.steps is not None and found.steps[:depth] in prefixes:
+            return position
+    return 0
