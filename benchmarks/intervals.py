@@ -17,9 +17,11 @@ import numpy as np
 from scipy import stats
 
 import evalgate
+from evalgate.judging.summary import reported_strata
+from evalgate.metrics.record import as_matrix
+from evalgate.metrics.registry import metric_named
 from evalgate.model.report import Rate
-from evalgate.scoring.sample import Columns, rate_parts
-from evalgate.scoring.summary import reported_strata
+from evalgate.scoring.outcomes import Columns
 
 CASES = RESAMPLES = 10_000
 Maker = Callable[[random.Random, int], tuple[Any, Any]]
@@ -63,10 +65,11 @@ def against_scipy(run: evalgate.Run) -> None:
     assert run.judging
     cases, scores = run.judging.cases, run.judging.scores
     for key, members in {"": cases.everything(), **reported_strata(run.judging.spec, cases)}.items():
-        columns = Columns(scores.rows[scores.codes[members, 0]])
+        columns = Columns(scores.rows[scores.outcome_of_case[members]], scores.task.layout)
         for name, rate in (report.by_stratum[key].metrics if key else report.metrics).items():
-            if isinstance(rate, Rate) and rate.ci_low is not None and rate.ci_high is not None:
-                top, bottom = np.ascontiguousarray(rate_parts(name, columns, scores.scorer.ranking).T)
+            parts = metric_named(name).parts
+            if parts and isinstance(rate, Rate) and rate.ci_low is not None and rate.ci_high is not None:
+                top, bottom = np.ascontiguousarray(as_matrix(parts, columns).T)
                 # Where every case is one trial, SciPy gets the quicker job of resampling a single mean.
                 data, statistic = ((top,), np.mean) if (bottom == 1).all() else ((top, bottom), ratio)
                 started = time.perf_counter()

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from evalgate.support.errors import EvalgateError
     from evalgate.workflows.analyze import analyze
     from evalgate.workflows.compare import compare
+    from evalgate.workflows.evaluate import evaluate
     from evalgate.workflows.finish import Run
     from evalgate.workflows.merge import merge
     from evalgate.workflows.run import run
@@ -25,6 +26,7 @@ _HOMES = {
     "Run": "workflows.finish",
     "analyze": "workflows.analyze",
     "compare": "workflows.compare",
+    "evaluate": "workflows.evaluate",
     "merge": "workflows.merge",
     "render": "reports.formats",
     "run": "workflows.run",
@@ -38,6 +40,7 @@ __all__ = [
     "__version__",
     "analyze",
     "compare",
+    "evaluate",
     "merge",
     "render",
     "run",

@@ -120,7 +120,7 @@ def report(run: Path, spec: Path | None, format: str, verbose: bool) -> int:
     from evalgate.cli.verdict import show_verdict
     from evalgate.workflows.analyze import judge_again
 
-    return show_verdict(judge_again(run, spec), format, verbose)
+    return show_verdict(judge_again(run, spec), run, format, verbose)
 
 
 @evalgate.command()
@@ -176,7 +176,7 @@ def verify(run: Path) -> int:
     """Check a run's hashes, and work its verdict out again."""
     from evalgate.cli.views import damage_view, verified_view
     from evalgate.store.saved import DamagedRun
-    from evalgate.workflows.evidence import verify
+    from evalgate.workflows.signoff import verify
 
     try:
         show(verified_view(run, verify(run)))
@@ -194,7 +194,7 @@ def verify(run: Path) -> int:
 @click.option("--by", metavar="NAME", help="Who decided (default: your git identity).")
 def signoff(run: Path, accept: bool, reject: bool, reason: str, by: str | None) -> int:
     """Record who accepted or rejected a run, and why."""
-    from evalgate.workflows.evidence import sign_off
+    from evalgate.workflows.signoff import sign_off
 
     if accept == reject:
         raise click.UsageError("pass either --accept or --reject.")

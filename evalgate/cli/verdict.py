@@ -5,21 +5,21 @@ from pathlib import Path
 
 from evalgate.cli import github
 from evalgate.cli.output import say, show, wants_colour
+from evalgate.judging.judge import JudgedRun
 from evalgate.model.report import Report
 from evalgate.reports.formats import render
 from evalgate.workflows.finish import Run
-from evalgate.workflows.judging import Judging
 
 _HTML_CASES = 2000
 
 
-def show_verdict(judging: Judging, format: str, verbose: bool) -> int:
+def show_verdict(judging: JudgedRun, folder: Path, format: str, verbose: bool) -> int:
     report = judging.report
     if verbose or format == "html":
         report = judging.report_with_cases(None if verbose else _HTML_CASES)
     show(render(report, format, verbose=verbose, colour=wants_colour()))
     if not report.passed and not report.provenance.reserved:
-        _suggest_next(report, judging.saved.folder)
+        _suggest_next(report, folder)
     return 0 if report.passed else 1
 
 
@@ -27,7 +27,7 @@ def show_run(run: Run, format: str, verbose: bool) -> int:
     if not run.judging:
         say(f"The shard is saved in {run.folder}. It has no verdict yet: join all shards with 'evalgate merge'.")
         return 0
-    code = show_verdict(run.judging, format, verbose)
+    code = show_verdict(run.judging, run.saved.folder, format, verbose)
     say(f"Saved in {run.folder}")
     if github.is_active():
         github.publish(run.report)

@@ -7,7 +7,7 @@ from evalgate.reports.formats import render_plain
 from evalgate.reports.tables import composition_blocks
 from evalgate.support.errors import plural, some
 from evalgate.workflows.check import Checked
-from evalgate.workflows.evidence import Verified
+from evalgate.workflows.signoff import Verified
 
 
 def check_view(checked: Checked, training_sets: tuple[Path, ...]) -> str:
@@ -18,7 +18,7 @@ def check_view(checked: Checked, training_sets: tuple[Path, ...]) -> str:
         for role, stage in (("Detector", spec.detector), ("Validator", spec.validator))
         if stage
     )
-    corpus = composition_blocks(checked.composition)
+    corpus = composition_blocks(checked.composition, checked.task)
     if checked.reserved:
         corpus.append(Paragraph(f"Besides, {plural(checked.reserved, 'reserved case')}, which only --reserved runs."))
     sections = [
@@ -47,7 +47,8 @@ def verified_view(folder: Path, verified: Verified) -> str:
     report = verified.report
     facts = [
         f"All {verified.file_count} files match their hashes.",
-        f"The saved answers give the saved verdict: {report.headline}.",
+        f"The saved answers give {'today' if verified.corrected else 'the saved verdict'}: {report.headline}.",
+        *(f"Corrected since this run was saved: {each}" for each in verified.corrected),
         *report.caveats,
         *(
             f"{each.decision.capitalize()} by {each.by} on {each.time[:10]}: {each.reason}"

@@ -3,10 +3,10 @@
 from collections import Counter
 
 from evalgate.gates.result import verdict_of
-from evalgate.scoring.evidence import Evidence
 from evalgate.model.report import GateResult, ModuleTests, Repeat
 from evalgate.model.saved import CommandRun
 from evalgate.model.settings import CommandGate
+from evalgate.scoring.evidence import Evidence
 from evalgate.support.errors import plural, some
 
 _OUTPUT_LINES = 20

@@ -4,9 +4,9 @@ import numpy as np
 from msgspec.structs import replace
 
 from evalgate.gates.result import verdict_of
-from evalgate.scoring.evidence import Evidence
 from evalgate.model.report import GateResult, Repeat
 from evalgate.model.settings import DeterminismGate
+from evalgate.scoring.evidence import Evidence
 from evalgate.support.errors import plural, some
 
 

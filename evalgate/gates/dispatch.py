@@ -2,10 +2,10 @@
 
 from evalgate.gates.command import describe_runs, judge_command
 from evalgate.gates.determinism import describe_repeats, judge_determinism
-from evalgate.scoring.evidence import Evidence
 from evalgate.gates.metric import judge_metric
 from evalgate.model.report import GateResult, Repeat
 from evalgate.model.settings import CommandGate, DeterminismGate, Gate, MetricGate
+from evalgate.scoring.evidence import Evidence
 
 
 def judge_gate(gate: Gate, evidence: Evidence) -> GateResult:

@@ -26,7 +26,9 @@ def check_fit(spec: Spec, cases: Cases) -> None:
             _check_label(gate, label, task.matcher, place)
         for key, tag in (("each", gate.each), ("average", gate.average)):
             if tag == LABEL and not cases.vocabulary.labels:
-                raise EvalgateError(f"{place}: '{key}: label' needs labelled findings, and the corpus has none. Name a tag.")
+                raise EvalgateError(
+                    f"{place}: '{key}: label' needs labelled findings, and the corpus has none. Name a tag."
+                )
             if tag and tag != LABEL:
                 _check_tag(tag, cases, place)
         for need in metric_named(gate.metric).needs:

@@ -14,8 +14,8 @@ from evalgate.model.cases import Cases
 from evalgate.model.report import Comparison
 from evalgate.model.settings import Spec
 from evalgate.scoring.evidence import Evidence
-from evalgate.scoring.tasks import Task
 from evalgate.scoring.table import Scores, score
+from evalgate.scoring.tasks import Task
 from evalgate.support.errors import EvalgateError, plural, some
 from evalgate.support.lines import Lines
 
@@ -35,9 +35,7 @@ def score_without_errors(cases: Cases, records: Lines, task: Task, subject: str)
         return scores
     problem = f"{subject} has {plural(len(errors), 'error')}"
     if names := cases.names(errors):
-        problem += (
-            f" ({some(names)}; the first is {case_row(cases, errors[0], records.line(errors[0]), task).got})"
-        )
+        problem += f" ({some(names)}; the first is {case_row(cases, errors[0], records.line(errors[0]), task).got})"
     raise EvalgateError(f"{problem}. Only runs without errors can be compared.")
 
 
@@ -64,7 +62,9 @@ def compare_sides(before: Side, after: Side, spec: Spec) -> Comparison:
             if metric.scale.has_interval
             and (metric.name in headline or (metric.ranked and change.metrics[metric.name].delta))
         ],
-        by_stratum={key: Pair(*sides, members).describe(metrics) for key, members in reported_strata(spec, cases).items()},
+        by_stratum={
+            key: Pair(*sides, members).describe(metrics) for key, members in reported_strata(spec, cases).items()
+        },
         timing={key: each for key, each in timing.items() if each.before is not None or each.after is not None},
         settings={
             name: (before.settings.get(name), after.settings.get(name))

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from evalgate.model.cases import NO_VALUE
 from evalgate.model.report import ClassRow, Confusion
 from evalgate.scoring.by_label import ByLabel
 from evalgate.scoring.tasks import NO_ANSWER
-from evalgate.model.cases import NO_VALUE
 
 MOST_CONFUSIONS = 10_000
 

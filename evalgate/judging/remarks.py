@@ -2,13 +2,13 @@
 
 import msgspec
 
+from evalgate.detectors.registry import KINDS
+from evalgate.judging.listing import Listing
 from evalgate.model.report import Provenance
 from evalgate.model.saved import Facts, Git
 from evalgate.model.settings import Spec
-from evalgate.scoring.table import Scores
 from evalgate.scoring.sample import CaseSample
-from evalgate.judging.listing import Listing
-from evalgate.detectors.registry import KINDS
+from evalgate.scoring.table import Scores
 from evalgate.support.errors import plural, some
 from evalgate.support.hashing import sha256
 

@@ -76,7 +76,9 @@ class _Measurer:
         if value is None:
             return Rate(None, 0, None, None, "LOW_N", UNDEFINED, estimate.fraction)
         text = figure(value, metric.scale, self.marks)
-        return Rate(float(value), estimate.count, *self.bounds(estimate), estimate.reliability(), text, estimate.fraction)
+        return Rate(
+            float(value), estimate.count, *self.bounds(estimate), estimate.reliability(), text, estimate.fraction
+        )
 
     def bounds(self, estimate: Estimate) -> tuple[float, float]:
         statistics, identity = self.evidence.spec.statistics, estimate.identity
@@ -91,7 +93,7 @@ def shown_metrics(spec: Spec, task: Task, metrics: Metrics) -> list[str]:
     gated = {gate.metric for gate in spec.metric_gates}
 
     def says_something(metric: Metric) -> bool:
-        if metric.name in gated or metric.ranked or metric.name in task.key_metrics and not task.shows_every_metric:
+        if metric.name in gated or metric.ranked or (metric.name in task.key_metrics and not task.shows_every_metric):
             return True
         if metric.twin and rates[metric.twin].fraction == rates[metric.name].fraction:
             return False

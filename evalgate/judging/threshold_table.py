@@ -30,7 +30,9 @@ def threshold_table(evidence: Evidence, whole: CaseSample, records: Lines) -> li
         sample = CaseSample(table, whole.members)
         supposed = Evidence(spec, table, evidence.baseline, evidence.baseline_record)
         failed = [gate.name for gate in gates if judge_metric(gate, supposed, in_full=False).status == "fail"]
-        precision, recall, f1, rate = (percent(metric_named(name).measure(sample, supposed).value, rate_marks(spec)) for name in _SHOWN)
+        precision, recall, f1, rate = (
+            percent(metric_named(name).measure(sample, supposed).value, rate_marks(spec)) for name in _SHOWN
+        )
         rows.append(
             ThresholdRow(threshold, threshold == current, precision, recall, f1, rate, failed if gates else None)
         )

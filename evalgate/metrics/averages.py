@@ -25,14 +25,16 @@ def average_of(by_name: dict[str, Measured], over: str) -> Measured:
     if estimates := [each.estimate for each in defined if each.estimate]:
         mean = Measured.estimated(mean_of_strata(estimates))
     else:
-        mean = Measured(sum((each.value or 0 for each in defined), Fraction(0)) / len(defined))
+        mean = Measured(sum((each.value or Fraction(0) for each in defined), Fraction(0)) / len(defined))
     return _described(mean, over, len(defined), [name for name, each in by_name.items() if each.value is None])
 
 
 def average_over_labels(metric: Metric, sample: CaseSample, evidence: Evidence) -> Measured:
     labels = sample.by_label
     if not metric.parts:
-        return average_of({name: metric.measure(sample.of_label(name), evidence) for name in labels.label_counts}, "label")
+        return average_of(
+            {name: metric.measure(sample.of_label(name), evidence) for name in labels.label_counts}, "label"
+        )
     # Labels share their cases, so they are no independent strata.
     grouped, occurs = over_labels(metric, sample)
     is_defined = grouped.totals()[1] > 0

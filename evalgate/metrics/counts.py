@@ -16,7 +16,9 @@ def _corpus_size(sample: CaseSample, _: Evidence) -> Measured:
     cases, positive = sample.total(sample.columns.labelled), sample.total(sample.columns.positive)
     if sample.table.task.name == "classification":
         return Measured(Fraction(cases), shown=plural(cases, "case"))
-    return Measured(Fraction(cases), aside=f" ({positive} positive, {cases - positive} clean)", shown=plural(cases, "case"))
+    return Measured(
+        Fraction(cases), aside=f" ({positive} positive, {cases - positive} clean)", shown=plural(cases, "case")
+    )
 
 
 def _unique_inputs(sample: CaseSample, _: Evidence) -> Measured:

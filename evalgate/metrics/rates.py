@@ -55,9 +55,7 @@ RATES = (
         unit="",
         twin="f1",
     ),
-    _rate(
-        "case_recall_completed", lambda c: (c.hit, c.positive * c.completed), nouns=_OF_POSITIVE, twin="case_recall"
-    ),
+    _rate("case_recall_completed", lambda c: (c.hit, c.positive * c.completed), nouns=_OF_POSITIVE, twin="case_recall"),
     _rate(
         "case_f1_completed",
         lambda c: (2 * c.hit, c.flagged + c.positive * c.completed),

@@ -67,9 +67,8 @@ def _cells(name: str, delta: Delta) -> tuple[str, ...]:
 
 
 def _strata(comparison: Comparison, most: int | None) -> list[Block]:
-    name = next((name for name in ("exact_match", "valid_rate") if name in comparison.metrics), None)
-    if comparison.task == "classification":
-        name = "accuracy"
+    usual = ["accuracy"] if comparison.task == "classification" else ["exact_match", "valid_rate"]
+    name = next((name for name in usual if name in comparison.metrics), None)
     if not name:
         return []
     worst_first = sorted(comparison.by_stratum.items(), key=lambda pair: pair[1].metrics[name].delta or 0)

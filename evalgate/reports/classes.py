@@ -17,7 +17,9 @@ class Matrix(NamedTuple):
 
 
 def weakest_blocks(report: Report, verbose: bool) -> list[Block]:
-    marks = [Fraction(str(mark)) for gate in report.gates if gate.ci_low is not None for mark in (gate.min, gate.max) if mark]
+    marks = [
+        Fraction(str(mark)) for gate in report.gates if gate.ci_low is not None for mark in (gate.min, gate.max) if mark
+    ]
 
     def share(part: int, whole: int) -> str:
         return percent(Fraction(part, whole) if whole else None, marks)

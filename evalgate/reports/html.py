@@ -3,7 +3,7 @@
 import math
 from pathlib import Path
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 from markupsafe import Markup
 
 from evalgate.metrics.registry import metric_named
@@ -11,10 +11,11 @@ from evalgate.model.figures import percent
 from evalgate.model.report import GateResult, Report
 from evalgate.reports import classes, failures, sections, tables
 from evalgate.reports.changes import summary_of
+from evalgate.reports.document import Bullets, grid
 from evalgate.support.safetext import no_commands, printable, printable_lines
 
 
-def render_html(report: Report) -> str:
+def _template(name: str) -> Template:
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).with_name("page")),
         autoescape=True,
@@ -23,6 +24,19 @@ def render_html(report: Report) -> str:
         lstrip_blocks=True,
         finalize=lambda value: printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value,
     )
+    environment.globals |= {"kind": lambda block: type(block).__name__, "lines": printable_lines}
+    return environment.get_template(name)
+
+
+def render_fragment(report: Report) -> str:
+    """For a notebook's cell, whose page has its own styles."""
+    gates = [(gate.name, gate.status.upper(), gate.detail) for gate in report.gates]
+    blocks = grid(("gate", "result", "detail"), "lll", gates)
+    blocks += classes.weakest_blocks(report, verbose=False) + classes.confusion_blocks(report, verbose=False)
+    return _template("fragment.html").render(report=report, blocks=[*blocks, Bullets(report.warnings)])
+
+
+def render_html(report: Report) -> str:
     drawn_apart = (sections.FAILURES, sections.ALL_CASES, sections.STRATA)
     rest = [
         section
@@ -30,7 +44,7 @@ def render_html(report: Report) -> str:
         if section.is_note or section.title not in drawn_apart
     ]
     leading = (sections.BASELINE, "Warnings")
-    page = environment.get_template("report.html").render(
+    page = _template("report.html").render(
         report=report,
         sections=sections,
         failures=failures,
@@ -41,8 +55,6 @@ def render_html(report: Report) -> str:
         trailing=[section for section in rest if section.title not in (*leading, *sections.OF_CLASSES)],
         axis_start=_axis_start(report.gates),
         is_drawn=_is_drawn,
-        kind=lambda block: type(block).__name__,
-        lines=printable_lines,
         percent=percent,
         summary_of=summary_of,
     )

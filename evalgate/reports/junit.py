@@ -29,7 +29,9 @@ def render_junit(report: Report) -> str:
     properties = SubElement(suite, "properties")
     figures = {key: each.text if isinstance(each, Rate) else str(each.value) for key, each in report.metrics.items()}
     caveats = [("caveat", caveat) for caveat in report.caveats]
-    confused = [("confusion", f"{each.expected} -> {each.got}: {each.count}") for each in report.confusions[:_CONFUSIONS]]
+    confused = [
+        ("confusion", f"{each.expected} -> {each.got}: {each.count}") for each in report.confusions[:_CONFUSIONS]
+    ]
     for key, value in [("verdict", report.verdict), *caveats, ("digest", report.digest), *figures.items(), *confused]:
         SubElement(properties, "property", name=printable(key), value=printable(value))
     for gate in report.gates:

@@ -35,7 +35,10 @@ def origin_of(report: Report) -> list[str]:
 def sections_of(report: Report, verbose: bool) -> list[Section]:
     most = None if verbose else SHOWN_ROWS
     is_of_classes = report.task == "classification"
-    of_classes = [Section(WEAKEST, weakest_blocks(report, verbose)), Section(CONFUSIONS, confusion_blocks(report, verbose))]
+    of_classes = [
+        Section(WEAKEST, weakest_blocks(report, verbose)),
+        Section(CONFUSIONS, confusion_blocks(report, verbose)),
+    ]
     sections = [
         *(of_classes if report.task != "ranking" else []),
         Section(FAILURES, failure_blocks(report, verbose)),

@@ -3,11 +3,11 @@
 from fractions import Fraction
 
 from evalgate.metrics.registry import metric_named
-from evalgate.model.settings import TaskName
-from evalgate.scoring.tasks import TASKS
 from evalgate.model.figures import figure, percent
 from evalgate.model.report import Composition, Count, Metrics, Rate, Report
+from evalgate.model.settings import TaskName
 from evalgate.reports.document import Block, Paragraph, grid
+from evalgate.scoring.tasks import TASKS
 from evalgate.support.errors import plural, some
 
 SHOWN_ROWS = 40

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evalgate.model.saved import SCORED_PASS
-from evalgate.running.steps import Replay, Step
+from evalgate.running.steps import AnyStep
 from evalgate.support.lines import Indices, Lines
 
 Order = Callable[[Indices, int], Indices]
@@ -28,14 +28,14 @@ def shuffled(cases: Indices, seed: int) -> Indices:
 class Pass(NamedTuple):
     name: str
     """Any text. Its journals are saved under it."""
-    steps: tuple[Step | Replay, ...]
+    steps: tuple[AnyStep, ...]
     inputs: Lines
     """One for each case of the run."""
     order: Order = as_given
     seed: int = 1
     """Of the order, and of the workers' hashing."""
 
-    def title_of(self, step: Step | Replay) -> str:
+    def title_of(self, step: AnyStep) -> str:
         return step.role if self.name == SCORED_PASS else f"{pass_title(self.name)}: {step.role}"
 
 
@@ -43,6 +43,6 @@ def pass_title(name: str) -> str:
     return f"run {name}" if name.isdecimal() else name
 
 
-def repeats(steps: tuple[Step | Replay, ...], inputs: Lines, runs: int) -> tuple[Pass, ...]:
+def repeats(steps: tuple[AnyStep, ...], inputs: Lines, runs: int) -> tuple[Pass, ...]:
     """The runs after the scored one: reversed, then shuffled anew each time."""
     return tuple(Pass(str(run), steps, inputs, backwards if run == 2 else shuffled, run) for run in range(2, runs + 1))

@@ -16,7 +16,7 @@ from evalgate.running.feed import Answered, DiskFeed, Executor, ModuleWatcher, b
 from evalgate.running.passes import Pass
 from evalgate.running.pool import Pool
 from evalgate.running.progress import progress
-from evalgate.running.steps import Replay, Step
+from evalgate.running.steps import AnyStep, InProcess, Replay, Step
 from evalgate.store.files import journal_name
 from evalgate.store.journal import Journal
 from evalgate.store.writer import RunWriter
@@ -43,7 +43,7 @@ class Runner:
     journals: dict[str, list[str]] = field(default_factory=dict)
     stage_seconds: dict[str, float] = field(default_factory=dict)
 
-    def check_start(self, steps: Sequence[Step | Replay]) -> None:
+    def check_start(self, steps: Sequence[AnyStep]) -> None:
         """Loads each job after the first, so that a typo in one does not surface an hour into the run."""
         runnable = [step for step in steps if isinstance(step, Step) and step.kind.mode != "corpus"]
         jobs = [(step, job) for step in runnable for job, _ in step.jobs(self.writer.cases, self.own_cases, 1)]
@@ -86,9 +86,10 @@ class Runner:
             for record in RECORDS.decode_lines(records):
                 self.inspect(record, is_final)
 
-    def _answers(
-        self, step: Step | Replay, todo: Indices, feed: DiskFeed, seed: int, journal: Journal
-    ) -> Iterator[Answered]:
+    def _answers(self, step: AnyStep, todo: Indices, feed: DiskFeed, seed: int, journal: Journal) -> Iterator[Answered]:
+        if isinstance(step, InProcess):
+            yield from step.answers(self.writer.cases)
+            return
         if isinstance(step, Replay):
             yield from batched(_replayed(step, todo))
             return

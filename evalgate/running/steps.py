@@ -13,7 +13,7 @@ from evalgate.model.cases import Cases
 from evalgate.model.detector_settings import Job, Role, Stage
 from evalgate.model.reading import Reading
 from evalgate.model.settings import Spec
-from evalgate.running.feed import ModuleWatcher
+from evalgate.running.feed import Answered, ModuleWatcher
 from evalgate.support.errors import EvalgateError, suggest
 from evalgate.support.lines import Indices, Lines
 
@@ -72,6 +72,22 @@ class Replay:
     """In the order of today's cases."""
     adapt: Callable[[Record], Record]
     role: Role = "detector"
+
+
+@dataclass(frozen=True)
+class InProcess:
+    """A callable of the caller's own process, asked about all cases in order."""
+
+    answers: Callable[[Cases], Iterator[Answered]]
+    name: str
+    role: Role = "detector"
+
+    @property
+    def fingerprint(self) -> dict[str, str]:
+        return {"detector.kind": "a callable in memory", "detector.target": self.name}
+
+
+AnyStep = Step | Replay | InProcess
 
 
 def reading_for(spec: Spec, cases: Cases) -> Reading:

@@ -65,7 +65,7 @@ class _CurveEstimate(Proportion):
 
     @property
     def identity(self) -> Hashable:
-        return type(self), self.curve.positives.tobytes(), self.curve.negatives.tobytes()
+        return type(self).__name__, self.curve.positives.tobytes(), self.curve.negatives.tobytes()
 
     def influence(self) -> Influence:
         weights = np.concatenate([self.curve.positives, self.curve.negatives]).astype(np.int64)

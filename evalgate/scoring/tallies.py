@@ -81,4 +81,4 @@ class Tallies:
         tally = np.repeat(np.arange(len(lengths), dtype=np.int32), lengths - 1)
         entries = Entries(tally, renumbered[np.maximum(name, ~name)], *counts)  # type: ignore[arg-type]
         classes = renumbered[expected], renumbered[predicted]
-        return Unpacked(names, labelled, error, *classes, entries.among(name >= 0), entries.among(name < 0))  # type: ignore[arg-type]
+        return Unpacked(names, labelled, error, *classes, entries.among(name >= 0), entries.among(name < 0))

@@ -68,7 +68,9 @@ def _find_metric(name: str, section: Section, constraints: Collection[str]) -> M
         raise section.refuse("metric", f"'{name}' is not a metric. {hint}{other}") from None
     constraint = metric.ranked.constraint if metric.ranked else None
     if constraint and constraint not in constraints:
-        raise section.refuse("metric", f"'{constraint}' is not in scoring.constraints. {suggest(constraint, constraints)}")
+        raise section.refuse(
+            "metric", f"'{constraint}' is not in scoring.constraints. {suggest(constraint, constraints)}"
+        )
     return metric
 
 

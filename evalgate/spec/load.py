@@ -9,6 +9,7 @@ import msgspec
 
 from evalgate.detectors.kinds.python_kind import check_function
 from evalgate.detectors.registry import KINDS
+from evalgate.model.figures import RATE
 from evalgate.model.settings import Baseline, CorpusSettings, DeterminismGate, Fields, Scoring, Spec, Statistics
 from evalgate.spec.gates import read_gates
 from evalgate.spec.schema import validate
@@ -132,7 +133,7 @@ def _check_label_is_no_input(fields: Fields, section: Section) -> None:
 
 
 def _scoring(section: Section) -> Scoring:
-    overlap = section.amount("min_overlap", proportion=True)
+    overlap = section.amount("min_overlap", RATE)
     if overlap and section.values.get("match") != "overlap":
         section.lint("min_overlap", "'min_overlap' needs 'match: overlap'. Add it.")
     constraints = section.child("constraints", "scoring.constraints")

@@ -7,24 +7,24 @@ from typing import Literal
 from msgspec.structs import replace
 
 from evalgate.gates import fit
-from evalgate.model import metrics
+from evalgate.judging.corrections import corrected_figures
+from evalgate.judging.judge import JudgedRun
+from evalgate.metrics.registry import metric_named
 from evalgate.model.report import Report
+from evalgate.model.saved import RUN_FORMAT
 from evalgate.model.settings import Spec, comparable
 from evalgate.spec.load import load_spec
 from evalgate.store.saved import SavedRun, open_run
 from evalgate.support.errors import EvalgateError
-from evalgate.workflows.finish import Run
-from evalgate.workflows.judging import Judging
+from evalgate.workflows.finish import Run, judge_saved
 from evalgate.workflows.replay import spec_of
 from evalgate.workflows.run import StrPath
 
 
 def as_saved_run(run: Run | StrPath) -> SavedRun:
-    return (
-        run.saved
-        if isinstance(run, Run) and not run.is_shard
-        else open_run(run.folder if isinstance(run, Run) else Path(run))
-    )
+    if isinstance(run, Run):
+        return open_run(run.saved.folder) if run.is_shard else run.saved
+    return open_run(Path(run))
 
 
 def analyze(
@@ -63,30 +63,37 @@ def analyze(
         "interval": interval,
     }
     statistics = replace(spec.statistics, **{name: value for name, value in given.items() if value is not None})
-    return Judging(saved, replace(spec, statistics=statistics), workers).report
+    return judge_saved(saved, replace(spec, statistics=statistics), workers).report
 
 
-def judge_again(folder: Path, spec_path: Path | None) -> Judging:
+def judge_again(folder: Path, spec_path: Path | None) -> JudgedRun:
     saved = open_run(folder)
     if spec_path is None:
-        return Judging.as_saved(saved)
+        judged = judge_saved(saved)
+        if saved.manifest.format < RUN_FORMAT:
+            _add_caveats(judged, [f"Corrected: {each}" for each in corrected_figures(saved.saved_report(), judged)])
+        return judged
     own, other = spec_of(saved), load_spec(spec_path)
     spec = replace(
         own, source=other.source, gates=other.gates, known_failures=other.known_failures, statistics=other.statistics
     )
     fit.check_fit(spec, saved.cases)
     _check_constraints(own, other)
-    judging = Judging(saved, spec)
+    judged = judge_saved(saved, spec)
     caveat = f"Judged by the gates of {spec_path}, not those that it ran with."
-    if comparable(own.scoring) != comparable(other.scoring):
-        caveat += " That spec's scoring differs, and the run's own was kept."
-    judging.report = replace(judging.report, caveats=[caveat, *judging.report.caveats])
-    return judging
+    if comparable(own.scoring) != comparable(other.scoring) or own.task != other.task:
+        caveat += " That spec's task or scoring differs, and the run's own was kept."
+    _add_caveats(judged, [caveat])
+    return judged
+
+
+def _add_caveats(judged: JudgedRun, caveats: list[str]) -> None:
+    judged.report = replace(judged.report, caveats=[*caveats, *judged.report.caveats])
 
 
 def _check_constraints(own: Spec, other: Spec) -> None:
     for gate in other.metric_gates:
-        ranked = metrics.parse_ranked(gate.metric)
+        ranked = metric_named(gate.metric).ranked
         name = ranked.constraint if ranked else None
         if name and own.scoring.constraints.get(name) != other.scoring.constraints[name]:
             raise EvalgateError(

@@ -5,6 +5,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from evalgate.gates.metric import needs_baseline
+from evalgate.judging.comparison import score_without_errors
+from evalgate.metrics.record import Need
+from evalgate.metrics.registry import metric_named
+from evalgate.metrics.selection import task_for
 from evalgate.model.cases import Cases
 from evalgate.model.corpus_changes import edited_since
 from evalgate.model.detector_settings import Role
@@ -13,13 +17,10 @@ from evalgate.model.settings import Spec, comparable
 from evalgate.running.passes import Pass
 from evalgate.running.runner import Runner
 from evalgate.running.steps import Replay, Step, reading_for
-from evalgate.scoring.outcomes import CaseScorer
-from evalgate.scoring.summary import scorer_for
 from evalgate.store.saved import SavedRun, open_run
 from evalgate.support.errors import EvalgateError
 from evalgate.support.lines import Lines
 from evalgate.support.supervisor import Supervisor
-from evalgate.workflows.changes import score_without_errors
 from evalgate.workflows.checkout import Checkout, check_out
 from evalgate.workflows.replay import replay_baseline
 from evalgate.workflows.selection import select
@@ -100,9 +101,10 @@ def find_baseline(
     if not ref and not run and (needing or not choices.only):
         ref, run = (spec.baseline.ref, spec.baseline.run and os.path.relpath(spec_path.parent / spec.baseline.run))
     for gate in needing:
-        if not ref and (not run or gate.metric.startswith("edited_")):
+        needs_git = Need.GIT_BASELINE in metric_named(gate.metric).needs
+        if not ref and (needs_git or not run):
             cure = "a git baseline. Add 'baseline: {ref: origin/main}', or pass --baseline-ref"
-            if not gate.metric.startswith("edited_"):
+            if not needs_git:
                 cure = "a baseline. Add 'baseline: {ref: origin/main}', or pass --baseline-ref or --baseline"
             raise EvalgateError(f"{spec.at(gate.line)}: gate '{gate.name}' needs {cure}.")
     if not len(cases):
@@ -119,7 +121,7 @@ def find_baseline(
 
 
 def _check_no_errors(records: Lines, spec: Spec, cases: Cases, name: str) -> None:
-    score_without_errors(cases, records, CaseScorer(scorer_for(spec, cases).matcher, None), f"the baseline {name}")
+    score_without_errors(cases, records, task_for(spec, cases).without_ranks(), f"the baseline {name}")
 
 
 def _run_pass(runner: Runner, steps: list[Step | Replay], spec: Spec, name: str) -> None:
@@ -134,4 +136,5 @@ def _edited_gates(earlier: Spec, now: Spec) -> list[str]:
     gates = {gate.name: comparable(gate) for gate in now.gates}
     edited = [gate.name for gate in earlier.gates if gates.get(gate.name) != comparable(gate)]
     before, after = comparable(earlier.scoring), comparable(now.scoring)
+    edited += ["task"] if earlier.task != now.task else []
     return edited + [f"scoring.{key}" for key in before if before[key] != after[key]]

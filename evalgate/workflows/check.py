@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from evalgate.corpus.overlap import find_overlaps
 from evalgate.gates import fit
+from evalgate.metrics.selection import task_for
 from evalgate.model.report import Composition
-from evalgate.model.settings import Spec
+from evalgate.model.settings import Spec, TaskName
 from evalgate.running.steps import Step
 from evalgate.scoring.composition import compose, corpus_warnings
-from evalgate.scoring.summary import scorer_for
 from evalgate.spec.load import load_spec
 from evalgate.workflows.selection import select
 
@@ -24,6 +24,7 @@ class Seen(NamedTuple):
 
 class Checked(NamedTuple):
     spec: Spec
+    task: TaskName
     composition: Composition
     reserved: int
     warnings: list[str]
@@ -38,12 +39,12 @@ def check(spec_path: Path, training_sets: tuple[Path, ...], training_field: str 
         if stage:
             Step(role, stage, spec_path.parent, {}).check_variants(corpus, spec.at(stage.line))  # type: ignore[arg-type]
 
-    scorer = scorer_for(spec, cases)
-    composition = compose(cases, scorer.matcher)
-    warnings = corpus_warnings(cases, composition, is_ranked=scorer.by_rank) + warnings + fit.backwards_gates(spec)
+    task = task_for(spec, cases)
+    composition = compose(cases, task.matcher)
+    warnings = corpus_warnings(cases, composition, task) + warnings + fit.backwards_gates(spec)
     seen = [
         Seen(corpus.ids[case] if corpus.ids[case] in cases.index_of else None, place, exact)
         for training in training_sets
         for case, place, exact in find_overlaps(corpus, spec.corpus, training, training_field)
     ]
-    return Checked(spec, composition, len(corpus) - len(cases), warnings, seen)
+    return Checked(spec, task.name, composition, len(corpus) - len(cases), warnings, seen)

@@ -4,16 +4,16 @@ import dataclasses
 
 import msgspec
 
+from evalgate.judging.comparison import Side, compare_sides, score_without_errors
+from evalgate.metrics.selection import task_for
 from evalgate.model.corpus_changes import align
 from evalgate.model.report import REPORT_FORMAT, Comparison, Comparisons
 from evalgate.model.saved import SCORED_PASS
 from evalgate.model.settings import Spec, comparable
-from evalgate.scoring.summary import scorer_for
 from evalgate.store.saved import SavedRun
 from evalgate.support.errors import EvalgateError
 from evalgate.support.lines import Indices
 from evalgate.workflows.analyze import as_saved_run
-from evalgate.workflows.changes import Side, compare_sides, score_without_errors
 from evalgate.workflows.finish import Run
 from evalgate.workflows.replay import spec_of
 from evalgate.workflows.run import StrPath
@@ -35,11 +35,16 @@ def _compare(first: SavedRun, second: SavedRun) -> Comparison:
     if not len(cases):
         raise EvalgateError(f"{first.folder} ran only commands, so it has no case to compare.")
     specs = spec_of(first), spec_of(second)
+    if (specs[0].task == "classification") != (specs[1].task == "classification"):
+        raise EvalgateError(
+            f"only one of {first.folder} and {second.folder} has 'task: classification', so their figures mean "
+            "different things. Run both with one task."
+        )
     shared = _shared_settings(*specs)
 
     def side(saved: SavedRun, spec: Spec, order: Indices) -> Side:
-        scorer = scorer_for(spec, cases)._replace(ranking=scorer_for(shared, cases).ranking)
-        scores = score_without_errors(cases, saved.answers(SCORED_PASS).subset(order), scorer, str(saved.folder))
+        task = dataclasses.replace(task_for(spec, cases), layout=task_for(shared, cases).layout)
+        scores = score_without_errors(cases, saved.answers(SCORED_PASS).subset(order), task, str(saved.folder))
         scoring = {
             f"scoring.{key}": msgspec.json.encode(value).decode() for key, value in comparable(spec.scoring).items()
         }
@@ -60,4 +65,6 @@ def _shared_settings(first: Spec, second: Spec) -> Spec:
     )
     statistics = msgspec.structs.replace(first.statistics, ks=first.statistics.ks or second.statistics.ks)
     scoring = msgspec.structs.replace(first.scoring, constraints=constraints)
-    return msgspec.structs.replace(first, gates=gates, scoring=scoring, statistics=statistics)
+    return msgspec.structs.replace(
+        first, task=first.task or second.task, gates=gates, scoring=scoring, statistics=statistics
+    )

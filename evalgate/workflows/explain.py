@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
+from evalgate.judging.case_rows import case_row
+from evalgate.metrics.selection import task_for
 from evalgate.model.answers import ANSWERS, RECORDS
 from evalgate.model.cases import EXPECTED
 from evalgate.model.history import Explanation, StageView
 from evalgate.model.saved import SCORED_PASS
 from evalgate.running.passes import pass_title
-from evalgate.scoring.case_rows import case_row
-from evalgate.scoring.summary import scorer_for
 from evalgate.store.files import role_of
 from evalgate.store.revealed import read_revealed, reveal, reveal_key
 from evalgate.store.saved import SavedRun, open_run
@@ -29,7 +29,7 @@ def explain(folder: Path, name: str, *, may_reveal: bool, spec_path: Path | None
     stages = [view for run_pass in saved.results.journals for view in _views(saved, run_pass, index)]
     final = saved.answers(SCORED_PASS).line(index)
     known = spec.known_failures.get(name) or cases.known_failures.get(index)
-    row = case_row(cases, index, final, scorer_for(spec, cases), known)
+    row = case_row(cases, index, final, task_for(spec, cases), known)
     return Explanation(row, cases.input(index), EXPECTED.decode(cases.expected[index]), stages)
 
 

@@ -1,39 +1,77 @@
-"""The last step of `run` and `merge`: judge what was saved, and seal it."""
+"""The last step of `run`, `evaluate` and `merge`: judge what was saved, and seal it."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
+from evalgate.gates import fit
+from evalgate.judging.judge import JudgedRun
 from evalgate.model.report import Report
 from evalgate.model.saved import Results
 from evalgate.model.settings import Spec
 from evalgate.reports.formats import render
 from evalgate.store.saved import SavedRun
 from evalgate.store.writer import RunWriter
-from evalgate.support.errors import EvalgateError
-from evalgate.workflows.judging import Judging
+from evalgate.support.errors import EvalgateError, some
+from evalgate.workflows.replay import spec_of
 
 
 @dataclass(frozen=True)
 class Run:
     """A finished run."""
 
-    folder: Path
-    saved: SavedRun = field(repr=False)
-    judging: Judging | None = field(repr=False)
+    folder: Path | Any
+    """None only where `evaluate` was given no `output`, so callers of `run` need not test for it."""
+    saved: SavedRun
+    judging: JudgedRun | None
 
     @property
     def is_shard(self) -> bool:
         return self.judging is None
 
     @property
-    def report(self) -> Report:
+    def _judged(self) -> JudgedRun:
         if not self.judging:
             raise EvalgateError(f"{self.folder}: a shard has no verdict alone. Join the shards with merge.")
-        return self.judging.report
+        return self.judging
+
+    @property
+    def report(self) -> Report:
+        return self._judged.report
 
     @property
     def passed(self) -> bool:
         return self.report.passed
+
+    def assert_passed(self) -> None:
+        """Raises an AssertionError with the line of each failed gate."""
+        __tracebackhide__ = True
+        if failed := [f"  {gate.name}: {gate.detail}" for gate in self.report.gates if gate.status == "fail"]:
+            errors = [f"  {row.id}: {row.got}" for row in self.report.cases[:1] if row.outcome == "error"]
+            raise AssertionError("\n".join([self.report.headline, *failed, *errors]))
+
+    def cases(self) -> Iterator[dict[str, Any]]:
+        """Every case in the corpus's order, as the JSON report has it. Reserved cases are never listed."""
+        return (row.to_dict() for row in self._judged.every_case())
+
+    def __repr__(self) -> str:
+        if self.is_shard:
+            return f"<Run: a shard, in {self.folder}>"
+        failed = [gate.name[:60] for gate in self.report.gates if gate.status == "fail"]
+        parts = [self.report.headline, some(failed), self.folder and f"in {self.folder}"]
+        return f"<Run: {', '.join(filter(None, parts))}>"  # type: ignore[arg-type]
+
+    def _repr_html_(self) -> str | None:
+        from evalgate.reports.html import render_fragment
+
+        return None if self.is_shard else render_fragment(self.report)
+
+
+def judge_saved(saved: SavedRun, spec: Spec | None = None, workers: int = 1) -> JudgedRun:
+    """By the gates that it ran with, unless `spec` has others."""
+    rules = spec or fit.only(spec_of(saved), saved.manifest.choices.only)
+    return JudgedRun(rules, saved.cases, saved.passes, saved.facts, workers)
 
 
 def finish(writer: RunWriter, results: Results, spec: Spec) -> Run:
@@ -41,6 +79,6 @@ def finish(writer: RunWriter, results: Results, spec: Spec) -> Run:
     if saved.manifest.choices.shard:
         writer.seal(None)
         return Run(writer.folder, saved, None)
-    judging = Judging.as_saved(saved, spec)
-    writer.seal(judging.report, render(judging.report, "text"), render(judging.report, "json"))
-    return Run(writer.folder, saved, judging)
+    judged = judge_saved(saved, fit.only(spec, saved.manifest.choices.only))
+    writer.seal(judged.report, render(judged.report, "text"), render(judged.report, "json"))
+    return Run(writer.folder, saved, judged)

@@ -8,7 +8,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from evalgate.model import metrics
+from evalgate.metrics.registry import metric_named
 from evalgate.model.figures import figure
 from evalgate.model.history import History, PastRun
 from evalgate.store.decisions import read_decisions
@@ -63,4 +63,4 @@ def _past_run(folder: Path) -> PastRun:
 def _text(gate: dict[str, Any]) -> str:
     missed: bool = gate["status"] != "pass"
     marks = [Fraction(str(mark)) for mark in (gate["min"], gate["max"]) if mark is not None and missed]
-    return figure(gate["value"], metrics.kind_of(gate["metric"]), marks) + "!" * missed
+    return figure(gate["value"], metric_named(gate["metric"]).scale, marks) + ("!" if missed else "")

@@ -21,7 +21,7 @@ from evalgate.workflows.run import StrPath
 def merge(*shards: Run | StrPath, output: StrPath) -> Run:
     """Joins all the shards of a run into a new folder."""
     parts = _in_order(
-        [open_run(each.folder if isinstance(each, Run) else Path(each), allow_shard=True) for each in shards]
+        [open_run(each.saved.folder if isinstance(each, Run) else Path(each), allow_shard=True) for each in shards]
     )
     first, folder = parts[0], Path(output)
     sources: dict[str, str] = {}

@@ -13,7 +13,7 @@ from evalgate.model.reading import Reading
 from evalgate.model.saved import SCORED_PASS, Choices, Git, Manifest
 from evalgate.model.settings import Spec
 from evalgate.running.passes import Pass, repeats
-from evalgate.running.steps import Replay, Step, reading_for
+from evalgate.running.steps import AnyStep, InProcess, Replay, Step, reading_for
 from evalgate.store.saved import open_run
 from evalgate.support.errors import EvalgateError
 from evalgate.support.hashing import sha256
@@ -24,7 +24,7 @@ from evalgate.workflows.baseline import RefBaseline, SavedBaseline, find_baselin
 from evalgate.workflows.checkout import check_out
 from evalgate.workflows.provenance import platform
 from evalgate.workflows.replay import replay_candidates
-from evalgate.workflows.selection import Selection, select
+from evalgate.workflows.selection import Selection
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class Plan:
 
     @property
     def fingerprint(self) -> dict[str, str]:
-        steps = [step for planned in self.passes for step in planned.steps if isinstance(step, Step)]
+        steps = [step for planned in self.passes for step in planned.steps if not isinstance(step, Replay)]
         return {name: part for step in steps for name, part in step.fingerprint.items()}
 
     def manifest(self, folder: Path, started: str, git: Git | None) -> Manifest:
@@ -66,13 +66,21 @@ class Plan:
             redacted=self.spec.redact,
             clean_label=self.cases.clean_label,
             classes=self.cases.classes,
+            has_classes=self.cases.has_classes,
             formerly_reserved=[] if self.choices.reserved else self.selection.formerly_reserved,
             warnings=self.selection.warnings,
         )
 
 
-def make_plan(spec: Spec, spec_path: Path, choices: Choices, supervisor: Supervisor) -> Plan:
-    selection = select(spec, spec_path, reserved=choices.reserved)
+def make_plan(
+    spec: Spec,
+    spec_path: Path,
+    choices: Choices,
+    supervisor: Supervisor,
+    selection: Selection,
+    in_process: InProcess | None = None,
+) -> Plan:
+    """`in_process` stands in for the spec's detector."""
     cases, judged = selection.cases, fit.only(spec, choices.only)
     fit.check_fit(judged, cases)
     if choices.where:
@@ -88,10 +96,10 @@ def make_plan(spec: Spec, spec_path: Path, choices: Choices, supervisor: Supervi
     baseline = find_baseline(spec, judged, spec_path, choices, selection.cases, cases, supervisor)
     borrowed = {"baseline": baseline.identity} if baseline else {}
     plan = Plan(judged, spec_path, choices, selection, cases, (), (), baseline, borrowed)
-    return _with_passes(plan, supervisor) if len(cases) else plan
+    return _with_passes(plan, supervisor, in_process) if len(cases) else plan
 
 
-def _with_passes(plan: Plan, supervisor: Supervisor) -> Plan:
+def _with_passes(plan: Plan, supervisor: Supervisor, in_process: InProcess | None) -> Plan:
     spec, choices, folder, inputs = plan.spec, plan.choices, plan.spec_path.parent, plan.cases.inputs
     reading, borrowed = reading_for(spec, plan.cases), dict(plan.borrowed)
 
@@ -102,8 +110,10 @@ def _with_passes(plan: Plan, supervisor: Supervisor) -> Plan:
             raise EvalgateError(f"{spec.at(stage.line)}: {role}: {error}") from None
         return Step(role, stage, folder, parts, reading)
 
-    steps: list[Step | Replay] = []
-    if choices.candidates_from:
+    steps: list[AnyStep] = []
+    if in_process:
+        steps.append(in_process)
+    elif choices.candidates_from:
         if spec.repeats > 1 and not (spec.validator or choices.validator_ref):
             raise EvalgateError(
                 "--candidates-from with no validator runs nothing, so it cannot show determinism. Use --only."

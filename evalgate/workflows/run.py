@@ -1,29 +1,26 @@
 """`run`: from a spec to a saved run and its verdict."""
 
 import os
-import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
 from evalgate.detectors.registry import KINDS
 from evalgate.gates import fit
-from evalgate.model.answers import ANSWERS, Record
-from evalgate.model.cases import EXPECTED
-from evalgate.model.saved import Choices, Git, Results
+from evalgate.model.saved import Choices
 from evalgate.running.runner import Runner
-from evalgate.running.user_commands import run_command_gate, run_setup
-from evalgate.scoring.summary import scorer_for
+from evalgate.running.user_commands import run_setup
 from evalgate.spec.load import load_spec
 from evalgate.store.saved import is_unfinished
 from evalgate.store.writer import new_folder, require_empty, resume_run, start_run, unfinished_manifest
 from evalgate.support.errors import EvalgateError
-from evalgate.support.process import quoted_log
 from evalgate.support.supervisor import Supervisor
+from evalgate.workflows.execute import Clock, execute
 from evalgate.workflows.finish import Run, finish
 from evalgate.workflows.plan import Plan, make_plan
-from evalgate.workflows.provenance import git_state, now
+from evalgate.workflows.provenance import git_state
 from evalgate.workflows.resume import check_resumable, resumed_choices
+from evalgate.workflows.selection import select
 
 StrPath = str | os.PathLike[str]
 DEFAULT_SPEC = "gates.yaml"
@@ -51,7 +48,7 @@ def run(
 
     A failed gate is a result. EvalgateError is raised where there is no verdict.
     """
-    started, clock = now(), time.monotonic()
+    clock = Clock.start()
     choices = Choices(
         tuple([only] if isinstance(only, str) else only),
         dict(where or {}),
@@ -77,8 +74,10 @@ def run(
     with ExitStack() as stack:
         supervisor = stack.enter_context(Supervisor())
         run_setup(settings, spec_path.parent, supervisor)
-        plan = make_plan(settings, spec_path, choices, supervisor)
-        folder = Path(resume or output or new_folder(named.parent / "reports", started))
+        plan = make_plan(
+            settings, spec_path, choices, supervisor, select(settings, spec_path, reserved=choices.reserved)
+        )
+        folder = Path(resume or output or new_folder(named.parent / "reports", clock.started))
         if manifest:
             writer = stack.enter_context(resume_run(folder, plan.cases))
             check_resumable(plan, manifest, folder)
@@ -87,11 +86,13 @@ def run(
             # Pushed first, so that it sees whether the writer has kept the folder.
             stack.push(lambda _, error, __: _suggest_resume(error, folder))
             writer = stack.enter_context(
-                start_run(folder, plan.manifest(folder, started, git), settings.text, plan.cases, is_given=bool(output))
+                start_run(
+                    folder, plan.manifest(folder, clock.started, git), settings.text, plan.cases, is_given=bool(output)
+                )
             )
         runner = Runner(writer, supervisor, plan.own_cases, workers)
         warnings = _equip(runner, plan, stack, cache, scheduler)
-        results = _execute(plan, runner, git, clock, warnings, _stop_at_errors(plan) if fail_fast else None)
+        results = execute(plan, runner, git, clock, warnings, fail_fast=fail_fast)
         return finish(writer, results, settings)
 
 
@@ -136,59 +137,3 @@ def _equip(runner: Runner, plan: Plan, stack: ExitStack, cache: bool, scheduler:
 
         runner.cluster = stack.enter_context(connect(scheduler))
     return warnings
-
-
-def _execute(
-    plan: Plan,
-    runner: Runner,
-    git: Git | None,
-    clock: float,
-    warnings: list[str],
-    inspect: Callable[[Record, bool], None] | None,
-) -> Results:
-    spec, writer, baseline = plan.spec, runner.writer, None
-    if plan.passes and not runner.cache and not runner.cluster:
-        runner.check_start(plan.passes[0].steps)
-    runner.inspect = inspect
-    for planned in plan.passes:
-        runner.run_pass(planned)
-    runner.inspect = None
-    is_first_shard = (plan.choices.shard or (1, 1))[0] == 1
-    commands = {
-        gate.name: run_command_gate(gate, plan.spec_path.parent, runner.supervisor, redact=spec.redact)
-        for gate in spec.command_gates
-        if is_first_shard
-    }
-    # Last, since the baseline's setup may install its own code over today's.
-    if plan.baseline:
-        baseline = plan.baseline.run(runner, plan.scoring_steps)
-    return Results(
-        finished=now(),
-        wall_s=round(time.monotonic() - clock, 3),
-        stage_s=runner.stage_seconds,
-        journals=runner.journals,
-        sources=writer.sources,
-        commands=commands,
-        baseline=baseline,
-        dirty=git is not None and git != writer.manifest.git,
-        warnings=warnings,
-    )
-
-
-def _stop_at_errors(plan: Plan) -> Callable[[Record, bool], None]:
-    scorer = scorer_for(plan.spec, plan.cases)._replace(ranking=None)
-
-    def inspect(record: Record, is_final: bool) -> None:
-        answer = ANSWERS.decode(record.answer)
-        error = (
-            scorer.judge(EXPECTED.decode(plan.cases.expected[record.case]), answer).error if is_final else answer.error
-        )
-        if error is not None and plan.choices.reserved:
-            raise EvalgateError(f"--fail-fast: a reserved case failed: {error.partition(': ')[0]}")
-        if error is not None:
-            raise EvalgateError(
-                f"--fail-fast: the case '{plan.cases.ids[record.case]}' failed: "
-                f"{error}{quoted_log(record.stderr or '')}"
-            )
-
-    return inspect

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evalgate.corpus.load import load_corpus
+from evalgate.corpus.load import Corpus, load_corpus
 from evalgate.model.cases import Cases
 from evalgate.model.settings import Spec
 from evalgate.store.revealed import read_revealed, reveal_key
@@ -22,7 +22,15 @@ class Selection(NamedTuple):
 
 
 def select(spec: Spec, spec_path: Path, *, reserved: bool, may_be_empty: bool = False) -> Selection:
-    corpus, marked, warnings = load_corpus(spec, spec_path.parent)
+    return select_from(
+        load_corpus(spec, spec_path.parent), spec, spec_path, reserved=reserved, may_be_empty=may_be_empty
+    )
+
+
+def select_from(
+    loaded: Corpus, spec: Spec, spec_path: Path, *, reserved: bool, may_be_empty: bool = False
+) -> Selection:
+    corpus, marked, warnings = loaded
     revealed = read_revealed(spec_path) if len(marked) else set()
     is_reserved = np.zeros(len(corpus), bool)
     is_reserved[[index for index in marked.tolist() if reveal_key(corpus, index) not in revealed]] = True

@@ -3,6 +3,7 @@ import os
 import pty
 import shlex
 import subprocess
+import sys
 
 import pytest
 from harness import COMMAND, ROOT, said, tool, yes_no
@@ -12,7 +13,7 @@ import evalgate
 RECALL = {"recall": {"min": "75%"}}
 
 
-@pytest.mark.parametrize("template", ["python", "command", "sarif"])
+@pytest.mark.parametrize("template", ["python", "command", "sarif", "classifier"])
 def test_init_writes_a_project_that_passes_and_never_overwrites(box, template):
     codes = [
         box.cli(*args).returncode for args in (["init", "new", "--template", template], ["check", "new/gates.yaml"])
@@ -34,6 +35,7 @@ def test_the_model_template_passes_with_the_small_model(box, model):
     [
         ("gates.yaml", "mypy"),
         ("examples/bandit/gates.yaml", "bandit"),
+        ("examples/intents/gates.yaml", "python3"),
         ("examples/javascript/gates.yaml", "node"),
         ("examples/personal-data/gates.yaml", "python3"),
         ("examples/ranked/gates.yaml", "python3"),
@@ -45,6 +47,11 @@ def test_an_example_passes_with_no_stale_known_failure(box, spec, needs):
     tool(needs)
     report = evalgate.run(ROOT / spec, output="out").report
     assert report.passed and report.warnings == []
+
+
+def test_the_example_of_a_gate_in_pytest_passes(box):
+    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", ROOT / "examples/intents"]
+    assert subprocess.run(command, capture_output=True).returncode == 0
 
 
 def test_the_model_examples(box, model):
@@ -79,7 +86,7 @@ def test_a_bad_call_is_exit_2_with_a_message_on_stderr_alone(box, args, message)
 
 
 def test_a_fault_of_our_own_is_exit_2(box):
-    broken = "import evalgate.gates.judge as j; j.judge_metric = None; from evalgate.cli.main import main; main()"
+    broken = "import evalgate.gates.dispatch as j; j.judge_metric = None; from evalgate.cli.main import main; main()"
     box.project(yes_no(hits=1))
     done = subprocess.run([COMMAND[0], "-c", broken, "run"], capture_output=True, text=True)
     assert done.returncode == 2 and "a fault of its own" in done.stderr

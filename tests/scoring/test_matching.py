@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy.optimize import linear_sum_assignment
 
 import evalgate
-from evalgate.scoring.overlaps import match_overlapping
+from evalgate.scoring.span_matching import match_overlapping
 
 SPANS = st.lists(st.tuples(st.sampled_from("ab"), st.integers(0, 25), st.integers(0, 9)), max_size=24).map(
     lambda drawn: list({(label, start, start + length): None for label, start, length in drawn})

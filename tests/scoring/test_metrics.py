@@ -14,11 +14,11 @@ from statsmodels.stats.contingency_tables import mcnemar as reference_mcnemar
 from statsmodels.stats.proportion import proportion_confint
 
 import evalgate
+from evalgate.judging.paired import mcnemar
 from evalgate.model.settings import Statistics
 from evalgate.scoring.beta import beta_quantile, exact_bounds, t_quantile
-from evalgate.scoring.curves import Curve, CurveEstimate
+from evalgate.scoring.curves import AveragePrecision, Curve, RocArea
 from evalgate.scoring.estimates import Ratio
-from evalgate.scoring.paired import mcnemar
 
 
 def label_sets(size, seed=1):
@@ -46,7 +46,7 @@ def test_values_agree_with_scikit_learn(box):
 def test_an_error_is_a_miss_and_never_clean(box):
     cases = [*yes_no(hits=6, alarms=1, misses=1, quiet=3), said("lost", ["a", "b"], None), said("unknown", False, None)]
     report = box.project(cases).report()
-    assert {name: rate.fraction for name, rate in report.metrics.items() if hasattr(rate, "fraction")} == {
+    assert {name: rate.fraction for name, rate in report.metrics.items() if getattr(rate, "fraction", "")} == {
         "precision": "6/7",
         "recall": "6/9",
         "f1": "12/16",
@@ -110,17 +110,15 @@ def test_the_bootstrap_agrees_with_scipy_with_few_or_many_distinct_outcomes(most
 
 @pytest.mark.parametrize("places", [1, 9])
 @pytest.mark.parametrize(
-    ("name", "oracle"), [("roc_auc", sk.roc_auc_score), ("average_precision", sk.average_precision_score)]
+    ("figure", "oracle"), [(RocArea, sk.roc_auc_score), (AveragePrecision, sk.average_precision_score)]
 )
-def test_curves_agree_with_scikit_learn_with_and_without_ties(name, oracle, places):
+def test_curves_agree_with_scikit_learn_with_and_without_ties(figure, oracle, places):
     draw = np.random.default_rng(3)
     truth = draw.random(600) < 0.4
     scores = draw.normal(truth * 1.2).round(places)
-    estimate = CurveEstimate(name, Curve(scores, truth))
+    estimate = figure(Curve(scores, truth))
     assert float(estimate.value) == approx(oracle(truth, scores))
-    resampled = [
-        float(CurveEstimate(name, Curve(scores[at], truth[at])).value) for at in draw.integers(600, size=(2000, 600))
-    ]
+    resampled = [float(figure(Curve(scores[at], truth[at])).value) for at in draw.integers(600, size=(2000, 600))]
     wanted = approx(np.quantile(resampled, [0.025, 0.975]), abs=np.std(resampled) * 0.3)
     assert estimate.bounds(Statistics(), method="bootstrap") == wanted
 

@@ -9,7 +9,7 @@ import evalgate
 from evalgate.store.saved import DamagedRun
 from evalgate.store.seal import read_seal, write_seal
 from evalgate.workflows.analyze import judge_again
-from evalgate.workflows.evidence import sign_off, verify
+from evalgate.workflows.signoff import sign_off, verify
 
 RECALL = {"recall": {"min": "75%"}}
 

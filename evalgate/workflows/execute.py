@@ -1,0 +1,87 @@
+"""Carries a plan out: the passes, the command gates and the baseline."""
+
+import time
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from evalgate.metrics.selection import task_for
+from evalgate.model.answers import ANSWERS, Record
+from evalgate.model.cases import EXPECTED
+from evalgate.model.saved import Git, Results
+from evalgate.running.runner import Runner
+from evalgate.running.user_commands import run_command_gate
+from evalgate.support.errors import EvalgateError
+from evalgate.support.process import quoted_log
+from evalgate.workflows.plan import Plan
+from evalgate.workflows.provenance import now
+
+
+class Clock(NamedTuple):
+    started: str
+    origin: float
+
+    @classmethod
+    def start(cls) -> "Clock":
+        return cls(now(), time.monotonic())
+
+    def seconds(self) -> float:
+        return round(time.monotonic() - self.origin, 3)
+
+
+def execute(
+    plan: Plan,
+    runner: Runner,
+    git: Git | None,
+    clock: Clock,
+    warnings: Sequence[str] = (),
+    *,
+    fail_fast: bool = False,
+) -> Results:
+    spec, writer, baseline = plan.spec, runner.writer, None
+    if plan.passes and not runner.cache and not runner.cluster:
+        runner.check_start(plan.passes[0].steps)
+    runner.inspect = _stop_at_errors(plan) if fail_fast else None
+    for planned in plan.passes:
+        runner.run_pass(planned)
+    runner.inspect = None
+    is_first_shard = (plan.choices.shard or (1, 1))[0] == 1
+    commands = {
+        gate.name: run_command_gate(gate, plan.spec_path.parent, runner.supervisor, redact=spec.redact)
+        for gate in spec.command_gates
+        if is_first_shard
+    }
+    # Last, since the baseline's setup may install its own code over today's.
+    if plan.baseline:
+        baseline = plan.baseline.run(runner, plan.scoring_steps)
+    return Results(
+        finished=now(),
+        wall_s=clock.seconds(),
+        stage_s=runner.stage_seconds,
+        journals=runner.journals,
+        sources=writer.sources,
+        commands=commands,
+        baseline=baseline,
+        dirty=git is not None and git != writer.manifest.git,
+        warnings=list(warnings),
+    )
+
+
+def _stop_at_errors(plan: Plan) -> Callable[[Record, bool], None]:
+    task = task_for(plan.spec, plan.cases).without_ranks()
+
+    def inspect(record: Record, is_final: bool) -> None:
+        answer = ANSWERS.decode(record.answer)
+        error = (
+            task.score_case(EXPECTED.decode(plan.cases.expected[record.case]), answer).error
+            if is_final
+            else answer.error
+        )
+        if error is not None and plan.choices.reserved:
+            raise EvalgateError(f"--fail-fast: a reserved case failed: {error.partition(': ')[0]}")
+        if error is not None:
+            raise EvalgateError(
+                f"--fail-fast: the case '{plan.cases.ids[record.case]}' failed: "
+                f"{error}{quoted_log(record.stderr or '')}"
+            )
+
+    return inspect
