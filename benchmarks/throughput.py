@@ -18,7 +18,7 @@ def measure(kind: str, size: int, contenders: dict[str, list[str]], rounds: int)
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peer", metavar="PYTHON", help="a Python that has pydantic-evals")
-    parser.add_argument("--kinds", nargs="+", default=["flags", "labels", "spans"])
+    parser.add_argument("--kinds", nargs="+", default=["flags", "labels", "spans", "classes"])
     parser.add_argument("--sizes", nargs="+", type=int, default=[100, 100_000, 1_000_000])
     parser.add_argument("--rounds", type=int, default=5)
     arguments = parser.parse_args()

@@ -1,4 +1,4 @@
-"""Trivial detectors, and seeded corpora for them: yes or no, label sets, and spans."""
+"""Trivial detectors, and seeded corpora for them: yes or no, label sets, spans, and 1,000 classes."""
 
 import json
 import re
@@ -21,12 +21,22 @@ def spans(text: str) -> list[dict[str, Any]]:
     return [{"label": found.lastgroup, "start": found.start(), "end": found.end()} for found in PATTERN.finditer(text)]
 
 
+def classes(text: str) -> int:
+    return int(text.partition(" ")[0])
+
+
 def busy(text: str) -> bool:
     """A few milliseconds of arithmetic a case."""
     return sum(number * number for number in range(100_000)) > 0 and flags(text)
 
 
-DETECTORS: dict[str, Callable[[str], Any]] = {"flags": flags, "labels": labels, "spans": spans, "busy": busy}
+DETECTORS: dict[str, Callable[[str], Any]] = {
+    "flags": flags,
+    "labels": labels,
+    "spans": spans,
+    "classes": classes,
+    "busy": busy,
+}
 
 
 def write_project(folder: Path, kind: str, size: int) -> None:
@@ -43,11 +53,17 @@ def write_project(folder: Path, kind: str, size: int) -> None:
                     text += " " * draw.randrange(1, 400 if kind == "spans" else 12)
                     found.append({"label": label, "start": len(text), "end": len(text) + len(secret)})
                     text += secret.upper() if draw.random() < 0.05 else secret
-            expected = {"labels": [each["label"] for each in found], "spans": found}.get(kind, bool(found))
+            expected: object = {"labels": [each["label"] for each in found], "spans": found}.get(kind, bool(found))
+            if kind == "classes":
+                # A third of the answers are any class at all, so that there are very many distinct confusions.
+                expected = draw.randrange(1000)
+                text = f"{expected if draw.random() < 2 / 3 else draw.randrange(1000)} {text}"
             cases.write(json.dumps({"id": f"case-{number}", "input": text + " end", "expected": expected}) + "\n")
     spec = {
         "corpus": "cases.jsonl",
         "detector": {"python": f"{Path(__file__).resolve()}:{kind}"},
         "gates": {"precision": {"min": "90%"}, "recall": {"min": "80%"}},
     }
+    if kind == "classes":
+        spec |= {"task": "classification", "gates": {"macro_f1": {"min": "60%"}}}
     (folder / "gates.yaml").write_text(json.dumps(spec))

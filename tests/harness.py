@@ -36,6 +36,11 @@ def yes_no(hits=0, alarms=0, misses=0, quiet=0, prefix="", **tags):
     ]
 
 
+def echoed(cases, gates=None, **keys):
+    """The report on cases that `said` made, with no worker or folder."""
+    return evalgate.evaluate(lambda case: case["say"], cases, gates or SOME_CASES, **keys).report
+
+
 def gate(report, name):
     return next(each for each in report.gates if each.name == name)
 

@@ -15,6 +15,8 @@ from numpy.typing import NDArray
 
 REPOSITORY = "HuggingFaceTB/SmolLM2-135M-Instruct"
 MODEL = Path.home() / ".cache/evalgate/smollm2-135m-instruct-q4_k_m.gguf"
+# llama.cpp keeps calling a callback for as long as the process lives.
+_CALLBACKS: list[object] = []
 
 
 def small_model() -> Path:
@@ -101,6 +103,7 @@ def quantize(source: Path, target: Path) -> None:
     import llama_cpp
 
     quiet = llama_cpp.llama_log_callback(lambda *_: None)
+    _CALLBACKS.append(quiet)
     llama_cpp.llama_log_set(quiet, ctypes.c_void_p(0))
     parameters = llama_cpp.llama_model_quantize_default_params()
     parameters.ftype = llama_cpp.LLAMA_FTYPE_MOSTLY_Q4_K_M

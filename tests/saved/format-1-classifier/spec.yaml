@@ -1,0 +1,4 @@
+corpus: cases.jsonl
+detector: {python: "model:classify"}
+gates:
+  accuracy: {min: 99%}

@@ -1,0 +1,122 @@
+"""`evaluate`, and what it shares with `run`."""
+
+import json
+import os
+import shutil
+
+import numpy as np
+import pandas
+import polars
+import pytest
+from harness import PARROT, ROOT, refusal, said, yes_no
+
+import evalgate
+
+RECALL = {"recall": {"min": "90%"}}
+FIELDS = {"input": "text", "expected": "label"}
+
+
+def parrot(case):
+    return case["say"]
+
+
+@pytest.mark.parametrize("library", [pandas, polars])
+def test_a_closure_on_a_frame_writes_nothing(box, library):
+    seen = []
+    frame = library.DataFrame({"text": ["0", "1", "2", "x"], "label": [0, 1, 1, 0]})
+    run = evalgate.evaluate(
+        lambda text: seen.append(os.getpid()) or int(text),
+        frame,
+        {"accuracy": {"min": 0.9}},
+        fields=FIELDS,
+        classes=np.array(["cat", "dog", "owl"]),
+        task="classification",
+    )
+    assert (seen, list(box.folder.iterdir()), run.folder) == ([os.getpid()] * 4, [], None)
+    assert [(row["outcome"], row["findings"]) for row in run.cases()][1:] == [
+        ("correct", [{"label": "dog"}]),
+        ("wrong_label", [{"label": "owl"}]),
+        ("error", []),
+    ]
+    with pytest.raises(AssertionError, match=r"accuracy: 50.0% \(2/4 cases\) < 90%\n  errors: 1 > 0\n.*ValueError"):
+        run.assert_passed()
+    assert repr(run) == "<Run: FAIL (2 of 2 failed), accuracy, errors>"
+
+
+def test_numpy_inputs_reach_the_detector_as_they_are_also_in_batches(box):
+    cases = [{"input": row, "expected": np.int64(row.argmax())} for row in np.eye(3)]
+    keys = {"classes": ["a", "b", "c"], "task": "classification"}
+    gates = {"accuracy": {"min": "100%"}}
+    evalgate.evaluate(lambda row, by: row.clip(by), cases, gates, options={"by": 0.1}, **keys).assert_passed()
+    evalgate.evaluate(np.stack, cases, gates, batch=2, **keys).assert_passed()
+
+
+def test_it_gives_the_commands_figures_and_saves_when_asked(box):
+    cases = yes_no(hits=30, misses=2, alarms=3, quiet=9)
+    wanted = box.project(cases, RECALL).report()
+    box.commit()
+    run = evalgate.evaluate(parrot, iter(cases), RECALL, output="out")
+    assert (run.report.digest, run.report.metrics) == (wanted.digest, wanted.metrics)
+    assert box.cli("verify", "out").returncode == 0 and "gitCommit" not in (box / "out/statement.json").read_text()
+
+
+def test_an_unsaved_run_can_be_analyzed_and_compared(box):
+    cases = yes_no(hits=3, misses=1)
+    one, other = (evalgate.evaluate(detector, cases, RECALL, redact=True) for detector in (parrot, lambda _: True))
+    assert evalgate.analyze(one, ks=[1]).metrics["top_1"].value == 0.75
+    assert evalgate.compare(one, other).comparisons[0].fixed == ["miss0"]
+    assert all(row["input"].startswith("sha256:") for row in one.cases())
+
+
+def test_the_specs_other_keys_work(box):
+    cases = [*yes_no(hits=2), said("kept back", True, None) | {"split": "reserved"}, said("last", True, True)]
+    box.put("rules.py", PARROT + "def keep(case, found):\n    return case['n'] != 'last'\n")
+    evalgate.evaluate(parrot, cases, RECALL, output="old").assert_passed()
+    keys = {"validator": {"python": "rules:keep"}, "baseline": {"run": box / "old"}, "name": "<b>x"}
+    run = evalgate.evaluate(parrot, cases, {"recall": {"max_drop": "1%"}}, **keys)
+    assert [(row["id"], row["change"]) for row in run.cases()] == [("hit0", None), ("hit1", None), ("last", "broken")]
+    assert "FAIL" in run._repr_html_() and "<b>x" not in run._repr_html_()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ({"detector": "rules:detect"}, "cannot be called"),
+        ({"gates": {"recal": {"min": "1%"}}}, "evaluate: gate 'recal'"),
+        ({"gates": {"determinism": {"runs": 2}}}, "needs new processes"),
+        ({"baseline": {"ref": "main"}}, "git baseline"),
+        ({"validator": parrot}, "module:function"),
+        ({"batch": 0}, "'batch' is 0"),
+        ({"treshold": 1}, "unknown key 'treshold'"),
+        ({"cases": pandas.DataFrame({"inputs": ["x"], "expected": [True]})}, "no column 'input'"),
+        ({"cases": []}, "no cases"),
+    ],
+)
+def test_what_cannot_work_is_refused(box, arguments, cause):
+    given = {"detector": parrot, "cases": yes_no(hits=1), "gates": RECALL} | arguments
+    assert cause in refusal(evalgate.evaluate, **given)
+
+
+def test_a_corrected_figure_of_an_earlier_release_is_named(box):
+    """The first release saved this run, and passed a classifier that is wrong on every case."""
+    folder = shutil.copytree(ROOT / "tests/saved/format-1-classifier", box / "old")
+    verified, shown = box.cli("verify", folder), box.cli("report", folder, "--format", "json")
+    assert verified.returncode == 0 and "accuracy was saved as 100.0%, and is now 0.0%" in " ".join(
+        verified.stdout.split()
+    )
+    report = json.loads(shown.stdout)
+    assert (shown.returncode, report["metrics"]["accuracy"]["value"]) == (1, 0)
+    assert "Corrected: The verdict was saved as PASS, and is now FAIL." in report["caveats"]
+    assert box.cli("signoff", folder, "--accept", "--reason", "It passed.").returncode == 2
+
+
+def test_a_saved_spec_need_not_meet_todays_rules(box, monkeypatch):
+    from evalgate.spec import load
+    from evalgate.workflows.signoff import verify
+
+    def stricter(*_):
+        raise evalgate.EvalgateError("a rule of a later release")
+
+    monkeypatch.setattr(load, "validate", stricter)
+    monkeypatch.setattr("evalgate.judging.judge.CAUSES", (*evalgate.judging.judge.CAUSES, "a later cause"))
+    assert verify(ROOT / "tests/saved/format-1").corrected == []
