@@ -46,6 +46,9 @@ class CorpusWork(NamedTuple):
     left_out: Container[str]
     """The ids of the corpus that are not in this run."""
     supervisor: "Supervisor"
+    note_parts: Callable[[dict[str, str]], None]
+    """Adds to the fingerprint what is known only once the work is done, such as a scanner's version."""
+    warn: Callable[[str], None]
 
 
 class ByCase(NamedTuple):

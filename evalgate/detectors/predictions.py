@@ -18,7 +18,7 @@ from evalgate.support.yamltext import as_text
 
 
 def read_predictions(settings: DetectorSettings, work: CorpusWork) -> Iterator[Record]:
-    job, cases, todo, left_out, _ = work
+    job, cases, todo, left_out = work.job, work.cases, work.todo, work.left_out
     name, is_wanted, first_lines = settings.target, np.zeros(len(cases), bool), np.zeros(len(cases), np.int64)
     is_wanted[todo] = True
     for batch in read_jsonl(Path(job.folder, name), name):

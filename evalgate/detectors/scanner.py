@@ -24,7 +24,7 @@ _TOKEN = re.compile(r"eg[0-9a-f]{14}")
 
 
 def scan(settings: DetectorSettings, asked: CorpusWork) -> Iterator[Record]:
-    job, cases, todo, _, supervisor = asked
+    job, cases, todo, supervisor = asked.job, asked.cases, asked.todo, asked.supervisor
     require_program(settings.argv[0], Path(job.folder), supervisor.environment()["PATH"])
     work = supervisor.new_folder()
     paths = {"dir": work / "cases", "output": work / "output.sarif"}

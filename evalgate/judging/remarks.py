@@ -32,7 +32,7 @@ def caveats(facts: Facts, scores: Scores) -> list[str]:
         "Dirty tree: there were uncommitted changes, so no commit holds what ran.": git and git.dirty,
         "Reserved cases only. Each use makes them less unseen.": choices.reserved,
     }
-    return [caveat for caveat, applies in said.items() if applies]
+    return [caveat for caveat, applies in said.items() if applies] + facts.results.caveats
 
 
 def warnings(facts: Facts, spec: Spec, whole: CaseSample, listing: Listing) -> list[str]:

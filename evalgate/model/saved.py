@@ -65,7 +65,7 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
 class TestOutcome(NamedTuple):
     module: str
     name: str
-    status: Literal["passed", "failed", "skipped"]
+    status: Literal["passed", "failed", "skipped", "flaky"]
 
 
 class CommandRun(msgspec.Struct, frozen=True):
@@ -102,6 +102,15 @@ class Results(msgspec.Struct, frozen=True, kw_only=True):
     dirty: bool = False
     shards: int = 1
     warnings: list[str] = []
+    caveats: list[str] = []
+    """What the run could not know or vouch for. Reports print these beside the verdict."""
+
+
+class Remarks(msgspec.Struct):
+    """What the steps of a run have had to say so far."""
+
+    warnings: list[str] = []
+    caveats: list[str] = []
 
 
 class Facts(NamedTuple):

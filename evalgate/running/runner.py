@@ -97,7 +97,12 @@ class Runner:
             if isinstance(asked := step.kind.asked, ByCorpus):
                 from evalgate.running.whole_corpus import answer_all
 
-                yield from answer_all(asked, CorpusWork(job, feed.cases, group, step.left_out, self.supervisor))
+                note_parts = step.loaded.update if step.guard else self.writer.note_sources
+                # What another commit's detector has to say is not about this run.
+                warn = (lambda _: None) if step.guard else self.writer.warn
+                yield from answer_all(
+                    asked, CorpusWork(job, feed.cases, group, step.left_out, self.supervisor, note_parts, warn)
+                )
             else:
                 yield from self._run_job(step, job, group, feed, journal)
 

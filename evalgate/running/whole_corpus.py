@@ -11,7 +11,7 @@ from evalgate.support.errors import EvalgateError
 
 
 def answer_all(asked: ByCorpus, work: CorpusWork) -> Iterator[Answered]:
-    job, cases, _, _, supervisor = work
+    job, cases, supervisor = work.job, work.cases, work.supervisor
     # A fault in a late row must surface before any row is saved, or the run could be resumed past it.
     spools = [Journal(supervisor.new_folder() / "answers", len(cases)) for _ in job.members]
     for settings, spool in zip(job.members, spools, strict=True):

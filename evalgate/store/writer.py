@@ -10,7 +10,7 @@ import msgspec
 
 from evalgate.model.cases import Cases
 from evalgate.model.report import Report
-from evalgate.model.saved import Manifest, Results
+from evalgate.model.saved import Manifest, Remarks, Results
 from evalgate.store import files
 from evalgate.store.frozen import corpus_sha256, freeze
 from evalgate.store.journal import Journal
@@ -28,6 +28,7 @@ class RunWriter:
         self.folder, self.manifest, self.cases, self.hashes = folder, manifest, cases, hashes
         self.journals: dict[str, Journal] = {}
         self.sources = saved_sources(folder)
+        self.remarks = read_file(folder, files.REMARKS, Remarks) if (folder / files.REMARKS).exists() else Remarks()
 
     def journal(self, name: str) -> Journal:
         if name not in self.journals:
@@ -43,6 +44,18 @@ class RunWriter:
         if sources.keys() - self.sources.keys():
             self.sources |= sources
             files.write_whole(self.folder / files.SOURCES, files.as_json(self.sources))
+
+    def warn(self, warning: str) -> None:
+        self._remark(self.remarks.warnings, warning)
+
+    def caution(self, caveat: str) -> None:
+        self._remark(self.remarks.caveats, caveat)
+
+    def _remark(self, said: list[str], text: str) -> None:
+        """Saved at once, since a resumed run does not repeat the step that said it."""
+        if text not in said:
+            said.append(text)
+            files.write_whole(self.folder / files.REMARKS, files.as_json(self.remarks))
 
     def conclude(self, results: Results) -> SavedRun:
         """The run as later commands will read it, with the files that are already open."""
@@ -67,7 +80,8 @@ class RunWriter:
             hashes[files.STATEMENT] = file_sha256(self.folder / files.STATEMENT)
         write_seal(self.folder, hashes)
         (self.folder / files.UNFINISHED).unlink()
-        (self.folder / files.SOURCES).unlink(missing_ok=True)
+        for name in (files.SOURCES, files.REMARKS):
+            (self.folder / name).unlink(missing_ok=True)
 
 
 def saved_sources(folder: Path) -> dict[str, str]:

@@ -62,7 +62,8 @@ def execute(
         commands=commands,
         baseline=baseline,
         dirty=git is not None and git != writer.manifest.git,
-        warnings=list(warnings),
+        warnings=[*warnings, *writer.remarks.warnings],
+        caveats=writer.remarks.caveats,
     )
 
 

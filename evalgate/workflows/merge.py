@@ -46,6 +46,7 @@ def merge(*shards: Run | StrPath, output: StrPath) -> Run:
         dirty=any(part.results.dirty or (part.manifest.git is not None and part.manifest.git.dirty) for part in parts),
         shards=len(parts),
         warnings=list(dict.fromkeys(warning for part in parts for warning in part.results.warnings)),
+        caveats=list(dict.fromkeys(caveat for part in parts for caveat in part.results.caveats)),
     )
     with start_run(folder, manifest, first.spec_text, first.cases, is_given=True) as writer:
         for part in parts:
