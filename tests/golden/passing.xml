@@ -17,6 +17,11 @@
       <property name="accuracy" value="89.7%" />
       <property name="exact_match" value="89.7%" />
       <property name="completion_rate" value="97.4%" />
+      <property name="macro_precision" value="95.0%" />
+      <property name="macro_recall" value="92.8%" />
+      <property name="macro_f1" value="93.9%" />
+      <property name="weighted_f1" value="95.4%" />
+      <property name="youden" value="84.3%" />
       <property name="roc_auc" value="97.2%" />
       <property name="average_precision" value="98.5%" />
       <property name="corpus_size" value="39" />
