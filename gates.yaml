@@ -12,6 +12,7 @@ gates:
   recall: {min: 85%}
   corpus_size: {min: 100}
   determinism: {runs: 3}
+  trivial_passes: {max: 0}
 known_failures:
   path-is-suffix-of-other: README.md is a substring of another file's path.
   path-is-prefix-of-other: config/.env is a substring of config/.env.example.

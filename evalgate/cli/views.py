@@ -4,6 +4,7 @@ from pathlib import Path
 
 from evalgate.reports.document import Block, Bullets, Paragraph, Section, grid
 from evalgate.reports.formats import render_plain
+from evalgate.reports.gate_notes import ignored_notes, trivial_notes
 from evalgate.reports.tables import composition_blocks
 from evalgate.support.errors import plural, some
 from evalgate.workflows.check import Checked
@@ -22,7 +23,15 @@ def check_view(checked: Checked, training_sets: tuple[Path, ...]) -> str:
     if checked.reserved:
         corpus.append(Paragraph(f"Besides, {plural(checked.reserved, 'reserved case')}, which only --reserved runs."))
     sections = [
-        Section(f"{spec.source} is valid", [Paragraph(f"{stages}. {gates}")]),
+        Section(
+            f"{spec.source} is valid",
+            list(
+                map(
+                    Paragraph,
+                    [f"{stages}. {gates}", *trivial_notes(checked.trivial), *ignored_notes(checked.composition)],
+                )
+            ),
+        ),
         Section("Corpus", corpus),
     ]
     if checked.warnings:

@@ -75,7 +75,11 @@ def _check_match(spec: Spec, cases: Cases, matcher: Matcher) -> None:
             ) from None
 
 
-def backwards_gates(spec: Spec) -> list[str]:
+def spec_warnings(spec: Spec) -> list[str]:
+    return _backwards_gates(spec)
+
+
+def _backwards_gates(spec: Spec) -> list[str]:
     """Warnings about a gate that a worse detector passes more easily."""
     warnings = []
     for gate in spec.metric_gates:
@@ -96,11 +100,13 @@ def only(spec: Spec, names: tuple[str, ...]) -> Spec:
             raise EvalgateError(f"--only: {spec.source} has no gate '{name}'. {suggest(name, known)}")
     runs_detector = any(gate.name in names and not isinstance(gate, CommandGate) for gate in spec.gates)
     kept = [gate for gate in spec.gates if not names or gate.name in names or (runs_detector and gate.guards_errors)]
-    return msgspec.structs.replace(spec, gates=tuple(kept))
+    return msgspec.structs.replace(
+        spec, gates=tuple(kept), gates_left_out=tuple(gate for gate in spec.gates if gate not in kept)
+    )
 
 
 def within(spec: Spec, cases: Cases) -> Spec:
-    """The gates for the cases that `--where` leaves. A stratum may be gone, and the corpus is meant to be small."""
+    """The gates for the cases that `--where` leaves. A stratum may be gone, and the corpus is meant to be lopsided."""
 
     def has_cases(gate: Gate) -> bool:
         if not isinstance(gate, MetricGate):
@@ -111,9 +117,13 @@ def within(spec: Spec, cases: Cases) -> Spec:
     def eased(gate: Gate) -> Gate:
         is_size = (
             isinstance(gate, MetricGate)
-            and metric_named(gate.metric).subject is Subject.CORPUS
+            and metric_named(gate.metric).subject in (Subject.CORPUS, Subject.SPEC)
             and not (gate.where or gate.each)
         )
         return msgspec.structs.replace(gate, severity="warn") if is_size else gate
 
-    return msgspec.structs.replace(spec, gates=tuple(map(eased, filter(has_cases, spec.gates))))
+    return msgspec.structs.replace(
+        spec,
+        gates=tuple(map(eased, filter(has_cases, spec.gates))),
+        gates_left_out=tuple(filter(has_cases, spec.gates_left_out)),
+    )

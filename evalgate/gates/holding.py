@@ -34,7 +34,7 @@ class Holding:
     def has_nothing_to_measure(self) -> bool:
         """A figure that the baseline had and we have lost is a regression, not an empty stratum."""
         if self.now.value is None:
-            return self.before is None or self.before.value is None
+            return not self.now.is_lost_to_errors and (self.before is None or self.before.value is None)
         return not self.limits and self.before is not None and self.before.value is None
 
     @cached_property
@@ -58,7 +58,8 @@ class Holding:
     def text(self) -> str:
         value, estimate = self.now.value, self.now.estimate
         if value is None:
-            return f"undefined ({self.metric.why_undefined}), so it cannot pass"
+            why = f"cases errored{self.now.aside}" if self.now.is_lost_to_errors else self.metric.why_undefined
+            return f"undefined ({why}), so it cannot pass"
         shown = self.now.shown or figure(value, self.scale, self.marks)
         if estimate and estimate.fraction:
             shown += f" ({f'{estimate.fraction} {self.metric.unit}'.rstrip()})"

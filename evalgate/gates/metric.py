@@ -101,7 +101,7 @@ def _holdings(gate: MetricGate, evidence: Evidence) -> Iterator[tuple[str, Holdi
 
 def _measure(gate: MetricGate, metric: Metric, sample: CaseSample, scope: Scope, evidence: Evidence) -> Measured:
     def of(cases: CaseSample) -> Measured:
-        return metric.measure(cases.of_label(scope.label) if scope.label else cases, evidence)
+        return metric.measure_for_gate(cases.of_label(scope.label) if scope.label else cases, evidence)
 
     if not gate.average:
         return of(sample)

@@ -21,6 +21,8 @@ CORRECTIONS = (
     Correction(2, lambda gate, run: gate.metric == "accuracy" and run.task.has_classes),
     # Average precision was 100% with no clean case.
     Correction(2, lambda gate, _: gate.metric == "average_precision"),
+    # A label had no false positives on cases labelled false, and a stratum of errors was not judged.
+    Correction(2, lambda gate, run: gate.each == "label" or bool(gate.each and run.report.counts.errors)),
 )
 
 

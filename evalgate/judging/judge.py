@@ -9,6 +9,7 @@ import numpy as np
 from evalgate.gates import fit
 from evalgate.gates.command import tests_by_module
 from evalgate.gates.dispatch import judge_gate, repeats_of
+from evalgate.gates.trivial import try_trivial_detectors
 from evalgate.judging import remarks
 from evalgate.judging.comparison import Side, compare_sides
 from evalgate.judging.confusions import class_rows, confusions
@@ -43,6 +44,7 @@ class JudgedRun:
         self.scores = self._score(SCORED_PASS)
         self.baseline = self._score(BASELINE_PASS) if BASELINE_PASS in passes else None
         self.whole = CaseSample(self.scores, cases.everything())
+        self.composition = compose(cases, self.task.matcher)
         self.evidence = Evidence(
             self.spec,
             self.scores,
@@ -51,6 +53,7 @@ class JudgedRun:
             facts.results.commands,
             Memo(self._differing).__getitem__,
             detector_was_replayed=facts.manifest.choices.candidates_from is not None,
+            trivial=try_trivial_detectors(self.spec, cases, self.composition),
         )
         self.listing = Listing(self.evidence, self.scores, passes.get(SCORED_PASS))
 
@@ -77,7 +80,7 @@ class JudgedRun:
         spec, evidence, whole, listing = self.spec, self.evidence, self.whole, self.listing
         gates = [judge_gate(gate, evidence) for gate in spec.gates]
         metrics, by_stratum = summarize_run(evidence, self.scores, whole, self.workers)
-        composition = compose(self.cases, self.task.matcher)
+        composition = self.composition
         causes = np.bincount(whole.columns.cause, whole.weights, len(CAUSES) + 1).astype(int).tolist()
         has_curve = self.scores.has_scores and (self.task.name != "classification" or bool(composition.clean))
         return Report(
@@ -87,6 +90,7 @@ class JudgedRun:
             task=self.task.name,
             caveats=remarks.caveats(self.facts, self.scores),
             gates=gates,
+            trivial=evidence.trivial,
             counts=whole.counts(),
             metrics=metrics,
             shown_metrics=shown_metrics(spec, self.task, metrics),
@@ -99,7 +103,7 @@ class JudgedRun:
             runtime=runtime_of(whole, self.scores, self.facts.results),
             warnings=corpus_warnings(self.cases, composition, self.task)
             + remarks.warnings(self.facts, spec, whole, listing)
-            + fit.backwards_gates(spec),
+            + fit.spec_warnings(spec),
             digest=self.scores.digest,
             composition=composition,
             cases=list(listing.rows(listing.in_order(with_correct=False)[:LISTED_FAILURES])),

@@ -18,7 +18,13 @@ def _described(mean: Measured, over: str, count: int, empty: list[str]) -> Measu
     return mean._replace(aside=aside + ")")
 
 
+def _lost_in(names: list[str]) -> Measured:
+    return Measured(None, aside=f" in {some(names)}", is_lost_to_errors=True)
+
+
 def average_of(by_name: dict[str, Measured], over: str) -> Measured:
+    if lost := [name for name, each in by_name.items() if each.is_lost_to_errors]:
+        return _lost_in(lost)
     defined = [each for each in by_name.values() if each.value is not None]
     if not defined:
         return Measured(None)
@@ -39,5 +45,7 @@ def average_over_labels(metric: Metric, sample: CaseSample, evidence: Evidence) 
     grouped, occurs = over_labels(metric, sample)
     is_defined = grouped.totals()[1] > 0
     empty = [name for name, is_empty in zip(labels.names, occurs & ~is_defined, strict=True) if is_empty]
+    if lost := [name for name in empty if metric.measure_for_gate(sample.of_label(name), evidence).is_lost_to_errors]:
+        return _lost_in(lost)
     mean = Measured.estimated(mean_of_ratios(grouped, occurs & is_defined))
     return _described(mean, "label", int((occurs & is_defined).sum()), empty)

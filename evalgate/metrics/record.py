@@ -28,6 +28,7 @@ class Subject(Enum):
     CORPUS = auto()
     RUN = auto()
     EDITS = auto()
+    SPEC = auto()
 
 
 class Need(Enum):
@@ -49,6 +50,8 @@ class Measured(NamedTuple):
     """Follows the gate's thresholds."""
     shown: str = ""
     """Stands for the bare figure."""
+    is_lost_to_errors: bool = False
+    """Whether it is undefined only because cases errored."""
 
     @classmethod
     def estimated(cls, estimate: Estimate) -> "Measured":
@@ -91,6 +94,12 @@ class Metric:
     @property
     def needs_baseline(self) -> bool:
         return Need.BASELINE in self.needs
+
+    def measure_for_gate(self, sample: Sample, evidence: Evidence) -> Measured:
+        measured = self.measure(sample, evidence)
+        if measured.value is not None or not sample.total(sample.columns.error):
+            return measured
+        return measured._replace(is_lost_to_errors=self.measure(sample.without_errors(), evidence).value is not None)
 
     def as_number(self, value: Fraction | None) -> float | None:
         """As the JSON has it."""

@@ -131,8 +131,15 @@ class Cases:
             fits &= codes == values.get(value, -1)
         return np.flatnonzero(fits)
 
+    @cached_property
+    def expected_codes(self) -> tuple[list[bytes], Indices]:
+        """The distinct labels, and which of them each case has."""
+        distinct: Codes[bytes] = Codes()
+        codes = np.fromiter(map(distinct.__getitem__, self.expected), np.int64, len(self))
+        return list(distinct), codes
+
     def distinct_expected(self) -> Iterator[tuple[bytes, Expected]]:
-        return ((text, EXPECTED.decode(text)) for text in dict.fromkeys(self.expected))
+        return ((text, EXPECTED.decode(text)) for text in self.expected_codes[0])
 
     @cached_property
     def vocabulary(self) -> Vocabulary:

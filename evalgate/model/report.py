@@ -105,6 +105,17 @@ class Composition(JsonRecord, frozen=True):
     """The number of expected findings of each label."""
     tags: dict[str, dict[str, tuple[int, int, int]]]
     """For each value of each tag: its cases, positive cases and clean cases."""
+    ignored: dict[str, int] = {}
+    """The expected findings of each label that `scoring` leaves out."""
+
+
+class Trivial(JsonRecord, frozen=True):
+    """How a detector that has learnt nothing would fare."""
+
+    name: str
+    passes: bool
+    stopped_by: list[str]
+    advice: str | None = None
 
 
 class Excerpt(JsonRecord, frozen=True):
@@ -271,6 +282,7 @@ class Report(JsonRecord, frozen=True, kw_only=True):
     classes: list[ClassRow] = []
     """Where each case has a class: the weakest first."""
     confusions: list[Confusion] = []
+    trivial: list[Trivial] = []
 
     @property
     def passed(self) -> bool:

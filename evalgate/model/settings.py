@@ -124,6 +124,8 @@ class Spec(msgspec.Struct, frozen=True, kw_only=True):
     corpus: CorpusSettings
     detector: Stage
     gates: tuple[Gate, ...]
+    gates_left_out: tuple[Gate, ...] = ()
+    """By --only."""
     validator: Stage | None = None
     setup: tuple[tuple[str, ...], ...] = ()
     scoring: Scoring = Scoring()

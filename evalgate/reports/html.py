@@ -12,6 +12,7 @@ from evalgate.model.report import GateResult, Report
 from evalgate.reports import classes, failures, sections, tables
 from evalgate.reports.changes import summary_of
 from evalgate.reports.document import Bullets, grid
+from evalgate.reports.gate_notes import gate_notes
 from evalgate.support.safetext import no_commands, printable, printable_lines
 
 
@@ -33,7 +34,9 @@ def render_fragment(report: Report) -> str:
     gates = [(gate.name, gate.status.upper(), gate.detail) for gate in report.gates]
     blocks = grid(("gate", "result", "detail"), "lll", gates)
     blocks += classes.weakest_blocks(report, verbose=False) + classes.confusion_blocks(report, verbose=False)
-    return _template("fragment.html").render(report=report, blocks=[*blocks, Bullets(report.warnings)])
+    return _template("fragment.html").render(
+        report=report, blocks=[*blocks, Bullets([*gate_notes(report), *report.warnings])]
+    )
 
 
 def render_html(report: Report) -> str:
@@ -48,6 +51,7 @@ def render_html(report: Report) -> str:
         report=report,
         sections=sections,
         failures=failures,
+        gate_notes=gate_notes(report),
         matrix=classes.confusion_matrix(report),
         tables=tables,
         of_classes=[section for section in rest if section.title in sections.OF_CLASSES],

@@ -3,6 +3,7 @@
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from evalgate.model.report import Rate, Report
+from evalgate.reports.gate_notes import gate_notes
 from evalgate.support.safetext import no_commands, printable, printable_lines
 
 _CONFUSIONS = 10
@@ -28,7 +29,7 @@ def render_junit(report: Report) -> str:
     )
     properties = SubElement(suite, "properties")
     figures = {key: each.text if isinstance(each, Rate) else str(each.value) for key, each in report.metrics.items()}
-    caveats = [("caveat", caveat) for caveat in report.caveats]
+    caveats = [("caveat", caveat) for caveat in report.caveats] + [("note", note) for note in gate_notes(report)]
     confused = [
         ("confusion", f"{each.expected} -> {each.got}: {each.count}") for each in report.confusions[:_CONFUSIONS]
     ]

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from evalgate.model.report import Report
 from evalgate.reports.changes import summary_of
 from evalgate.reports.document import Block, Bullets, Entry, Grid, Paragraph, Section
+from evalgate.reports.gate_notes import gate_notes
 from evalgate.reports.sections import BASELINE, FAILURES, OF_CLASSES, origin_of, sections_of, title_of
 from evalgate.support.safetext import no_commands, printable, printable_lines
 
@@ -34,6 +35,7 @@ def render_markdown(report: Report, *, verbose: bool = False) -> str:
         for gate in report.gates
     ]
     parts.append(_block(Grid(("gate", "result", "detail", "requirement"), rows, "llll")))
+    parts += map(escape, gate_notes(report))
     parts += [f"Note: {escape(note)}" for note in dict.fromkeys(gate.note for gate in report.gates if gate.note)]
     sections = sections_of(report, verbose)
     for section in sorted(

@@ -3,6 +3,7 @@
 import re
 
 from evalgate.model.report import Report
+from evalgate.reports.gate_notes import gate_notes
 from evalgate.reports.layout import INDENT, WIDTH, hanging, page, section_lines, table, width, wrap
 from evalgate.reports.sections import origin_of, sections_of, title_of
 from evalgate.support.safetext import printable
@@ -21,7 +22,7 @@ def render_text(report: Report, *, verbose: bool = False, colour: bool = False) 
     )
     verdict = ["", "=" * WIDTH, f"GATE RESULTS: {report.headline}", "=" * WIDTH, "", *_gates(report)]
     lines += map(_coloured, verdict) if colour else verdict
-    for caveat in report.caveats:
+    for caveat in [*report.caveats, *gate_notes(report)]:
         lines += ["", *hanging(INDENT, printable(caveat))]
     for note in dict.fromkeys(gate.note for gate in report.gates if gate.note):
         lines += ["", *hanging(INDENT + "Note: ", printable(note))]

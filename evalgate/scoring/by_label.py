@@ -17,7 +17,7 @@ class ByLabel:
 
     def __init__(self, table: Table, members: Indices) -> None:
         self.task, self.cells = table.task, table.tallies.unpacked
-        self.names = self.cells.names
+        self.names, self.false_in_blanks = self.cells.names, table.false_for_other_labels
         self.cell_of_case: Indices = table.tally_of_case[members]  # type: ignore[assignment]
         self.weights = np.bincount(self.cell_of_case, minlength=len(self.cells.labelled))
         self.entries = self._occurring(self.cells.labels)
@@ -56,6 +56,7 @@ class ByLabel:
 
         error = with_blanks(self.cells.error[entries.tally], 1)
         tp, fp, fn = map(with_blanks, (entries.tp, entries.fp, entries.fn))
+        fp[-2] = self.false_in_blanks
         columns = Columns.of(labelled=np.ones_like(error), error=error, tp=tp, fp=fp, fn=fn)
         columns.right = columns.hit + columns.quiet
         if self.task.has_classes:

@@ -17,14 +17,18 @@ _WORDS_FOR_BOOLEANS = {"yes", "no", "y", "n", "t", "f", "0", "1", "on", "off"}
 
 
 def compose(cases: Cases, matcher: Matcher) -> Composition:
-    kinds, labels, repeats = {}, Counter[str](), Counter(cases.expected)
-    for text, expected in cases.distinct_expected():
+    kinds, labels, ignored, codes = [], Counter[str](), Counter[str](), cases.expected_codes[1]
+    for (text, expected), repeats in zip(cases.distinct_expected(), np.bincount(codes).tolist(), strict=True):
         wanted = matcher.wanted(expected)
-        kinds[text] = _UNKNOWN if text == UNLABELLED else _POSITIVE if wanted else _CLEAN
+        kinds.append(_UNKNOWN if text == UNLABELLED else _POSITIVE if wanted else _CLEAN)
         for found in wanted:
             if found.label:
-                labels[found.label] += repeats[text]
-    column = np.fromiter(map(kinds.__getitem__, cases.expected), np.int8, len(cases))
+                labels[found.label] += repeats
+        if matcher.filters and isinstance(expected, list):
+            for found in expected:
+                if found.label and not matcher.wanted([found]):
+                    ignored[found.label] += repeats
+    column = np.array(kinds, np.int8)[codes]
 
     def split(members: slice | np.ndarray) -> tuple[int, int, int]:
         counts = np.bincount(column[members], minlength=3).tolist()
@@ -36,8 +40,14 @@ def compose(cases: Cases, matcher: Matcher) -> Composition:
             tags[tag] = {value: split(members) for value, members in strata.items()}
     total, positive, clean = split(slice(None))
     unique = int(np.count_nonzero(cases.same_input == cases.everything()))
-    ordered = dict(sorted(labels.items(), key=lambda pair: (-pair[1], pair[0])))
-    return Composition(total, unique, positive, clean, total - positive - clean, ordered, tags)
+    unlabelled = total - positive - clean
+    return Composition(
+        total, unique, positive, clean, unlabelled, _commonest_first(labels), tags, _commonest_first(ignored)
+    )
+
+
+def _commonest_first(counts: Counter[str]) -> dict[str, int]:
+    return dict(sorted(counts.items(), key=lambda pair: (-pair[1], pair[0])))
 
 
 def corpus_warnings(cases: Cases, composition: Composition, task: Task) -> list[str]:

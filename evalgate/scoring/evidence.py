@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from evalgate.model.report import Trivial
 from evalgate.model.saved import BaselineRecord, CommandResult
 from evalgate.model.settings import DeterminismGate, Gate, Spec
 from evalgate.scoring.table import Table
@@ -19,6 +20,7 @@ class Evidence:
     differing: Callable[[DeterminismGate], list[list[int]]] = lambda _: []
     """For each further run of the corpus, the cases that differ from the first."""
     detector_was_replayed: bool = False
+    trivial: list[Trivial] = field(default_factory=list)
 
     def cannot_answer(self, gate: Gate, reason: str) -> EvalgateError:
         return EvalgateError(f"{self.spec.at(gate.line)}: gate '{gate.name}': {reason}")

@@ -1,8 +1,10 @@
 """Pairs a case's findings with its expected ones, one to one."""
 
 import math
+import re
 from collections.abc import Callable, Hashable, Iterable
-from fnmatch import fnmatchcase
+from fnmatch import translate
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import msgspec
@@ -14,6 +16,7 @@ from evalgate.scoring.span_matching import match_overlapping, overlaps
 from evalgate.support.memo import Memo
 
 _NEEDS = {"span": "start and end", "overlap": "start and end", "line": "line"}
+_WILDCARDS = frozenset("*?[")
 
 
 class Unmatchable(ValueError):
@@ -27,6 +30,25 @@ class Pairing(NamedTuple):
     false: list[Finding]
     missed: list[Finding]
     duplicates: int
+    by_label: "Pairing | None" = None
+    """What a yes-or-no case adds to each label, where that is not the same."""
+
+
+_NO_LABELS = Pairing([], [], [], 0)
+
+
+class _Names:
+    """Names and globs, of which there may be thousands."""
+
+    def __init__(self, patterns: Iterable[str]) -> None:
+        self.names = dict.fromkeys(patterns)
+        self.globs = [(name, re.compile(translate(name))) for name in self.names if not _WILDCARDS.isdisjoint(name)]
+
+    def first_fit(self, label: str) -> str | None:
+        return label if label in self.names else next((name for name, glob in self.globs if glob.match(label)), None)
+
+    def __contains__(self, label: str) -> bool:
+        return self.first_fit(label) is not None
 
 
 class Matcher:
@@ -39,6 +61,8 @@ class Matcher:
         self.weaknesses = {_cwe(label): label for label in sorted(vocabulary.labels) if _cwe(label)}
         self.filters = bool(scoring.labels or scoring.ignore or scoring.ignore_levels or vocabulary.clean_label)
         self.changes_findings = self.filters or bool(scoring.aliases) or reads_sarif
+        self._only = None if scoring.labels is None else _Names(scoring.labels)
+        self._ignored, self._aliased = _Names(scoring.ignore), _Names(scoring.aliases)
         self._aliases = Memo(self._alias)
         self._is_scored = Memo(self._check_scored)
 
@@ -54,7 +78,7 @@ class Matcher:
         if found.label is None:
             return found
         label = self._aliases[found.label] or self._name_in_corpus(found, found.label)
-        if not self._is_scored[label] or (label != found.label and _fits(found.label, self.scoring.ignore)):
+        if not self._is_scored[label] or (label != found.label and found.label in self._ignored):
             return None
         return found if label == found.label else msgspec.structs.replace(found, label=label)
 
@@ -99,7 +123,9 @@ class Matcher:
                 len(kept) - len({(found.label, found.start, found.end, found.line) for found in kept}) if kept else 0
             )
             one = kept[:1]
-            return Pairing(one, [], [] if one else wanted, repeats) if expected else Pairing([], one, [], repeats)
+            if expected:
+                return Pairing(one, [], [] if one else wanted, repeats, _NO_LABELS)
+            return Pairing([], one, [], repeats, self._false_labels(kept) if kept else None)
         key = self.key(wanted)
         sought = {key(found): found for found in wanted}
         given: dict[Any, Finding] = {}
@@ -115,6 +141,13 @@ class Matcher:
             [found for place, found in sought.items() if place not in wanted_keys],
             len(kept) - len(given),
         )
+
+    def _false_labels(self, kept: list[Finding]) -> Pairing:
+        """As they would count had the case been labelled with an empty list."""
+        if not self.vocabulary.labels:
+            return _NO_LABELS
+        parts = {"label": (), "line": ("line",)}.get(self.default_mode, ("start", "end"))
+        return Pairing([], list({attrgetter("label", *parts)(found): found for found in kept}.values()), [], 0)
 
     def first_match(self, expected: Expected, kept: list[Finding]) -> int:
         """The position of the first finding that matches any expected one, or 0."""
@@ -132,8 +165,8 @@ class Matcher:
         return 0
 
     def _alias(self, label: str) -> str | None:
-        aliases = self.scoring.aliases
-        return aliases.get(label) or next((name for glob, name in aliases.items() if fnmatchcase(label, glob)), None)
+        pattern = self._aliased.first_fit(label)
+        return None if pattern is None else self.scoring.aliases[pattern]
 
     def _name_in_corpus(self, found: Finding, rule: str) -> str:
         """A scanner's rule may be known by its CWE, or without the folder that semgrep puts before it."""
@@ -146,10 +179,9 @@ class Matcher:
         return next((self.weaknesses[name] for name in found.cwe or () if name in self.weaknesses), rule)
 
     def _check_scored(self, label: str | None) -> bool:
-        only = self.scoring.labels
         if label and label.casefold() == (self.vocabulary.clean_label or "").casefold():
             return False
-        return label is None or ((only is None or _fits(label, only)) and not _fits(label, self.scoring.ignore))
+        return label is None or ((self._only is None or label in self._only) and label not in self._ignored)
 
 
 def best_first(findings: list[Finding], most: int) -> list[Finding]:
@@ -157,10 +189,6 @@ def best_first(findings: list[Finding], most: int) -> list[Finding]:
     if len(findings) < 2:
         return findings
     return sorted(findings, key=lambda found: -math.inf if found.score is None else found.score, reverse=True)[:most]
-
-
-def _fits(label: str, patterns: Iterable[str]) -> bool:
-    return any(label == pattern or fnmatchcase(label, pattern) for pattern in patterns)
 
 
 def _cwe(label: str) -> str | None:

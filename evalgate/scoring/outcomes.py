@@ -24,6 +24,8 @@ class Outcome(NamedTuple):
     duplicates: int = 0
     cause: int = 0
     """0 for an exact match, else the position in CAUSES, from 1."""
+    ignored: int = 0
+    """Expected findings that `scoring` leaves out."""
     answered: int = 1
     ranks: tuple[int, ...] = ()
     """For no constraint and then for each: the first valid rank, the first match, the first at each depth."""
@@ -62,6 +64,7 @@ class Columns:
         self.labelled, self.error, self.answered = part["labelled"], part["error"], part["answered"]
         self.tp, self.fp, self.fn = part["tp"], part["fp"], part["fn"]
         self.right, self.duplicates, self.cause = part["right"], part["duplicates"], part["cause"]
+        self.rows, self.ignored = rows, part["ignored"]
         self.ranks, self.layout = rows.T[len(_PLAIN_FIELDS) :], layout
         self.all = np.ones(len(rows), np.int64)
         self.completed = self.labelled * (1 - self.error)
@@ -73,6 +76,15 @@ class Columns:
         self.exact = self.completed * (self.fp + self.fn == 0)
         # For one class, these two are only that class's cases.
         self.could_be_right = self.could_be_exact = self.labelled
+
+    def as_if_answered(self, *, flagged: bool) -> Indices:
+        """The rows, had each errored case found what it expected, and with `flagged` something false too."""
+        rows, at = self.rows.copy(), _PLAIN_FIELDS.index
+        rows[:, at("tp")] += self.error * self.fn
+        rows[:, at("fp")] += self.error * flagged
+        rows[:, at("fn")] *= 1 - self.error
+        rows[:, at("error")] = 0
+        return rows
 
     @classmethod
     def of(cls, **parts: Indices) -> "Columns":

@@ -1,6 +1,7 @@
 """What a metric is measured on: the whole corpus, a stratum, or one label."""
 
 from collections.abc import Callable
+from copy import copy
 from functools import cached_property
 from typing import Any
 
@@ -23,6 +24,12 @@ class Sample:
     def total(self, column: Any) -> int:
         return int(column @ self.weights)
 
+    def without_errors(self) -> "Sample":
+        return Sample(Columns(self._answered(self.columns), self.columns.layout), self.weights)
+
+    def _answered(self, columns: Columns) -> Indices:
+        return columns.as_if_answered(flagged=not self.total(self.columns.completed))
+
 
 class CaseSample(Sample):
     """Some of a table's cases."""
@@ -32,6 +39,12 @@ class CaseSample(Sample):
         weights = np.bincount(table.outcome_of_case[members])
         self._present = np.flatnonzero(weights)
         super().__init__(Columns(table.rows[self._present], table.task.layout), weights[self._present])
+
+    def without_errors(self) -> "CaseSample":
+        table = copy(self.table)
+        table.rows = self._answered(self.table.columns)
+        table.columns = Columns(table.rows, table.task.layout)
+        return CaseSample(table, self.members)
 
     def row_of_case(self) -> Indices:
         """For each member, its position in `columns`."""

@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 from evalgate.model.answers import ANSWERS, ENCODER, RECORDS, Answer, Record
 from evalgate.model.cases import EXPECTED, Cases
 from evalgate.scoring.outcomes import NOT_RUN, Columns, Outcome, outcome_rows
-from evalgate.scoring.tallies import Tallies
-from evalgate.scoring.tasks import Task
+from evalgate.scoring.tallies import Tallies, counts_of
+from evalgate.scoring.tasks import ScoredCase, Task
 from evalgate.support.lines import Indices
 from evalgate.support.memo import Codes
 
@@ -34,15 +34,18 @@ class Table:
     task: Task
     outcomes: Codes[Outcome] = field(default_factory=lambda: Codes({NOT_RUN: 0}))
     tallies: Tallies = field(default_factory=Tallies)
+    false_for_other_labels: int = 0
+    """The false findings that a case has of each label that its tally does not name. Only `everything` has any."""
 
     def __post_init__(self) -> None:
         self.codes = np.zeros((len(self.cases), 2), np.int32)
         self.outcome_of_case, self.tally_of_case = self.codes.T
 
     def encode(self, expected_json: bytes, answer: Answer) -> tuple[int, int]:
-        expected = EXPECTED.decode(expected_json)
-        case = self.task.score_case(expected, answer)
-        return self.outcomes[case.outcome], self.tallies.code(expected, case)
+        return self.codes_of(self.task.score_case(EXPECTED.decode(expected_json), answer))
+
+    def codes_of(self, case: ScoredCase) -> tuple[int, int]:
+        return self.outcomes[case.outcome], self.tallies.code(case, counts_of(case.pairing))
 
     @cached_property
     def rows(self) -> Indices:

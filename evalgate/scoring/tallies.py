@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evalgate.model.cases import Expected
+from evalgate.scoring.matching import Pairing
 from evalgate.scoring.tasks import ScoredCase
 from evalgate.support.lines import Indices
 from evalgate.support.memo import Codes
@@ -14,6 +14,24 @@ from evalgate.support.memo import Codes
 NO_CLASS = -1
 _WIDTH = 4
 """A tally is a head (labelled, error, expected class, predicted class), then an entry (name, tp, fp, fn) a name."""
+
+
+Counts = dict[tuple[bool, str], list[int]]
+"""For each label (False) or signal (True) of a case: its tp, fp and fn."""
+
+
+def counts_of(pairing: Pairing) -> Counts:
+    counts: Counts = {}
+    by_label = pairing.by_label or pairing
+    for column, findings in enumerate((by_label.hits, by_label.false, by_label.missed)):
+        for found in findings:
+            if found.label:
+                counts.setdefault((False, found.label), [0, 0, 0])[column] += 1
+    for column, findings in enumerate((pairing.hits, pairing.false)):
+        for found in findings:
+            if found.signal:
+                counts.setdefault((True, found.signal), [0, 0, 0])[column] += 1
+    return counts
 
 
 class Entries(NamedTuple):
@@ -48,16 +66,8 @@ class Tallies:
         self._packed: Codes[bytes] = Codes()
         self._packed[array("i", (0, 0, NO_CLASS, NO_CLASS)).tobytes()] = 0
 
-    def code(self, expected: Expected, case: ScoredCase) -> int:
+    def code(self, case: ScoredCase, counts: Counts) -> int:
         """A signal's name is stored as the complement of its code."""
-        counts: dict[tuple[bool, str], list[int]] = {}
-        by_label = isinstance(expected, list)
-        for column, findings in enumerate(case.pairing[:3]):
-            for found in findings:
-                if by_label and found.label:
-                    counts.setdefault((False, found.label), [0, 0, 0])[column] += 1
-                if found.signal and column < 2:
-                    counts.setdefault((True, found.signal), [0, 0, 0])[column] += 1
         names, classes = self._names, case.classes
         flat = [case.outcome.labelled, case.outcome.error]
         flat += (names[classes[0]], names[classes[1]]) if classes else (NO_CLASS, NO_CLASS)

@@ -61,7 +61,7 @@ class Task:
         is_labelled = expected is not None
         if not is_labelled:
             pairing = _NOTHING
-        hits, false, missed, duplicates = pairing
+        hits, false, missed, duplicates, _ = pairing
         if error is not None:
             cause = outcomes.ERROR
         else:
@@ -72,8 +72,10 @@ class Task:
         else:
             right = is_labelled and bool(hits or missed) == bool(hits or false)
         is_error = error is not None
-        counts = len(hits), len(false), len(missed)
-        outcome = Outcome(is_labelled, is_error, *counts, right and not is_error, duplicates, cause, 1, ranks)
+        counts, ignored = (len(hits), len(false), len(missed)), 0
+        if self.matcher.filters and isinstance(expected, list):
+            ignored = len(expected) - len(self.matcher.wanted(expected))
+        outcome = Outcome(is_labelled, is_error, *counts, right and not is_error, duplicates, cause, ignored, 1, ranks)
         return ScoredCase(outcome, pairing, error, classes)
 
     def severity(self, columns: Columns) -> Indices:

@@ -90,6 +90,8 @@ def _check_thresholds(gate: MetricGate, metric: Metric, section: Section) -> Non
         section.lint("confidence", "'confidence' is for 'min' or 'max' on a rate. Remove it.")
     if gate.confidence and not 0.5 <= gate.confidence.value <= 0.999999:
         section.lint("confidence", "'confidence' must be from 50% to 99.9999%, such as 95%.")
+    if gate.max_drop and not metric.by_stratum and not metric.needs_baseline:
+        section.lint("max_drop", f"{gate.metric} is the same for any detector, so it cannot drop. Use 'max'.")
     if gate.max_drop and metric.needs_baseline:
         section.lint("max_drop", f"{gate.metric} is already a change from the baseline. Use 'max'.")
 

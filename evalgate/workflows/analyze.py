@@ -15,7 +15,7 @@ from evalgate.model.saved import RUN_FORMAT
 from evalgate.model.settings import Spec, comparable
 from evalgate.spec.load import load_spec
 from evalgate.store.saved import SavedRun, open_run
-from evalgate.support.errors import EvalgateError
+from evalgate.support.errors import EvalgateError, some
 from evalgate.workflows.finish import Run, judge_saved
 from evalgate.workflows.replay import spec_of
 from evalgate.workflows.run import StrPath
@@ -81,10 +81,29 @@ def judge_again(folder: Path, spec_path: Path | None) -> JudgedRun:
     _check_constraints(own, other)
     judged = judge_saved(saved, spec)
     caveat = f"Judged by the gates of {spec_path}, not those that it ran with."
-    if comparable(own.scoring) != comparable(other.scoring) or own.task != other.task:
-        caveat += " That spec's task or scoring differs, and the run's own was kept."
+    if differing := _differences_beyond_gates(own, other):
+        caveat += f" Not applied, though they differ there: {some(differing, 10)}."
+        if "detector.threshold" in differing:
+            caveat += f" To try that threshold: evalgate run {spec_path} --candidates-from {folder}"
     _add_caveats(judged, [caveat])
     return judged
+
+
+def _differences_beyond_gates(own: Spec, other: Spec) -> list[str]:
+    def settings(spec: Spec) -> dict[str, object]:
+        found: dict[str, object] = {"task": spec.task}
+        parts = [("scoring", spec.scoring), ("corpus", spec.corpus)]
+        stages = [("detector", spec.detector), ("validator", spec.validator)]
+        for name, part in [*parts, *((role, member) for role, stage in stages if stage for member in stage.members)]:
+            for key, value in comparable(part).items():
+                found[f"{name}.{key}"] = (found.get(f"{name}.{key}"), value)
+        return found
+
+    then, now = settings(own), settings(other)
+    names = [name for name in then | now if then.get(name) != now.get(name)]
+    if bool(own.validator) != bool(other.validator):
+        return [*(name for name in names if not name.startswith("validator.")), "validator"]
+    return names
 
 
 def _add_caveats(judged: JudgedRun, caveats: list[str]) -> None:

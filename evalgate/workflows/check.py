@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from evalgate.corpus.overlap import find_overlaps
 from evalgate.gates import fit
+from evalgate.gates.trivial import try_trivial_detectors
 from evalgate.metrics.selection import task_for
-from evalgate.model.report import Composition
+from evalgate.model.report import Composition, Trivial
 from evalgate.model.settings import Spec, TaskName
 from evalgate.running.steps import Step
 from evalgate.scoring.composition import compose, corpus_warnings
@@ -29,6 +30,7 @@ class Checked(NamedTuple):
     reserved: int
     warnings: list[str]
     seen: list[Seen]
+    trivial: list[Trivial]
 
 
 def check(spec_path: Path, training_sets: tuple[Path, ...], training_field: str | None) -> Checked:
@@ -41,10 +43,18 @@ def check(spec_path: Path, training_sets: tuple[Path, ...], training_field: str 
 
     task = task_for(spec, cases)
     composition = compose(cases, task.matcher)
-    warnings = corpus_warnings(cases, composition, task) + warnings + fit.backwards_gates(spec)
+    warnings = corpus_warnings(cases, composition, task) + warnings + fit.spec_warnings(spec)
     seen = [
         Seen(corpus.ids[case] if corpus.ids[case] in cases.index_of else None, place, exact)
         for training in training_sets
         for case, place, exact in find_overlaps(corpus, spec.corpus, training, training_field)
     ]
-    return Checked(spec, task.name, composition, len(corpus) - len(cases), warnings, seen)
+    return Checked(
+        spec,
+        task.name,
+        composition,
+        len(corpus) - len(cases),
+        warnings,
+        seen,
+        try_trivial_detectors(spec, cases, composition),
+    )

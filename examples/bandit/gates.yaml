@@ -19,3 +19,4 @@ gates:
   recall: {min: 80%}
   corpus_size: {min: 20}
   determinism: {runs: 2}
+  trivial_passes: {max: 0}

@@ -14,3 +14,4 @@ gates:
   cancellations: {metric: recall, where: {label: cancel_order}, min: 90%}
   weakest intent: {metric: recall, each: label, min: 70%}
   corpus_size: {min: 60}
+  trivial_passes: {max: 0}

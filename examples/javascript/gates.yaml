@@ -10,6 +10,7 @@ gates:
   false_positive_rate: {max: 10%}
   corpus_size: {min: 30}
   determinism: {runs: 2}
+  trivial_passes: {max: 0}
 known_failures:
   html-anchor: Only Markdown titles are compared with their targets.
   digit-for-letter: Similar spellings in ASCII are not looked for.

@@ -11,13 +11,14 @@ detector:
   python: "personal_data:detect"
 scoring:
   match: overlap
-  min_overlap: 50%
+  min_overlap: 75%
 gates:
   precision: {min: 90%}
   recall: {min: 80%}
   weakest label: {metric: recall, each: label, min: 75%}
   corpus_size: {min: 40}
   determinism: {runs: 2}
+  trivial_passes: {max: 0}
 known_failures:
   email-spelt-out: The address is written in words.
   phone-no-separators: Ten bare digits are not taken for a phone number.

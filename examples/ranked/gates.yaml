@@ -12,6 +12,7 @@ gates:
   prefix_1_top_1: {min: 65%}
   top_5@step_free: {min: 70%}
   corpus_size: {min: 30}
+  trivial_passes: {max: 0}
 known_failures:
   museum-library: The station is closed and the planner knows no walks, so none of its routes is valid.
   castle-quarry: The expected route has five rides, and the planner stops at four.

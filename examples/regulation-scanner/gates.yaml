@@ -65,3 +65,4 @@ gates:
   precision in each dataset: {metric: precision, each: dataset, min: 70%}
   recall in each dataset: {metric: recall, each: dataset, min: 60%}
   corpus_size: {min: 40}
+  trivial_passes: {max: 0}

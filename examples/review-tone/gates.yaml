@@ -29,3 +29,4 @@ gates:
   recall: {min: 75%}
   corpus_size: {min: 120}
   determinism: {runs: 2}
+  trivial_passes: {max: 0}

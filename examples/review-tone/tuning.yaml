@@ -28,3 +28,4 @@ gates:
   precision: {min: 70%}
   recall: {min: 75%}
   corpus_size: {min: 60}
+  trivial_passes: {max: 0}

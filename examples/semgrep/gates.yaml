@@ -11,3 +11,4 @@ gates:
   recall: {min: 75%}
   every rule fires: {metric: recall, each: label, min: 50%}
   determinism: {runs: 2}
+  trivial_passes: {max: 0}

@@ -11,5 +11,6 @@ gates:
   macro_f1: {min: 90%}
   weakest class: {metric: recall, each: label, min: 75%}
   corpus_size: {min: 15}
+  trivial_passes: {max: 0}
 known_failures:
   paid-not-here: It has more words about money than about the parcel.

@@ -17,3 +17,4 @@ gates:
   precision: {min: 75%}
   recall: {min: 75%}
   corpus_size: {min: 8}
+  trivial_passes: {max: 0}

@@ -10,3 +10,4 @@ gates:
   precision: {min: 90%}
   recall: {min: 90%}
   corpus_size: {min: 4}
+  trivial_passes: {max: 0}

@@ -1,0 +1,64 @@
+"""Can these gates fail? Holds each trivial detector to them, and names a gate that would stop one that passes."""
+
+from msgspec.structs import replace
+
+from evalgate.gates.metric import judge_metric
+from evalgate.gates.scope import LABEL
+from evalgate.metrics.record import Need, Subject
+from evalgate.metrics.registry import metric_named
+from evalgate.metrics.selection import task_for
+from evalgate.model.cases import Cases
+from evalgate.model.figures import percent
+from evalgate.model.report import Composition, Trivial
+from evalgate.model.settings import MetricGate, Spec
+from evalgate.scoring.evidence import Evidence
+from evalgate.scoring.sample import CaseSample
+from evalgate.scoring.trivial import TrivialDetectors
+
+_ON_ANSWERS = (Subject.ANSWERS, Subject.RANKING, Subject.SCORES)
+_STOPPERS = {
+    "detection": ("recall", "precision"),
+    "ranking": ("top_1",),
+    "classification": ("balanced_accuracy",),
+}
+_WHERE_NO_GATE_CAN = {"half_spans": "Stricter matching would stop it, such as 'match: span'"}
+
+
+def try_trivial_detectors(spec: Spec, cases: Cases, composition: Composition) -> list[Trivial]:
+    """By all the spec's gates, whichever of them this run judges."""
+    if not len(cases):
+        return []
+    spec = replace(spec, gates=spec.gates + spec.gates_left_out)
+    gates = [replace(gate, max_drop=None) for gate in spec.metric_gates if _is_on_answers(gate)]
+    # They answer with the corpus's own names.
+    task = task_for(replace(spec, scoring=replace(spec.scoring, aliases={})), cases)
+    detectors = TrivialDetectors(cases, task, list(composition.labels), keep_labels=any(map(_is_by_label, gates)))
+    tried = []
+    for name, table in detectors.tables():
+        evidence = Evidence(spec, table)
+        stopped_by = [gate.name for gate in gates if judge_metric(gate, evidence, in_full=False).status == "fail"]
+        tried.append(Trivial(name, not stopped_by, stopped_by, None if stopped_by else _advice(name, evidence)))
+    return tried
+
+
+def _is_on_answers(gate: MetricGate) -> bool:
+    metric = metric_named(gate.metric)
+    has_limit = bool(gate.min or gate.max) and not metric.needs_baseline
+    return gate.severity == "fail" and has_limit and metric.subject in _ON_ANSWERS
+
+
+def _is_by_label(gate: MetricGate) -> bool:
+    needs = metric_named(gate.metric).needs
+    return LABEL in (gate.each, gate.average, *gate.where) or Need.NAMED_LABELS in needs or Need.CLASSES in needs
+
+
+def _advice(name: str, evidence: Evidence) -> str:
+    whole = CaseSample(evidence.table, evidence.table.cases.everything())
+    values = {each: metric_named(each).measure(whole, evidence).value for each in _STOPPERS[evidence.table.task.name]}
+    if imperfect := {each: value for each, value in values.items() if value is not None and value < 1}:
+        weakest = min(imperfect, key=imperfect.__getitem__)
+        return f"A gate on {weakest} with a min over {percent(imperfect[weakest])} would stop it"
+    if name in _WHERE_NO_GATE_CAN:
+        return _WHERE_NO_GATE_CAN[name]
+    lacking, gate = ("positive", "recall") if name == "never" else ("clean", "precision")
+    return f"No gate can stop it on these cases. Add {lacking} ones, and a gate on {gate}"
