@@ -5,6 +5,8 @@
   language: system
   pass_filenames: false
   always_run: true
+  stages: [pre-commit]
+  minimum_pre_commit_version: "3.2.0"
 
 - id: evalgate-isolated
   name: evalgate
@@ -13,3 +15,5 @@
   language: python
   pass_filenames: false
   always_run: true
+  stages: [pre-commit]
+  minimum_pre_commit_version: "3.2.0"

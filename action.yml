@@ -82,8 +82,19 @@ runs:
         REF: ${{ inputs.baseline-ref }}
         SPEC: ${{ inputs.spec }}
         TOKEN: ${{ inputs.token }}
+        PULL_BASE: ${{ github.event.pull_request.base.sha }}
+        PULL_HEAD: ${{ github.event.pull_request.head.sha }}
       run: |
         cd "$(dirname -- "$SPEC")"
+        # A pull request's merge commit can be built on a newer tip than base.sha. cat-file sees its parents at depth 1.
+        if [ "$REF" = "$PULL_BASE" ]; then
+          header=$(git cat-file commit HEAD | sed -n '1,/^$/p')
+          read -r first second <<< "$(sed -n 's/^parent //p' <<< "$header" | xargs)"
+          if [ -n "$second" ]; then
+            if [ "$second" = "$PULL_HEAD" ]; then REF=$first; fi
+            if [ "$GITHUB_EVENT_NAME" = pull_request ] && [ "$(git rev-parse HEAD)" = "$GITHUB_SHA" ]; then REF=$first; fi
+          fi
+        fi
         if ! commit=$(git rev-parse --verify --quiet --end-of-options "$REF^{commit}"); then
           fetch=(git fetch --quiet --no-tags)
           if [ "$(git rev-parse --is-shallow-repository)" = true ]; then fetch+=(--depth=1); fi

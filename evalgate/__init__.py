@@ -51,4 +51,6 @@ if not TYPE_CHECKING:
     def __getattr__(name: str) -> Any:
         if name not in _HOMES:
             raise AttributeError(f"module 'evalgate' has no attribute '{name}'")
+        if _HOMES[name].startswith(("workflows.", "reports.")):
+            import_module("evalgate.support.platforms").require_posix()
         return getattr(import_module(f"evalgate.{_HOMES[name]}"), name)

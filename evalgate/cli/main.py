@@ -8,20 +8,23 @@ from contextlib import suppress
 from types import FrameType
 from typing import NoReturn
 
-from evalgate.cli.output import say
+from evalgate.cli.output import reopen_closed_streams, say
 from evalgate.support.errors import EvalgateError, Interrupted
+from evalgate.support.platforms import require_posix
 
 NO_VERDICT = 2
-_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+_STOP_SIGNALS = [number for number in signal.Signals if number.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 
 
 def main() -> NoReturn:
+    reopen_closed_streams()
     for number in _STOP_SIGNALS:
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, _interrupt)
     # A run makes millions of small objects and no cycles to speak of.
     gc.set_threshold(1_000_000)
     try:
+        require_posix()
         code = _run_command()
     except Interrupted as stop:
         code = _complain("interrupted.", stop, 128 + stop.signal_number)

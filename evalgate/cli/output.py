@@ -7,6 +7,18 @@ from contextlib import suppress
 from evalgate.support.safetext import no_commands, printable_lines
 
 
+def reopen_closed_streams() -> None:
+    """After `>&-`, the next file opened would take stdout's number, and receive what is printed."""
+    for number, name in enumerate(("stdin", "stdout", "stderr")):
+        try:
+            os.fstat(number)
+        except OSError:
+            # The lower numbers are open by now, so this one is the first that is free.
+            os.set_inheritable(os.open(os.devnull, os.O_RDWR), True)
+        if getattr(sys, name) is None:
+            setattr(sys, name, os.fdopen(number, "w" if number else "r", errors="backslashreplace", closefd=False))
+
+
 def show(text: str) -> None:
     # A reader that has seen enough, such as `head`, does not change the verdict.
     with suppress(BrokenPipeError):

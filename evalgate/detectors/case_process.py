@@ -1,6 +1,5 @@
 """`command`: one process a case."""
 
-import re
 import tempfile
 from contextlib import nullcontext
 from pathlib import Path
@@ -19,15 +18,11 @@ from evalgate.detectors.base import (
     raw_output,
     write_case_file,
 )
+from evalgate.detectors.crashes import crash_of
 from evalgate.detectors.kinds.command_kind import CommandSettings
 from evalgate.detectors.programs import filled, mentions, read_output, require_program
 from evalgate.support import limits, process
 from evalgate.support.errors import brief
-
-# Python, Node and Java end an uncaught exception with code 1, which may also be a code for an answer.
-_UNCAUGHT_EXCEPTION = re.compile(
-    rb'^(?:Traceback \(most recent|(?:Syntax|Indentation|Tab)Error: |Node\.js v\d|Exception in thread ")', re.MULTILINE
-)
 
 
 def build(settings: CommandSettings, surroundings: Surroundings) -> Detector:
@@ -47,6 +42,7 @@ def build(settings: CommandSettings, surroundings: Surroundings) -> Detector:
             try:
                 if done.problem or done.code not in accepted:
                     raise CaseError(f"the command {done.ending()}")
+                _refuse_crash(settings, done, surroundings.folder, data, paths["output"] if writes_file else None)
                 if writes_file:
                     output = read_output(paths["output"], limits.ANSWER_BYTES)
                 if takes_file:
@@ -67,9 +63,19 @@ def _run(argv: list[str], folder: Path, stdin: bytes) -> process.Finished:
     return process.finish(child, stdin=stdin, stdout_limit=limits.ANSWER_BYTES)
 
 
+def _refuse_crash(
+    settings: CommandSettings, done: process.Finished, folder: Path, data: bytes, file: Path | None
+) -> None:
+    answered = file.is_file() if file else bool(done.stdout.strip())
+    crash = crash_of(done, settings.argv, folder, [data], answered and settings.output != "exit-code")
+    # After 2>&1, these two forms would take a traceback for an answer.
+    if not crash and settings.output in ("lines", "exit-code") and any(">&1" in word for word in settings.argv):
+        crash = crash_of(done._replace(stderr=done.stdout), settings.argv, folder, [data], False)
+    if crash:
+        raise CaseError(f"the command {crash}")
+
+
 def _answer(settings: CommandSettings, done: process.Finished, output: bytes, data: bytes) -> object:
-    if done.code == 1 and _UNCAUGHT_EXCEPTION.search(done.stderr):
-        raise CaseError("the command crashed with an uncaught exception")
     if settings.output == "exit-code":
         return done.code == settings.flagged_exit
     if settings.output == "sarif":

@@ -36,9 +36,21 @@ class Problem(NamedTuple):
     """Whether, if it names no file, no answer can be trusted."""
 
 
+class Listing(NamedTuple):
+    """The files that a run names as scanned. Some tools name only those that they have something to say about."""
+
+    files: set[str]
+    is_whole: bool
+    clean: set[str]
+    """Those that it has nothing to say about. A case among them shows that it names all."""
+
+
 class Log(NamedTuple):
     results: list[Result]
     problems: list[Problem]
+    listings: list[Listing]
+    versions: dict[str, str]
+    """By the name of the tool."""
 
 
 def findings_of_one_file(output: bytes, content: bytes, exit_code: int) -> list[Finding]:
@@ -70,15 +82,24 @@ def read_log(output: bytes, exit_code: int) -> Log:
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
         shown = brief(output[:200].decode(errors="replace"))
         raise CaseError(f"the output is not SARIF (exit code {exit_code}): {shown}") from None
-    log = Log([], [])
+    log = Log([], [], [], {})
     try:
         if not document["runs"]:
             raise CaseError("the SARIF holds no run")
         for run in document["runs"]:
             _Run(run).add_to(log)
+        # A suppressed result explains the code too.
+        if exit_code == 1 and not any(
+            _is_finding(each) for run in document["runs"] for each in run.get("results") or ()
+        ):
+            log.problems.append(Problem("", "it exited with code 1, but reported no result", True))
     except (LookupError, TypeError, AttributeError, msgspec.ValidationError) as error:
         raise CaseError(f"the SARIF is malformed: {type(error).__name__} {error}") from None
     return log
+
+
+def _is_finding(result: dict[str, Any]) -> bool:
+    return result.get("kind") not in _NOT_FINDINGS and result.get("baselineState") != "absent"
 
 
 class _Run:
@@ -97,17 +118,31 @@ class _Run:
 
     def add_to(self, log: Log) -> None:
         log.problems.extend(self.problems())
+        log.listings.append(self.listing())
+        if name := self.driver.get("name"):
+            log.versions[name] = str(self.driver.get("semanticVersion") or self.driver.get("version") or "(no version)")
         if self.run.get("results") is None:
             log.problems.append(Problem("", "it gave no list of results", True))
-        for result in self.run.get("results") or ():
-            if result.get("kind") in _NOT_FINDINGS or result.get("baselineState") == "absent":
-                continue
+        for result in filter(_is_finding, self.run.get("results") or ()):
             location = (result.get("locations") or [{}])[0].get("physicalLocation", {})
             finding, uri = self.finding(result, location.get("region", {})), self.uri(location)
             if finding.label in _UNPARSED_RULES or (not finding.label and "SyntaxError" in (finding.message or "")):
                 log.problems.append(Problem(uri, f"line {finding.line} cannot be parsed: {finding.message}", True))
             elif not any(each.get("status", "accepted") == "accepted" for each in result.get("suppressions") or ()):
                 log.results.append(Result(uri, finding, location.get("region", {}), self.column_encoding))
+
+    def listing(self) -> Listing:
+        if "_totals" in (measured := self.run.get("properties", {}).get("metrics", ())):
+            return Listing(set(measured), True, set())
+        artifacts = self.run.get("artifacts") or ()
+        targets = [each for each in artifacts if "analysisTarget" in each.get("roles", ())]
+        files = {self.uri({"artifactLocation": each.get("location", {})}) for each in targets or artifacts}
+        spoken_of = {problem.place for problem in self.problems()} | {
+            self.uri(location.get("physicalLocation", {}))
+            for result in (self.run.get("results") or () if files else ())
+            for location in result.get("locations") or ()
+        }
+        return Listing(files, bool(targets) or (bool(files) and self.driver.get("name") == "ESLint"), files - spoken_of)
 
     def problems(self) -> Iterator[Problem]:
         if list(self.run.get("properties", {}).get("metrics", ())) == ["_totals"] and not self.run.get("results"):

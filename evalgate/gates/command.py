@@ -50,7 +50,7 @@ def tests_by_module(gate: CommandGate, evidence: Evidence) -> list[ModuleTests]:
     """Of the first run that went wrong, or else of the first."""
     runs = runs_of(gate, evidence)
     tests = next((run for run in runs if _problem(gate, run)), runs[0]).tests or []
-    counts = Counter((test.module, test.status) for test in tests)
+    counts = Counter((test.module, "passed" if test.status == "flaky" else test.status) for test in tests)
     return [
         ModuleTests(gate.name, module, counts[module, "passed"], counts[module, "failed"], counts[module, "skipped"])
         for module in sorted({test.module for test in tests})
@@ -58,7 +58,12 @@ def tests_by_module(gate: CommandGate, evidence: Evidence) -> list[ModuleTests]:
 
 
 def _passed(run: CommandRun) -> int | None:
-    return None if run.tests is None else sum(test.status == "passed" for test in run.tests)
+    return None if run.tests is None else sum(test.status in ("passed", "flaky") for test in run.tests)
+
+
+def _flaky(run: CommandRun) -> str | None:
+    names = [test.name for test in run.tests or () if test.status == "flaky"]
+    return f"{len(names):,} passed only on a retry: {some(names, 3)}" if names else None
 
 
 def _problem(gate: CommandGate, run: CommandRun) -> str | None:
@@ -68,6 +73,8 @@ def _problem(gate: CommandGate, run: CommandRun) -> str | None:
         return run.problem
     if run.tests is not None and (passed := _passed(run) or 0) < gate.min_tests:
         return f"{plural(passed, 'test')} passed, and {gate.min_tests:,} must"
+    if gate.runs > 1 and (flaky := _flaky(run)):
+        return f"flaky: {flaky}"
     return None
 
 
@@ -81,4 +88,5 @@ def _summary(run: CommandRun) -> str:
         )
     passed, modules = _passed(run) or 0, len({test.module for test in run.tests})
     skipped = f", {len(run.tests) - passed:,} skipped" if passed < len(run.tests) else ""
-    return f"{passed:,}/{len(run.tests):,} tests in {plural(modules, 'module')}{skipped}"
+    summary = f"{passed:,}/{len(run.tests):,} tests in {plural(modules, 'module')}{skipped}"
+    return f"{summary}; flaky: {flaky}" if (flaky := _flaky(run)) else summary

@@ -138,6 +138,11 @@ def _provenance(report: Report) -> list[Block]:
             for name, digest in parts.items()
             if name.startswith(("model ", "adapter "))
         ),
+        *(
+            ("scanner", f"{name.removeprefix('scanner ')} {version}")
+            for name, version in parts.items()
+            if name.startswith("scanner ")
+        ),
         *(("built", parts[name]) for name in ("llama.cpp build", "cpu") if name in parts),
         ("spec", provenance.spec_sha256),
         ("corpus", provenance.corpus_sha256),

@@ -1,7 +1,6 @@
-"""Reads JUnit XML by its test cases, since the counts in it are missing or wrong."""
+"""Reads JUnit XML by its test cases. Its counts may be missing or wrong, so they can only lower a result."""
 
 import re
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
 from xml.etree import ElementTree
@@ -10,6 +9,8 @@ from evalgate.model.saved import TestOutcome
 from evalgate.support import limits
 
 _SCRIPT = re.compile(r"\S+\.[cm]?[jt]sx?")
+_FAILURES = {"failure", "error", "rerunFailure", "rerunError"}
+_FAILED_TRIES = {"flakyFailure", "flakyError", "rerun"}
 
 
 class UnreadableJUnit(ValueError):
@@ -27,24 +28,65 @@ def read_junit(path: Path) -> list[TestOutcome]:
         raise UnreadableJUnit(f"its JUnit file is not valid XML ({error})") from None
 
 
-def _outcomes(suite: ElementTree.Element, nesting: list[str]) -> Iterator[TestOutcome]:
-    failed_names = set()
+def _outcomes(suite: ElementTree.Element, nesting: list[str]) -> list[TestOutcome]:
+    title = suite.get("name", "(suite)")
+    own = [_of_tries([_outcome(case, nesting) for case in tries]) for tries in _tries_by_test(suite)]
+    nested = []
     for element in suite:
         if element.tag in ("testsuite", "testsuites"):
-            yield from _outcomes(element, [*nesting, element.get("name", "")])
-        elif element.tag in ("error", "failure"):
-            yield TestOutcome(suite.get("name", "(suite)"), "(outside any test)", "failed")
-        elif element.tag == "testcase":
-            outcome = _outcome(element, nesting)
-            # pytest writes a failure and then a teardown error of one test as two cases.
-            if outcome not in failed_names:
-                yield outcome
-            if outcome.status == "failed":
-                failed_names.add(outcome)
+            nested += _outcomes(element, [*nesting, element.get("name", "")])
+    # node counts a suite within a suite as one test, so only the root's count covers what is nested.
+    if suite.tag == "testsuites":
+        outcomes = _within_count(own + nested, _count(suite))
+    else:
+        outcomes = _within_count(own, _count(suite)) + nested
+    outcomes += [
+        TestOutcome(title, "(outside any test)", "failed") for each in suite if each.tag in ("error", "failure")
+    ]
     if any(suite.get(count, "0") != "0" for count in ("failures", "errors")) and not (
         suite.findall(".//failure") or suite.findall(".//error")
     ):
-        yield TestOutcome(suite.get("name", "(suite)"), "(counted as failed, but not listed)", "failed")
+        outcomes.append(TestOutcome(title, "(counted as failed, but not listed)", "failed"))
+    return outcomes
+
+
+def _count(suite: ElementTree.Element) -> int | None:
+    count = suite.get("tests", "").strip()
+    return int(count) if count.isdecimal() else None
+
+
+def _tries_by_test(suite: ElementTree.Element) -> list[list[ElementTree.Element]]:
+    """Cases of one name are tries of one test, unless the file shows them to be different tests."""
+    cases = suite.findall("testcase")
+    by_name: dict[tuple[str | None, ...], list[ElementTree.Element]] = {}
+    for case in cases:
+        by_name.setdefault(tuple(map(case.get, ("classname", "name", "file", "line"))), []).append(case)
+    # pytest's names are unique, and its count may include subtests that it does not list.
+    counts_each = (_count(suite) or 0) >= len(cases) and suite.get("name") != "pytest"
+    tests = []
+    for (owner, name, *_), alike in by_name.items():
+        is_node, is_jest = suite.tag == "testsuites" and owner == "test", owner == name
+        is_rerun = any(case.find("rerun") is not None for case in alike)
+        tests += [[case] for case in alike] if (counts_each or is_node or is_jest) and not is_rerun else [alike]
+    return tests
+
+
+def _of_tries(tries: list[TestOutcome]) -> TestOutcome:
+    """pytest-rerunfailures writes a failed try as if it had passed."""
+    if failed := [each for each in tries if each.status == "failed"]:
+        return failed[0]
+    return tries[-1]._replace(status="flaky") if len(tries) > 1 and tries[-1].status == "passed" else tries[-1]
+
+
+def _within_count(outcomes: list[TestOutcome], count: int | None) -> list[TestOutcome]:
+    """Jest writes a todo as a passing case that it does not count. Which one it is, the file does not say."""
+    excess = 0 if count is None else len(outcomes) - count
+    kept = []
+    for outcome in reversed(outcomes):
+        is_uncounted = excess > 0 and outcome.status == "passed"
+        excess -= is_uncounted
+        kept.append(outcome._replace(status="skipped") if is_uncounted else outcome)
+    return kept[::-1]
 
 
 def _outcome(case: ElementTree.Element, nesting: list[str]) -> TestOutcome:
@@ -53,11 +95,13 @@ def _outcome(case: ElementTree.Element, nesting: list[str]) -> TestOutcome:
     is_todo = case.find("skipped[@type='todo']") is not None
     # node lists a file that holds no test as one passing test.
     is_empty_file = owner == "test" and bool(_SCRIPT.fullmatch(name))
-    status: Literal["passed", "failed", "skipped"]
-    if kinds & {"failure", "error"} and not is_todo:
+    status: Literal["passed", "failed", "skipped", "flaky"]
+    if kinds & _FAILURES and not is_todo:
         status = "failed"
+    elif "skipped" in kinds or is_empty_file or case.get("status") == "notrun":
+        status = "skipped"
     else:
-        status = "skipped" if "skipped" in kinds or is_empty_file or case.get("status") == "notrun" else "passed"
+        status = "flaky" if kinds & _FAILED_TRIES else "passed"
     # pytest gives a file only as the start of a dotted class name.
     module = re.sub(r"(\.Test\w*)+$", "", owner)
     if owner == "test":

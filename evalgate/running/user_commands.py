@@ -3,6 +3,7 @@
 import time
 from pathlib import Path
 
+from evalgate.detectors.crashes import crash_at_end, hides_exit_codes
 from evalgate.detectors.programs import filled
 from evalgate.model.saved import CommandResult, CommandRun
 from evalgate.model.settings import CommandGate, Spec
@@ -40,6 +41,8 @@ def _run_once(gate: CommandGate, folder: Path, supervisor: Supervisor, redact: b
     report, started = supervisor.new_folder() / "junit.xml", time.monotonic()
     done = supervisor.run(filled(gate.argv, {"junit": report}), folder, timeout=gate.timeout)
     problem = done.ending() if done.code or done.problem else None
+    if not problem and (crash := crash_at_end(done.stdout)) and hides_exit_codes(gate.argv, folder):
+        problem = f"the shell exited with code 0, but {crash}"
     tests = None
     try:
         tests = read_junit(report) if gate.writes_junit else None

@@ -77,7 +77,7 @@ class Section:
             raise self.refuse(key, f"'{key}' is empty. Name a program.")
         if syntax := _SHELL_SYNTAX.search(_QUOTED.sub("q", command)):
             what = "a second line" if syntax[0] == "\n" else f"'{syntax[0]}'"
-            self.lint(key, f'{what} needs a shell, and none is used. Write [sh, -ec, "..."] for one.')
+            self.lint(key, f'{what} needs a shell, and none is used. Write [bash, -o, pipefail, -ec, "a | b"] for one.')
         return tuple(words)
 
     def amount(self, key: str, scale: Scale) -> Threshold | None:

@@ -5,6 +5,7 @@ from pathlib import Path
 from evalgate.support.errors import EvalgateError, some
 
 _TEMPLATES = Path(__file__).parent.parent / "templates"
+_IGNORED = (b"reports/", b".evalgate/")
 
 
 def init(folder: Path, template: str) -> list[Path]:
@@ -15,4 +16,18 @@ def init(folder: Path, template: str) -> list[Path]:
     for name in names:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes((source / name).read_bytes())
-    return [folder / name for name in names]
+    return [folder / name for name in names] + _ignore_runs(folder / ".gitignore")
+
+
+def _ignore_runs(path: Path) -> list[Path]:
+    """Saved runs and the cache hold the cases' text. Gives the file if it had to be written."""
+    before = path.read_bytes() if path.exists() else b""
+    present = {line.rstrip().strip(b"/") for line in before.splitlines()}
+    missing = [line for line in _IGNORED if line.strip(b"/") not in present]
+    if not missing:
+        return []
+    newline = b"\r\n" if b"\r\n" in before else b"\n"
+    if before and not before.endswith(b"\n"):
+        before += newline
+    path.write_bytes(before + newline.join(missing) + newline)
+    return [path]

@@ -70,3 +70,50 @@ def test_a_failed_command_shows_the_end_of_its_output(box):
 def test_a_command_that_hangs_or_is_missing_fails(box):
     assert judged(box, "sleep 99", timeout=0.3)[0].detail == "timed out after 0.3 s"
     assert "could not start 'no-such-linter'" in judged(box, "no-such-linter")[0].detail
+
+
+@pytest.mark.parametrize("arguments", ["-m mistyped", "-c 1/0"])
+def test_a_crash_that_a_shell_hides_fails(box, arguments):
+    assert judged(box, ["sh", "-c", f"'{sys.executable}' {arguments} | cat"])[0].status == "fail"
+
+
+def judged_xml(box, xml, **settings):
+    command = box.program("t.py", f"import sys\nopen(sys.argv[1], 'w').write({xml!r})")
+    return judged(box, [*command, "{junit}"], **settings)[0]
+
+
+def case(inside="", name="t", owner="a"):
+    return f'<testcase classname="{owner}" name="{name}">{inside}</testcase>'
+
+
+@pytest.mark.parametrize(
+    "xml",
+    [
+        f'<testsuite tests="1">{case() * 3}</testsuite>',
+        f'<testsuite name="pytest" tests="5">{case() * 3}</testsuite>',
+        f'<testsuite tests="2">{case("<rerun/>")}{case()}</testsuite>',
+        f'<testsuite tests="1">{case("<flakyFailure/>")}</testsuite>',
+        f"<testsuite>{case('<flakyError/>')}</testsuite>",
+    ],
+)
+def test_a_flaky_test_is_one_test_is_named_and_fails_runs(box, xml):
+    once, twice = judged_xml(box, xml), judged_xml(box, xml, runs=2)
+    assert (once.status, once.value, twice.status) == ("pass", 1, "fail")
+    assert once.detail.endswith("only on a retry: t") and twice.detail.endswith("only on a retry: t")
+
+
+@pytest.mark.parametrize(
+    ("xml", "status", "passed"),
+    [
+        (f'<testsuite tests="2">{case() * 2}</testsuite>', "pass", 2),
+        (f"<testsuites>{case(owner='test') * 2}</testsuites>", "pass", 2),
+        (f'<testsuite tests="1">{case("<failure/>")}{case()}</testsuite>', "fail", 0),
+        (f'<testsuite tests="0">{case()}</testsuite>', "fail", 0),
+        (f'<testsuite tests="1">{case("<skipped/>")}{case(name="todo")}</testsuite>', "fail", 0),
+        (f'<testsuite tests="2">{case(owner="t") * 2}{case(name="todo", owner="todo")}</testsuite>', "pass", 2),
+    ],
+    ids=["vitest-twins", "node-twins", "failed-twin", "todo", "todo-and-skipped", "jest-twins-and-todo"],
+)
+def test_twins_and_todos_are_counted_as_the_runner_counts_them(box, xml, status, passed):
+    result = judged_xml(box, xml, runs=2)
+    assert (result.status, result.value) == (status, passed)
