@@ -18,7 +18,7 @@ def _any_line(*patterns: str) -> re.Pattern[str]:
 _SHELL = r"(?:(?:\S*/)?(?:ba|da|a|k|z)?sh:|\S+: (?:line )?\d+:)"
 _NOT_STARTED = _any_line(
     r"(?:/.*/|\S*/)?(?:python|pypy)[\w.]*: (?:No module named|can't open file|can't find '__main__'|Error while find)",
-    _SHELL + r".* (?:not found|Permission denied|Exec format error|No such file(?: or directory)?)$",
+    _SHELL + r".*: (?:(?:command )?not found|Permission denied|Exec format error|No such file(?: or directory)?)$",
     _SHELL + r".* (?:command not found: |bad interpreter|cannot execute|Syntax error: |syntax error near )",
     r"(?:\S*/)?env: .*: (?:No such file or directory|Permission denied)$",
     r"\S+: error while loading shared libraries: ",
@@ -42,9 +42,9 @@ _UNCAUGHT = _any_line(
     r"Unhandled exception\. |PHP Fatal error: ",
 )
 _PYTHON_FRAME = re.compile(r'^[ |]*File ".*", line \d+(?:, in (.*))?$', re.MULTILINE)
-_PYTHON_HEADER = "Traceback (most recent call last):"
+_PYTHON_HEADER = _any_line(r"(?:  \+ Exception Group )?Traceback \(most recent call last\):")
 _STACK_END = re.compile(r"^\s+(?:at .*:\d+\)?|at .*\(.*\)|\.\.\. \d+ more)\Z", re.MULTILINE)
-_SIGNS = (_NOT_STARTED, _NO_MODULE, _DIED, _UNCAUGHT, _PYTHON_FRAME, _STACK_END, _any_line(re.escape(_PYTHON_HEADER)))
+_SIGNS = (_NOT_STARTED, _NO_MODULE, _DIED, _UNCAUGHT, _PYTHON_FRAME, _STACK_END, _PYTHON_HEADER)
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _CRASHED = "crashed with an uncaught exception"
 
@@ -101,12 +101,13 @@ def _last_traceback(log: str) -> tuple[bool, bool]:
     """Whether it looks uncaught, and whether the log ends with it."""
     if found := _UNCAUGHT.search(log) or _NO_MODULE.search(log):
         return True, found.re is _UNCAUGHT and _nothing_follows(log[found.end() :].partition("\n")[2])
-    _, header, last = log.rpartition(_PYTHON_HEADER)
+    *earlier, last = _PYTHON_HEADER.split(log)
+    has_header = bool(earlier)
     frames = list(_PYTHON_FRAME.finditer(last))
     if not frames:
-        return bool(header), bool(_STACK_END.search(log)) or (bool(header) and _nothing_follows(last))
+        return has_header, bool(_STACK_END.search(log)) or (has_header and _nothing_follows(last))
     # A handled exception's frames begin where it was caught. A syntax error, or a long traceback's end, has no header.
-    from_the_top = not header or frames[0][1] in ("<module>", "_run_module_as_main", None)
+    from_the_top = not has_header or frames[0][1] in ("<module>", "_run_module_as_main", None)
     return from_the_top, _nothing_follows(last[frames[-1].end() :])
 
 

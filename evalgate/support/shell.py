@@ -9,7 +9,7 @@ _SHELLS = {"sh", "bash", "dash", "ash", "ksh", "zsh"}
 _FLAGS_WITH_VALUE = re.compile(r"[-+][a-zA-Z]*[oO][a-zA-Z]*|--rcfile|--init-file")
 _INERT = re.compile(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*"|(?<!\S)#[^\n]*""", re.DOTALL)
 _SUBSTITUTION = re.compile(r"(?<!\\)(?:\$\((?!\()(?:[^()]|\([^()]*\))*\)|`[^`]*`)")
-_CASE_PATTERN = re.compile(r"(?:\bin\s|;;)\s*\(?[^\s();|]+(?:\s*\|\s*[^\s();|]+)+\)")
+_CASE_PATTERN = re.compile(r"(?:(?<!\S)in\s|;;)\s*\(?[^\s();|]+(?:\s*\|\s*[^\s();|]+)+\)")
 _PIPE_OR_OPTION = re.compile(r"(?<![|>])\|(?!\|)|\bset\s[^;&|\n]*?(?<!\S)([-+])[a-zA-Z]*o\s+pipefail\b")
 
 
