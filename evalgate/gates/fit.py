@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import msgspec
 
 from evalgate.gates.scope import LABEL, scope_of, split_where
+from evalgate.gates.shell import shell_warnings
 from evalgate.metrics.record import Subject
 from evalgate.metrics.registry import metric_named, why_not_by_label
 from evalgate.metrics.selection import KNOWN_FROM_THE_CORPUS, met_by_corpus, task_for
@@ -76,7 +77,7 @@ def _check_match(spec: Spec, cases: Cases, matcher: Matcher) -> None:
 
 
 def spec_warnings(spec: Spec) -> list[str]:
-    return _backwards_gates(spec)
+    return _backwards_gates(spec) + shell_warnings(spec)
 
 
 def _backwards_gates(spec: Spec) -> list[str]:

@@ -2,9 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-
-from tabulate import tabulate
-from wcwidth import wcswidth
+from itertools import zip_longest
 
 from evalgate.model.report import Excerpt
 from evalgate.reports.document import Block, Bullets, Entry, Grid, Paragraph, Section
@@ -18,7 +16,11 @@ _NARROWEST = 8
 
 def width(text: str) -> int:
     """Terminal columns, and never fewer than characters, so that a line fits by either count."""
-    return len(text) if text.isascii() else max(len(text), wcswidth(text))
+    if text.replace("\u00a0", " ").isascii():
+        return len(text)
+    from wcwidth import wcswidth
+
+    return max(len(text), int(wcswidth(text)))
 
 
 def fitting(text: str, columns: int) -> int:
@@ -67,23 +69,26 @@ def hanging(first: str, text: str) -> list[str]:
 
 def table(headers: Sequence[str], rows: Sequence[Sequence[str]], align: str) -> list[str]:
     """Narrows the widest columns of text until the table fits."""
-    cells = [[printable(cell) for cell in row] for row in ([headers, *rows] if headers else rows)]
+    cells = [[printable(cell).strip(" ") for cell in row] for row in ([headers, *rows] if headers else rows)]
     widths = [max(map(width, column)) for column in zip(*cells, strict=True)]
     room = WIDTH - len(INDENT) - _GAP * (len(widths) - 1)
     widths = [min(each, room) for each in widths]
     while sum(widths) > room:
         texts = [at for at, side in enumerate(align) if side == "l" and widths[at] > 2 * _NARROWEST]
         widths[max(texts or range(len(widths)), key=widths.__getitem__)] -= 1
-    wrapped = [["\n".join(wrap(cell, columns)) for cell, columns in zip(row, widths, strict=True)] for row in cells]
+    wrapped = [[wrap(cell, columns) for cell, columns in zip(row, widths, strict=True)] for row in cells]
+    lines = [line for row in wrapped for line in zip_longest(*row, fillvalue="")]
+    widths = [max(map(width, column)) for column in zip(*lines, strict=True)]
     if headers:
-        wrapped.insert(
-            1, ["-" * max(width(line) for row in wrapped for line in row[at].split("\n")) for at in range(len(widths))]
-        )
-    sides = ["left" if side == "l" else "right" for side in align]
-    # The blank that keeps digits in line beside a footnote mark must survive tabulate's stripping.
-    guarded = [[cell.replace("\u00a0", "\ue002") for cell in row] for row in wrapped]
-    drawn = tabulate(guarded, tablefmt="plain", colalign=sides, disable_numparse=True)
-    return [INDENT + line for line in drawn.replace("\ue002", " ").split("\n")]
+        lines.insert(max(map(len, wrapped[0])), tuple("-" * each for each in widths))
+    return [INDENT + (" " * _GAP).join(map(_padded, line, widths, align)) for line in lines]
+
+
+def _padded(cell: str, columns: int, side: str) -> str:
+    # A no-break space keeps digits in line beside a footnote mark.
+    cell = cell.replace("\u00a0", " ")
+    padding = " " * (columns - width(cell))
+    return cell + padding if side == "l" else padding + cell
 
 
 def section_lines(section: Section) -> list[str]:

@@ -84,7 +84,7 @@ def judge_again(folder: Path, spec_path: Path | None) -> JudgedRun:
     if differing := _differences_beyond_gates(own, other):
         caveat += f" Not applied, though they differ there: {some(differing, 10)}."
         if "detector.threshold" in differing:
-            caveat += f" To try that threshold: evalgate run {spec_path} --candidates-from {folder}"
+            caveat += f" To try that threshold: evalgate run {spec_path} --candidates-from RUN"
     _add_caveats(judged, [caveat])
     return judged
 

@@ -3,6 +3,7 @@
   <testsuite tests="8" failures="0" errors="0" time="2.299" name="Contact finder" skipped="0" timestamp="2026-12-25T13:08:48">
     <properties>
       <property name="verdict" value="pass" />
+      <property name="note" value="These gates can fail: they stop all 5 trivial detectors." />
       <property name="digest" value="48ca0e0cc88226cdd0b9152103a30041ff3db57a526ac817f59c15a30e048f8b" />
       <property name="precision" value="96.9%" />
       <property name="recall" value="93.9%" />
@@ -32,6 +33,8 @@
       <property name="false_positives" value="1" />
       <property name="false_negatives" value="2" />
       <property name="duplicate_findings" value="0" />
+      <property name="ignored_expected" value="0" />
+      <property name="trivial_passes" value="0" />
       <property name="broken_cases" value="1" />
       <property name="edited_cases" value="0" />
       <property name="edited_gates" value="0" />
