@@ -10,7 +10,7 @@ import numpy as np
 
 from evalgate.model.cases import Cases, first_of_equals
 from evalgate.support import limits
-from evalgate.support.errors import EvalgateError
+from evalgate.support.errors import DataFreeError, EvalgateError
 from evalgate.support.lines import Indices, Lines, OpenFile, line_lengths
 from evalgate.support.yamltext import plain
 
@@ -62,7 +62,7 @@ class CaseBuilder:
         lengths = line_lengths(data)
         if lengths.max() > limits.RECORD_BYTES:
             place, limit = self.place(len(self) + int(lengths.argmax())), limits.size(limits.RECORD_BYTES)
-            raise EvalgateError(f"{place}: this input is larger than the limit of {limit}. Split it.")
+            raise DataFreeError(f"{place}: this input is larger than the limit of {limit}. Split it.")
         for row in [] if all_text else np.flatnonzero(lengths > 2 * limits.NESTING).tolist():
             if limits.nests_too_deep(inputs[row]):
                 raise limits.too_deep(self.place(len(self) + row))
@@ -106,6 +106,6 @@ class CaseBuilder:
         for index, name in enumerate(self.ids):
             if first.setdefault(name, index) != index:
                 raise EvalgateError(
-                    f"{self.place(index)}: the id '{name}' is repeated from {self.place(first[name])}. "
-                    "Give each case its own id."
+                    f"{self.place(index)}: the id '{name}' is repeated from {self.place(first[name])}.",
+                    cure="Give each case its own id.",
                 )

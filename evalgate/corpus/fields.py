@@ -52,8 +52,8 @@ class Records:
     def place(self, row: int) -> str:
         return f"{self.place_prefix}{self.lines[row]}"
 
-    def refuse(self, row: int, problem: str) -> EvalgateError:
-        return EvalgateError(f"{self.place(row)}: {problem}")
+    def refuse(self, row: int, problem: str, cure: str = "") -> EvalgateError:
+        return EvalgateError(f"{self.place(row)}: {problem}", cure=cure)
 
     def column(self, column: Column) -> list[Any] | None:
         """Each record's value or MISSING; None where no record has the field."""
@@ -88,7 +88,9 @@ class Records:
         hint = suggest(str(column).split(".")[0], record) if record else ""
         if len(record) == 1 and isinstance(next(iter(record.values())), list):
             hint = f"A file holds one case or a list of cases: move the list out of '{next(iter(record))}'."
-        return self.refuse(row, f"this case has no '{column}'. {hint} Add it, or name its field in 'fields.{part}'.")
+        return self.refuse(
+            row, f"this case has no '{column}'. {hint}", f"Add '{column}', or name its field in 'fields.{part}'."
+        )
 
 
 def _reach(value: Any, path: Sequence[str]) -> Any:

@@ -12,10 +12,11 @@ from evalgate.corpus.class_names import read_class_names
 from evalgate.corpus.discover import discover
 from evalgate.corpus.files import read_files
 from evalgate.corpus.records import read_records
+from evalgate.corpus.routing import refuse_routing_by_label
 from evalgate.corpus.sources import Source, file_sources
 from evalgate.model.cases import EXPECTED, Cases
 from evalgate.model.settings import Spec
-from evalgate.support.errors import plural, some
+from evalgate.support.errors import plural, some, withholding_data
 from evalgate.support.lines import Indices
 
 
@@ -29,18 +30,23 @@ def load_corpus(spec: Spec, folder: Path) -> Corpus:
     files, warnings = discover(spec.corpus, folder, spec.at(spec.corpus.line))
     if spec.corpus.layout == "files":
         builder = CaseBuilder()
-        read_files(files, spec.corpus, builder)
-        corpus = _finish(builder)
+        with withholding_data([file.name for file in files], spec.redact):
+            read_files(files, spec.corpus, builder)
+            corpus = _finish(builder)
     else:
-        corpus = load_sources(file_sources(files, spec.corpus), spec, folder)
+        names = [file.name for file in files]
+        with withholding_data(names, spec.redact):
+            refuse_routing_by_label(spec, files)
+        corpus = load_sources(file_sources(files, spec.corpus), names, spec, folder)
     return corpus._replace(warnings=warnings + corpus.warnings)
 
 
-def load_sources(sources: Iterable[Source], spec: Spec, folder: Path) -> Corpus:
+def load_sources(sources: Iterable[Source], names: list[str], spec: Spec, folder: Path) -> Corpus:
     builder = CaseBuilder()
     builder.classes = read_class_names(spec, folder)
-    read_records(sources, spec.corpus, label_reader(spec, builder.classes), builder)
-    corpus = _finish(builder)
+    with withholding_data(names, spec.redact):
+        read_records(sources, spec.corpus, label_reader(spec, builder.classes), builder)
+        corpus = _finish(builder)
     unused = [name for name in builder.classes if name not in corpus.cases.vocabulary.labels]
     if unused and spec.corpus.positive is None:
         corpus.warnings.append(

@@ -10,6 +10,7 @@ from typing import Any
 from evalgate.corpus.fields import MISSING, Records
 from evalgate.corpus.load import Corpus, load_sources
 from evalgate.corpus.reader import ValueStyle
+from evalgate.corpus.routing import refuse_routing_by_label
 from evalgate.corpus.sources import Source
 from evalgate.corpus.stand_ins import StandIns
 from evalgate.model.settings import Column, Fields, Spec
@@ -23,12 +24,13 @@ _BATCH_ROWS = 2048
 
 def load_from_memory(cases: Any, spec: Spec) -> tuple[Corpus, Callable[[int], Any]]:
     """The corpus, whose inputs are JSON stand-ins, and a way to the caller's own input at each of its positions."""
+    refuse_routing_by_label(spec, [])
     inputs: list[Any] = []
     frame_rows = _frame_rows(cases)
     rows = _mappings(cases) if frame_rows is None else frame_rows
     as_records = partial(_ObjectRecords, stand_ins=StandIns(), kept_inputs=inputs, is_frame=frame_rows is not None)
     source = Source(_batches(rows), as_records, ValueStyle(), start=_NAME, id_prefix=_NAME)
-    return load_sources([source], spec, Path()), inputs.__getitem__
+    return load_sources([source], [_NAME], spec, Path()), inputs.__getitem__
 
 
 def _frame_rows(cases: Any) -> Iterator[dict[str, Any]] | None:

@@ -14,7 +14,7 @@ from evalgate.corpus.labels import BadLabel, LabelReader
 from evalgate.corpus.sources import Source
 from evalgate.model.cases import NO_TAGS
 from evalgate.model.settings import Column, CorpusSettings
-from evalgate.support.errors import EvalgateError, brief, suggest
+from evalgate.support.errors import DataFreeError, EvalgateError, brief, suggest
 from evalgate.support.memo import Memo
 from evalgate.support.yamltext import as_text
 
@@ -33,13 +33,16 @@ def read_records(
         starts.append(source.start)
         _SourceReader(source, settings, labels, builder, seen).read()
         if len(builder) == before:
-            raise EvalgateError(f"{source.start}: it holds no cases. {source.cure_if_empty}")
+            raise DataFreeError(f"{source.start}: it holds no cases. {source.cure_if_empty}")
     builder.clean_label = labels.negative
     optional = msgspec.structs.replace(settings.fields, id=None, input=[], expected={})
     for column in named_columns(optional):
         if column not in seen.columns:
             hint = f" {suggest(str(column), sorted(seen.keys))}" if seen.keys else ""
-            raise EvalgateError(f"{starts[0]}: 'fields' names '{column}', but no case has it.{hint} Correct the name.")
+            raise EvalgateError(
+                f"{starts[0]}: 'fields' names '{column}', but no case has it.{hint}",
+                cure=f"Correct the name '{column}' in 'fields'.",
+            )
 
 
 class _Seen(NamedTuple):

@@ -20,12 +20,8 @@ _BATCH_CHARACTERS = 2**20
 
 
 def read_table(file: CorpusFile, settings: CorpusSettings) -> Iterator[Batch]:
-    blocks = read_blocks(file.path, file.name, settings.encoding, newline="")
-    lines = chain.from_iterable(io.StringIO(block, newline="") for _, block in blocks)
-    head = list(islice(lines, _HEADER_LINES))
-    if not any(map(str.strip, head)):
+    if not (table := _opened(file, settings)):
         return
-    table = _Table(file, settings, head, lines)
     records, numbers, size = [], [], 0
     for row in table.rows():
         records.append({column: row.cells[at] for column, at in table.positions.items() if at < len(row.cells)})
@@ -35,6 +31,18 @@ def read_table(file: CorpusFile, settings: CorpusSettings) -> Iterator[Batch]:
             yield Batch(records, numbers)
             records, numbers, size = [], [], 0
     yield Batch(records, numbers)
+
+
+def column_positions(file: CorpusFile, settings: CorpusSettings) -> dict[str, int]:
+    table = _opened(file, settings)
+    return table.positions if table else {}
+
+
+def _opened(file: CorpusFile, settings: CorpusSettings) -> "_Table | None":
+    blocks = read_blocks(file.path, file.name, settings.encoding, newline="")
+    lines = chain.from_iterable(io.StringIO(block, newline="") for _, block in blocks)
+    head = list(islice(lines, _HEADER_LINES))
+    return _Table(file, settings, head, lines) if any(map(str.strip, head)) else None
 
 
 TABLE = Format("table", (".csv", ".tsv", ".tab"), read_table, ValueStyle(are_cells=True))
@@ -59,8 +67,8 @@ class _Table:
         if self.header and len(named := [cell for cell in self.header.cells[1:] if cell]):
             self.reader.padded = all(cell.startswith(" ") for cell in named)
 
-    def refuse(self, line: int, problem: str) -> EvalgateError:
-        return EvalgateError(f"{self.name}:{line}: {problem}")
+    def refuse(self, line: int, problem: str, cure: str) -> EvalgateError:
+        return EvalgateError(f"{self.name}:{line}: {problem}", cure=cure)
 
     def head_rows(self, delimiter: str) -> list[Row]:
         return list(RowReader(iter(self.head), delimiter, self.settings.quotes))
@@ -86,8 +94,9 @@ class _Table:
             cells = [brief(cell.strip(), 40)[1:-1] for cell in best.cells if cell.strip()]
             raise self.refuse(
                 best.line,
-                f"no row is a header with the column '{missing[0]}'. {suggest(missing[0], cells)} Name the columns "
-                "in 'fields' (by number if there is no header), or set 'delimiter' if it is not , ; or a tab.",
+                f"no row is a header with the column '{missing[0]}'. {suggest(missing[0], cells)}",
+                "Name the columns in 'fields' (by number if there is no header), "
+                "or set 'delimiter' if it is not , ; or a tab.",
             )
         return delimiter, best
 
@@ -100,11 +109,11 @@ class _Table:
             if width >= needed:
                 shapes[delimiter] = (rows / widths.total(), width)
         if not shapes:
-            raise self.refuse(1, f"'fields' names column {needed}, but the rows are shorter. Set 'delimiter'.")
+            raise self.refuse(1, f"'fields' names column {needed}, but the rows are shorter.", "Set 'delimiter'.")
         evenest = max(share for share, _ in shapes.values())
         best = [delimiter for delimiter, (share, _) in shapes.items() if share == evenest]
         if len(best) > 1 and needed > 1 and not (self.is_tsv and best[0] == "\t"):
-            raise self.refuse(1, f"the rows split evenly at {some(list(map(repr, best)))}. Set 'delimiter'.")
+            raise self.refuse(1, f"the rows split evenly at {some(list(map(repr, best)))}.", "Set 'delimiter'.")
         return best[0], shapes[best[0]][1]
 
     def place_columns(self) -> None:
@@ -114,7 +123,7 @@ class _Table:
             if isinstance(column, int):
                 self.positions[str(column)] = column - 1
             elif self.header and headings.count(folded(column)) > 1:
-                raise self.refuse(self.header.line, f"two columns are named '{column}'. Rename one.")
+                raise self.refuse(self.header.line, f"two columns are named '{column}'.", "Rename one.")
             elif folded(column) in headings:
                 self.positions[column] = headings.index(folded(column))
 
@@ -130,7 +139,8 @@ class _Table:
             if len(row.cells) < least or any(map(str.strip, row.cells[width:])):
                 raise self.refuse(
                     row.line,
-                    f"this row has {len(row.cells)} cells, but the table has {width}. Put a cell that holds "
+                    f"this row has {len(row.cells)} cells, but the table has {width}.",
+                    f"Put a cell that holds "
                     f"{self.reader.delimiter!r} or a line break in double quotes, double each quote inside it, "
                     "and remove any row that is not a case.",
                 )
@@ -162,8 +172,8 @@ class _Table:
                 last = row.line + len(row.spanned) - 1
                 raise self.refuse(
                     row.line,
-                    f"a quote joins lines {row.line} to {last} into one case, yet they also read as rows of their "
-                    "own. Set 'quotes: none' if quotes are just text here, or 'quotes: standard' if it is one case.",
+                    f"a quote joins lines {row.line} to {last} into one case, yet they also read as rows of their own.",
+                    "Set 'quotes: none' if quotes are just text here, or 'quotes: standard' if it is one case.",
                 )
 
 

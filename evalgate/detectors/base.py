@@ -29,6 +29,7 @@ class Surroundings(NamedTuple):
     """Stops the clock of the running case."""
     at_exit: Callable[[Callable[[], None]], None]
     read: ReadAnswer
+    """As without a threshold, so that no number is taken for a score."""
 
 
 class Reply(NamedTuple):

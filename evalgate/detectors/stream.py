@@ -14,9 +14,8 @@ import msgspec
 
 from evalgate.detectors.base import CannotStart, CaseError, Detector, ReadAnswer, Reply, Surroundings, raw_output
 from evalgate.detectors.programs import require_program
-from evalgate.model.class_answers import MisfitAnswer
 from evalgate.model.detector_settings import DetectorSettings
-from evalgate.model.findings import UnreadableAnswer
+from evalgate.model.findings import MisfitAnswer, UnreadableAnswer
 from evalgate.support import limits
 from evalgate.support.errors import brief
 from evalgate.support.process import describe_exit
@@ -197,9 +196,21 @@ def _await_answer(process: _Process) -> Reply:
             if line.strip():
                 noise, noise_time = line, time.monotonic()
         if noise and time.monotonic() - noise_time > _NOISE_GRACE_SECONDS:
-            shown = brief(noise[:200].decode(errors="replace"))
-            raise CaseError(f"the stream's line is not an answer: {shown}", raw_output(noise))
+            raise CaseError(
+                f"the stream's line is not an answer: {_why_unread(noise, process.read)}", raw_output(noise)
+            )
         process.exchange(0.05)
+
+
+def _why_unread(line: bytes, read: ReadAnswer) -> str:
+    try:
+        if isinstance(value := msgspec.json.decode(line), dict):
+            read(value)
+    except UnreadableAnswer as error:
+        return str(error)
+    except (UnicodeDecodeError, msgspec.DecodeError, RecursionError):
+        pass
+    return brief(line[:200].decode(errors="replace"))
 
 
 def _read_answer(line: bytes, read: ReadAnswer) -> Reply | None:

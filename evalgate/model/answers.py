@@ -4,7 +4,7 @@ import msgspec
 from msgspec.structs import replace
 
 from evalgate.model.findings import Finding
-from evalgate.support.hashing import withheld
+from evalgate.model.redaction import only_readable, redacted_error, redacted_finding
 
 
 class Answer(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
@@ -18,6 +18,8 @@ class Answer(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     """What the validator was shown, where it changed anything."""
     meets: dict[str, list[bool]] | None = None
     """For each constraint, whether each finding meets it."""
+    kept_unscored: bool = False
+    """Whether a validator's threshold let a finding through for want of a score."""
 
     def all_candidates(self) -> list[Finding]:
         return self.findings if self.candidates is None else self.candidates
@@ -78,24 +80,25 @@ def chosen(findings: list[Finding], candidates: list[Finding]) -> Answer:
 
 def redacted(record: Record) -> Record:
     """The record with hashes in place of all text that could quote the input."""
+    answer = packed(_redacted_answer(ANSWERS.decode(record.answer)))
+    trace = record.trace and [only_readable(exchange, stage=exchange.stage) for exchange in record.trace]
+    return only_readable(record, answer=answer, trace=trace)
 
-    def hashed(text: str | None) -> str | None:
-        return None if text is None else withheld(text.encode())
 
+def quotes_input(answer: Answer) -> bool:
+    """Whether it holds anything that `redact` keeps out of a run."""
+    return _redacted_answer(answer) != answer
+
+
+def _redacted_answer(answer: Answer) -> Answer:
     def cleaned(findings: list[Finding] | None) -> list[Finding] | None:
-        return findings and [replace(found, message=hashed(found.message), extra=None) for found in findings]
+        return findings and list(map(redacted_finding, findings))
 
-    answer = ANSWERS.decode(record.answer)
-    # Every error is worded as "what happened: particulars", and only the particulars can quote anything.
-    cause, colon, particulars = (answer.error or "").partition(": ")
-    answer = replace(
+    return only_readable(
         answer,
         findings=cleaned(answer.findings),
         candidates=cleaned(answer.candidates),
         proposed=cleaned(answer.proposed),
-        error=f"{cause}: {hashed(particulars)}" if colon else answer.error,
+        error=answer.error and redacted_error(answer.error),
+        meets=answer.meets,
     )
-    trace = record.trace and [
-        replace(exchange, prompt=hashed(exchange.prompt), reply=hashed(exchange.reply)) for exchange in record.trace
-    ]
-    return replace(record, answer=packed(answer), trace=trace, stderr=hashed(record.stderr))

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from evalgate.model.classes import ClassList, UnknownClass, number_as_name
-from evalgate.model.findings import FINDING_KEYS, Finding, UnreadableAnswer, builtin, read_findings
+from evalgate.model.findings import FINDING_KEYS, Finding, MisfitAnswer, UnreadableAnswer, builtin, read_findings
 from evalgate.support.errors import brief
 
 _NUMBERS = {int, float}
@@ -16,10 +16,6 @@ _PLAIN = {str, int, float, bool, list, dict}
 _MOST_WRAPPINGS = 3
 _SHAPES = "a class, findings, a mapping of class to score, or a row of scores"
 _NEEDS_CLASSES = "Name the class of each position in 'corpus.classes'"
-
-
-class MisfitAnswer(UnreadableAnswer):
-    """It has the shape of an answer, so a stream must not skip it as noise."""
 
 
 class ClassReader:
@@ -64,11 +60,13 @@ class ClassReader:
             raise UnreadableAnswer(f"{brief(items)} is not a list of labels or findings")
         return list(map(self._finding, items))
 
-    def with_classes(self, findings: list[Finding]) -> list[Finding]:
+    @staticmethod
+    def with_classes(findings: list[Finding]) -> list[Finding]:
         for found in findings:
             if found.label is None:
                 raise MisfitAnswer(
                     f"the finding {brief(found.as_mapping())} has no class. Give it a 'label', "
+                    "name that key in 'detector.fields', "
                     "or if its keys are classes, list them in 'corpus.classes'"
                 )
         return findings

@@ -6,7 +6,8 @@ from typing import Annotated, Any, Literal, get_type_hints
 
 import msgspec
 
-from evalgate.model.reading import Reading
+from evalgate.model.answer_fields import FIELD_KEYS
+from evalgate.model.reading import AnswerReader, Reading
 
 Role = Literal["detector", "validator", "constraints"]
 Schema = dict[str, Any]
@@ -41,6 +42,15 @@ class DetectorSettings(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=
     timeout: Annotated[float, key("Seconds a case; for a scanner, the whole scan.", **_SECONDS)] = 300
     load_timeout: Annotated[float, key("Seconds that loading may take.", **_SECONDS)] = 600
     threshold: Annotated[float | None, key("Drop findings that score under this.", type="number")] = None
+    fields: Annotated[
+        dict[str, str],
+        key(
+            "Where an answer has each of a finding's keys, and with flag its yes or no. A key, or a dotted path.",
+            type="object",
+            properties=dict.fromkeys(FIELD_KEYS, NAME),
+            additionalProperties=False,
+        ),
+    ] = {}
     sources: Annotated[tuple[str, ...], key("More files for the fingerprint.", **like("paths"))] = ()
     suffix: Annotated[
         str | None, key("The kind of file in {file} and {dir}, such as .py.", type="string", pattern="^[^/]+$")
@@ -50,6 +60,9 @@ class DetectorSettings(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=
         tuple[int, ...],
         key("Exit codes that are no error.", type=["array", "integer"], items={"type": "integer"}, minItems=1),
     ] = (0,)
+
+    def reader(self, reading: Reading) -> AnswerReader:
+        return AnswerReader(reading, self.fields, has_threshold=self.threshold is not None)
 
     @property
     def modules_run(self) -> list[str]:

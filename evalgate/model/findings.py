@@ -43,6 +43,10 @@ class UnreadableAnswer(ValueError):
     pass
 
 
+class MisfitAnswer(UnreadableAnswer):
+    """It has the shape of an answer, so a stream must not skip it as noise."""
+
+
 def read_findings(value: Any) -> list[Finding]:
     if type(value) is not list:
         value = builtin(value)

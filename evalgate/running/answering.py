@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from time import perf_counter
@@ -12,10 +13,11 @@ import msgspec
 from msgspec.structs import replace
 
 from evalgate.detectors import registry
-from evalgate.detectors.base import CannotStart, CaseError, Detector, Reply, Surroundings, as_answer, joined
+from evalgate.detectors.base import CannotStart, CaseError, Detector, ReadAnswer, Reply, Surroundings, as_answer, joined
 from evalgate.model.answers import ANSWERS, RECORDS, Answer, Exchange, Record, failure, packed
 from evalgate.model.detector_settings import DetectorSettings, Job
 from evalgate.model.findings import Finding, UnreadableAnswer, is_yes_or_no
+from evalgate.model.reading import KEEP
 from evalgate.running.wire import CALLS, IS_LOADING
 from evalgate.support import limits
 from evalgate.support.errors import brief
@@ -37,10 +39,12 @@ class Answerer:
     ) -> None:
         """`value_of` makes an input from its source, by default a line of JSON. `stops` are no error of a case."""
         self.job, self.slot, self.value_of, self.stops = job, slot, value_of, stops
-        self.read = job.reading.verdict if job.role == "validator" else job.reading.findings
+        self.reads = [_reader(job, settings) for settings in job.members]
         self.closers: list[Callable[[], None]] = []
-        surroundings = Surroundings(job.role, Path(job.folder), scratch, self.loading, self.closers.append, self.read)
-        self.detectors = [build(settings, surroundings) for settings in job.members]
+        around = partial(Surroundings, job.role, Path(job.folder), scratch, self.loading, self.closers.append)
+        self.detectors = [
+            build(settings, around(_reader(job, replace(settings, threshold=None)))) for settings in job.members
+        ]
         self.takes_booleans_as_they_are = len(job.members) == 1 and not job.reading.one_class
         self.trace: list[Exchange] | None = None
         self.loading_seconds = self.seconds = 0.0
@@ -77,17 +81,18 @@ class Answerer:
         if exchange:
             self.trace = [*(self.trace or ()), replace(exchange, stage=self.job.role)]
 
+    def answer_of(self, member: int, reply: object) -> Answer:
+        return as_answer(reply, self.job.members[member].threshold, self.reads[member])
+
     def detect(self, case: int, source: Any, _: bytes, file_name: str | None) -> Record:
         self.trace, self.seconds = None, 0.0
         try:
             first = self.call(0, source, None, file_name)
             if self.takes_booleans_as_they_are and type(first) is bool:
                 return Record(case, FLAGGED if first else CLEAN, round(self.seconds, 7))
-            answers = [as_answer(first, self.job.members[0].threshold, self.read)]
+            answers = [self.answer_of(0, first)]
             for member in range(1, len(self.detectors)):
-                answers.append(
-                    as_answer(self.call(member, source, None, file_name), self.job.members[member].threshold, self.read)
-                )
+                answers.append(self.answer_of(member, self.call(member, source, None, file_name)))
             return Record(case, _bounded(joined(answers)), round(self.seconds, 7), trace=self.trace)
         except BaseException as error:
             return self.failed(case, error, None)
@@ -97,7 +102,7 @@ class Answerer:
         self.trace, self.seconds = None, seconds
         try:
             reply = _drained(reply) if isinstance(reply, Iterator) else reply
-            return Record(case, _bounded(as_answer(reply, self.job.members[0].threshold, self.read)), round(seconds, 7))
+            return Record(case, _bounded(self.answer_of(0, reply)), round(seconds, 7))
         except BaseException as error:
             return self.failed(case, error, None)
 
@@ -117,17 +122,22 @@ class Answerer:
 
     def validate(self, answer: Answer, source: Any, file_name: str | None) -> Answer:
         kept: list[Finding] = []
+        kept_unscored = False
         scores_its_verdict = registry.kind_of(self.job).is_model
         for found in answer.findings:
             outcomes: list[Finding] = []
             for member, settings in enumerate(self.job.members):
                 reply = self.call(member, source, found, file_name)
-                for result in as_answer(reply, settings.threshold, self.read).findings:
-                    bare = replace(result, score=None) if scores_its_verdict else result
-                    if (outcome := found if bare == Finding() else result) not in outcomes:
+                for result in self.answer_of(member, reply).findings:
+                    kept_unscored |= settings.threshold is not None and result.score is None
+                    bare = replace(result, score=None)
+                    keeps = bare == KEEP or (bare if scores_its_verdict else result) == Finding()
+                    if (outcome := found if keeps else result) not in outcomes:
                         outcomes.append(outcome)
             kept += self.job.reading.checked(outcomes)
-        return answer if kept == answer.findings else Answer(kept, None, answer.all_candidates(), answer.findings)
+        if kept != answer.findings:
+            answer = Answer(kept, None, answer.all_candidates(), answer.findings)
+        return replace(answer, kept_unscored=kept_unscored)
 
     def constrain(self, answer: Answer, source: Any, file_name: str | None) -> Answer:
         meets = {
@@ -149,6 +159,11 @@ class Answerer:
             message, stderr = describe_exception(error, self.job.folder)
         answer = packed(failure(with_stage_named(self.job, message), before))
         return Record(case, answer, round(self.seconds, 7), trace=self.trace, stderr=stderr or "")
+
+
+def _reader(job: Job, settings: DetectorSettings) -> ReadAnswer:
+    reader = settings.reader(job.reading)
+    return reader.verdict if job.role == "validator" else reader.findings
 
 
 def following(before: Record, after: Record, job: Job) -> Record:

@@ -29,13 +29,14 @@ def answer_here(
     cases: Cases,
     reading: Reading,
     input_of: Callable[[int], object] | None = None,
+    fields: dict[str, str] | None = None,
 ) -> Iterator[Answered]:
     """Answers every case, in order. With `batch`, the function gets lists of up to that many inputs."""
     if batch is not None and batch < 1:
         raise ValueError(f"a batch of {batch} holds no case")
     input_of = input_of or cases.input
     detector = as_detector(function, options or {}, gets_lists=batch is not None)
-    settings = DetectorSettings(kind="python", threshold=threshold, timeout=math.inf)
+    settings = DetectorSettings(kind="python", threshold=threshold, fields=fields or {}, timeout=math.inf)
     answerer = Answerer(
         Job("detector", (settings,), str(Path.cwd()), reading=reading),
         Path(),

@@ -13,6 +13,7 @@ from evalgate.model.cases import Cases
 from evalgate.model.detector_settings import Job, Role, Stage
 from evalgate.model.reading import Reading
 from evalgate.model.settings import Spec
+from evalgate.model.yes_no import WORDS
 from evalgate.running.feed import Answered, ModuleWatcher
 from evalgate.support.errors import EvalgateError, suggest
 from evalgate.support.lines import Indices, Lines
@@ -91,4 +92,10 @@ AnyStep = Step | Replay | InProcess
 
 
 def reading_for(spec: Spec, cases: Cases) -> Reading:
-    return Reading(one_class=spec.task == "classification", classes=cases.classes)
+    one_class, vocabulary = spec.task == "classification", cases.vocabulary
+    # Cases that all expect [] may be the clean part of a corpus with labels.
+    yes_no = vocabulary.is_yes_no and not one_class and any(expected != b"[]" for expected in cases.expected)
+    word_labels = WORDS.keys() & {label.lower() for label in (*vocabulary.labels, *cases.classes)}
+    return Reading(
+        one_class, cases.classes, yes_no, spec.corpus.positive, cases.clean_label, tuple(sorted(word_labels))
+    )

@@ -10,6 +10,7 @@ import msgspec
 from evalgate.detectors.kinds.python_kind import check_function
 from evalgate.detectors.registry import KINDS
 from evalgate.model.figures import RATE
+from evalgate.model.redaction import redacted_level
 from evalgate.model.settings import Baseline, CorpusSettings, DeterminismGate, Fields, Scoring, Spec, Statistics
 from evalgate.spec.gates import read_gates
 from evalgate.spec.schema import validate
@@ -46,7 +47,8 @@ def parse_spec(text: str, source: str, *, is_new: bool = True) -> Spec:
     if is_new:
         validate(documents[0], source)
     top = Section(documents[0], source, "spec", 1, is_new)
-    scoring = _scoring(top.child("scoring"))
+    redact = top.values.get("redact") is True
+    scoring = _scoring(top.child("scoring"), redact)
     setup = Section(top.values, source, "setup", top.child("setup").line, is_new)
     spec = top.build(
         Spec,
@@ -55,7 +57,7 @@ def parse_spec(text: str, source: str, *, is_new: bool = True) -> Spec:
         text=text,
         setup=[setup.argv("setup", command) for command in setup.listed("setup")],
         corpus=_corpus(top),
-        detector=read_stage(top.child("detector"), "detector"),
+        detector=read_stage(top.child("detector"), "detector", redact=redact),
         validator=read_stage(top.child("validator"), "validator") if "validator" in top else None,
         gates=(),
         scoring=scoring,
@@ -132,7 +134,7 @@ def _check_label_is_no_input(fields: Fields, section: Section) -> None:
             section.lint("input", f"{problem} List only the fields that it may see in 'input'.")
 
 
-def _scoring(section: Section) -> Scoring:
+def _scoring(section: Section, redact: bool) -> Scoring:
     overlap = section.amount("min_overlap", RATE)
     if overlap and section.values.get("match") != "overlap":
         section.lint("min_overlap", "'min_overlap' needs 'match: overlap'. Add it.")
@@ -141,4 +143,8 @@ def _scoring(section: Section) -> Scoring:
         check_function(constraints, name)
     texts = ("labels", "ignore", "ignore_levels", "aliases")
     scoring = section.build(Scoring, texts=texts, min_overlap=None)
-    return msgspec.structs.replace(scoring, min_overlap=overlap.value if overlap else None)
+    levels = scoring.ignore_levels
+    if redact:
+        # A redacted run holds only the hash of a level that is no usual severity.
+        levels = tuple(dict.fromkeys([*levels, *map(redacted_level, levels)]))
+    return msgspec.structs.replace(scoring, min_overlap=overlap.value if overlap else None, ignore_levels=levels)

@@ -6,14 +6,14 @@ from evalgate.spec.section import Section
 from evalgate.support.yamltext import Mapping, as_text, plain
 
 
-def read_stage(section: Section, role: Role) -> Stage:
+def read_stage(section: Section, role: Role, *, redact: bool = False) -> Stage:
     if ("by" in section) != ("variants" in section):
         section.lint("by", "'by' names a tag and 'variants' gives the settings of its values. Add both.")
     if "by" not in section or "variants" not in section:
-        return Stage({"": (_settings(section, role),)}, line=section.line)
+        return Stage({"": (_settings(section, role, redact),)}, line=section.line)
     listing = section.child("variants")
     variants = {
-        value: tuple(_settings(_overridden(section, overrides), role) for overrides in listing.listed(value))
+        value: tuple(_settings(_overridden(section, overrides), role, redact) for overrides in listing.listed(value))
         for value in listing.values
     }
     stage = Stage(variants, as_text(section.values["by"]), section.line)
@@ -32,7 +32,7 @@ def _overridden(base: Section, overrides: Mapping) -> Section:
     return base.within(merged)
 
 
-def _settings(section: Section, role: Role) -> DetectorSettings:
+def _settings(section: Section, role: Role, redact: bool) -> DetectorSettings:
     names = [name for name in KINDS if name in section]
     if len(names) != 1:
         found = f"it has {' and '.join(names)}" if names else "it has none"
@@ -42,4 +42,6 @@ def _settings(section: Section, role: Role) -> DetectorSettings:
         section.lint(kind.name, f"a validator sees one finding at a time, which '{kind.name}' cannot do.")
     section.allow_only({kind.name, *kind.keys}, f"the kind '{kind.name}'")
     given = {"kind": kind.name, "sources": section.listed("sources")} | plain(kind.read(section, role))
-    return section.build(kind.settings, texts=kind.text_keys, **given)
+    if "fields" in section and given.get("output", "json") != "json":
+        section.lint("fields", f"'fields' names the keys of JSON answers, and this one's output is {given['output']}.")
+    return section.build(kind.settings, texts=kind.text_keys, redact=redact, **given)

@@ -1,10 +1,21 @@
 """The ways in which we end without a verdict, and help for wording them."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 
 
 class EvalgateError(Exception):
     """No verdict can be given. The message says where the cause is and how to cure it."""
+
+    def __init__(self, message: str = "", *, cure: str = "") -> None:
+        """A `cure` quotes no data, so `redact` leaves it readable."""
+        super().__init__(f"{message} {cure}" if cure else message)
+        self.cure = cure
+
+
+class DataFreeError(EvalgateError):
+    """Its message quotes nothing that `redact` would withhold."""
 
 
 class SpoiltAnswers(EvalgateError):
@@ -17,6 +28,22 @@ class Interrupted(BaseException):
     def __init__(self, signal_number: int) -> None:
         super().__init__()
         self.signal_number = signal_number
+
+
+@contextmanager
+def withholding_data(files: Iterable[str], redact: bool) -> Iterator[None]:
+    """Under `redact`, an error in reading these files keeps only its place and its cure."""
+    try:
+        yield
+    except EvalgateError as error:
+        if not redact or isinstance(error, DataFreeError):
+            raise
+        message = str(error)
+        name = max(filter(message.startswith, files), key=len, default="")
+        line = re.match(r":\d+|, row \d+", message[len(name) :]) if name else None
+        place = name + line[0] if line else name or "the data"
+        cure = error.cure or "To see why, run it without 'redact' where the data may be shown."
+        raise DataFreeError(f"{place}: this cannot be read, and 'redact' withholds the particulars. {cure}") from None
 
 
 def suggest(name: str, valid: Iterable[str]) -> str:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from evalgate.support import limits
-from evalgate.support.errors import EvalgateError
+from evalgate.support.errors import DataFreeError
 from evalgate.support.text import read_blocks, read_text
 
 _DECODER = msgspec.json.Decoder()
@@ -70,4 +70,4 @@ def _decode(data: bytes, name: str, line: int, cure: str, decoder: Any = _DECODE
         offset = re.search(r"\(byte (\d+)\)", str(error))
         line += data.count(b"\n", 0, int(offset[1]) if offset else len(data.rstrip()))
         problem = re.sub(r"^JSON is malformed: | \(byte \d+\)", "", str(error))
-        raise EvalgateError(f"{name}:{line}: not valid JSON ({problem}). {cure}") from None
+        raise DataFreeError(f"{name}:{line}: not valid JSON ({problem}). {cure}") from None

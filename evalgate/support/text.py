@@ -2,13 +2,14 @@
 
 import gzip
 import io
+import os
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
 
 from evalgate.support import limits
-from evalgate.support.errors import EvalgateError
+from evalgate.support.errors import DataFreeError
 
 _BLOCK_CHARACTERS = 2**18
 
@@ -27,11 +28,11 @@ def read_blocks(
                 rest = file.readline(line_limit + 1)
                 if len(rest) + len(block) - block.rfind("\n") - 1 > line_limit + 1:
                     at = line + block.count("\n")
-                    raise EvalgateError(f"{name}:{at}: longer than the limit of {limits.size(line_limit)}. Split it.")
+                    raise DataFreeError(f"{name}:{at}: longer than the limit of {limits.size(line_limit)}. Split it.")
                 block = (block + rest) if total else (block + rest).removeprefix("\ufeff")
                 total += len(block) + 1
                 if packed and total > most:
-                    raise EvalgateError(
+                    raise DataFreeError(
                         f"{name}:{line}: it expands over {limits.GZIP_RATIO} times, to more than the limit of "
                         f"{limits.size(limits.GZIP_FREE_BYTES)}. If that is right, unpack it first."
                     )
@@ -40,19 +41,22 @@ def read_blocks(
                 line += block.count("\n")
     except UnicodeError:
         raise _wrong_encoding(name, line, encoding) from None
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise EvalgateError(f"{name}:{line}: not a whole gzip file ({error}). Compress it again.") from None
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        raise DataFreeError(f"{name}:{line}: not a whole gzip file. Compress it again.") from None
     except OSError as error:
-        raise EvalgateError(f"{name}: cannot be read: {error.strerror}. Check the path.") from None
+        raise DataFreeError(f"{name}: cannot be read: {error.strerror}. Check the path.") from None
 
 
 def read_text(path: Path, name: str, encoding: str | None, limit: int, *, newline: str | None = None) -> str:
+    cure = "Split it, or use JSONL, which has no limit on the file."
+    too_large = DataFreeError(f"{name}: larger than the limit of {limits.size(limit)} for its format. {cure}")
+    if os.path.isfile(path) and path.stat().st_size > limit:  # noqa: PTH113
+        raise too_large
     blocks, total = [], 0
     for _, block in read_blocks(path, name, encoding, newline=newline, line_limit=limit):
         total += len(block)
         if total > limit:
-            cure = "Split it, or use JSONL, which has no limit on the file."
-            raise EvalgateError(f"{name}: larger than the limit of {limits.size(limit)} for its format. {cure}")
+            raise too_large
         blocks.append(block)
     return "".join(blocks)
 
@@ -67,8 +71,8 @@ def _check_decoded(block: str, name: str, line: int, encoding: str | None) -> No
         raise _wrong_encoding(name, line + block.count("\n", 0, error.start), encoding) from None
 
 
-def _wrong_encoding(name: str, line: int, encoding: str | None) -> EvalgateError:
-    return EvalgateError(
+def _wrong_encoding(name: str, line: int, encoding: str | None) -> DataFreeError:
+    return DataFreeError(
         f"{name}:{line}: this is not {encoding or 'UTF-8'} text. Save it as UTF-8. A corpus may instead name "
         "its 'encoding': cp1252 for Excel's plain CSV, utf-16 for its Unicode Text."
     )

@@ -40,6 +40,7 @@ def evaluate(
     *,
     fields: Mapping[str, Any] | None = None,
     classes: Any = None,
+    detector_fields: Mapping[str, str] | None = None,
     output: StrPath | None = None,
     **keys: Any,
 ) -> Run:
@@ -47,12 +48,17 @@ def evaluate(
 
     `keys` are the spec's other top-level keys, the detector's `batch`, `threshold` and `options`, and the corpus's
     `positive`, `blank`, `unlabelled` and `separator`. The run is kept only if `output` names a folder.
+    `fields` is the corpus's, and `detector_fields` the detector's.
     """
     clock, batch, options = Clock.start(), keys.pop("batch", None), keys.pop("options", None)
     _check_arguments(detector, batch, options, keys)
     corpus = {"path": "(in memory)", "fields": fields, "classes": classes}
     corpus |= {key: keys.pop(key) for key in _CORPUS_KEYS if key in keys}
-    stage = {"python": f"memory:{_name_of(detector)}", "threshold": keys.pop("threshold", None)}
+    stage = {
+        "python": f"memory:{_name_of(detector)}",
+        "threshold": keys.pop("threshold", None),
+        "fields": detector_fields,
+    }
     try:
         spec = _as_spec(_given({"corpus": _given(corpus), "detector": _given(stage), "gates": gates, **keys}))
         return _evaluate(detector, options, batch, cases, spec, Path(output) if output else None, clock)
@@ -121,7 +127,8 @@ def _evaluate(
             return input_of(corpus.cases.index_of[cases.ids[index]])
 
         own_input = input_of if len(cases) == len(corpus.cases) else of_selected
-        return answer_here(function, options, member.threshold, batch, cases, reading_for(spec, cases), own_input)
+        reading = reading_for(spec, cases)
+        return answer_here(function, options, member.threshold, batch, cases, reading, own_input, member.fields)
 
     with ExitStack() as stack:
         supervisor = stack.enter_context(Supervisor())

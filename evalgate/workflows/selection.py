@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evalgate.corpus.load import Corpus, load_corpus
+from evalgate.corpus.routing import routing_warnings
 from evalgate.model.cases import Cases
 from evalgate.model.settings import Spec
 from evalgate.store.revealed import read_revealed, reveal_key
@@ -48,6 +49,7 @@ def select_from(
         )
     if spec.known_failures and (unknown := [name for name in spec.known_failures if name not in corpus.index_of]):
         warnings.append(f"known_failures names cases that are not in the corpus: {some(unknown)}.")
+    warnings += routing_warnings(spec, corpus)
     formerly = [corpus.ids[index] for index in marked.tolist() if not is_reserved[index]]
     cases = dataclasses.replace(corpus.subset(chosen), reserved=True) if reserved else corpus.subset(chosen)
     return Selection(cases, corpus, formerly, warnings)

@@ -1,0 +1,47 @@
+"""Corpora that are refused, or warned of, before any case is asked."""
+
+import pytest
+from harness import refusal, yes_no
+
+from evalgate.spec.load import load_spec
+from evalgate.support import limits
+from evalgate.support.text import read_text
+from evalgate.workflows.selection import select
+
+ROUTED = {"python": "rules:detect", "by": "kind", "variants": {"true": {}, "false": {}}}
+
+
+def selected(box):
+    return select(load_spec(box / "gates.yaml"), box / "gates.yaml", reserved=False)
+
+
+@pytest.mark.parametrize(
+    ("expected", "tags"),
+    [("kind", "kind"), ("KIND", ["kind"]), ("kind", {"kind": " Kind"}), ("kind", {"kind": 2}), (2, {"kind": "kind"})],
+)
+def test_the_label_cannot_choose_the_variant(box, expected, tags):
+    box.put("cases.csv", "input,kind\na,true\nb,false\n")
+    box.project(corpus={"path": "cases.csv", "fields": {"expected": expected, "tags": tags}}, detector=ROUTED)
+    assert "'by: kind' reads the column of the expected label" in refusal(selected, box)
+
+
+def test_nor_can_a_label_that_is_among_the_tags(box):
+    corpus = {"path": "cases.jsonl", "fields": {"expected": "tags.kind"}}
+    box.project([{"input": "a", "tags": {"kind": True}}], corpus=corpus, detector=ROUTED)
+    assert "'by: kind'" in refusal(selected, box)
+
+
+@pytest.mark.parametrize(("each", "exceptions", "warnings"), [(5, 0, 1), (5, 1, 0), (2, 0, 0)])
+def test_a_tag_that_copies_the_label_gets_a_warning(box, each, exceptions, warnings):
+    cases = yes_no(hits=each, kind="true") + yes_no(quiet=each, misses=exceptions, kind="false")
+    box.project(cases, detector=ROUTED)
+    assert sum("determine each other" in warning for warning in selected(box).warnings) == warnings
+
+
+@pytest.mark.parametrize("name", ["cases.json", "cases.yaml"])
+def test_a_huge_file_is_refused_unread(box, name):
+    # A hole of zeros: reading any of it would give a complaint about the encoding.
+    with (box / name).open("wb") as file:
+        file.truncate(2 * limits.JSON_FILE_BYTES)
+    assert "larger than the limit" in refusal(selected, box.project(corpus=name))
+    assert read_text(box.put(name, "[]"), name, None, 2) == "[]"
