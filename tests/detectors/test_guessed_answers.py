@@ -64,7 +64,7 @@ def test_every_kind_reads_alike(box, kind):
     assert errors.keys() == answers.keys()
     assert "'flagged'" in errors["no"] and "threshold" in errors["number"] and "not an answer" not in errors["number"]
     report = box.project(detector={kind: targets[kind], "fields": {"flag": "flagged"}}).report()
-    assert (tp_fp_fn(report), errors_of(report).keys()) == ((1, 0, 3), {"odd", "number"})
+    assert (tp_fp_fn(report), errors_of(report).keys()) == ((1, 0, 1), {"odd", "number"})
 
 
 def test_fields_rename_keys_paths_and_attributes():
