@@ -110,7 +110,7 @@ def test_a_stream_that_dies_before_reading_gives_no_verdict(box):
 
 def test_predictions(box):
     rows = [{"id": "hit0", "findings": True, "seconds": 2, "error": None}, {"id": "hit1", "error": "no credit"}]
-    box.put("p.jsonl", [*rows, {"id": "hit2"}, {"id": "hit3", "findings": 1}, {"id": "other", "findings": []}])
+    box.put("p.jsonl", [*rows, {"id": "hit2"}, {"id": "hit3", "findings": 7}, {"id": "other", "findings": []}])
     cases = [*yes_no(hits=5, set="a"), said("other", True, None, set="b")]
     report = box.project(cases, detector={"predictions": "p.jsonl"}).report(where={"set": "a"})
     assert (sorted(errors_of(report)), report.runtime.mean_s) == (["hit1", "hit2", "hit3", "hit4"], 2)
