@@ -4,6 +4,7 @@ import msgspec
 
 from evalgate.detectors.registry import KINDS
 from evalgate.judging.listing import Listing
+from evalgate.judging.unscored import unscored_verdicts
 from evalgate.model.report import Provenance
 from evalgate.model.saved import Facts, Git
 from evalgate.model.settings import Spec
@@ -44,6 +45,7 @@ def warnings(facts: Facts, spec: Spec, whole: CaseSample, listing: Listing) -> l
         found.append(f"Formerly reserved, and ordinary since they were revealed: {some(formerly, 20)}.")
     if scores.has_unscored and any(member.threshold is not None for member in spec.detector.members):
         found.append("Some findings have no score, so 'threshold' kept them.")
+    found += unscored_verdicts(spec, listing.records)
     completed = [outcome for outcome in scores.outcomes if outcome.labelled and not outcome.error]
     if all(each.tp or each.fp for each in completed) and any(not each.tp and not each.fn for each in completed):
         found.append("Every case was flagged. Any label is a finding: put one that means clean in scoring.ignore.")

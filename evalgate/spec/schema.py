@@ -3,13 +3,15 @@
 import json
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
-
-from jsonschema import Draft202012Validator, ValidationError
+from typing import TYPE_CHECKING, Any
 
 from evalgate.detectors.registry import KINDS
+from evalgate.spec.quick_check import is_plainly_valid
 from evalgate.support.errors import EvalgateError, brief, suggest
 from evalgate.support.yamltext import Items, Mapping, plain
+
+if TYPE_CHECKING:
+    from jsonschema import ValidationError
 
 _TYPE_WORDS = {
     "string": "text",
@@ -54,14 +56,18 @@ def schema_text() -> str:
 
 
 def validate(document: Any, source: str) -> None:
-    validator = Draft202012Validator(schema())
-    faults = [_describe(error, document) for error in validator.iter_errors(plain(document))]
+    rules, values = schema(), plain(document)
+    if is_plainly_valid(values, rules):
+        return
+    from jsonschema import Draft202012Validator
+
+    faults = [_describe(error, document) for error in Draft202012Validator(rules).iter_errors(values)]
     if faults:
         _, line, message = min(faults)
         raise EvalgateError(f"{source}:{line}: {message}")
 
 
-def _describe(error: ValidationError, document: Any) -> tuple[int, int, str]:
+def _describe(error: "ValidationError", document: Any) -> tuple[int, int, str]:
     """A rank, a line and a message. A misspelt key ranks first, as it also causes a missing one."""
     path = list(error.absolute_path)
     subject = f"'{'.'.join(map(str, path))}'" if path else "the spec"

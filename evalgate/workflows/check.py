@@ -12,6 +12,7 @@ from evalgate.model.settings import Spec, TaskName
 from evalgate.running.steps import Step
 from evalgate.scoring.composition import compose, corpus_warnings
 from evalgate.spec.load import load_spec
+from evalgate.support.errors import withholding_data
 from evalgate.workflows.selection import select
 
 
@@ -44,11 +45,12 @@ def check(spec_path: Path, training_sets: tuple[Path, ...], training_field: str 
     task = task_for(spec, cases)
     composition = compose(cases, task.matcher)
     warnings = corpus_warnings(cases, composition, task) + warnings + fit.spec_warnings(spec)
-    seen = [
-        Seen(corpus.ids[case] if corpus.ids[case] in cases.index_of else None, place, exact)
-        for training in training_sets
-        for case, place, exact in find_overlaps(corpus, spec.corpus, training, training_field)
-    ]
+    with withholding_data(map(str, training_sets), spec.redact):
+        seen = [
+            Seen(corpus.ids[case] if corpus.ids[case] in cases.index_of else None, place, exact)
+            for training in training_sets
+            for case, place, exact in find_overlaps(corpus, spec.corpus, training, training_field)
+        ]
     return Checked(
         spec,
         task.name,
