@@ -1,6 +1,7 @@
 """Judges each gate by its kind."""
 
 from evalgate.gates.command import describe_runs, judge_command
+from evalgate.gates.corpus_drop import judge_corpus_drop
 from evalgate.gates.determinism import describe_repeats, judge_determinism
 from evalgate.gates.metric import judge_metric
 from evalgate.model.report import GateResult, Repeat
@@ -16,7 +17,7 @@ def judge_gate(gate: Gate, evidence: Evidence) -> GateResult:
     if isinstance(gate, DeterminismGate):
         return judge_determinism(gate, evidence)
     assert isinstance(gate, MetricGate)
-    return judge_metric(gate, evidence)
+    return judge_corpus_drop(gate, evidence) or judge_metric(gate, evidence)
 
 
 def repeats_of(gate: Gate, evidence: Evidence) -> list[Repeat]:

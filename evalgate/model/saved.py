@@ -80,12 +80,25 @@ class CommandResult(msgspec.Struct, frozen=True):
     runs: list[CommandRun]
 
 
+class CaseGroup(msgspec.Struct, frozen=True, array_like=True):
+    """Cases that no count of the corpus tells apart. It holds no id and no input."""
+
+    tags: dict[str, str]
+    expected: bool | tuple[str | None, ...]
+    """Yes or no, or the labels of the expected findings."""
+    cases: int
+    shared_inputs: list[int]
+    """For each of these cases whose input occurs again in the corpus, a number for that input."""
+
+
 class BaselineRecord(msgspec.Struct, frozen=True):
     name: str
     has_spec: bool = True
     fingerprint: dict[str, str] = {}
     edited_cases: list[str] | None = None
     edited_gates: list[str] | None = None
+    corpus: list[CaseGroup] | Literal["unreadable"] | None = None
+    """The labelled cases of a git ref's own corpus."""
 
 
 class Results(msgspec.Struct, frozen=True, kw_only=True):

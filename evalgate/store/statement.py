@@ -3,10 +3,11 @@
 from typing import Any
 
 from evalgate.model.report import Report
+from evalgate.model.saved import RUN_FORMAT
 from evalgate.store import files
 
 
-def statement(report: Report, hashes: dict[str, str]) -> dict[str, Any]:
+def statement(report: Report, hashes: dict[str, str], run_format: int = RUN_FORMAT) -> dict[str, Any]:
     def named(status: str) -> list[str]:
         return [gate.name for gate in report.gates if gate.status == status]
 
@@ -15,7 +16,12 @@ def statement(report: Report, hashes: dict[str, str]) -> dict[str, Any]:
 
     subjects = [described(name) for name in sorted(hashes)]
     git, provenance = report.provenance.git, report.provenance
-    is_whole = not (provenance.partial or provenance.replay)
+    # Format 1 made no difference for reserved cases, and its statements must still verify.
+    is_reserved = provenance.reserved and run_format > 1
+    is_whole = not (provenance.partial or provenance.replay or is_reserved)
+    spec = described(files.SPEC)
+    if is_reserved:
+        spec["annotations"] = {"cases": "reserved"}
     # Anything less than a whole run of a clean tree says nothing about the commit.
     if git and git.commit and not git.dirty and is_whole:
         subjects.append({"name": "source", "digest": {"gitCommit": git.commit}})
@@ -25,7 +31,7 @@ def statement(report: Report, hashes: dict[str, str]) -> dict[str, Any]:
         "predicateType": "https://in-toto.io/attestation/test-result/v0.1",
         "predicate": {
             "result": "FAILED" if not report.passed else "PASSED" if is_whole and not named("warn") else "WARNED",
-            "configuration": [described(files.SPEC)],
+            "configuration": [spec],
             "passedTests": named("pass"),
             "warnedTests": named("warn"),
             "failedTests": named("fail"),

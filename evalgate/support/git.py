@@ -3,6 +3,7 @@
 import os
 import subprocess
 from pathlib import Path
+from typing import NamedTuple
 
 from evalgate.support.errors import EvalgateError
 
@@ -23,7 +24,7 @@ def ask(folder: Path, *arguments: str) -> str | None:
 
 
 def tell(folder: Path, *arguments: str) -> str:
-    environment = {**own_environment(), "GIT_OPTIONAL_LOCKS": "0"}
+    environment = {**own_environment(), "GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"}
     try:
         done = subprocess.run(
             ["git", *arguments], cwd=folder, env=environment, capture_output=True, stdin=subprocess.DEVNULL
@@ -31,19 +32,65 @@ def tell(folder: Path, *arguments: str) -> str:
     except OSError as error:
         raise EvalgateError(f"git cannot be run: {error.strerror}. Install it.") from None
     if done.returncode:
-        raise EvalgateError(f"git failed: {done.stderr.decode(errors='replace').strip()}")
+        raise EvalgateError(f"git failed: {' '.join(done.stderr.decode(errors='replace').split())}")
     return os.fsdecode(done.stdout).removesuffix("\n")
 
 
-def check_out(top: Path, commit: str, destination: Path) -> None:
+def top_of(folder: Path) -> Path | None:
+    """None outside a repository. Any other failure is raised in git's words, which hold the cure."""
+    if not any((parent / ".git").exists() for parent in (folder, *folder.parents)):
+        return None
+    try:
+        return Path(tell(folder, "rev-parse", "--show-toplevel")).resolve()
+    except EvalgateError as error:
+        if "not a git repository (or any" in str(error):
+            return None
+        raise
+
+
+def names(folder: Path, command: str, *arguments: str) -> list[str]:
+    """What a command lists, or nothing if it fails, as grep does without a match."""
+    return (ask(folder, command, "-z", *arguments) or "").split("\0")[:-1]
+
+
+class Entry(NamedTuple):
+    flag: str
+    mode: str
+    object: str
+    path: str
+
+    @property
+    def is_submodule(self) -> bool:
+        return self.mode == "160000"
+
+    @property
+    def is_link(self) -> bool:
+        return self.mode == "120000"
+
+    @property
+    def is_hidden_from_status(self) -> bool:
+        """By assume-unchanged or skip-worktree."""
+        return self.flag == "S" or self.flag.islower()
+
+
+def index_of(top: Path) -> list[Entry]:
+    lines = (line.split("\t", 1) for line in tell(top, "ls-files", "-z", "-v", "--stage").split("\0")[:-1])
+    return [Entry._make([*about.split()[:3], path]) for about, path in lines]
+
+
+def store_of(top: Path) -> Path:
+    """The folder that holds a repository's objects."""
+    return (top / tell(top, "rev-parse", "--git-common-dir")).resolve()
+
+
+def check_out(store: Path, commit: str, destination: Path) -> None:
     """A repository of its own that borrows the objects. Unlike a worktree, it leaves no trace in the user's."""
-    common = (top / tell(top, "rev-parse", "--git-common-dir")).resolve()
-    tell(destination, "init", "-q", "--template=", f"--object-format={tell(top, 'rev-parse', '--show-object-format')}")
-    (destination / ".git/objects/info/alternates").write_bytes(bytes(common / "objects") + b"\n")
-    if (common / "shallow").exists():
-        (destination / ".git/shallow").write_bytes((common / "shallow").read_bytes())
-    settings = ("-c", f"core.hooksPath={os.devnull}", "-c", f"lfs.storage={common / 'lfs'}")
-    tell(destination, *settings, "checkout", "-q", "--detach", commit)
+    tell(destination, "init", "-q", "--template=", f"--object-format={'sha1' if len(commit) == 40 else 'sha256'}")
+    (destination / ".git/objects/info/alternates").write_bytes(bytes(store / "objects") + b"\n")
+    if (store / "shallow").exists():
+        (destination / ".git/shallow").write_bytes((store / "shallow").read_bytes())
+    settings = ("-c", f"core.hooksPath={os.devnull}", "-c", f"lfs.storage={store / 'lfs'}")
+    tell(destination, *settings, "checkout", "-q", "--no-recurse-submodules", "--detach", commit)
     if missing := tell(destination, "ls-files", "--deleted"):
         raise EvalgateError(
             f"{missing.splitlines()[0]} of {commit[:7]} is not in this partial clone. Fetch it without --filter."

@@ -10,7 +10,7 @@ import sys
 _SIGKILL = 9
 
 
-def _marked(marker: bytes) -> list[int]:
+def marked(marker: bytes) -> list[int]:
     """Processes that left their group but still carry our variable. Only Linux can tell."""
     found = []
     for name in os.listdir("/proc") if os.path.isdir("/proc") else []:
@@ -41,7 +41,7 @@ def main(variable: str, scratch: str) -> None:
             groups.discard(int(line[1:]))
     _kill([-group for group in groups])
     for _ in range(20):
-        strays = _marked(variable.encode() + b"=")
+        strays = marked(variable.encode() + b"=")
         if not strays:
             break
         _kill(strays)

@@ -4,7 +4,8 @@ import os
 import subprocess
 import sys
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Self
 
@@ -15,6 +16,8 @@ class Supervisor:
     def __init__(self) -> None:
         self.scratch = Path(tempfile.mkdtemp(prefix="evalgate-")).resolve()
         self._variable = f"EVALGATE_OWNER_{os.urandom(8).hex()}"
+        self._groups: set[int] = set()
+        self._overrides: Mapping[str, str] = {}
         self._reaper = subprocess.Popen(
             [sys.executable, "-I", "-S", Path(__file__).with_name("reaper.py"), self._variable, self.scratch],
             stdin=subprocess.PIPE,
@@ -32,17 +35,38 @@ class Supervisor:
 
     def environment(self, extra: Mapping[str, str] | None = None) -> dict[str, str]:
         """Ours, with the tools that were installed beside evalgate as a last resort on PATH."""
-        path = os.pathsep.join([os.environ.get("PATH", os.defpath), str(Path(sys.executable).parent)])
-        return {**git.own_environment(), "PATH": path, self._variable: "1", **(extra or {})}
+        own = {**git.own_environment(), **self._overrides}
+        path = os.pathsep.join([own.get("PATH", os.defpath), str(Path(sys.executable).parent)])
+        return {**own, "PATH": path, self._variable: "1", **(extra or {})}
+
+    @contextmanager
+    def overriding(self, variables: Mapping[str, str]) -> Iterator[None]:
+        """Sets these for all that is started meanwhile."""
+        before, self._overrides = self._overrides, variables
+        try:
+            yield
+        finally:
+            self._overrides = before
+
+    def end_all(self) -> bool:
+        """Ends what was left running, and waits until it is gone. Says whether there was any."""
+        from evalgate.support.leftovers import end_leftovers
+
+        had_any = end_leftovers(self._groups, self._variable)
+        for leader in list(self._groups):
+            self.end(leader)
+        return had_any
 
     def new_folder(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self.scratch, prefix=""))
 
     def adopt(self, leader: int) -> None:
+        self._groups.add(leader)
         self._tell(f"+{leader}")
 
     def end(self, leader: int) -> None:
         process.kill_group(leader)
+        self._groups.discard(leader)
         self._tell(f"-{leader}")
 
     def run(

@@ -4,6 +4,7 @@ import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from evalgate.gates.corpus_drop import groups_of, is_corpus_drop
 from evalgate.gates.metric import needs_baseline
 from evalgate.judging.comparison import score_without_errors
 from evalgate.metrics.record import Need
@@ -12,12 +13,14 @@ from evalgate.metrics.selection import task_for
 from evalgate.model.cases import Cases
 from evalgate.model.corpus_changes import edited_since
 from evalgate.model.detector_settings import Role
-from evalgate.model.saved import BASELINE_PASS, BaselineRecord, Choices
+from evalgate.model.saved import BASELINE_PASS, BaselineRecord, Choices, Results
 from evalgate.model.settings import Spec, comparable
 from evalgate.running.passes import Pass
 from evalgate.running.runner import Runner
 from evalgate.running.steps import Replay, Step, reading_for
+from evalgate.scoring.table import score
 from evalgate.store.saved import SavedRun, open_run
+from evalgate.store.writer import RunWriter
 from evalgate.support.errors import EvalgateError
 from evalgate.support.lines import Lines
 from evalgate.support.supervisor import Supervisor
@@ -56,6 +59,8 @@ class RefBaseline:
     checkout: Checkout
     spec: Spec
     """Today's, with all its gates."""
+    judged: Spec
+    """With only the gates of this run."""
     cases: Cases
     """Today's, before --where."""
 
@@ -64,9 +69,21 @@ class RefBaseline:
         return self.checkout.commit
 
     def run(self, runner: Runner, scoring_steps: tuple[Step, ...]) -> BaselineRecord:
-        checkout, earlier = self.checkout, self.checkout.spec
-        if earlier is None:
-            return BaselineRecord(checkout.name, has_spec=False)
+        checkout, earlier, writer = self.checkout, self.checkout.spec, runner.writer
+        record = self._run(earlier, runner, scoring_steps) if earlier else BaselineRecord(checkout.name, has_spec=False)
+        git = writer.manifest.git
+        if git and git.commit == checkout.commit and not git.dirty:
+            writer.caution(
+                f"The baseline {checkout.name} is the very commit being judged, so it can show no drop. "
+                "Name an earlier one."
+            )
+        for caveat in checkout.caveats:
+            writer.caution(f"In the baseline {checkout.name}, {caveat}")
+        return record
+
+    def _run(self, earlier: Spec, runner: Runner, scoring_steps: tuple[Step, ...]) -> BaselineRecord:
+        checkout = self.checkout
+        checkout.note_services(self.spec)
         checkout.set_up()
         reading, stages = reading_for(self.spec, self.cases), [earlier.detector, earlier.validator]
         steps = [
@@ -76,20 +93,41 @@ class RefBaseline:
         ]
         for step in steps:
             step.check_variants(runner.writer.cases, earlier.at(step.stage.line))
-        edited_cases = self._edited_cases(earlier)
-        _run_pass(runner, [*steps, *scoring_steps], self.spec, checkout.name)
+        before = self._own_corpus(earlier)
+        with runner.supervisor.overriding(checkout.variables):
+            _run_pass(runner, [*steps, *scoring_steps], self.spec, checkout.name)
         parts = {name: part for step in steps for name, part in (step.fingerprint | step.loaded).items()}
-        return BaselineRecord(checkout.name, True, parts, edited_cases, _edited_gates(earlier, self.spec))
+        edited_gates = _edited_gates(earlier, self.spec)
+        if before is None:
+            return BaselineRecord(checkout.name, True, parts, None, edited_gates, "unreadable")
+        edited = edited_since(before, self.cases)
+        edited = [""] * len(edited) if self.cases.reserved else edited
+        groups = groups_of(before.subset(before.where(runner.writer.manifest.choices.where)))
+        return BaselineRecord(checkout.name, True, parts, edited, edited_gates, groups)
 
-    def _edited_cases(self, earlier: Spec) -> list[str] | None:
+    def _own_corpus(self, earlier: Spec) -> Cases | None:
+        checkout = self.checkout
         try:
-            before = select(earlier, self.checkout.spec_path, reserved=self.cases.reserved, may_be_empty=True).cases
+            if todays := checkout.borrowing.named_by(earlier.corpus.path):
+                raise EvalgateError(f"{todays[0]} is in the current checkout. Name it relative to the spec.")
+            return select(earlier, checkout.spec_path, reserved=self.cases.reserved, may_be_empty=True).cases
         except EvalgateError as error:
             if any(gate.metric == "edited_cases" for gate in self.spec.metric_gates):
-                raise EvalgateError(f"edited_cases needs the corpus of {self.checkout.name}: {error}") from None
+                raise EvalgateError(f"edited_cases needs the corpus of {checkout.name}: {error}") from None
+            if gate := next(filter(is_corpus_drop, self.judged.metric_gates), None):
+                raise EvalgateError(f"the gate '{gate.name}' needs the corpus of {checkout.name}: {error}") from None
             return None
-        edited = edited_since(before, self.cases)
-        return [""] * len(edited) if self.cases.reserved else edited
+
+
+def empty_baseline_caveats(writer: RunWriter, results: Results, spec: Spec) -> list[str]:
+    """For a whole run, since one shard may well have no true positive."""
+    if not results.baseline or BASELINE_PASS not in results.journals:
+        return []
+    name, records = results.baseline.name, writer.journal(results.journals[BASELINE_PASS][-1]).lines
+    scores = score(writer.cases, records.blocks(), task_for(spec, writer.cases).without_ranks())
+    if len(scores.cases_with(scores.columns.tp)) or not len(scores.cases_with(scores.columns.positive)):
+        return []
+    return [f"The baseline {name} has no true positive, so anything looks good beside it. Check that it really ran."]
 
 
 def find_baseline(
@@ -110,7 +148,7 @@ def find_baseline(
     if not len(cases):
         return None
     if ref:
-        return RefBaseline(check_out(ref, "the baseline", spec_path, supervisor), spec, selected)
+        return RefBaseline(check_out(ref, "the baseline", spec_path, supervisor), spec, judged, selected)
     if not run:
         return None
     saved = open_run(Path(run))

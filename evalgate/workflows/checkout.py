@@ -1,32 +1,30 @@
 """Another commit of the user's repository, checked out apart, with guards against today's code standing in for it."""
 
-import json
-import os
 import re
-import sys
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
 
 from msgspec.structs import replace
 
 from evalgate.corpus.class_names import read_class_names
-from evalgate.detectors.fingerprint import fingerprint, is_installed
-from evalgate.detectors.programs import find_program
-from evalgate.detectors.registry import KINDS
-from evalgate.model.detector_settings import DetectorSettings, Role, Stage
+from evalgate.detectors.fingerprint import fingerprint
+from evalgate.model.detector_settings import Role, Stage
 from evalgate.model.reading import Reading
 from evalgate.model.settings import Spec
 from evalgate.running.steps import Step
 from evalgate.running.user_commands import run_setup
 from evalgate.spec.load import load_spec
-from evalgate.support import git, limits
-from evalgate.support.errors import EvalgateError
+from evalgate.support import git
+from evalgate.support.errors import EvalgateError, some
 from evalgate.support.supervisor import Supervisor
+from evalgate.workflows.borrowing import Borrowing
+from evalgate.workflows.moved_spec import earlier_path
+from evalgate.workflows.ref_variables import variables_for
+from evalgate.workflows.submodules import check_out_submodules
 
-_OUR_ROOT = Path(__file__).resolve().parents[2]
+_SERVICE_MANAGER = re.compile(r"\b(docker|podman|nerdctl|kubectl|helm|systemctl|systemd-run|launchctl|supervisorctl)\b")
 
 
 @dataclass
@@ -39,130 +37,116 @@ class Checkout:
     spec: Spec | None
     """None where that commit has no such spec yet."""
     supervisor: Supervisor
+    caveats: list[str] = field(default_factory=list)
+    """Each goes on from "In the baseline NAME, "."""
+    has_displaced_processes: bool = False
+    """Whether something that today's setup left running was ended to make way."""
 
     @property
     def name(self) -> str:
         return self.commit[:7] if self.commit.startswith(self.ref) else f"{self.ref} @ {self.commit[:7]}"
 
+    @cached_property
+    def borrowing(self) -> Borrowing:
+        return Borrowing(self.current_top, self.spec_path.parent, self.supervisor)
+
+    @cached_property
+    def variables(self) -> dict[str, str]:
+        """What this commit's processes get in place of values that name the current checkout."""
+        found = variables_for(self.borrowing, self.top)
+        self._refuse("code", found.borrowed)
+        self.caveats += found.caveats
+        return found.repointed
+
     def set_up(self) -> None:
         assert self.spec
-        run_setup(self.spec, self.spec_path.parent, self.supervisor)
+        named = self.borrowing.named_by(word for argv in self.spec.setup for word in argv)
+        self._refuse("setup", [path for path in named if self.borrowing.holds_tracked_files(path)])
+        if named:
+            self.caveats.append(f"'setup' names {named[0]}, which is in the current checkout.")
+        # Today's server would keep its port, and answer in place of this commit's.
+        self.has_displaced_processes |= self.supervisor.end_all()
+        with self.supervisor.overriding(self.variables):
+            run_setup(self.spec, self.spec_path.parent, self.supervisor)
+
+    def note_services(self, today: Spec) -> None:
+        if found := _SERVICE_MANAGER.search(" ".join(word for argv in today.setup for word in argv)):
+            self.caveats.append(f"what today's 'setup' started through {found[0]} may still have been answering.")
 
     def step(self, role: Role, stage: Stage, today: Reading) -> Step:
         reading = replace(today, classes=self._classes or today.classes)
         folder, search_path = self.spec_path.parent, self.supervisor.environment()["PATH"]
         for settings in stage.members:
-            for path in self._borrowed_paths(settings, search_path):
-                self._refuse(role, str(path))
+            self._refuse(role, self.borrowing.by_settings(settings))
         try:
             parts = fingerprint(stage, role, folder, search_path, reading)
         except EvalgateError as error:
             raise EvalgateError(
                 f"in {self.name}: {error} A checkout holds only what is committed or made by 'setup'."
             ) from None
-        return Step(role, stage, folder, parts, reading, guard=lambda modules: self._check_modules(role, modules))
+        self._refuse(role, self.borrowing.by_fingerprint(parts))
+        links = [entry.path for entry in git.index_of(self.top) if entry.is_link]
+        if leading_back := [link for link in links if self.borrowing.is_current(self.top / link)]:
+            self.caveats.append(f"today's files may have been read through the link {some(leading_back)}.")
+        return Step(role, stage, folder, parts, reading, guard=Guard(self, role))
 
     @cached_property
     def _classes(self) -> tuple[str, ...]:
         """That commit's model numbers its classes as that commit does."""
         assert self.spec
+        if isinstance(file := self.spec.corpus.classes, str):
+            self._refuse("list of classes", self.borrowing.named_by([file]))
         try:
             return read_class_names(self.spec, self.spec_path.parent)
         except EvalgateError as error:
             raise EvalgateError(f"in {self.name}: {error}") from None
 
-    def _is_current(self, path: Path) -> bool:
-        path = Path(os.path.realpath(path))
-        return (
-            path.is_relative_to(self.current_top)
-            and not path.is_relative_to(self.top)
-            and not self._in_environment(path)
-        )
+    def check_loaded(self, role: Role, loaded: dict[str, str]) -> None:
+        self._refuse(role, self.borrowing.by_loading(loaded))
 
-    def _in_environment(self, path: Path) -> bool:
-        """A virtual environment inside the repository is no part of its code."""
-        return is_installed(path) or any(
-            (parent / "pyvenv.cfg").exists() for parent in path.parents[:3] if parent != self.current_top
-        )
+    def _refuse(self, user: str, borrowed: Iterable[Path | str]) -> None:
+        if first := next(iter(borrowed), None):
+            raise EvalgateError(
+                f"the {user} of {self.name} would use {first}, which comes from the current checkout, "
+                "so today's files would stand in for its own. Name it by a path relative to the spec, "
+                "or build it there in 'setup', and get that into the ref."
+            )
 
-    def _borrowed_paths(self, settings: DetectorSettings, search_path: str) -> Iterator[Path | str]:
-        words = [word.rpartition("=")[2] for word in settings.argv]
-        if KINDS[settings.kind].target_is_file:
-            words.append(settings.target)
-        paths = [Path(word) for word in words if word.startswith(os.sep)]
-        if settings.argv:
-            paths += filter(None, [find_program(settings.argv[0], self.spec_path.parent, search_path)])
-            paths += [
-                Path(entry) for entry in os.environ.get("PYTHONPATH", "").split(os.pathsep) if entry.startswith(os.sep)
-            ]
-            modules = [module.partition(".")[0] for module in settings.modules_run]
-            unshadowed = [name for name in modules if not any(self.spec_path.parent.glob(f"{name}*"))]
-            yield from self._installed_from_current.intersection([Path(settings.argv[0]).name, *unshadowed])
-            paths += [
-                Path(found)
-                for word in settings.argv
-                for found in re.findall(rf"{re.escape(str(self.current_top))}/[^\s'\"]*", word)
-            ]
-            # What a script imports cannot be seen, so any way for it to import today's code counts.
-            if Path(settings.argv[0]).name.startswith("python"):
-                yield from (f"the installed '{name}'" for name in sorted(self._installed_from_current))
-                paths += self._import_path_of(settings.argv[0])
-        yield from filter(self._is_current, paths)
 
-    def _import_path_of(self, python: str) -> list[Path]:
-        probe = [python, "-c", "import sys; print(*sys.path[1:], sep='\\n')"]
-        listed = self.supervisor.run(probe, self.spec_path.parent, timeout=60, stdout_limit=limits.MIB).stdout
-        return [
-            path for path in map(Path, os.fsdecode(listed).splitlines()) if path.is_absolute() and path != _OUR_ROOT
-        ]
+@dataclass(frozen=True)
+class Guard:
+    """Sees what the workers of a checkout's step load."""
 
-    @cached_property
-    def _installed_from_current(self) -> set[str]:
-        """The top-level modules and commands that pip installed from the current checkout."""
-        from importlib.metadata import distributions
+    checkout: Checkout
+    role: Role
 
-        names: set[str] = set()
-        for package in distributions(path=[entry for entry in sys.path if is_installed(Path(entry))]):
-            origin = urlsplit(json.loads(package.read_text("direct_url.json") or "{}").get("url", ""))
-            if (
-                origin.scheme == "file"
-                and package.name != "evalgate-detectors"
-                and self._is_current(Path(unquote(origin.path)))
-            ):
-                names |= {file.parts[0].removesuffix(".py") for file in package.files or ()}
-                names |= {
-                    name for point in package.entry_points for name in (point.name, point.module.partition(".")[0])
-                }
-                names.add(package.name.replace("-", "_"))
-        return names
-
-    def _check_modules(self, role: Role, modules: dict[str, str]) -> None:
-        for module, file in modules.items():
-            if self._is_current(Path(file)) or (
-                is_installed(Path(file)) and module.partition(".")[0] in self._installed_from_current
-            ):
-                self._refuse(role, f"the module '{module}' ({file})")
-
-    def _refuse(self, role: Role, borrowed: str) -> None:
-        raise EvalgateError(
-            f"the {role} of {self.name} would use {borrowed}, which comes from the current checkout, "
-            "so today's code would stand in for it. Name the code by a path relative to the spec, "
-            "or build it there in 'setup', and get that into the ref."
-        )
+    def __call__(self, loaded: dict[str, str]) -> None:
+        self.checkout.check_loaded(self.role, loaded)
 
 
 def check_out(ref: str, flag: str, spec_path: Path, supervisor: Supervisor) -> Checkout:
     folder = spec_path.parent
-    found = git.ask(folder, "rev-parse", "--show-toplevel")
-    if found is None:
+    try:
+        current_top = git.top_of(folder)
+    except EvalgateError as error:
+        raise EvalgateError(f"{flag} '{ref}' cannot be read: {error}") from None
+    if current_top is None:
         raise EvalgateError(f"{flag} '{ref}' needs the spec to be in a git repository, and {folder} is in none.")
     commit = git.ask(folder, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
     if not commit:
         raise EvalgateError(
             f"{flag} '{ref}' is not a commit here. Fetch it; with actions/checkout, set fetch-depth: 0."
         )
-    current_top, top = Path(found).resolve(), supervisor.new_folder()
-    git.check_out(current_top, commit, top)
-    relative = spec_path.relative_to(current_top)
+    top, store, relative = supervisor.new_folder(), git.store_of(current_top), spec_path.relative_to(current_top)
+    git.check_out(store, commit, top)
+    caveats = []
+    try:
+        if empty := list(check_out_submodules(top, current_top, store)):
+            caveats.append(f"the submodule {some(empty)} was empty, as it is in the current checkout.")
+        if not (top / relative).exists() and (earlier := earlier_path(relative, commit, current_top, top)):
+            caveats.append(f"the spec is {earlier}, which was taken for today's {relative}.")
+            relative = earlier
+    except EvalgateError as error:
+        raise EvalgateError(f"{flag} '{ref}': {error}") from None
     spec = load_spec(top / relative, f"{ref}:{relative}") if (top / relative).exists() else None
-    return Checkout(ref, commit, current_top, top, top / relative, spec, supervisor)
+    return Checkout(ref, commit, current_top, top, top / relative, spec, supervisor, caveats)

@@ -12,8 +12,11 @@ from evalgate.running.runner import Runner
 from evalgate.running.user_commands import run_command_gate
 from evalgate.support.errors import EvalgateError
 from evalgate.support.process import quoted_log
+from evalgate.workflows.installed_copies import check_installed_copies
 from evalgate.workflows.plan import Plan
 from evalgate.workflows.provenance import now
+from evalgate.workflows.tree_watch import TreeWatch
+from evalgate.workflows.validator_ref import validator_turn
 
 
 class Clock(NamedTuple):
@@ -38,21 +41,21 @@ def execute(
     fail_fast: bool = False,
 ) -> Results:
     spec, writer, baseline = plan.spec, runner.writer, None
-    if plan.passes and not runner.cache and not runner.cluster:
-        runner.check_start(plan.passes[0].steps)
-    runner.inspect = _stop_at_errors(plan) if fail_fast else None
-    for planned in plan.passes:
-        runner.run_pass(planned)
-    runner.inspect = None
+    watch = TreeWatch(plan.spec_path, git, writer)
+    watch.check("before the first case")
+    check_installed_copies(plan, runner)
+    with watch.unwritten("while the cases ran"):
+        _run_passes(plan, runner, fail_fast)
+    check_installed_copies(plan, runner)
     is_first_shard = (plan.choices.shard or (1, 1))[0] == 1
-    commands = {
-        gate.name: run_command_gate(gate, plan.spec_path.parent, runner.supervisor, redact=spec.redact)
-        for gate in spec.command_gates
-        if is_first_shard
-    }
+    commands = {}
+    for gate in spec.command_gates if is_first_shard else ():
+        commands[gate.name] = run_command_gate(gate, plan.spec_path.parent, runner.supervisor, redact=spec.redact)
+        watch.check(f"during the gate '{gate.name}'")
     # Last, since the baseline's setup may install its own code over today's.
     if plan.baseline:
         baseline = plan.baseline.run(runner, plan.scoring_steps)
+        watch.check("while the baseline ran")
     return Results(
         finished=now(),
         wall_s=clock.seconds(),
@@ -61,10 +64,22 @@ def execute(
         sources=writer.sources,
         commands=commands,
         baseline=baseline,
-        dirty=git is not None and git != writer.manifest.git,
+        dirty=watch.has_changed,
         warnings=[*warnings, *writer.remarks.warnings],
         caveats=writer.remarks.caveats,
     )
+
+
+def _run_passes(plan: Plan, runner: Runner, fail_fast: bool) -> None:
+    if plan.passes and not runner.cache and not runner.cluster and not plan.choices.validator_ref:
+        runner.check_start(plan.passes[0].steps)
+    inspect = _stop_at_errors(plan) if fail_fast else None
+    runner.inspect = inspect and (lambda record, _: inspect(record, False))
+    with validator_turn(plan, runner):
+        runner.inspect = inspect
+        for planned in plan.passes:
+            runner.run_pass(planned)
+    runner.inspect = None
 
 
 def _stop_at_errors(plan: Plan) -> Callable[[Record, bool], None]:

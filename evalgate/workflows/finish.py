@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
 from evalgate.gates import fit
 from evalgate.judging.judge import JudgedRun
 from evalgate.model.report import Report
@@ -14,6 +16,7 @@ from evalgate.reports.formats import render
 from evalgate.store.saved import SavedRun
 from evalgate.store.writer import RunWriter
 from evalgate.support.errors import EvalgateError, some
+from evalgate.workflows.baseline import empty_baseline_caveats
 from evalgate.workflows.replay import spec_of
 
 
@@ -75,6 +78,8 @@ def judge_saved(saved: SavedRun, spec: Spec | None = None, workers: int = 1) -> 
 
 
 def finish(writer: RunWriter, results: Results, spec: Spec) -> Run:
+    if not writer.manifest.choices.shard:
+        results = replace(results, caveats=[*results.caveats, *empty_baseline_caveats(writer, results, spec)])
     saved = writer.conclude(results)
     if saved.manifest.choices.shard:
         writer.seal(None)

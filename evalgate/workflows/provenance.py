@@ -2,12 +2,23 @@
 
 import os
 import sys
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import NamedTuple
 
 from evalgate.model.saved import Git
 from evalgate.store.saved import is_run
 from evalgate.support import git
+from evalgate.support.errors import EvalgateError
+
+# No setting of the user's may hide a change, here or in a submodule.
+_SEE_ALL = (
+    "status.showUntrackedFiles=normal",
+    "core.fsmonitor=false",
+    "core.trustctime=true",
+    "core.checkStat=default",
+)
 
 
 def now() -> str:
@@ -19,17 +30,68 @@ def platform() -> str:
     return f"Python {sys.version.split()[0]}, {system.sysname} {system.machine}"
 
 
+class Tree(NamedTuple):
+    commit: str | None
+    branch: str | None
+    changed: list[str]
+    """The tracked files that are not as the commit has them."""
+    untracked: list[str]
+
+
 def git_state(folder: Path) -> Git | None:
-    status = git.ask(folder, "status", "--porcelain=v2", "--branch", "--untracked-files=normal", "-z")
-    if status is None:
+    """None also where git fails. `TreeWatch` says so in the run."""
+    try:
+        top = git.top_of(folder)
+        if top is None:
+            return None
+        tree = read_tree(top, with_untracked=True)
+    except EvalgateError:
         return None
+    return Git(tree.commit, tree.branch, bool(tree.changed) or not all(_is_output(top / new) for new in tree.untracked))
+
+
+def read_tree(top: Path, *, with_untracked: bool) -> Tree:
+    settings = [word for setting in _SEE_ALL for word in ("-c", setting)]
+    flags = ["--untracked-files=normal", "--ignore-submodules=none"]
+    if not with_untracked:
+        flags = ["--untracked-files=no", "--ignore-submodules=untracked"]
+    status = git.tell(top, *settings, "status", "--porcelain=v2", "--branch", "--no-renames", "-z", *flags)
     entries = status.split("\0")[:-1]
     headers = dict(entry[2:].split(" ", 1) for entry in entries if entry.startswith("# "))
-    changes = [entry for entry in entries if not entry.startswith("# ")]
-    top = Path(git.tell(folder, "rev-parse", "--show-toplevel")) if changes else folder
-    dirty = any(not change.startswith("? ") or not _is_output(top / change[2:]) for change in changes)
+    changed = [entry.split(" ", 10 if entry[0] == "u" else 8)[-1] for entry in entries if entry[0] in "1u"]
+    changed += [os.path.relpath(path, top) for path in _hidden_changes(top)]
     commit, branch = headers["branch.oid"], headers["branch.head"]
-    return Git(None if commit == "(initial)" else commit, None if branch == "(detached)" else branch, dirty)
+    return Tree(
+        None if commit == "(initial)" else commit,
+        None if branch == "(detached)" else branch,
+        changed,
+        [entry[2:] for entry in entries if entry[0] == "?"],
+    )
+
+
+def _hidden_changes(top: Path) -> Iterator[Path]:
+    """Among the files that git was told not to look at."""
+    hidden = []
+    for entry in git.index_of(top):
+        if entry.is_submodule and (top / entry.path / ".git").exists():
+            yield from _hidden_changes(top / entry.path)
+        elif entry.is_hidden_from_status and not entry.is_submodule:
+            hidden.append(entry)
+    is_sparse = bool(hidden) and git.ask(top, "config", "--bool", "core.sparseCheckout") == "true"
+    files = []
+    for entry in hidden:
+        path = top / entry.path
+        if entry.is_link and path.is_symlink():
+            if path.readlink() != Path(git.tell(top, "cat-file", "blob", entry.object)):
+                yield path
+        elif path.is_file():
+            files.append(entry)
+        elif not is_sparse:
+            yield path
+    for start in range(0, len(files), 500):
+        batch = files[start : start + 500]
+        hashes = git.tell(top, "hash-object", "--", *(entry.path for entry in batch)).split()
+        yield from (top / entry.path for entry, now in zip(batch, hashes, strict=True) if now != entry.object)
 
 
 def _is_output(path: Path) -> bool:

@@ -54,7 +54,8 @@ def verify(folder: Path) -> Verified:
         and not (corrected and saved.manifest.format == RUN_FORMAT),
         files.TEXT_REPORT: f"\nGATE RESULTS: {then.verdict.upper()} "
         in (folder / files.TEXT_REPORT).read_text("utf-8", "replace"),
-        files.STATEMENT: read_file(folder, files.STATEMENT, dict[str, Any]) == statement(then, signed),
+        files.STATEMENT: read_file(folder, files.STATEMENT, dict[str, Any])
+        == statement(then, signed, saved.manifest.format),
         files.DECISIONS: all(decision.evidence_sha256 == hashes[files.STATEMENT] for decision in decisions),
     }
     if damage := [f"{name} does not follow from the saved answers" for name, holds in claims.items() if not holds]:

@@ -1,0 +1,127 @@
+"""The ways in which code of another commit could reach into the current checkout."""
+
+import json
+import os
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+import msgspec
+
+from evalgate.detectors.fingerprint import FILE, is_installed
+from evalgate.detectors.programs import find_program
+from evalgate.model.detector_settings import DetectorSettings
+from evalgate.support import git, limits
+from evalgate.support.supervisor import Supervisor
+
+_OUR_ROOT = Path(__file__).resolve().parents[2]
+_WORD = re.compile(r"""[^\s'"=:,;<>|&()]+""")
+_PROSE = ("prompt", "system", "examples", "choices", "labels")
+
+
+@dataclass
+class Borrowing:
+    current_top: Path
+    folder: Path
+    """Of the other commit's spec."""
+    supervisor: Supervisor
+
+    def is_current(self, path: Path) -> bool:
+        path = Path(os.path.realpath(path))
+        return (
+            path.is_relative_to(self.current_top)
+            and not path.is_relative_to(self.supervisor.scratch)
+            and not self._in_environment(path)
+        )
+
+    def holds_tracked_files(self, path: Path) -> bool:
+        return bool(git.names(self.current_top, "ls-files", "--", f":(literal){os.path.realpath(path)}"))
+
+    def _in_environment(self, path: Path) -> bool:
+        """A virtual environment inside the repository is no part of its code."""
+        return is_installed(path) or any(
+            (parent / "pyvenv.cfg").exists() for parent in (path, *path.parents[:3]) if parent != self.current_top
+        )
+
+    def named_by(self, texts: Iterable[str]) -> list[Path]:
+        """The paths of the current checkout that these are, or hold as a word, or lead to by a link."""
+        within = re.compile(rf"{re.escape(str(self.current_top))}(?:/[^\s'\":,;]*|(?![^\s'\":,;]))")
+        words = [word for text in texts for word in (*within.findall(text), text, *_WORD.findall(text))]
+        usable = [word for word in dict.fromkeys(words) if "\0" not in word and len(word) < 4096]
+        paths = [self.folder / os.path.expanduser(word) for word in usable]  # noqa: PTH111
+        return list(filter(self.is_current, paths))
+
+    def by_settings(self, settings: DetectorSettings) -> Iterator[Path | str]:
+        values = {key: value for key, value in msgspec.to_builtins(settings).items() if key not in _PROSE}
+        yield from self.named_by(_texts(values))
+        if not settings.argv:
+            return
+        program = find_program(settings.argv[0], self.folder, self.supervisor.environment()["PATH"])
+        paths = [program] if program else []
+        paths += [
+            Path(entry) for entry in os.environ.get("PYTHONPATH", "").split(os.pathsep) if entry.startswith(os.sep)
+        ]
+        modules = [module.partition(".")[0] for module in settings.modules_run]
+        unshadowed = [name for name in modules if not any(self.folder.glob(f"{name}*"))]
+        yield from self._installed_from_current.intersection([Path(settings.argv[0]).name, *unshadowed])
+        # What a script imports cannot be seen, so any way for it to import today's code counts.
+        if Path(settings.argv[0]).name.startswith("python"):
+            yield from (f"the installed '{name}'" for name in sorted(self._installed_from_current))
+            entries = map(Path, python_path(settings.argv[0], self.folder, self.supervisor))
+            paths += [path for path in entries if path.is_absolute() and path != _OUR_ROOT]
+        yield from filter(self.is_current, paths)
+
+    def by_fingerprint(self, parts: dict[str, str]) -> Iterator[Path]:
+        """A file in a named folder, or one that a pattern matches, may be a link."""
+        paths = (self.folder / name.removeprefix(FILE) for name in parts if name.startswith(FILE))
+        return (path.resolve() for path in paths if self.is_current(path))
+
+    def by_loading(self, loaded: dict[str, str]) -> Iterator[str]:
+        """Among the modules and data files that a worker reports."""
+        for name, file in loaded.items():
+            if name.startswith(FILE):
+                if self.is_current(path := self.folder / name.removeprefix(FILE)):
+                    yield str(path.resolve())
+            elif self.is_current(self.folder / file) or (
+                is_installed(Path(file)) and name.partition(".")[0] in self._installed_from_current
+            ):
+                yield f"the module '{name}' ({file})"
+
+    @cached_property
+    def _installed_from_current(self) -> set[str]:
+        """The top-level modules and commands that pip installed from the current checkout."""
+        from importlib.metadata import distributions
+
+        names: set[str] = set()
+        for package in distributions(path=[entry for entry in sys.path if is_installed(Path(entry))]):
+            origin = urlsplit(json.loads(package.read_text("direct_url.json") or "{}").get("url", ""))
+            if (
+                origin.scheme == "file"
+                and package.name != "evalgate-detectors"
+                and self.is_current(Path(unquote(origin.path)))
+            ):
+                names |= {file.parts[0].removesuffix(".py") for file in package.files or ()}
+                names |= {
+                    name for point in package.entry_points for name in (point.name, point.module.partition(".")[0])
+                }
+                names.add(package.name.replace("-", "_"))
+        return names
+
+
+def python_path(python: str, folder: Path, supervisor: Supervisor) -> list[str]:
+    """Where an interpreter looks for modules."""
+    probe = [python, "-c", "import sys; print(*sys.path[1:], sep='\\n')"]
+    return os.fsdecode(supervisor.run(probe, folder, timeout=60, stdout_limit=limits.MIB).stdout).splitlines()
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, list | tuple | dict):
+        for item in [*value, *value.values()] if isinstance(value, dict) else value:
+            yield from _texts(item)
