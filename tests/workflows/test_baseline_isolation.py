@@ -1,7 +1,7 @@
 import socket
 
 import pytest
-from harness import Sandbox, gate, refusal, said, yes_no
+from harness import Sandbox, gate, said, yes_no
 
 import evalgate
 from evalgate.workflows.signoff import verify
@@ -136,4 +136,5 @@ def test_a_corpus_that_the_ref_lacks_cannot_be_compared_with(box):
     box.project(yes_no(hits=1)).report(baseline_ref="main", output="../out")
     box.project(None, {"corpus_size": {"max_drop": 0}})
     assert "needs the corpus of main" in box.refusal(baseline_ref="main")
-    assert "could not be read" in refusal(evalgate.analyze, "../out", spec="gates.yaml")
+    done = box.cli("report", "../out", "--spec", "gates.yaml")
+    assert done.returncode == 2 and "could not be read" in done.stderr
