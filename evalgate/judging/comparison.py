@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import msgspec
 
-from evalgate.detectors.fingerprint import differences
+from evalgate.detectors.fingerprint import UNSETTLED, differences
+from evalgate.detectors.packages import PACKAGE
 from evalgate.judging.case_rows import case_row
 from evalgate.judging.paired import Pair, delta
 from evalgate.judging.summary import reported_strata
@@ -66,8 +67,14 @@ def compare_sides(before: Side, after: Side, spec: Spec) -> Comparison:
             key: Pair(*sides, members).describe(metrics) for key, members in reported_strata(spec, cases).items()
         },
         timing={key: each for key, each in timing.items() if each.before is not None or each.after is not None},
-        settings={
-            name: (before.settings.get(name), after.settings.get(name))
-            for name in differences(before.settings, after.settings)
-        },
+        settings={name: (before.settings.get(name), after.settings.get(name)) for name in _differing(before, after)},
     )
+
+
+def _differing(before: Side, after: Side) -> list[str]:
+    """A package counts where both runs recorded it. A file that changed during a run is not known to be the same."""
+    in_both = before.settings.keys() & after.settings.keys()
+    names = {
+        name for name in differences(before.settings, after.settings) if name in in_both or not name.startswith(PACKAGE)
+    }
+    return sorted(names | {name for name, part in after.settings.items() if part == UNSETTLED})

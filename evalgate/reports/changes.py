@@ -7,6 +7,11 @@ from evalgate.reports.document import Block, Entry, Paragraph, Section, grid
 from evalgate.support.errors import plural, some
 
 _SHOWN_CASES = 20
+_COMPARED = "the settings, and the files, programs and package versions that the runs recorded"
+_UNSEEN = (
+    "evalgate cannot see environment variables, the model behind a server, a callable in memory, "
+    "or the files that a command or native code opens."
+)
 
 
 def comparison_sections(comparisons: Comparisons, verbose: bool) -> list[Section]:
@@ -44,17 +49,32 @@ def change_blocks(comparison: Comparison, most: int | None) -> list[Block]:
         (name.removesuffix("_s"), duration(each.before), duration(each.after))
         for name, each in comparison.timing.items()
     ]
-    settings = [(name, _short(before), _short(after)) for name, (before, after) in comparison.settings.items()]
     return [
         Paragraph(summary_of(comparison)),
         *([Entry("", fields)] if fields else []),
         *grid(("metric", "before", "after", "points", "95% interval"), "lrrrr", rows, most),
         *_strata(comparison, most),
         *grid(("time", "before", "after"), "lrr", timing),
-        *(
-            grid(("what differs", "before", "after"), "lll", settings, most)
-            or [Paragraph("No setting, source file or model differs.")]
-        ),
+        *_differences(comparison, most),
+    ]
+
+
+def _differences(comparison: Comparison, most: int | None) -> list[Block]:
+    files: dict[str, list[str]] = {}
+    rows = []
+    for name, (before, after) in comparison.settings.items():
+        if not _is_hash(before) and not _is_hash(after):
+            rows.append((name, _short(before), _short(after)))
+        elif before is None or after is None:
+            files.setdefault("only after" if before is None else "only before", []).append(name.removeprefix("file "))
+        else:
+            files.setdefault("changed", []).append(name.removeprefix("file "))
+    fields = [(how, some(names, most or len(names))) for how, names in files.items()]
+    compared = f"Compared: {_COMPARED}." if comparison.settings else f"No difference was found in {_COMPARED}."
+    return [
+        *grid(("what differs", "before", "after"), "lll", rows, most),
+        *([Entry("", fields)] if fields else []),
+        Paragraph(f"{compared} {_UNSEEN}"),
     ]
 
 
@@ -79,4 +99,8 @@ def _strata(comparison: Comparison, most: int | None) -> list[Block]:
 def _short(part: str | None) -> str:
     if part is None:
         return "(none)"
-    return part[:12] if len(part) == 64 and part.isalnum() else part if len(part) <= 200 else part[:197] + "..."
+    return part if len(part) <= 200 else part[:197] + "..."
+
+
+def _is_hash(part: str | None) -> bool:
+    return part is not None and len(part) == 64 and part.isalnum()

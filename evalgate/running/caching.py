@@ -1,27 +1,42 @@
 """Serves one job's cases from the cache, and keeps its new answers there."""
 
 import hashlib
+import time
 from collections.abc import Callable, Iterator
-from pathlib import Path
 
 import msgspec
 import numpy as np
 
-from evalgate.detectors import fingerprint
+from evalgate.detectors.fingerprint import UNSETTLED
+from evalgate.detectors.packages import installed_packages
 from evalgate.model.answers import ANSWERS, ENCODER, RECORDS, Record, without_token_counts
 from evalgate.model.detector_settings import Job
 from evalgate.running.feed import Answered, DiskFeed
+from evalgate.running.grounds import Grounds
+from evalgate.running.ledger import Ledger
 from evalgate.store.cache import Cache, Sources
 from evalgate.support.lines import Indices
 from evalgate.version import __version__
 
+# Raised when answers come to rest on more, so that those kept before are not served.
+_RULES = 2
+_FLUSH_SECONDS = 1
+_WORK_PER_FLUSH = 20
+
 
 class JobCache:
-    def __init__(self, cache: Cache, job: Job, stage_fingerprint: dict[str, str], feed: DiskFeed, redact: bool) -> None:
-        self.cache, self.feed, self.folder, self.redact = cache, feed, Path(job.folder), redact
+    def __init__(
+        self, cache: Cache, job: Job, stage_fingerprint: dict[str, str], feed: DiskFeed, redact: bool, ledger: Ledger
+    ) -> None:
+        self.cache, self.feed, self.redact = cache, feed, redact
+        self.grounds = Grounds(job, stage_fingerprint, ledger)
+        self.waiting: list[tuple[bytes, bytes]] = []
+        self.flush_at = time.monotonic() + _FLUSH_SECONDS
+        self.moved: list[str] = []
+        """What changed under the detector. From then on nothing is kept."""
         machine = {name: part for name, part in stage_fingerprint.items() if not name.startswith(job.role)}
-        packages = fingerprint.installed_packages()
-        whole = [__version__, job.role, job.members, job.names, job.reading, machine, packages, redact]
+        packages = installed_packages()
+        whole = [__version__, _RULES, job.role, job.members, job.names, job.reading, machine, packages, redact]
         self.job_hash = hashlib.sha256(msgspec.json.encode(whole))
 
     def keys(self, cases: Indices) -> Iterator[tuple[int, bytes]]:
@@ -33,7 +48,7 @@ class JobCache:
 
     def served(self, todo: Indices, note_sources: Callable[[Sources], None]) -> Iterator[Answered]:
         def still_hold(sources: Sources) -> bool:
-            if unchanged := not fingerprint.changed_sources(sources, self.folder):
+            if unchanged := self.grounds.hold(sources):
                 note_sources(sources)
             return unchanged
 
@@ -41,22 +56,37 @@ class JobCache:
         for block, _ in self.feed.cases.inputs.blocks(todo):
             found = {index: RECORDS.decode(text) for index, key in self.keys(block) if (text := read(key))}
             records = [
-                Record(index, record.answer, cached=True, trace=without_token_counts(record.trace))
+                Record(index, record.answer, self._seconds(index, record, 1), True, without_token_counts(record.trace))
                 for index, record in found.items()
             ]
             if records:
                 yield Answered(np.array(list(found), np.int64), ENCODER.encode_lines(records))
 
+    def _seconds(self, index: int, record: Record, sign: int) -> float | None:
+        """Only this stage's time is kept: that of the stages before is taken off, and today's is added."""
+        before = RECORDS.decode(self.feed.before.line(index)).seconds if self.feed.before else 0
+        return None if before is None or record.seconds is None else round(record.seconds + sign * before, 7)
+
     def forget(self, cases: Indices) -> None:
+        self.waiting.clear()
         self.cache.forget(key for _, key in self.keys(cases))
 
-    def keep(self, answered: Answered, sources: Sources) -> None:
-        kept = []
-        for (_, key), record in zip(self.keys(answered.cases), RECORDS.decode_lines(answered.records), strict=True):
+    def keep(self, answered: Answered) -> None:
+        for (index, key), record in zip(self.keys(answered.cases), RECORDS.decode_lines(answered.records), strict=True):
             answer = ANSWERS.decode(record.answer)
             quotes_input = any(found.message or found.extra for found in [*answer.all_candidates(), *answer.findings])
             if answer.error is None and not (self.redact and quotes_input):
-                kept.append(
-                    (key, ENCODER.encode(Record(0, record.answer, trace=None if self.redact else record.trace)))
-                )
-        self.cache.write(sources, kept)
+                seconds, trace = self._seconds(index, record, -1), None if self.redact else record.trace
+                self.waiting.append((key, ENCODER.encode(Record(0, record.answer, seconds, trace=trace))))
+        if time.monotonic() > self.flush_at:
+            self.flush()
+
+    def flush(self) -> None:
+        """Answers are written only once their files are known to have stood still."""
+        started, waiting, self.waiting = time.monotonic(), self.waiting, []
+        if waiting and not self.moved:
+            sources = self.grounds.present()
+            self.moved = self.grounds.moved() or [name for name, state in sources.items() if state == UNSETTLED]
+            if not self.moved:
+                self.cache.write(sources, waiting)
+        self.flush_at = time.monotonic() + max(_FLUSH_SECONDS, _WORK_PER_FLUSH * (time.monotonic() - started))

@@ -12,10 +12,12 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from evalgate.detectors.fingerprint import changed_sources
+from evalgate.detectors.fingerprint import OUTPUT, changed_sources
+from evalgate.detectors.project_files import Project
 from evalgate.model.detector_settings import Job
 from evalgate.running import remote
-from evalgate.running.feed import Answered, Backlog, Feed, ModuleWatcher
+from evalgate.running.feed import Answered, Backlog, Feed, Watcher
+from evalgate.running.wire import Seen
 from evalgate.support.errors import EvalgateError, SpoiltAnswers, missing_extra, some
 from evalgate.support.lines import Indices
 from evalgate.version import __version__
@@ -31,9 +33,11 @@ class Cluster:
         self.client = client
 
     @contextmanager
-    def executor(self, job: Job, fingerprint: dict[str, str], watch: ModuleWatcher) -> Iterator["_RemoteJob"]:
-        order = remote.Order(os.urandom(8).hex(), __version__, msgspec.json.encode(job), fingerprint)
-        running = _RemoteJob(self.client, order, Path(job.folder), watch)
+    def executor(
+        self, job: Job, fingerprint: dict[str, str], own_files: frozenset[str], watch: Watcher
+    ) -> Iterator["_RemoteJob"]:
+        order = remote.Order(os.urandom(8).hex(), __version__, msgspec.json.encode(job), fingerprint, own_files)
+        running = _RemoteJob(self.client, order, Project(job.folder, own_files), watch)
         last_words = {}
         try:
             yield running
@@ -46,8 +50,10 @@ class Cluster:
 
 
 class _RemoteJob:
-    def __init__(self, client: Any, order: remote.Order, folder: Path, watch: ModuleWatcher) -> None:
-        self.client, self.order, self.folder, self.watch = client, order, folder, watch
+    def __init__(self, client: Any, order: remote.Order, project: Project, watch: Watcher) -> None:
+        self.client, self.order, self.project, self.watch = client, order, project, watch
+        self.heard: dict[str, int] = {}
+        self.checked: dict[str, str] = {}
         self.in_flight: dict[Any, Indices] = {}
 
     def answer(self, feed: Feed, todo: Indices) -> Iterator[Answered]:
@@ -91,13 +97,29 @@ class _RemoteJob:
             ) from None
         if delivery.refusal:
             raise EvalgateError(f"on a Dask worker, {delivery.refusal}")
-        own = {name: digest for name, digest in delivery.sources.items() if not name.startswith("file /")}
-        if changed := changed_sources(own, self.folder):
+        own = {
+            name: digest
+            for name, digest in delivery.sources.items()
+            if name.startswith(OUTPUT) or (not name.startswith("file /") and self.checked.get(name) != digest)
+        }
+        self.checked |= own
+        if changed := changed_sources(own, self.project):
             raise EvalgateError(
                 f"a Dask worker has another {some(changed)} than this machine. Give all the same checkout."
             )
-        self.watch({module: file for module, file in delivery.modules.items() if Path(file).exists()})
+        heard = self.heard.get(delivery.origin, 0)
+        self.heard[delivery.origin] = max(heard, len(delivery.seen))
+        for seen in delivery.seen[heard:]:
+            self.watch(_as_here(seen))
         return delivery
+
+
+def _as_here(seen: Seen) -> Seen:
+    """Another machine's stamps mean nothing here. Its files have been compared by content."""
+    return Seen(
+        {module: file for module, file in seen.modules.items() if Path(file).exists()},
+        [msgspec.structs.replace(touch, state="") if touch.act == "read" else touch for touch in seen.touches],
+    )
 
 
 @contextmanager

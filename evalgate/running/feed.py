@@ -8,13 +8,15 @@ import numpy as np
 
 from evalgate.model.answers import ENCODER, Record
 from evalgate.model.cases import Cases
-from evalgate.running.wire import Chunk
+from evalgate.running.wire import Chunk, Seen
 from evalgate.support.lines import Indices, Lines
 
 _BATCH_BYTES = 2**18
 
 ModuleWatcher = Callable[[dict[str, str]], None]
-"""Is told the name and file of each module that a worker loads, before the answers that depend on it."""
+"""Is told the file of each module that a worker loads. A data file or folder is under the key `file PATH`."""
+Watcher = Callable[[Seen], None]
+"""Is told what a worker has used, before the answers that depend on it."""
 
 
 class Answered(NamedTuple):

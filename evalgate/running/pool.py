@@ -14,7 +14,7 @@ from evalgate.model.answers import ANSWERS, ENCODER, RECORDS, Record, failure, p
 from evalgate.model.detector_settings import Job
 from evalgate.running import wire
 from evalgate.running.answering import following, timed_out, with_stage_named
-from evalgate.running.feed import Answered, Backlog, Feed, ModuleWatcher
+from evalgate.running.feed import Answered, Backlog, Feed, Watcher
 from evalgate.running.handle import NOTHING, WorkerHandle
 from evalgate.support.errors import EvalgateError, SpoiltAnswers
 from evalgate.support.lines import Indices
@@ -29,7 +29,7 @@ _MOST_IDLE_DEATHS = 3
 
 
 class Pool:
-    def __init__(self, job: Job, size: int, supervisor: Supervisor, watch: ModuleWatcher) -> None:
+    def __init__(self, job: Job, size: int, supervisor: Supervisor, watch: Watcher) -> None:
         self.job, self.size, self.supervisor, self.watch = job, size, supervisor, watch
         self.timeout = max(settings.timeout for settings in job.members)
         self.load_timeout = sum(settings.load_timeout for settings in job.members)
@@ -117,8 +117,8 @@ class Pool:
                 )
                 self.backlog.hand_back(worker.unanswered)
                 worker.unanswered, worker.is_busy = NOTHING, False
-            elif kind == wire.MODULES:
-                self.watch(msgspec.json.decode(payload))
+            elif kind == wire.SEEN:
+                self.watch(msgspec.msgpack.decode(payload, type=wire.Seen))
             elif kind == wire.READY:
                 worker.is_ready = True
             else:

@@ -1,5 +1,6 @@
 """What runs inside a Dask worker: one pool a job, kept between chunks so that a model loads once."""
 
+import os
 import threading
 import time
 from contextlib import ExitStack
@@ -8,10 +9,12 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from evalgate.detectors.fingerprint import loaded_sources, surroundings_of
+from evalgate.detectors.fingerprint import OUTPUT, UNSETTLED, surroundings_of
+from evalgate.detectors.project_files import Project
 from evalgate.detectors.registry import decode_job
+from evalgate.running.ledger import Ledger
 from evalgate.running.pool import Pool
-from evalgate.running.wire import Chunk
+from evalgate.running.wire import Chunk, Seen
 from evalgate.support.errors import EvalgateError, some
 from evalgate.support.lines import Indices
 from evalgate.support.supervisor import Supervisor
@@ -29,13 +32,16 @@ class Order(msgspec.Struct):
     job: bytes
     """As JSON, since each kind has settings of its own type."""
     fingerprint: dict[str, str]
+    own_files: frozenset[str]
 
 
 class Delivery(msgspec.Struct):
     cases: list[int] = []
     records: bytes = b""
     seconds: float = 0
-    modules: dict[str, str] = {}
+    seen: list[Seen] = []
+    """All so far, since an earlier delivery may have been lost."""
+    origin: str = ""
     sources: dict[str, str] = {}
     refusal: str | None = None
 
@@ -63,15 +69,14 @@ class _Resident:
         self.pool: Pool | None = None
         self.has_ended = False
         self.last_words: str | None = None
-        self.modules: dict[str, str] = {}
-        self.sources: dict[str, str] = {}
+        self.origin = os.urandom(8).hex()
+        self.seen: list[Seen] = []
+        self.ledger = Ledger(self.job, Project(self.job.folder, order.own_files), set())
         self.timer = threading.Timer(0, self.unload)
 
-    def watch(self, modules: dict[str, str]) -> None:
-        for module, file in modules.items():
-            if source := loaded_sources({module: file}, self.job.members, Path(self.job.folder)):
-                self.modules[module] = file
-                self.sources |= source
+    def watch(self, seen: Seen) -> None:
+        self.ledger.add(seen)
+        self.seen.append(seen)
 
     def load(self) -> Pool:
         job, folder = self.job, Path(self.job.folder)
@@ -80,7 +85,7 @@ class _Resident:
         if not folder.is_dir():
             raise EvalgateError(f"there is no {folder}. Give each worker the project at the same path.")
         supervisor = self.stack.enter_context(Supervisor())
-        here = surroundings_of(list(job.members), folder, supervisor.environment()["PATH"])
+        here = surroundings_of(list(job.members), self.ledger.project, supervisor.environment()["PATH"])
         expected = self.order.fingerprint
         if different := [name for name, part in here.items() if expected.get(name) != part]:
             raise EvalgateError(f"the {some(different)} is not the same as where the run started. Make them alike.")
@@ -99,7 +104,11 @@ class _Resident:
             self.timer.start()
             cases = [case for batch in batches for case in batch.cases.tolist()]
             records = b"".join(batch.records for batch in batches)
-            return Delivery(cases, records, time.monotonic() - started, dict(self.modules), dict(self.sources))
+            ledger = self.ledger
+            sources = ledger.parts | {name: UNSETTLED for name in ledger.moved() if name in ledger.parts}
+            sources = {name: part for name, part in sources.items() if name.partition(" ")[2] not in ledger.outputs}
+            sources |= {OUTPUT + name: "" for name in ledger.outputs}
+            return Delivery(cases, records, time.monotonic() - started, list(self.seen), self.origin, sources)
 
     def unload(self) -> None:
         with self.lock:

@@ -4,27 +4,31 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass, field, replace
-from pathlib import Path
+from functools import partial
 from typing import TYPE_CHECKING
 
-from evalgate.detectors.fingerprint import loaded_sources
+from evalgate.detectors.fingerprint import FOLDER, OUTPUT, UNSETTLED, outputs_in
 from evalgate.detectors.kind import ByCorpus, CorpusWork
+from evalgate.detectors.project_files import Project
 from evalgate.model.answers import ENCODER, RECORDS, Record, redacted
 from evalgate.model.detector_settings import Job
 from evalgate.running.capacity import size_pool
-from evalgate.running.feed import Answered, DiskFeed, Executor, ModuleWatcher, batched
+from evalgate.running.feed import Answered, DiskFeed, Executor, Watcher, batched
+from evalgate.running.ledger import Ledger, guarded
 from evalgate.running.passes import Pass
 from evalgate.running.pool import Pool
 from evalgate.running.progress import progress
 from evalgate.running.steps import AnyStep, InProcess, Replay, Step
+from evalgate.running.wire import Seen
 from evalgate.store.files import journal_name
 from evalgate.store.journal import Journal
 from evalgate.store.writer import RunWriter
-from evalgate.support.errors import SpoiltAnswers
+from evalgate.support.errors import SpoiltAnswers, some
 from evalgate.support.lines import Indices
 from evalgate.support.supervisor import Supervisor
 
 if TYPE_CHECKING:
+    from evalgate.running.caching import JobCache
     from evalgate.running.cluster import Cluster
     from evalgate.store.cache import Cache
 
@@ -36,6 +40,8 @@ class Runner:
     own_cases: Indices
     """The cases of this run or shard."""
     workers: int | None = None
+    own_files: frozenset[str] = frozenset()
+    """The names of the spec and of the corpus's files."""
     cache: "Cache | None" = None
     cluster: "Cluster | None" = None
     inspect: Callable[[Record, bool], None] | None = None
@@ -48,7 +54,7 @@ class Runner:
         runnable = [step for step in steps if isinstance(step, Step) and step.kind.mode != "corpus"]
         jobs = [(step, job) for step in runnable for job, _ in step.jobs(self.writer.cases, self.own_cases, 1)]
         for step, job in jobs[1:]:
-            with Pool(job, 1, self.supervisor, step.guard or (lambda _: None)) as pool:
+            with Pool(job, 1, self.supervisor, partial(guarded, step.guard) if step.guard else lambda _: None) as pool:
                 pool.check_start()
 
     def run_pass(self, planned: Pass) -> None:
@@ -107,35 +113,30 @@ class Runner:
                 yield from self._run_job(step, job, group, feed, journal)
 
     def _run_job(self, step: Step, job: Job, todo: Indices, feed: DiskFeed, journal: Journal) -> Iterator[Answered]:
-        sources: dict[str, str] = {}
+        outputs = set() if step.guard else outputs_in(self.writer.outputs)
+        ledger = Ledger(job, Project(job.folder, self.own_files), outputs)
 
-        def note_sources(loaded: dict[str, str]) -> None:
+        def watch(seen: Seen) -> None:
             if step.guard:
-                step.loaded.update(loaded)
-            else:
-                self.writer.note_sources(loaded)
-
-        def watch(modules: dict[str, str]) -> None:
-            if step.guard:
-                step.guard(modules)
-            loaded = loaded_sources(modules, job.members, Path(job.folder))
-            sources.update(loaded)
-            note_sources(loaded)
+                guarded(step.guard, seen)
+            self._note(step, ledger.add(seen))
+            if ledger.listings and not step.guard:
+                self.writer.note_outputs({OUTPUT + name: "" for name in outputs})
 
         cache = None
         # Code from another commit must really be loaded, for its guard to see where it came from.
         if self.cache and (not step.guard or step.kind.is_model):
             from evalgate.running.caching import JobCache
 
-            cache = JobCache(self.cache, job, step.fingerprint, feed, self.writer.manifest.redacted)
-            yield from cache.served(todo, note_sources)
+            cache = JobCache(self.cache, job, step.fingerprint, feed, self.writer.manifest.redacted, ledger)
+            yield from cache.served(todo, partial(self._note_served, step))
         if not len(missing := journal.missing(todo)):
             return
         try:
             with self._executor(step, job, len(missing), watch) as executor:
                 for batch in executor.answer(feed, missing):
                     if cache:
-                        cache.keep(batch, sources)
+                        cache.keep(batch)
                     yield batch
         except SpoiltAnswers:
             # Neither --resume nor --cache may bring them back.
@@ -143,13 +144,49 @@ class Runner:
             if cache:
                 cache.forget(todo)
             raise
+        finally:
+            if cache:
+                cache.flush()
+        self._say_what_moved(step, ledger, cache)
 
-    def _executor(
-        self, step: Step, job: Job, case_count: int, watch: ModuleWatcher
-    ) -> AbstractContextManager[Executor]:
+    def _note(self, step: Step, parts: dict[str, str]) -> None:
+        if step.guard:
+            step.loaded.update(parts)
+            return
+        # A folder's part leaves out what the detector writes there, which comes to light bit by bit.
+        known = self.writer.sources
+        revised = {
+            name: part
+            for name, part in parts.items()
+            if name.startswith(FOLDER) or UNSETTLED in (part, known.get(name))
+        }
+        self.writer.revise_sources({name: part for name, part in revised.items() if known.get(name) != UNSETTLED})
+        self.writer.note_sources({name: part for name, part in parts.items() if name not in revised})
+
+    def _note_served(self, step: Step, kept: dict[str, str]) -> None:
+        from evalgate.running.grounds import blind_spot, fingerprint_parts
+
+        self._note(step, fingerprint_parts(kept))
+        if spot := blind_spot(kept):
+            self.writer.caution(f"The cache answered for the {step.role}, and evalgate cannot see {spot}.")
+
+    def _say_what_moved(self, step: Step, ledger: Ledger, cache: "JobCache | None") -> None:
+        moved = [name for name in ledger.moved() if name in ledger.parts]
+        self._note(step, dict.fromkeys(moved, UNSETTLED))
+        if by_others := [name for name in moved if name.partition(" ")[2] not in ledger.outputs]:
+            self.writer.caution(
+                f"The {some(by_others)} changed while the {step.role} ran, so its answers may be out of date."
+            )
+        if cache and cache.moved:
+            self.writer.warn(
+                f"Not all answers of the {step.role} were cached, since {some(cache.moved)} changed while it ran. "
+                "If that is its own output, write it elsewhere, or list what it reads in 'sources'."
+            )
+
+    def _executor(self, step: Step, job: Job, case_count: int, watch: Watcher) -> AbstractContextManager[Executor]:
         # The checkout of another commit exists only on this machine.
         if self.cluster and not step.guard:
-            return self.cluster.executor(job, step.fingerprint, watch)
+            return self.cluster.executor(job, step.fingerprint, self.own_files, watch)
         return Pool(*size_pool(job, self.workers, case_count), self.supervisor, watch)
 
 

@@ -8,7 +8,7 @@ import msgspec
 HEADER = struct.Struct("<cQ")
 
 JOB, CHUNK = b"J", b"C"
-READY, RECORDS, MODULES, CHUNK_ENDED, CANNOT_START = b"R", b"A", b"M", b"E", b"F"
+READY, RECORDS, SEEN, CHUNK_ENDED, CANNOT_START = b"R", b"A", b"M", b"E", b"F"
 
 # A few shared integers say what a worker is doing, even after it has crashed or hung.
 SLOT_BYTES = 24
@@ -22,6 +22,22 @@ class Chunk(msgspec.Struct):
     before: bytes
     """For a later stage: one record a case, from the stage before."""
     file_names: dict[int, str]
+
+
+class Touch(msgspec.Struct, array_like=True):
+    act: str
+    """read, list, probe, write or unseen."""
+    path: bytes
+    state: str = ""
+    """As it was just before: a stamp for a read, and what is there for a probe."""
+    names: list[bytes] = []
+
+
+class Seen(msgspec.Struct):
+    """What the user's code has used since the last message."""
+
+    modules: dict[str, str] = {}
+    touches: list[Touch] = []
 
 
 def frame(kind: bytes, payload: bytes = b"") -> bytes:

@@ -17,6 +17,7 @@ from evalgate.detectors.registry import decode_job
 from evalgate.model.answers import ENCODER, Record
 from evalgate.running import wire
 from evalgate.running.answering import Answerer, describe_exception
+from evalgate.running.observer import Observer
 from evalgate.support import limits
 from evalgate.support.errors import EvalgateError
 
@@ -29,8 +30,8 @@ _CHUNK_SECONDS = 0.25
 class _Outbox:
     """Records wait here so that many travel in one message."""
 
-    def __init__(self, pipe: IO[bytes]) -> None:
-        self.pipe = pipe
+    def __init__(self, pipe: IO[bytes], observer: Observer) -> None:
+        self.pipe, self.observer = pipe, observer
         self.records: list[Record] = []
         self.lock = threading.Lock()
         self.known_modules = set(sys.modules)
@@ -41,7 +42,7 @@ class _Outbox:
             count = len(self.records)
             records = wire.frame(wire.RECORDS, ENCODER.encode_lines(self.records[:count])) if count else b""
             del self.records[:count]
-            self.pipe.write(self.new_modules() + records + last)
+            self.pipe.write(self.news() + records + last)
             self.pipe.flush()
 
     def send_stragglers(self) -> None:
@@ -51,20 +52,24 @@ class _Outbox:
             if self.records:
                 self.send()
 
-    def new_modules(self) -> bytes:
+    def news(self) -> bytes:
+        seen = wire.Seen(self.new_modules(), self.observer.take())
+        return wire.frame(wire.SEEN, msgspec.msgpack.encode(seen)) if seen.modules or seen.touches else b""
+
+    def new_modules(self) -> dict[str, str]:
         if len(sys.modules) == self.module_count:
-            return b""
+            return {}
         modules = sys.modules.copy()
         self.module_count = len(modules)
         files = {
-            name: os.path.realpath(file)
+            name: self.observer.real_path(file)
             for name in modules.keys() - self.known_modules
             # Read from __dict__, since a lazy module imports more when asked for an attribute.
             if isinstance(file := getattr(modules[name], "__dict__", {}).get("__file__"), str)
             and name.partition(".")[0] != "evalgate"
         }
         self.known_modules |= modules.keys()
-        return wire.frame(wire.MODULES, msgspec.json.encode(files))
+        return files
 
 
 def main() -> None:
@@ -78,9 +83,12 @@ def main() -> None:
     sys.stdout = sys.stderr
     faulthandler.enable(all_threads=False)
     slot = memoryview(mmap.mmap(slot_file, wire.SLOT_BYTES)).cast("q")
-    requests, outbox = os.fdopen(requests_end, "rb"), _Outbox(os.fdopen(replies_end, "wb"))
+    requests, outbox = os.fdopen(requests_end, "rb"), _Outbox(os.fdopen(replies_end, "wb"), Observer(scratch))
     try:
-        answerer = Answerer(decode_job(_receive(requests)), scratch, slot)
+        job = decode_job(_receive(requests))
+        if any(settings.kind == "python" for settings in job.members):
+            outbox.observer.install()
+        answerer = Answerer(job, scratch, slot)
         outbox.send(wire.frame(wire.READY))
         threading.Thread(target=outbox.send_stragglers, daemon=True).start()
         while request := _receive(requests):

@@ -1,7 +1,7 @@
 """Answers kept between runs, in SQLite, which is safe under concurrent runs and kills.
 
-The modules that a detector loads are known only once it has run. So an answer is stored under a key made of all
-that is known before, together with those modules' hashes, and is served only while they still hold.
+The files that a detector uses are known only once it has run. So an answer is stored under a key made of all
+that is known before, together with those files' hashes, and is served only while they still hold.
 """
 
 import sqlite3

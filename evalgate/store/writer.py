@@ -27,7 +27,10 @@ class RunWriter:
     def __init__(self, folder: Path, manifest: Manifest, cases: Cases, hashes: dict[str, str]) -> None:
         self.folder, self.manifest, self.cases, self.hashes = folder, manifest, cases, hashes
         self.journals: dict[str, Journal] = {}
-        self.sources = saved_sources(folder)
+        saved = saved_sources(folder)
+        self.outputs: dict[str, str] = {name: part for name, part in saved.items() if not part}
+        """What the detector writes: no part of the fingerprint, but needed to list its folders again."""
+        self.sources = {name: part for name, part in saved.items() if part}
         self.remarks = read_file(folder, files.REMARKS, Remarks) if (folder / files.REMARKS).exists() else Remarks()
 
     def journal(self, name: str) -> Journal:
@@ -41,9 +44,20 @@ class RunWriter:
                 raise EvalgateError(
                     f"the {name} changed during the run, so its answers do not fit together. Run again."
                 )
-        if sources.keys() - self.sources.keys():
-            self.sources |= sources
-            files.write_whole(self.folder / files.SOURCES, files.as_json(self.sources))
+        self.revise_sources(sources)
+
+    def revise_sources(self, sources: dict[str, str]) -> None:
+        self._record(self.sources, sources)
+
+    def note_outputs(self, outputs: dict[str, str]) -> None:
+        self._record(self.outputs, outputs)
+
+    def _record(self, known: dict[str, str], parts: dict[str, str]) -> None:
+        """Appended, since a detector may read another file for each case."""
+        if new := {name: part for name, part in parts.items() if known.get(name) != part}:
+            known |= new
+            with (self.folder / files.SOURCES).open("ab") as file:
+                file.write(b"\n" + msgspec.json.encode(new))
 
     def warn(self, warning: str) -> None:
         self._remark(self.remarks.warnings, warning)
@@ -85,8 +99,13 @@ class RunWriter:
 
 
 def saved_sources(folder: Path) -> dict[str, str]:
-    """The modules that the workers of an unfinished run had loaded."""
-    return read_file(folder, files.SOURCES, dict[str, str]) if (folder / files.SOURCES).exists() else {}
+    """What the workers of an unfinished run had used."""
+    sources: dict[str, str] = {}
+    for line in (folder / files.SOURCES).read_bytes().splitlines() if (folder / files.SOURCES).exists() else ():
+        # A kill may tear a line. The answers that rested on it come after it, so they were not saved either.
+        with suppress(msgspec.DecodeError):
+            sources |= msgspec.json.decode(line, type=dict[str, str])
+    return sources
 
 
 def require_empty(folder: Path) -> None:

@@ -4,6 +4,7 @@ import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from evalgate.corpus.discover import discover
 from evalgate.detectors.fingerprint import fingerprint
 from evalgate.detectors.kinds.python_kind import PythonSettings
 from evalgate.gates import fit
@@ -40,6 +41,8 @@ class Plan:
     scoring_steps: tuple[Step, ...]
     baseline: SavedBaseline | RefBaseline | None
     borrowed: dict[str, str]
+    own_files: frozenset[str]
+    """The names of the spec and of the corpus's files, which are no part of a detector."""
 
     @property
     def own_cases(self) -> Indices:
@@ -95,8 +98,14 @@ def make_plan(
         cases = cases.subset(cases.everything()[:0])
     baseline = find_baseline(spec, judged, spec_path, choices, selection.cases, cases, supervisor)
     borrowed = {"baseline": baseline.identity} if baseline else {}
-    plan = Plan(judged, spec_path, choices, selection, cases, (), (), baseline, borrowed)
+    own_files = frozenset[str]() if in_process else _own_files(spec, spec_path)
+    plan = Plan(judged, spec_path, choices, selection, cases, (), (), baseline, borrowed, own_files)
     return _with_passes(plan, supervisor, in_process) if len(cases) else plan
+
+
+def _own_files(spec: Spec, spec_path: Path) -> frozenset[str]:
+    corpus, _ = discover(spec.corpus, spec_path.parent, spec.at(spec.corpus.line))
+    return frozenset([spec_path.name, *(os.path.relpath(file.path, spec_path.parent) for file in corpus)])
 
 
 def _with_passes(plan: Plan, supervisor: Supervisor, in_process: InProcess | None) -> Plan:
@@ -105,7 +114,7 @@ def _with_passes(plan: Plan, supervisor: Supervisor, in_process: InProcess | Non
 
     def step(role: Role, stage: Stage, reading: Reading) -> Step:
         try:
-            parts = fingerprint(stage, role, folder, supervisor.environment()["PATH"], reading)
+            parts = fingerprint(stage, role, folder, supervisor.environment()["PATH"], reading, plan.own_files)
         except EvalgateError as error:
             raise EvalgateError(f"{spec.at(stage.line)}: {role}: {error}") from None
         return Step(role, stage, folder, parts, reading)

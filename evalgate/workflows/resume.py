@@ -5,6 +5,7 @@ from pathlib import Path
 import msgspec
 
 from evalgate.detectors.fingerprint import changed_sources, differences
+from evalgate.detectors.project_files import Project
 from evalgate.model.corpus_changes import align
 from evalgate.model.saved import Choices, Manifest
 from evalgate.store.frozen import corpus_sha256, freeze, thaw
@@ -26,7 +27,7 @@ def resumed_choices(manifest: Manifest, given: Choices, folder: Path) -> Choices
 
 def check_resumable(plan: Plan, manifest: Manifest, folder: Path) -> None:
     changed = differences(manifest.fingerprint | manifest.borrowed, plan.fingerprint | plan.borrowed)
-    changed += changed_sources(saved_sources(folder), plan.spec_path.parent)
+    changed += changed_sources(saved_sources(folder), Project(str(plan.spec_path.parent), plan.own_files))
     if corpus_sha256(freeze(plan.cases, manifest.redacted, None)) != manifest.corpus_sha256:
         cases = align(plan.cases, thaw(folder, manifest)).problems()
         changed.append(f"the corpus {some(plan.spec.corpus.path)} ({cases or 'its order, tags or notes'})")

@@ -90,7 +90,7 @@ def run(
                     folder, plan.manifest(folder, clock.started, git), settings.text, plan.cases, is_given=bool(output)
                 )
             )
-        runner = Runner(writer, supervisor, plan.own_cases, workers)
+        runner = Runner(writer, supervisor, plan.own_cases, workers, plan.own_files)
         warnings = _equip(runner, plan, stack, cache, scheduler)
         results = execute(plan, runner, git, clock, warnings, fail_fast=fail_fast)
         return finish(writer, results, settings)

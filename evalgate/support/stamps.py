@@ -1,0 +1,33 @@
+"""Cheap signs of a file's state. Workers import this."""
+
+import os
+from os import stat
+from pathlib import Path
+from stat import S_ISDIR
+
+MISSING = "missing"
+_STANDARD_LIBRARY = Path(os.__file__).parent
+
+
+def stamp(path: str | Path) -> str:
+    """Changes with every write, even one that puts the old content and time back."""
+    try:
+        status = stat(path)  # noqa: PTH116
+    except (OSError, ValueError):
+        return MISSING
+    return f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+
+
+def presence(path: str | Path) -> str:
+    try:
+        return "folder" if S_ISDIR(stat(path).st_mode) else "file"  # noqa: PTH116
+    except (OSError, ValueError):
+        return MISSING
+
+
+def is_installed(path: Path) -> bool:
+    return in_packages(path) or path.is_relative_to(_STANDARD_LIBRARY)
+
+
+def in_packages(path: Path) -> bool:
+    return not {"site-packages", "dist-packages"}.isdisjoint(path.parts)
