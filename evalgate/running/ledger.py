@@ -72,7 +72,13 @@ class Ledger:
         # multiprocessing and joblib start processes with no audit event.
         if self.is_python and (is_native or ".popen_" in module):
             self.unseen.add("files")
-        return self._add_file(path, "", True) if is_users or package in self.own_packages else {}
+        if not is_users and package not in self.own_packages:
+            return {}
+        # Each worker's modules are hashed anew, so that a run refuses to mix two versions of the code.
+        name = file_part(path, self.folder)
+        if self.parts.get(name, UNSETTLED) != UNSETTLED:
+            return {name: content(path)}
+        return self._add_file(path, "", True)
 
     def _add_file(self, path: Path, before: str, is_part: bool) -> Fingerprint:
         self.stamps.setdefault(path, before or stamp(path))
