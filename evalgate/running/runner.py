@@ -23,7 +23,7 @@ from evalgate.running.wire import Seen
 from evalgate.store.files import journal_name
 from evalgate.store.journal import Journal
 from evalgate.store.writer import RunWriter
-from evalgate.support.errors import SpoiltAnswers, some
+from evalgate.support.errors import EvalgateError, SpoiltAnswers, some
 from evalgate.support.lines import Indices
 from evalgate.support.supervisor import Supervisor
 
@@ -119,7 +119,12 @@ class Runner:
         def watch(seen: Seen) -> None:
             if step.guard:
                 guarded(step.guard, seen)
-            self._note(step, ledger.add(seen))
+            parts = ledger.add(seen)
+            if not step.guard and (code := [name for name in parts if self._is_changed_code(name)]):
+                raise EvalgateError(
+                    f"the {some(code)} changed during the run, so its answers do not fit together. Run again."
+                )
+            self._note(step, parts)
             if ledger.listings and not step.guard:
                 self.writer.note_outputs({OUTPUT + name: "" for name in outputs})
 
@@ -148,6 +153,9 @@ class Runner:
             if cache:
                 cache.flush()
         self._say_what_moved(step, ledger, cache)
+
+    def _is_changed_code(self, name: str) -> bool:
+        return name.endswith(".py") and self.writer.sources.get(name) == UNSETTLED
 
     def _note(self, step: Step, parts: dict[str, str]) -> None:
         if step.guard:
