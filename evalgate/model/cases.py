@@ -69,6 +69,8 @@ class Cases:
     """The names that `corpus.classes` gives, by position."""
     is_part_of_classes: bool = False
     """Whether these are some of the cases of a corpus that `has_classes`, though they may all be of one."""
+    has_tokens: bool = False
+    """Whether inputs are tokens, as a list or joined by single spaces, and were labelled by a tag each."""
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -184,6 +186,7 @@ class Cases:
             self.clean_label,
             self.classes,
             self.has_classes,
+            self.has_tokens,
         )
 
 

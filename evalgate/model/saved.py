@@ -58,6 +58,7 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     clean_label: str | None = None
     classes: tuple[str, ...] = ()
     has_classes: bool = False
+    has_tokens: bool = False
     formerly_reserved: list[str] = []
     warnings: list[str] = []
 

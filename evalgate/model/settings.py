@@ -6,6 +6,7 @@ from typing import Any, Literal
 import msgspec
 
 from evalgate.model.detector_settings import Stage
+from evalgate.model.offsets import Unit
 
 Column = str | int
 TaskName = Literal["detection", "ranking", "classification"]
@@ -33,6 +34,9 @@ class CorpusSettings(msgspec.Struct, frozen=True):
     delimiter: str | None = None
     quotes: Literal["auto", "standard", "none"] = "auto"
     separator: str | None = None
+    format: str | None = None
+    sheet: str | int | None = None
+    offsets: Unit = "characters"
     blank: Literal["refuse", "clean"] = "refuse"
     classes: str | tuple[str, ...] | dict[str, str] | None = None
     """As written: a file, names, or names by position. `Cases.classes` has them read and checked."""
@@ -92,7 +96,7 @@ class DeterminismGate(Gate, frozen=True, kw_only=True):
 
 
 class Scoring(msgspec.Struct, frozen=True):
-    match: Literal["label", "span", "overlap", "line"] | None = None
+    match: Literal["label", "span", "overlap", "line", "token"] | None = None
     min_overlap: Fraction | None = None
     labels: tuple[str, ...] | None = None
     ignore: tuple[str, ...] = ()

@@ -80,6 +80,7 @@ def thaw(folder: Path, manifest: Manifest) -> Cases:
         manifest.clean_label,
     )
     cases.classes, cases.is_part_of_classes = manifest.classes, manifest.has_classes
+    cases.has_tokens = manifest.has_tokens
     decoder, shared = msgspec.json.Decoder(_Case), Memo[bytes, bytes](bytes)
     with (folder / files.CASES).open("rb") as file:
         for index, case in enumerate(map(decoder.decode, file)):

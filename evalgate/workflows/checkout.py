@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -22,6 +23,7 @@ from evalgate.support.supervisor import Supervisor
 from evalgate.workflows.borrowing import Borrowing
 from evalgate.workflows.moved_spec import earlier_path
 from evalgate.workflows.ref_variables import variables_for
+from evalgate.workflows.selection import own_files_of
 from evalgate.workflows.submodules import check_out_submodules
 
 _SERVICE_MANAGER = re.compile(r"\b(docker|podman|nerdctl|kubectl|helm|systemctl|systemd-run|launchctl|supervisorctl)\b")
@@ -73,13 +75,19 @@ class Checkout:
         if found := _SERVICE_MANAGER.search(" ".join(word for argv in today.setup for word in argv)):
             self.caveats.append(f"what today's 'setup' started through {found[0]} may still have been answering.")
 
+    def _own_files(self) -> frozenset[str]:
+        """A ref's corpus need not be readable, since it answers today's cases."""
+        with suppress(EvalgateError):
+            return own_files_of(self.spec, self.spec_path) if self.spec else frozenset()
+        return frozenset([self.spec_path.name])
+
     def step(self, role: Role, stage: Stage, today: Reading) -> Step:
         reading = replace(today, classes=self._classes or today.classes)
         folder, search_path = self.spec_path.parent, self.supervisor.environment()["PATH"]
         for settings in stage.members:
             self._refuse(role, self.borrowing.by_settings(settings))
         try:
-            parts = fingerprint(stage, role, folder, search_path, reading)
+            parts = fingerprint(stage, role, folder, search_path, reading, self._own_files())
         except EvalgateError as error:
             raise EvalgateError(
                 f"in {self.name}: {error} A checkout holds only what is committed or made by 'setup'."

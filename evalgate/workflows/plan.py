@@ -4,7 +4,6 @@ import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from evalgate.corpus.discover import discover
 from evalgate.detectors.fingerprint import fingerprint
 from evalgate.detectors.kinds.python_kind import PythonSettings
 from evalgate.gates import fit
@@ -25,7 +24,7 @@ from evalgate.workflows.baseline import RefBaseline, SavedBaseline, find_baselin
 from evalgate.workflows.checkout import check_out
 from evalgate.workflows.provenance import platform
 from evalgate.workflows.replay import replay_candidates
-from evalgate.workflows.selection import Selection
+from evalgate.workflows.selection import Selection, own_files_of
 
 
 @dataclass(frozen=True)
@@ -70,6 +69,7 @@ class Plan:
             clean_label=self.cases.clean_label,
             classes=self.cases.classes,
             has_classes=self.cases.has_classes,
+            has_tokens=self.cases.has_tokens,
             formerly_reserved=[] if self.choices.reserved else self.selection.formerly_reserved,
             warnings=self.selection.warnings,
         )
@@ -98,14 +98,9 @@ def make_plan(
         cases = cases.subset(cases.everything()[:0])
     baseline = find_baseline(spec, judged, spec_path, choices, selection.cases, cases, supervisor)
     borrowed = {"baseline": baseline.identity} if baseline else {}
-    own_files = frozenset[str]() if in_process else _own_files(spec, spec_path)
+    own_files = frozenset[str]() if in_process else own_files_of(spec, spec_path)
     plan = Plan(judged, spec_path, choices, selection, cases, (), (), baseline, borrowed, own_files)
     return _with_passes(plan, supervisor, in_process) if len(cases) else plan
-
-
-def _own_files(spec: Spec, spec_path: Path) -> frozenset[str]:
-    corpus, _ = discover(spec.corpus, spec_path.parent, spec.at(spec.corpus.line))
-    return frozenset([spec_path.name, *(os.path.relpath(file.path, spec_path.parent) for file in corpus)])
 
 
 def _with_passes(plan: Plan, supervisor: Supervisor, in_process: InProcess | None) -> Plan:

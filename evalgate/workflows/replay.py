@@ -41,9 +41,10 @@ def replay_candidates(saved: SavedRun, cases: Cases, spec: Spec) -> Replay:
             "Run the detector."
         )
     its_spec = spec_of(saved)
-    if reading_for(its_spec, saved.cases) != reading_for(spec, cases):
+    its_fields, fields = (each.detector.members[0].fields for each in (its_spec, spec))
+    if reading_for(its_spec, saved.cases) != reading_for(spec, cases) or its_fields != fields:
         raise EvalgateError(
-            f"--candidates-from {saved.folder}: its answers were read under another 'task' or other 'classes'. "
+            f"--candidates-from {saved.folder}: its answers were read under another 'task', 'classes' or 'fields'. "
             "Run the detector."
         )
     earlier, today = ([member.threshold for member in each.detector.members] for each in (its_spec, spec))

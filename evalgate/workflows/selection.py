@@ -1,11 +1,13 @@
 """Which cases of a corpus a run is about."""
 
 import dataclasses
+import os
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from evalgate.corpus.discover import discover
 from evalgate.corpus.load import Corpus, load_corpus
 from evalgate.corpus.routing import routing_warnings
 from evalgate.model.cases import Cases
@@ -53,3 +55,9 @@ def select_from(
     formerly = [corpus.ids[index] for index in marked.tolist() if not is_reserved[index]]
     cases = dataclasses.replace(corpus.subset(chosen), reserved=True) if reserved else corpus.subset(chosen)
     return Selection(cases, corpus, formerly, warnings)
+
+
+def own_files_of(spec: Spec, spec_path: Path) -> frozenset[str]:
+    """The spec and the corpus, which are no part of a detector's fingerprint."""
+    corpus, _ = discover(spec.corpus, spec_path.parent, spec.at(spec.corpus.line))
+    return frozenset([spec_path.name, *(os.path.relpath(file.path, spec_path.parent) for file in corpus)])
