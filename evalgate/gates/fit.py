@@ -35,6 +35,10 @@ def check_fit(spec: Spec, cases: Cases) -> None:
         for need in metric_named(gate.metric).needs:
             if need in unmet:
                 raise EvalgateError(f"{place}: {gate.metric} needs {need.value}.")
+    if spec.scoring.match == "token" and not cases.has_tokens:
+        raise EvalgateError(
+            f"{spec.source}: 'match: token' needs a corpus of tokens and tags. Use 'span' or 'overlap'."
+        )
     if spec.scoring.match not in (None, "label"):
         _check_match(spec, cases, task.matcher)
 

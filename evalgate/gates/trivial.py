@@ -21,7 +21,6 @@ _STOPPERS = {
     "ranking": ("top_1",),
     "classification": ("balanced_accuracy",),
 }
-_WHERE_NO_GATE_CAN = {"half_spans": "Stricter matching would stop it, such as 'match: span'"}
 
 
 def try_trivial_detectors(spec: Spec, cases: Cases, composition: Composition) -> list[Trivial]:
@@ -54,11 +53,12 @@ def _is_by_label(gate: MetricGate) -> bool:
 
 def _advice(name: str, evidence: Evidence) -> str:
     whole = CaseSample(evidence.table, evidence.table.cases.everything())
-    values = {each: metric_named(each).measure(whole, evidence).value for each in _STOPPERS[evidence.table.task.name]}
+    stoppers = ("cover_recall",) if name == "half_spans" else _STOPPERS[evidence.table.task.name]
+    values = {each: metric_named(each).measure(whole, evidence).value for each in stoppers}
     if imperfect := {each: value for each, value in values.items() if value is not None and value < 1}:
         weakest = min(imperfect, key=imperfect.__getitem__)
         return f"A gate on {weakest} with a min over {percent(imperfect[weakest])} would stop it"
-    if name in _WHERE_NO_GATE_CAN:
-        return _WHERE_NO_GATE_CAN[name]
+    if name == "half_spans":
+        return "No gate can stop it, since the spans are single characters"
     lacking, gate = ("positive", "recall") if name == "never" else ("clean", "precision")
     return f"No gate can stop it on these cases. Add {lacking} ones, and a gate on {gate}"

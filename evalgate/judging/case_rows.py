@@ -1,7 +1,6 @@
 """One case as a reader wants it: what was expected, what came, and where in the text."""
 
 import re
-from typing import Any
 
 from evalgate.model.answers import ANSWERS, RECORDS
 from evalgate.model.cases import EXPECTED, Cases
@@ -9,6 +8,7 @@ from evalgate.model.descriptions import describe_expected, describe_finding
 from evalgate.model.findings import Finding
 from evalgate.model.prompts import as_prompt_text
 from evalgate.model.report import CaseRow, Change, Excerpt
+from evalgate.model.tokens import text_of
 from evalgate.scoring.tasks import Task
 
 _SHOWN_EXCERPTS = 3
@@ -31,11 +31,12 @@ def case_row(
     record = RECORDS.decode(line)
     answer = ANSWERS.decode(record.answer)
     expected, value = EXPECTED.decode(cases.expected[index]), cases.input(index)
-    outcome, pairing, error, _ = task.score_case(expected, answer)
+    spanned = cases.outlines.get(index) if cases.redacted else text_of(value)
+    outcome, pairing, error, _ = task.score_case(expected, answer, spanned)
     wanted, pointed_at, text = task.matcher.wanted(expected), task.wrong_findings(pairing), as_prompt_text(value)
     wrong = [("missed", found) for found in pointed_at.missed[:_SHOWN_EXCERPTS]]
     wrong += [("false", found) for found in pointed_at.false[:_SHOWN_EXCERPTS]]
-    excerpts = [] if cases.redacted or error else [_excerpt(value, kind, found) for kind, found in wrong]
+    excerpts = [] if cases.redacted or error else [_excerpt(spanned, kind, found) for kind, found in wrong]
     scores = [found.score for found in task.matcher.kept(answer.all_candidates()) if found.score is not None]
     return CaseRow(
         id=cases.ids[index],
@@ -55,8 +56,8 @@ def case_row(
     )
 
 
-def _excerpt(value: Any, kind: str, found: Finding) -> Excerpt | None:
-    if not isinstance(value, str):
+def _excerpt(value: str | None, kind: str, found: Finding) -> Excerpt | None:
+    if value is None:
         return None
     title = f"{kind} {describe_finding(found)}"
     if found.start is not None and found.end is not None and found.start < len(value):

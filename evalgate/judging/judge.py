@@ -99,6 +99,7 @@ class JudgedRun:
             by_signal={name: {"tp": each.tp, "fp": each.fp} for name, each in whole.by_label.signal_counts.items()},
             classes=class_rows(whole.by_label),
             confusions=confusions(whole.by_label),
+            span_errors=whole.span_errors() if self.cases.vocabulary.has_spans else None,
             stages=dict(zip(CAUSES, causes[1:], strict=True)),
             runtime=runtime_of(whole, self.scores, self.facts.results),
             warnings=corpus_warnings(self.cases, composition, self.task)

@@ -46,6 +46,10 @@ def warnings(facts: Facts, spec: Spec, whole: CaseSample, listing: Listing) -> l
     if scores.has_unscored and any(member.threshold is not None for member in spec.detector.members):
         found.append("Some findings have no score, so 'threshold' kept them.")
     found += unscored_verdicts(spec, listing.records)
+    if scores.has_tied_ranking:
+        found.append("In some answers all scores are equal, so their order alone decides, and may be arbitrary.")
+    if scores.has_ranking_against_scores and scores.task.layout and scores.task.name != "classification":
+        found.append("In some answers a later finding has a higher score. Ranked metrics go by the order: sort them.")
     completed = [outcome for outcome in scores.outcomes if outcome.labelled and not outcome.error]
     if all(each.tp or each.fp for each in completed) and any(not each.tp and not each.fn for each in completed):
         found.append("Every case was flagged. Any label is a finding: put one that means clean in scoring.ignore.")

@@ -4,6 +4,7 @@ from evalgate.gates.metric import judge_metric
 from evalgate.judging.summary import rate_marks
 from evalgate.metrics.record import Subject
 from evalgate.metrics.registry import metric_named
+from evalgate.metrics.selection import needs_texts
 from evalgate.model.figures import percent
 from evalgate.model.report import ThresholdRow
 from evalgate.scoring.evidence import Evidence
@@ -26,7 +27,11 @@ def threshold_table(evidence: Evidence, whole: CaseSample, records: Lines) -> li
         if metric_named(gate.metric).subject is Subject.ANSWERS and not spec.validator
     ]
     rows = []
-    for threshold, table in zip(thresholds, tables_at(whole, records.blocks(), thresholds), strict=True):
+    for threshold, table in zip(
+        thresholds,
+        tables_at(whole, records.blocks(), thresholds, with_texts=needs_texts(spec, whole.table.cases)),
+        strict=True,
+    ):
         sample = CaseSample(table, whole.members)
         supposed = Evidence(spec, table, evidence.baseline, evidence.baseline_record)
         failed = [gate.name for gate in gates if judge_metric(gate, supposed, in_full=False).status == "fail"]

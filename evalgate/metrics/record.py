@@ -38,6 +38,7 @@ class Need(Enum):
     NAMED_LABELS = "labels, and the corpus has only yes and no. Use precision, recall, f1 or balanced_accuracy"
     CLASSES = "one class a case, or yes and no. Set 'task: classification' if each case has one class"
     STEPS = "'steps', and no expected finding has any. Add them"
+    SPANS = "expected spans, with start and end, and their text. A redacted run has that only for its own gates"
     SCORES = "scores"
     BASELINE = "a baseline"
     GIT_BASELINE = "a git baseline whose corpus can be read. Run again with --baseline-ref"

@@ -8,9 +8,12 @@ from evalgate.metrics.classes import CLASS_METRICS
 from evalgate.metrics.counts import COUNTS, TIMES
 from evalgate.metrics.rates import CURVES, RATES, f_measure
 from evalgate.metrics.record import Metric
+from evalgate.metrics.spans import COVERAGE
 from evalgate.metrics.strength import STRENGTH
 
-METRICS = {each.name: each for each in (*RATES, *CLASS_METRICS, *CURVES, *COUNTS, *STRENGTH, *CHANGES, *TIMES)}
+METRICS = {
+    each.name: each for each in (*RATES, *COVERAGE, *CLASS_METRICS, *CURVES, *COUNTS, *STRENGTH, *CHANGES, *TIMES)
+}
 _FAMILIES = (ranked.ranked_metric, f_measure)
 """Each makes the metric of a name that carries parameters, such as top_5 or f2."""
 EXAMPLES = (*METRICS, *ranked.EXAMPLES, "f2", "f0.5")

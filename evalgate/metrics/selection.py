@@ -13,11 +13,16 @@ from evalgate.scoring.tasks import TASKS, Task
 
 DEFAULT_KS = (1, 5, 10, 50)
 DEFAULT_DEPTHS = (1, 2, 3)
-KNOWN_FROM_THE_CORPUS = frozenset({Need.NAMED_LABELS, Need.CLASSES, Need.STEPS})
+KNOWN_FROM_THE_CORPUS = frozenset({Need.NAMED_LABELS, Need.CLASSES, Need.STEPS, Need.SPANS})
 
 
 def gated_metrics(spec: Spec) -> list[Metric]:
     return [metric_named(gate.metric) for gate in spec.metric_gates]
+
+
+def needs_texts(spec: Spec, cases: Cases) -> bool:
+    """Whether a gate's figure depends on where the white space of the inputs is."""
+    return cases.has_tokens or any(Need.SPANS in metric.needs for metric in gated_metrics(spec))
 
 
 def task_for(spec: Spec, cases: Cases) -> Task:
@@ -56,6 +61,7 @@ def met_by_corpus(task: Task, cases: Cases) -> set[Need]:
     met = {
         Need.NAMED_LABELS: bool(vocabulary.labels),
         Need.CLASSES: task.has_classes or vocabulary.is_yes_no,
+        Need.SPANS: vocabulary.has_spans and cases.has_texts,
         Need.STEPS: vocabulary.has_steps,
     }
     return {need for need, is_met in met.items() if is_met}

@@ -10,6 +10,7 @@ import msgspec
 import numpy as np
 
 from evalgate.model.findings import Finding
+from evalgate.model.tokens import text_of
 from evalgate.support.lines import Indices, Lines
 from evalgate.support.memo import Codes, Memo
 
@@ -19,6 +20,7 @@ NO_TAGS = b"{}"
 
 Expected = bool | list[Finding] | None
 EXPECTED: msgspec.json.Decoder[Expected] = msgspec.json.Decoder(Expected)
+_INPUTS = msgspec.json.Decoder()
 _TAGS = msgspec.json.Decoder(dict[str, str])
 
 
@@ -32,6 +34,7 @@ class Vocabulary(NamedTuple):
     clean_label: str | None
     has_one_label_each: bool
     """Whether every labelled case expects exactly one label, and nothing more."""
+    has_tokens: bool = False
 
     @property
     def is_yes_no(self) -> bool:
@@ -71,6 +74,8 @@ class Cases:
     """Whether these are some of the cases of a corpus that `has_classes`, though they may all be of one."""
     has_tokens: bool = False
     """Whether inputs are tokens, as a list or joined by single spaces, and were labelled by a tag each."""
+    outlines: dict[int, str] = field(default_factory=dict)
+    """Of a redacted run that needs them: where each input has white space."""
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -87,6 +92,17 @@ class Cases:
 
     def input(self, index: int) -> Any:
         return msgspec.json.decode(self.inputs.line(index))
+
+    @property
+    def has_texts(self) -> bool:
+        return not self.redacted or bool(self.outlines)
+
+    def texts(self, indices: Indices) -> list[str | None]:
+        """What the offsets of each input count in. None where that is not known."""
+        if self.redacted:
+            return list(map(self.outlines.get, indices.tolist()))
+        values = _INPUTS.decode_lines(b"".join(data for _, data in self.inputs.blocks(indices)))
+        return values if set(map(type, values)) == {str} else list(map(text_of, values))
 
     def tags_of(self, index: int) -> dict[str, str]:
         return _TAGS.decode(self.tags[index])
@@ -157,7 +173,9 @@ class Cases:
                 lines |= found.line is not None
                 steps |= found.steps is not None
         one_each &= not (spans or lines or steps)
-        return Vocabulary(frozenset(filter(None, labels)), spans, lines, steps, self.clean_label, one_each)
+        return Vocabulary(
+            frozenset(filter(None, labels)), spans, lines, steps, self.clean_label, one_each, self.has_tokens
+        )
 
     @property
     def has_classes(self) -> bool:
@@ -187,6 +205,7 @@ class Cases:
             self.classes,
             self.has_classes,
             self.has_tokens,
+            renumbered(self.outlines),
         )
 
 

@@ -82,6 +82,13 @@ class Stratum(JsonRecord, frozen=True):
     metrics: Metrics
 
 
+class SpanErrors(JsonRecord, frozen=True):
+    wrong_label: int
+    wrong_boundary: int
+    missed: int
+    spurious: int
+
+
 class ClassRow(JsonRecord, frozen=True):
     name: str
     cases: int
@@ -283,6 +290,7 @@ class Report(JsonRecord, frozen=True, kw_only=True):
     """Where each case has a class: the weakest first."""
     confusions: list[Confusion] = []
     trivial: list[Trivial] = []
+    span_errors: SpanErrors | None = None
 
     @property
     def passed(self) -> bool:

@@ -59,6 +59,7 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     classes: tuple[str, ...] = ()
     has_classes: bool = False
     has_tokens: bool = False
+    keeps_outlines: bool = False
     formerly_reserved: list[str] = []
     warnings: list[str] = []
 

@@ -31,7 +31,8 @@ def text_of(value: Any) -> str | None:
     """What the offsets of an input count in, if that is known."""
     if isinstance(value, str):
         return value
-    return " ".join(value) if is_token_list(value) else None
+    # A no-break space keeps a token whole.
+    return " ".join(token.replace(" ", "\u00a0") for token in value) if is_token_list(value) else None
 
 
 def is_tag(text: str) -> bool:
@@ -56,3 +57,8 @@ def entities(tags: Sequence[str], tokens: Sequence[str]) -> list[Finding]:
         found.append(Finding(label, found.pop().start if goes_on else start, start + len(token)))
         is_open = place in "BI"
     return found
+
+
+def outline_of(text: str) -> str:
+    """Where a text has white space, and nothing else of it."""
+    return re.sub(r"[^\S \n]", "\t", re.sub(r"\S", "x", text))

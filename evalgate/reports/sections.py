@@ -11,6 +11,7 @@ from evalgate.reports.tables import (
     composition_blocks,
     label_blocks,
     metric_blocks,
+    span_error_blocks,
     stratum_blocks,
     threshold_blocks,
 )
@@ -54,6 +55,7 @@ def sections_of(report: Report, verbose: bool) -> list[Section]:
             Section("Counts and metrics", metric_blocks(report)),
             Section(STRATA, stratum_blocks(report, most)),
             Section("Labels", [] if is_of_classes else label_blocks(report, most)),
+            Section("Span errors", span_error_blocks(report)),
             Section("Thresholds", threshold_blocks(report)),
             Section(
                 "Where cases went wrong",

@@ -134,6 +134,17 @@ def label_blocks(report: Report, most: int | None) -> list[Block]:
     return grid(("label", "TP", "FP", "FN", "precision", "recall"), "lrrrrr", rows, most)
 
 
+def span_error_blocks(report: Report) -> list[Block]:
+    kinds = {
+        "wrong_label": "found at its place, with another label",
+        "wrong_boundary": "found in part, or with more",
+        "missed": "not touched by any finding",
+        "spurious": "a finding that touches no expected span",
+    }
+    counts = report.span_errors.to_dict() if report.span_errors else {}
+    return grid(("kind", "spans", ""), "lrl", [(kind, count, kinds[kind]) for kind, count in counts.items() if count])
+
+
 def threshold_blocks(report: Report) -> list[Block]:
     def gates(failed: list[str] | None) -> str:
         return "" if failed is None else f"fails {some(failed, 3)}" if failed else "meets the gates"

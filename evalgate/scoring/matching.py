@@ -13,9 +13,10 @@ from evalgate.model.cases import Expected, Vocabulary
 from evalgate.model.findings import Finding
 from evalgate.model.settings import Scoring
 from evalgate.scoring.span_matching import match_overlapping, overlaps
+from evalgate.support.errors import some
 from evalgate.support.memo import Memo
 
-_NEEDS = {"span": "start and end", "overlap": "start and end", "line": "line"}
+_NEEDS = {"span": "start and end", "overlap": "start and end", "token": "start and end", "line": "line"}
 _WILDCARDS = frozenset("*?[")
 
 
@@ -54,9 +55,8 @@ class _Names:
 class Matcher:
     def __init__(self, scoring: Scoring, vocabulary: Vocabulary, *, reads_sarif: bool, top: int | None = None) -> None:
         self.scoring, self.vocabulary, self.reads_sarif, self.top = scoring, vocabulary, reads_sarif, top
-        self.default_mode = scoring.match or (
-            "span" if vocabulary.has_spans else "line" if vocabulary.has_lines else "label"
-        )
+        finest = {"token": vocabulary.has_tokens, "span": vocabulary.has_spans, "line": vocabulary.has_lines}
+        self.default_mode: str = scoring.match or next((mode for mode, applies in finest.items() if applies), "label")
         self.ignored_levels = {level.casefold() for level in scoring.ignore_levels}
         self.weaknesses = {_cwe(label): label for label in sorted(vocabulary.labels) if _cwe(label)}
         self.filters = bool(scoring.labels or scoring.ignore or scoring.ignore_levels or vocabulary.clean_label)
@@ -89,7 +89,7 @@ class Matcher:
         return [found for found in map(self.scored, findings) if found] if self.changes_findings else findings
 
     def mode(self, wanted: list[Finding]) -> str:
-        if self.scoring.match or not wanted:
+        if self.scoring.match or not wanted or self.vocabulary.has_tokens:
             return self.default_mode
         return "span" if wanted[0].start is not None else "line" if wanted[0].line is not None else "label"
 
@@ -104,14 +104,13 @@ class Matcher:
                 found.label if is_labelled or not wanted else msgspec.json.encode(found.steps) if by_steps else None
             )
             if is_labelled and name is None:
-                raise Unmatchable(
-                    "a finding has no label, but the corpus expects labels (if they mean yes or no, set 'positive')"
-                )
+                advice = _unread(found) or " (if they mean yes or no, set 'positive')"
+                raise Unmatchable(f"a finding has no label, but the corpus expects labels{advice}")
             if mode == "label":
                 return name
             place = (name, found.line) if mode == "line" else (name, found.start, found.end)
             if place[1] is None or place[-1] is None:
-                raise Unmatchable(f"a finding has no {_NEEDS[mode]}, which 'match: {mode}' needs")
+                raise Unmatchable(f"a finding has no {_NEEDS[mode]}, which 'match: {mode}' needs{_unread(found)}")
             return place
 
         return key
@@ -144,7 +143,7 @@ class Matcher:
 
     def _false_labels(self, kept: list[Finding]) -> Pairing:
         """As they would count had the case been labelled with an empty list."""
-        if not self.vocabulary.labels:
+        if not (self.vocabulary.labels or self.vocabulary.has_spans):
             return _NO_LABELS
         parts = {"label": (), "line": ("line",)}.get(self.default_mode, ("start", "end"))
         return Pairing([], list({attrgetter("label", *parts)(found): found for found in kept}.values()), [], 0)
@@ -189,6 +188,14 @@ def best_first(findings: list[Finding], most: int) -> list[Finding]:
     if len(findings) < 2:
         return findings
     return sorted(findings, key=lambda found: -math.inf if found.score is None else found.score, reverse=True)[:most]
+
+
+def _unread(found: Finding) -> str:
+    return (
+        f". It has the keys {some(list(found.extra), 10)}: say which is which in 'detector.fields'"
+        if found.extra
+        else ""
+    )
 
 
 def _cwe(label: str) -> str | None:

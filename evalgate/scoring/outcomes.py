@@ -5,11 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from evalgate.scoring.coverage import SpanCounts
 from evalgate.support.lines import Indices
 
 CAUSES = ("missed_by_detector", "dropped_by_validator", "false_alarm", "wrong_label", "error")
 MISSED, DROPPED, FALSE_ALARM, WRONG_LABEL, ERROR = range(1, len(CAUSES) + 1)
 FIRST_VALID, FIRST_MATCH, FIRST_PREFIX = range(3)
+NO_SPANS = SpanCounts()
 
 
 class Outcome(NamedTuple):
@@ -27,12 +29,14 @@ class Outcome(NamedTuple):
     ignored: int = 0
     """Expected findings that `scoring` leaves out."""
     answered: int = 1
+    spans: SpanCounts = NO_SPANS
     ranks: tuple[int, ...] = ()
     """For no constraint and then for each: the first valid rank, the first match, the first at each depth."""
 
 
 NOT_RUN = Outcome(0, 0, 0, 0, 0, answered=0)
-_PLAIN_FIELDS = Outcome._fields[:-1]
+_PLAIN_FIELDS = Outcome._fields[:-2]
+_UNRANKED_WIDTH = len(_PLAIN_FIELDS) + len(NO_SPANS)
 
 
 class RankLayout(NamedTuple):
@@ -52,8 +56,8 @@ class RankLayout(NamedTuple):
 
 def outcome_rows(outcomes: Iterable[Outcome], layout: RankLayout | None) -> Indices:
     unranked = (0,) * layout.width if layout else ()
-    flat = [(*outcome[:-1], *(outcome.ranks or unranked)) for outcome in outcomes]
-    return np.array(flat, np.int64).reshape(len(flat), len(_PLAIN_FIELDS) + len(unranked))
+    flat = [(*outcome[:-2], *outcome.spans, *(outcome.ranks or unranked)) for outcome in outcomes]
+    return np.array(flat, np.int64).reshape(len(flat), _UNRANKED_WIDTH + len(unranked))
 
 
 class Columns:
@@ -65,7 +69,8 @@ class Columns:
         self.tp, self.fp, self.fn = part["tp"], part["fp"], part["fn"]
         self.right, self.duplicates, self.cause = part["right"], part["duplicates"], part["cause"]
         self.rows, self.ignored = rows, part["ignored"]
-        self.ranks, self.layout = rows.T[len(_PLAIN_FIELDS) :], layout
+        self.spans = SpanCounts(*rows.T[len(_PLAIN_FIELDS) : _UNRANKED_WIDTH])
+        self.ranks, self.layout = rows.T[_UNRANKED_WIDTH:], layout
         self.all = np.ones(len(rows), np.int64)
         self.completed = self.labelled * (1 - self.error)
         self.positive = np.sign(self.tp + self.fn)
@@ -84,6 +89,8 @@ class Columns:
         rows[:, at("fp")] += self.error * flagged
         rows[:, at("fn")] *= 1 - self.error
         rows[:, at("error")] = 0
+        found_characters = len(_PLAIN_FIELDS) + SpanCounts._fields.index("found_characters")
+        rows[:, found_characters] += self.error * (self.fn + flagged)
         return rows
 
     @classmethod

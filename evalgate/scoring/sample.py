@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from evalgate.model.report import CaseCounts, Counts, FindingCounts
+from evalgate.model.report import CaseCounts, Counts, FindingCounts, SpanErrors
 from evalgate.scoring.by_label import ByLabel
 from evalgate.scoring.curves import Curve
 from evalgate.scoring.outcomes import Columns
@@ -80,6 +80,9 @@ class CaseSample(Sample):
     def count_inputs(self, members: Indices) -> int:
         firsts = np.sort(self.table.cases.same_input[members])
         return int(np.count_nonzero(np.diff(firsts, prepend=-1)))
+
+    def span_errors(self) -> SpanErrors:
+        return SpanErrors(*(self.total(getattr(self.columns.spans, kind)) for kind in SpanErrors.__struct_fields__))
 
     def counts(self) -> Counts:
         c, total = self.columns, self.total

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from evalgate.model.answers import ENCODER, RECORDS, Answer, above
 from evalgate.scoring.sample import CaseSample
-from evalgate.scoring.table import Blocks, Table, distinct_pairs
+from evalgate.scoring.table import Blocks, Table, blocks_with_texts, distinct_pairs
 
 _THRESHOLDS = 9
 
@@ -33,26 +33,26 @@ def _shortest_between(lower: float | None, score: float) -> float:
     return score
 
 
-def tables_at(whole: CaseSample, blocks: Blocks, thresholds: list[float]) -> list[Table]:
+def tables_at(whole: CaseSample, blocks: Blocks, thresholds: list[float], *, with_texts: bool) -> list[Table]:
     cases = whole.table.cases
     shared = Table(cases, whole.table.task.without_ranks())
     tables = [Table(cases, shared.task, shared.outcomes, shared.tallies) for _ in thresholds]
-    for block, data in blocks:
-        pairs, which = distinct_pairs(cases, block, RECORDS.decode_lines(data))
+    for block, data in blocks_with_texts(cases, blocks) if with_texts else blocks:
+        pairs, which = distinct_pairs(cases, block, RECORDS.decode_lines(data), with_texts=with_texts)
         known: dict[object, list[tuple[int, int]]] = {}
         rows = []
-        for expected, answer in pairs:
+        for expected, answer, text in pairs:
             candidates = answer.all_candidates() if answer.error is None else []
             # Scores matter only by which thresholds they reach, so most cases share their row.
             reach = [None if found.score is None else bisect_right(thresholds, found.score) for found in candidates]
             rest = ENCODER.encode([replace(found, score=None, message=None, extra=None) for found in candidates])
-            key = (expected, answer.error is None, rest, *reach)
+            key = (expected, text, answer.error is None, rest, *reach)
             if key not in known:
                 by_count: dict[int, tuple[int, int]] = {}
                 kept = [above(threshold, candidates) for threshold in thresholds]
                 for findings in kept:
                     if len(findings) not in by_count:
-                        by_count[len(findings)] = shared.encode(expected, Answer(findings, answer.error))
+                        by_count[len(findings)] = shared.encode(expected, Answer(findings, answer.error), text)
                 known[key] = [by_count[len(findings)] for findings in kept]
             rows.append(known[key])
         codes = np.array(rows, np.int32)[which]

@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import repeat
 from operator import attrgetter
 
 import msgspec
@@ -16,13 +17,14 @@ from evalgate.model.cases import EXPECTED, Cases
 from evalgate.scoring.outcomes import NOT_RUN, Columns, Outcome, outcome_rows
 from evalgate.scoring.tallies import Tallies, counts_of
 from evalgate.scoring.tasks import ScoredCase, Task
-from evalgate.support.lines import Indices
+from evalgate.support.lines import Indices, line_lengths
 from evalgate.support.memo import Codes
 
 Floats = NDArray[np.float64]
 Blocks = Iterable[tuple[Indices, bytes]]
 """Journal lines, with the case of each."""
 
+_SPAN = b'"start":'
 _DIGEST_CASES = 65536
 
 
@@ -41,8 +43,8 @@ class Table:
         self.codes = np.zeros((len(self.cases), 2), np.int32)
         self.outcome_of_case, self.tally_of_case = self.codes.T
 
-    def encode(self, expected_json: bytes, answer: Answer) -> tuple[int, int]:
-        return self.codes_of(self.task.score_case(EXPECTED.decode(expected_json), answer))
+    def encode(self, expected_json: bytes, answer: Answer, text: str | None = None) -> tuple[int, int]:
+        return self.codes_of(self.task.score_case(EXPECTED.decode(expected_json), answer, text))
 
     def codes_of(self, case: ScoredCase) -> tuple[int, int]:
         return self.outcomes[case.outcome], self.tallies.code(case, counts_of(case.pairing))
@@ -72,6 +74,14 @@ class Scores(Table):
         self.cached = 0
         self.tokens: dict[str, tuple[int, int]] = {}
         self.has_scores = self.has_unscored = False
+        self.has_tied_ranking = self.has_ranking_against_scores = False
+
+    def note_order(self, answer: Answer) -> None:
+        scores = [found.score for found in answer.findings if found.score is not None]
+        if len(scores) > 1:
+            ordered = sorted(scores, reverse=True)
+            self.has_tied_ranking |= ordered[0] == ordered[-1]
+            self.has_ranking_against_scores |= scores != ordered
 
     def top_score(self, answer: Answer) -> float:
         """A finding without a score passes every threshold, so it ranks first."""
@@ -101,25 +111,43 @@ class Scores(Table):
 
 
 def distinct_pairs(
-    cases: Cases, block: Indices, records: list[Record]
-) -> tuple[Iterator[tuple[bytes, Answer]], Indices]:
-    """The distinct pairs of label and answer in a block, and which of them each case has."""
-    pairs: Codes[tuple[bytes, bytes]] = Codes()
-    keys = zip(
-        map(cases.expected.__getitem__, block.tolist()), map(bytes, map(attrgetter("answer"), records)), strict=True
-    )
-    which = np.fromiter(map(pairs.__getitem__, keys), np.int64, len(block))
-    return ((expected, ANSWERS.decode(answer)) for expected, answer in pairs), which
+    cases: Cases, block: Indices, records: list[Record], *, with_texts: bool
+) -> tuple[Iterator[tuple[bytes, Answer, str | None]], Indices]:
+    """The distinct pairs of label and answer in a block, and which of them each case has.
+
+    `with_texts` also tells pairs that hold a span apart by their input.
+    """
+    pairs: Codes[tuple[bytes, bytes, str | None]] = Codes()
+    labels = list(map(cases.expected.__getitem__, block.tolist()))
+    answers = list(map(bytes, map(attrgetter("answer"), records)))
+    texts: Iterable[str | None] = repeat(None)
+    if with_texts:
+        each = zip(labels, answers, cases.texts(block), strict=True)
+        texts = (text if _SPAN in label or _SPAN in answer else None for label, answer, text in each)
+    which = np.fromiter(map(pairs.__getitem__, zip(labels, answers, texts, strict=False)), np.int64, len(block))
+    return ((expected, ANSWERS.decode(answer), text) for expected, answer, text in pairs), which
+
+
+def blocks_with_texts(cases: Cases, blocks: Blocks) -> Iterator[tuple[Indices, bytes]]:
+    """Cuts blocks so that their inputs, too, fit in memory."""
+    for block, data in blocks:
+        ends, start = np.cumsum(line_lengths(data)), 0
+        while start < len(block):
+            count = cases.inputs.fitting(block[start:])
+            yield block[start : start + count], data[ends[start - 1] if start else 0 : ends[start + count - 1]]
+            start += count
 
 
 def score(cases: Cases, blocks: Blocks, task: Task) -> Scores:
-    scores = Scores(cases, task)
-    for block, data in blocks:
+    scores, with_texts = Scores(cases, task), cases.vocabulary.has_spans or cases.has_tokens
+    for block, data in blocks_with_texts(cases, blocks) if with_texts else blocks:
         records = RECORDS.decode_lines(data)
-        pairs, which = distinct_pairs(cases, block, records)
+        pairs, which = distinct_pairs(cases, block, records, with_texts=with_texts)
         codes, tops, hashes = [], [], []
-        for expected, answer in pairs:
-            codes.append(scores.encode(expected, answer))
+        for expected, answer, text in pairs:
+            codes.append(scores.encode(expected, answer, text))
+            if task.layout or task.has_classes:
+                scores.note_order(answer)
             tops.append(scores.top_score(answer))
             hashes.append(answer_hash(answer))
         scores.codes[block] = np.array(codes, np.int32)[which]

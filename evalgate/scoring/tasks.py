@@ -13,6 +13,7 @@ from evalgate.model.descriptions import describe_findings
 from evalgate.model.findings import Finding
 from evalgate.model.settings import TaskName
 from evalgate.scoring import outcomes
+from evalgate.scoring.coverage import on_tokens, span_counts
 from evalgate.scoring.matching import Matcher, Pairing, Unmatchable, best_first
 from evalgate.scoring.outcomes import CAUSES, FIRST_MATCH, Columns, Outcome, RankLayout
 from evalgate.support.lines import Indices
@@ -49,7 +50,11 @@ class Task:
     def without_ranks(self) -> Self:
         return replace(self, layout=None)
 
-    def score_case(self, expected: Expected, answer: Answer) -> ScoredCase:
+    def score_case(self, expected: Expected, answer: Answer, text: str | None = None) -> ScoredCase:
+        """`text` is what the input's offsets count in."""
+        as_given = answer.findings
+        if text is not None and self.matcher.default_mode == "token":
+            answer = _on_tokens(answer, text)
         error, classes = answer.error, None
         ranks: tuple[int, ...] = ()
         try:
@@ -75,7 +80,14 @@ class Task:
         counts, ignored = (len(hits), len(false), len(missed)), 0
         if self.matcher.filters and isinstance(expected, list):
             ignored = len(expected) - len(self.matcher.wanted(expected))
-        outcome = Outcome(is_labelled, is_error, *counts, right and not is_error, duplicates, cause, ignored, 1, ranks)
+        spans = outcomes.NO_SPANS
+        # A case that is labelled just `true` does not say where its spans are.
+        if self.matcher.vocabulary.has_spans and (as_given or missed) and is_labelled and expected is not True:
+            kept = [] if is_error else self.matcher.kept(as_given)
+            spans = span_counts(text, pairing.by_label or pairing, self.matcher.wanted(expected), kept)
+        outcome = Outcome(
+            is_labelled, is_error, *counts, right and not is_error, duplicates, cause, ignored, 1, spans, ranks
+        )
         return ScoredCase(outcome, pairing, error, classes)
 
     def severity(self, columns: Columns) -> Indices:
@@ -196,6 +208,16 @@ class Classification(Task):
 
 
 TASKS: dict[TaskName, type[Task]] = {task.name: task for task in (Task, Ranking, Classification)}
+
+
+def _on_tokens(answer: Answer, text: str) -> Answer:
+    proposed = answer.proposed and on_tokens(answer.proposed, text)
+    # Constraints were asked about each finding, so theirs must stay in step.
+    meets = answer.meets and {
+        name: [met for met, found in zip(each, answer.findings, strict=True) if on_tokens([found], text)]
+        for name, each in answer.meets.items()
+    }
+    return Answer(on_tokens(answer.findings, text), answer.error, answer.candidates, proposed, meets)
 
 
 def _first_with_prefix(findings: list[Finding], routes: Sequence[list[object]], depth: int) -> int:

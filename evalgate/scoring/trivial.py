@@ -10,12 +10,12 @@ from msgspec.structs import replace
 from evalgate.model.answers import Answer
 from evalgate.model.cases import EXPECTED, Cases, Expected
 from evalgate.model.findings import Finding
-from evalgate.model.prompts import as_prompt_text
 from evalgate.scoring.outcomes import FIRST_MATCH
 from evalgate.scoring.stand_ins import stand_ins
 from evalgate.scoring.table import Scores
 from evalgate.scoring.tallies import counts_of
 from evalgate.scoring.tasks import ScoredCase, Task
+from evalgate.support import limits
 
 # Each further label is taken to be false on as many lines as a case has on average.
 _LABELS_COUNTED_EXACTLY = 16
@@ -40,7 +40,7 @@ class TrivialDetectors:
         """`labels` are those that are scored, the commonest first."""
         self.cases, self.task, self.labels = cases, task, labels
         self.positions = {label: at for at, label in enumerate(labels)}
-        self.has_places = cases.vocabulary.has_spans or cases.vocabulary.has_lines
+        self.has_places = cases.has_tokens or cases.vocabulary.has_spans or cases.vocabulary.has_lines
         chosen, self.slot_of_case = stand_ins(cases, keep_labels=keep_labels)
         self.sample = [self._case(index) for index in chosen.tolist()]
 
@@ -49,10 +49,11 @@ class TrivialDetectors:
         wanted = self.task.matcher.wanted(expected)
         if not self.has_places:
             return _Case(expected, wanted, "")
-        # A redacted run keeps no text, so there it is taken to end with the last finding.
-        known = "\n" * max([0, *((found.line or 1) - 1 for found in wanted)])
-        known = known.ljust(max([0, *(found.end or 0 for found in wanted)]) + 1)
-        return _Case(expected, wanted, known if self.cases.redacted else as_prompt_text(self.cases.input(index)))
+        (text,) = self.cases.texts(np.array([index]))
+        if text is None:
+            # It is taken to end just after the last finding.
+            text = "x" * min(limits.RECORD_BYTES, max([0, *(found.end or 0 for found in wanted)]) + 1)
+        return _Case(expected, wanted, text)
 
     def tables(self) -> Iterator[tuple[str, Scores]]:
         yield "never", self._table(lambda _: [])
@@ -75,7 +76,7 @@ class TrivialDetectors:
         for case in self.sample:
             findings = [replace(found, score=1.0, valid=None, rank=None) for found in answer_to(case)]
             answer = Answer(findings, meets={name: [True] * len(findings) for name in constraints})
-            scored = self.task.score_case(case.expected, answer)
+            scored = self.task.score_case(case.expected, answer, case.text)
             codes.append(encode(table, case, scored) if encode else table.codes_of(scored))
             top_scores.append(1.0 if findings else -math.inf)
         table.codes[:] = np.array(codes, np.int32)[self.slot_of_case]

@@ -11,6 +11,7 @@ from msgspec import Raw
 from evalgate.model.cases import Cases
 from evalgate.model.corpus_changes import redacted_input
 from evalgate.model.saved import Manifest
+from evalgate.model.tokens import outline_of
 from evalgate.store import files
 from evalgate.support.hashing import sha256
 from evalgate.support.lines import Lines, OpenFile
@@ -27,12 +28,13 @@ class _Case(msgspec.Struct, omit_defaults=True, gc=False):
     note: str | None = None
     file_name: str | None = None
     known_failure: str | None = None
+    outline: str | None = None
 
 
-def _case_blocks(cases: Cases) -> Iterator[bytes]:
+def _case_blocks(cases: Cases, outlines: dict[int, str]) -> Iterator[bytes]:
     repeats = np.flatnonzero(cases.same_input != cases.everything())
     sparse = [dict(zip(repeats.tolist(), cases.same_input[repeats].tolist(), strict=True))]
-    optional = [*sparse, cases.notes, cases.file_names, cases.known_failures]
+    optional = [*sparse, cases.notes, cases.file_names, cases.known_failures, outlines]
     while optional and not optional[-1]:
         optional.pop()
     encoder = msgspec.json.Encoder()
@@ -52,10 +54,16 @@ def _input_blocks(cases: Cases, redact: bool) -> Iterator[bytes]:
         yield data
 
 
-def freeze(cases: Cases, redact: bool, folder: Path | None) -> dict[str, str]:
+def _outlines(cases: Cases) -> dict[int, str]:
+    blocks = (zip(block.tolist(), cases.texts(block), strict=True) for block, _ in cases.inputs.blocks())
+    return {index: outline_of(text) for texts in blocks for index, text in texts if text is not None}
+
+
+def freeze(cases: Cases, manifest: Manifest, folder: Path | None) -> dict[str, str]:
     """The hash of each of the two files, which are written if there is a folder."""
-    hashes = {}
-    for name, blocks in ((files.CASES, _case_blocks(cases)), (files.INPUTS, _input_blocks(cases, redact))):
+    hashes, outlines = {}, _outlines(cases) if manifest.keeps_outlines else {}
+    contents = {files.CASES: _case_blocks(cases, outlines), files.INPUTS: _input_blocks(cases, manifest.redacted)}
+    for name, blocks in contents.items():
         digest = hashlib.sha256()
         with (folder / name if folder else Path("/dev/null")).open("wb") as file:
             for block in blocks:
@@ -95,4 +103,6 @@ def thaw(folder: Path, manifest: Manifest) -> Cases:
                 cases.file_names[index] = case.file_name
             if case.known_failure is not None:
                 cases.known_failures[index] = case.known_failure
+            if case.outline is not None:
+                cases.outlines[index] = case.outline
     return cases

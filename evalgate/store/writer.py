@@ -136,7 +136,7 @@ def start_run(folder: Path, manifest: Manifest, spec_text: str, cases: Cases, *,
             (folder / files.UNFINISHED).write_bytes(_MARKER_TEXT)
             (folder / files.ANSWERS).mkdir()
             (folder / files.SPEC).write_bytes(spec_text.encode())
-            hashes = freeze(cases, manifest.redacted, folder)
+            hashes = freeze(cases, manifest, folder)
             manifest = msgspec.structs.replace(manifest, corpus_sha256=corpus_sha256(hashes))
             files.write_whole(folder / files.MANIFEST, files.as_json(manifest))
             yield RunWriter(folder, manifest, cases, hashes)

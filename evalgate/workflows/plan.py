@@ -7,6 +7,7 @@ from pathlib import Path
 from evalgate.detectors.fingerprint import fingerprint
 from evalgate.detectors.kinds.python_kind import PythonSettings
 from evalgate.gates import fit
+from evalgate.metrics.selection import needs_texts
 from evalgate.model.cases import Cases
 from evalgate.model.detector_settings import Role, Stage
 from evalgate.model.reading import Reading
@@ -70,6 +71,7 @@ class Plan:
             classes=self.cases.classes,
             has_classes=self.cases.has_classes,
             has_tokens=self.cases.has_tokens,
+            keeps_outlines=self.spec.redact and needs_texts(self.spec, self.cases),
             formerly_reserved=[] if self.choices.reserved else self.selection.formerly_reserved,
             warnings=self.selection.warnings,
         )

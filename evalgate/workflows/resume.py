@@ -28,7 +28,7 @@ def resumed_choices(manifest: Manifest, given: Choices, folder: Path) -> Choices
 def check_resumable(plan: Plan, manifest: Manifest, folder: Path) -> None:
     changed = differences(manifest.fingerprint | manifest.borrowed, plan.fingerprint | plan.borrowed)
     changed += changed_sources(saved_sources(folder), Project(str(plan.spec_path.parent), plan.own_files))
-    if corpus_sha256(freeze(plan.cases, manifest.redacted, None)) != manifest.corpus_sha256:
+    if corpus_sha256(freeze(plan.cases, manifest, None)) != manifest.corpus_sha256:
         cases = align(plan.cases, thaw(folder, manifest)).problems()
         changed.append(f"the corpus {some(plan.spec.corpus.path)} ({cases or 'its order, tags or notes'})")
     if sha256(plan.spec.text.encode()) != manifest.spec_sha256:

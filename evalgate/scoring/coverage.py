@@ -1,0 +1,108 @@
+"""How a case's found spans lie over its expected ones: in characters, whatever the labels, and as kinds of error."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from evalgate.model.findings import Finding
+from evalgate.scoring.matching import Pairing
+
+Stretch = tuple[int, int]
+
+
+class SpanCounts(NamedTuple):
+    """Characters are those that are not white space."""
+
+    expected_characters: int = 0
+    found_characters: int = 0
+    shared_characters: int = 0
+    spans: int = 0
+    covered_spans: int = 0
+    wrong_label: int = 0
+    wrong_boundary: int = 0
+    missed: int = 0
+    spurious: int = 0
+
+
+class _Union:
+    """Spans as sorted stretches that neither touch nor overlap."""
+
+    def __init__(self, spans: Iterable[Stretch]) -> None:
+        self.starts: list[int] = []
+        self.ends: list[int] = []
+        for start, end in sorted(spans):
+            if self.ends and start <= self.ends[-1]:
+                self.ends[-1] = max(end, self.ends[-1])
+            elif start < end:
+                self.starts.append(start)
+                self.ends.append(end)
+
+    def within(self, start: int, end: int) -> list[Stretch]:
+        touched = range(bisect_right(self.ends, start), bisect_left(self.starts, end))
+        return [(max(start, self.starts[at]), min(end, self.ends[at])) for at in touched]
+
+    def stretches(self) -> Iterable[Stretch]:
+        return zip(self.starts, self.ends, strict=True)
+
+
+def _stretches(findings: list[Finding]) -> list[Stretch]:
+    return [(found.start, found.end) for found in findings if found.start is not None and found.end is not None]
+
+
+def _ink(text: str | None, stretches: Iterable[Stretch]) -> int:
+    """Of an input that is no text, every character counts."""
+    if text is None:
+        return sum(end - start for start, end in stretches)
+    return len("".join("".join([text[start:end] for start, end in stretches]).split()))
+
+
+def span_counts(text: str | None, pairing: Pairing, wanted: list[Finding], kept: list[Finding]) -> SpanCounts:
+    """`kept` are the findings as the detector gave them, and `pairing` has them as they were matched."""
+    sought, given = _stretches(wanted), _stretches(kept)
+    expected = _Union(sought)
+    characters, spans = _ink(text, expected.stretches()), len(pairing.hits) + len(pairing.missed)
+    if sought == given and not pairing.missed:
+        return SpanCounts(characters, characters, characters, spans, spans)
+    found = _Union(given)
+    shared = [part for stretch in expected.stretches() for part in found.within(*stretch)]
+
+    def is_covered(stretch: Stretch) -> bool:
+        parts = found.within(*stretch)
+        return bool(parts) and _ink(text, parts) == _ink(text, [stretch])
+
+    distinct = _stretches(list({(each.label, each.start, each.end): each for each in wanted}.values()))
+    coverage = (
+        characters,
+        _ink(text, found.stretches()),
+        _ink(text, shared),
+        len(distinct),
+        sum(map(is_covered, distinct)),
+    )
+    return SpanCounts(*coverage, *_errors(pairing, expected))
+
+
+def _errors(pairing: Pairing, expected: _Union) -> tuple[int, int, int, int]:
+    given = _stretches(pairing.hits + pairing.false)
+    found, exact, missed = _Union(given), set(given), _stretches(pairing.missed)
+    wrong_label = sum(stretch in exact for stretch in missed)
+    untouched = sum(stretch not in exact and not found.within(*stretch) for stretch in missed)
+    spurious = sum(not expected.within(*stretch) for stretch in _stretches(pairing.false))
+    return wrong_label, len(missed) - wrong_label - untouched, untouched, spurious
+
+
+def on_tokens(findings: list[Finding], text: str) -> list[Finding]:
+    """Each finding takes the tokens whose first character it covers. One that lies inside a token takes none."""
+    starts: list[int] = []
+    ends: list[int] = []
+    for token in text.split(" "):
+        starts.append(ends[-1] + 1 if ends else 0)
+        ends.append(starts[-1] + len(token))
+    taken = []
+    for found in findings:
+        if found.start is None or found.end is None or found.start >= len(text):
+            taken.append(found)
+        elif (first := bisect_left(starts, found.start)) <= (last := bisect_left(starts, found.end) - 1):
+            taken.append(replace(found, start=starts[first], end=ends[last]))
+    return taken
