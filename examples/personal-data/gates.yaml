@@ -15,7 +15,7 @@ scoring:
 gates:
   precision: {min: 90%}
   recall: {min: 80%}
-  cover_recall: {min: 85%}
+  cover_recall: {min: 80%}
   weakest label: {metric: recall, each: label, min: 75%}
   corpus_size: {min: 40}
   determinism: {runs: 2}

@@ -122,8 +122,9 @@ def test_kinds_of_span_error():
 
 
 def test_the_table_of_thresholds_judges_coverage_too():
-    cases = [{"input": "ab cd", "expected": [span(0, 5)]}]
-    report = scored(cases, [[span(0, 2, score=0.9), span(3, 5, score=0.2)]], {"cover_recall": {"min": "100%"}}).report
+    cases = [{"input": text, "expected": [span(0, 5)]} for text in ("ab cd", "a  cd")]
+    answers = [[span(0, 2, score=0.9), span(3, 5, score=0.2)], [span(0, 1, score=0.2), span(3, 5, score=0.2)]]
+    report = scored(cases, answers, {"cover_recall": {"min": "100%"}}).report
     assert [row.failed_gates for row in report.thresholds] == [[], ["cover_recall"]]
 
 
