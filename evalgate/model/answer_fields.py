@@ -3,17 +3,14 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from evalgate.model.findings import FINDING_KEYS, Finding, MisfitAnswer, UnreadableAnswer, builtin
+from evalgate.model.findings import FINDING_KEYS, Finding, MisfitAnswer, UnreadableAnswer, builtin, unwrapped
+from evalgate.model.other_names import OVERRIDING, attributes, names_label_or_place
 from evalgate.model.yes_no import YesNo
 from evalgate.support.errors import brief, some
 
 FIELD_KEYS = ("flag", *sorted(FINDING_KEYS))
 _ABSENT: Any = object()
 _NO_KEYS = (str, bytes, bool, int, float, list, tuple, set, frozenset, Iterator, type(None))
-
-
-def has_label_or_place(mapping: dict[Any, Any]) -> bool:
-    return any(mapping.get(key) is not None for key in ("label", "start", "end", "line"))
 
 
 def refuse_error_report(mapping: dict[Any, Any]) -> None:
@@ -23,7 +20,7 @@ def refuse_error_report(mapping: dict[Any, Any]) -> None:
 
 def require_finding(answer: dict[Any, Any], read_keys: frozenset[str]) -> None:
     """Of a mapping that is the whole answer, and so may as well be a verdict or a server's complaint."""
-    if not answer or has_label_or_place(answer):
+    if not answer or names_label_or_place(answer):
         return
     said = {key for key, value in answer.items() if value is not None} & FINDING_KEYS
     is_rejection = "valid" in said and "steps" not in said and builtin(answer["valid"]) is False
@@ -47,7 +44,9 @@ class FieldNames:
         self.read_keys = frozenset(key for path in fields.values() for key in (path, path.partition(".")[0]))
 
     def applied(self, answer: object, yes_no: YesNo) -> object:
-        value = builtin(answer)
+        value = unwrapped(answer)
+        if type(value) is dict:
+            value = builtin(answer)  # A path may reach any attribute of an object.
         is_many = isinstance(value, list | tuple | Iterator)
         if not self.flag:
             return list(map(self.renamed, value)) if is_many else self.renamed(value)
@@ -79,9 +78,12 @@ class FieldNames:
         if type(value) is not dict:
             if not (found or self.flag):
                 return value
-            value = {key: part for key in FINDING_KEYS if not callable(part := getattr(value, key, None))}
+            value = attributes(value, FINDING_KEYS)
         used = {self.paths[key].partition(".")[0] for key in found} | {(self.flag or "").partition(".")[0]}
-        return {key: part for key, part in value.items() if key not in FINDING_KEYS or key not in used} | found
+        hidden = (FINDING_KEYS & used) | {
+            name for key, name in OVERRIDING.items() if key in found and self.paths[key] != name
+        }
+        return {key: part for key, part in value.items() if key not in hidden} | found
 
 
 def _keys(mapping: dict[Any, Any]) -> str:

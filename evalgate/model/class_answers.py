@@ -4,11 +4,20 @@ An answer that could mean two things is refused, with the way to write each.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from evalgate.model.classes import ClassList, UnknownClass, number_as_name
-from evalgate.model.findings import FINDING_KEYS, Finding, MisfitAnswer, UnreadableAnswer, builtin, read_findings
+from evalgate.model.findings import (
+    FINDING_KEYS,
+    Finding,
+    MisfitAnswer,
+    UnreadableAnswer,
+    as_span,
+    read_findings,
+    unwrapped,
+)
+from evalgate.model.other_names import under_our_names
 from evalgate.support.errors import brief
 
 _NUMBERS = {int, float}
@@ -37,14 +46,14 @@ class ClassReader:
         if type(value) is dict and self._holds_scores(value):
             return self._from_mapping(value)
         if type(value) is not list:
-            return [self._finding(value)]
+            return self._findings([value])
         if not _NUMBERS.issuperset(map(type, value)):
             value = list(map(_plain, value))
         if value and _NUMBERS.issuperset(map(type, value)) and self._is_row(value):
             return self._from_row(value)
         if any(type(item) in (bool, float) for item in value):
             raise MisfitAnswer(f"{brief(value)} is not a list of classes. Give {_SHAPES}")
-        return list(map(self._finding, value))
+        return self._findings(value)
 
     def labelled(self, answer: object) -> list[Finding]:
         """Where a case has any number of findings, and the classes only name their numbers."""
@@ -52,13 +61,13 @@ class ClassReader:
         if type(value) is bool:
             return read_findings(value)
         if isinstance(value, set | frozenset):
-            return sorted(map(self._finding, map(_plain, value)), key=lambda found: (found.label or "", repr(found)))
+            return sorted(self._findings(map(_plain, value)), key=lambda found: (found.label or "", repr(found)))
         items = list(map(_plain, value)) if type(value) is list else [value]
         if len(items) == len(self.names) > 1 and all(item in (0, 1) for item in items):
             raise MisfitAnswer(f"{brief(items)} may be classes, or a yes or no for each. Give the classes' names")
         if any(type(item) is bool for item in items):
             raise UnreadableAnswer(f"{brief(items)} is not a list of labels or findings")
-        return list(map(self._finding, items))
+        return self._findings(items)
 
     @staticmethod
     def with_classes(findings: list[Finding]) -> list[Finding]:
@@ -87,6 +96,15 @@ class ClassReader:
         if self.names and name not in self.known and not isinstance(value, str):
             raise MisfitAnswer(f"there is no class {name}: the numbers in 'classes' are names. Give one of them")
         return name
+
+    def _findings(self, items: Iterable[Any]) -> list[Finding]:
+        findings: list[Finding] = []
+        for item in items:
+            if type(item) is dict:
+                findings += map(self._finding, under_our_names(item))
+            else:
+                findings.append(self._finding(as_span(item) or item))
+        return findings
 
     def _finding(self, item: Any) -> Finding:
         if type(item) is not dict:
@@ -172,5 +190,5 @@ def _plain(value: Any) -> Any:
         keys = list(value.keys()) if hasattr(value, "keys") else []
         is_named = len(keys) > 1 and keys != list(range(len(keys)))
         return dict(zip(keys, value.tolist(), strict=True)) if is_named else value.tolist()
-    value = builtin(value)
+    value = unwrapped(value)
     return list(value) if isinstance(value, list | tuple | Iterator) else value

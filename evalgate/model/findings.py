@@ -7,8 +7,9 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta
 
+from evalgate.model.other_names import OTHER_NAMES, QUOTING_KEYS, attributes, names_label_or_place, under_our_names
 from evalgate.support import limits
-from evalgate.support.errors import brief
+from evalgate.support.errors import brief, some
 
 Offset = Annotated[int, Meta(ge=0, le=2**53)]
 
@@ -37,6 +38,7 @@ class Finding(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
 
 FINDING_KEYS = frozenset(Finding.__struct_fields__) - {"cwe", "extra"}
 _SHAPES = "true, false, a label, or a list of labels or findings"
+_NEVER_OBJECTS = (str, dict, int, float, list, tuple, set, frozenset, bytes, Iterator)
 
 
 class UnreadableAnswer(ValueError):
@@ -49,14 +51,22 @@ class MisfitAnswer(UnreadableAnswer):
 
 def read_findings(value: Any) -> list[Finding]:
     if type(value) is not list:
-        value = builtin(value)
+        value = unwrapped(value)
         if isinstance(value, bool):
             return [Finding()] if value else []
         if isinstance(value, set | frozenset):
-            return sorted(map(_finding, value), key=lambda found: (found.label or "", repr(found)))
+            return sorted(read_findings(list(value)), key=lambda found: (found.label or "", repr(found)))
         if not isinstance(value, list | tuple | Iterator):
-            return [_finding(value)]
-    return [_finding(item, value) for item in value]
+            return _in_any_spelling(value, None)
+    findings: list[Finding] = []
+    for item in value:
+        if type(item) is str or (type(item) is dict and FINDING_KEYS.issuperset(item)):
+            findings.append(_finding(item, value))
+        elif not findings and (span := as_span(value)):
+            return [_finding(span)]
+        else:
+            findings += _in_any_spelling(item, value)
+    return findings
 
 
 def is_yes_or_no(value: object) -> bool:
@@ -64,13 +74,45 @@ def is_yes_or_no(value: object) -> bool:
     return type(value).__name__ in ("bool", "bool_")
 
 
+def unread_keys(found: Finding) -> list[str]:
+    """The keys that it came with, and that nothing was read from."""
+    return [key for key in found.extra or () if key not in OTHER_NAMES and key not in QUOTING_KEYS]
+
+
+def as_span(item: Any) -> dict[str, Any] | None:
+    """`[start, end, label]`, which a score may follow."""
+    if not isinstance(item, list | tuple) or len(item) not in (3, 4):
+        return None
+    span = dict(zip(("start", "end", "label", "score"), map(builtin, item), strict=False))
+    has_offsets = type(span["start"]) in (int, float) and type(span["end"]) in (int, float)
+    return span if has_offsets and isinstance(span["label"], str) else None
+
+
+def unwrapped(value: Any) -> Any:
+    """As `builtin`, and also an object with a label or a place as a mapping, and a spaCy Doc as its entities."""
+    value = builtin(value)
+    if value is None or isinstance(value, _NEVER_OBJECTS):
+        return value
+    if hasattr(value, "has_annotation") and hasattr(value, "ents"):
+        if len(value) and not value.has_annotation("ENT_IOB"):
+            raise MisfitAnswer("nothing in the pipeline has set this Doc's entities. Give a list of its spans")
+        return list(value.ents)
+    keys = attributes(value, FINDING_KEYS)
+    return keys if names_label_or_place(keys) and not isinstance(value, range | slice | BaseException) else value
+
+
+def _in_any_spelling(item: Any, whole: Any) -> list[Finding]:
+    item = unwrapped(item)
+    if type(item) is dict:
+        return [_finding(named) for named in under_our_names(item)]
+    return [_finding(as_span(item) or item, whole)]
+
+
 def _finding(item: Any, whole: Any = None) -> Finding:
-    if type(item) is not str and type(item) is not dict:
-        item = builtin(item)
     if isinstance(item, str) and item.strip():
         return Finding(item)
     if not isinstance(item, dict):
-        raise UnreadableAnswer(f"{brief(whole or item)} is not {_SHAPES}")
+        raise UnreadableAnswer(f"{brief(whole or item)} is not {_SHAPES}{_attributes_seen(item)}")
     if not item or not FINDING_KEYS.issuperset(item):
         item = _set_extra_keys_aside(item)
     try:
@@ -89,10 +131,21 @@ def _finding(item: Any, whole: Any = None) -> Finding:
     return found
 
 
+def _attributes_seen(item: object) -> str:
+    names = [] if isinstance(item, _NEVER_OBJECTS) else list(attributes(item, FINDING_KEYS))
+    return f". Its attributes are {some(names, 12)}. Name its label or place in 'detector.fields'" if names else ""
+
+
 def _set_extra_keys_aside(item: dict[Any, Any]) -> dict[str, Any]:
     known = {key: value for key, value in item.items() if key in FINDING_KEYS}
     if not known:
-        raise UnreadableAnswer(f"{brief(item)} has none of a finding's keys: {', '.join(sorted(FINDING_KEYS))}")
+        seen = f". Its keys are {some([brief(key, 40) for key in item], 12)}. Name them in 'fields'" if item else ""
+        raise UnreadableAnswer(f"{brief(item)} has none of a finding's keys: {', '.join(sorted(FINDING_KEYS))}{seen}")
+    if item.get("label") is None and item.keys() >= {"entity", "index", "word"}:
+        raise MisfitAnswer(
+            "it has a tag for each piece of a word, and no entities. Give the pipeline aggregation_strategy='first': "
+            + brief(item)
+        )
     if item.get("error") and "label" not in item:
         raise UnreadableAnswer(f"{brief(item)} reports an error")
     weaknesses = item.get("cwe")

@@ -6,9 +6,10 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from evalgate.model.answer_fields import FieldNames, has_label_or_place, refuse_error_report, require_finding
+from evalgate.model.answer_fields import FieldNames, refuse_error_report, require_finding
 from evalgate.model.class_answers import ClassReader
-from evalgate.model.findings import Finding, builtin, is_yes_or_no, read_findings
+from evalgate.model.findings import Finding, builtin, is_yes_or_no, read_findings, unwrapped
+from evalgate.model.other_names import names_label_or_place
 from evalgate.model.yes_no import WORDS, YesNo
 
 KEEP = Finding(valid=True)
@@ -76,9 +77,9 @@ class AnswerReader:
             value = self.names.renamed(value)
             if not self.names.is_flagged(answer, self._verdicts):
                 return []
-            return self._labelled([value]) if has_label_or_place(value) else self._kept(value)
+            return self._labelled([value]) if names_label_or_place(value) else self._kept(value)
         renamed = self.names.renamed(value) if self.names else value
-        if type(renamed) is dict and renamed.get("valid") is not None and not has_label_or_place(renamed):
+        if type(renamed) is dict and renamed.get("valid") is not None and not names_label_or_place(renamed):
             refuse_error_report(renamed)
             if not self._verdicts.flag(renamed["valid"], "valid"):
                 return []
@@ -105,7 +106,7 @@ class AnswerReader:
         """The answer under a finding's own keys. A mapping that is no finding stops here."""
         if isinstance(answer, Finding):
             return [answer]
-        value = self.names.applied(answer, yes_no) if self.names else builtin(answer)
+        value = self.names.applied(answer, yes_no) if self.names else unwrapped(answer)
         if type(value) is dict and not self.reading.one_class and not self.is_judged_by_score:
             require_finding(value, self.names.read_keys if self.names else frozenset())
         return value
