@@ -51,13 +51,10 @@ class CannotStart(Exception):
     """No case can be answered."""
 
 
-def as_answer(reply: object, threshold: float | None, read: ReadAnswer) -> Answer:
-    scored = None
-    if type(reply) is Reply:
-        reply, _, scored = reply
-    findings = read(reply)
-    candidates = findings if scored is None else scored
-    return chosen(findings if threshold is None else above(threshold, candidates), candidates)
+def as_answer(located: object, threshold: float | None, read: ReadAnswer) -> Answer:
+    """For findings whose offsets are in characters already. All else goes through an Interpreter."""
+    findings = read(located)
+    return chosen(findings if threshold is None else above(threshold, findings), findings)
 
 
 def joined(answers: list[Answer]) -> Answer:
@@ -67,7 +64,8 @@ def joined(answers: list[Answer]) -> Answer:
         if answer.error is not None:
             return answer
     findings = [found for answer in answers for found in answer.findings]
-    return chosen(findings, [found for answer in answers for found in answer.all_candidates()])
+    whole = chosen(findings, [found for answer in answers for found in answer.all_candidates()])
+    return msgspec.structs.replace(whole, better_unit=next(filter(None, (each.better_unit for each in answers)), None))
 
 
 def as_bytes(value: Any) -> bytes:

@@ -76,7 +76,7 @@ class Kind(msgspec.Struct, frozen=True, kw_only=True):
     settings: type[DetectorSettings] = DetectorSettings
     """The keys that a subclass adds are the kind's own."""
     shared_keys: tuple[str, ...] = ()
-    """Those of DetectorSettings that apply, besides `threshold`, `fields` and `sources`."""
+    """Those of DetectorSettings that apply, besides `threshold`, `fields`, `offsets` and `sources`."""
     read: Callable[[Written, Role], dict[str, Any]]
     """Lints a section, and gives the settings that are not simply as written."""
     text_keys: tuple[str, ...] = ()
@@ -109,7 +109,7 @@ class Kind(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def keys(self) -> dict[str, Schema]:
-        unused = keys_of(DetectorSettings).keys() - {"threshold", "fields", "sources", *self.shared_keys}
+        unused = keys_of(DetectorSettings).keys() - {"threshold", "fields", "offsets", "sources", *self.shared_keys}
         return {key: schema for key, schema in keys_of(self.settings).items() if key not in unused}
 
     def reads_sarif(self, settings: DetectorSettings) -> bool:

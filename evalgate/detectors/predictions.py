@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from evalgate.detectors.base import ReadAnswer, as_answer
+from evalgate.detectors.base import CaseError
+from evalgate.detectors.interpreter import Interpreter
 from evalgate.detectors.kind import CorpusWork
 from evalgate.detectors.kinds.predictions_kind import PredictionsSettings
 from evalgate.model.answers import Record, failure, packed
@@ -26,7 +27,7 @@ def _records(settings: DetectorSettings, work: CorpusWork) -> Iterator[Record]:
     job, cases, todo, left_out = work.job, work.cases, work.todo, work.left_out
     name, is_wanted, first_lines = settings.target, np.zeros(len(cases), bool), np.zeros(len(cases), np.int64)
     is_wanted[todo] = True
-    read = settings.reader(job.reading).findings
+    interpreter = Interpreter(settings, job.reading, job.role, cases.input)
     for batch in read_jsonl(Path(job.folder, name), name):
         for row, line in zip(batch.records, batch.lines, strict=True):
             place = f"{name}:{line}"
@@ -49,12 +50,12 @@ def _records(settings: DetectorSettings, work: CorpusWork) -> Iterator[Record]:
                     "Record the predictions again on today's cases."
                 )
             if is_wanted[index]:
-                yield _record(index, row, settings, read, place)
+                yield _record(index, row, interpreter, place)
     unanswered = packed(failure("the predictions have no row for this case"))
     yield from (Record(index, unanswered) for index in np.flatnonzero(is_wanted & (first_lines == 0)).tolist())
 
 
-def _record(index: int, row: dict[str, Any], settings: DetectorSettings, read: ReadAnswer, place: str) -> Record:
+def _record(index: int, row: dict[str, Any], interpreter: Interpreter, place: str) -> Record:
     seconds = row.get("seconds")
     if seconds is not None and (type(seconds) not in (int, float) or not 0 <= seconds < 1e12):
         raise EvalgateError(
@@ -65,9 +66,11 @@ def _record(index: int, row: dict[str, Any], settings: DetectorSettings, read: R
         if row.get("error") not in (None, False) and (row["error"] != "" or "findings" not in row):
             answer = failure(f"recorded error: {row['error']}")
         elif "findings" in row:
-            answer = as_answer(row["findings"], settings.threshold, read)
+            answer = interpreter.answer(row["findings"], index)
         else:
             answer = failure("its row has neither 'findings' nor 'error'")
     except UnreadableAnswer as error:
         answer = failure(f"unreadable answer: {error}")
+    except CaseError as error:
+        answer = failure(str(error))
     return Record(index, packed(answer), None if seconds is None else float(seconds))

@@ -20,6 +20,8 @@ class Answer(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     """For each constraint, whether each finding meets it."""
     kept_unscored: bool = False
     """Whether a validator's threshold let a finding through for want of a score."""
+    better_unit: tuple[str, str] | None = None
+    """A stage, and the unit in which its offsets would mark the text that it quotes, where its own does not."""
 
     def all_candidates(self) -> list[Finding]:
         return self.findings if self.candidates is None else self.candidates
@@ -101,4 +103,5 @@ def _redacted_answer(answer: Answer) -> Answer:
         proposed=cleaned(answer.proposed),
         error=answer.error and redacted_error(answer.error),
         meets=answer.meets,
+        better_unit=answer.better_unit,
     )

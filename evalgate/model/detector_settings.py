@@ -1,12 +1,15 @@
 """The settings of a detector, a validator or a constraint. Workers import this, so it stays small."""
 
+from collections.abc import Callable
 from functools import cache
 from itertools import pairwise
-from typing import Annotated, Any, Literal, get_type_hints
+from typing import Annotated, Any, Literal, get_args, get_type_hints
 
 import msgspec
 
 from evalgate.model.answer_fields import FIELD_KEYS
+from evalgate.model.findings import Finding
+from evalgate.model.offsets import Unit
 from evalgate.model.reading import AnswerReader, Reading
 
 Role = Literal["detector", "validator", "constraints"]
@@ -51,6 +54,7 @@ class DetectorSettings(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=
             additionalProperties=False,
         ),
     ] = {}
+    offsets: Annotated[Unit, key("What its start and end count.", enum=list(get_args(Unit)))] = "characters"
     sources: Annotated[tuple[str, ...], key("More files for the fingerprint.", **like("paths"))] = ()
     suffix: Annotated[
         str | None, key("The kind of file in {file} and {dir}, such as .py.", type="string", pattern="^[^/]+$")
@@ -61,8 +65,9 @@ class DetectorSettings(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=
         key("Exit codes that are no error.", type=["array", "integer"], items={"type": "integer"}, minItems=1),
     ] = (0,)
 
-    def reader(self, reading: Reading) -> AnswerReader:
-        return AnswerReader(reading, self.fields, has_threshold=self.threshold is not None)
+    def reads(self, reading: Reading, role: Role) -> Callable[[object], list[Finding]]:
+        reader = AnswerReader(reading, self.fields, has_threshold=self.threshold is not None)
+        return reader.verdict if role == "validator" else reader.findings
 
     @property
     def modules_run(self) -> list[str]:

@@ -40,6 +40,16 @@ def under_our_names(item: dict[Any, Any]) -> list[dict[Any, Any]]:
     return [{**named, "label": label} for label in labels]
 
 
+def with_edits_winning(reply: Any, shown: dict[str, Any]) -> Any:
+    """A validator may hand back what it was shown. A spaCy name that it left alone must not undo an edit."""
+    if type(reply) in (list, tuple):
+        return [with_edits_winning(item, shown) for item in reply]
+    if type(reply) is not dict:
+        return reply
+    echoed = {key: name for key, name in OVERRIDING.items() if name in shown and reply.get(name) == shown[name]}
+    return reply | {name: reply[key] for key, name in echoed.items() if key in reply}
+
+
 def names_label_or_place(item: dict[Any, Any]) -> bool:
     if any(item.get(key) is not None for key in ("label", "start", "end", "line")):
         return True

@@ -28,6 +28,14 @@ class Reading(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
     negative: str | None = None
     word_labels: tuple[str, ...] = ()
     """The corpus's labels that are spelt like a yes or no, in lower case."""
+    has_tokens: bool = False
+    """Whether an answer may be a tag for each token."""
+    aliases: tuple[tuple[str, str], ...] = ()
+    """`scoring.aliases`, only with `positive`: a model may have its own name for the other value."""
+
+    @property
+    def has_two_values(self) -> bool:
+        return self.yes_no and self.positive is not None and self.negative is not None
 
     @cached_property
     def _reader(self) -> "AnswerReader":

@@ -58,6 +58,9 @@ class YesNo:
                 return meanings[text]
         raise MisfitAnswer(f"'{key}' is {brief(value, 60)}, which is neither yes nor no. Give true or false")
 
+    def is_other_value(self, label: str) -> bool:
+        return self.values.get(_spelling(label)) is False
+
     def without_noes(self, findings: list[Finding]) -> list[Finding]:
         """A finding that is labelled "no" has found nothing."""
 

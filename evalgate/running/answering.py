@@ -13,7 +13,8 @@ import msgspec
 from msgspec.structs import replace
 
 from evalgate.detectors import registry
-from evalgate.detectors.base import CannotStart, CaseError, Detector, ReadAnswer, Reply, Surroundings, as_answer, joined
+from evalgate.detectors.base import CannotStart, CaseError, Detector, Reply, Surroundings, joined
+from evalgate.detectors.interpreter import Interpreter
 from evalgate.model.answers import ANSWERS, RECORDS, Answer, Exchange, Record, failure, packed
 from evalgate.model.detector_settings import DetectorSettings, Job
 from evalgate.model.findings import Finding, UnreadableAnswer, is_yes_or_no
@@ -35,15 +36,19 @@ class Answerer:
         *,
         build: Callable[[DetectorSettings, Surroundings], Detector] = registry.build,
         value_of: Callable[[Any], object] = _decode,
+        input_of: Callable[[Any], object] = _decode,
         stops: tuple[type[BaseException], ...] = (CannotStart,),
     ) -> None:
-        """`value_of` makes an input from its source, by default a line of JSON. `stops` are no error of a case."""
+        """From a case's source, by default a line of JSON, `value_of` makes what the user's code gets, and `input_of`
+        the input as the corpus has it. `stops` are no error of a case.
+        """
         self.job, self.slot, self.value_of, self.stops = job, slot, value_of, stops
-        self.reads = [_reader(job, settings) for settings in job.members]
+        self.interpreters = [Interpreter(settings, job.reading, job.role, input_of) for settings in job.members]
         self.closers: list[Callable[[], None]] = []
         around = partial(Surroundings, job.role, Path(job.folder), scratch, self.loading, self.closers.append)
         self.detectors = [
-            build(settings, around(_reader(job, replace(settings, threshold=None)))) for settings in job.members
+            build(settings, around(replace(settings, threshold=None).reads(job.reading, job.role)))
+            for settings in job.members
         ]
         self.takes_booleans_as_they_are = len(job.members) == 1 and not job.reading.one_class
         self.trace: list[Exchange] | None = None
@@ -59,13 +64,13 @@ class Answerer:
             self.slot[CALLS] += 1
             self.slot[IS_LOADING] = 0
 
-    def call(self, member: int, source: Any, finding: Finding | None, file_name: str | None) -> object:
+    def call(self, member: int, source: Any, finding: dict[str, Any] | None, file_name: str | None) -> object:
         # Decoded for each call, so that one call cannot change what the next one sees.
         value = self.value_of(source)
         self.slot[CALLS] += 1
         self.loading_seconds, started = 0.0, perf_counter()
         try:
-            reply = self.detectors[member](value, finding.as_mapping() if finding else None, file_name)
+            reply = self.detectors[member](value, finding, file_name)
             if isinstance(reply, Iterator):
                 reply = _drained(reply)
         finally:
@@ -81,28 +86,25 @@ class Answerer:
         if exchange:
             self.trace = [*(self.trace or ()), replace(exchange, stage=self.job.role)]
 
-    def answer_of(self, member: int, reply: object) -> Answer:
-        return as_answer(reply, self.job.members[member].threshold, self.reads[member])
-
     def detect(self, case: int, source: Any, _: bytes, file_name: str | None) -> Record:
         self.trace, self.seconds = None, 0.0
         try:
             first = self.call(0, source, None, file_name)
             if self.takes_booleans_as_they_are and type(first) is bool:
                 return Record(case, FLAGGED if first else CLEAN, round(self.seconds, 7))
-            answers = [self.answer_of(0, first)]
+            answers = [self.interpreters[0].answer(first, source)]
             for member in range(1, len(self.detectors)):
-                answers.append(self.answer_of(member, self.call(member, source, None, file_name)))
+                answers.append(self.interpreters[member].answer(self.call(member, source, None, file_name), source))
             return Record(case, _bounded(joined(answers)), round(self.seconds, 7), trace=self.trace)
         except BaseException as error:
             return self.failed(case, error, None)
 
-    def record(self, case: int, reply: object, seconds: float) -> Record:
+    def record(self, case: int, source: Any, reply: object, seconds: float) -> Record:
         """For a reply that came with those of other cases."""
         self.trace, self.seconds = None, seconds
         try:
             reply = _drained(reply) if isinstance(reply, Iterator) else reply
-            return Record(case, _bounded(self.answer_of(0, reply)), round(seconds, 7))
+            return Record(case, _bounded(self.interpreters[0].answer(reply, source)), round(seconds, 7))
         except BaseException as error:
             return self.failed(case, error, None)
 
@@ -122,13 +124,17 @@ class Answerer:
 
     def validate(self, answer: Answer, source: Any, file_name: str | None) -> Answer:
         kept: list[Finding] = []
-        kept_unscored = False
+        kept_unscored, better_unit = False, answer.better_unit
         scores_its_verdict = registry.kind_of(self.job).is_model
         for found in answer.findings:
             outcomes: list[Finding] = []
             for member, settings in enumerate(self.job.members):
-                reply = self.call(member, source, found, file_name)
-                for result in self.answer_of(member, reply).findings:
+                interpreter = self.interpreters[member]
+                shown = interpreter.shown(found, source)
+                verdict = interpreter.answer(self.call(member, source, dict(shown), file_name), source, shown)
+                # What it hands back quotes what the detector quoted, so the detector's fault comes first.
+                better_unit = better_unit or verdict.better_unit
+                for result in verdict.findings:
                     kept_unscored |= settings.threshold is not None and result.score is None
                     bare = replace(result, score=None)
                     keeps = bare == KEEP or (bare if scores_its_verdict else result) == Finding()
@@ -137,11 +143,11 @@ class Answerer:
             kept += self.job.reading.checked(outcomes)
         if kept != answer.findings:
             answer = Answer(kept, None, answer.all_candidates(), answer.findings)
-        return replace(answer, kept_unscored=kept_unscored)
+        return replace(answer, kept_unscored=kept_unscored, better_unit=better_unit)
 
     def constrain(self, answer: Answer, source: Any, file_name: str | None) -> Answer:
         meets = {
-            name: [_yes_or_no(self.call(member, source, found, file_name)) for found in answer.findings]
+            name: [_yes_or_no(self.call(member, source, found.as_mapping(), file_name)) for found in answer.findings]
             for member, name in enumerate(self.job.names)
         }
         return replace(answer, meets=meets)
@@ -159,11 +165,6 @@ class Answerer:
             message, stderr = describe_exception(error, self.job.folder)
         answer = packed(failure(with_stage_named(self.job, message), before))
         return Record(case, answer, round(self.seconds, 7), trace=self.trace, stderr=stderr or "")
-
-
-def _reader(job: Job, settings: DetectorSettings) -> ReadAnswer:
-    reader = settings.reader(job.reading)
-    return reader.verdict if job.role == "validator" else reader.findings
 
 
 def following(before: Record, after: Record, job: Job) -> Record:

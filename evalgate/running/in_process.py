@@ -12,6 +12,7 @@ from evalgate.detectors.function import as_detector
 from evalgate.model.answers import Record
 from evalgate.model.cases import Cases
 from evalgate.model.detector_settings import DetectorSettings, Job
+from evalgate.model.offsets import Unit
 from evalgate.model.reading import Reading
 from evalgate.running import wire
 from evalgate.running.answering import Answerer
@@ -30,19 +31,23 @@ def answer_here(
     reading: Reading,
     input_of: Callable[[int], object] | None = None,
     fields: dict[str, str] | None = None,
+    offsets: Unit = "characters",
 ) -> Iterator[Answered]:
     """Answers every case, in order. With `batch`, the function gets lists of up to that many inputs."""
     if batch is not None and batch < 1:
         raise ValueError(f"a batch of {batch} holds no case")
     input_of = input_of or cases.input
     detector = as_detector(function, options or {}, gets_lists=batch is not None)
-    settings = DetectorSettings(kind="python", threshold=threshold, fields=fields or {}, timeout=math.inf)
+    settings = DetectorSettings(
+        kind="python", threshold=threshold, fields=fields or {}, offsets=offsets, timeout=math.inf
+    )
     answerer = Answerer(
         Job("detector", (settings,), str(Path.cwd()), reading=reading),
         Path(),
         memoryview(bytearray(wire.SLOT_BYTES)).cast("q"),
         build=lambda *_: detector if batch is None else _with_lists_of_one(detector),
         value_of=input_of,
+        input_of=cases.input,
         stops=_STOPS,
     )
 
@@ -59,7 +64,7 @@ def answer_here(
         except BaseException:
             return list(map(alone, group))
         seconds = (perf_counter() - started) / len(group)
-        return [answerer.record(case, reply, seconds) for case, reply in zip(group, replies, strict=True)]
+        return [answerer.record(case, case, reply, seconds) for case, reply in zip(group, replies, strict=True)]
 
     everything = range(len(cases))
     if batch is None or batch == 1:

@@ -96,6 +96,14 @@ def reading_for(spec: Spec, cases: Cases) -> Reading:
     # Cases that all expect [] may be the clean part of a corpus with labels.
     yes_no = vocabulary.is_yes_no and not one_class and any(expected != b"[]" for expected in cases.expected)
     word_labels = WORDS.keys() & {label.lower() for label in (*vocabulary.labels, *cases.classes)}
+    aliases = tuple(spec.scoring.aliases.items()) if cases.clean_label else ()
     return Reading(
-        one_class, cases.classes, yes_no, spec.corpus.positive, cases.clean_label, tuple(sorted(word_labels))
+        one_class,
+        cases.classes,
+        yes_no,
+        spec.corpus.positive,
+        cases.clean_label,
+        tuple(sorted(word_labels)),
+        cases.has_tokens,
+        aliases,
     )

@@ -44,4 +44,6 @@ def _settings(section: Section, role: Role, redact: bool) -> DetectorSettings:
     given = {"kind": kind.name, "sources": section.listed("sources")} | plain(kind.read(section, role))
     if "fields" in section and given.get("output", "json") != "json":
         section.lint("fields", f"'fields' names the keys of JSON answers, and this one's output is {given['output']}.")
+    if "offsets" in section and given.get("output") == "sarif":
+        section.lint("offsets", "SARIF says itself what its columns and offsets count. Remove 'offsets'.")
     return section.build(kind.settings, texts=kind.text_keys, redact=redact, **given)

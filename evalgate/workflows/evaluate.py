@@ -41,14 +41,15 @@ def evaluate(
     fields: Mapping[str, Any] | None = None,
     classes: Any = None,
     detector_fields: Mapping[str, str] | None = None,
+    detector_offsets: str | None = None,
     output: StrPath | None = None,
     **keys: Any,
 ) -> Run:
     """Calls `detector` in this process on each of `cases`: an iterable of mappings, or a pandas or polars frame.
 
     `keys` are the spec's other top-level keys, the detector's `batch`, `threshold` and `options`, and the corpus's
-    `positive`, `blank`, `unlabelled` and `separator`. The run is kept only if `output` names a folder.
-    `fields` is the corpus's, and `detector_fields` the detector's.
+    `positive`, `blank`, `unlabelled`, `separator` and `offsets`. The run is kept only if `output` names a folder.
+    `fields` is the corpus's, and `detector_fields` and `detector_offsets` are the detector's.
     """
     clock, batch, options = Clock.start(), keys.pop("batch", None), keys.pop("options", None)
     _check_arguments(detector, batch, options, keys)
@@ -58,6 +59,7 @@ def evaluate(
         "python": f"memory:{_name_of(detector)}",
         "threshold": keys.pop("threshold", None),
         "fields": detector_fields,
+        "offsets": detector_offsets,
     }
     try:
         spec = _as_spec(_given({"corpus": _given(corpus), "detector": _given(stage), "gates": gates, **keys}))
@@ -128,7 +130,9 @@ def _evaluate(
 
         own_input = input_of if len(cases) == len(corpus.cases) else of_selected
         reading = reading_for(spec, cases)
-        return answer_here(function, options, member.threshold, batch, cases, reading, own_input, member.fields)
+        return answer_here(
+            function, options, member.threshold, batch, cases, reading, own_input, member.fields, member.offsets
+        )
 
     with ExitStack() as stack:
         supervisor = stack.enter_context(Supervisor())

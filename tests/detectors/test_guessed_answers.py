@@ -71,7 +71,8 @@ def test_fields_rename_keys_paths_and_attributes():
     read = reader(Reading(), label="kind", start="span.0", end="span.1", line="start.line").findings
     (found,) = read([{"kind": "KEY", "span": [1, 4], "start": {"line": 7}}])
     assert found == Finding("KEY", 1, 4, 7, extra={"kind": "KEY", "span": [1, 4]})
-    assert read(SimpleNamespace(kind="KEY", span=(1, 4), score=0.5)) == [Finding("KEY", 1, 4, score=0.5)]
+    (found,) = read(SimpleNamespace(kind="KEY", span=(1, 4), score=0.5))
+    assert found == Finding("KEY", 1, 4, score=0.5, extra={"kind": "KEY"})
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,88 @@
+"""Makes an Answer of a reply, with all that needs the case's input: tags, and offsets in other units."""
+
+from collections.abc import Callable
+from typing import Any
+
+from msgspec.structs import replace
+
+from evalgate.detectors.base import CaseError, Reply
+from evalgate.model.answers import Answer, above, chosen
+from evalgate.model.classes import ClassList
+from evalgate.model.detector_settings import DetectorSettings, Role
+from evalgate.model.findings import Finding
+from evalgate.model.offsets import Unit, in_characters, unit_that_fits
+from evalgate.model.other_names import QUOTING_KEYS, with_edits_winning
+from evalgate.model.reading import Reading
+from evalgate.model.tag_answers import tagged_entities, tags_in
+from evalgate.model.tokens import text_of
+from evalgate.model.two_sides import TwoSides
+
+
+class Interpreter:
+    def __init__(
+        self, settings: DetectorSettings, reading: Reading, role: Role, input_of: Callable[[Any], Any]
+    ) -> None:
+        """`input_of` makes a case's input from its source. It is called only for an answer that needs it."""
+        self.threshold, self.unit, self.role, self.input_of = settings.threshold, settings.offsets, role, input_of
+        self.read = settings.reads(reading, role)
+        self.takes_tags = role == "detector" and reading.has_tokens
+        self.classes = ClassList(reading.classes)
+        self.sides = TwoSides(reading) if role == "detector" and reading.has_two_values else None
+
+    def answer(self, reply: object, source: Any, shown: dict[str, Any] | None = None) -> Answer:
+        """`shown` is the finding that a validator was given."""
+        scored = None
+        if type(reply) is Reply:
+            reply, _, scored = reply
+        if self.takes_tags and (tags := tags_in(reply)) is not None:
+            return Answer(tagged_entities(tags, self.input_of(source), self.classes))
+        findings, better_unit = self.read(with_edits_winning(reply, shown) if shown else reply), None
+        for found in findings:
+            if found.start is not None and (found.extra or self.unit != "characters"):
+                findings, better_unit = self._placed(findings, source)
+                break
+        candidates = findings if scored is None else scored
+        if self.sides and scored is None:
+            candidates = self.sides.candidates(findings)
+            findings = self.sides.likeliest(candidates)
+        answer = chosen(findings if self.threshold is None else above(self.threshold, candidates), candidates)
+        return replace(answer, better_unit=(self.role, better_unit)) if better_unit else answer
+
+    def shown(self, found: Finding, source: Any) -> dict[str, Any]:
+        """A validator gets offsets in the unit that it answers in."""
+        mapping = found.as_mapping()
+        if self.unit != "characters" and found.start is not None:
+            text = self._text(source)
+            mapping |= {key: _in_unit(mapping[key], text, self.unit) for key in ("start", "end") if key in mapping}
+        return mapping
+
+    def _placed(self, findings: list[Finding], source: Any) -> tuple[list[Finding], Unit | None]:
+        """The findings in characters, and another unit if only that fits what one of them quotes."""
+        text = self._text(source)
+        if text.isascii():
+            return findings, None
+        placed = in_characters(findings, text, self.unit)
+        for given, found in zip(findings, placed, strict=True):
+            quoted = _quoted(found)
+            if quoted and text[found.start : found.end] != quoted and (unit := unit_that_fits(given, quoted, text)):
+                return placed, unit
+        return placed, None
+
+    def _text(self, source: Any) -> str:
+        text = text_of(self.input_of(source))
+        if text is None and self.unit != "characters":
+            raise CaseError(f"offsets in {self.unit} can be converted only where the input is text or tokens")
+        return text or ""
+
+
+def _quoted(found: Finding) -> str | None:
+    if not found.extra or found.start is None or found.end is None:
+        return None
+    return next((quoted for key in QUOTING_KEYS if isinstance(quoted := found.extra.get(key), str)), None)
+
+
+def _in_unit(offset: int, text: str, unit: Unit) -> int:
+    before = text[:offset]
+    if unit == "bytes":
+        return offset - len(before) + len(before.encode(errors="surrogatepass"))
+    return offset + sum(character > "\uffff" for character in before)
