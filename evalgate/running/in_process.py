@@ -47,7 +47,7 @@ def answer_here(
         memoryview(bytearray(wire.SLOT_BYTES)).cast("q"),
         build=lambda *_: detector if batch is None else _with_lists_of_one(detector),
         value_of=input_of,
-        input_of=cases.input,
+        input_of=lambda case: cases.input(case),
         stops=_STOPS,
     )
 
