@@ -4,6 +4,7 @@ import msgspec
 
 from evalgate.detectors.registry import KINDS
 from evalgate.judging.listing import Listing
+from evalgate.judging.offset_units import offsets_in_other_units
 from evalgate.judging.unscored import unscored_verdicts
 from evalgate.model.report import Provenance
 from evalgate.model.saved import Facts, Git
@@ -46,6 +47,7 @@ def warnings(facts: Facts, spec: Spec, whole: CaseSample, listing: Listing) -> l
     if scores.has_unscored and any(member.threshold is not None for member in spec.detector.members):
         found.append("Some findings have no score, so 'threshold' kept them.")
     found += unscored_verdicts(spec, listing.records)
+    found += offsets_in_other_units(scores.cases, listing.records)
     if scores.has_tied_ranking:
         found.append("In some answers all scores are equal, so their order alone decides, and may be arbitrary.")
     if scores.has_ranking_against_scores and scores.task.layout and scores.task.name != "classification":

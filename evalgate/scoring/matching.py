@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from evalgate.model.cases import Expected, Vocabulary
-from evalgate.model.findings import Finding
+from evalgate.model.findings import Finding, unread_keys
 from evalgate.model.settings import Scoring
 from evalgate.scoring.span_matching import match_overlapping, overlaps
 from evalgate.support.errors import some
@@ -191,11 +191,8 @@ def best_first(findings: list[Finding], most: int) -> list[Finding]:
 
 
 def _unread(found: Finding) -> str:
-    return (
-        f". It has the keys {some(list(found.extra), 10)}: say which is which in 'detector.fields'"
-        if found.extra
-        else ""
-    )
+    keys = unread_keys(found)
+    return f". It has the keys {some(keys, 10)}: say which is which in 'detector.fields'" if keys else ""
 
 
 def _cwe(label: str) -> str | None:

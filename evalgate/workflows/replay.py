@@ -8,6 +8,7 @@ from evalgate.model.cases import Cases
 from evalgate.model.corpus_changes import align
 from evalgate.model.saved import SCORED_PASS
 from evalgate.model.settings import Spec
+from evalgate.model.two_sides import TwoSides
 from evalgate.running.steps import Replay, reading_for
 from evalgate.spec.load import parse_spec
 from evalgate.store.saved import SavedRun
@@ -41,15 +42,19 @@ def replay_candidates(saved: SavedRun, cases: Cases, spec: Spec) -> Replay:
             "Run the detector."
         )
     its_spec = spec_of(saved)
-    its_fields, fields = (each.detector.members[0].fields for each in (its_spec, spec))
-    if reading_for(its_spec, saved.cases) != reading_for(spec, cases) or its_fields != fields:
+    reading, its_member, member = reading_for(spec, cases), its_spec.detector.members[0], spec.detector.members[0]
+    is_read_alike = (its_member.fields, its_member.offsets) == (member.fields, member.offsets)
+    if reading_for(its_spec, saved.cases) != reading or not is_read_alike:
         raise EvalgateError(
-            f"--candidates-from {saved.folder}: its answers were read under another 'task', 'classes' or 'fields'. "
-            "Run the detector."
+            f"--candidates-from {saved.folder}: its answers were read under other 'classes', 'task', 'fields', "
+            "'offsets' or, with 'positive', 'aliases'. Run the detector."
         )
     earlier, today = ([member.threshold for member in each.detector.members] for each in (its_spec, spec))
     is_unchanged = earlier == today or len(set(earlier + today)) == 1
-    gives_only_likeliest = KINDS[spec.detector.kind].gives_only_likeliest(spec.detector.members[0])
+    gives_only_likeliest = KINDS[spec.detector.kind].gives_only_likeliest(member)
+    sides = TwoSides(reading) if reading.has_two_values else None
+    # Once answers are joined, it is not known which two scores belong together.
+    gives_only_likeliest |= bool(sides) and any(len(members) > 1 for members in spec.detector.variants.values())
     if not is_unchanged and (len(set(today)) > 1 or (today[0] is None and gives_only_likeliest)):
         raise EvalgateError(
             f"--candidates-from {saved.folder}: a replay takes that run's thresholds, or one new 'threshold' for all."
@@ -58,7 +63,11 @@ def replay_candidates(saved: SavedRun, cases: Cases, spec: Spec) -> Replay:
     def adapt(record: Record) -> Record:
         if not is_unchanged and (answer := ANSWERS.decode(record.answer)).error is None:
             candidates = answer.all_candidates()
-            record.answer = packed(chosen(candidates if today[0] is None else above(today[0], candidates), candidates))
+            if today[0] is not None:
+                findings = above(today[0], candidates)
+            else:
+                findings = sides.likeliest(candidates) if sides else candidates
+            record.answer = packed(replace(chosen(findings, candidates), better_unit=answer.better_unit))
         return replace(record, seconds=None, trace=without_token_counts(record.trace))
 
     return Replay(saved.answers(SCORED_PASS, stage=0).subset(positions), adapt)

@@ -145,3 +145,16 @@ def test_a_validator_gets_its_own_unit_and_the_original_keys_and_may_edit(box):
 
 def test_sarif_takes_no_offsets(box):
     assert "SARIF says" in box.project(OSLO, detector={"scanner": "true {dir}", "offsets": "bytes"}).refusal()
+
+
+@pytest.mark.parametrize("redact", [False, True])
+def test_a_quote_that_fits_another_unit_is_a_warning_from_the_cache_too(box, redact):
+    code = """
+        def detect(text):
+            return [{"label": "CITY", "start": 5, "end": 9, "word": "Oslo"}]
+        def check(text, found):
+            return False
+    """
+    box.project(OSLO, code=code, redact=redact, validator={"python": "rules:check"})
+    for _ in range(2):
+        assert "Give the detector 'offsets: utf-16'" in str(box.report(cache=True).warnings)

@@ -49,3 +49,11 @@ def test_ranking_and_thresholds_go_by_the_positive_values_chance(answer, keys, t
 def test_the_other_value_stays_clean_with_a_low_score_or_a_logit(score, threshold):
     rows = [said("a", "ham", [{"label": "ham", "score": score}]), said("b", "spam", [{"label": "spam", "score": 1}])]
     assert tp_fp_fn(echoed(rows, positive="spam", threshold=threshold)) == (1, 0, 0)
+
+
+def test_a_replay_takes_another_threshold_or_none(box):
+    corpus, detector = {"path": "cases.jsonl", "positive": "spam"}, {"python": "rules:detect"}
+    box.project(cases(top), corpus=corpus, detector=detector | {"threshold": 0.7}).report(output="old")
+    for keys, threshold in (({}, 0.5), ({"threshold": 0.3}, 0.3)):
+        report = box.project(corpus=corpus, detector=detector | keys).report(candidates_from="old")
+        assert tp_fp_fn(report) == counts_from(threshold)
