@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from evalgate.corpus.notices import Notices
 from evalgate.model.cases import Cases, first_of_equals
 from evalgate.support import limits
 from evalgate.support.errors import DataFreeError, EvalgateError
@@ -28,6 +29,8 @@ class CaseBuilder:
         self.known_failures: dict[int, str] = {}
         self.clean_label: str | None = None
         self.classes: tuple[str, ...] = ()
+        self.has_tokens = False
+        self.notices = Notices()
         self.reserved: list[int] = []
         self.blank_inputs: list[int] = []
         self.spans_past_the_end: list[int] = []
@@ -97,6 +100,7 @@ class CaseBuilder:
             self.known_failures,
             clean_label=self.clean_label,
             classes=self.classes,
+            has_tokens=self.has_tokens,
         )
 
     def _refuse_repeated_ids(self) -> None:

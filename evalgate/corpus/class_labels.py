@@ -11,11 +11,13 @@ from evalgate.corpus.labels import (
     cell_list,
     class_number,
     findings_json,
+    is_triple,
     labels_as_written,
     refuse_spreadsheet_error,
 )
 from evalgate.model.cases import EXPECTED, NO_VALUE
 from evalgate.model.classes import ClassList, UnknownClass
+from evalgate.model.other_names import OTHER_NAMES, under_our_names
 from evalgate.model.settings import CorpusSettings, Spec
 from evalgate.support.errors import brief, some, suggest
 from evalgate.support.yamltext import WrittenFloat, as_text
@@ -41,25 +43,28 @@ class _ClassReader(LabelReader):
     def as_written(self, value: Any) -> Any:
         if isinstance(value, WrittenFloat) and value.text not in self.listed:
             return float(value)
-        return list(map(self.as_written, value)) if isinstance(value, list) else labels_as_written(value)
+        if not isinstance(value, list):
+            return labels_as_written(value)
+        return [labels_as_written([item])[0] if is_triple(item) else self.as_written(item) for item in value]
 
     def parts(self, value: Any, is_cell: bool) -> list[Any]:
         """The labels or findings that a value holds."""
         if not isinstance(value, str):
+            value = self.in_our_shape(value)
             return value if isinstance(value, list) else [value]
         separator = self.settings.separator
         if value in self.listed or not (is_cell or separator):
             return [value]
         refuse_spreadsheet_error(value)
         if (listed := cell_list(value)) is not None:
-            return listed
+            return self.parts(listed, is_cell)
         return [part for part in value.split(separator) if part.strip()] if separator else [value]
 
     def named_findings(self, value: Any, is_cell: bool) -> bytes:
         parts = self.parts(value, is_cell)
         if not parts and isinstance(value, str) and cell_list(value) is None:
             return self.blank()
-        return findings_json([self.named_finding(part, is_cell) for part in parts])
+        return findings_json([self.named_finding(part, is_cell) for each in parts for part in _under_our_names(each)])
 
     def named_finding(self, part: Any, is_cell: bool) -> Any:
         if not isinstance(part, dict):
@@ -99,6 +104,15 @@ class _ClassReader(LabelReader):
         if text == NO_VALUE:
             raise BadLabel(f"'expected' is {NO_VALUE}, which reports use for no class. Write [] for a clean case.")
         return text
+
+
+def _under_our_names(part: Any) -> list[Any]:
+    """So that a label is held against the classes however it was written."""
+    if is_triple(part):
+        return [dict(zip(("start", "end", "label"), part, strict=True))]
+    if not isinstance(part, dict):
+        return [part]
+    return [{key: value for key, value in each.items() if key not in OTHER_NAMES} for each in under_our_names(part)]
 
 
 class ListedLabelReader(_ClassReader):

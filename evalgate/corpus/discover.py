@@ -29,14 +29,17 @@ def discover(settings: CorpusSettings, folder: Path, place: str) -> tuple[list[C
             if any(_excludes(rule, file) for rule in settings.exclude):
                 continue
             hidden = not is_named and any(part.startswith(".") for part in Path(file.relative).parts)
-            if settings.layout == "files" or (format_suffix(file.path) in BY_SUFFIX and not hidden):
+            is_paperwork = not is_named and _PAPERWORK.fullmatch(file.path.name)
+            is_readable = not is_paperwork if settings.format else format_suffix(file.path) in BY_SUFFIX
+            if settings.layout == "files" or (is_readable and not hidden):
                 found.setdefault(Path(os.path.normpath(file.path)), file)
             elif is_named:
                 raise EvalgateError(
                     f"{file.name}: a corpus file must end in {', '.join(BY_SUFFIX)}, with or without .gz. "
-                    "Save or rename it as one of those, or use 'layout: files' if the file is itself a case."
+                    "Save or rename it as one of those, name its 'format', "
+                    "or use 'layout: files' if the file is itself a case."
                 )
-            elif not hidden and not _PAPERWORK.fullmatch(file.path.name):
+            elif not hidden and not is_paperwork:
                 skipped.append(file.name)
         if not matched:
             raise EvalgateError(f"{place}: corpus: no file matches '{pattern}'. {_hint(folder / pattern)}")

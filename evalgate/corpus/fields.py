@@ -41,6 +41,7 @@ class Records:
     def __init__(self, batch: Batch, place_prefix: str) -> None:
         self.records, self.lines, self.place_prefix = batch.records, batch.lines, place_prefix
         if set(map(type, self.records)) != {dict}:
+            self.records = list(map(_from_spacy_pair, self.records))
             for row, record in enumerate(self.records):
                 if not isinstance(record, dict):
                     raise self.refuse(row, f"a case is a mapping with 'input' and 'expected', not {brief(record, 60)}.")
@@ -91,6 +92,14 @@ class Records:
         return self.refuse(
             row, f"this case has no '{column}'. {hint}", f"Add '{column}', or name its field in 'fields.{part}'."
         )
+
+
+def _from_spacy_pair(record: Any) -> Any:
+    """spaCy's training data is `[text, {"entities": [...]}]`."""
+    match record:
+        case [str(text), dict(annotations)] if annotations.keys() & {"entities", "cats"}:
+            return {**annotations, "text": text}
+    return record
 
 
 def _reach(value: Any, path: Sequence[str]) -> Any:

@@ -5,9 +5,11 @@ from typing import Any
 
 import msgspec
 
+from evalgate.corpus.cells import cell_value
 from evalgate.model.cases import UNLABELLED
 from evalgate.model.classes import number_as_name
-from evalgate.model.findings import Finding, UnreadableAnswer, read_findings
+from evalgate.model.findings import FINDING_KEYS, Finding, UnreadableAnswer, read_findings, unread_keys
+from evalgate.model.other_names import OTHER_NAMES, OVERRIDING, QUOTING_KEYS
 from evalgate.model.settings import CorpusSettings
 from evalgate.support.errors import brief
 from evalgate.support.yamltext import WrittenFloat, WrittenInt, as_text, plain
@@ -21,7 +23,10 @@ _YAML_NULLS = ("~", "Null", "NULL")
 
 
 class BadLabel(ValueError):
-    pass
+    def __init__(self, problem: str, cure: str = "") -> None:
+        """A `cure` quotes no data."""
+        super().__init__(problem)
+        self.cure = cure
 
 
 def whole_number(text: str) -> int | None:
@@ -41,17 +46,27 @@ def as_boolean(text: str) -> bytes | None:
     return BOOLEANS.get(text.lower()) or BOOLEANS.get(str(whole_number(text)))
 
 
+def is_triple(value: Any) -> bool:
+    """`[start, end, label]`, where the label may be a number."""
+    is_flat = isinstance(value, list) and len(value) == 3 and isinstance(value[2], str | int | float)
+    return is_flat and all(isinstance(offset, int | float) for offset in value[:2])
+
+
 def labels_as_written(value: Any) -> Any:
     """YAML's `[404, 1.10]` are labels, not numbers. A lone 0 or 1 stays a number, to be asked about."""
     if isinstance(value, WrittenInt | WrittenFloat):
         return plain(value) if as_boolean(value.text) else value.text
     if isinstance(value, list):
-        return [
-            as_text(item) if isinstance(item, WrittenInt | WrittenFloat) else labels_as_written(item) for item in value
-        ]
+        return list(map(_item_as_written, value))
     if isinstance(value, dict) and isinstance(value.get("label"), WrittenInt | WrittenFloat):
         return {**plain(value), "label": value["label"].text}
     return None if value in _YAML_NULLS else plain(value)
+
+
+def _item_as_written(item: Any) -> Any:
+    if is_triple(item):
+        return [*plain(item[:2]), as_text(item[2])]
+    return as_text(item) if isinstance(item, WrittenInt | WrittenFloat) else labels_as_written(item)
 
 
 class LabelReader:
@@ -85,7 +100,23 @@ class LabelReader:
                 f"'expected' is the number {value}. Set 'positive: 1' if 1 means true, "
                 "or 'task: classification' if numbers are classes, or quote a label."
             )
-        return findings_json(value)
+        return findings_json(self.in_our_shape(value))
+
+    def in_our_shape(self, value: Any) -> Any:
+        """Other ways to list labels become a list, and the keys that `fields.finding` names become ours."""
+        names = self.settings.fields.finding or {}
+        if isinstance(value, list):
+            return [_renamed(item, names) for item in value] if names else value
+        if not isinstance(value, dict) or not value or value.keys() & {*FINDING_KEYS, *OTHER_NAMES, *names.values()}:
+            return _renamed(value, names)
+        if value.keys() == {"choices"} and isinstance(value["choices"], list):
+            return value["choices"]
+        if not all(isinstance(flag, int | float) for flag in value.values()):
+            return value
+        if not all(flag in (0, 1) for flag in value.values()):
+            problem = f"'expected' is {brief(value, 60)}, which has values other than 0 and 1."
+            raise BadLabel(problem, "Give each label 0 or 1, or name a finding's keys in 'fields.finding'.")
+        return [label for label, flag in value.items() if flag]
 
     def blank(self) -> bytes:
         if self.settings.blank == "clean":
@@ -118,7 +149,7 @@ class LabelReader:
     def cell(self, text: str) -> bytes:
         refuse_spreadsheet_error(text)
         if (listed := cell_list(text)) is not None:
-            return findings_json(listed)
+            return findings_json(self.in_our_shape(listed))
         if separator := self.settings.separator:
             labels = [label.strip() for label in text.split(separator) if label.strip()]
             return findings_json(labels) if labels else self.blank()
@@ -140,13 +171,20 @@ def refuse_spreadsheet_error(text: str) -> None:
         raise BadLabel(f"'expected' is the spreadsheet error {text}. Repair the formula and save again.")
 
 
-def cell_list(text: str) -> list[Any] | None:
-    if not (text.startswith("[") and text.endswith("]")):
-        return None
-    try:
-        return msgspec.json.decode(text, type=list[Any])
-    except (msgspec.DecodeError, RecursionError):
-        raise BadLabel(f"{brief(text, 60)} is no JSON list. Use double quotes, or 'separator'.") from None
+def cell_list(text: str) -> list[Any] | dict[str, Any] | None:
+    value = cell_value(text)
+    if value is None and text.startswith(("[", "{'", '{"')) and text.endswith(("]", "}")):
+        cure = "Write it like [\"a\", \"b\"] or ['a', 'b'], or use 'separator'."
+        raise BadLabel(f"{brief(text, 60)} is no JSON list, nor a Python one.", cure)
+    return value
+
+
+def _renamed(item: Any, names: dict[str, str]) -> Any:
+    if not isinstance(item, dict) or not names:
+        return item
+    ours = {our: item[their] for our, their in names.items() if their in item}
+    replaced = {*names.values(), *map(OVERRIDING.get, ours)}
+    return {key: value for key, value in item.items() if key not in replaced} | ours
 
 
 def _same(one: str, other: str) -> bool:
@@ -158,8 +196,10 @@ def findings_json(value: Any) -> bytes:
         findings = read_findings(value)
     except UnreadableAnswer as error:
         is_numbered = isinstance(value, list) and any(type(item) in (int, float) for item in value)
-        cure = " For numbered labels, set 'classes' or 'task: classification'." if is_numbered else ""
-        raise BadLabel(f"'expected' cannot be read: {error}.{cure}") from None
+        cure = "For numbered labels, set 'classes' or 'task: classification'." if is_numbered else ""
+        if "none of a finding's keys" in str(error):
+            cure = "Write it like 'fields: {finding: {label: kind, start: from, end: to}}'."
+        raise BadLabel(f"'expected' cannot be read: {error}.", cure) from None
     shapes = {(found.label is None, found.start is None, found.end is None, found.line is None) for found in findings}
     if any(no_start != no_end for _, no_start, no_end, _ in shapes):
         raise BadLabel("an expected span needs both 'start' and 'end'. Add the other.")
@@ -169,8 +209,21 @@ def findings_json(value: Any) -> bytes:
 
 
 def _tidied(found: Finding) -> Finding:
-    """A message and other keys often quote the input, and are never scored."""
+    """A message is never scored. Other keys stay only where they are yet to be held against the input."""
     label = found.label and found.label.strip()
     if found.extra or found.message or label != found.label:
-        return msgspec.structs.replace(found, label=label or None, extra=None, message=None)
+        is_checked = quoted_text(found) is not None or keys_to_point_out(found) or "answer" in (found.extra or ())
+        extra = found.extra if is_checked else None
+        return msgspec.structs.replace(found, label=label or None, extra=extra, message=None)
     return found
+
+
+def quoted_text(found: Finding) -> str | None:
+    quotes = map((found.extra or {}).get, QUOTING_KEYS if found.start is not None else ())
+    return next((quoted for quoted in quotes if isinstance(quoted, str)), None)
+
+
+def keys_to_point_out(found: Finding) -> list[str]:
+    """The unread keys of a finding that lacks a label or a place, which one of them may hold."""
+    has_place = found.start is not None or found.line is not None or found.steps is not None
+    return [] if found.label and has_place else unread_keys(found)

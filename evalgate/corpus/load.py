@@ -16,6 +16,7 @@ from evalgate.corpus.routing import refuse_routing_by_label
 from evalgate.corpus.sources import Source, file_sources
 from evalgate.model.cases import EXPECTED, Cases
 from evalgate.model.settings import Spec
+from evalgate.model.tokens import is_tag
 from evalgate.support.errors import plural, some, withholding_data
 from evalgate.support.lines import Indices
 
@@ -45,10 +46,11 @@ def load_sources(sources: Iterable[Source], names: list[str], spec: Spec, folder
     builder = CaseBuilder()
     builder.classes = read_class_names(spec, folder)
     with withholding_data(names, spec.redact):
-        read_records(sources, spec.corpus, label_reader(spec, builder.classes), builder)
+        read_records(sources, spec, label_reader(spec, builder.classes), builder)
         corpus = _finish(builder)
     unused = [name for name in builder.classes if name not in corpus.cases.vocabulary.labels]
-    if unused and spec.corpus.positive is None:
+    name_tags = builder.has_tokens and any(map(is_tag, builder.classes))
+    if unused and spec.corpus.positive is None and not name_tags:
         corpus.warnings.append(
             f"No case expects {len(unused):,} of the {len(builder.classes):,} names in 'classes', "
             f"so the figures say nothing of how well they are found: {some(unused)}."
@@ -57,7 +59,7 @@ def load_sources(sources: Iterable[Source], names: list[str], spec: Spec, folder
 
 
 def _finish(builder: CaseBuilder) -> Corpus:
-    warnings = []
+    warnings = builder.notices.warnings()
     cases = builder.finish()
     if cases.vocabulary.has_steps and "depth" not in cases.tag_values:
         _tag_depths(builder, cases)
@@ -67,7 +69,7 @@ def _finish(builder: CaseBuilder) -> Corpus:
     if overlong := builder.spans_past_the_end:
         warnings.append(
             f"In {plural(len(overlong), 'case')} an expected span ends past the text, first at "
-            f"{builder.place(overlong[0])}. Offsets count characters, not bytes."
+            f"{builder.place(overlong[0])}. Offsets count characters, not bytes, unless 'offsets' says so."
         )
     return Corpus(cases, np.array(builder.reserved, np.int64), warnings)
 

@@ -25,6 +25,8 @@ _BATCH_ROWS = 2048
 def load_from_memory(cases: Any, spec: Spec) -> tuple[Corpus, Callable[[int], Any]]:
     """The corpus, whose inputs are JSON stand-ins, and a way to the caller's own input at each of its positions."""
     refuse_routing_by_label(spec, [])
+    if spec.corpus.format:
+        raise EvalgateError(f"{_NAME}: 'format' is for files. Name the export in a spec, and use evalgate.run.")
     inputs: list[Any] = []
     frame_rows = _frame_rows(cases)
     rows = _mappings(cases) if frame_rows is None else frame_rows

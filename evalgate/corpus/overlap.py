@@ -10,7 +10,9 @@ from evalgate.corpus.builder import SORTED_ENCODER
 from evalgate.corpus.discover import discover
 from evalgate.corpus.fields import folded
 from evalgate.corpus.files import text_without_labels
-from evalgate.corpus.reader import CorpusFile
+from evalgate.corpus.formats import BY_SUFFIX
+from evalgate.corpus.notices import Notices
+from evalgate.corpus.reader import CorpusFile, format_suffix
 from evalgate.corpus.sources import file_sources
 from evalgate.model.cases import Cases
 from evalgate.model.settings import CorpusSettings, Fields
@@ -56,14 +58,19 @@ def _loose_key(value: Any) -> int:
 
 
 def _training_inputs(path: Path, corpus: CorpusSettings, field: str | None) -> Iterator[tuple[str, Any]]:
-    if path.suffix.lower() == ".txt":
+    suffix = format_suffix(path)
+    ends_alike = any(format_suffix(Path(name)) == suffix for name in corpus.path)
+    named_format = corpus.format if ends_alike or suffix not in (*BY_SUFFIX, ".txt") else None
+    if path.suffix.lower() == ".txt" and named_format != "conll":
         for first, block in read_blocks(path, str(path), corpus.encoding):
             yield from ((f"{path}:{first + at}", line) for at, line in enumerate(block.split("\n")) if line.strip())
         return
     layout = corpus.layout if path.is_dir() else "records"
     fields = Fields(input=(int(field) if field.isdecimal() else field) if field else corpus.fields.input, expected={})
+    if named_format:
+        fields = msgspec.structs.replace(fields, expected=corpus.fields.expected)
     settings = msgspec.structs.replace(
-        corpus, path=(str(path),), exclude=(), layout=layout, fields=fields, unlabelled=True
+        corpus, path=(str(path),), exclude=(), layout=layout, fields=fields, unlabelled=True, format=named_format
     )
     for file in discover(settings, Path(), "--against")[0]:
         try:
@@ -76,6 +83,6 @@ def _inputs_of(file: CorpusFile, settings: CorpusSettings) -> Iterator[tuple[str
     if settings.layout == "files":
         yield file.name, text_without_labels(file, settings)
         return
-    for records in next(file_sources([file], settings)).records():
+    for records in next(file_sources([file], settings)).records(Notices()):
         for row, value in enumerate(records.inputs(settings.fields)):
             yield records.place(row), value

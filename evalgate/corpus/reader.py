@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from evalgate.corpus.notices import Notice
 from evalgate.model.settings import CorpusSettings
 from evalgate.support.jsontext import Batch
 
@@ -23,12 +24,14 @@ class ValueStyle(NamedTuple):
     """Every value is text, which may stand for a boolean, a number or a list."""
     keep_spelling: bool = False
     """Numbers know how they were written, so that the label 1.10 is not 1.1."""
+    are_tagged: bool = False
+    """Every input is tokens joined by spaces, and every label a tag for each."""
 
 
 class Format(NamedTuple):
     name: str
     suffixes: tuple[str, ...]
-    read: Callable[[CorpusFile, CorpusSettings], Iterator[Batch]]
+    read: Callable[[CorpusFile, CorpusSettings], Iterator[Batch | Notice]]
     values: ValueStyle = ValueStyle()
 
 

@@ -9,11 +9,14 @@ import msgspec
 
 from evalgate.corpus.builder import ENCODER, SORTED_ENCODER, CaseBuilder
 from evalgate.corpus.entities import join_entities
+from evalgate.corpus.exports import fill_short_export, refuse_unnamed_export
 from evalgate.corpus.fields import MISSING, Records, folded, label_column, named_columns
 from evalgate.corpus.labels import BadLabel, LabelReader
 from evalgate.corpus.sources import Source
+from evalgate.corpus.spans import SpanSettler
+from evalgate.corpus.tag_lists import TagLists
 from evalgate.model.cases import NO_TAGS
-from evalgate.model.settings import Column, CorpusSettings
+from evalgate.model.settings import Column, Spec
 from evalgate.support.errors import DataFreeError, EvalgateError, brief, suggest
 from evalgate.support.memo import Memo
 from evalgate.support.yamltext import as_text
@@ -24,16 +27,16 @@ _SUGGESTED_KEYS = 1000
 _SPAN_END = re.compile(rb'"end":(\d+)')
 
 
-def read_records(
-    sources: Iterable[Source], settings: CorpusSettings, labels: LabelReader, builder: CaseBuilder
-) -> None:
-    seen, starts = _Seen(set(), set()), []
+def read_records(sources: Iterable[Source], spec: Spec, labels: LabelReader, builder: CaseBuilder) -> None:
+    settings, seen, starts = spec.corpus, _Seen(set(), set()), []
+    tag_lists = TagLists(settings, builder, are_possible=spec.task != "classification" and settings.positive is None)
     for source in sources:
         before = len(builder)
         starts.append(source.start)
-        _SourceReader(source, settings, labels, builder, seen).read()
+        _SourceReader(source, spec, labels, tag_lists, builder, seen).read()
         if len(builder) == before:
             raise DataFreeError(f"{source.start}: it holds no cases. {source.cure_if_empty}")
+    tag_lists.finish()
     builder.clean_label = labels.negative
     optional = msgspec.structs.replace(settings.fields, id=None, input=[], expected={})
     for column in named_columns(optional):
@@ -54,10 +57,13 @@ class _Seen(NamedTuple):
 
 class _SourceReader:
     def __init__(
-        self, source: Source, settings: CorpusSettings, labels: LabelReader, builder: CaseBuilder, seen: _Seen
+        self, source: Source, spec: Spec, labels: LabelReader, tag_lists: TagLists, builder: CaseBuilder, seen: _Seen
     ) -> None:
+        settings = spec.corpus
         self.source, self.settings, self.labels, self.builder, self.seen = source, settings, labels, builder, seen
         self.fields = settings.fields
+        self.tag_lists = tag_lists
+        self.spans = SpanSettler(settings.offsets, builder.notices, redact=spec.redact)
         self.first_index = len(builder)
         self.own_tags: dict[str, str] = {}
         self.label_name = label_column(settings.fields) or "expected"
@@ -66,7 +72,7 @@ class _SourceReader:
         self.tags_json = Memo[bytes, bytes](lambda text: self.tag_set(msgspec.json.decode(text)))
 
     def read(self) -> None:
-        batches = self.source.records()
+        batches = self.source.records(self.builder.notices)
         if isinstance(self.fields.expected, dict):
             joined, self.fields = join_entities(batches, self.fields, self.fields.expected)
             batches = iter([self.source.as_records(joined)] if joined.records else [])
@@ -78,12 +84,13 @@ class _SourceReader:
 
     def add(self, records: Records) -> None:
         start = len(self.builder)
+        if self.settings.format is None:
+            refuse_unnamed_export(records, self.fields, self.builder.notices)
         inputs = records.inputs(self.fields)
         if not self.source.values.are_cells:
             self.seen.keys.update(islice(records.keys, _SUGGESTED_KEYS - len(self.seen.keys)))
-        self.builder.add(
-            records.place_prefix, records.lines, self.ids(records), inputs, self.expected(records), self.tags(records)
-        )
+        ids, expected = self.ids(records), self.expected(records, inputs)
+        self.builder.add(records.place_prefix, records.lines, ids, inputs, expected, self.tags(records))
         self.note_long_spans(start, inputs)
         for row, note in self.given(records, self.fields.note or "note"):
             self.builder.notes[start + row] = as_text(note)
@@ -127,18 +134,24 @@ class _SourceReader:
             ids.append(name or f"{self.source.id_prefix}:{first + row}")
         return ids
 
-    def expected(self, records: Records) -> list[bytes]:
+    def expected(self, records: Records, inputs: list[Any]) -> list[bytes]:
         column = self.fields.expected
         assert not isinstance(column, dict)
-        if self.settings.unlabelled:
-            values = records.column(column) or [MISSING] * len(records)
-            if MISSING in values:
-                # A case without the field is unlabelled even where a blank one is clean.
-                present = [row for row, value in enumerate(values) if value is not MISSING]
-                known = self.labelled(records, [values[row] for row in present], present.__getitem__)
-                by_row = dict(zip(present, known, strict=True))
-                return [by_row.get(row, b"null") for row in range(len(records))]
-        return self.labelled(records, records.required(column, "expected"), int)
+        given = records.column(column)
+        values = fill_short_export(records, given) if given else [MISSING] * len(records)
+        if not self.settings.unlabelled and MISSING in values:
+            raise records.lacks(values.index(MISSING), column, "expected")
+        if (tagged := self.tag_lists.read(records, inputs, values, self.source.values)) is not None:
+            return tagged
+        if self.settings.unlabelled and MISSING in values:
+            # A case without the field is unlabelled even where a blank one is clean.
+            present = [row for row, value in enumerate(values) if value is not MISSING]
+            known = self.labelled(records, [values[row] for row in present], present.__getitem__)
+            by_row = dict(zip(present, known, strict=True))
+            expected = [by_row.get(row, b"null") for row in range(len(records))]
+        else:
+            expected = self.labelled(records, values, int)
+        return self.spans.settled(expected, inputs, records.place)
 
     def labelled(self, records: Records, values: list[Any], row_of: Callable[[int], int]) -> list[bytes]:
         if self.source.values.keep_spelling:
@@ -155,6 +168,8 @@ class _SourceReader:
             ]
         else:
             values = self.optional(records, named or "tags")
+            if not named and values and self.holds_token_tags(records, values):
+                values = None
             if named and values:
                 values = [value if isinstance(value, dict) else {str(named): value} for value in values]
         if not values:
@@ -162,6 +177,11 @@ class _SourceReader:
         if self.source.values.keep_spelling:
             values = list(map(_tags_as_written, values))
         return self.interned(self.tags_json, values, records, int)
+
+    def holds_token_tags(self, records: Records, values: list[Any]) -> bool:
+        """Whether the field `tags` is the label, or a tag for each token, and so names no strata."""
+        is_label = folded(str(self.fields.expected)) == "tags"
+        return is_label or ("tokens" in records.keys and all(isinstance(value, list | None) for value in values))
 
     def tag_set(self, given: Any) -> bytes:
         if not isinstance(given, dict) and given not in (None, []):
@@ -189,7 +209,7 @@ class _SourceReader:
         except BadLabel as error:
             first_unread = next(position for position, text in enumerate(texts) if text not in memo)
             raise records.refuse(
-                row_of(first_unread), str(error).replace("'expected'", f"'{self.label_name}'")
+                row_of(first_unread), str(error).replace("'expected'", f"'{self.label_name}'"), error.cure
             ) from None
 
 

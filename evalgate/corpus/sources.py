@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 from evalgate.corpus.fields import Records
 from evalgate.corpus.formats import format_of
+from evalgate.corpus.notices import Notice, Notices
 from evalgate.corpus.reader import CorpusFile, ValueStyle, format_suffix
 from evalgate.model.settings import CorpusSettings
 from evalgate.support.jsontext import Batch
 
 
 class Source(NamedTuple):
-    batches: Iterable[Batch]
+    batches: Iterable[Batch | Notice]
     as_records: Callable[[Batch], Records]
     values: ValueStyle
     start: str
@@ -22,14 +23,18 @@ class Source(NamedTuple):
     file_tag: str | None = None
     cure_if_empty: str = "Add some."
 
-    def records(self) -> Iterator[Records]:
-        return (self.as_records(batch) for batch in self.batches if batch.records)
+    def records(self, notices: Notices) -> Iterator[Records]:
+        for batch in self.batches:
+            if isinstance(batch, Notice):
+                notices.add(batch)
+            elif batch.records:
+                yield self.as_records(batch)
 
 
 def file_sources(files: list[CorpusFile], settings: CorpusSettings) -> Iterator[Source]:
     namesakes = Counter(file.path.name for file in files)
     for file in files:
-        name, file_format = file.path.name, format_of(file.path)
+        name, file_format = file.path.name, format_of(file, settings.format)
         yield Source(
             file_format.read(file, settings),
             partial(Records, place_prefix=f"{file.name}:"),

@@ -21,6 +21,8 @@ class Fields(msgspec.Struct, frozen=True):
     tags: Column | list[Column] | dict[str, Column] | None = None
     note: Column | None = None
     split: Column | None = None
+    finding: dict[str, str] | None = None
+    """Our name for a key of an expected finding: the corpus's name for it."""
 
 
 class CorpusSettings(msgspec.Struct, frozen=True):

@@ -93,6 +93,8 @@ def _corpus(top: Section) -> CorpusSettings:
         class_lines=class_lines,
         line=section.line,
     )
+    if corpus.format and isinstance(corpus.fields.expected, dict):
+        section.lint("format", f"'format: {corpus.format}' has no row for each entity. Remove 'fields.expected'.")
     _check_label_is_no_input(corpus.fields, section.child("fields", "corpus"))
     try:
         io.TextIOWrapper(io.BytesIO(), codecs.lookup(corpus.encoding or "utf-8").name)

@@ -49,7 +49,7 @@ def test_whatever_a_csv_writer_writes_is_read_back(box, texts, delimiter):
         ("text,spam\nhi,\n", "t.csv:2: 'spam' is blank"),
         ("text,spam\nhi,true\nho,flase\n", "t.csv:3: 'spam' holds both the boolean 'true' and the label 'flase'"),
         ("text,spam\nhi,#N/A\n", "spreadsheet error"),
-        ("text,spam\nhi,['a']\n", "no JSON list"),
+        ("text,spam\nhi,[a]\n", "no JSON list"),
         ("title\ntext,spma\nhi,0\n", "t.csv:2: no row is a header with the column 'spam'. Did you mean 'spma'?"),
         ("text,spam,Spam\nhi,0,1\n", "two columns are named 'spam'"),
         ("text|spam\nhi|0\n", "set 'delimiter'"),

@@ -1,0 +1,31 @@
+"""Warnings that many cases can share: each is given once, with a count and its first place."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from evalgate.support.errors import plural
+
+
+class Notice(NamedTuple):
+    what: str
+    place: str
+    cure: str = ""
+    noun: str = "case"
+    """What is counted, if anything is."""
+
+
+class Notices:
+    def __init__(self) -> None:
+        self._first: dict[str, Notice] = {}
+        self._counts: Counter[str] = Counter()
+
+    def add(self, notice: Notice) -> None:
+        self._first.setdefault(notice.what, notice)
+        self._counts[notice.what] += 1
+
+    def warnings(self) -> list[str]:
+        return list(map(self._worded, self._first.values()))
+
+    def _worded(self, notice: Notice) -> str:
+        count = f"{plural(self._counts[notice.what], notice.noun)}, first " if notice.noun else ""
+        return f"{notice.what} ({count}at {notice.place}). {notice.cure}".rstrip()

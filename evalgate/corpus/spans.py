@@ -1,0 +1,66 @@
+"""Holds expected findings against their input: the unit of their offsets, the text they quote, their unread keys."""
+
+from collections.abc import Callable
+
+import msgspec
+
+from evalgate.corpus.exports import is_rejected, rejected_in_prodigy
+from evalgate.corpus.labels import keys_to_point_out, quoted_text
+from evalgate.corpus.notices import Notice, Notices
+from evalgate.model.findings import Finding
+from evalgate.model.offsets import Unit, in_characters, unit_that_fits
+from evalgate.model.tokens import text_of
+from evalgate.support.errors import DataFreeError, some
+
+_FINDINGS = msgspec.json.Decoder(list[Finding])
+
+
+class SpanSettler:
+    def __init__(self, unit: Unit, notices: Notices, *, redact: bool) -> None:
+        self.unit, self.notices, self.redact = unit, notices, redact
+
+    def settled(self, expected: list[bytes], inputs: list[object], place: Callable[[int], str]) -> list[bytes]:
+        converts = self.unit != "characters"
+        unsettled = {text for text in set(expected) if b'"extra":' in text or (converts and b'"start":' in text)}
+        if not unsettled:
+            return expected
+        return [
+            self.one_settled(text, inputs[row], place(row)) if text in unsettled else text
+            for row, text in enumerate(expected)
+        ]
+
+    def one_settled(self, expected: bytes, given: object, place: str) -> bytes:
+        """With offsets in characters, and without the other keys, which often quote the input."""
+        written, text = _FINDINGS.decode(expected), text_of(given)
+        if any(is_rejected(found.extra) for found in written):
+            raise rejected_in_prodigy(place)
+        self.note_unread_keys(written, place)
+        findings = written
+        if text is not None:
+            findings = in_characters(written, text, self.unit)
+            self.note_misquotes(written, findings, text, place)
+        elif self.unit != "characters" and any(found.start is not None for found in written):
+            raise DataFreeError(
+                f"{place}: 'offsets: {self.unit}' needs the text that the spans are in, but this input is no text.",
+                cure="Name that one field in 'fields.input'.",
+            )
+        return msgspec.json.encode([msgspec.structs.replace(found, extra=None) for found in findings])
+
+    def note_unread_keys(self, findings: list[Finding], place: str) -> None:
+        if keys := sorted({key for found in findings for key in keys_to_point_out(found)}):
+            names = "" if self.redact else f"Not read there: {some(keys, 10)}. "
+            cure = f"{names}If one holds the label or an offset, name it like 'fields: {{finding: {{label: KEY}}}}'."
+            self.notices.add(Notice("Expected findings lack a label or a place, and have unread keys", place, cure))
+
+    def note_misquotes(self, written: list[Finding], findings: list[Finding], text: str, place: str) -> None:
+        for original, found in zip(written, findings, strict=True):
+            quoted, marked = quoted_text(found), text[found.start : found.end]
+            # Label Studio quotes a line break as \n.
+            if quoted is None or quoted in (marked, marked.replace("\n", "\\n")):
+                continue
+            what = "The text of an expected span differs from what its offsets mark"
+            if unit := unit_that_fits(original, quoted, text):
+                self.notices.add(Notice(f"{what}, but fits in {unit}", place, f"Set 'offsets: {unit}' on the corpus."))
+            else:
+                self.notices.add(Notice(what, place, "No unit fits. Offsets count from 0, and 'end' is exclusive."))
+            return
