@@ -18,6 +18,7 @@ class Timing(NamedTuple):
     seconds: float
     megabytes: float
     """The peak resident memory of the largest process."""
+    cpu_seconds: float
 
 
 def run_once(argv: Sequence[str], folder: Path) -> Timing:
@@ -29,7 +30,8 @@ def run_once(argv: Sequence[str], folder: Path) -> Timing:
         if status:
             output.seek(0)
             raise SystemExit(f"{' '.join(argv)} failed:\n{output.read().decode()[-3000:]}")
-    return Timing(seconds, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024))
+    megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
+    return Timing(seconds, megabytes, usage.ru_utime + usage.ru_stime)
 
 
 def race(contenders: Mapping[str, Sequence[str]], folder: Path, rounds: int) -> dict[str, Timing]:
@@ -39,6 +41,10 @@ def race(contenders: Mapping[str, Sequence[str]], folder: Path, rounds: int) -> 
         for name, argv in contenders.items():
             runs[name].append(run_once(argv, folder))
     return {
-        name: Timing(statistics.median(run.seconds for run in timings), max(run.megabytes for run in timings))
+        name: Timing(
+            statistics.median(run.seconds for run in timings),
+            max(run.megabytes for run in timings),
+            statistics.median(run.cpu_seconds for run in timings),
+        )
         for name, timings in runs.items()
     }

@@ -1,36 +1,25 @@
-"""CSV and TSV as spreadsheets save them: finds the header and the delimiter, and makes records."""
+"""CSV and TSV as spreadsheets save them: finds the delimiter, and refuses rows that split wrongly."""
 
 import io
 from collections import Counter
 from collections.abc import Iterator
 from itertools import chain, islice
 
-from evalgate.corpus.fields import folded, label_column, named_columns, required_columns
+from evalgate.corpus.fields import folded, label_column, required_columns
+from evalgate.corpus.file_kinds import refuse_other_kind
+from evalgate.corpus.header import HEADER_ROWS, below_header, find_header, in_batches, needs_header, place_columns
 from evalgate.corpus.labels import BOOLEANS
 from evalgate.corpus.reader import CorpusFile, Format, ValueStyle, format_suffix
 from evalgate.corpus.rows import Row, RowReader
-from evalgate.model.settings import Column, CorpusSettings
-from evalgate.support.errors import EvalgateError, brief, some, suggest
+from evalgate.model.settings import CorpusSettings
+from evalgate.support.errors import EvalgateError, some
 from evalgate.support.jsontext import Batch
 from evalgate.support.text import read_blocks
 
-_HEADER_LINES = 200
-_BATCH_ROWS = 2048
-_BATCH_CHARACTERS = 2**20
-
 
 def read_table(file: CorpusFile, settings: CorpusSettings) -> Iterator[Batch]:
-    if not (table := _opened(file, settings)):
-        return
-    records, numbers, size = [], [], 0
-    for row in table.rows():
-        records.append({column: row.cells[at] for column, at in table.positions.items() if at < len(row.cells)})
-        numbers.append(row.line)
-        size += sum(map(len, row.cells))
-        if len(records) == _BATCH_ROWS or size > _BATCH_CHARACTERS:
-            yield Batch(records, numbers)
-            records, numbers, size = [], [], 0
-    yield Batch(records, numbers)
+    if table := _opened(file, settings):
+        yield from in_batches(table.rows(), table.positions)
 
 
 def column_positions(file: CorpusFile, settings: CorpusSettings) -> dict[str, int]:
@@ -39,9 +28,10 @@ def column_positions(file: CorpusFile, settings: CorpusSettings) -> dict[str, in
 
 
 def _opened(file: CorpusFile, settings: CorpusSettings) -> "_Table | None":
+    refuse_other_kind(file)
     blocks = read_blocks(file.path, file.name, settings.encoding, newline="")
     lines = chain.from_iterable(io.StringIO(block, newline="") for _, block in blocks)
-    head = list(islice(lines, _HEADER_LINES))
+    head = list(islice(lines, HEADER_ROWS))
     return _Table(file, settings, head, lines) if any(map(str.strip, head)) else None
 
 
@@ -55,13 +45,12 @@ class _Table:
         self.is_tsv = format_suffix(file.path) != ".csv"
         self.delimiters = settings.delimiter or ("\t,;" if self.is_tsv else ",;\t")
         self.header: Row | None = None
-        self.positions: dict[str, int] = {}
-        if all(isinstance(column, int) for column in self.required):
-            delimiter, width = self.shape_without_header()
-        else:
-            delimiter, self.header = self.find_header()
+        if needs_header(settings):
+            delimiter, self.header = self.shape_with_header()
             width = len(self.header.cells)
-        self.place_columns()
+        else:
+            delimiter, width = self.shape_without_header()
+        self.positions = place_columns(self.header, self.name, settings)
         self.reader = RowReader(chain(head, rest), delimiter, settings.quotes)
         self.reader.width = width
         if self.header and len(named := [cell for cell in self.header.cells[1:] if cell]):
@@ -73,32 +62,14 @@ class _Table:
     def head_rows(self, delimiter: str) -> list[Row]:
         return list(RowReader(iter(self.head), delimiter, self.settings.quotes))
 
-    def find_header(self) -> tuple[str, Row]:
-        wanted = {folded(column) for column in self.required if isinstance(column, str)}
+    def shape_with_header(self) -> tuple[str, Row]:
         candidates = [(delimiter, row) for delimiter in self.delimiters for row in self.head_rows(delimiter)]
-
-        def held(row: Row) -> set[str]:
-            return wanted.intersection(map(_heading, row.cells))
-
-        delimiter, best = min(
-            candidates,
-            # Where no row holds any of the names, the fullest is the likeliest header.
-            key=lambda pair: (
-                -len(held(pair[1])),
-                pair[1].line if held(pair[1]) else 0,
-                -len(list(filter(None, pair[1].cells))),
-            ),
-            default=(self.delimiters[0], Row(1, [], [])),
+        cure = (
+            "Name the columns in 'fields' (by number if there is no header), "
+            "or set 'delimiter' if it is not , ; or a tab."
         )
-        if missing := [str(column) for column in self.required if folded(str(column)) in wanted - held(best)]:
-            cells = [brief(cell.strip(), 40)[1:-1] for cell in best.cells if cell.strip()]
-            raise self.refuse(
-                best.line,
-                f"no row is a header with the column '{missing[0]}'. {suggest(missing[0], cells)}",
-                "Name the columns in 'fields' (by number if there is no header), "
-                "or set 'delimiter' if it is not , ; or a tab.",
-            )
-        return delimiter, best
+        header = find_header([row for _, row in candidates], self.name, self.settings, cure)
+        return next(pair for pair in candidates if pair[1] is header)
 
     def shape_without_header(self) -> tuple[str, int]:
         needed = max(int(column) for column in self.required)
@@ -116,26 +87,13 @@ class _Table:
             raise self.refuse(1, f"the rows split evenly at {some(list(map(repr, best)))}.", "Set 'delimiter'.")
         return best[0], shapes[best[0]][1]
 
-    def place_columns(self) -> None:
-        headings = list(map(_heading, self.header.cells)) if self.header else []
-        optional: list[Column] = [part for part in ("id", "note", "split") if not getattr(self.settings.fields, part)]
-        for column in [*named_columns(self.settings.fields), *optional]:
-            if isinstance(column, int):
-                self.positions[str(column)] = column - 1
-            elif self.header and headings.count(folded(column)) > 1:
-                raise self.refuse(self.header.line, f"two columns are named '{column}'.", "Rename one.")
-            elif folded(column) in headings:
-                self.positions[column] = headings.index(folded(column))
-
     def rows(self) -> Iterator[Row]:
         width = self.reader.width or 0
         least = 1 + max(self.positions[str(column)] for column in self.required)
         label_at = self.positions.get(str(label_column(self.settings.fields)))
         labels: set[str] = set()
         suspects: dict[frozenset[str], Row] = {}
-        for row in self.reader:
-            if self.header and (row.line <= self.header.line or self.repeats_header(row, self.header)):
-                continue
+        for row in below_header(self.reader, self.header):
             if len(row.cells) < least or any(map(str.strip, row.cells[width:])):
                 raise self.refuse(
                     row.line,
@@ -150,11 +108,6 @@ class _Table:
                     suspects.setdefault(own, row)
             yield row
         self.refuse_swallowed_rows(suspects, labels)
-
-    def repeats_header(self, row: Row, header: Row) -> bool:
-        return _heading(row.cells[0]) == _heading(header.cells[0]) and (
-            list(map(_heading, row.cells)) == list(map(_heading, header.cells))
-        )
 
     def as_rows(self, row: Row, label_at: int) -> frozenset[str] | None:
         """The labels of the first and last line of a row, if each could be a row of its own."""
@@ -175,7 +128,3 @@ class _Table:
                     f"a quote joins lines {row.line} to {last} into one case, yet they also read as rows of their own.",
                     "Set 'quotes: none' if quotes are just text here, or 'quotes: standard' if it is one case.",
                 )
-
-
-def _heading(cell: str) -> str:
-    return folded(cell.strip().strip('"').removeprefix("\ufeff"))
