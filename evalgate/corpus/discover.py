@@ -10,6 +10,7 @@ from pathlib import Path
 
 from evalgate.corpus.formats import BY_SUFFIX
 from evalgate.corpus.reader import CorpusFile, format_suffix
+from evalgate.corpus.workbooks import refuse_other_spreadsheet
 from evalgate.model.settings import CorpusSettings
 from evalgate.support.errors import EvalgateError, some, suggest
 
@@ -34,6 +35,7 @@ def discover(settings: CorpusSettings, folder: Path, place: str) -> tuple[list[C
             if settings.layout == "files" or (is_readable and not hidden):
                 found.setdefault(Path(os.path.normpath(file.path)), file)
             elif is_named:
+                refuse_other_spreadsheet(file)
                 raise EvalgateError(
                     f"{file.name}: a corpus file must end in {', '.join(BY_SUFFIX)}, with or without .gz. "
                     "Save or rename it as one of those, name its 'format', "

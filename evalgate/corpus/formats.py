@@ -1,6 +1,6 @@
 """The corpus formats. A new one is a `Format` beside its read function, and a line here."""
 
-from evalgate.corpus import conll, documents, label_studio, prodigy, tables
+from evalgate.corpus import conll, documents, label_studio, parquet, prodigy, tables, workbooks
 from evalgate.corpus.reader import CorpusFile, Format, format_suffix
 from evalgate.support.errors import DataFreeError
 
@@ -12,6 +12,8 @@ FORMATS = (
     label_studio.LABEL_STUDIO,
     prodigy.PRODIGY,
     tables.TABLE,
+    parquet.PARQUET,
+    workbooks.WORKBOOK,
 )
 BY_SUFFIX = {suffix: known for known in FORMATS for suffix in known.suffixes}
 BY_NAME = {known.name: known for known in FORMATS}

@@ -14,6 +14,7 @@ from evalgate.corpus.files import read_files
 from evalgate.corpus.records import read_records
 from evalgate.corpus.routing import refuse_routing_by_label
 from evalgate.corpus.sources import Source, file_sources
+from evalgate.corpus.workbooks import refuse_sheet_without_workbook
 from evalgate.model.cases import EXPECTED, Cases
 from evalgate.model.settings import Spec
 from evalgate.model.tokens import is_tag
@@ -29,6 +30,7 @@ class Corpus(NamedTuple):
 
 def load_corpus(spec: Spec, folder: Path) -> Corpus:
     files, warnings = discover(spec.corpus, folder, spec.at(spec.corpus.line))
+    refuse_sheet_without_workbook(files, spec.corpus)
     if spec.corpus.layout == "files":
         builder = CaseBuilder()
         with withholding_data([file.name for file in files], spec.redact):

@@ -119,8 +119,10 @@ class _SourceReader:
 
     def ids(self, records: Records) -> list[str]:
         values = records.required(self.fields.id, "id") if self.fields.id else records.column("id")
-        if values and not self.source.values.are_cells and set(map(type, values)) == {str} and "" not in values:
-            return values
+        if values and set(map(type, values)) == {str}:
+            names = list(map(str.strip, values)) if self.source.values.are_cells else values
+            if "" not in names:
+                return names
         first = len(self.builder) - self.first_index + 1
         if not values:
             return [f"{self.source.id_prefix}:{number}" for number in range(first, first + len(records))]

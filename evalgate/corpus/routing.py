@@ -2,15 +2,20 @@
 
 from collections.abc import Iterator, Sequence
 
+from evalgate.corpus import parquet, tables, workbooks
 from evalgate.corpus.fields import folded
 from evalgate.corpus.reader import CorpusFile, format_suffix
-from evalgate.corpus.tables import TABLE, column_positions
 from evalgate.model.cases import UNLABELLED, Cases
 from evalgate.model.settings import Column, Fields, Spec
 from evalgate.support.errors import DataFreeError
 
 _FEWEST_CASES = 10
 _FEWEST_OF_A_VALUE = 3
+_COLUMN_POSITIONS = {
+    tables.TABLE: tables.column_positions,
+    parquet.PARQUET: parquet.column_positions,
+    workbooks.WORKBOOK: workbooks.column_positions,
+}
 
 
 def refuse_routing_by_label(spec: Spec, files: Sequence[CorpusFile]) -> None:
@@ -64,5 +69,10 @@ def _overlap(column: Column, label: Column) -> bool:
 def _share_a_position(column: Column, label: Column, spec: Spec, files: Sequence[CorpusFile]) -> bool:
     if isinstance(column, int) == isinstance(label, int):
         return False
-    tables = (column_positions(file, spec.corpus) for file in files if format_suffix(file.path) in TABLE.suffixes)
-    return any(positions.get(str(column), -1) == positions.get(str(label)) for positions in tables)
+    placed = (
+        positions_in(file, spec.corpus)
+        for file in files
+        for known, positions_in in _COLUMN_POSITIONS.items()
+        if format_suffix(file.path) in known.suffixes
+    )
+    return any(positions.get(str(column), -1) == positions.get(str(label)) for positions in placed)
