@@ -129,8 +129,7 @@ class Runner:
                 self.writer.note_outputs({OUTPUT + name: "" for name in outputs})
 
         cache = None
-        # Code from another commit must really be loaded, for its guard to see where it came from.
-        if self.cache and (not step.guard or step.kind.is_model):
+        if self.cache and step.may_use_cache:
             from evalgate.running.caching import JobCache
 
             cache = JobCache(self.cache, job, step.fingerprint, feed, self.writer.manifest.redacted, ledger)

@@ -35,6 +35,7 @@ class Step:
     """Set where the code comes from another commit."""
     loaded: dict[str, str] = field(default_factory=dict)
     """The modules that such code has loaded."""
+    may_use_cache: bool = True
 
     @property
     def kind(self) -> Kind:

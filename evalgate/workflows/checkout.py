@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from evalgate.corpus.class_names import read_class_names
 from evalgate.detectors.fingerprint import fingerprint
+from evalgate.detectors.registry import KINDS
 from evalgate.model.detector_settings import Role, Stage
 from evalgate.model.reading import Reading
 from evalgate.model.settings import Spec
@@ -96,7 +97,15 @@ class Checkout:
         links = [entry.path for entry in git.index_of(self.top) if entry.is_link]
         if leading_back := [link for link in links if self.borrowing.is_current(self.top / link)]:
             self.caveats.append(f"today's files may have been read through the link {some(leading_back)}.")
-        return Step(role, stage, folder, parts, reading, guard=Guard(self, role))
+        return Step(
+            role, stage, folder, parts, reading, guard=Guard(self, role), may_use_cache=self._is_cacheable(stage)
+        )
+
+    def _is_cacheable(self, stage: Stage) -> bool:
+        """Code must really be loaded, for its guard to see it. A server that `setup` starts has today's address."""
+        assert self.spec
+        may_have_own_server = bool(self.spec.setup) or self.has_displaced_processes
+        return stage.kind == "gguf" or (KINDS[stage.kind].is_model and not may_have_own_server)
 
     @cached_property
     def _classes(self) -> tuple[str, ...]:

@@ -1,5 +1,7 @@
 """Everyday ways to a green gate that rests on something else than what was to be judged."""
 
+import socket
+
 from harness import gate
 
 CASES = [{"id": word, "input": word, "expected": word != "z"} for word in "abz"]
@@ -28,3 +30,32 @@ def test_a_refs_broken_validator_is_not_replaced_by_todays(box):
     box.put("second.py", KEEPS)
     assert "SyntaxError" in box.refusal(validator_ref="main~1")
     assert gate(box.report(validator_ref="main"), "errors").status == "fail"
+
+
+CHAT_SERVER = """
+    import http.server, json, os, sys
+    words = open("words").read().split()
+    class Chat(http.server.BaseHTTPRequestHandler):
+        def log_message(*_): pass
+        def do_POST(self):
+            text = json.loads(self.rfile.read(int(self.headers["content-length"])))["messages"][-1]["content"]
+            choice = {"finish_reason": "stop", "message": {"content": "yes" if text in words else "no"}}
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(json.dumps({"choices": [choice]}).encode())
+    server = http.server.HTTPServer(("127.0.0.1", int(sys.argv[1])), Chat)
+    if not os.fork():
+        server.serve_forever()
+"""
+
+
+def test_the_cache_does_not_answer_for_the_server_of_a_ref(box):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    asks = {"model": "m", "prompt": "{input}", "choices": {"yes": True, "no": False}}
+    setup = [[*box.program("server.py", CHAT_SERVER), str(port)]]
+    worsen(box, setup=setup, detector={"openai": f"http://127.0.0.1:{port}/v1"} | asks)
+    assert not box.report(baseline_ref="main", cache=True).passed
+    again = box.report(baseline_ref="main", cache=True)
+    assert not again.passed
+    assert "cannot see a change behind the server" in " ".join(again.caveats)
