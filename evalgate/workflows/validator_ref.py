@@ -19,19 +19,23 @@ def validator_turn(plan: Plan, runner: Runner) -> Iterator[None]:
     if checkout is None:
         yield
         return
-    takes_turns, variables = checkout.has_displaced_processes, checkout.variables
+    # The ref's setup has run last, and may have installed its own code or data over today's.
+    both_set_up = bool(plan.spec.setup and checkout.spec and checkout.spec.setup)
+    takes_turns, variables = checkout.has_displaced_processes or both_set_up, checkout.variables
     checkout.note_services(plan.spec)
     if plan.spec.redact and not plan.choices.candidates_from:
         # A redacted run keeps no findings to hand over, so both stages run in one go.
-        if takes_turns:
+        if checkout.has_displaced_processes:
             raise EvalgateError(
                 "--validator-ref: 'setup' leaves a process running, and under 'redact' today's cannot take turns "
                 "with the ref's. Run without 'redact'."
             )
         variables = {}
         checkout.caveats.append("variables such as GITHUB_WORKSPACE still named the current checkout.")
+        if both_set_up:
+            checkout.caveats.append("'setup' ran after today's, so the detector may have used what it installed.")
     elif not plan.choices.candidates_from:
-        _run_detector(plan, runner, checkout)
+        _run_detector(plan, runner, checkout, takes_turns)
     for caveat in checkout.caveats:
         runner.writer.caution(f"For the validator of {checkout.name}, {caveat}")
     detector_seconds = dict(runner.stage_seconds)
@@ -42,8 +46,7 @@ def validator_turn(plan: Plan, runner: Runner) -> Iterator[None]:
         _set_up_today(plan, runner)
 
 
-def _run_detector(plan: Plan, runner: Runner, checkout: Checkout) -> None:
-    takes_turns = checkout.has_displaced_processes
+def _run_detector(plan: Plan, runner: Runner, checkout: Checkout, takes_turns: bool) -> None:
     if takes_turns:
         _set_up_today(plan, runner)
     for planned in plan.passes:

@@ -59,3 +59,13 @@ def test_the_cache_does_not_answer_for_the_server_of_a_ref(box):
     again = box.report(baseline_ref="main", cache=True)
     assert not again.passed
     assert "cannot see a change behind the server" in " ".join(again.caveats)
+
+
+def test_what_the_validators_ref_installs_does_not_stand_in_for_todays_detector(box):
+    installed = str(box.folder.parent / "installed")
+    box.put("second.py", KEEPS)
+    keys = {"validator": {"python": "second:keep"}, "setup": [["cp", "words", installed]]}
+    worsen(box, READS.format(installed), ALL_FOUND, **keys)
+    assert not box.report(validator_ref="main").passed
+    box.project(CASES, ALL_FOUND, READS.format(installed), redact=True, **keys)
+    assert "'setup' ran after today's" in " ".join(box.report(validator_ref="main").caveats)
