@@ -78,7 +78,7 @@ class Project(msgspec.Struct, frozen=True):
 
 
 class Tree:
-    """The files under the spec's folder, for a detector that may open any of them unseen."""
+    """The files under the spec's folder and the tracked ones beyond it, for a detector that may open any unseen."""
 
     def __init__(self, project: Project, *, with_all_ignored: bool) -> None:
         self.folder = Path(project.folder)
@@ -94,6 +94,11 @@ class Tree:
             for name, mark in stamps.items()
             if with_all_ignored or name not in self.ignored or _WEIGHTS.fullmatch(name)
         }
+        # Where git tracks nothing in the spec's folder, the repository around it is another project's.
+        tracked = git.names(self.folder, "ls-files", "--recurse-submodules", "--", ":/")
+        beyond = {name for name in tracked if name.startswith("../")}
+        if len(beyond) < len(tracked):
+            self.stamps |= {name: stamp(self.folder / name) for name in beyond - project.own}
 
     def digest(self, outputs: Container[str]) -> str:
         """Ignored files may be huge and many, so their stamps stand for them."""

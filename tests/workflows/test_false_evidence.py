@@ -2,7 +2,7 @@
 
 import socket
 
-from harness import gate
+from harness import Sandbox, gate
 
 CASES = [{"id": word, "input": word, "expected": word != "z"} for word in "abz"]
 ALL_FOUND = {"recall": {"min": "100%"}}
@@ -69,3 +69,20 @@ def test_what_the_validators_ref_installs_does_not_stand_in_for_todays_detector(
     assert not box.report(validator_ref="main").passed
     box.project(CASES, ALL_FOUND, READS.format(installed), redact=True, **keys)
     assert "'setup' ran after today's" in " ".join(box.report(validator_ref="main").caveats)
+
+
+ASKS_WORDS = "import sys, words\nprint(str(sys.stdin.read() in words.WORDS).lower())\n"
+
+
+def test_the_cache_notices_code_outside_the_specs_folder(box):
+    box.put("src/words.py", "WORDS = 'ab'")
+    box.put("src/cli.py", ASKS_WORDS)
+    box.put("cases.jsonl", CASES)
+    command = {"command": "python -B ../src/cli.py"}
+    Sandbox(box / "evals").project(gates=ALL_FOUND, corpus="../cases.jsonl", detector=command)
+    box.commit()
+    assert box.report(spec="evals/gates.yaml", cache=True).passed
+    box.put("cases.jsonl", CASES[:2])
+    assert box.report(spec="evals/gates.yaml", cache=True).provenance.cached_answers == 2
+    box.put("src/words.py", "WORDS = 'a'")
+    assert not box.report(spec="evals/gates.yaml", cache=True).passed
