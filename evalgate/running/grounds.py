@@ -42,7 +42,7 @@ class Grounds:
         """True of the answers so far only if `moved`, asked afterwards, names nothing."""
         ledger, name = self.ledger, self.project.name
         aside = {_PATH + name(path): found for path, found in ledger.probes.items() if name(path) not in ledger.outputs}
-        for path in ledger.stamps:
+        for path in [*ledger.stamps, *(path for path in ledger.looked_at if name(path) not in ledger.outputs)]:
             if (part := file_part(path, self.folder)) not in ledger.parts:
                 aside[part] = content(path)
         for path, names in ledger.listings.items():
@@ -65,6 +65,7 @@ class Grounds:
         parts += [part for part, mark in self.named_stamps.items() if stamp(self._path(part)) != mark]
         names = {part.partition(" ")[2] for part in parts}
         others = {name(path) for path, found in ledger.probes.items() if presence(path) != found}
+        others |= {name(path) for path, before in ledger.looked_at.items() if stamp(path) != before}
         if self.tree and self._opens_unseen:
             others |= {file for file, _ in self.tree.stamps.items() ^ self._tree_now().stamps.items()}
         return sorted(names | (others - ledger.outputs))

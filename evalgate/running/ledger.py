@@ -29,6 +29,8 @@ class Ledger:
         """Of each file, from before it was read."""
         self.listings: dict[Path, list[str]] = {}
         self.probes: dict[Path, str] = {}
+        self.looked_at: dict[Path, str] = {}
+        """The stamps of the project's files among those, since code may go by a file's time or size."""
         self.unseen: set[str] = set()
         """"files" if it can open files behind Python's back, and "server" if it talks to one."""
 
@@ -58,6 +60,8 @@ class Ledger:
             return {}
         elif touch.act == "probe":
             self.probes.setdefault(path, touch.state or presence(path))
+            if path.is_relative_to(self.top) and os.path.isfile(path):  # noqa: PTH113
+                self.looked_at.setdefault(path, stamp(path))
         elif touch.act == "list":
             self.listings.setdefault(path, list(map(os.fsdecode, touch.names)))
         # A pipe or a device cannot be read a second time.

@@ -86,3 +86,19 @@ def test_the_cache_notices_code_outside_the_specs_folder(box):
     assert box.report(spec="evals/gates.yaml", cache=True).provenance.cached_answers == 2
     box.put("src/words.py", "WORDS = 'a'")
     assert not box.report(spec="evals/gates.yaml", cache=True).passed
+
+
+REBUILDS = """
+import logging.handlers, os, shutil
+logging.handlers.RotatingFileHandler("log", maxBytes=999).emit(logging.makeLogRecord({"msg": "loaded"}))
+if not os.path.exists("built") or os.path.getmtime("words") > os.path.getmtime("built"):
+    shutil.copy("words", "built")
+"""
+
+
+def test_the_cache_notices_a_file_of_which_only_the_time_was_asked(box):
+    box.put("words", "a b")
+    box.project(CASES, ALL_FOUND, REBUILDS + READS.format("built")).report()
+    assert [box.report(cache=True).provenance.cached_answers for _ in range(2)] == [0, 3]
+    box.put("words", "a")
+    assert not box.report(cache=True).passed
