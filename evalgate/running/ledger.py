@@ -11,6 +11,7 @@ from evalgate.model.detector_settings import Job
 from evalgate.running.wire import Seen, Touch
 from evalgate.support.stamps import MISSING, in_packages, is_installed, presence, stamp
 
+STARTED = "started "
 # Their native code gets files only through Python.
 _TRANSPARENT = {"numpy", "yaml", "regex", "re2", "msgspec", "orjson", "pydantic_core", "markupsafe"}
 
@@ -56,7 +57,7 @@ class Ledger:
             self.unseen.add(touch.state)
         elif touch.act == "write":
             self.outputs.add(self.project.name(path))
-        elif path != self.folder and self.project.leaves_out(path):
+        elif touch.act == "start" or (path != self.folder and self.project.leaves_out(path)):
             return {}
         elif touch.act == "probe":
             self.probes.setdefault(path, touch.state or presence(path))
@@ -106,7 +107,9 @@ class Ledger:
 def guarded(guard: Callable[[dict[str, str]], None], seen: Seen) -> None:
     """Shows a guard the modules, and then the other files and folders, that another commit's code has used."""
     paths = (os.fsdecode(touch.path) for touch in seen.touches if touch.act in ("read", "list"))
+    programs = (os.fsdecode(touch.path) for touch in seen.touches if touch.act == "start")
     guard(
         seen.modules
+        | {STARTED + program: program for program in programs}
         | {FILE + path: path for path in paths if not {path, os.path.realpath(path)} & set(seen.modules.values())}
     )

@@ -16,7 +16,7 @@ from evalgate.running.wire import Touch
 from evalgate.support.stamps import MISSING, is_installed, presence, stamp
 
 _UNSEEN = {
-    **dict.fromkeys(("subprocess.Popen", "os.system", "os.posix_spawn", "os.fork", "os.forkpty"), "files"),
+    **dict.fromkeys(("os.system", "os.posix_spawn", "os.fork", "os.forkpty"), "files"),
     "sqlite3.connect": "files",
     "socket.connect": "server",
 }
@@ -42,6 +42,7 @@ class Observer:
             "os.scandir": self._list,
             "os.mkdir": lambda path, *_: self._note("mkdir", path),
             "os.rename": lambda _, path, *__: self._note("replace", path),
+            "subprocess.Popen": self._start,
             "os.chdir": lambda _: self.noted.clear(),
             "ctypes.dlopen": lambda name: self._unseen("files") if name else None,
         }
@@ -101,6 +102,16 @@ class Observer:
         if isinstance(path, int):
             self._unseen("files")
         self._note("list", "." if path is None else path)
+
+    def _start(self, program: Any, _: object, folder: Any, variables: Any) -> None:
+        self._unseen("files")
+        name = os.fsdecode(program)
+        if ("start", name) in self.noted:
+            return
+        self.noted.add(("start", name))
+        roots = [os.fsdecode(folder or ".")] if os.sep in name else os.get_exec_path(variables)
+        if found := next((path for root in roots if presence(path := os.path.join(root, name)) == "file"), None):
+            self.touches.append(Touch("start", os.fsencode(os.path.abspath(found))))
 
     def _unseen(self, what: str) -> None:
         if ("unseen", what) not in self.noted:

@@ -26,7 +26,7 @@ class Chunk(msgspec.Struct):
 
 class Touch(msgspec.Struct, array_like=True):
     act: str
-    """read, list, probe, write or unseen."""
+    """read, list, probe, write, start or unseen."""
     path: bytes
     state: str = ""
     """As it was just before: a stamp for a read, and what is there for a probe."""

@@ -16,11 +16,14 @@ import msgspec
 from evalgate.detectors.fingerprint import FILE, is_installed
 from evalgate.detectors.programs import find_program
 from evalgate.model.detector_settings import DetectorSettings
+from evalgate.running.ledger import STARTED
 from evalgate.support import git, limits
+from evalgate.support.shell import is_shell
 from evalgate.support.supervisor import Supervisor
 
 _OUR_ROOT = Path(__file__).resolve().parents[2]
 _WORD = re.compile(r"""[^\s'"=:,;<>|&()]+""")
+_WRAPPERS = ("env", "timeout", "time", "nice", "nohup", "stdbuf", "xargs")
 _PROSE = ("prompt", "system", "examples", "choices", "labels")
 
 
@@ -62,19 +65,31 @@ class Borrowing:
         if not settings.argv:
             return
         program = find_program(settings.argv[0], self.folder, self.supervisor.environment()["PATH"])
+        wrapped = self._wrapped_programs(settings.argv)
+        commands = [settings.argv[0], *map(str, wrapped)]
         paths = [program] if program else []
+        # A folder of this checkout on PATH is pointed at the other one.
+        paths += [path for path in wrapped if not path.is_relative_to(self.current_top)]
         paths += [
             Path(entry) for entry in os.environ.get("PYTHONPATH", "").split(os.pathsep) if entry.startswith(os.sep)
         ]
         modules = [module.partition(".")[0] for module in settings.modules_run]
         unshadowed = [name for name in modules if not any(self.folder.glob(f"{name}*"))]
-        yield from self._installed_from_current.intersection([Path(settings.argv[0]).name, *unshadowed])
+        yield from self._installed_from_current.intersection([*(Path(each).name for each in commands), *unshadowed])
         # What a script imports cannot be seen, so any way for it to import today's code counts.
-        if Path(settings.argv[0]).name.startswith("python"):
+        for python in (each for each in commands if Path(each).name.startswith("python")):
             yield from (f"the installed '{name}'" for name in sorted(self._installed_from_current))
-            entries = map(Path, python_path(settings.argv[0], self.folder, self.supervisor))
+            entries = map(Path, python_path(python, self.folder, self.supervisor))
             paths += [path for path in entries if path.is_absolute() and path != _OUR_ROOT]
         yield from filter(self.is_current, paths)
+
+    def _wrapped_programs(self, argv: tuple[str, ...]) -> list[Path]:
+        """Those on PATH that a shell's script, or a program such as `env`, may start."""
+        if not is_shell(argv[0]) and Path(argv[0]).name not in _WRAPPERS:
+            return []
+        words = dict.fromkeys(word for word in _WORD.findall(" ".join(argv[1:])) if "/" not in word and len(word) < 250)
+        search_path = self.supervisor.environment()["PATH"]
+        return [program for word in words if (program := find_program(word, self.folder, search_path))]
 
     def by_fingerprint(self, parts: dict[str, str]) -> Iterator[Path]:
         """A file in a named folder, or one that a pattern matches, may be a link."""
@@ -87,6 +102,9 @@ class Borrowing:
             if name.startswith(FILE):
                 if self.is_current(path := self.folder / name.removeprefix(FILE)):
                     yield str(path.resolve())
+            elif name.startswith(STARTED):
+                if self.is_current(Path(file)) or Path(file).name in self._installed_from_current:
+                    yield file
             elif self.is_current(self.folder / file) or (
                 is_installed(Path(file)) and name.partition(".")[0] in self._installed_from_current
             ):

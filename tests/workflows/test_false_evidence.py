@@ -2,6 +2,7 @@
 
 import socket
 
+import pytest
 from harness import Sandbox, gate
 
 CASES = [{"id": word, "input": word, "expected": word != "z"} for word in "abz"]
@@ -102,3 +103,27 @@ def test_the_cache_notices_a_file_of_which_only_the_time_was_asked(box):
     assert [box.report(cache=True).provenance.cached_answers for _ in range(2)] == [0, 3]
     box.put("words", "a")
     assert not box.report(cache=True).passed
+
+
+STARTS_TOOL = """
+import subprocess
+def detect(text):
+    return subprocess.check_output(["own-tool"], input=text, text=True).strip() == "true"
+"""
+
+
+@pytest.mark.parametrize(
+    "detector",
+    [
+        {"command": "env A=1 own-tool"},
+        {"command": ["bash", "-o", "pipefail", "-ec", "own-tool | cat"]},
+        {"python": "rules:detect"},
+    ],
+)
+def test_a_ref_cannot_start_todays_program_indirectly(box, monkeypatch, detector):
+    script = f'#!/bin/sh\ngrep -qw "$(cat)" {box / "words"} && echo true || echo false\n'
+    box.put("own-tool.sh", script).chmod(0o755)
+    (box.folder.parent / "own-tool").symlink_to(box / "own-tool.sh")
+    monkeypatch.setenv("PATH", str(box.folder.parent), prepend=":")
+    worsen(box, STARTS_TOOL, detector=detector)
+    assert "comes from the current checkout" in box.refusal(baseline_ref="main")
