@@ -24,6 +24,7 @@ from evalgate.support.supervisor import Supervisor
 _OUR_ROOT = Path(__file__).resolve().parents[2]
 _WORD = re.compile(r"""[^\s'"=:,;<>|&()]+""")
 _WRAPPERS = ("env", "timeout", "time", "nice", "nohup", "stdbuf", "xargs")
+_STORE = re.compile(r".*CACHE.*|.*_HOME|NLTK_DATA|TMPDIR")
 _PROSE = ("prompt", "system", "examples", "choices", "labels")
 
 
@@ -100,7 +101,8 @@ class Borrowing:
         """Among the modules and data files that a worker reports."""
         for name, file in loaded.items():
             if name.startswith(FILE):
-                if self.is_current(path := self.folder / name.removeprefix(FILE)):
+                path = self.folder / name.removeprefix(FILE)
+                if self.is_current(path) and not any(map(path.resolve().is_relative_to, self._downloads)):
                     yield str(path.resolve())
             elif name.startswith(STARTED):
                 if self.is_current(Path(file)) or Path(file).name in self._installed_from_current:
@@ -109,6 +111,12 @@ class Borrowing:
                 is_installed(Path(file)) and name.partition(".")[0] in self._installed_from_current
             ):
                 yield f"the module '{name}' ({file})"
+
+    @cached_property
+    def _downloads(self) -> list[Path]:
+        """Where variables such as HF_HOME have libraries keep their files, if no commit holds any of them."""
+        named = [Path(value) for name, value in os.environ.items() if _STORE.fullmatch(name) and value.startswith("/")]
+        return [path.resolve() for path in named if self.is_current(path) and not self.holds_tracked_files(path)]
 
     @cached_property
     def _installed_from_current(self) -> set[str]:

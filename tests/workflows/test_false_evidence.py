@@ -127,3 +127,13 @@ def test_a_ref_cannot_start_todays_program_indirectly(box, monkeypatch, detector
     monkeypatch.setenv("PATH", str(box.folder.parent), prepend=":")
     worsen(box, STARTS_TOOL, detector=detector)
     assert "comes from the current checkout" in box.refusal(baseline_ref="main")
+
+
+def test_a_ref_may_read_downloads_that_are_kept_inside_the_checkout(box, monkeypatch):
+    box.put(".gitignore", ".cache")
+    box.put(".cache/hub/model", "")
+    box.put("../site-packages/hub.py", "import os\nopen(os.environ['XDG_CACHE_HOME'] + '/hub/model').close()")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(box / ".cache"))
+    monkeypatch.setenv("PYTHONPATH", str(box.folder.parent / "site-packages"), prepend=":")
+    worsen(box, "import hub\n" + READS.format("words"))
+    assert gate(box.report(baseline_ref="main"), "recall").status == "fail"
