@@ -12,6 +12,7 @@ from evalgate.running.runner import Runner
 from evalgate.running.user_commands import run_command_gate
 from evalgate.support.errors import EvalgateError
 from evalgate.support.process import quoted_log
+from evalgate.workflows.ignored_files import say_ignored_files
 from evalgate.workflows.installed_copies import check_installed_copies
 from evalgate.workflows.plan import Plan
 from evalgate.workflows.provenance import now
@@ -56,6 +57,7 @@ def execute(
     if plan.baseline:
         baseline = plan.baseline.run(runner, plan.scoring_steps)
         watch.check("while the baseline ran")
+    say_ignored_files(plan, writer)
     return Results(
         finished=now(),
         wall_s=clock.seconds(),

@@ -137,3 +137,28 @@ def test_a_ref_may_read_downloads_that_are_kept_inside_the_checkout(box, monkeyp
     monkeypatch.setenv("PYTHONPATH", str(box.folder.parent / "site-packages"), prepend=":")
     worsen(box, "import hub\n" + READS.format("words"))
     assert gate(box.report(baseline_ref="main"), "recall").status == "fail"
+
+
+ADDS_EXTRA = """
+import os
+words = [word for name in ("words", "extra") if os.path.exists(name) for word in open(name).read().split()]
+def detect(text):
+    return text in words
+"""
+
+
+def test_an_ignored_file_that_the_detector_reads_is_named_beside_the_verdict(box):
+    box.put(".gitignore", "extra\nreports")
+    box.put("extra", "b")
+    worsen(box, ADDS_EXTRA)
+    caveats = box.report(baseline_ref="main").caveats
+    assert any("checkout lacks extra" in caveat for caveat in caveats)
+    box.project(CASES, ALL_FOUND, ADDS_EXTRA).commit()
+    assert box.report().caveats == ["The run used extra, which git ignores, so the commit does not hold all that ran."]
+
+
+def test_an_ignored_file_that_setup_makes_needs_no_caveat(box):
+    box.put(".gitignore", "extra\nreports")
+    worsen(box, ADDS_EXTRA, setup=["cp words extra"])
+    box.commit()
+    assert box.report(baseline_ref="main~1").caveats == []
