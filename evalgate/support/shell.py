@@ -11,12 +11,22 @@ _INERT = re.compile(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*"|(?<!\S)#[^\n]*""", re.DOTA
 _SUBSTITUTION = re.compile(r"(?<!\\)(?:\$\((?!\()(?:[^()]|\([^()]*\))*\)|`[^`]*`)")
 _CASE_PATTERN = re.compile(r"(?:(?<!\S)in\s|;;)\s*\(?[^\s();|]+(?:\s*\|\s*[^\s();|]+)+\)")
 _PIPE_OR_OPTION = re.compile(r"(?<![|>])\|(?!\|)|\bset\s[^;&|\n]*?(?<!\S)([-+])[a-zA-Z]*o\s+pipefail\b")
+_SEQUENCE = re.compile(r"[^\s;&|][ \t]*[;\n]\s*[^\s;]")
+_MINDS_FAILURES = re.compile(r"\bset\s+-[a-zA-Z]*e|\berrexit\b|\$\?|\b(?:exit|if|case|while|until)\b")
 
 
 class Script(NamedTuple):
     code: str
     """Without its comments and quoted text."""
     starts_with_pipefail: bool
+    starts_with_errexit: bool
+
+    @property
+    def goes_on_after_failure(self) -> bool:
+        """A script that looks at exit codes itself is taken to know what it does."""
+        return (
+            not self.starts_with_errexit and bool(_SEQUENCE.search(self.code)) and not _MINDS_FAILURES.search(self.code)
+        )
 
     @property
     def has_unguarded_pipe(self) -> bool:
@@ -44,7 +54,9 @@ def script_of(argv: Sequence[str]) -> Script | None:
         for word in words:
             if not word.startswith(("-", "+")):
                 if is_inline:
-                    return Script(_INERT.sub(_live_part, word), pipefail)
+                    flags = argv[place + 1 : argv.index(word, place + 1)]
+                    errexit = any(re.fullmatch(r"-[a-zA-Z]*e[a-zA-Z]*|errexit", flag) for flag in flags)
+                    return Script(_INERT.sub(_live_part, word), pipefail, errexit)
                 break
             is_inline |= bool(re.fullmatch(r"-[a-zA-Z]*c[a-zA-Z]*", word))
             if _FLAGS_WITH_VALUE.fullmatch(word) and next(words, "") == "pipefail":

@@ -162,3 +162,21 @@ def test_an_ignored_file_that_setup_makes_needs_no_caveat(box):
     worsen(box, ADDS_EXTRA, setup=["cp words extra"])
     box.commit()
     assert box.report(baseline_ref="main~1").caveats == []
+
+
+@pytest.mark.parametrize(
+    ("flags", "script", "warns"),
+    [
+        ("-c", "false; true", True),
+        ("-c", "false\ntrue\n", True),
+        ("-ec", "true; true", False),
+        ("-c", "set -eu\ntrue\ntrue", False),
+        ("-c", "true &&\n  true\n", False),
+        ("-c", "echo 'a; b';", False),
+        ("-c", "if true; then true; fi", False),
+    ],
+)
+def test_a_shell_that_goes_on_after_a_failure_is_warned_of(box, flags, script, warns):
+    command = ["bash", flags, script]
+    box.project(CASES, {"checks": {"command": command}}, "def detect(text): return text != 'z'", setup=[command])
+    assert sum("without -e" in warning for warning in box.report().warnings) == (2 if warns else 0)
