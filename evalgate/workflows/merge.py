@@ -15,6 +15,7 @@ from evalgate.support.errors import EvalgateError, some
 from evalgate.workflows.finish import Run, finish
 from evalgate.workflows.provenance import now
 from evalgate.workflows.replay import spec_of
+from evalgate.workflows.resume import joining_caveats
 from evalgate.workflows.run import StrPath
 
 
@@ -37,6 +38,10 @@ def merge(*shards: Run | StrPath, output: StrPath) -> Run:
     stage_seconds = Counter[str]()
     for part in parts:
         stage_seconds.update(part.results.stage_s)
+    spec = spec_of(first)
+    caveats = [
+        caveat for part in parts for caveat in (*part.results.caveats, *joining_caveats(spec, part.manifest.git))
+    ]
     results = replace(
         first.results,
         finished=now(),
@@ -46,7 +51,7 @@ def merge(*shards: Run | StrPath, output: StrPath) -> Run:
         dirty=any(part.results.dirty or (part.manifest.git is not None and part.manifest.git.dirty) for part in parts),
         shards=len(parts),
         warnings=list(dict.fromkeys(warning for part in parts for warning in part.results.warnings)),
-        caveats=list(dict.fromkeys(caveat for part in parts for caveat in part.results.caveats)),
+        caveats=list(dict.fromkeys(caveats)),
     )
     with start_run(folder, manifest, first.spec_text, first.cases, is_given=True) as writer:
         for part in parts:
@@ -56,7 +61,7 @@ def merge(*shards: Run | StrPath, output: StrPath) -> Run:
                 for block, records in part.journal(name).blocks():
                     writer.journal(name).append(block, records)
             part.open_journals.clear()
-        return finish(writer, results, spec_of(first))
+        return finish(writer, results, spec)
 
 
 def _in_order(parts: list[SavedRun]) -> list[SavedRun]:

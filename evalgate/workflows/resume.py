@@ -7,7 +7,8 @@ import msgspec
 from evalgate.detectors.fingerprint import changed_sources, differences
 from evalgate.detectors.project_files import Project
 from evalgate.model.corpus_changes import align
-from evalgate.model.saved import Choices, Manifest
+from evalgate.model.saved import Choices, Git, Manifest
+from evalgate.model.settings import Spec
 from evalgate.store.frozen import corpus_sha256, freeze, thaw
 from evalgate.store.writer import saved_sources
 from evalgate.support.errors import EvalgateError, some
@@ -39,3 +40,14 @@ def check_resumable(plan: Plan, manifest: Manifest, folder: Path) -> None:
         raise EvalgateError(
             f"{folder} cannot be resumed, as this changed since it began: {some(changed, 10)}. Undo that, or run anew."
         )
+
+
+def joining_caveats(spec: Spec, git: Git | None) -> list[str]:
+    """For answers given at different times. A clean commit vouches for the files that a command does not name."""
+    members = [member for stage in (spec.detector, spec.validator) if stage for member in stage.members]
+    if (git and git.commit and not git.dirty) or not any(each.argv and not each.sources for each in members):
+        return []
+    return [
+        "The run was made in parts, outside a clean commit, and evalgate cannot tell whether the files that its "
+        "command opens stayed the same. List them in 'sources'."
+    ]

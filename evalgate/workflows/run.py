@@ -19,7 +19,7 @@ from evalgate.workflows.execute import Clock, execute
 from evalgate.workflows.finish import Run, finish
 from evalgate.workflows.plan import Plan, make_plan
 from evalgate.workflows.provenance import git_state
-from evalgate.workflows.resume import check_resumable, resumed_choices
+from evalgate.workflows.resume import check_resumable, joining_caveats, resumed_choices
 from evalgate.workflows.selection import select
 
 StrPath = str | os.PathLike[str]
@@ -81,6 +81,8 @@ def run(
         if manifest:
             writer = stack.enter_context(resume_run(folder, plan.cases))
             check_resumable(plan, manifest, folder)
+            for caveat in joining_caveats(settings, git):
+                writer.caution(caveat)
             stack.push(lambda _, error, __: _suggest_resume(error, folder))
         else:
             # Pushed first, so that it sees whether the writer has kept the folder.

@@ -5,6 +5,8 @@ import socket
 import pytest
 from harness import Sandbox, gate
 
+import evalgate
+
 CASES = [{"id": word, "input": word, "expected": word != "z"} for word in "abz"]
 ALL_FOUND = {"recall": {"min": "100%"}}
 NO_DROP = {"recall": {"max_drop": "0%"}}
@@ -180,3 +182,20 @@ def test_a_shell_that_goes_on_after_a_failure_is_warned_of(box, flags, script, w
     command = ["bash", flags, script]
     box.project(CASES, {"checks": {"command": command}}, "def detect(text): return text != 'z'", setup=[command])
     assert sum("without -e" in warning for warning in box.report().warnings) == (2 if warns else 0)
+
+
+def test_answers_of_a_command_that_are_joined_outside_a_clean_commit_get_a_caveat(box):
+    box.put("words.py", "WORDS = 'a'")
+    box.put("cli.py", ASKS_WORDS)
+    box.project(CASES, ALL_FOUND, detector={"command": "python -B cli.py"})
+    first = evalgate.run(shard=(1, 2))
+    box.put("words.py", "WORDS = 'b'")
+    merged = evalgate.merge(first, evalgate.run(shard=(2, 2)), output="../mixed")
+    assert "cannot tell whether" in " ".join(merged.report.caveats)
+    box.commit()
+    assert evalgate.merge(*(evalgate.run(shard=(k, 2)) for k in (1, 2)), output="../whole").report.caveats == []
+
+    box.put("words.py", "WORDS = 'a' if __import__('sys').stdin.buffer.peek() != b'b' else 1 / 0")
+    box.refusal(output="../stopped", fail_fast=True)
+    box.put("words.py", "WORDS = 'z'")
+    assert "cannot tell whether" in " ".join(box.report(resume="../stopped").caveats)
