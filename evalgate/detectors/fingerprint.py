@@ -13,7 +13,7 @@ from evalgate.detectors.registry import KINDS
 from evalgate.model.detector_settings import DetectorSettings, Role, Stage
 from evalgate.model.reading import Reading
 from evalgate.support.errors import EvalgateError
-from evalgate.support.hashing import sha256
+from evalgate.support.hashing import sha256, withheld
 from evalgate.support.stamps import is_installed as is_installed
 
 Fingerprint = dict[str, str]
@@ -66,6 +66,17 @@ def changed_sources(sources: Fingerprint, project: Project) -> list[str]:
 
 def outputs_in(sources: Fingerprint) -> set[str]:
     return {name.removeprefix(OUTPUT) for name in sources if name.startswith(OUTPUT)}
+
+
+def without_names(parts: Fingerprint) -> Fingerprint:
+    """For `redact`: the path of a file that was opened may be an input, or be made from one."""
+
+    def hidden(name: str) -> str:
+        kind, _, path = name.partition(" ")
+        is_data = name.startswith((FILE, FOLDER)) and not name.endswith(".py")
+        return f"{kind} {withheld(os.fsencode(path))}" if is_data else name
+
+    return {hidden(name): part for name, part in parts.items()}
 
 
 def differences(one: Fingerprint, other: Fingerprint) -> list[str]:

@@ -1,8 +1,11 @@
 """Serves one job's cases from the cache, and keeps its new answers there."""
 
 import hashlib
+import re
 import time
 from collections.abc import Callable, Iterator
+from functools import cached_property
+from pathlib import PurePath
 
 import msgspec
 import numpy as np
@@ -20,6 +23,8 @@ from evalgate.version import __version__
 
 # Raised when answers come to rest on more, so that those kept before are not served.
 _RULES = 2
+_TEXT = re.compile(rb'"(?:[^"\\]++|\\.)*+"')
+_LONGEST_PATH = 4096
 _FLUSH_SECONDS = 1
 _WORK_PER_FLUSH = 20
 
@@ -86,6 +91,17 @@ class JobCache:
         if waiting and not self.moved:
             sources = self.grounds.present()
             self.moved = self.grounds.moved() or [name for name, state in sources.items() if state == UNSETTLED]
-            if not self.moved:
+            if not self.moved and not (self.redact and self._names_an_input(sources)):
                 self.cache.write(sources, waiting)
         self.flush_at = time.monotonic() + max(_FLUSH_SECONDS, _WORK_PER_FLUSH * (time.monotonic() - started))
+
+    def _names_an_input(self, sources: Sources) -> bool:
+        """Paths must be kept readable, to be looked up again."""
+        paths = (name.partition(" ")[2] for name in sources if not name.endswith(".py"))
+        return not self._input_stems.isdisjoint(PurePath(path).stem for path in paths if path)
+
+    @cached_property
+    def _input_stems(self) -> set[str]:
+        cases = self.feed.cases
+        texts = (text for _, line in cases.inputs.each(cases.everything()) for text in _TEXT.findall(bytes(line)))
+        return {PurePath(msgspec.json.decode(text)).stem for text in texts if len(text) < _LONGEST_PATH} - {""}

@@ -4,6 +4,7 @@ import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from evalgate.detectors.fingerprint import without_names
 from evalgate.gates.corpus_drop import groups_of, is_corpus_drop
 from evalgate.gates.metric import needs_baseline
 from evalgate.judging.comparison import score_without_errors
@@ -96,7 +97,9 @@ class RefBaseline:
         before = self._own_corpus(earlier)
         with runner.supervisor.overriding(checkout.variables):
             _run_pass(runner, [*steps, *scoring_steps], self.spec, checkout.name)
-        parts = {name: part for step in steps for name, part in (step.fingerprint | step.loaded).items()}
+        parts: dict[str, str] = {}
+        for step in steps:
+            parts |= step.fingerprint | (without_names(step.loaded) if self.spec.redact else step.loaded)
         edited_gates = _edited_gates(earlier, self.spec)
         if before is None:
             return BaselineRecord(checkout.name, True, parts, None, edited_gates, "unreadable")

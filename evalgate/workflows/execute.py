@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from evalgate.detectors.fingerprint import Fingerprint, without_names
 from evalgate.metrics.selection import task_for
 from evalgate.model.answers import ANSWERS, Record
 from evalgate.model.cases import EXPECTED
@@ -63,13 +64,21 @@ def execute(
         wall_s=clock.seconds(),
         stage_s=runner.stage_seconds,
         journals=runner.journals,
-        sources=writer.sources,
+        sources=_saved_sources(plan, writer.sources),
         commands=commands,
         baseline=baseline,
         dirty=watch.has_changed,
         warnings=[*warnings, *writer.remarks.warnings],
         caveats=writer.remarks.caveats,
     )
+
+
+def _saved_sources(plan: Plan, sources: Fingerprint) -> Fingerprint:
+    if not plan.spec.redact:
+        return sources
+    named = plan.fingerprint
+    opened = {name: part for name, part in sources.items() if name not in named}
+    return {name: part for name, part in sources.items() if name in named} | without_names(opened)
 
 
 def _run_passes(plan: Plan, runner: Runner, fail_fast: bool) -> None:

@@ -199,3 +199,16 @@ def test_answers_of_a_command_that_are_joined_outside_a_clean_commit_get_a_cavea
     box.refusal(output="../stopped", fail_fast=True)
     box.put("words.py", "WORDS = 'z'")
     assert "cannot tell whether" in " ".join(box.report(resume="../stopped").caveats)
+
+
+def test_redact_withholds_inputs_that_the_detector_takes_for_paths(box):
+    box.put("scans/jane-doe.txt", "x")
+    cases = [{"id": "1", "input": "scans/jane-doe.txt", "expected": True}]
+    cases += [{"id": "2", "input": "key-of-jane-doe", "expected": False}]
+    code = "import os\ndef detect(path):\n    return os.path.exists(path) and open(path).read() == 'x'\n"
+    box.project(cases, ALL_FOUND, code, redact=True)
+    before = box.report(cache=True, output="run")
+    saved = [path for name in ("run", ".evalgate") for path in (box / name).rglob("*") if path.is_file()]
+    assert [path.name for path in saved if b"jane-doe" in path.read_bytes()] == []
+    box.put("scans/jane-doe.txt", "y")
+    assert box.report().provenance.detector_sha256 != before.provenance.detector_sha256
