@@ -14,7 +14,7 @@ from evalgate.running.user_commands import run_command_gate
 from evalgate.support.errors import EvalgateError
 from evalgate.support.process import quoted_log
 from evalgate.workflows.ignored_files import say_ignored_files
-from evalgate.workflows.installed_copies import check_installed_copies
+from evalgate.workflows.installed_copies import check_installed_copies, stale_copy_caveats
 from evalgate.workflows.plan import Plan
 from evalgate.workflows.provenance import now
 from evalgate.workflows.tree_watch import TreeWatch
@@ -50,6 +50,8 @@ def execute(
         _run_passes(plan, runner, fail_fast)
     check_installed_copies(plan, runner)
     is_first_shard = (plan.choices.shard or (1, 1))[0] == 1
+    for caveat in stale_copy_caveats(plan) if is_first_shard else ():
+        writer.caution(caveat)
     commands = {}
     for gate in spec.command_gates if is_first_shard else ():
         commands[gate.name] = run_command_gate(gate, plan.spec_path.parent, runner.supervisor, redact=spec.redact)

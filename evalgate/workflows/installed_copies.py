@@ -26,6 +26,7 @@ from evalgate.workflows.plan import Plan
 
 _IMPORT = re.compile(r"^[ \t]*(?:from|import)[ \t]+(\w+)", re.MULTILINE)
 _SHEBANG = re.compile(r"(?:#!(?:\S*/env )?|'''exec' \"?)([^\n\"]*python[\d.]*)")
+_RUNS_PYTHON = re.compile(r"\b(?:pytest|unittest|python[\d.]*)\b")
 _PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
 _MADE_BY_BUILDS = ("_version.py",)
 _LEFT_OUT_BY_BUILDS = ("test_*", "*_test.py", "conftest.py", "setup.py")
@@ -52,6 +53,22 @@ def check_installed_copies(plan: Plan, runner: Runner) -> None:
             )
 
 
+def stale_copy_caveats(plan: Plan) -> list[str]:
+    """What a test suite imports cannot be seen, so a copy that it may have tested is only named."""
+    gates = [gate.name for gate in plan.spec.command_gates if _RUNS_PYTHON.search(" ".join(gate.argv))]
+    if not gates:
+        return []
+    project = _Project(plan.spec_path.parent)
+    for copy in sorted(_located(project.package_names(), sys.path)):
+        originals = project.originals_of(copy)
+        if originals and all(_differences(copy, original) for original in originals):
+            return [
+                f"The gate {some(gates)} may have tested {copy}, an installed copy that differs from this checkout. "
+                "Install it again (in 'setup', or with pip install -e)."
+            ]
+    return []
+
+
 class _Project:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -68,6 +85,10 @@ class _Project:
         described = git.names(self.top, "ls-files", "--", *(f"*/{name}" for name in _PROJECT_FILES))
         upwards = [each for each in (self.folder, *self.folder.parents) if self.holds(each)]
         return [*upwards, *((self.top / name).parent for name in described)]
+
+    def package_names(self) -> set[str]:
+        marks = (mark for base in self._bases for root in ("", "src") for mark in (base / root).glob("*/__init__.py"))
+        return {mark.parent.name for mark in marks} - {"test", "tests"}
 
     def holds(self, path: Path) -> bool:
         return path.is_relative_to(self.top) and not is_installed(path.relative_to(self.top))

@@ -212,3 +212,14 @@ def test_redact_withholds_inputs_that_the_detector_takes_for_paths(box):
     assert [path.name for path in saved if b"jane-doe" in path.read_bytes()] == []
     box.put("scans/jane-doe.txt", "y")
     assert box.report().provenance.detector_sha256 != before.provenance.detector_sha256
+
+
+def test_a_stale_installed_copy_that_a_command_gate_may_test_is_named(box):
+    box.put("src/own/__init__.py", "WORKS = False")
+    box.put("../site-packages/own/__init__.py", "WORKS = True")
+    gates = {"tests": {"command": ["python", "-B", "-c", "import own; assert own.WORKS"]}}
+    box.project(CASES, gates, "def detect(text): return text != 'z'").commit()
+    installed = {"PYTHONPATH": str(box.folder.parent / "site-packages")}
+    assert "an installed copy" in box.cli("run", env=installed).stdout
+    box.put("src/own/__init__.py", "WORKS = True")
+    assert "an installed copy" not in box.cli("run", env=installed).stdout
