@@ -144,13 +144,15 @@ def explain(run: Path, case: str, reveal: bool, spec: Path | None, format: str) 
 @click.argument("runs", metavar="RUN RUN...", type=PATH, nargs=-1, required=True)
 @format_option(*REPORT_FORMATS[:3])
 @verbose_option
-def compare(runs: tuple[Path, ...], format: str, verbose: bool) -> int:
+@click.option("--by", metavar="TAG", help="Set the runs side by side for each stratum of this tag, or each label.")
+@click.option("--metric", multiple=True, metavar="A,B", help="The metrics to set side by side.")
+def compare(runs: tuple[Path, ...], by: str | None, metric: tuple[str, ...], format: str, verbose: bool) -> int:
     """Describe how later runs differ from the first, case by case."""
     from evalgate.reports.changes import comparison_sections
     from evalgate.reports.formats import render_listing
     from evalgate.workflows.compare import compare
 
-    comparisons = compare(*runs)
+    comparisons = compare(*runs, by=by, metrics=[name.strip() for names in metric for name in names.split(",")])
     show(render_listing(comparisons, comparison_sections(comparisons, verbose), format))
     return 0
 

@@ -25,11 +25,26 @@ def publish(report: Report) -> None:
 
     _append_summary(render_markdown(report))
     _set_verdict(report.verdict)
-    spec, workspace = (Path(report.provenance.spec).resolve(), Path(os.environ.get("GITHUB_WORKSPACE", ".")).resolve())
-    file = str(spec.relative_to(workspace)) if spec.is_relative_to(workspace) else report.provenance.spec
+    spec = Path(report.provenance.spec)
     for status, level in (("fail", "error"), ("warn", "warning")):
-        for gate in [gate for gate in report.gates if gate.status == status][:_ANNOTATIONS_OF_A_LEVEL]:
-            _annotate(level, f"{gate.name}: {gate.detail}", file=file, line=str(gate.line), title=f"Gate {gate.name}")
+        notes = [
+            (f"{gate.name}: {gate.detail}", spec, gate.line, f"Gate {gate.name}")
+            for gate in report.gates
+            if gate.status == status
+        ]
+        if notes and status == "fail":
+            notes += [
+                (f"expected {row.expected}; got {row.got}", spec.parent / row.origin, row.line or 1, f"Case {row.id}")
+                for row in report.cases
+                if row.origin and row.is_failure and not row.known_failure
+            ]
+        for message, file, line, title in notes[:_ANNOTATIONS_OF_A_LEVEL]:
+            _annotate(level, message, file=_in_workspace(file), line=str(line), title=title)
+
+
+def _in_workspace(file: Path) -> str:
+    resolved, workspace = file.resolve(), Path(os.environ.get("GITHUB_WORKSPACE", ".")).resolve()
+    return str(resolved.relative_to(workspace) if resolved.is_relative_to(workspace) else file)
 
 
 @contextmanager

@@ -49,6 +49,8 @@ class CorpusWork(NamedTuple):
     note_parts: Callable[[dict[str, str]], None]
     """Adds to the fingerprint what is known only once the work is done, such as a scanner's version."""
     warn: Callable[[str], None]
+    declare: Callable[[dict[str, list[str]]], None]
+    """Takes the rules that a scanner says it has, each with its CWE tags."""
 
 
 class ByCase(NamedTuple):

@@ -13,7 +13,8 @@ from evalgate.model.cases import NO_VALUE, Cases
 from evalgate.model.findings import Finding
 from evalgate.model.settings import CommandGate, Gate, MetricGate, Spec
 from evalgate.scoring.matching import Matcher, Unmatchable
-from evalgate.support.errors import EvalgateError, suggest
+from evalgate.scoring.scopes import ANNOTATED, tags_in
+from evalgate.support.errors import EvalgateError, plural, suggest
 
 
 def check_fit(spec: Spec, cases: Cases) -> None:
@@ -35,12 +36,30 @@ def check_fit(spec: Spec, cases: Cases) -> None:
         for need in metric_named(gate.metric).needs:
             if need in unmet:
                 raise EvalgateError(f"{place}: {gate.metric} needs {need.value}.")
+    if spec.scoring.scope:
+        _check_scope(spec.scoring.scope, cases, f"{spec.source}: scoring.scope")
     if spec.scoring.match == "token" and not cases.has_tokens:
         raise EvalgateError(
             f"{spec.source}: 'match: token' needs a corpus of tokens and tags. Use 'span' or 'overlap'."
         )
     if spec.scoring.match not in (None, "label"):
         _check_match(spec, cases, task.matcher)
+
+
+def _check_scope(scope: str, cases: Cases, place: str) -> None:
+    if scope == ANNOTATED:
+        if not cases.named_rules:
+            raise EvalgateError(f"{place}: no file has a comment that names a rule. Add 'ruleid:' or 'ok:' comments.")
+        return
+    if not tags_in(scope):
+        raise EvalgateError(f"{place}: '{scope}' names no tag. Write a template such as CWE-{{cwe}}, or {ANNOTATED}.")
+    for tag in tags_in(scope):
+        _check_tag(tag, cases, place)
+        if len(lacking := cases.where({tag: NO_VALUE})):
+            named = "".join(f", first '{name}'" for name in cases.names(lacking[:1]))
+            raise EvalgateError(
+                f"{place}: the tag '{tag}' is missing from {plural(len(lacking), 'case')}{named}. Add it."
+            )
 
 
 def _check_label(gate: MetricGate, label: str, matcher: Matcher, place: str) -> None:

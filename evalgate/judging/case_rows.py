@@ -9,7 +9,7 @@ from evalgate.model.findings import Finding
 from evalgate.model.prompts import as_prompt_text
 from evalgate.model.report import CaseRow, Change, Excerpt
 from evalgate.model.tokens import text_of
-from evalgate.scoring.tasks import Task
+from evalgate.scoring.tasks import Context, Task
 
 _SHOWN_EXCERPTS = 3
 _STDERR_LINES = 5
@@ -32,17 +32,22 @@ def case_row(
     answer = ANSWERS.decode(record.answer)
     expected, value = EXPECTED.decode(cases.expected[index]), cases.input(index)
     spanned = cases.outlines.get(index) if cases.redacted else text_of(value)
-    outcome, pairing, error, _ = task.score_case(expected, answer, spanned)
+    outcome, pairing, error, _, judged = task.score_case(expected, answer, Context(spanned, task.scope_of(index)))
     wanted, pointed_at, text = task.matcher.wanted(expected), task.wrong_findings(pairing), as_prompt_text(value)
     wrong = [("missed", found) for found in pointed_at.missed[:_SHOWN_EXCERPTS]]
     wrong += [("false", found) for found in pointed_at.false[:_SHOWN_EXCERPTS]]
     excerpts = [] if cases.redacted or error else [_excerpt(spanned, kind, found) for kind, found in wrong]
-    scores = [found.score for found in task.matcher.kept(answer.all_candidates()) if found.score is not None]
+    scores = [found.score for found in task.matcher.kept(judged.all_candidates()) if found.score is not None]
+    got = task.describe_answer(outcome, judged) if error is None else f"error: {error}"
+    if outcome.unjudged:
+        got += f"; {outcome.unjudged:,} outside its scope"
     return CaseRow(
         id=cases.ids[index],
         outcome=task.name_outcome(outcome),
         expected=describe_expected(wanted if isinstance(expected, list) else expected),
-        got=task.describe_answer(outcome, answer) if error is None else f"error: {error}",
+        got=got,
+        origin=cases.origins.get(index),
+        line=next((found.line for found in pairing.missed + pairing.false if found.line), None),
         input=text if whole_input or len(text) <= _INPUT_CHARACTERS else text[: _INPUT_CHARACTERS - 3] + "...",
         expected_findings=None if expected is None else [found.as_mapping() for found in wanted],
         findings=[found.as_mapping() for found in answer.findings],

@@ -53,6 +53,7 @@ class JudgedRun:
             facts.results.commands,
             Memo(self._differing).__getitem__,
             detector_was_replayed=facts.manifest.choices.candidates_from is not None,
+            declared_rules=facts.results.declared_rules,
             trivial=try_trivial_detectors(self.spec, cases, self.composition),
         )
         self.listing = Listing(self.evidence, self.scores, passes.get(SCORED_PASS))

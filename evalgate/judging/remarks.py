@@ -48,6 +48,17 @@ def warnings(facts: Facts, spec: Spec, whole: CaseSample, listing: Listing) -> l
         found.append("Some findings have no score, so 'threshold' kept them.")
     found += unscored_verdicts(spec, listing.records)
     found += offsets_in_other_units(scores.cases, listing.records)
+    scores.task.matcher.note_names(
+        name for rule, tags in facts.results.declared_rules.items() for name in (rule, *tags)
+    )
+    if len(scores.cases) and not facts.manifest.choices.is_partial and (unused := scores.task.matcher.unused_aliases()):
+        found.append(
+            f"These aliases fit no label, rule or CWE of the detector's: {some(unused, 10)}. Check their spelling."
+        )
+    if (unjudged := whole.total(whole.columns.unjudged)) and not whole.total(whole.columns.flagged):
+        found.append(
+            f"All {plural(unjudged, 'finding')} lie outside scoring.scope. Check it, or name them in scoring.aliases."
+        )
     if scores.has_tied_ranking:
         found.append("In some answers all scores are equal, so their order alone decides, and may be arbitrary.")
     if scores.has_ranking_against_scores and scores.task.layout and scores.task.name != "classification":

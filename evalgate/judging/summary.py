@@ -4,7 +4,7 @@ from collections.abc import Hashable
 from contextlib import suppress
 from fractions import Fraction
 
-from evalgate.metrics.record import Metric, Unmeasurable
+from evalgate.metrics.record import Metric, Need, Unmeasurable
 from evalgate.metrics.registry import METRICS, metric_named
 from evalgate.metrics.selection import reported_metrics
 from evalgate.model.cases import Cases
@@ -50,7 +50,8 @@ def summarize_run(
 
     metrics = {metric.name: measure(metric, whole) for metric in listed}
     for metric in METRICS.values():
-        if metric.needs_baseline and evidence.baseline:
+        is_of_rules = Need.DECLARED_RULES in metric.needs and evidence.declared_rules
+        if is_of_rules or (metric.needs_baseline and evidence.baseline):
             with suppress(Unmeasurable):
                 metrics[metric.name] = measure(metric, whole)
     strata = reported_strata(evidence.spec, scores.cases)

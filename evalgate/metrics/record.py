@@ -39,6 +39,8 @@ class Need(Enum):
     CLASSES = "one class a case, or yes and no. Set 'task: classification' if each case has one class"
     STEPS = "'steps', and no expected finding has any. Add them"
     SPANS = "expected spans, with start and end, and their text. A redacted run has that only for its own gates"
+    SCOPE = "scoring.scope, since without it every finding is judged"
+    DECLARED_RULES = "a scanner that declares its rules"
     SCORES = "scores"
     BASELINE = "a baseline"
     GIT_BASELINE = "a git baseline whose corpus can be read. Run again with --baseline-ref"

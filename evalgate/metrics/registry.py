@@ -10,9 +10,11 @@ from evalgate.metrics.rates import CURVES, RATES, f_measure
 from evalgate.metrics.record import Metric
 from evalgate.metrics.spans import COVERAGE
 from evalgate.metrics.strength import STRENGTH
+from evalgate.metrics.suites import SUITES
 
 METRICS = {
-    each.name: each for each in (*RATES, *COVERAGE, *CLASS_METRICS, *CURVES, *COUNTS, *STRENGTH, *CHANGES, *TIMES)
+    each.name: each
+    for each in (*RATES, *COVERAGE, *CLASS_METRICS, *CURVES, *COUNTS, *STRENGTH, *SUITES, *CHANGES, *TIMES)
 }
 _FAMILIES = (ranked.ranked_metric, f_measure)
 """Each makes the metric of a name that carries parameters, such as top_5 or f2."""

@@ -8,12 +8,13 @@ from evalgate.model.figures import SECONDS
 from evalgate.model.settings import Spec, TaskName
 from evalgate.scoring.matching import Matcher
 from evalgate.scoring.outcomes import RankLayout
+from evalgate.scoring.scopes import scopes_of
 from evalgate.scoring.table import Scores
 from evalgate.scoring.tasks import TASKS, Task
 
 DEFAULT_KS = (1, 5, 10, 50)
 DEFAULT_DEPTHS = (1, 2, 3)
-KNOWN_FROM_THE_CORPUS = frozenset({Need.NAMED_LABELS, Need.CLASSES, Need.STEPS, Need.SPANS})
+KNOWN_FROM_THE_CORPUS = frozenset({Need.NAMED_LABELS, Need.CLASSES, Need.STEPS, Need.SPANS, Need.SCOPE})
 
 
 def gated_metrics(spec: Spec) -> list[Metric]:
@@ -36,7 +37,10 @@ def task_for(spec: Spec, cases: Cases) -> Task:
         top=1 if name == "classification" else spec.scoring.top,
     )
     layout = RankLayout(tuple(spec.scoring.constraints), depths) if ranked else None
-    return TASKS[name](matcher, layout, name == "classification" or (not spec.task and cases.has_classes))
+    has_classes = name == "classification" or (not spec.task and cases.has_classes)
+    return TASKS[name](
+        matcher, layout, has_classes, scopes_of(cases, spec.scoring.scope) if spec.scoring.scope else None
+    )
 
 
 def _implied_task(spec: Spec) -> TaskName:
@@ -62,6 +66,7 @@ def met_by_corpus(task: Task, cases: Cases) -> set[Need]:
         Need.NAMED_LABELS: bool(vocabulary.labels),
         Need.CLASSES: task.has_classes or vocabulary.is_yes_no,
         Need.SPANS: vocabulary.has_spans and cases.has_texts,
+        Need.SCOPE: task.scopes is not None,
         Need.STEPS: vocabulary.has_steps,
     }
     return {need for need, is_met in met.items() if is_met}

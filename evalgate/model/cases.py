@@ -76,6 +76,10 @@ class Cases:
     """Whether inputs are tokens, as a list or joined by single spaces, and were labelled by a tag each."""
     outlines: dict[int, str] = field(default_factory=dict)
     """Of a redacted run that needs them: where each input has white space."""
+    named_rules: dict[int, tuple[str, ...]] = field(default_factory=dict)
+    """The rules that a file's comments name, as expected or as `ok`."""
+    origins: dict[int, str] = field(default_factory=dict)
+    """The file or folder that a case's input is, from the spec's folder."""
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -187,7 +191,7 @@ class Cases:
             return self
         kept = indices.tolist()
 
-        def renumbered(sparse: dict[int, str]) -> dict[int, str]:
+        def renumbered(sparse: dict[int, Any]) -> dict[int, Any]:
             return {new: sparse[old] for new, old in enumerate(kept) if old in sparse} if sparse else {}
 
         return Cases(
@@ -206,6 +210,8 @@ class Cases:
             self.has_classes,
             self.has_tokens,
             renumbered(self.outlines),
+            renumbered(self.named_rules),
+            renumbered(self.origins),
         )
 
 

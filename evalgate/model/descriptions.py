@@ -13,10 +13,12 @@ def describe_finding(found: Finding) -> str:
     details = [
         found.signal,
         None if found.score is None else f"score {found.score:.4g}",
-        "invalid" * (found.valid is False),
+        "invalid" if found.valid is False else None,
     ]
     aside = ", ".join(filter(None, details))
-    return " ".join(filter(None, [found.label or "flagged", place, aside and f"({aside})"]))
+    return " ".join(
+        filter(None, [found.label or "flagged", found.file and f"in {found.file}", place, aside and f"({aside})"])
+    )
 
 
 def describe_findings(findings: list[Finding], shown: int = _SHOWN_FINDINGS) -> str:

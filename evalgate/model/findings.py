@@ -29,6 +29,8 @@ class Finding(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     cwe: list[str] | None = None
     extra: dict[str, Any] | None = None
     """The detector's own keys: handed to validators and constraints, never scored or compared."""
+    file: str | None = None
+    """In a case that is a folder: the path below it."""
 
     def as_mapping(self) -> dict[str, Any]:
         """The finding as the user's code sees it."""
@@ -36,7 +38,7 @@ class Finding(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
         return {**fields.pop("extra", {}), **fields}
 
 
-FINDING_KEYS = frozenset(Finding.__struct_fields__) - {"cwe", "extra"}
+FINDING_KEYS = frozenset(Finding.__struct_fields__) - {"cwe", "extra", "file"}
 _SHAPES = "true, false, a label, or a list of labels or findings"
 _NEVER_OBJECTS = (str, dict, int, float, list, tuple, set, frozenset, bytes, Iterator)
 

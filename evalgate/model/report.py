@@ -152,6 +152,10 @@ class CaseRow(JsonRecord, frozen=True, kw_only=True):
     score: float | None = None
     """The highest, before any threshold or validator."""
     change: Change | None = None
+    origin: str | None = None
+    """The file that the case is, from the spec's folder."""
+    line: int | None = None
+    """Of its first missed or false finding."""
 
     @property
     def is_failure(self) -> bool:
@@ -226,10 +230,33 @@ class Comparison(StratumChange, frozen=True):
     shown_metrics: list[str] = []
 
 
+class Figure(JsonRecord, frozen=True):
+    value: float | None
+    text: str
+
+
+class ScorecardRow(JsonRecord, frozen=True):
+    name: str
+    cases: int
+    figures: list[Figure]
+    """One for each run."""
+
+
+class Scorecard(JsonRecord, frozen=True):
+    metric: str
+    by: str | None
+    strata: list[ScorecardRow]
+    mean: list[Figure] | None
+    whole: ScorecardRow
+
+
 class Comparisons(JsonRecord, frozen=True):
     format: int
     runs: list[str]
     comparisons: list[Comparison]
+    scorecards: list[Scorecard] = []
+    errors: list[int] = []
+    """Of each run."""
 
 
 class Provenance(JsonRecord, frozen=True, kw_only=True):

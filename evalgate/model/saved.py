@@ -119,6 +119,8 @@ class Results(msgspec.Struct, frozen=True, kw_only=True):
     warnings: list[str] = []
     caveats: list[str] = []
     """What the run could not know or vouch for. Reports print these beside the verdict."""
+    declared_rules: dict[str, list[str]] = {}
+    """The rules that a scanner said it has, each with its CWE tags."""
 
 
 class Remarks(msgspec.Struct):
@@ -126,6 +128,7 @@ class Remarks(msgspec.Struct):
 
     warnings: list[str] = []
     caveats: list[str] = []
+    declared_rules: dict[str, list[str]] = {}
 
 
 class Facts(NamedTuple):

@@ -106,6 +106,7 @@ class Scoring(msgspec.Struct, frozen=True):
     aliases: dict[str, str] = {}
     constraints: dict[str, str] = {}
     top: int | None = None
+    scope: str | None = None
 
 
 class Statistics(msgspec.Struct, frozen=True):

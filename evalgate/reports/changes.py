@@ -1,9 +1,11 @@
 """A comparison of two runs, as blocks."""
 
+from pathlib import PurePath
+
 from evalgate.metrics.registry import metric_named
 from evalgate.model.figures import change, duration, figure
-from evalgate.model.report import Comparison, Comparisons, Delta
-from evalgate.reports.document import Block, Entry, Paragraph, Section, grid
+from evalgate.model.report import Comparison, Comparisons, Delta, ScorecardRow
+from evalgate.reports.document import Block, Bullets, Entry, Paragraph, Section, grid
 from evalgate.support.errors import plural, some
 
 _SHOWN_CASES = 20
@@ -15,10 +17,40 @@ _UNSEEN = (
 
 
 def comparison_sections(comparisons: Comparisons, verbose: bool) -> list[Section]:
+    if comparisons.scorecards:
+        return _scorecard_sections(comparisons)
     return [
         Section(f"{each.before} -> {each.after}", change_blocks(each, None if verbose else 40))
         for each in comparisons.comparisons
     ]
+
+
+def short_names(runs: list[str]) -> list[str]:
+    """The ends of their paths that tell them apart."""
+    paths = [PurePath(run).parts for run in runs]
+    for length in range(1, max(map(len, paths)) + 1):
+        if len(set(names := ["/".join(parts[-length:]) for parts in paths])) == len(runs):
+            return names
+    return [f"{run} ({number})" for number, run in enumerate(runs, 1)]
+
+
+def _scorecard_sections(comparisons: Comparisons) -> list[Section]:
+    names, sections = short_names(comparisons.runs), []
+    for card in comparisons.scorecards:
+        means = [ScorecardRow("mean", 0, card.mean)] if card.mean else []
+        rows = [
+            (row.name, row.cases or "", *(each.text for each in row.figures))
+            for row in [*card.strata, *means, card.whole]
+        ]
+        table = grid((card.by or "", "cases", *names), "lr" + "r" * len(names), rows)
+        sections.append(Section(f"{card.metric} by {card.by}" if card.by else card.metric, table))
+    remarks = [f"{each.after}: {summary_of(each)}" for each in comparisons.comparisons]
+    remarks += [
+        f"{name} has {plural(errors, 'error')}. Those cases count as missed, and never as clean."
+        for name, errors in zip(names, comparisons.errors, strict=True)
+        if errors
+    ]
+    return [*sections, Section("Case by case", [Bullets(remarks)])]
 
 
 def summary_of(comparison: Comparison) -> str:
@@ -52,9 +84,9 @@ def change_blocks(comparison: Comparison, most: int | None) -> list[Block]:
     return [
         Paragraph(summary_of(comparison)),
         *([Entry("", fields)] if fields else []),
-        *grid(("metric", "before", "after", "points", "95% interval"), "lrrrr", rows, most),
+        *grid(("metric", *_sides(comparison), "points", "95% interval"), "lrrrr", rows, most),
         *_strata(comparison, most),
-        *grid(("time", "before", "after"), "lrr", timing),
+        *grid(("time", *_sides(comparison)), "lrr", timing),
         *_differences(comparison, most),
     ]
 
@@ -66,16 +98,20 @@ def _differences(comparison: Comparison, most: int | None) -> list[Block]:
         if not _is_hash(before) and not _is_hash(after):
             rows.append((name, _short(before), _short(after)))
         elif before is None or after is None:
-            files.setdefault("only after" if before is None else "only before", []).append(name.removeprefix("file "))
+            files.setdefault(f"only in {_sides(comparison)[before is None]}", []).append(name.removeprefix("file "))
         else:
             files.setdefault("changed", []).append(name.removeprefix("file "))
     fields = [(how, some(names, most or len(names))) for how, names in files.items()]
     compared = f"Compared: {_COMPARED}." if comparison.settings else f"No difference was found in {_COMPARED}."
     return [
-        *grid(("what differs", "before", "after"), "lll", rows, most),
+        *grid(("what differs", *_sides(comparison)), "lll", rows, most),
         *([Entry("", fields)] if fields else []),
         Paragraph(f"{compared} {_UNSEEN}"),
     ]
+
+
+def _sides(comparison: Comparison) -> list[str]:
+    return short_names([comparison.before, comparison.after])
 
 
 def _cells(name: str, delta: Delta) -> tuple[str, ...]:
@@ -93,7 +129,7 @@ def _strata(comparison: Comparison, most: int | None) -> list[Block]:
         return []
     worst_first = sorted(comparison.by_stratum.items(), key=lambda pair: pair[1].metrics[name].delta or 0)
     rows = [(key, *_cells(name, each.metrics[name]), each.fixed_count, each.broken_count) for key, each in worst_first]
-    return grid((name, "before", "after", "points", "95% interval", "fixed", "broken"), "lrrrrrr", rows, most)
+    return grid((name, *_sides(comparison), "points", "95% interval", "fixed", "broken"), "lrrrrrr", rows, most)
 
 
 def _short(part: str | None) -> str:

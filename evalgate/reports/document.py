@@ -42,11 +42,21 @@ class Section(NamedTuple):
     """The user chose its title, which may then be the same as one of ours."""
 
 
-def grid(headers: Sequence[str], align: str, rows: Iterable[Sequence[object]], most: int | None = None) -> list[Block]:
+def grid(
+    headers: Sequence[str],
+    align: str,
+    rows: Iterable[Sequence[object]],
+    most: int | None = None,
+    total: Sequence[object] | None = None,
+) -> list[Block]:
     """Nothing for no rows. Past `most` rows, it says how many are left out."""
     listed = list(rows)
-    cells = [[f"{cell:,}" if isinstance(cell, int) else str(cell) for cell in row] for row in listed[:most]]
+    shown = listed[:most]
+    cells = [
+        [f"{cell:,}" if isinstance(cell, int) else str(cell) for cell in row]
+        for row in [*shown, *([total] if total else [])]
+    ]
     blocks: list[Block] = [Grid(headers, cells, align)] if cells else []
-    if len(cells) < len(listed):
-        blocks.append(Paragraph(f"And {len(listed) - len(cells):,} more, which --verbose lists."))
+    if len(shown) < len(listed):
+        blocks.append(Paragraph(f"And {len(listed) - len(shown):,} more, which --verbose lists."))
     return blocks

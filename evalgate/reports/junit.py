@@ -35,6 +35,9 @@ def render_junit(report: Report) -> str:
     ]
     for key, value in [("verdict", report.verdict), *caveats, ("digest", report.digest), *figures.items(), *confused]:
         SubElement(properties, "property", name=printable(key), value=printable(value))
+    for key, stratum in report.by_stratum.items():
+        counts = {**stratum.counts.case_level.to_dict(), "errors": stratum.counts.errors}
+        SubElement(properties, "property", name=printable(key), value=", ".join(f"{k} {n}" for k, n in counts.items()))
     for gate in report.gates:
         case = SubElement(suite, "testcase", classname=name, name=printable(gate.name))
         if gate.status != "pass":

@@ -13,6 +13,7 @@ from evalgate.reports.tables import (
     metric_blocks,
     span_error_blocks,
     stratum_blocks,
+    stratum_count_blocks,
     threshold_blocks,
 )
 from evalgate.support.errors import some
@@ -54,6 +55,7 @@ def sections_of(report: Report, verbose: bool) -> list[Section]:
             Section("Corpus", composition_blocks(report.composition, report.task, most)),
             Section("Counts and metrics", metric_blocks(report)),
             Section(STRATA, stratum_blocks(report, most)),
+            Section("Counts by stratum", stratum_count_blocks(report, most)),
             Section("Labels", [] if is_of_classes else label_blocks(report, most)),
             Section("Span errors", span_error_blocks(report)),
             Section("Thresholds", threshold_blocks(report)),

@@ -4,7 +4,7 @@ from fractions import Fraction
 
 from evalgate.metrics.registry import metric_named
 from evalgate.model.figures import figure, percent
-from evalgate.model.report import Composition, Count, Metrics, Rate, Report
+from evalgate.model.report import Composition, Count, Counts, Metrics, Rate, Report
 from evalgate.model.settings import TaskName
 from evalgate.reports.document import Block, Paragraph, grid
 from evalgate.scoring.tasks import TASKS
@@ -72,9 +72,14 @@ def metric_blocks(report: Report) -> list[Block]:
     has_counts = "precision" in rates and report.task == "detection"
     blocks = grid(("", "TP", "FP", "FN", "TN", "errors"), "lrrrrr", counts) if has_counts else []
     blocks += grid(("metric", "value", "fraction", "95% interval", "caution"), "lrrrl", rows)
-    duplicates = report.metrics.get("duplicate_findings")
-    if isinstance(duplicates, Count) and duplicates.value:
-        blocks.append(Paragraph(f"{plural(duplicates.value, 'repeated finding')} counted once."))
+    remarks = {
+        "duplicate_findings": ("repeated finding", "counted once."),
+        "unjudged_findings": ("finding", "outside scoring.scope, neither right nor wrong."),
+        "untested_rules": ("declared rule", "that no case expects. A gate on untested_rules names them."),
+    }
+    for name, (noun, remark) in remarks.items():
+        if isinstance(count := report.metrics.get(name), Count) and count.value:
+            blocks.append(Paragraph(f"{plural(count.value, noun)} {remark}"))
     return blocks
 
 
@@ -109,6 +114,19 @@ def stratum_blocks(report: Report, most: int | None) -> list[Block]:
     if any(str(cell).endswith("*") for row in rows for cell in row[3:]):
         blocks.append(Paragraph("A figure with * rests on fewer than 30 trials."))
     return blocks
+
+
+def stratum_count_blocks(report: Report, most: int | None) -> list[Block]:
+    """By case. Each tag's strata add up to the total."""
+
+    def row(name: str, counts: Counts) -> tuple[object, ...]:
+        cases = counts.case_level
+        return name, cases.tp, cases.fp, cases.tn, cases.fn, counts.errors
+
+    shown = [row(key, each.counts) for key, each in report.by_stratum.items() if is_shown(key, report.composition)]
+    if not shown or report.task != "detection" or "precision" not in report.metrics:
+        return []
+    return grid(("cases of", "TP", "FP", "TN", "FN", "errors"), "lrrrrr", shown, most, row("total", report.counts))
 
 
 def label_blocks(report: Report, most: int | None) -> list[Block]:

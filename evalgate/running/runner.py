@@ -106,8 +106,9 @@ class Runner:
                 note_parts = step.loaded.update if step.guard else self.writer.note_sources
                 # What another commit's detector has to say is not about this run.
                 warn = (lambda _: None) if step.guard else self.writer.warn
+                declare = (lambda _: None) if step.guard else self.writer.declare
                 yield from answer_all(
-                    asked, CorpusWork(job, feed.cases, group, step.left_out, self.supervisor, note_parts, warn)
+                    asked, CorpusWork(job, feed.cases, group, step.left_out, self.supervisor, note_parts, warn, declare)
                 )
             else:
                 yield from self._run_job(step, job, group, feed, journal)

@@ -20,6 +20,7 @@ class Evidence:
     differing: Callable[[DeterminismGate], list[list[int]]] = lambda _: []
     """For each further run of the corpus, the cases that differ from the first."""
     detector_was_replayed: bool = False
+    declared_rules: dict[str, list[str]] = field(default_factory=dict)
     trivial: list[Trivial] = field(default_factory=list)
 
     def cannot_answer(self, gate: Gate, reason: str) -> EvalgateError:

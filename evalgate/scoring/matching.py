@@ -64,6 +64,9 @@ class Matcher:
         self._only = None if scoring.labels is None else _Names(scoring.labels)
         self._ignored, self._aliased = _Names(scoring.ignore), _Names(scoring.aliases)
         self._aliases = Memo(self._alias)
+        self._scope_names = Memo[tuple[str, ...], dict[str, str]](
+            lambda scope: {_cwe(name) or name: name for name in scope}
+        )
         self._is_scored = Memo(self._check_scored)
 
     def wanted(self, expected: Expected) -> list[Finding]:
@@ -119,7 +122,9 @@ class Matcher:
         wanted, kept = self.wanted(expected), self.kept(findings)
         if not isinstance(expected, list):
             repeats = (
-                len(kept) - len({(found.label, found.start, found.end, found.line) for found in kept}) if kept else 0
+                len(kept) - len({(found.label, found.start, found.end, found.line, found.file) for found in kept})
+                if kept
+                else 0
             )
             one = kept[:1]
             if expected:
@@ -168,14 +173,37 @@ class Matcher:
         return None if pattern is None else self.scoring.aliases[pattern]
 
     def _name_in_corpus(self, found: Finding, rule: str) -> str:
-        """A scanner's rule may be known by its CWE, or without the folder that semgrep puts before it."""
         if not self.reads_sarif or rule in self.vocabulary.labels:
             return rule
+        for name in self._other_names(found, rule):
+            if known := (name if name in self.vocabulary.labels else self.weaknesses.get(name)):
+                return known
+        return rule
+
+    def _other_names(self, found: Finding, rule: str) -> list[str]:
+        """A scanner's rule may be known without the folder that semgrep puts before it, or by a CWE or its alias."""
         parts = rule.split(".")
-        for start in range(1, len(parts)):
-            if (short := ".".join(parts[start:])) in self.vocabulary.labels:
-                return short
-        return next((self.weaknesses[name] for name in found.cwe or () if name in self.weaknesses), rule)
+        short = [".".join(parts[start:]) for start in range(1, len(parts))] if self.reads_sarif else []
+        return short + [self._aliases[name] or name for name in found.cwe or ()]
+
+    def in_scope(self, found: Finding, scope: tuple[str, ...]) -> Finding | None:
+        """The finding under the scope's name for it. One without a label may be of any."""
+        if found.label is None:
+            return found
+        own, names = self._aliases[found.label] or found.label, self._scope_names[scope]
+        for name in (own, *self._other_names(found, found.label)):
+            if known := names.get(_cwe(name) or name):
+                return found if known == own else msgspec.structs.replace(found, label=known)
+        return None
+
+    def unused_aliases(self) -> list[str]:
+        """Those that no label or CWE seen so far has fitted."""
+        used = set(map(self._aliased.first_fit, self._aliases))
+        return [pattern for pattern in self.scoring.aliases if pattern not in used]
+
+    def note_names(self, names: Iterable[str]) -> None:
+        for name in names:
+            self._aliases[name]
 
     def _check_scored(self, label: str | None) -> bool:
         if label and label.casefold() == (self.vocabulary.clean_label or "").casefold():

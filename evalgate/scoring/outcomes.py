@@ -28,6 +28,8 @@ class Outcome(NamedTuple):
     """0 for an exact match, else the position in CAUSES, from 1."""
     ignored: int = 0
     """Expected findings that `scoring` leaves out."""
+    unjudged: int = 0
+    """Findings outside the case's scope."""
     answered: int = 1
     spans: SpanCounts = NO_SPANS
     ranks: tuple[int, ...] = ()
@@ -68,7 +70,7 @@ class Columns:
         self.labelled, self.error, self.answered = part["labelled"], part["error"], part["answered"]
         self.tp, self.fp, self.fn = part["tp"], part["fp"], part["fn"]
         self.right, self.duplicates, self.cause = part["right"], part["duplicates"], part["cause"]
-        self.rows, self.ignored = rows, part["ignored"]
+        self.rows, self.ignored, self.unjudged = rows, part["ignored"], part["unjudged"]
         self.spans = SpanCounts(*rows.T[len(_PLAIN_FIELDS) : _UNRANKED_WIDTH])
         self.ranks, self.layout = rows.T[_UNRANKED_WIDTH:], layout
         self.all = np.ones(len(rows), np.int64)

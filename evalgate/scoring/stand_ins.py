@@ -1,10 +1,12 @@
 """Picks a few cases to stand for the many that are labelled alike, where scoring each would cost too much."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 
 from evalgate.model.cases import Cases
+from evalgate.scoring.scopes import Scope
 from evalgate.support.lines import Indices
 from evalgate.support.memo import Codes
 
@@ -13,7 +15,7 @@ _PLACE = re.compile(rb'"(?:start|end|line)":\d+')
 _LABEL = re.compile(rb'"label":"(?:[^"\\]|\\.)*"|"steps":.*')
 
 
-def stand_ins(cases: Cases, *, keep_labels: bool) -> tuple[Indices, Indices]:
+def stand_ins(cases: Cases, scopes: Sequence[Scope] | None, *, keep_labels: bool) -> tuple[Indices, Indices]:
     """The cases to score, and for each case the position of the one that stands for it.
 
     Nothing is lost where the corpus has few cases, or few distinct labels and no places.
@@ -25,6 +27,9 @@ def stand_ins(cases: Cases, *, keep_labels: bool) -> tuple[Indices, Indices]:
         shapes, is_exact = _without(_LABEL, shapes), False
     groups: Codes[bytes] = Codes()
     group_of_case = np.fromiter(map(groups.__getitem__, shapes), np.int64, len(shapes))[codes]
+    if scopes:
+        scoped: Codes[tuple[int, Scope]] = Codes()
+        group_of_case = np.array(list(map(scoped.__getitem__, zip(group_of_case.tolist(), scopes, strict=True))))
     sizes = np.bincount(group_of_case)
     shares = np.ones_like(sizes) if is_exact else np.minimum(sizes, -(-sizes * MOST_STAND_INS // len(cases)))
     order = np.argsort(group_of_case, kind="stable")

@@ -38,21 +38,21 @@ def tables_at(whole: CaseSample, blocks: Blocks, thresholds: list[float], *, wit
     shared = Table(cases, whole.table.task.without_ranks())
     tables = [Table(cases, shared.task, shared.outcomes, shared.tallies) for _ in thresholds]
     for block, data in blocks_with_texts(cases, blocks) if with_texts else blocks:
-        pairs, which = distinct_pairs(cases, block, RECORDS.decode_lines(data), with_texts=with_texts)
+        pairs, which = distinct_pairs(shared, block, RECORDS.decode_lines(data), with_texts=with_texts)
         known: dict[object, list[tuple[int, int]]] = {}
         rows = []
-        for expected, answer, text in pairs:
+        for expected, answer, context in pairs:
             candidates = answer.all_candidates() if answer.error is None else []
             # Scores matter only by which thresholds they reach, so most cases share their row.
             reach = [None if found.score is None else bisect_right(thresholds, found.score) for found in candidates]
             rest = ENCODER.encode([replace(found, score=None, message=None, extra=None) for found in candidates])
-            key = (expected, text, answer.error is None, rest, *reach)
+            key = (expected, context, answer.error is None, rest, *reach)
             if key not in known:
                 by_count: dict[int, tuple[int, int]] = {}
                 kept = [above(threshold, candidates) for threshold in thresholds]
                 for findings in kept:
                     if len(findings) not in by_count:
-                        by_count[len(findings)] = shared.encode(expected, Answer(findings, answer.error), text)
+                        by_count[len(findings)] = shared.encode(expected, Answer(findings, answer.error), context)
                 known[key] = [by_count[len(findings)] for findings in kept]
             rows.append(known[key])
         codes = np.array(rows, np.int32)[which]

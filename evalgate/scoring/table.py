@@ -15,8 +15,9 @@ from numpy.typing import NDArray
 from evalgate.model.answers import ANSWERS, ENCODER, RECORDS, Answer, Record
 from evalgate.model.cases import EXPECTED, Cases
 from evalgate.scoring.outcomes import NOT_RUN, Columns, Outcome, outcome_rows
+from evalgate.scoring.scopes import Scope
 from evalgate.scoring.tallies import Tallies, counts_of
-from evalgate.scoring.tasks import ScoredCase, Task
+from evalgate.scoring.tasks import NO_CONTEXT, Context, ScoredCase, Task
 from evalgate.support.lines import Indices, line_lengths
 from evalgate.support.memo import Codes
 
@@ -43,8 +44,8 @@ class Table:
         self.codes = np.zeros((len(self.cases), 2), np.int32)
         self.outcome_of_case, self.tally_of_case = self.codes.T
 
-    def encode(self, expected_json: bytes, answer: Answer, text: str | None = None) -> tuple[int, int]:
-        return self.codes_of(self.task.score_case(EXPECTED.decode(expected_json), answer, text))
+    def encode(self, expected_json: bytes, answer: Answer, context: Context = NO_CONTEXT) -> tuple[int, int]:
+        return self.codes_of(self.task.score_case(EXPECTED.decode(expected_json), answer, context))
 
     def codes_of(self, case: ScoredCase) -> tuple[int, int]:
         return self.outcomes[case.outcome], self.tallies.code(case, counts_of(case.pairing))
@@ -111,21 +112,23 @@ class Scores(Table):
 
 
 def distinct_pairs(
-    cases: Cases, block: Indices, records: list[Record], *, with_texts: bool
-) -> tuple[Iterator[tuple[bytes, Answer, str | None]], Indices]:
+    table: Table, block: Indices, records: list[Record], *, with_texts: bool
+) -> tuple[Iterator[tuple[bytes, Answer, Context]], Indices]:
     """The distinct pairs of label and answer in a block, and which of them each case has.
 
-    `with_texts` also tells pairs that hold a span apart by their input.
+    Pairs are also told apart by their scope, and with `with_texts` by their input if they hold a span.
     """
-    pairs: Codes[tuple[bytes, bytes, str | None]] = Codes()
-    labels = list(map(cases.expected.__getitem__, block.tolist()))
+    pairs: Codes[tuple[bytes, bytes, str | None, Scope]] = Codes()
+    labels = list(map(table.cases.expected.__getitem__, block.tolist()))
     answers = list(map(bytes, map(attrgetter("answer"), records)))
+    scopes = map(table.task.scope_of, block.tolist()) if table.task.scopes else repeat(None)
     texts: Iterable[str | None] = repeat(None)
     if with_texts:
-        each = zip(labels, answers, cases.texts(block), strict=True)
+        each = zip(labels, answers, table.cases.texts(block), strict=True)
         texts = (text if _SPAN in label or _SPAN in answer else None for label, answer, text in each)
-    which = np.fromiter(map(pairs.__getitem__, zip(labels, answers, texts, strict=False)), np.int64, len(block))
-    return ((expected, ANSWERS.decode(answer), text) for expected, answer, text in pairs), which
+    keys = zip(labels, answers, texts, scopes, strict=False)
+    which = np.fromiter(map(pairs.__getitem__, keys), np.int64, len(block))
+    return ((expected, ANSWERS.decode(answer), Context(text, scope)) for expected, answer, text, scope in pairs), which
 
 
 def blocks_with_texts(cases: Cases, blocks: Blocks) -> Iterator[tuple[Indices, bytes]]:
@@ -142,13 +145,14 @@ def score(cases: Cases, blocks: Blocks, task: Task) -> Scores:
     scores, with_texts = Scores(cases, task), cases.vocabulary.has_spans or cases.has_tokens
     for block, data in blocks_with_texts(cases, blocks) if with_texts else blocks:
         records = RECORDS.decode_lines(data)
-        pairs, which = distinct_pairs(cases, block, records, with_texts=with_texts)
+        pairs, which = distinct_pairs(scores, block, records, with_texts=with_texts)
         codes, tops, hashes = [], [], []
-        for expected, answer, text in pairs:
-            codes.append(scores.encode(expected, answer, text))
+        for expected, answer, context in pairs:
+            case = task.score_case(EXPECTED.decode(expected), answer, context)
+            codes.append(scores.codes_of(case))
             if task.layout or task.has_classes:
                 scores.note_order(answer)
-            tops.append(scores.top_score(answer))
+            tops.append(scores.top_score(case.answer))
             hashes.append(answer_hash(answer))
         scores.codes[block] = np.array(codes, np.int32)[which]
         scores.top_scores[block] = np.array(tops)[which]

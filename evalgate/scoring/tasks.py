@@ -1,6 +1,6 @@
 """What a detector is for. A task turns answers into outcomes, names the failures and picks the report's figures."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import ClassVar, NamedTuple, Self
@@ -16,11 +16,23 @@ from evalgate.scoring import outcomes
 from evalgate.scoring.coverage import on_tokens, span_counts
 from evalgate.scoring.matching import Matcher, Pairing, Unmatchable, best_first
 from evalgate.scoring.outcomes import CAUSES, FIRST_MATCH, Columns, Outcome, RankLayout
+from evalgate.scoring.scopes import Scope
 from evalgate.support.lines import Indices
 
 NO_ANSWER = "(error)"
 _WORST = 2**40
 _NOTHING = Pairing([], [], [], 0)
+
+
+class Context(NamedTuple):
+    """What scoring may need to know of a case besides its label."""
+
+    text: str | None = None
+    """What the input's offsets count in."""
+    scope: Scope = None
+
+
+NO_CONTEXT = Context()
 
 
 class ScoredCase(NamedTuple):
@@ -29,6 +41,8 @@ class ScoredCase(NamedTuple):
     error: str | None
     classes: tuple[str, str] | None
     """The expected class and the predicted one, where cases have classes."""
+    answer: Answer
+    """Without what lies outside the case's scope."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +52,8 @@ class Task:
     matcher: Matcher
     layout: RankLayout | None = None
     has_classes: bool = False
+    scopes: Sequence[Scope] | None = None
+    """For each case."""
 
     name: ClassVar[TaskName] = "detection"
     key_metrics: ClassVar[tuple[str, ...]] = ("precision", "recall", "exact_match", "valid_rate")
@@ -50,9 +66,27 @@ class Task:
     def without_ranks(self) -> Self:
         return replace(self, layout=None)
 
-    def score_case(self, expected: Expected, answer: Answer, text: str | None = None) -> ScoredCase:
-        """`text` is what the input's offsets count in."""
-        as_given = answer.findings
+    def scope_of(self, case: int) -> Scope:
+        return self.scopes[case] if self.scopes else None
+
+    def _within(self, scope: tuple[str, ...], answer: Answer) -> tuple[Answer, int]:
+        """Also how many findings that leaves unjudged."""
+
+        def judged(findings: list[Finding] | None) -> list[Finding] | None:
+            return findings and [each for found in findings if (each := self.matcher.in_scope(found, scope))]
+
+        outside = [found for found in answer.findings if not self.matcher.in_scope(found, scope)]
+        meets = _meets_where(answer, lambda found: self.matcher.in_scope(found, scope))
+        within = Answer(
+            judged(answer.findings) or [], answer.error, judged(answer.candidates), judged(answer.proposed), meets
+        )
+        return within, sum(self.matcher.scored(found) is not None for found in outside)
+
+    def score_case(self, expected: Expected, answer: Answer, context: Context = NO_CONTEXT) -> ScoredCase:
+        (text, scope), unjudged = context, 0
+        if scope:
+            answer, unjudged = self._within(scope, answer)
+        in_scope, as_given = answer, answer.findings
         if text is not None and self.matcher.default_mode == "token":
             answer = _on_tokens(answer, text)
         error, classes = answer.error, None
@@ -86,9 +120,19 @@ class Task:
             kept = [] if is_error else self.matcher.kept(as_given)
             spans = span_counts(text, pairing.by_label or pairing, self.matcher.wanted(expected), kept)
         outcome = Outcome(
-            is_labelled, is_error, *counts, right and not is_error, duplicates, cause, ignored, 1, spans, ranks
+            is_labelled,
+            is_error,
+            *counts,
+            right and not is_error,
+            duplicates,
+            cause,
+            ignored,
+            unjudged,
+            1,
+            spans,
+            ranks,
         )
-        return ScoredCase(outcome, pairing, error, classes)
+        return ScoredCase(outcome, pairing, error, classes, in_scope)
 
     def severity(self, columns: Columns) -> Indices:
         """0 for a case that is right; the higher, the sooner it is listed."""
@@ -212,12 +256,16 @@ TASKS: dict[TaskName, type[Task]] = {task.name: task for task in (Task, Ranking,
 
 def _on_tokens(answer: Answer, text: str) -> Answer:
     proposed = answer.proposed and on_tokens(answer.proposed, text)
-    # Constraints were asked about each finding, so theirs must stay in step.
-    meets = answer.meets and {
-        name: [met for met, found in zip(each, answer.findings, strict=True) if on_tokens([found], text)]
+    meets = _meets_where(answer, lambda found: on_tokens([found], text))
+    return Answer(on_tokens(answer.findings, text), answer.error, answer.candidates, proposed, meets)
+
+
+def _meets_where(answer: Answer, is_kept: Callable[[Finding], object]) -> dict[str, list[bool]] | None:
+    """Constraints were asked about each finding, so their answers must stay in step with those that are kept."""
+    return answer.meets and {
+        name: [met for met, found in zip(each, answer.findings, strict=True) if is_kept(found)]
         for name, each in answer.meets.items()
     }
-    return Answer(on_tokens(answer.findings, text), answer.error, answer.candidates, proposed, meets)
 
 
 def _first_with_prefix(findings: list[Finding], routes: Sequence[list[object]], depth: int) -> int:

@@ -11,10 +11,11 @@ from evalgate.model.answers import Answer
 from evalgate.model.cases import EXPECTED, Cases, Expected
 from evalgate.model.findings import Finding
 from evalgate.scoring.outcomes import FIRST_MATCH
+from evalgate.scoring.scopes import Scope
 from evalgate.scoring.stand_ins import stand_ins
 from evalgate.scoring.table import Scores
 from evalgate.scoring.tallies import counts_of
-from evalgate.scoring.tasks import ScoredCase, Task
+from evalgate.scoring.tasks import Context, ScoredCase, Task
 from evalgate.support import limits
 
 # Each further label is taken to be false on as many lines as a case has on average.
@@ -33,6 +34,7 @@ class _Case(NamedTuple):
     wanted: list[Finding]
     text: str
     """Empty unless findings have places."""
+    scope: Scope
 
 
 class TrivialDetectors:
@@ -41,19 +43,19 @@ class TrivialDetectors:
         self.cases, self.task, self.labels = cases, task, labels
         self.positions = {label: at for at, label in enumerate(labels)}
         self.has_places = cases.has_tokens or cases.vocabulary.has_spans or cases.vocabulary.has_lines
-        chosen, self.slot_of_case = stand_ins(cases, keep_labels=keep_labels)
+        chosen, self.slot_of_case = stand_ins(cases, task.scopes, keep_labels=keep_labels)
         self.sample = [self._case(index) for index in chosen.tolist()]
 
     def _case(self, index: int) -> _Case:
         expected = EXPECTED.decode(self.cases.expected[index])
         wanted = self.task.matcher.wanted(expected)
         if not self.has_places:
-            return _Case(expected, wanted, "")
+            return _Case(expected, wanted, "", self.task.scope_of(index))
         (text,) = self.cases.texts(np.array([index]))
         if text is None:
             # It is taken to end just after the last finding.
             text = "x" * min(limits.RECORD_BYTES, max([0, *(found.end or 0 for found in wanted)]) + 1)
-        return _Case(expected, wanted, text)
+        return _Case(expected, wanted, text, self.task.scope_of(index))
 
     def tables(self) -> Iterator[tuple[str, Scores]]:
         yield "never", self._table(lambda _: [])
@@ -76,7 +78,7 @@ class TrivialDetectors:
         for case in self.sample:
             findings = [replace(found, score=1.0, valid=None, rank=None) for found in answer_to(case)]
             answer = Answer(findings, meets={name: [True] * len(findings) for name in constraints})
-            scored = self.task.score_case(case.expected, answer, case.text)
+            scored = self.task.score_case(case.expected, answer, Context(case.text, case.scope))
             codes.append(encode(table, case, scored) if encode else table.codes_of(scored))
             top_scores.append(1.0 if findings else -math.inf)
         table.codes[:] = np.array(codes, np.int32)[self.slot_of_case]
@@ -111,14 +113,14 @@ class TrivialDetectors:
 
         def answer_to(case: _Case) -> list[Finding]:
             own = sorted({found.label for found in case.wanted if found.label}, key=self.positions.__getitem__)
-            labels: list[str | None] = list(dict.fromkeys([*self.labels[: top or 1], *own])) or [None]
+            labels: list[str | None] = list(dict.fromkeys([*(case.scope or self.labels)[: top or 1], *own])) or [None]
             if not self.has_places:
                 return list(map(Finding, labels))
             lines = sorted({found.line or 1 for found in case.wanted}) or [1]
             return [Finding(label, 0, len(case.text), line) for label in labels for line in lines]
 
         table = self._table(answer_to, self._with_every_label)
-        if not top:
+        if not top and not self.task.scopes:
             table.false_for_other_labels = round(float(np.mean(list(map(self._places, self.sample)))))
         return table
 
@@ -136,12 +138,13 @@ class TrivialDetectors:
             outcome = outcome._replace(ranks=tuple(ranks))
         if not self.task.matcher.top:
             places = self._places(case)
-            if case.expected is not True and self.has_places:
-                counts = {(False, label): [0, 0, 0] for label in self.labels[:_LABELS_COUNTED_EXACTLY]} | counts
+            if case.expected is not True and self.labels and (self.has_places or case.scope):
+                labels = case.scope or self.labels[:_LABELS_COUNTED_EXACTLY]
+                counts = {(False, label): [0, 0, 0] for label in labels} | counts
             for three in counts.values():
                 three[1] = places - three[0]
             if isinstance(case.expected, list):
-                outcome = outcome._replace(fp=max(1, len(self.labels)) * places - outcome.tp)
+                outcome = outcome._replace(fp=max(1, len(case.scope or self.labels)) * places - outcome.tp)
         return table.outcomes[outcome], table.tallies.code(scored, counts)
 
 

@@ -1,12 +1,15 @@
 """The cases of a run, as two files: the inputs, and all that a detector must not see."""
 
+import dataclasses
 import hashlib
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import msgspec
 import numpy as np
 from msgspec import Raw
+from msgspec.structs import astuple
 
 from evalgate.model.cases import Cases
 from evalgate.model.corpus_changes import redacted_input
@@ -29,12 +32,19 @@ class _Case(msgspec.Struct, omit_defaults=True, gc=False):
     file_name: str | None = None
     known_failure: str | None = None
     outline: str | None = None
+    named_rules: tuple[str, ...] | None = None
+    origin: str | None = None
+
+
+def _sparse_columns(cases: Cases) -> list[dict[int, Any]]:
+    """In the order of the last fields of _Case."""
+    return [cases.notes, cases.file_names, cases.known_failures, cases.outlines, cases.named_rules, cases.origins]
 
 
 def _case_blocks(cases: Cases, outlines: dict[int, str]) -> Iterator[bytes]:
     repeats = np.flatnonzero(cases.same_input != cases.everything())
     sparse = [dict(zip(repeats.tolist(), cases.same_input[repeats].tolist(), strict=True))]
-    optional = [*sparse, cases.notes, cases.file_names, cases.known_failures, outlines]
+    optional: list[dict[int, Any]] = [*sparse, *_sparse_columns(dataclasses.replace(cases, outlines=outlines))]
     while optional and not optional[-1]:
         optional.pop()
     encoder = msgspec.json.Encoder()
@@ -89,6 +99,7 @@ def thaw(folder: Path, manifest: Manifest) -> Cases:
     )
     cases.classes, cases.is_part_of_classes = manifest.classes, manifest.has_classes
     cases.has_tokens = manifest.has_tokens
+    columns = _sparse_columns(cases)
     decoder, shared = msgspec.json.Decoder(_Case), Memo[bytes, bytes](bytes)
     with (folder / files.CASES).open("rb") as file:
         for index, case in enumerate(map(decoder.decode, file)):
@@ -97,12 +108,8 @@ def thaw(folder: Path, manifest: Manifest) -> Cases:
             cases.tags.append(shared[bytes(case.tags)])
             if case.same_input_as is not None:
                 cases.same_input[index] = case.same_input_as
-            if case.note is not None:
-                cases.notes[index] = case.note
-            if case.file_name is not None:
-                cases.file_names[index] = case.file_name
-            if case.known_failure is not None:
-                cases.known_failures[index] = case.known_failure
-            if case.outline is not None:
-                cases.outlines[index] = case.outline
+            if any(optional := astuple(case)[-len(columns) :]):
+                for column, value in zip(columns, optional, strict=True):
+                    if value is not None:
+                        column[index] = value
     return cases

@@ -65,6 +65,10 @@ class RunWriter:
     def caution(self, caveat: str) -> None:
         self._remark(self.remarks.caveats, caveat)
 
+    def declare(self, rules: dict[str, list[str]]) -> None:
+        self.remarks.declared_rules |= rules
+        files.write_whole(self.folder / files.REMARKS, files.as_json(self.remarks))
+
     def _remark(self, said: list[str], text: str) -> None:
         """Saved at once, since a resumed run does not repeat the step that said it."""
         if text not in said:

@@ -11,6 +11,7 @@ from evalgate.model.cases import EXPECTED
 from evalgate.model.saved import Git, Results
 from evalgate.running.runner import Runner
 from evalgate.running.user_commands import run_command_gate
+from evalgate.scoring.tasks import Context
 from evalgate.support.errors import EvalgateError
 from evalgate.support.process import quoted_log
 from evalgate.workflows.ignored_files import say_ignored_files
@@ -72,6 +73,7 @@ def execute(
         dirty=watch.has_changed,
         warnings=[*warnings, *writer.remarks.warnings],
         caveats=writer.remarks.caveats,
+        declared_rules=writer.remarks.declared_rules,
     )
 
 
@@ -101,7 +103,9 @@ def _stop_at_errors(plan: Plan) -> Callable[[Record, bool], None]:
     def inspect(record: Record, is_final: bool) -> None:
         answer = ANSWERS.decode(record.answer)
         error = (
-            task.score_case(EXPECTED.decode(plan.cases.expected[record.case]), answer).error
+            task.score_case(
+                EXPECTED.decode(plan.cases.expected[record.case]), answer, Context(None, task.scope_of(record.case))
+            ).error
             if is_final
             else answer.error
         )

@@ -52,6 +52,7 @@ def merge(*shards: Run | StrPath, output: StrPath) -> Run:
         shards=len(parts),
         warnings=list(dict.fromkeys(warning for part in parts for warning in part.results.warnings)),
         caveats=list(dict.fromkeys(caveats)),
+        declared_rules={rule: tags for part in parts for rule, tags in part.results.declared_rules.items()},
     )
     with start_run(folder, manifest, first.spec_text, first.cases, is_given=True) as writer:
         for part in parts:
