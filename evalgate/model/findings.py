@@ -148,7 +148,7 @@ def _set_extra_keys_aside(item: dict[Any, Any]) -> dict[str, Any]:
             "it has a tag for each piece of a word, and no entities. Give the pipeline aggregation_strategy='first': "
             + brief(item)
         )
-    if item.get("error") and "label" not in item:
+    if item.get("error") and item.get("label") is None:
         raise UnreadableAnswer(f"{brief(item)} reports an error")
     weaknesses = item.get("cwe")
     if isinstance(weaknesses, list) and all(isinstance(name, str) for name in weaknesses):

@@ -115,7 +115,8 @@ class AnswerReader:
         if isinstance(answer, Finding):
             return [answer]
         value = self.names.applied(answer, yes_no) if self.names else unwrapped(answer)
-        if type(value) is dict and not self.reading.one_class and not self.is_judged_by_score:
+        has_score = self.is_judged_by_score and type(value) is dict and value.get("score") is not None
+        if type(value) is dict and not self.reading.one_class and not has_score:
             require_finding(value, self.names.read_keys if self.names else frozenset())
         return value
 
