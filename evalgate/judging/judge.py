@@ -13,6 +13,7 @@ from evalgate.gates.trivial import try_trivial_detectors
 from evalgate.judging import remarks
 from evalgate.judging.comparison import Side, compare_sides
 from evalgate.judging.confusions import class_rows, confusions
+from evalgate.judging.doubtful_hits import doubtful_hits
 from evalgate.judging.listing import Listing
 from evalgate.judging.summary import runtime_of, shown_metrics, summarize_run
 from evalgate.judging.threshold_table import threshold_table
@@ -89,7 +90,7 @@ class JudgedRun:
             verdict="fail" if any(gate.status == "fail" for gate in gates) else "pass",
             name=spec.name,
             task=self.task.name,
-            caveats=remarks.caveats(self.facts, self.scores),
+            caveats=remarks.caveats(self.facts, self.scores) + doubtful_hits(spec, self.scores, listing.records),
             gates=gates,
             trivial=evidence.trivial,
             counts=whole.counts(),

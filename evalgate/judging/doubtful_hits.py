@@ -1,0 +1,70 @@
+"""Says when a finding that counted as a hit reads as a no, or as a failure. Only its author knows which it is."""
+
+import re
+
+import numpy as np
+
+from evalgate.model.answers import RECORDS, Answer
+from evalgate.model.findings import Finding
+from evalgate.model.settings import Spec
+from evalgate.scoring.table import Scores, distinct_pairs
+from evalgate.scoring.tasks import Task
+from evalgate.support.errors import plural, some
+from evalgate.support.lines import Lines
+
+_FLAGS = ("flagged", "is_flagged", "detected", "found", "is_valid")
+_WORDS = "no|false|0|none|null|nan|n/a|unknown|unsure|error"
+_ODD_LABEL = re.compile(rf"({_WORDS})(?:[.,:!]|$)|[\[{{]", re.IGNORECASE)
+# Most runs have none of these, and so are not decoded again.
+_MARKS = (b'":false', b'"error":')
+_LABEL_MARK = re.compile(rf'"label":"(?i:{_WORDS}|[\[{{])'.encode())
+
+
+def doubtful_hits(spec: Spec, scores: Scores, records: Lines | None) -> list[str]:
+    """The caveat, if any, for the final records of the scored pass."""
+    # A ranking is meant to hold candidates that are no good.
+    if records is None or not len(scores.cases) or scores.task.name == "ranking":
+        return []
+    signs: set[str] = set()
+    doubted: list[int] = []
+    has_yes_cases = b"true" in scores.cases.expected_codes[0]
+    for block, data in records.blocks():
+        if not (any(mark in data for mark in _MARKS) or (has_yes_cases and _LABEL_MARK.search(data))):
+            continue
+        pairs, which = distinct_pairs(scores.cases, block, RECORDS.decode_lines(data), with_texts=False)
+        found = [_signs(spec, scores.task, answer, is_yes=expected == b"true") for expected, answer, _ in pairs]
+        is_doubted = np.array(list(map(bool, found)))[which] & (scores.columns.tp[scores.outcome_of_case[block]] > 0)
+        signs.update(*(found[pair] for pair in set(which[is_doubted].tolist())))
+        doubted += block[is_doubted].tolist()
+    if not doubted:
+        return []
+    names = scores.cases.names(np.array(doubted))
+    cases = plural(len(doubted), "case") + (f" ({some(names)})" if names else "")
+    return [
+        f"In {cases} with a hit, a finding counted although it has {some(sorted(signs))}. If that means no, answer "
+        "false, leave the finding out, or set 'fields.flag'. If it means a failure, raise an error."
+    ]
+
+
+def _signs(spec: Spec, task: Task, answer: Answer, *, is_yes: bool) -> set[str]:
+    signs = [_sign(spec, found, is_yes=is_yes) for found in task.matcher.kept(answer.findings)]
+    # Any finding is a hit on a yes, so there it takes a doubt about each.
+    return set() if is_yes and not all(signs) else set(filter(None, signs))
+
+
+def _sign(spec: Spec, hit: Finding, *, is_yes: bool) -> str | None:
+    if hit.valid is False:
+        return "valid: false"
+    extra = hit.extra or {}
+    if extra.get("error"):
+        return "an 'error'"
+    is_bare = hit.label is None and hit.start is None and hit.line is None
+    # Where 'fields.flag' is set, the answer has said yes.
+    if not any("flag" in member.fields for member in spec.detector.members):
+        for key, value in extra.items():
+            if value is False and (is_bare or key in _FLAGS):
+                return f"{key}: false"
+    label = hit.label or ""
+    if is_yes and label.casefold() != (spec.corpus.positive or "").casefold() and (odd := _ODD_LABEL.match(label)):
+        return f"a label such as '{odd[1].lower()}'" if odd[1] else "JSON as a label"
+    return None
