@@ -23,6 +23,8 @@ CORRECTIONS = (
     Correction(2, lambda gate, _: gate.metric == "average_precision"),
     # A label had no false positives on cases labelled false, and a stratum of errors was not judged.
     Correction(2, lambda gate, run: gate.each == "label" or bool(gate.each and run.report.counts.errors)),
+    # No mistakes among no cases passed.
+    Correction(2, lambda gate, _: metric_named(gate.metric).counted_among is not None),
 )
 
 

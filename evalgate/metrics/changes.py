@@ -33,7 +33,15 @@ def _edits(name: str, listed: Callable[[BaselineRecord], list[str] | None]) -> M
 
 
 CHANGES = (
-    Metric("broken_cases", _broken_cases, COUNT, needs=(Need.BASELINE,), higher_is_worse=True),
+    Metric(
+        "broken_cases",
+        _broken_cases,
+        COUNT,
+        needs=(Need.BASELINE,),
+        higher_is_worse=True,
+        why_undefined="no case is labelled",
+        counted_among=lambda c: c.labelled,
+    ),
     _edits("edited_cases", lambda record: record.edited_cases),
     _edits("edited_gates", lambda record: record.edited_gates),
 )

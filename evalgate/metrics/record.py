@@ -93,12 +93,16 @@ class Metric:
     is_for_classes: bool = False
     """Of other detectors, a report shows it only if a gate names it."""
     ranked: "Ranked | None" = None
+    counted_among: Callable[[Columns], Any] | None = None
+    """For a count of mistakes: the cases that could show one. To a gate, none among none is undefined."""
 
     @property
     def needs_baseline(self) -> bool:
         return Need.BASELINE in self.needs
 
     def measure_for_gate(self, sample: Sample, evidence: Evidence) -> Measured:
+        if self.counted_among and not sample.total(self.counted_among(sample.columns)):
+            return Measured(None, is_lost_to_errors=bool(sample.total(sample.columns.labelled)))
         measured = self.measure(sample, evidence)
         if measured.value is not None or not sample.total(sample.columns.error):
             return measured

@@ -59,3 +59,16 @@ def test_a_validator_that_returns_the_finding_marked_invalid_gets_a_caveat(box):
 def test_an_ordinary_hit_gets_no_caveat(expected, answer, keys):
     report = echoed([said("a", expected, answer)], {"recall": {"min": "90%"}}, **keys)
     assert (report.passed, report.caveats) == (True, [])
+
+
+@pytest.mark.parametrize("metric", ["false_positives", "false_negatives", "duplicate_findings"])
+def test_no_mistakes_among_no_labelled_cases_is_no_pass(metric):
+    cases = [{"input": {"say": True}, "label": False}]
+    result = echoed(cases, {metric: {"max": 0}}, unlabelled=True).gates[0]
+    assert (result.status, result.value) == ("fail", None)
+
+
+def test_no_false_positives_in_a_stratum_of_errors_is_no_pass():
+    cases = [*yes_no(hits=1, quiet=1, language="py"), said("down", False, None, language="js")]
+    result = echoed(cases, {"false_positives": {"max": 0, "each": "language"}, "errors": {"max": 1}}).gates[0]
+    assert result.status == "fail" and "language=js: undefined (cases errored)" in result.detail
