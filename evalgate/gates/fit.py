@@ -142,7 +142,7 @@ def within(spec: Spec, cases: Cases) -> Spec:
         is_size = (
             isinstance(gate, MetricGate)
             and metric_named(gate.metric).subject in (Subject.CORPUS, Subject.SPEC)
-            and not (gate.where or gate.each)
+            and (not (gate.where or gate.each) or (gate.each == LABEL and bool(cases.classes)))
         )
         return msgspec.structs.replace(gate, severity="warn") if is_size else gate
 

@@ -8,8 +8,9 @@ from evalgate.gates.holding import Holding
 from evalgate.gates.result import verdict_of
 from evalgate.gates.scope import LABEL, Scope, scope_of
 from evalgate.metrics.averages import average_of, average_over_labels
-from evalgate.metrics.record import Measured, Metric, Unmeasurable
+from evalgate.metrics.record import Measured, Metric, Subject, Unmeasurable
 from evalgate.metrics.registry import metric_named
+from evalgate.model.findings import Finding
 from evalgate.model.report import GateResult
 from evalgate.model.settings import MetricGate
 from evalgate.scoring.evidence import Evidence
@@ -93,10 +94,18 @@ def _holdings(gate: MetricGate, evidence: Evidence) -> Iterator[tuple[str, Holdi
         parts = [scope]
         if gate.each == LABEL and not scope.label:
             labels = dict.fromkeys(label for sample in samples for label in sample.by_label.label_counts)
+            if metric.subject is Subject.CORPUS:
+                labels |= dict.fromkeys(_labels_that_should_have_cases(evidence))
             parts = list(map(scope.of_label, labels))
         for part in parts:
             measured = (_measure(gate, metric, sample, part, evidence) for sample in samples)
             yield part.title, Holding(gate, metric, evidence.spec.statistics, *measured)
+
+
+def _labels_that_should_have_cases(evidence: Evidence) -> list[str]:
+    cases, task = evidence.table.cases, evidence.table.task
+    known = cases.vocabulary.labels.union(cases.classes if task.name == "classification" else ())
+    return [label for label in sorted(known) if task.matcher.wanted([Finding(label)])]
 
 
 def _measure(gate: MetricGate, metric: Metric, sample: CaseSample, scope: Scope, evidence: Evidence) -> Measured:

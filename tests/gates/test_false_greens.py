@@ -72,3 +72,20 @@ def test_no_false_positives_in_a_stratum_of_errors_is_no_pass():
     cases = [*yes_no(hits=1, quiet=1, language="py"), said("down", False, None, language="js")]
     result = echoed(cases, {"false_positives": {"max": 0, "each": "language"}, "errors": {"max": 1}}).gates[0]
     assert result.status == "fail" and "language=js: undefined (cases errored)" in result.detail
+
+
+def test_a_size_for_each_label_misses_no_label_that_has_no_case():
+    cases = [said("a", "a", "a", language="py"), said("b", "b", "b", language="js")]
+    size = {"metric": "positives", "each": "label", "min": 1}
+    gates = {"all": size, "py": size | {"where": {"language": "py"}}}
+    listed = echoed(cases, gates, task="classification", classes=["a", "b", "c"])
+    assert gate(listed, "all").detail == "fails in 1 of 3. c: 0 < 1"
+    ignored = echoed(cases, gates, task="classification", classes=["a", "b", "c"], scoring={"ignore": ["c"]})
+    assert [gate(ignored, name).status for name in gates] == ["pass", "fail"]
+
+
+def test_a_partial_run_may_lack_a_listed_class(box):
+    cases = [said("a", "a", "a", language="py"), said("b", "b", "b", language="js")]
+    corpus = {"path": "cases.jsonl", "classes": ["a", "b"]}
+    box.project(cases, {"positives": {"each": "label", "min": 1}}, task="classification", corpus=corpus)
+    assert box.report(where={"language": "py"}).gates[0].status == "warn"
