@@ -62,6 +62,8 @@ class Task:
     shows_every_metric: ClassVar[bool] = True
     """Otherwise a report shows only the key metrics, the ranked ones and those with a gate."""
     expects_clean_cases: ClassVar[bool] = True
+    place_holder: ClassVar[Finding | None] = None
+    """What keeps the rank of a finding that `scoring` leaves out, so that the next one does not move up."""
 
     def without_ranks(self) -> Self:
         return replace(self, layout=None)
@@ -184,7 +186,7 @@ class Task:
     def _ranks(self, expected: Expected, answer: Answer, layout: RankLayout) -> tuple[int, ...]:
         scored: Sequence[Finding | None] = answer.findings
         if self.matcher.changes_findings:
-            scored = list(map(self.matcher.scored, answer.findings))
+            scored = [self.matcher.scored(found) or self.place_holder for found in answer.findings]
         kept = [(at, found) for at in self.in_rank_order(answer.findings) if (found := scored[at])]
         valid = [(position, at, found) for position, (at, found) in enumerate(kept, 1) if found.valid is not False]
         routes = [found.steps for found in self.matcher.wanted(expected) if found.steps is not None]
@@ -241,6 +243,7 @@ class Classification(Task):
     compared_metrics = ()
     shows_every_metric = False
     expects_clean_cases = False
+    place_holder = Finding(NO_VALUE)
 
     def in_rank_order(self, findings: list[Finding]) -> Sequence[int]:
         scores = [-np.inf if found.score is None else found.score for found in findings]

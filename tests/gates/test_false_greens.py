@@ -89,3 +89,10 @@ def test_a_partial_run_may_lack_a_listed_class(box):
     corpus = {"path": "cases.jsonl", "classes": ["a", "b"]}
     box.project(cases, {"positives": {"each": "label", "min": 1}}, task="classification", corpus=corpus)
     assert box.report(where={"language": "py"}).gates[0].status == "warn"
+
+
+def test_an_ignored_class_keeps_its_place_in_a_classifiers_ranking():
+    cases = [said(name, name, {"other": 0.9, name: 0.1}) for name in "ab"]
+    gates = {name: {"min": "90%"} for name in ("accuracy", "top_1", "top_2")}
+    report = echoed(cases, gates, task="classification", scoring={"ignore": ["other"]})
+    assert [gate(report, name).value for name in gates] == [0, 0, 1]
