@@ -18,7 +18,10 @@ def counted(count: int, names: Sequence[str]) -> Measured:
 def _broken_cases(sample: CaseSample, evidence: Evidence) -> Measured:
     assert evidence.baseline
     broken = sample.members[exactness_change(evidence.baseline, sample.table, sample.members) < 0]
-    return counted(len(broken), sample.table.cases.names(broken))
+    measured, task = counted(len(broken), sample.table.cases.names(broken)), sample.table.task
+    if task.name == "ranking" and not task.is_declared:
+        return measured._replace(aside=f"{measured.aside} (by exact match; set 'task: ranking' to go by first place)")
+    return measured
 
 
 def _edits(name: str, listed: Callable[[BaselineRecord], list[str] | None]) -> Metric:

@@ -38,9 +38,8 @@ def task_for(spec: Spec, cases: Cases) -> Task:
     )
     layout = RankLayout(tuple(spec.scoring.constraints), depths) if ranked else None
     has_classes = name == "classification" or (not spec.task and cases.has_classes)
-    return TASKS[name](
-        matcher, layout, has_classes, scopes_of(cases, spec.scoring.scope) if spec.scoring.scope else None
-    )
+    scopes = scopes_of(cases, spec.scoring.scope) if spec.scoring.scope else None
+    return TASKS[name](matcher, layout, has_classes, scopes, is_declared=bool(spec.task))
 
 
 def _implied_task(spec: Spec) -> TaskName:

@@ -10,7 +10,7 @@ import numpy as np
 from evalgate.model.report import CaseCounts, Counts, FindingCounts, SpanErrors
 from evalgate.scoring.by_label import ByLabel
 from evalgate.scoring.curves import Curve
-from evalgate.scoring.outcomes import Columns
+from evalgate.scoring.outcomes import FIRST_MATCH, Columns
 from evalgate.scoring.table import Floats, Scores, Table
 from evalgate.support.lines import Indices
 
@@ -95,6 +95,13 @@ class CaseSample(Sample):
 
 def exactness_change(before: Table, after: Table, members: Indices) -> Indices:
     """For each member: 1 if it is fixed, -1 if it is broken, else 0."""
-    earlier, later = (table.columns.exact[table.outcome_of_case[members]] for table in (before, after))
+    tables = before, after
+    by_rank = all(each.task.name == "ranking" and each.task.is_declared and each.task.layout for each in tables)
+
+    def is_right(c: Columns) -> Indices:
+        right: Indices = np.where(c.positive, c.ranks[FIRST_MATCH] == 1, c.exact) if by_rank else c.exact
+        return right
+
+    earlier, later = (is_right(table.columns)[table.outcome_of_case[members]] for table in tables)
     change: Indices = later - earlier
     return change

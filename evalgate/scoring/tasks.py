@@ -54,6 +54,8 @@ class Task:
     has_classes: bool = False
     scopes: Sequence[Scope] | None = None
     """For each case."""
+    is_declared: bool = False
+    """Whether the spec names the task, and its gates do not just imply it."""
 
     name: ClassVar[TaskName] = "detection"
     key_metrics: ClassVar[tuple[str, ...]] = ("precision", "recall", "exact_match", "valid_rate")

@@ -96,3 +96,20 @@ def test_an_ignored_class_keeps_its_place_in_a_classifiers_ranking():
     gates = {name: {"min": "90%"} for name in ("accuracy", "top_1", "top_2")}
     report = echoed(cases, gates, task="classification", scoring={"ignore": ["other"]})
     assert [gate(report, name).value for name in gates] == [0, 0, 1]
+
+
+def reranked(**keys):
+    cases, gates = [{"id": name, "input": name, "expected": name} for name in "ab"], {"mrr": {"min": "10%"}}
+    evalgate.evaluate(lambda name: [name, "z"], cases, gates, output="before", **keys)
+    gates["broken_cases"] = {"max": 0}
+    run = evalgate.evaluate(lambda name: ["z", name], cases, gates, baseline={"run": "before"}, output="after", **keys)
+    return gate(run.report, "broken_cases")
+
+
+def test_a_ranking_that_loses_first_place_is_broken(box):
+    assert reranked(task="ranking").value == 2
+    assert evalgate.compare("before", "after").comparisons[0].broken == ["a", "b"]
+
+
+def test_a_ranking_that_names_no_task_is_told_what_broken_cases_cannot_see(box):
+    assert "set 'task: ranking'" in reranked().detail
