@@ -31,7 +31,7 @@ def doubtful_hits(spec: Spec, scores: Scores, records: Lines | None) -> list[str
     for block, data in records.blocks():
         if not (any(mark in data for mark in _MARKS) or (has_yes_cases and _LABEL_MARK.search(data))):
             continue
-        pairs, which = distinct_pairs(scores.cases, block, RECORDS.decode_lines(data), with_texts=False)
+        pairs, which = distinct_pairs(scores, block, RECORDS.decode_lines(data), with_texts=False)
         found = [_signs(spec, scores.task, answer, is_yes=expected == b"true") for expected, answer, _ in pairs]
         is_doubted = np.array(list(map(bool, found)))[which] & (scores.columns.tp[scores.outcome_of_case[block]] > 0)
         signs.update(*(found[pair] for pair in set(which[is_doubted].tolist())))

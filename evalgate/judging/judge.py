@@ -90,7 +90,9 @@ class JudgedRun:
             verdict="fail" if any(gate.status == "fail" for gate in gates) else "pass",
             name=spec.name,
             task=self.task.name,
-            caveats=remarks.caveats(self.facts, self.scores) + doubtful_hits(spec, self.scores, listing.records),
+            caveats=remarks.caveats(self.facts, self.scores)
+            + doubtful_hits(spec, self.scores, listing.records)
+            + remarks.renamed_since_baseline(self.baseline, whole),
             gates=gates,
             trivial=evidence.trivial,
             counts=whole.counts(),

@@ -1,6 +1,7 @@
 """What a report says about how its run was made."""
 
 import msgspec
+import numpy as np
 
 from evalgate.detectors.registry import KINDS
 from evalgate.judging.listing import Listing
@@ -35,6 +36,22 @@ def caveats(facts: Facts, scores: Scores) -> list[str]:
         "Reserved cases only. Each use makes them less unseen.": choices.reserved,
     }
     return [caveat for caveat, applies in said.items() if applies] + facts.results.caveats
+
+
+def renamed_since_baseline(baseline: Scores | None, whole: CaseSample) -> list[str]:
+    """Today's names score the baseline too, so what it found under an old one counts as missed."""
+    if baseline is None or not len(baseline.cases):
+        return []
+    before = CaseSample(baseline, whole.members).by_label
+    entries, known = before.entries, baseline.cases.vocabulary.labels.union(baseline.cases.classes)
+    beside_a_miss = np.isin(entries.tally, entries.tally[entries.fn > 0])
+    given = {before.names[code] for code in entries.name[beside_a_miss].tolist()}
+    if not (old := sorted(given - known - whole.by_label.label_counts.keys())):
+        return []
+    return [
+        f"Where the baseline missed, it gave labels that neither the corpus nor this run has: {some(old)}. "
+        "If they were renamed, it looks worse than it was, which can hide a drop. Keep them in scoring.aliases."
+    ]
 
 
 def warnings(facts: Facts, spec: Spec, whole: CaseSample, listing: Listing) -> list[str]:

@@ -35,7 +35,7 @@ def _f_beta(name: str, beta: Fraction) -> Metric:
         hits = (of_miss + of_false) * c.tp
         return hits, hits + of_miss * c.fn + of_false * c.fp
 
-    return _rate(name, parts, trials=lambda c: c.tp + c.fp + c.fn, unit="", is_usual=name == "f1")
+    return _rate(name, parts, trials=lambda c: c.tp + c.fp + c.fn, unit="")
 
 
 F1 = _f_beta("f1", Fraction(1))

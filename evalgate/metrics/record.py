@@ -79,8 +79,6 @@ class Metric:
     higher_is_worse: bool = False
     by_label: bool = False
     by_stratum: bool = True
-    is_usual: bool = True
-    """Whether a report has it although no gate names it."""
     parts: Parts | None = None
     """For a ratio of sums, which can then be resampled exactly and averaged over labels."""
     unit: str = ""

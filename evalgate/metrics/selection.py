@@ -85,6 +85,6 @@ def reported_metrics(spec: Spec, scores: Scores) -> list[Metric]:
         metric
         for metric in candidates
         if metric.scale is not SECONDS
-        and (met.issuperset(metric.needs) if metric in gated else metric.is_usual and telling.issuperset(metric.needs))
+        and (met.issuperset(metric.needs) if metric in gated else telling.issuperset(metric.needs))
     ]
     return sorted(listed, key=lambda metric: (not metric.scale.has_interval, metric.subject is Subject.SCORES))

@@ -100,4 +100,4 @@ class Columns:
         """Answered outcomes with these parts, and 0 for the others."""
         zeros = np.zeros(len(parts["tp"]), np.int64)
         parts = {"answered": zeros + 1, **parts}
-        return cls(np.stack([parts.get(name, zeros) for name in _PLAIN_FIELDS]).T)
+        return cls(np.stack([parts.get(name, zeros) for name in (*_PLAIN_FIELDS, *SpanCounts._fields)]).T)

@@ -1,7 +1,7 @@
 """Ways in which a hurried team got a green that it had not earned."""
 
 import pytest
-from harness import echoed, errors_of, gate, refusal, said, yes_no
+from harness import echoed, errors_of, gate, said, yes_no
 
 import evalgate
 
@@ -113,3 +113,13 @@ def test_a_ranking_that_loses_first_place_is_broken(box):
 
 def test_a_ranking_that_names_no_task_is_told_what_broken_cases_cannot_see(box):
     assert "set 'task: ranking'" in reranked().detail
+
+
+@pytest.mark.parametrize(("old_answer", "is_doubted"), [(["R1"], True), (["a", "noise"], False)])
+def test_a_baseline_that_misses_under_an_old_name_gets_a_caveat(box, old_answer, is_doubted):
+    cases = [{"id": name, "input": name, "expected": name} for name in "ab"]
+    old, new = {"a": old_answer, "b": "b"}, {"a": [], "b": "b"}
+    evalgate.evaluate(old.get, cases, BOTH, scoring={"aliases": {"R1": "a"}}, output="before")
+    keys = {"scoring": {"aliases": {"R2": "a"}}, "baseline": {"run": "before"}}
+    report = evalgate.evaluate(new.get, cases, {"recall": {"max_drop": "1%"}}, **keys).report
+    assert ["R1" in caveat and "scoring.aliases" in caveat for caveat in report.caveats] == [True] * is_doubted
