@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from fractions import Fraction
 
-from evalgate.metrics.record import Metric
+from evalgate.metrics.record import Metric, Subject
 from evalgate.metrics.registry import EXAMPLES, UnknownMetric, metric_named, why_not_by_label
 from evalgate.model.figures import RATE, Scale
 from evalgate.model.settings import CommandGate, DeterminismGate, Gate, MetricGate, Threshold
@@ -90,7 +90,7 @@ def _check_thresholds(gate: MetricGate, metric: Metric, section: Section) -> Non
         section.lint("confidence", "'confidence' is for 'min' or 'max' on a rate. Remove it.")
     if gate.confidence and not 0.5 <= gate.confidence.value <= 0.999999:
         section.lint("confidence", "'confidence' must be from 50% to 99.9999%, such as 95%.")
-    if gate.max_drop and not metric.by_stratum and not metric.needs_baseline:
+    if gate.max_drop and metric.subject is Subject.SPEC:
         section.lint("max_drop", f"{gate.metric} is the same for any detector, so it cannot drop. Use 'max'.")
     if gate.max_drop and metric.needs_baseline:
         section.lint("max_drop", f"{gate.metric} is already a change from the baseline. Use 'max'.")

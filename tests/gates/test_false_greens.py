@@ -123,3 +123,7 @@ def test_a_baseline_that_misses_under_an_old_name_gets_a_caveat(box, old_answer,
     keys = {"scoring": {"aliases": {"R2": "a"}}, "baseline": {"run": "before"}}
     report = evalgate.evaluate(new.get, cases, {"recall": {"max_drop": "1%"}}, **keys).report
     assert ["R1" in caveat and "scoring.aliases" in caveat for caveat in report.caveats] == [True] * is_doubted
+
+
+def test_max_drop_on_ignored_expected_is_refused():
+    assert "Use 'max'" in refusal(echoed, yes_no(hits=1), {"ignored_expected": {"max_drop": 0}})
