@@ -100,7 +100,16 @@ def _check_match(spec: Spec, cases: Cases, matcher: Matcher) -> None:
 
 
 def spec_warnings(spec: Spec) -> list[str]:
-    return _backwards_gates(spec) + shell_warnings(spec)
+    return _backwards_gates(spec) + _tiny_floors(spec) + shell_warnings(spec)
+
+
+def _tiny_floors(spec: Spec) -> list[str]:
+    return [
+        f"The gate '{gate.name}' asks for only {floor.text}. Did you mean {float(floor.value * 10_000):g}%?"
+        for gate in spec.metric_gates
+        if (floor := gate.min) and floor.text.endswith("%") and 0 < floor.value * 100 < 1
+        if not metric_named(gate.metric).higher_is_worse
+    ]
 
 
 def _backwards_gates(spec: Spec) -> list[str]:

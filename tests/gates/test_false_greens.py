@@ -127,3 +127,10 @@ def test_a_baseline_that_misses_under_an_old_name_gets_a_caveat(box, old_answer,
 
 def test_max_drop_on_ignored_expected_is_refused():
     assert "Use 'max'" in refusal(echoed, yes_no(hits=1), {"ignored_expected": {"max_drop": 0}})
+
+
+@pytest.mark.parametrize(("floor", "is_doubted"), [("0.95%", True), ("95%", False), (0.005, False), ("0%", False)])
+def test_a_floor_written_as_both_a_fraction_and_a_percentage_gets_a_warning(floor, is_doubted):
+    report = echoed(yes_no(hits=1, misses=9, quiet=1), {"recall": {"min": floor}})
+    assert any("Did you mean 95%?" in warning for warning in report.warnings) == is_doubted
+    assert len(report.warnings) == is_doubted
