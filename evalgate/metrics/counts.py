@@ -28,7 +28,9 @@ def _unique_inputs(sample: CaseSample, _: Evidence) -> Measured:
 
 def _latency(name: str, statistic: Callable[[Floats], float]) -> Metric:
     def measure(sample: CaseSample, _: Evidence) -> Measured:
-        return Measured(round(Fraction(statistic(sample.seconds)), 12) if len(sample.seconds) else None)
+        timed, cases = len(sample.seconds), len(sample.members)
+        aside = f" (only {timed:,} of {cases:,} cases timed)" if timed < cases else ""
+        return Measured(round(Fraction(statistic(sample.seconds)), 12), aside=aside) if timed else Measured(None)
 
     return Metric(name, measure, SECONDS, Subject.RUN, (), higher_is_worse=True, why_undefined="no case was timed")
 

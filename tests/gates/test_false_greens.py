@@ -134,3 +134,9 @@ def test_a_floor_written_as_both_a_fraction_and_a_percentage_gets_a_warning(floo
     report = echoed(yes_no(hits=1, misses=9, quiet=1), {"recall": {"min": floor}})
     assert any("Did you mean 95%?" in warning for warning in report.warnings) == is_doubted
     assert len(report.warnings) == is_doubted
+
+
+def test_a_latency_gate_says_how_few_cases_were_timed(box):
+    box.put("answers.jsonl", [{"id": "hit0", "findings": True, "seconds": 0.01}, {"id": "hit1", "findings": True}])
+    box.project(yes_no(hits=2), {"p95_latency": {"max": 1}}, detector={"predictions": "answers.jsonl"})
+    assert "only 1 of 2 cases timed" in box.report().gates[0].detail
