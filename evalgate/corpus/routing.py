@@ -1,4 +1,4 @@
-"""`by` chooses a detector's variant from a tag, so that tag must not be the label."""
+"""`by` chooses a detector's variant from a tag, so that tag must not be the label. Nor may the input's column."""
 
 from collections.abc import Iterator, Sequence
 
@@ -21,6 +21,12 @@ _COLUMN_POSITIONS = {
 def refuse_routing_by_label(spec: Spec, files: Sequence[CorpusFile]) -> None:
     fields = spec.corpus.fields
     labels = list(fields.expected.values()) if isinstance(fields.expected, dict) else [fields.expected]
+    for column in fields.input if isinstance(fields.input, list) else [fields.input]:
+        if any(_share_a_position(column, label, spec, files) for label in labels):
+            raise DataFreeError(
+                f"{spec.at(spec.corpus.line)}: corpus: the input '{column}' is the column of the expected label, so "
+                "the detector would see the label. List only the fields that it may see in 'input'."
+            )
     for role, tag, line in _routes(spec):
         for column in _columns_of(tag, fields):
             if any(_overlap(column, label) or _share_a_position(column, label, spec, files) for label in labels):

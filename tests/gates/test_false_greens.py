@@ -140,3 +140,10 @@ def test_a_latency_gate_says_how_few_cases_were_timed(box):
     box.put("answers.jsonl", [{"id": "hit0", "findings": True, "seconds": 0.01}, {"id": "hit1", "findings": True}])
     box.project(yes_no(hits=2), {"p95_latency": {"max": 1}}, detector={"predictions": "answers.jsonl"})
     assert "only 1 of 2 cases timed" in box.report().gates[0].detail
+
+
+@pytest.mark.parametrize("fields", [{"input": 2, "expected": "label"}, {"input": ["text", "label"], "expected": 2}])
+def test_the_label_is_no_input_under_its_number_either(box, fields):
+    box.put("cases.csv", "text,label\nx,a\ny,b\n")
+    box.project(None, BOTH, "def detect(case):\n    return 'a'\n", corpus={"path": "cases.csv", "fields": fields})
+    assert "would see the label" in box.refusal()
