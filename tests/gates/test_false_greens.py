@@ -147,3 +147,9 @@ def test_the_label_is_no_input_under_its_number_either(box, fields):
     box.put("cases.csv", "text,label\nx,a\ny,b\n")
     box.project(None, BOTH, "def detect(case):\n    return 'a'\n", corpus={"path": "cases.csv", "fields": fields})
     assert "would see the label" in box.refusal()
+
+
+def test_asserting_the_run_itself_fails_with_its_gates():
+    cases = yes_no(hits=1, quiet=1)
+    assert evalgate.evaluate(lambda case: case["say"], cases, BOTH)
+    assert not evalgate.evaluate(lambda case: False, cases, BOTH)
