@@ -177,7 +177,9 @@ class Hunt:
         for mutant in mutants:
             codes = {code.co_qualname: code for code in codes_in(compile(mutant.source, path, "exec"))}
             swaps = {function: codes[old.co_qualname] for function, old in originals.items()}
-            if mutant.lines & self.at_import or any(f.__code__.co_freevars != new.co_freevars for f, new in swaps.items()):
+            if mutant.lines & self.at_import or any(
+                f.__code__.co_freevars != new.co_freevars for f, new in swaps.items()
+            ):
                 for_loading.append(mutant)
                 continue
             for function, code in swaps.items():
@@ -208,7 +210,9 @@ class Hunt:
         """Tries the tests that reach the statement, quick and successful ones first, as far as the time allows."""
         reaching = {item for item, lines in self.reached.items() if not mutant.lines.isdisjoint(lines)}
         tests = [item for item in self.reached if item in reaching or mutant.lines & self.at_import]
-        tests.sort(key=lambda item: (item not in reaching, self.seconds[item] / (1 + 10 * self.kills[item, mutant.path])))
+        tests.sort(
+            key=lambda item: (item not in reaching, self.seconds[item] / (1 + 10 * self.kills[item, mutant.path]))
+        )
         spent = zip(tests, accumulate((self.seconds[item] for item in tests), initial=0.0), strict=False)
         if not (killer := self._first_to_fail([item for item, so_far in spent if so_far < self.options.seconds])):
             return None

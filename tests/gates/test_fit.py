@@ -74,7 +74,11 @@ def test_only_keeps_the_gate_on_errors_wherever_the_detector_runs():
     def kept(*names):
         return [gate.name for gate in fit.only(spec, names).gates]
 
-    assert (kept("recall"), kept("lint"), kept("lint", "f1")) == (["recall", "errors"], ["lint"], ["f1", "lint", "errors"])
+    assert (kept("recall"), kept("lint"), kept("lint", "f1")) == (
+        ["recall", "errors"],
+        ["lint"],
+        ["f1", "lint", "errors"],
+    )
     assert fit.only(spec, ()) == spec
     assert "Did you mean 'recall'" in refusal(kept, "recal")
 

@@ -48,6 +48,16 @@ def test_a_result_carries_its_gate_and_its_interval():
 def test_a_figure_is_never_rounded_onto_its_threshold():
     assert verdict(yes_no(hits=2, misses=1), on("recall", min="66.7%")).detail.startswith("66.67% ")
     assert verdict(MIXED, on("f1", min="50%")).detail == "66.7% (6/9) >= 50%"
+    assert "-33.33 " in verdict(yes_no(hits=2, misses=1), on("recall", max_drop="33.3%"), before=yes_no(hits=3)).detail
+    assert "84.67%" in verdict(yes_no(hits=18), on("recall", min="84.7%")).note
+
+
+def test_a_fraction_says_what_it_counts():
+    rows = [*MIXED, case(False, {"score": 1})]
+    for name, fraction in [("precision", "(3/6 findings)"), ("accuracy", "(11/15 cases)"), ("case_f1", "(6/10)")]:
+        assert fraction in verdict(rows, on(name, min=0)).detail
+    assert "(6/10)" in verdict(rows, on("case_f1_completed", min=0)).detail
+    assert [name for name in ("mcc", "roc_auc") if "(" in verdict(rows, on(name, min=0)).detail] == []
 
 
 def test_an_undefined_figure_fails_even_a_threshold_that_anything_meets():

@@ -14,6 +14,7 @@ from evalgate.metrics.registry import metric_named
 from evalgate.model.settings import Statistics
 from evalgate.scoring import bootstrap
 from evalgate.scoring.beta import beta_cdf, beta_quantile, exact_bounds, t_quantile
+from evalgate.scoring.curves import Curve, RocArea
 from evalgate.scoring.estimates import Influence, Ratio, cases_to_show
 from evalgate.scoring.linear import Linearised
 from evalgate.scoring.sample import CaseSample
@@ -66,6 +67,7 @@ def test_an_interval_is_the_wider_of_the_exact_one_and_the_bootstrap():
 
     clustered, single = (Spread(np.array([[size, size], [0, size]], float), np.array([50, 50])) for size in (2, 1))
     assert clustered.bounds(FEW, 0.1) == single.bounds(FEW, 0.1, "bootstrap") == approx((0.092, 0.908))
+    assert ratio({(1, 1): 5}).bounds(FEW, method="bootstrap") == (1, 1)
     assert clustered.bounds(FEW, 0.001) == (0, 1)
     assert single.bounds(FEW) == approx(exact_bounds(0.5, 100, 0.025))
     assert ratio({(1, 1): 300, (0, 1): 100}).bounds(FEW, method="bootstrap") == approx((0.7075, 0.7925), abs=0.006)
@@ -207,6 +209,7 @@ def test_resampled_sums_have_the_mean_and_covariance_of_resampling(cells, copies
 def test_a_rare_extreme_case_is_drawn_whole_among_many():
     values = np.column_stack([np.append(np.linspace(0, 1, 300), -1e4), np.linspace(0, 1e6, 301), np.zeros(301)])
     values[-1, 1] = 5e5
+    values[:, 2] = 1
     times = (150 - bootstrap.resampled_sums(values, np.ones(301, np.int64), Statistics(n_boot=300))[:, 0]) / 1e4
     assert np.abs(times - times.round()).max() < 0.01 and times.mean() == approx(1, abs=0.2)
 
@@ -217,7 +220,7 @@ def test_draws_come_in_batches_that_add_up_to_n_boot():
 
 
 def test_a_resample_with_nothing_to_divide_by_is_left_out():
-    shares = bootstrap.quotient(np.array([1.0, 0, 0, 0.4]), np.array([1.0, 0, 2, 0.5]))
+    shares = bootstrap.quotient(np.array([1.0, 3, 0, 0.4]), np.array([1.0, 0, 2, 0.5]))
     assert bootstrap.quantiles(shares, 0, 0.25, 1) == [0, 0.4, 1]
     assert bootstrap.quantiles(shares[1:2], 0.5) is None
 
@@ -249,3 +252,67 @@ def test_a_curve_shows_no_more_than_its_trials_or_its_variance_allow():
     found = estimate([case(at >= 1, {"score": -at}) for at in range(12)], "average_precision")
     expected = float(found.value * (1 - found.value)) / (found.influence_of_cases() ** 2).sum()
     assert found.effective_size(0.05) == approx(expected) and expected < 11
+
+
+def test_resamples_that_are_all_undefined_show_nothing():
+    class Empty(Ratio):
+        def replicates(self, statistics):
+            return np.full(3, np.nan)
+
+    assert Empty(np.ones((1, 2)), np.array([9])).bounds(FEW, method="bootstrap") == (0, 1)
+    undefined = estimate(yes_no(hits=1), "mcc")
+    assert (undefined.value, undefined.count, undefined.cases, undefined.fraction) == (None, 0, 0, "")
+
+
+def test_equal_rows_become_one():
+    values, weights = bootstrap.collapse(np.array([[2.0, 1], [1, 1], [2, 1], [1, 2], [1, 1]]), np.arange(1, 6))
+    assert (values.tolist(), weights.tolist()) == ([[1, 1], [2, 1], [1, 2]], [7, 4, 4])
+
+
+def test_a_bootstrap_of_a_mean_has_its_long_side_where_the_rare_case_pulls():
+    found = Linearised(Fraction(1, 2), Influence(np.array([-0.099, 0.001]), np.array([1, 99]), 0.1), 100)
+    assert found.bounds(FEW, 0.05, "bootstrap") == approx((0.3, 0.6))
+
+
+def test_a_mean_of_very_many_distinct_ranks():
+    found = ratio({(1 / rank, 1): 1 for rank in range(1, 1003)})
+    assert found.value == approx(sum(1 / rank for rank in range(1, 1003)) / 1002)
+
+
+def test_the_area_under_a_large_curve_is_exact():
+    scores, is_positive = np.array([1.0] * 1500 + [0] * 1001), np.arange(2501) < 1500
+    scores[[0, 1500]] = 0.5
+    assert RocArea(Curve(scores, is_positive)).value == 1 - Fraction(1, 2 * 1500 * 1001)
+
+
+def test_a_curve_that_is_all_wrong_has_no_spread_but_is_bounded_by_its_trials():
+    found = RocArea(Curve(np.arange(300.0), np.arange(300) < 3))
+    assert not found.replicates(Statistics(n_boot=5)).any() and not found.influence_of_cases().any()
+    assert found.bounds(Statistics(n_boot=5), 0.05) == (0, approx(1 - 0.05 ** (1 / 3)))
+
+
+def test_a_curves_interval_holds_that_of_its_resamples():
+    found = estimate(SCORES, "roc_auc")
+    found.replicates = lambda statistics: np.array([0.0, 0, 1, 1])
+    assert found.bounds(FEW, 0.2) == (0, 1)
+
+
+def test_a_case_whose_finding_cannot_be_matched_ranks_last_as_any_error_does():
+    rows = [case(["a"], {"score": 9}), case([], {"label": "a", "score": 5})]
+    assert estimate(rows, "roc_auc").value == 0
+
+
+def test_cases_outside_a_stratum_do_not_move_its_bounds():
+    rare = [case(["x"], ["y"]), case(["y"], ["y"])]
+    for rows, others, name in [(CLASSES, rare, "mcc"), (LABELS[:3], [case(["a", "b"], ["a", "b"])], "macro_f1")]:
+        evidence = scored([*rows, *others])
+        part = metric_named(name).measure(CaseSample(evidence.table, np.arange(len(rows))), evidence).estimate
+        assert part.influence().step == approx(estimate(rows, name).influence().step)
+
+
+def test_cases_that_add_to_no_label_have_no_influence():
+    found = estimate(LABELS[:4], "macro_recall")
+    assert (found.influence_of_cases()[3], found.cases) == (0, 3)
+    assert estimate(yes_no(hits=1, alarms=1), "mcc").influence_of_cases().tolist() == [0, 0]
+    evidence = scored(LABELS)
+    assert average_over_labels(metric_named("false_positive_rate"), whole(evidence), evidence).estimate.cases == 3

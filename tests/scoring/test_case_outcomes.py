@@ -5,13 +5,15 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from judged import ERROR, case, cases_of, measured, on, scored, whole
+from judged import ERROR, blocks, case, cases_of, measured, on, scored, whole
 
 from evalgate.model.answers import Answer, Exchange
 from evalgate.model.findings import Finding, read_findings
 from evalgate.model.settings import Scoring
 from evalgate.scoring.matching import Matcher
+from evalgate.scoring.outcomes import DROPPED
 from evalgate.scoring.span_matching import match_overlapping, overlaps
+from evalgate.scoring.table import score
 
 
 def span(start, end, label="a", **more):
@@ -52,9 +54,15 @@ OVERLAP = {"match": "overlap"}
         ([{"steps": [1], "label": "a"}], [{"steps": [2], "label": "a"}], {}, (1, 0, 0, 0)),
         (["a1", "b"], ["a1", "a2", "c"], {"labels": ("a*",)}, (1, 1, 0, 0)),
         (["a[1]", "b"], ["b", "c"], {"ignore": ("a[1]", "c")}, (1, 0, 0, 0)),
-        (["a"], [{"label": "a", "level": "Note"}, {"label": "b", "level": "x"}], {"ignore_levels": ("NOTE",)}, (0, 1, 1, 0)),
+        (
+            ["a"],
+            [{"label": "a", "level": "Note"}, {"label": "b", "level": "x"}],
+            {"ignore_levels": ("NOTE",)},
+            (0, 1, 1, 0),
+        ),
         (["a", "b"], ["x[1]", "y2"], {"aliases": {"x*": "c", "x[1]": "a", "y*": "b"}}, (2, 0, 0, 0)),
         (["a"], ["x"], {"aliases": {"x": "a"}, "ignore": ("x",)}, (0, 0, 1, 0)),
+        ([span(0, 4, None)], [span(0, 4, None, steps=[1])], {}, (1, 0, 0, 0)),
         (True, True, {"labels": ("a",)}, (1, 0, 0, 0)),
         ([span(0, 1, None)], [span(0, 1, None)], {"labels": ("a",)}, (1, 0, 0, 0)),
         (["a"], ["b", {"label": "a", "score": -1}], {"top": 1}, (1, 0, 0, 0)),
@@ -86,6 +94,9 @@ def test_a_finding_that_cannot_be_matched_is_an_error_and_never_right(expected, 
 def test_each_case_is_matched_as_finely_as_its_own_labels_allow():
     assert outcome(["a"], span(5, 6), [span(0, 1)])[1].outcome.tp == 1
     assert outcome([line(2)], line(2), [span(0, 1)])[1].outcome.tp == 1
+    assert outcome([span(0, 1, None)], span(0, 1, "b"), [span(0, 1)])[1].outcome.tp == 1
+    assert outcome(["a"], vetoed([], "a"), [span(0, 1)])[1].outcome.cause == DROPPED
+    assert outcome(True, True, scoring=Scoring(match="span"), task="ranking")[1].outcome.ranks == (1, 1)
 
 
 def test_the_name_of_the_clean_class_is_no_finding():
@@ -94,17 +105,20 @@ def test_the_name_of_the_clean_class_is_no_finding():
 
 
 def test_a_scanners_rule_is_known_by_its_tail_or_its_weakness():
-    vocabulary = cases_of([case(["b.c", "c", "cwe-089", "CWE-20", "CWE-x", "ABC-79"], [])]).vocabulary
+    vocabulary = cases_of([case(["b.c", "c", "cwe-089", "CWE-20", "CWE-5", "CWE-x", "ABC-79"], [])]).vocabulary
     for rule, weaknesses, name in [
         ("a.b.c", None, "b.c"),
         ("b.c", ["CWE-20"], "b.c"),
         ("x.y.z.c", None, "c"),
         ("r1", ["CWE-1", "CWE-89"], "cwe-089"),
         ("r2", ["CWE-20"], "CWE-20"),
+        ("r4", ["CWE-5"], "CWE-5"),
         ("r3", ["CWE-79", "CWE-x"], "r3"),
     ]:
         found = [Finding(rule, cwe=weaknesses)]
-        kept = [Matcher(Scoring(aliases={"q": "r"}), vocabulary, reads_sarif=each).kept(found) for each in (True, False)]
+        kept = [
+            Matcher(Scoring(aliases={"q": "r"}), vocabulary, reads_sarif=each).kept(found) for each in (True, False)
+        ]
         assert [each.label for [each] in kept] == [name, rule]
     assert Matcher(Scoring(), vocabulary, reads_sarif=True).kept([Finding("a.c")]) == [Finding("c")]
 
@@ -143,7 +157,19 @@ def test_overlapping_spans_are_paired_as_often_as_trying_every_way_allows(least)
 
 def test_a_share_of_overlap_is_exact_at_any_offset():
     found, wanted = [("a", 0, 2**53), ("a", 1, 2**53)], [("a", 0, 2**53 - 2)]
-    assert match_overlapping(found, wanted, Fraction(9999, 10000))[1] == set(wanted)
+    for least in (Fraction(9999, 10000), Fraction(1, 2048), Fraction(1, 1025)):
+        assert match_overlapping(found, wanted, least)[1] == set(wanted)
+
+
+def test_a_long_span_leaves_a_short_one_its_only_partner():
+    def pairs(found, wanted, least=None):
+        return len(match_overlapping(*([("a", *each) for each in side] for side in (found, wanted)), least)[0])
+
+    assert pairs([(0, 10), (1, 2)], [(1, 3), (5, 6)]) == 2
+    assert pairs([(0, 10), (1, 2)], [(5, 6), (7, 8)]) == 1
+    inner = [(at, at + 1) for at in range(20, 90)]
+    assert pairs([(0, 10)], [(0, 100), *inner], Fraction(1, 10)) == 1
+    assert pairs([(0, 10)], inner, Fraction(1, 10)) == 0
 
 
 def vetoed(kept, *proposed):
@@ -181,23 +207,30 @@ def test_a_ranking_lists_errors_then_absent_answers_then_the_lowest_ranks():
     results = [table.task.score_case(row["expected"], row["answer"]) for row in rows]
     names = ["error", "not_found", "ranked_lower", "ranked_lower", "correct", "correct", "unlabelled"]
     assert [table.task.name_outcome(each.outcome) for each in results] == names
-    told = [table.task.describe_answer(each.outcome, row["answer"]) for each, row in zip(results[1:], rows[1:], strict=True)]
+    told = [
+        table.task.describe_answer(each.outcome, row["answer"]) for each, row in zip(results[1:], rows[1:], strict=True)
+    ]
     assert "no match" in told[0] and "position 3, in x, y and 1 more" in told[1] and told[5] == "x"
     assert table.task.wrong_findings(results[1].pairing).false == []
-    table = scored(rows).table
+    table = scored([*rows, case(["a"], [])]).table
     severity = table.task.severity(table.columns)[table.outcome_of_case].tolist()
-    assert severity[0] > 1 and severity[1:] == [1, 1, 1, 1, 1, 0]
+    assert severity[0] > 1 and severity[1:] == [1, 1, 1, 1, 1, 0, 1]
 
 
 def test_a_case_says_which_class_it_got_and_what_was_not_kept():
     below = Answer([], candidates=read_findings(["b"]))
-    for answer, got, told in [(["b", "a"], "b", "b"), ([], "(none)", "(none)"), (below, "(none)", "(none); not kept: b")]:
+    for answer, got, told in [
+        (["b", "a"], "b", "b"),
+        ([], "(none)", "(none)"),
+        (below, "(none)", "(none); not kept: b"),
+    ]:
         task, result, answer = outcome(["a"], answer, task="classification")
         assert (result.classes, task.describe_answer(result.outcome, answer)) == (("a", got), told)
     assert outcome(["a"], ERROR, task="classification")[1].classes == ("a", "(error)")
     assert outcome(["a"], ["b", {"label": "a", "score": 1}], ["b"])[1].classes == ("a", "a")
     task, result, answer = outcome(["a"], Answer(read_findings("a"), candidates=read_findings(["a", "b"])))
     assert (task.describe_answer(result.outcome, answer), result.classes) == ("a", None)
+    assert task.describe_answer(result.outcome, below).startswith("clean")
 
 
 def test_the_digest_follows_findings_and_not_the_wording_of_errors():
@@ -230,3 +263,10 @@ def test_a_case_that_was_never_scored_is_neither_answered_nor_right():
     table.codes[1] = 0
     assert table.cases_with(1 - table.columns.answered).tolist() == [1]
     assert table.rows[0].tolist() == [0] * table.rows.shape[1]
+
+
+def test_the_digest_does_not_follow_the_order_of_the_cases():
+    rows = [case(True, "a"), case(True, "b")]
+    table, turned = scored(rows).table, cases_of(rows)
+    turned.ids.reverse()
+    assert score(turned, blocks(rows[::-1]), table.task).digest == table.digest

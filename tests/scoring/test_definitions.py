@@ -130,7 +130,9 @@ def test_youden_and_mcc_of_yes_and_no():
         assert [measured(scored(rows), name).value for name in ("youden", "mcc")] == [youden, mcc]
 
 
-CLASSES = [case([want], ERROR if got == "!" else [got]) for want, got in ("aa", "aa", "ab", "a!", "bb", "ba", "cc", "cz")]
+CLASSES = [
+    case([want], ERROR if got == "!" else [got]) for want, got in ("aa", "aa", "ab", "a!", "bb", "ba", "cc", "cz")
+]
 
 
 @pytest.mark.parametrize("task", [None, "classification"])
@@ -153,17 +155,26 @@ def test_labels_and_signals_are_counted_apart():
     def by(signal, label):
         return {"label": label, "signal": signal}
 
-    rows = [case(["a", by("gold", "b")], [by("a", "a"), by("s", "c")]), case(True, by("s", "q")), case(False, by("s", "q"))]
+    rows = [
+        case(["a", by("gold", "b")], [by("a", "a"), by("s", "c")]),
+        case(True, by("s", "q")),
+        case(False, by("s", "q")),
+    ]
     rows += [case(["a"], [by("s", "a")])] * 2
     labels = whole(scored(rows)).by_label
-    counts = [{name: (n.tp, n.fp, n.fn) for name, n in each.items()} for each in (labels.label_counts, labels.signal_counts)]
+    counts = [
+        {name: (n.tp, n.fp, n.fn) for name, n in each.items()} for each in (labels.label_counts, labels.signal_counts)
+    ]
     assert counts == [{"a": (3, 0, 0), "b": (0, 0, 1), "c": (0, 1, 0)}, {"a": (1, 0, 0), "s": (3, 2, 0)}]
     assert list(CaseSample(scored(rows).table, np.array([3])).by_label.signal_counts) == ["s"]
 
 
 def routes(*steps, meets):
     findings = [{"steps": list(each.rstrip("!")), "valid": not each.endswith("!")} for each in steps]
-    return Answer(read_findings(findings), meets={"short": [bool(each) for each in meets], "any": [True] * len(meets)})
+    return Answer(
+        read_findings(findings),
+        meets={"short": [bool(each) for each in meets], "any": [each != "xyz" for each in steps]},
+    )
 
 
 def test_ranks_count_valid_findings_by_depth_and_under_each_constraint():
@@ -191,7 +202,7 @@ def test_ranks_count_valid_findings_by_depth_and_under_each_constraint():
         "valid_mrr@short": Fraction(5, 24),
         "mrr@short": Fraction(1, 8),
         "prefix_2_top_1@short": Fraction(1, 4),
-        "mrr@any": Fraction(5, 16),
+        "mrr@any": Fraction(1, 3),
     }
     evidence = scored(rows, *map(on, expected), scoring=Scoring(constraints={"short": "a:b", "any": "a:c"}))
     assert {name: measured(evidence, name).value for name in expected} == expected
@@ -202,6 +213,7 @@ def test_a_classifier_ranks_its_classes_by_score():
     answer = ["d", {"label": "a", "score": -3}, {"label": "b", "score": 0.9}, {"label": "c", "score": 0.1}]
     for task, rank in (("classification", 3), ("ranking", 2)):
         assert measured(scored([case(["a"], answer)], on("mrr"), task=task), "mrr").value == Fraction(1, rank)
+    assert measured(scored([case(["b"], answer)], on("mrr"), task="classification"), "mrr").value == 1
     evidence = scored([case(["c"], answer)], task="ranking", scoring=Scoring(ignore=("a",), aliases={"b": "c"}))
     assert measured(evidence, "mrr").value == Fraction(1, 2)
 
@@ -211,3 +223,19 @@ def test_names_with_parameters_are_read_whole():
         with pytest.raises(UnknownMetric, match=name):
             metric_named(name)
     assert [metric_named(name).name for name in ("f2", "top_3@x")] == ["f2", "top_3@x"]
+
+
+def test_one_label_in_a_run_without_errors():
+    evidence = scored([case(["a"], ["a"]), case([], ["a"]), case([], []), case([], [])])
+    assert measured(evidence, "accuracy", "a").estimate.fraction == "3/4"
+
+
+def test_several_findings_of_one_label_or_signal_in_one_case_all_count():
+    lines = [{"label": "a", "line": line, "signal": "s"} for line in (1, 2)]
+    labels = whole(scored([case(lines, lines)])).by_label
+    assert (labels.label_counts["a"].tp, labels.signal_counts["s"].tp) == (2, 2)
+
+
+def test_unique_inputs_of_a_stratum_that_starts_anywhere():
+    table = scored(yes_no(hits=3)).table
+    assert [CaseSample(table, np.arange(start, 3)).counts().unique_inputs for start in range(3)] == [3, 2, 1]

@@ -14,6 +14,7 @@ from evalgate.model.settings import Scoring, Statistics
 from evalgate.scoring.composition import compose, corpus_warnings
 from evalgate.scoring.sample import CaseSample
 from evalgate.scoring.sweep import tables_at, thresholds_to_try
+from evalgate.spec.load import parse_spec
 
 CLASSES = [case(["a"], ["a"]), case(["b"], ["a"])]
 OF_LABELS = {"macro_precision", "macro_recall", "macro_f1", "weighted_f1"}
@@ -45,7 +46,8 @@ def test_a_run_lists_the_metrics_that_its_corpus_and_answers_allow():
     assert (OF_LABELS | {"mcc"}) & set(listed(CLASSES, "macro_f1", task="ranking")) == {"macro_f1"}
     with_scores = listed([case(True, {"score": 1})], "f2")
     assert with_scores[with_scores.index("f2") :][:4] == ["f2", "roc_auc", "average_precision", "corpus_size"]
-    assert listed([case(None, True)], "mrr")[:3] == ["completion_rate", "valid_rate", "valid_mrr"]
+    for unlabelled in (listed([case(None, True)], "mrr"), listed([case(None, True)], "prefix_1_top_1")):
+        assert unlabelled == ["completion_rate", "valid_rate", "valid_mrr", "corpus_size", "errors"]
 
 
 def test_ranked_metrics_follow_the_settings():
@@ -80,7 +82,9 @@ def test_every_metric_that_is_named_anywhere_exists_and_is_of_its_kind():
 def test_a_report_shows_each_figure_once_and_only_those_of_its_task():
     def shown(rows, task=None):
         evidence = scored(rows, task=task, statistics=Statistics(n_boot=10, ks=(1,) if task == "ranking" else None))
-        return shown_metrics(evidence.spec, evidence.table.task, summarize_run(evidence, evidence.table, whole(evidence), 1)[0])
+        return shown_metrics(
+            evidence.spec, evidence.table.task, summarize_run(evidence, evidence.table, whole(evidence), 1)[0]
+        )
 
     rates = ["precision", "recall", "f1", "false_positive_rate", "false_discovery_rate", "accuracy", "completion_rate"]
     assert shown(yes_no(hits=1, misses=2, alarms=3, quiet=4)) == rates
@@ -100,6 +104,7 @@ def test_the_composition_counts_what_is_scored():
     found = made_of(rows, scoring=Scoring(ignore=("off",)))[0]
     assert (found.cases, found.unique_inputs, found.positive, found.clean, found.unlabelled) == (5, 4, 3, 1, 1)
     assert list(found.labels.items()) == [("z", 3), ("b", 2), ("a", 1)]
+    assert list(made_of([case(["b", "a"], [])])[0].labels) == ["a", "b"]
     assert found.tags == {"set": {"x": (3, 2, 0), "y": (2, 1, 1)}}
     assert [len(made_of([case(True, [], n=str(at)) for at in range(size)])[0].tags) for size in (50, 51)] == [1, 0]
 
@@ -123,6 +128,8 @@ BOTH = yes_no(hits=1, quiet=1)
         (CLASSES, {}, ["task: classification"]),
         (CLASSES, {"task": "classification"}, []),
         (CLASSES, {"task": "ranking"}, []),
+        *(([case([word], [])], {}, [f"values {word} "]) for word in ("y", "n", "t", "f", "0", "1", "on", "off")),
+        ([case(["a"], [])], {}, ["flagged."]),
         ([case(["Yes"], []), case(["no"], [])], {}, ["Yes, no"]),
         ([case(["a"], [], t="x"), case(["A"], [], t="X"), case([], [])], {}, ["A, a, t=X, t=x."]),
     ],
@@ -146,7 +153,13 @@ def test_thresholds_are_short_spread_over_the_scores_and_hold_the_best_one():
 
 
 def test_the_curve_has_a_point_for_each_score_that_a_threshold_could_keep():
-    rows = [case(True, {"score": 3}), case(False, {"score": 2}), case(True, {"score": 2}), case(True, []), case(True, [])]
+    rows = [
+        case(True, {"score": 3}),
+        case(False, {"score": 2}),
+        case(True, {"score": 2}),
+        case(True, []),
+        case(True, []),
+    ]
     curve = whole(scored(rows)).curve
     assert (curve.points(), curve.best_threshold()) == ([(1 / 4, 1), (2 / 4, 2 / 3)], 2)
     assert with_scores((False, 1)).curve.points() == []
@@ -171,3 +184,10 @@ def test_answers_are_scored_again_as_a_run_at_each_threshold_would():
     for threshold, table in zip(thresholds, tables_at(whole(evidence), blocks(at(0.9)), thresholds), strict=True):
         again, run = CaseSample(table, np.arange(16)), whole(scored(at(threshold)))
         assert (again.counts(), again.by_label.label_counts) == (run.counts(), run.by_label.label_counts)
+
+
+def test_a_ranked_metric_knows_its_constraint_and_a_task_its_scanner():
+    assert metric_named("prefix_2_top_1@short").ranked == (2, "short")
+    text = "corpus: c.jsonl\ndetector: {scanner: [scan, '{dir}'], output: sarif}\ngates: {errors: {max: 0}}\n"
+    evidence = scored([case(["rule"], ["folder.rule"])], detector=parse_spec(text, "gates.yaml").detector)
+    assert measured(evidence, "recall").value == 1
