@@ -1,5 +1,6 @@
 """Answers scored and gates judged in about a millisecond: no spec file, detector, folder or report."""
 
+import tempfile
 from fractions import Fraction
 
 import msgspec
@@ -16,6 +17,7 @@ from evalgate.scoring.evidence import Evidence
 from evalgate.scoring.sample import CaseSample
 from evalgate.scoring.table import score
 from evalgate.spec.load import parse_spec
+from evalgate.support.lines import Lines, OpenFile
 
 ERROR = Answer([], "it broke")
 _SPEC = parse_spec("corpus: cases.jsonl\ndetector: {python: 'a:b'}\ngates: {errors: {max: 0}}\n", "gates.yaml")
@@ -34,10 +36,17 @@ def yes_no(hits=0, alarms=0, misses=0, quiet=0, **tags):
     return [each for count, *pair in kinds for each in [case(*pair, **tags)] * count]
 
 
+def _inputs(count):
+    """Every case has the same text, long enough for the spans of these tests."""
+    line, file = b'"abcdefghijklmnopqrst"\n', tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
+    file.write(line * count)
+    return Lines.in_order(OpenFile(file), np.full(count, len(line)))
+
+
 def cases_of(rows, **keys):
     same = np.array([at if row["same_as"] is None else row["same_as"] for at, row in enumerate(rows)], np.int64)
     expected, tags = ([ENCODER.encode(row[key]) for row in rows] for key in ("expected", "tags"))
-    return Cases([f"c{at}" for at in range(len(rows))], None, expected, tags, same, **keys)
+    return Cases([f"c{at}" for at in range(len(rows))], _inputs(len(rows)), expected, tags, same, **keys)
 
 
 def journal(rows):
@@ -47,7 +56,7 @@ def journal(rows):
 def blocks(rows):
     """Two of them, so that what must add up over blocks has to."""
     lines, halves = journal(rows), np.array_split(np.arange(len(rows)), 2)
-    return [(half, b"\n".join(lines[at] for at in half)) for half in halves if len(half)]
+    return [(half, b"".join(lines[at] + b"\n" for at in half)) for half in halves if len(half)]
 
 
 def spec_with(*gates, **keys):

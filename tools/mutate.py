@@ -81,8 +81,8 @@ def mutants_of(path: Path) -> Iterator[Mutant]:
 
 
 def _change(text: str, source: str) -> str:
-    start = len(os.path.commonprefix([text, source]))
-    same_end = len(os.path.commonprefix([text[start:][::-1], source[start:][::-1]]))
+    start = len(os.path.commonprefix([text, source]))  # noqa: RUF071
+    same_end = len(os.path.commonprefix([text[start:][::-1], source[start:][::-1]]))  # noqa: RUF071
     end = len(text) - same_end
     before, after = text[max(0, start - 24) : start].rpartition("\n")[2], text[end : end + 12].partition("\n")[0]
     return " ".join(f"{before}[{text[start:end]} => {source[start : len(source) - same_end]}]{after}".split())

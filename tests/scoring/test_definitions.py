@@ -103,13 +103,18 @@ def test_latency_leaves_out_cases_that_were_not_timed():
     assert measured(scored(yes_no(hits=1)), "p95_latency").value is None
 
 
-def test_means_over_labels_count_an_undefined_one_as_0_unless_a_gate_averages():
+def test_means_over_labels_count_an_undefined_one_as_0():
     pairs = drawn(3)
     evidence, each = scored(as_rows(pairs)), [by_hand(of_label(pairs, label))[0] for label in "abcz"]
     for name in ("precision", "recall", "f1"):
         assert measured(evidence, f"macro_{name}").value == mean(Fraction(r[name][0], r[name][1] or 1) for r in each)
     weighted = sum(Fraction(*r["f1"][:2]) * r["recall"][1] for r in each) / sum(r["recall"][1] for r in each)
     assert measured(evidence, "weighted_f1").value == weighted
+
+
+def test_an_average_over_labels_leaves_out_those_with_nothing_to_measure():
+    pairs = drawn(3)
+    evidence, each = scored(as_rows(pairs)), [by_hand(of_label(pairs, label))[0] for label in "abcz"]
     for name in each[0]:
         defined = [Fraction(*rates[name][:2]) for rates in each if rates[name][1]]
         assert average_over_labels(metric_named(name), whole(evidence), evidence).value == mean(defined), name
@@ -157,8 +162,8 @@ def test_labels_and_signals_are_counted_apart():
 
     rows = [
         case(["a", by("gold", "b")], [by("a", "a"), by("s", "c")]),
-        case(True, by("s", "q")),
-        case(False, by("s", "q")),
+        case(True, by("s", None)),
+        case(False, by("s", None)),
     ]
     rows += [case(["a"], [by("s", "a")])] * 2
     labels = whole(scored(rows)).by_label

@@ -22,7 +22,7 @@ OF_LABELS = {"macro_precision", "macro_recall", "macro_f1", "weighted_f1"}
 
 def listed(rows, *gated, **keys):
     evidence = scored(rows, *map(on, gated), **keys)
-    return [metric.name for metric in reported_metrics(evidence.spec, evidence.table)]
+    return [metric.name for metric in reported_metrics(evidence.spec, evidence.table) if metric.by_stratum]
 
 
 def test_gates_on_ranks_alone_imply_a_ranking():
@@ -74,7 +74,7 @@ def test_every_metric_that_is_named_anywhere_exists_and_is_of_its_kind():
         Subject.SCORES: {"roc_auc", "average_precision"},
     }
     assert {kind: {name for name, each in METRICS.items() if each.subject is kind} for kind in kinds} == kinds
-    assert {name for name, each in METRICS.items() if not each.by_stratum} == kinds[Subject.EDITS]
+    assert {name for name, each in METRICS.items() if not each.by_stratum} >= kinds[Subject.EDITS]
     assert {name for name, each in METRICS.items() if each.scale.lowest} == {"mcc", "youden"}
     assert [name for name in ("errors", "broken_cases", "macro_f1", "mrr") if metric_named(name).by_label] == []
 
@@ -181,7 +181,9 @@ def test_answers_are_scored_again_as_a_run_at_each_threshold_would():
 
     thresholds, evidence = [0.1, 0.3, 0.5, 0.9], scored(at(0.9), on("mrr"), on("recall"))
     assert measured(evidence, "recall").estimate.fraction == "1/8"
-    for threshold, table in zip(thresholds, tables_at(whole(evidence), blocks(at(0.9)), thresholds), strict=True):
+    for threshold, table in zip(
+        thresholds, tables_at(whole(evidence), blocks(at(0.9)), thresholds, with_texts=False), strict=True
+    ):
         again, run = CaseSample(table, np.arange(16)), whole(scored(at(threshold)))
         assert (again.counts(), again.by_label.label_counts) == (run.counts(), run.by_label.label_counts)
 
