@@ -113,7 +113,7 @@ def test_means_over_labels_count_an_undefined_one_as_0():
 
 
 def test_an_average_over_labels_leaves_out_those_with_nothing_to_measure():
-    pairs = drawn(3)
+    pairs = [*drawn(3), ({"c"}, {"c"})]
     evidence, each = scored(as_rows(pairs)), [by_hand(of_label(pairs, label))[0] for label in "abcz"]
     for name in each[0]:
         defined = [Fraction(*rates[name][:2]) for rates in each if rates[name][1]]
