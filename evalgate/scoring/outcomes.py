@@ -92,9 +92,7 @@ class Columns:
         rows[:, at("fn")] *= 1 - self.error
         rows[:, at("error")] = 0
         found_characters = len(_PLAIN_FIELDS) + SpanCounts._fields.index("found_characters")
-        # The rows of one label hold no counts of spans.
-        if found_characters < rows.shape[1]:
-            rows[:, found_characters] += self.error * (self.fn + flagged)
+        rows[:, found_characters] += self.error * (self.fn + flagged)
         return rows
 
     @classmethod

@@ -33,6 +33,12 @@ _SOURCE = "evaluate"
 _CORPUS_KEYS = ("positive", "blank", "unlabelled", "separator", "offsets")
 
 
+class _Evaluation(Run):
+    def __bool__(self) -> bool:
+        """So that `assert evaluate(...)` cannot pass on a red run."""
+        return self.passed
+
+
 def evaluate(
     detector: Callable[..., object],
     cases: Any,
@@ -146,4 +152,4 @@ def _evaluate(
         run = finish(writer, execute(plan, Runner(writer, supervisor, plan.own_cases), None, clock), spec)
         if not output:
             run.saved.forget_folder(member.target)
-        return Run(output, run.saved, run.judging)
+        return _Evaluation(output, run.saved, run.judging)

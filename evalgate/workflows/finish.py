@@ -47,10 +47,6 @@ class Run:
     def passed(self) -> bool:
         return self.report.passed
 
-    def __bool__(self) -> bool:
-        """So that `assert run` cannot pass on a red run. A shard has no verdict to deny."""
-        return self.is_shard or self.passed
-
     def assert_passed(self) -> None:
         """Raises an AssertionError with the line of each failed gate."""
         __tracebackhide__ = True

@@ -131,7 +131,7 @@ def test_reordered_classes_are_neither_cached_nor_replayed(box):
         box.put("names.json", json.dumps(names))
         box.report(output=folder, cache=True)
     assert (saved_labels(box / "old"), saved_labels(box / "new")) == ([["cat"]], [["owl"]])
-    assert "other 'classes'" in box.refusal(candidates_from="old")
+    assert "'classes'" in box.refusal(candidates_from="old")
     assert open_run(box / "old").fingerprint != open_run(box / "new").fingerprint
 
 

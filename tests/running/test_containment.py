@@ -15,7 +15,7 @@ from harness import SOME_CASES, errors_of, eventually, gate, is_running, yes_no
         ("ctypes.string_at(0)", "its process was killed by SIGSEGV"),
         ("signal.signal(signal.SIGTERM, signal.SIG_IGN); time.sleep(99)", "timed out after 1.5 s"),
         ("re.match('(x+)+y', 'x' * 99)", "timed out after 1.5 s"),
-        ("return 1", "unreadable answer: 1 is not"),
+        ("return 7", "threshold"),
         ("return True, 0.9", "(True, 0.9) is not"),
         ("return {'error': 'busy', 'message': 'try later'}", "reports an error"),
         ("return iter(str, None)", "yielded more than the limit"),

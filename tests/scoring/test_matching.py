@@ -87,5 +87,5 @@ def test_a_classifier_may_answer_with_the_name_of_the_clean_class(box):
         [said(f"c{at}", *pair) for at, pair in enumerate(pairs)], corpus={"path": "cases.jsonl", "positive": "spam"}
     )
     assert tp_fp_fn(box.report(output="out")) == tp_fp_fn(evalgate.analyze("out")) == (1, 0, 1)
-    report = box.project([said("a", True, "False"), said("b", False, "False")]).report()
+    report = box.project([said("a", True, "benign"), said("b", False, "benign")]).report()
     assert "Every case was flagged" in report.warnings[0]
