@@ -184,7 +184,7 @@ class Matcher:
         """A scanner's rule may be known without the folder that semgrep puts before it, or by a CWE or its alias."""
         parts = rule.split(".")
         short = [".".join(parts[start:]) for start in range(1, len(parts))] if self.reads_sarif else []
-        return short + [self._aliases[name] or name for name in found.cwe or ()]
+        return short + [known for name in found.cwe or () if (known := self._aliases[name] or _cwe(name))]
 
     def in_scope(self, found: Finding, scope: tuple[str, ...]) -> Finding | None:
         """The finding under the scope's name for it. One without a label may be of any."""

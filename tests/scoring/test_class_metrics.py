@@ -12,6 +12,7 @@ from sklearn import metrics as sk
 
 import evalgate
 from evalgate.metrics.averages import average_of
+from evalgate.metrics.record import Need
 from evalgate.metrics.registry import EXAMPLES, UnknownMetric, metric_named
 from evalgate.model.answers import ENCODER, Answer
 from evalgate.model.cases import Vocabulary
@@ -113,7 +114,7 @@ def test_only_the_best_findings_count_and_a_label_left_out_gives_no_second_guess
     scores = [{"label": label, "score": score} for label, score in (("b", 0.2), ("other", 0.5), ("a", 0.3))]
     pairs = [("a", scores), ("b", "b")]
     report = classified(pairs, {"top_1": {"min": "0%"}}, scoring={"ignore": ["other"]})
-    assert (report.metrics["accuracy"].value, report.metrics["top_1"].value) == (0.5, 1)
+    assert (report.metrics["accuracy"].value, report.metrics["top_1"].value) == (0.5, 0.5)
     assert echoed(pairs_as_cases(pairs), scoring={"top": 2}).counts.findings.to_dict() == {"tp": 2, "fp": 1, "fn": 0}
 
 
@@ -225,13 +226,19 @@ def test_class_metrics_against_a_baseline(box):
 
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_every_metric_is_within_its_range_and_prints_by_its_scale(box, name):
-    metric, route = metric_named(name), {"label": "a", "steps": ["x"]}
+    metric, route = metric_named(name), {"label": "a", "steps": ["x"], "start": 0, "end": 2}
     if metric.needs_baseline:
         assert "baseline" in refusal(echoed, yes_no(hits=1), {name: {"max": 0}})
         return
-    cases = [said(f"c{at}", [route] * (at % 2), [route | {"score": at / 9}] * (at % 3 > 0)) for at in range(9)]
+    cases = [
+        said(f"c{at}", [route] * (at % 2), [route | {"score": at / 9}] * (at % 3 > 0), rule="a") for at in range(9)
+    ]
+    keys = {"scoring": {"scope": "{rule}"}} if Need.SCOPE in metric.needs else {}
     cases = yes_no(hits=3, misses=1, alarms=1, quiet=2) if name in ("mcc", "balanced_accuracy") else cases
-    result = gate(echoed(cases, {name: {"min": 0}}), name)
+    result = gate(echoed(cases, {name: {"min": 0}}, **keys), name)
+    if Need.DECLARED_RULES in metric.needs:
+        assert (result.status, result.value) == ("fail", None)
+        return
     assert ("%" in result.detail) == metric.scale.is_percent and result.value >= metric.scale.lowest
     if metric.scale.has_interval:
         assert metric.scale.lowest <= result.ci_low < result.value < result.ci_high <= 1 or result.value == 1
