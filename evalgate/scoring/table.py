@@ -2,7 +2,7 @@
 
 import hashlib
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import repeat
@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from evalgate.model.answers import ANSWERS, ENCODER, RECORDS, Answer, Record
 from evalgate.model.cases import EXPECTED, Cases
 from evalgate.scoring.outcomes import NOT_RUN, Columns, Outcome, outcome_rows
+from evalgate.scoring.right_spans import has_shortcut, right_answer_key
 from evalgate.scoring.scopes import Scope
 from evalgate.scoring.tallies import Tallies, counts_of
 from evalgate.scoring.tasks import NO_CONTEXT, Context, ScoredCase, Task
@@ -143,16 +144,24 @@ def blocks_with_texts(cases: Cases, blocks: Blocks) -> Iterator[tuple[Indices, b
 
 def score(cases: Cases, blocks: Blocks, task: Task) -> Scores:
     scores, with_texts = Scores(cases, task), cases.vocabulary.has_spans or cases.has_tokens
+    right_answers: dict[Hashable, tuple[int, int]] = {}
+    takes_shortcut = has_shortcut(task)
     for block, data in blocks_with_texts(cases, blocks) if with_texts else blocks:
         records = RECORDS.decode_lines(data)
         pairs, which = distinct_pairs(scores, block, records, with_texts=with_texts)
         codes, tops, hashes = [], [], []
         for expected, answer, context in pairs:
-            case = task.score_case(EXPECTED.decode(expected), answer, context)
-            codes.append(scores.codes_of(case))
+            wanted, judged = EXPECTED.decode(expected), answer
+            key = right_answer_key(wanted, answer, context.text) if takes_shortcut else None
+            if not (code := right_answers.get(key)):
+                case = task.score_case(wanted, answer, context)
+                code, judged = scores.codes_of(case), case.answer
+                if key:
+                    right_answers[key] = code
+            codes.append(code)
             if task.layout or task.has_classes:
                 scores.note_order(answer)
-            tops.append(scores.top_score(case.answer))
+            tops.append(scores.top_score(judged))
             hashes.append(answer_hash(answer))
         scores.codes[block] = np.array(codes, np.int32)[which]
         scores.top_scores[block] = np.array(tops)[which]

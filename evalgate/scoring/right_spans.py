@@ -1,0 +1,31 @@
+"""Most answers with spans are exactly right, and then differ only in their labels and how much they cover."""
+
+from collections.abc import Hashable
+
+from evalgate.model.answers import Answer
+from evalgate.model.cases import Expected
+from evalgate.scoring.tasks import Task
+
+
+def has_shortcut(task: Task) -> bool:
+    matcher = task.matcher
+    is_plain = not (matcher.changes_findings or matcher.top or task.layout or task.scopes)
+    return is_plain and matcher.default_mode in ("span", "overlap")
+
+
+def right_answer_key(expected: Expected, answer: Answer, text: str | None) -> Hashable | None:
+    """Equal for answers that score alike. None unless it has just the expected spans, in order and apart."""
+    if text is None or answer.error is not None or type(expected) is not list or len(expected) != len(answer.findings):
+        return None
+    names: list[str | None] = []
+    covered, last_end = "", 0
+    for wanted, found in zip(expected, answer.findings, strict=True):
+        start, end = found.start, found.end
+        if (found.label, start, end) != (wanted.label, wanted.start, wanted.end) or start is None or end is None:
+            return None
+        if not last_end <= start < end or wanted.steps:
+            return None
+        names += found.label, found.signal
+        covered += text[start:end]
+        last_end = end
+    return len("".join(covered.split())), *names
