@@ -9,6 +9,7 @@ import msgspec
 import numpy as np
 
 from evalgate.corpus.notices import Notices
+from evalgate.model import contents
 from evalgate.model.cases import Cases, first_of_equals
 from evalgate.support import limits
 from evalgate.support.errors import DataFreeError, EvalgateError
@@ -27,6 +28,13 @@ class CaseBuilder:
         self.notes: dict[int, str] = {}
         self.file_names: dict[int, str] = {}
         self.known_failures: dict[int, str] = {}
+        self.known_findings: dict[int, list[tuple[str, str, int]]] = {}
+        self.named_rules: dict[int, tuple[str, ...]] = {}
+        self.origins: dict[int, str] = {}
+        self.first_without_text: str | None = None
+        """The name of the first binary file or folder."""
+        self.without_folders: list[str] = []
+        """The places of the cases whose staged path lacks their folders."""
         self.clean_label: str | None = None
         self.classes: tuple[str, ...] = ()
         self.has_tokens = False
@@ -57,6 +65,8 @@ class CaseBuilder:
         inputs: list[Any],
         expected: list[bytes],
         tags: list[bytes],
+        *,
+        are_files: bool = False,
     ) -> None:
         self._batch_starts.append(len(self))
         self._batch_places.append((place_prefix, lines))
@@ -69,6 +79,8 @@ class CaseBuilder:
         for row in [] if all_text else np.flatnonzero(lengths > 2 * limits.NESTING).tolist():
             if limits.nests_too_deep(inputs[row]):
                 raise limits.too_deep(self.place(len(self) + row))
+        if not (all_text or are_files) and contents.KEY.encode() in data:
+            self._refuse_reserved_key(inputs)
         keys = (
             inputs
             if all_text
@@ -101,7 +113,15 @@ class CaseBuilder:
             clean_label=self.clean_label,
             classes=self.classes,
             has_tokens=self.has_tokens,
+            named_rules=self.named_rules,
+            origins=self.origins,
+            known_findings=self.known_findings,
         )
+
+    def _refuse_reserved_key(self, inputs: list[Any]) -> None:
+        for index, value in enumerate(inputs, len(self)):
+            if isinstance(value, dict) and contents.KEY in value:
+                raise DataFreeError(f"{self.place(index)}: the key '{contents.KEY}' is evalgate's own. Rename it.")
 
     def _refuse_repeated_ids(self) -> None:
         if len(set(self.ids)) == len(self.ids):

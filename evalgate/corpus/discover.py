@@ -27,11 +27,11 @@ def discover(settings: CorpusSettings, folder: Path, place: str) -> tuple[list[C
         matched = False
         for file, is_named in _expand(pattern, folder):
             matched = True
-            if any(_excludes(rule, file) for rule in settings.exclude):
+            if is_excluded(file, settings):
                 continue
             hidden = not is_named and any(part.startswith(".") for part in Path(file.relative).parts)
-            is_paperwork = not is_named and _PAPERWORK.fullmatch(file.path.name)
-            is_readable = not is_paperwork if settings.format else format_suffix(file.path) in BY_SUFFIX
+            is_passed_over = not is_named and is_paperwork(file.path.name)
+            is_readable = not is_passed_over if settings.format else format_suffix(file.path) in BY_SUFFIX
             if settings.layout == "files" or (is_readable and not hidden):
                 found.setdefault(Path(os.path.normpath(file.path)), file)
             elif is_named:
@@ -41,10 +41,10 @@ def discover(settings: CorpusSettings, folder: Path, place: str) -> tuple[list[C
                     "Save or rename it as one of those, name its 'format', "
                     "or use 'layout: files' if the file is itself a case."
                 )
-            elif not hidden and not is_paperwork:
+            elif not hidden and not is_passed_over:
                 skipped.append(file.name)
         if not matched:
-            raise EvalgateError(f"{place}: corpus: no file matches '{pattern}'. {_hint(folder / pattern)}")
+            raise _no_match(pattern, folder, place)
     if not found:
         raise EvalgateError(
             f"{place}: corpus: no file of {some(settings.path)} is left to read. Check 'exclude', use a format "
@@ -52,6 +52,31 @@ def discover(settings: CorpusSettings, folder: Path, place: str) -> tuple[list[C
         )
     warnings = [f"Not read, as their format is not a corpus format: {some(skipped)}."] if skipped else []
     return list(found.values()), warnings
+
+
+def matches_of(pattern: str, folder: Path, place: str) -> list[Path]:
+    """What a path or glob names, without going into folders."""
+    if (folder / pattern).exists():
+        return [Path(pattern)]
+    if not (matches := sorted(glob.glob(pattern, root_dir=folder, recursive=True))):  # noqa: PTH207
+        raise _no_match(pattern, folder, place)
+    return list(map(Path, matches))
+
+
+def is_excluded(file: CorpusFile, settings: CorpusSettings) -> bool:
+    return any(_excludes(rule, file) for rule in settings.exclude)
+
+
+def is_litter(name: str) -> bool:
+    return _LITTER.fullmatch(name) is not None
+
+
+def is_paperwork(name: str) -> bool:
+    return _PAPERWORK.fullmatch(name) is not None
+
+
+def _no_match(pattern: str, folder: Path, place: str) -> EvalgateError:
+    return EvalgateError(f"{place}: corpus: no file matches '{pattern}'. {_hint(folder / pattern)}")
 
 
 def _hint(path: Path) -> str:

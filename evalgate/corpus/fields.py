@@ -21,7 +21,7 @@ def _listed(columns: Column | list[Column] | dict[str, Column] | None) -> list[C
 
 
 def named_columns(fields: Fields) -> list[Column]:
-    parts = (fields.id, fields.input, fields.expected, fields.tags, fields.note, fields.split)
+    parts = (fields.id, fields.input, fields.expected, fields.tags, fields.note, fields.split, fields.path)
     return [column for part in parts for column in _listed(part)]
 
 

@@ -1,110 +1,124 @@
 """`layout: files`: each file is a case, labelled by its top folder or by semgrep-style comments."""
 
-import re
-from pathlib import PurePosixPath
-from typing import NamedTuple
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
 
 from evalgate.corpus.builder import CaseBuilder
+from evalgate.corpus.case_files import file_input, leaves, note_bytes, read_bytes, stage
+from evalgate.corpus.comments import Comments
+from evalgate.corpus.companions import Companions
 from evalgate.corpus.labels import FALSE, TRUE, findings_json
+from evalgate.corpus.notices import Notice
 from evalgate.corpus.reader import CorpusFile
 from evalgate.model.cases import NO_TAGS, UNLABELLED
 from evalgate.model.settings import CorpusSettings
 from evalgate.support import limits
-from evalgate.support.errors import EvalgateError
+from evalgate.support.errors import DataFreeError, EvalgateError, plural, some
+from evalgate.support.memo import Memo
 from evalgate.support.text import read_text
 
 _FOLDERS = {"positive": TRUE, "negative": FALSE}
-_LABEL_WORD = re.compile("positive|negative", re.IGNORECASE)
-_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
-_KEYWORD = re.compile(r"\b(todoruleid|todook|ruleid|ok)[ \t]*:", re.IGNORECASE)
-_OPENER = re.compile(r"(?:(?:\{?/\*+|\(\*|<!--|\{#|//+!?|#+|--)|(?:^|(?<=\s))(?P<alone>[*']|;+|%+|!|REM))$")
-_WIDEST_GAP = 200
-_CLOSER = re.compile(r"\*/\}?|\*\)|-->|#\}")
-_RULE = re.compile(r"[\w./:@-]+")
+_NO_FINDINGS = b"[]"
+_LISTED_NAMES = 1000
 
 
-class _Comments(NamedTuple):
-    blanked: str
-    expected: list[dict[str, object]]
-    any_found: bool
-    todos: list[str]
-
-
-def read_files(files: list[CorpusFile], settings: CorpusSettings, builder: CaseBuilder) -> None:
+def read_files(files: list[CorpusFile], settings: CorpusSettings, builder: CaseBuilder) -> list[str]:
+    """Gives warnings."""
+    companions = Companions([file for file in files if not folder_label(file.relative)])
+    unlabelled: dict[int, str] = {}
+    perhaps_named: dict[int, list[str]] = {}
+    passed_over: list[str] = []
+    real_path = Memo[Path, str](os.path.realpath).__getitem__
     for file in files:
-        comments = _read_comments(file, settings)
-        path = PurePosixPath(file.relative)
-        expected = _FOLDERS.get(path.parts[0].lower()) if len(path.parts) > 1 else None
-        if expected == FALSE and comments.expected:
-            line = comments.expected[0]["line"]
-            raise EvalgateError(f"{file.name}:{line}: a finding is expected in a file under negative/. Move the file.")
-        if expected is None and not comments.any_found and not settings.unlabelled:
-            raise EvalgateError(
-                f"{file.name}:1: this file has no label. Put it under positive/ or negative/, give it a "
-                "'ruleid: RULE' or 'ok: RULE' comment, or leave it out with 'exclude'."
-            )
-        expected = expected or (findings_json(comments.expected) if comments.any_found else UNLABELLED)
-        builder.file_names[len(builder)] = _staged_name(path)
-        if comments.todos:
-            builder.known_failures[len(builder)] = "; ".join(comments.todos)
-        builder.add(f"{file.name}:", [1], [file.relative], [comments.blanked], [expected], [NO_TAGS])
-
-
-def _staged_name(path: PurePosixPath) -> str:
-    """Folders can be labels, so only the name is kept, or the path from a dot folder like .github."""
-    start = next((at for at, part in enumerate(path.parts) if part.startswith(".")), len(path.parts) - 1)
-    return _LABEL_WORD.sub("case", "/".join(path.parts[start:]))
-
-
-def text_without_labels(file: CorpusFile, settings: CorpusSettings) -> str:
-    return _read_comments(file, settings).blanked
-
-
-def _read_comments(file: CorpusFile, settings: CorpusSettings) -> _Comments:
-    name = file.name
-    text = read_text(file.path, name, settings.encoding, limits.RECORD_BYTES, newline="")
-    if not _KEYWORD.search(text):
-        return _Comments(text, [], False, [])
-    lines = _LINE.findall(text)
-    expected: list[dict[str, object]] = []
-    waiting: list[str] = []
-    todos, any_found = [], False
-    for number, line in enumerate(lines, 1):
-        keyword, rules, rest = _split_comment(line, f"{name}:{number}")
-        if not keyword or rest.strip():
-            expected += [{"label": rule, "line": number} for rule in waiting]
-            waiting = []
-        if keyword:
-            any_found, lines[number - 1] = any_found or bool(rules), rest
-            waiting += rules if keyword.endswith("ruleid") else []
-            todos += [f"{keyword} at line {number}: {', '.join(rules)}"] if keyword.startswith("todo") else []
-    if waiting:
-        raise EvalgateError(f"{name}:{len(lines)}: no line follows this comment. Put it above the line that it labels.")
-    return _Comments("".join(lines), expected, any_found, todos)
-
-
-def _split_comment(line: str, place: str) -> tuple[str, list[str], str]:
-    """The keyword and rules of a labelling comment, and the line without it."""
-    for keyword in _KEYWORD.finditer(line):
-        gap = len(line[max(0, keyword.start() - _WIDEST_GAP) : keyword.start()].rstrip(" \t"))
-        end = max(0, keyword.start() - _WIDEST_GAP) + gap
-        opener = _OPENER.search(line, max(0, end - _WIDEST_GAP), end)
-        # These also occur inside code, so they open a comment only at the start of a line.
-        if not opener or (opener["alone"] and line[: opener.start()].strip()):
+        if file.name in companions.names:
             continue
-        code, body = line[: opener.start()], line[keyword.end() :].rstrip("\r\n")
-        closer = _CLOSER.search(body)
-        rules = [rule.strip() for rule in body[: closer.start() if closer else None].split(",") if rule.strip()]
-        word = keyword[1].lower()
-        if not rules or not all(map(_RULE.fullmatch, rules)):
-            if code.strip() and word == "ok":
+        data = _content(file, settings)
+        value, comments = file_input(data, file.name, settings.encoding)
+        index, by_folder = len(builder), folder_label(file.relative)
+        named = comments.named or companions.rules_for(file)
+        _check(file, comments, by_folder, builder)
+        if not (by_folder or named or settings.unlabelled):
+            if companions.is_paired and not comments.perhaps_named:
+                passed_over.append(file.name)
                 continue
-            rules = []
-            if word != "ok":
-                raise EvalgateError(f"{place}: write '{word}: RULE, RULE' with nothing else in the comment.")
-        # A block comment that opens or closes on another line must stay whole.
-        opens_block = "*" in opener[0][1:] or opener[0] in ("<!--", "{#")
-        code += opener[0] if opens_block and not closer else ""
-        after = body[closer.end() if opens_block else closer.start() :] if closer else ""
-        return word, rules, (code + after).rstrip(" \t") + line[len(line.rstrip("\r\n")) :]
-    return "", [], line
+            unlabelled[index] = file.name
+        if leaves(file.path, real_path(file.path.parents[file.relative.count("/")])):
+            builder.notices.add(Notice("Links lead out of the corpus", file.name, "Put copies in their place.", "file"))
+        if not isinstance(value, str):
+            note_bytes(builder, data, file.name)
+        if comments.perhaps_named:
+            perhaps_named[index] = comments.perhaps_named
+        _note_comments(builder, index, comments, named)
+        stage(builder, index, file.relative, file.name, keep_paths=settings.keep_paths)
+        builder.origins[index] = file.name
+        expected = by_folder or (_NO_FINDINGS if named else UNLABELLED)
+        expected = findings_json(comments.expected) if comments.expected else expected
+        builder.add(f"{file.name}:", [1], [file.relative], [value], [expected], [NO_TAGS], are_files=True)
+    _settle_doubtful_names(builder, perhaps_named)
+    refuse_unlabelled(
+        [name for index, name in unlabelled.items() if builder.expected[index] == UNLABELLED],
+        "file",
+        "Put each under positive/ or negative/, give it a 'ruleid: RULE' or 'ok: RULE' comment",
+    )
+    if not len(builder):
+        raise DataFreeError(f"{files[0].name}: the corpus holds only rule files and paperwork. Add test files.")
+    if passed_over:
+        return [f"Not read, as they have no label comment and no rule file of their name: {some(passed_over, 20)}."]
+    return []
+
+
+def folder_label(relative: str) -> bytes | None:
+    top, below, _ = relative.partition("/")
+    return _FOLDERS.get(top.lower()) if below else None
+
+
+def refuse_unlabelled(names: list[str], noun: str, cure: str) -> None:
+    if names:
+        others = f", nor have {plural(len(names) - 1, 'other')}: {some(names[1:], _LISTED_NAMES)}" if names[1:] else ""
+        raise DataFreeError(f"{names[0]}:1: this {noun} has no label{others}. {cure}, or leave it out with 'exclude'.")
+
+
+def input_without_labels(file: CorpusFile, settings: CorpusSettings) -> Any:
+    return file_input(_content(file, settings), file.name, settings.encoding)[0]
+
+
+def _content(file: CorpusFile, settings: CorpusSettings) -> bytes:
+    """Gzipped text is unpacked. Any other archive is a binary file."""
+    data = read_bytes(file.path, file.name)
+    if file.path.suffix.lower() == ".gz":
+        with suppress(DataFreeError):
+            text = read_text(file.path, file.name, settings.encoding, limits.RECORD_BYTES, newline="")
+            return data if "\0" in text else text.encode(settings.encoding or "utf-8")
+    return data
+
+
+def _check(file: CorpusFile, comments: Comments, by_folder: bytes | None, builder: CaseBuilder) -> None:
+    for line, fault in comments.faults:
+        raise DataFreeError(f"{file.name}:{line}: {fault}")
+    if by_folder == FALSE and comments.expected:
+        line = comments.expected[0]["line"]
+        raise EvalgateError(f"{file.name}:{line}: a finding is expected in a file under negative/. Move the file.")
+    for line in comments.idle:
+        cure = "Write only rules after the keyword."
+        builder.notices.add(Notice("Comments that name no rule label nothing", f"{file.name}:{line}", cure, "comment"))
+
+
+def _note_comments(builder: CaseBuilder, index: int, comments: Comments, named: list[str]) -> None:
+    if named:
+        builder.named_rules[index] = tuple(sorted(set(named)))
+    if comments.todos:
+        builder.known_failures[index] = "; ".join(comments.todos)
+    if comments.known_findings:
+        builder.known_findings[index] = comments.known_findings
+
+
+def _settle_doubtful_names(builder: CaseBuilder, perhaps_named: dict[int, list[str]]) -> None:
+    """`ok: weak hash` names a rule if another comment surely does. `ok: this was reviewed` does not."""
+    known = set[str]().union(*builder.named_rules.values())
+    for index, names in perhaps_named.items():
+        if rules := known.intersection(names):
+            builder.named_rules[index] = tuple(sorted(rules.union(builder.named_rules.get(index, ()))))
+            if builder.expected[index] == UNLABELLED:
+                builder.expected[index] = _NO_FINDINGS

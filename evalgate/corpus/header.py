@@ -17,6 +17,11 @@ def needs_header(settings: CorpusSettings) -> bool:
     return any(isinstance(column, str) for column in required_columns(settings))
 
 
+def is_comment(first_row: str, settings: CorpusSettings) -> bool:
+    """Only in a table of files: elsewhere a text may well start with a hashtag."""
+    return bool(settings.fields.file) and first_row.lstrip('"').startswith("#")
+
+
 def find_header(candidates: Sequence[Row], name: str, settings: CorpusSettings, cure: str) -> Row:
     required = required_columns(settings)
     wanted = {folded(column) for column in required if isinstance(column, str)}

@@ -11,6 +11,7 @@ from evalgate.corpus.class_labels import label_reader
 from evalgate.corpus.class_names import read_class_names
 from evalgate.corpus.discover import discover
 from evalgate.corpus.files import read_files
+from evalgate.corpus.folders import read_folders
 from evalgate.corpus.records import read_records
 from evalgate.corpus.routing import refuse_routing_by_label
 from evalgate.corpus.sources import Source, file_sources
@@ -26,16 +27,23 @@ class Corpus(NamedTuple):
     cases: Cases
     reserved: Indices
     warnings: list[str]
+    first_without_text: str | None = None
+    """The name of the first case that is a binary file or a folder."""
 
 
 def load_corpus(spec: Spec, folder: Path) -> Corpus:
+    if spec.corpus.layout == "folders":
+        builder = CaseBuilder()
+        with withholding_data(spec.corpus.path, spec.redact):
+            read_folders(spec.corpus, folder, spec.at(spec.corpus.line), builder)
+            return _finish(builder, spec)
     files, warnings = discover(spec.corpus, folder, spec.at(spec.corpus.line))
     refuse_sheet_without_workbook(files, spec.corpus)
     if spec.corpus.layout == "files":
         builder = CaseBuilder()
         with withholding_data([file.name for file in files], spec.redact):
-            read_files(files, spec.corpus, builder)
-            corpus = _finish(builder)
+            warnings += read_files(files, spec.corpus, builder)
+            corpus = _finish(builder, spec)
     else:
         names = [file.name for file in files]
         with withholding_data(names, spec.redact):
@@ -49,7 +57,7 @@ def load_sources(sources: Iterable[Source], names: list[str], spec: Spec, folder
     builder.classes = read_class_names(spec, folder)
     with withholding_data(names, spec.redact):
         read_records(sources, spec, label_reader(spec, builder.classes), builder)
-        corpus = _finish(builder)
+        corpus = _finish(builder, spec)
     unused = [name for name in builder.classes if name not in corpus.cases.vocabulary.labels]
     name_tags = builder.has_tokens and any(map(is_tag, builder.classes))
     if unused and spec.corpus.positive is None and not name_tags:
@@ -60,7 +68,7 @@ def load_sources(sources: Iterable[Source], names: list[str], spec: Spec, folder
     return corpus
 
 
-def _finish(builder: CaseBuilder) -> Corpus:
+def _finish(builder: CaseBuilder, spec: Spec) -> Corpus:
     warnings = builder.notices.warnings()
     cases = builder.finish()
     if cases.vocabulary.has_steps and "depth" not in cases.tag_values:
@@ -73,7 +81,13 @@ def _finish(builder: CaseBuilder) -> Corpus:
             f"In {plural(len(overlong), 'case')} an expected span ends past the text, first at "
             f"{builder.place(overlong[0])}. Offsets count characters, not bytes, unless 'offsets' says so."
         )
-    return Corpus(cases, np.array(builder.reserved, np.int64), warnings)
+    members = spec.detector.members + (spec.validator.members if spec.validator else [])
+    if (moved := builder.without_folders) and any(member.argv for member in members):
+        warnings.append(
+            f"The folders of {plural(len(moved), 'file')} are dropped in staging, first at {moved[0]}, so a rule or "
+            "an exclusion on a path goes untested. Set 'keep_paths: true' unless the folders give labels away."
+        )
+    return Corpus(cases, np.array(builder.reserved, np.int64), warnings, builder.first_without_text)
 
 
 def _tag_depths(builder: CaseBuilder, cases: Cases) -> None:

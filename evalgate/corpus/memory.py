@@ -27,6 +27,8 @@ def load_from_memory(cases: Any, spec: Spec) -> tuple[Corpus, Callable[[int], An
     refuse_routing_by_label(spec, [])
     if spec.corpus.format:
         raise EvalgateError(f"{_NAME}: 'format' is for files. Name the export in a spec, and use evalgate.run.")
+    if spec.corpus.fields.file:
+        raise EvalgateError(f"{_NAME}: 'fields.file' is relative to a table. Name one in a spec, and use evalgate.run.")
     inputs: list[Any] = []
     frame_rows = _frame_rows(cases)
     rows = _mappings(cases) if frame_rows is None else frame_rows

@@ -9,12 +9,14 @@ import msgspec
 from evalgate.corpus.builder import SORTED_ENCODER
 from evalgate.corpus.discover import discover
 from evalgate.corpus.fields import folded
-from evalgate.corpus.files import text_without_labels
+from evalgate.corpus.files import input_without_labels
+from evalgate.corpus.folders import case_folders, read_folder
 from evalgate.corpus.formats import BY_SUFFIX
 from evalgate.corpus.notices import Notices
 from evalgate.corpus.reader import CorpusFile, format_suffix
 from evalgate.corpus.sources import file_sources
 from evalgate.model.cases import Cases
+from evalgate.model.contents import is_binary, is_folder
 from evalgate.model.settings import CorpusSettings, Fields
 from evalgate.support.errors import EvalgateError
 from evalgate.support.text import read_blocks
@@ -48,6 +50,8 @@ def find_overlaps(cases: Cases, settings: CorpusSettings, training: Path, field:
 
 def _loose_key(value: Any) -> int:
     def loosened(part: Any) -> Any:
+        if is_binary(part) or is_folder(part):
+            return part
         if isinstance(part, dict):
             return {key: loosened(item) for key, item in part.items()}
         if isinstance(part, list):
@@ -66,12 +70,18 @@ def _training_inputs(path: Path, corpus: CorpusSettings, field: str | None) -> I
             yield from ((f"{path}:{first + at}", line) for at, line in enumerate(block.split("\n")) if line.strip())
         return
     layout = corpus.layout if path.is_dir() else "records"
+    if corpus.fields.file:
+        layout, field = ("files", field) if path.is_dir() else ("records", field or "input")
     fields = Fields(input=(int(field) if field.isdecimal() else field) if field else corpus.fields.input, expected={})
     if named_format:
         fields = msgspec.structs.replace(fields, expected=corpus.fields.expected)
     settings = msgspec.structs.replace(
         corpus, path=(str(path),), exclude=(), layout=layout, fields=fields, unlabelled=True, format=named_format
     )
+    if layout == "folders":
+        folders = case_folders(settings, Path(), "--against")
+        yield from ((folder.name, read_folder(folder, settings, Notices())) for folder in folders)
+        return
     for file in discover(settings, Path(), "--against")[0]:
         try:
             yield from _inputs_of(file, settings)
@@ -81,7 +91,7 @@ def _training_inputs(path: Path, corpus: CorpusSettings, field: str | None) -> I
 
 def _inputs_of(file: CorpusFile, settings: CorpusSettings) -> Iterator[tuple[str, Any]]:
     if settings.layout == "files":
-        yield file.name, text_without_labels(file, settings)
+        yield file.name, input_without_labels(file, settings)
         return
     for records in next(file_sources([file], settings)).records(Notices()):
         for row, value in enumerate(records.inputs(settings.fields)):

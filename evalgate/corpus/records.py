@@ -12,17 +12,20 @@ from evalgate.corpus.entities import join_entities
 from evalgate.corpus.exports import fill_short_export, refuse_unnamed_export
 from evalgate.corpus.fields import MISSING, Records, folded, label_column, named_columns
 from evalgate.corpus.labels import BadLabel, LabelReader
+from evalgate.corpus.listed_files import ListedFiles, stage_at_given_path
 from evalgate.corpus.sources import Source
 from evalgate.corpus.spans import SpanSettler
 from evalgate.corpus.tag_lists import TagLists
 from evalgate.model.cases import NO_TAGS
 from evalgate.model.settings import Column, Spec
 from evalgate.support.errors import DataFreeError, EvalgateError, brief, suggest
+from evalgate.support.jsontext import Batch
 from evalgate.support.memo import Memo
 from evalgate.support.yamltext import as_text
 
 _RESERVED_SPLITS = ("reserved", "holdout")
 _MEMO_ENTRIES = 50_000
+_FILES_AT_ONCE = 64
 _SUGGESTED_KEYS = 1000
 _SPAN_END = re.compile(rb'"end":(\d+)')
 
@@ -65,6 +68,7 @@ class _SourceReader:
         self.tag_lists = tag_lists
         self.spans = SpanSettler(settings.offsets, builder.notices, redact=spec.redact)
         self.first_index = len(builder)
+        self.listed = ListedFiles(source.file, settings, builder) if source.file and self.fields.file else None
         self.own_tags: dict[str, str] = {}
         self.label_name = label_column(settings.fields) or "expected"
         is_cell = source.values.are_cells
@@ -80,17 +84,24 @@ class _SourceReader:
         if self.source.file_tag is not None and sum(map(len, opening)) > 1:
             self.own_tags = {"file": self.source.file_tag}
         for records in chain(opening, batches):
-            self.add(records)
+            for part in _in_small_batches(records) if self.listed else [records]:
+                self.add(part)
 
     def add(self, records: Records) -> None:
         start = len(self.builder)
         if self.settings.format is None:
             refuse_unnamed_export(records, self.fields, self.builder.notices)
-        inputs = records.inputs(self.fields)
+        if self.listed:
+            inputs = self.listed.inputs(records, self.ids(records), self.tags(records))
+        else:
+            inputs = records.inputs(self.fields)
         if not self.source.values.are_cells:
             self.seen.keys.update(islice(records.keys, _SUGGESTED_KEYS - len(self.seen.keys)))
         ids, expected = self.ids(records), self.expected(records, inputs)
-        self.builder.add(records.place_prefix, records.lines, ids, inputs, expected, self.tags(records))
+        tags, are_files = self.tags(records), self.listed is not None
+        self.builder.add(records.place_prefix, records.lines, ids, inputs, expected, tags, are_files=are_files)
+        for row, path in self.given(records, self.fields.path) if self.fields.path else ():
+            stage_at_given_path(self.builder, records, row, start + row, path)
         self.note_long_spans(start, inputs)
         for row, note in self.given(records, self.fields.note or "note"):
             self.builder.notes[start + row] = as_text(note)
@@ -213,6 +224,13 @@ class _SourceReader:
             raise records.refuse(
                 row_of(first_unread), str(error).replace("'expected'", f"'{self.label_name}'"), error.cure
             ) from None
+
+
+def _in_small_batches(records: Records) -> Iterator[Records]:
+    """A short row may list a large file."""
+    for start in range(0, len(records), _FILES_AT_ONCE):
+        rows = slice(start, start + _FILES_AT_ONCE)
+        yield Records(Batch(records.records[rows], records.lines[rows]), records.place_prefix)
 
 
 def _tags_as_written(tags: Any) -> Any:

@@ -6,7 +6,7 @@ from itertools import chain, islice, repeat
 from typing import TYPE_CHECKING, Any
 
 from evalgate.corpus.fields import required_columns
-from evalgate.corpus.header import HEADER_ROWS, below_header, find_header, needs_header, place_columns
+from evalgate.corpus.header import HEADER_ROWS, below_header, find_header, is_comment, needs_header, place_columns
 from evalgate.corpus.rows import Row
 from evalgate.corpus.sheet_survey import NO_VALUE, RECALCULATE, Survey, Unreadable, column_letters, unreadable
 from evalgate.model.settings import CorpusSettings
@@ -33,7 +33,7 @@ def _text(value: Any) -> str:
 
 class Sheet:
     def __init__(self, cells: "CalamineSheet", survey: Survey, name: str, settings: CorpusSettings) -> None:
-        self.cells, self.survey, self.name = cells, survey, name
+        self.cells, self.survey, self.name, self.settings = cells, survey, name, settings
         self.filled = self.filled_rows()
         self.head = list(islice(self.filled, HEADER_ROWS))
         if not self.head:
@@ -60,7 +60,7 @@ class Sheet:
             cells += [""] * (self.survey.width - len(cells))
             for at, cell in self.survey.corrections.get(line, {}).items():
                 cells[at] = cell
-            if any(map(str.strip, cells)):
+            if any(map(str.strip, cells)) and not (line == 1 and is_comment(cells[0], self.settings)):
                 yield Row(line, cells, [])
 
     def rows(self) -> Iterator[Row]:

@@ -22,6 +22,7 @@ class Source(NamedTuple):
     id_prefix: str
     file_tag: str | None = None
     cure_if_empty: str = "Add some."
+    file: CorpusFile | None = None
 
     def records(self, notices: Notices) -> Iterator[Records]:
         for batch in self.batches:
@@ -43,4 +44,5 @@ def file_sources(files: list[CorpusFile], settings: CorpusSettings) -> Iterator[
             id_prefix=name if namesakes[name] == 1 else file.name,
             file_tag=name[: name.lower().rindex(format_suffix(file.path))],
             cure_if_empty="Add some, or leave it out with 'exclude'.",
+            file=file,
         )

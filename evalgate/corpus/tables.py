@@ -7,7 +7,15 @@ from itertools import chain, islice
 
 from evalgate.corpus.fields import folded, label_column, required_columns
 from evalgate.corpus.file_kinds import refuse_other_kind
-from evalgate.corpus.header import HEADER_ROWS, below_header, find_header, in_batches, needs_header, place_columns
+from evalgate.corpus.header import (
+    HEADER_ROWS,
+    below_header,
+    find_header,
+    in_batches,
+    is_comment,
+    needs_header,
+    place_columns,
+)
 from evalgate.corpus.labels import BOOLEANS
 from evalgate.corpus.reader import CorpusFile, Format, ValueStyle, format_suffix
 from evalgate.corpus.rows import Row, RowReader
@@ -32,6 +40,8 @@ def _opened(file: CorpusFile, settings: CorpusSettings) -> "_Table | None":
     blocks = read_blocks(file.path, file.name, settings.encoding, newline="")
     lines = chain.from_iterable(io.StringIO(block, newline="") for _, block in blocks)
     head = list(islice(lines, HEADER_ROWS))
+    if head and is_comment(head[0], settings):
+        head[0] = "\n"
     return _Table(file, settings, head, lines) if any(map(str.strip, head)) else None
 
 

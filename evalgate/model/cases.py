@@ -60,7 +60,7 @@ class Cases:
     """For each case, the first case that has its input."""
     notes: dict[int, str] = field(default_factory=dict)
     file_names: dict[int, str] = field(default_factory=dict)
-    """For `layout: files`: the path under which a detector may see the case."""
+    """The relative path at which a detector may see the case."""
     known_failures: dict[int, str] = field(default_factory=dict)
     """Those that the corpus itself declares, in comments."""
     redacted: bool = False
@@ -80,6 +80,8 @@ class Cases:
     """The rules that a file's comments name, as expected or as `ok`."""
     origins: dict[int, str] = field(default_factory=dict)
     """The file or folder that a case's input is, from the spec's folder."""
+    known_findings: dict[int, list[tuple[str, str, int]]] = field(default_factory=dict)
+    """What `todoruleid` and `todook` cover: "missed" or "false", the label and the line."""
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -212,6 +214,7 @@ class Cases:
             renumbered(self.outlines),
             renumbered(self.named_rules),
             renumbered(self.origins),
+            renumbered(self.known_findings),
         )
 
 

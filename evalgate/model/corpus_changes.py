@@ -47,7 +47,8 @@ def align(here: Cases, there: Cases) -> Alignment:
             line, other_line = (
                 (line, redacted_input(other_line)) if here.redacted else (redacted_input(line), other_line)
             )
-        if line != other_line and _input_key(line) != _input_key(other_line):
+        is_moved = here.file_names.get(index) != there.file_names.get(other)
+        if is_moved or (line != other_line and _input_key(line) != _input_key(other_line)):
             other_input.append(here.ids[index])
         elif here.expected[index] != there.expected[other] and (
             label_key(here.expected[index]) != label_key(there.expected[other])
@@ -71,6 +72,9 @@ def edited_since(earlier: Cases, now: Cases) -> list[str]:
                 _input_key(line),
                 label_key(cases.expected[index]),
                 tags,
+                cases.file_names.get(index),
+                cases.named_rules.get(index),
+                cases.known_findings.get(index),
             ]
             found.append(sha256(msgspec.json.encode(parts)))
         return found

@@ -1,5 +1,6 @@
 """A validated spec."""
 
+import re
 from fractions import Fraction
 from typing import Any, Literal
 
@@ -9,6 +10,7 @@ from evalgate.model.detector_settings import Stage
 from evalgate.model.offsets import Unit
 
 Column = str | int
+PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
 TaskName = Literal["detection", "ranking", "classification"]
 
 
@@ -23,13 +25,31 @@ class Fields(msgspec.Struct, frozen=True):
     split: Column | None = None
     finding: dict[str, str] | None = None
     """Our name for a key of an expected finding: the corpus's name for it."""
+    file: Column | None = None
+    """A column or a template. With it, `input` holds the columns that the file's path is made from."""
+    path: Column | None = None
+
+    @property
+    def file_placeholders(self) -> list[str]:
+        return PLACEHOLDER.findall(self.file) if isinstance(self.file, str) else []
+
+    def column_of(self, placeholder: str) -> Column | None:
+        """The column that holds the id or this tag. None if `tags` lists the tags, and not this one."""
+        if placeholder == "id":
+            return self.id or "id"
+        if isinstance(self.tags, dict):
+            return self.tags.get(placeholder)
+        if isinstance(self.tags, list):
+            return next((column for column in self.tags if str(column) == placeholder), None)
+        return self.tags or "tags"
 
 
 class CorpusSettings(msgspec.Struct, frozen=True):
     path: tuple[str, ...]
     fields: Fields = Fields()
     exclude: tuple[str, ...] = ()
-    layout: Literal["records", "files"] = "records"
+    layout: Literal["records", "files", "folders"] = "records"
+    keep_paths: bool = False
     positive: str | None = None
     unlabelled: bool = False
     encoding: str | None = None

@@ -17,10 +17,11 @@ from evalgate.spec.schema import validate
 from evalgate.spec.section import Section
 from evalgate.spec.stages import read_stage
 from evalgate.support import limits
-from evalgate.support.errors import EvalgateError
+from evalgate.support.errors import EvalgateError, suggest
 from evalgate.support.yamltext import Items, Mapping, as_text, load_documents
 
-_FILES_LAYOUT_KEYS = {"path", "layout", "exclude", "encoding", "unlabelled"}
+_FOLDERS_LAYOUT_KEYS = {"path", "layout", "exclude", "unlabelled", "keep_paths"}
+_LAYOUT_KEYS = {"files": _FOLDERS_LAYOUT_KEYS | {"encoding"}, "folders": _FOLDERS_LAYOUT_KEYS}
 
 
 def load_spec(path: Path, source: str | None = None) -> Spec:
@@ -77,8 +78,8 @@ def _corpus(top: Section) -> CorpusSettings:
     section = top.child("corpus")
     if not isinstance(section.values, dict):
         return CorpusSettings(tuple(top.listed("corpus")), line=section.line)
-    if section.values.get("layout") == "files":
-        section.allow_only(_FILES_LAYOUT_KEYS, "'layout: files'")
+    if (layout := section.values.get("layout")) in _LAYOUT_KEYS:
+        section.allow_only(_LAYOUT_KEYS[layout], f"'layout: {layout}'")
     if "positive" in section and "separator" in section:
         section.lint("separator", "'positive' reads yes or no, and 'separator' labels. Keep one.")
     if top.values.get("task") == "classification":
@@ -96,6 +97,10 @@ def _corpus(top: Section) -> CorpusSettings:
     if corpus.format and isinstance(corpus.fields.expected, dict):
         section.lint("format", f"'format: {corpus.format}' has no row for each entity. Remove 'fields.expected'.")
     _check_label_is_no_input(corpus.fields, section.child("fields", "corpus"))
+    if corpus.fields.file:
+        corpus = msgspec.structs.replace(corpus, fields=_file_fields(corpus, section.child("fields", "corpus")))
+    elif corpus.keep_paths and corpus.layout == "records" and not corpus.fields.path:
+        section.lint("keep_paths", "'keep_paths' is for cases that are files. For others, set 'fields.path'.")
     try:
         io.TextIOWrapper(io.BytesIO(), codecs.lookup(corpus.encoding or "utf-8").name)
     except LookupError:
@@ -104,11 +109,27 @@ def _corpus(top: Section) -> CorpusSettings:
     return corpus
 
 
+def _file_fields(corpus: CorpusSettings, section: Section) -> Fields:
+    fields = corpus.fields
+    if "input" in section:
+        section.lint("input", "'file' and 'input' both say what the input is. Keep one.")
+    if corpus.format:
+        section.lint("file", f"'format: {corpus.format}' holds its own inputs. Remove 'fields.file'.")
+    columns = []
+    for name in fields.file_placeholders:
+        if column := fields.column_of(name):
+            columns.append(column)
+        else:
+            known = ["id", *map(str, fields.tags if isinstance(fields.tags, list | dict) else ())]
+            section.lint("file", f"'file' names {{{name}}}, which is no tag in 'fields.tags'. {suggest(name, known)}")
+    return msgspec.structs.replace(fields, input=columns or fields.file)
+
+
 def _check_classes_can_be_read(section: Section) -> None:
     if "positive" in section:
         section.lint("positive", "'positive' reads yes or no, and 'task: classification' classes. Keep one.")
-    if section.values.get("layout") == "files":
-        problem = "'layout: files' labels lines, or a file as yes or no, so it gives no classes."
+    if (layout := section.values.get("layout")) in _LAYOUT_KEYS:
+        problem = f"'layout: {layout}' labels lines, or a case as yes or no, so it gives no classes."
         section.lint("layout", f"{problem} Remove 'task: classification', or list the cases in a table.")
 
 

@@ -34,11 +34,20 @@ class _Case(msgspec.Struct, omit_defaults=True, gc=False):
     outline: str | None = None
     named_rules: tuple[str, ...] | None = None
     origin: str | None = None
+    known_findings: list[tuple[str, str, int]] | None = None
 
 
 def _sparse_columns(cases: Cases) -> list[dict[int, Any]]:
     """In the order of the last fields of _Case."""
-    return [cases.notes, cases.file_names, cases.known_failures, cases.outlines, cases.named_rules, cases.origins]
+    return [
+        cases.notes,
+        cases.file_names,
+        cases.known_failures,
+        cases.outlines,
+        cases.named_rules,
+        cases.origins,
+        cases.known_findings,
+    ]
 
 
 def _case_blocks(cases: Cases, outlines: dict[int, str]) -> Iterator[bytes]:

@@ -7,9 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from evalgate.corpus.case_files import read_bytes
+from evalgate.corpus.companions import may_hold_rules, rule_ids
 from evalgate.corpus.discover import discover
 from evalgate.corpus.load import Corpus, load_corpus
 from evalgate.corpus.routing import routing_warnings
+from evalgate.detectors.registry import KINDS
 from evalgate.model.cases import Cases
 from evalgate.model.settings import Spec
 from evalgate.store.revealed import read_revealed, reveal_key
@@ -33,7 +36,9 @@ def select(spec: Spec, spec_path: Path, *, reserved: bool, may_be_empty: bool = 
 def select_from(
     loaded: Corpus, spec: Spec, spec_path: Path, *, reserved: bool, may_be_empty: bool = False
 ) -> Selection:
-    corpus, marked, warnings = loaded
+    corpus, marked, warnings, first_without_text = loaded
+    if first_without_text:
+        _refuse_models(spec, first_without_text)
     revealed = read_revealed(spec_path) if len(marked) else set()
     is_reserved = np.zeros(len(corpus), bool)
     is_reserved[[index for index in marked.tolist() if reveal_key(corpus, index) not in revealed]] = True
@@ -57,7 +62,35 @@ def select_from(
     return Selection(cases, corpus, formerly, warnings)
 
 
-def own_files_of(spec: Spec, spec_path: Path) -> frozenset[str]:
-    """The spec and the corpus, which are no part of a detector's fingerprint."""
-    corpus, _ = discover(spec.corpus, spec_path.parent, spec.at(spec.corpus.line))
-    return frozenset([spec_path.name, *(os.path.relpath(file.path, spec_path.parent) for file in corpus)])
+def _refuse_models(spec: Spec, name: str) -> None:
+    for stage in filter(None, (spec.detector, spec.validator)):
+        if any(KINDS[member.kind].is_model for member in stage.members):
+            raise EvalgateError(
+                f"{spec.at(stage.line)}: a model reads only text, and {name} is a binary file or a folder. "
+                "Leave it out, or set the corpus's 'encoding' if it is text."
+            )
+
+
+def own_files_of(spec: Spec, spec_path: Path, corpus: Cases | None = None) -> frozenset[str]:
+    """The spec and the corpus, which are no part of a detector's fingerprint. `corpus` saves loading it again."""
+    folder, settings = spec_path.parent, spec.corpus
+    own = {spec_path.name}
+    if settings.layout == "records":
+        tables, _ = discover(settings, folder, spec.at(settings.line))
+        own |= {os.path.relpath(table.path, folder) for table in tables}
+    if settings.layout != "records" or settings.fields.file:
+        origins = (corpus or load_corpus(spec, folder).cases).origins.values()
+        cases = {os.path.relpath(folder / name, folder) for name in origins} - _named_by_stages(spec, folder)
+        own |= {name for name in cases if not _holds_rules(folder / name)}
+    return frozenset(own)
+
+
+def _named_by_stages(spec: Spec, folder: Path) -> set[str]:
+    """A case that is also a detector's configuration decides the answers of the other cases."""
+    members = spec.detector.members + (spec.validator.members if spec.validator else [])
+    words = (word.rpartition("=")[2] for member in members for word in (*member.argv, *member.sources))
+    return {os.path.relpath(folder / word, folder) for word in words}
+
+
+def _holds_rules(path: Path) -> bool:
+    return may_hold_rules(path.name) and path.is_file() and bool(rule_ids(read_bytes(path, path.name)))

@@ -34,7 +34,7 @@ def test_folders_label_files_and_never_reach_the_staged_name(box):
     [
         ("f.py", "x\n", "c/f.py:1: this file has no label"),
         ("f.py", "x\n# ruleid: a\n", "c/f.py:2: no line follows"),
-        ("f.py", "# ruleid: a because of x\nx\n", "c/f.py:1: write 'ruleid: RULE"),
+        ("f.py", "# ruleid: a (because of x)\nx\n", "c/f.py:1: write 'ruleid: RULE"),
         ("negative/f.py", "# ruleid: a\nx\n", "under negative/"),
     ],
 )
