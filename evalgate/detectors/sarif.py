@@ -51,6 +51,8 @@ class Log(NamedTuple):
     listings: list[Listing]
     versions: dict[str, str]
     """By the name of the tool."""
+    rules: dict[str, list[str]]
+    """Each declared rule's id, with its CWE tags."""
 
 
 def findings_of_one_file(output: bytes, content: bytes, exit_code: int) -> list[Finding]:
@@ -82,7 +84,7 @@ def read_log(output: bytes, exit_code: int) -> Log:
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
         shown = brief(output[:200].decode(errors="replace"))
         raise CaseError(f"the output is not SARIF (exit code {exit_code}): {shown}") from None
-    log = Log([], [], [], {})
+    log = Log([], [], [], {}, {})
     try:
         if not document["runs"]:
             raise CaseError("the SARIF holds no run")
@@ -102,6 +104,11 @@ def _is_finding(result: dict[str, Any]) -> bool:
     return result.get("kind") not in _NOT_FINDINGS and result.get("baselineState") != "absent"
 
 
+def _weaknesses(*owners: dict[str, Any]) -> list[str]:
+    tags = [tag for owner in owners for tag in owner.get("properties", {}).get("tags") or ()]
+    return list(dict.fromkeys(f"CWE-{number[1]}" for tag in tags if (number := _CWE.search(tag))))
+
+
 class _Run:
     def __init__(self, run: dict[str, Any]) -> None:
         self.run = run
@@ -119,6 +126,7 @@ class _Run:
     def add_to(self, log: Log) -> None:
         log.problems.extend(self.problems())
         log.listings.append(self.listing())
+        log.rules.update({str(name): _weaknesses(rule) for name, rule in self.rules.items() if name})
         if name := self.driver.get("name"):
             log.versions[name] = str(self.driver.get("semanticVersion") or self.driver.get("version") or "(no version)")
         if self.run.get("results") is None:
@@ -180,14 +188,12 @@ class _Run:
 
     def finding(self, result: dict[str, Any], region: dict[str, Any]) -> Finding:
         rule = self.rule(result)
-        tags = [tag for owner in (rule, result) for tag in owner.get("properties", {}).get("tags") or ()]
-        weaknesses = dict.fromkeys(f"CWE-{number[1]}" for tag in tags if (number := _CWE.search(tag)))
         fields = {
             "label": rule.get("id") or None,
             "line": region.get("startLine"),
             "level": result.get("level") or rule.get("defaultConfiguration", {}).get("level", "warning"),
             "message": result.get("message", {}).get("text"),
-            "cwe": list(weaknesses) or None,
+            "cwe": _weaknesses(rule, result) or None,
         }
         return msgspec.convert(fields, Finding)
 
@@ -226,6 +232,7 @@ class Text:
             else:
                 return result.finding
         except (IndexError, TypeError, ValueError):
-            # A region outside the file still has its line; a span match will say that it lacks offsets.
+            # A region outside the file, or in one that is not UTF-8, still has its line;
+            # a span match will say that it lacks offsets.
             return result.finding
         return msgspec.structs.replace(result.finding, line=line, start=start, end=max(start, end))
