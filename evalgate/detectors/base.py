@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 import msgspec
@@ -66,21 +66,6 @@ def joined(answers: list[Answer]) -> Answer:
     findings = [found for answer in answers for found in answer.findings]
     whole = chosen(findings, [found for answer in answers for found in answer.all_candidates()])
     return msgspec.structs.replace(whole, better_unit=next(filter(None, (each.better_unit for each in answers)), None))
-
-
-def as_bytes(value: Any) -> bytes:
-    """An input as a process receives it: text as it is, all else as JSON."""
-    return value.encode() if isinstance(value, str) else msgspec.json.encode(value)
-
-
-def write_case_file(folder: Path, data: bytes, file_name: str | None, suffix: str | None) -> Path:
-    name = file_name or "case"
-    if suffix and not PurePosixPath(name).suffix:
-        name += suffix if "." in suffix else f".{suffix}"
-    path = folder / name
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(data)
-    return path
 
 
 def raw_output(output: bytes) -> Exchange:

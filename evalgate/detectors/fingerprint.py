@@ -3,11 +3,12 @@
 import glob
 import os
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 
 import msgspec
 
-from evalgate.detectors.programs import find_program
+from evalgate.detectors.launch import home_of, program_of, referenced, variables
 from evalgate.detectors.project_files import Project, content
 from evalgate.detectors.registry import KINDS
 from evalgate.model.detector_settings import DetectorSettings, Role, Stage
@@ -45,7 +46,9 @@ def surroundings_of(members: list[DetectorSettings], project: Project, search_pa
     folder = Path(project.folder)
     for settings in members:
         files |= {file_part(path, folder): path for path in _named_files(settings, project)}
-        if settings.argv and (program := find_program(settings.argv[0], folder, search_path)):
+        taken = referenced(settings, os.environ)
+        parts |= {f"variable {name}": withheld(os.fsencode(value)) for name, value in taken.items()}
+        if settings.argv and (program := program_of(settings, folder, {**os.environ, "PATH": search_path})):
             files[f"program {Path(settings.argv[0]).name}"] = program
         kind = KINDS[settings.kind]
         parts |= kind.machine_parts()
@@ -100,8 +103,13 @@ def _named_files(settings: DetectorSettings, project: Project) -> Iterator[Path]
     # Even if it is the corpus too, whose hash holds only the fields that are read.
     if kind.target_is_file and os.path.isfile(target := Path(os.path.normpath(folder / settings.target))):  # noqa: PTH113
         yield target
-    for word in [*words, settings.target] if kind.target_is_file else words:
-        path = Path(os.path.normpath(folder / word))
+    if kind.target_is_file:
+        words.append(settings.target)
+    # What comes from the environment is not named, since its name would be saved.
+    written = variables(settings, dict.fromkeys(referenced(settings, os.environ), "\0"))
+    words += [entry for value in written.values() for entry in value.split(os.pathsep)]
+    for base, word in product(dict.fromkeys([folder, home_of(settings, folder)]), words):
+        path = Path(os.path.normpath(base / word))
         # os.path, unlike pathlib, answers False for a word that is too long to be a path.
         if os.path.isfile(path) or (os.path.isdir(path) and folder in path.parents):  # noqa: PTH112, PTH113
             yield from project.files_at(path)

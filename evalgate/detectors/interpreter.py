@@ -8,8 +8,9 @@ from msgspec.structs import replace
 from evalgate.detectors.base import CaseError, Reply
 from evalgate.model.answers import Answer, above, chosen
 from evalgate.model.classes import ClassList
+from evalgate.model.contents import is_folder
 from evalgate.model.detector_settings import DetectorSettings, Role
-from evalgate.model.findings import Finding
+from evalgate.model.findings import Finding, with_own_file
 from evalgate.model.offsets import Unit, in_characters, unit_that_fits
 from evalgate.model.other_names import QUOTING_KEYS, with_edits_winning
 from evalgate.model.reading import Reading
@@ -37,6 +38,10 @@ class Interpreter:
         if self.takes_tags and (tags := tags_in(reply)) is not None:
             return Answer(tagged_entities(tags, self.input_of(source), self.classes))
         findings, better_unit = self.read(with_edits_winning(reply, shown) if shown else reply), None
+        for found in findings:
+            if found.extra and "file" in found.extra:
+                findings = list(map(with_own_file, findings)) if is_folder(self.input_of(source)) else findings
+                break
         for found in findings:
             if found.start is not None and (found.extra or self.unit != "characters"):
                 findings, better_unit = self._placed(findings, source)

@@ -51,6 +51,8 @@ class CorpusWork(NamedTuple):
     warn: Callable[[str], None]
     declare: Callable[[dict[str, list[str]]], None]
     """Takes the rules that a scanner says it has, each with its CWE tags."""
+    corpus: "Cases | None" = None
+    """All cases, of which this run may have only some."""
 
 
 class ByCase(NamedTuple):
@@ -96,6 +98,7 @@ class Kind(msgspec.Struct, frozen=True, kw_only=True):
 
     target_is_file: bool = False
     can_repeat: bool = True
+    """Whether it runs, and so takes `cwd` and `env`."""
     stages_files: bool = False
     """Whether it sees the cases only as files, whose kind it may tell by their suffix."""
     is_model: bool = False
@@ -112,6 +115,8 @@ class Kind(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def keys(self) -> dict[str, Schema]:
         unused = keys_of(DetectorSettings).keys() - {"threshold", "fields", "offsets", "sources", *self.shared_keys}
+        if self.can_repeat:
+            unused -= {"cwd", "env"}
         return {key: schema for key, schema in keys_of(self.settings).items() if key not in unused}
 
     def reads_sarif(self, settings: DetectorSettings) -> bool:

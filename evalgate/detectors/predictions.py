@@ -1,5 +1,6 @@
 """`predictions`: answers that were recorded elsewhere."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -17,10 +18,24 @@ from evalgate.support.errors import DataFreeError, EvalgateError, brief, withhol
 from evalgate.support.jsontext import read_jsonl
 from evalgate.support.yamltext import as_text
 
+_SARIF_START = re.compile(
+    rb'(?:\xef\xbb\xbf)?\s*\{(?:\s*"(?:\$schema|version)"\s*:\s*"[^"]*"\s*,)*\s*"runs"\s*:\s*\[\s*\{'
+)
+
 
 def read_predictions(settings: PredictionsSettings, work: CorpusWork) -> Iterator[Record]:
+    if _is_sarif(Path(work.job.folder, settings.target)):
+        raise DataFreeError(f"{settings.target}: this is SARIF. Write 'sarif: {settings.target}' for 'predictions'.")
     with withholding_data([settings.target], settings.redact):
         yield from _records(settings, work)
+
+
+def _is_sarif(path: Path) -> bool:
+    try:
+        with path.open("rb") as file:
+            return bool(_SARIF_START.match(file.read(4096)))
+    except OSError:
+        return False
 
 
 def _records(settings: DetectorSettings, work: CorpusWork) -> Iterator[Record]:

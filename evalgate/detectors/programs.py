@@ -5,9 +5,13 @@ import re
 import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
+
+import msgspec
 
 from evalgate.detectors.base import CannotStart, CaseError
 from evalgate.support import limits
+from evalgate.support.errors import brief
 
 
 def find_program(name: str, folder: Path, search_path: str | None = None) -> Path | None:
@@ -28,6 +32,14 @@ def mentions(argv: Sequence[str], placeholder: str) -> bool:
 
 def filled(argv: Sequence[str], paths: Mapping[str, Path]) -> list[str]:
     return [re.sub(r"\{(\w+)\}", lambda name: str(paths.get(name[1], name[0])), word) for word in argv]
+
+
+def json_output(output: bytes, subject: str) -> Any:
+    try:
+        return msgspec.json.decode(output.decode("utf-8-sig"))
+    except (UnicodeDecodeError, msgspec.DecodeError, RecursionError):
+        shown = brief(output[:200].decode(errors="replace"))
+        raise CaseError(f"{subject}'s output is not one JSON value (for other forms, set 'output'): {shown}") from None
 
 
 def read_output(path: Path, limit: int) -> bytes:

@@ -13,6 +13,7 @@ _MODULES = (
     "command_kind",
     "stream_kind",
     "scanner_kind",
+    "sarif_kind",
     "predictions_kind",
     "gguf_kind",
     "openai_kind",

@@ -4,104 +4,133 @@ import re
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
 from evalgate.detectors import sarif
-from evalgate.detectors.base import CaseError, as_answer, as_bytes, write_case_file
+from evalgate.detectors.base import CannotStart, CaseError
 from evalgate.detectors.crashes import crash_of
 from evalgate.detectors.kind import CorpusWork
-from evalgate.detectors.programs import filled, mentions, read_output, require_program
+from evalgate.detectors.kinds.scanner_kind import ScannerSettings
+from evalgate.detectors.launch import Launch
+from evalgate.detectors.path_ends import Place
+from evalgate.detectors.programs import filled, json_output, mentions, read_output
+from evalgate.detectors.scan_results import Shares
+from evalgate.detectors.scan_trees import TOKEN, Tree, scans
+from evalgate.detectors.staging import contents_of
+from evalgate.model.answer_fields import value_at
 from evalgate.model.answers import Record, failure, packed
-from evalgate.model.cases import Cases
-from evalgate.model.detector_settings import DetectorSettings
-from evalgate.model.findings import UnreadableAnswer
 from evalgate.support import limits, process
-from evalgate.support.hashing import sha256
+from evalgate.support.errors import brief, some
 from evalgate.support.lines import Indices
 
-# Each case has a folder of its own, so it is found in any form of URI, encoded or not.
-_TOKEN = re.compile(r"eg[0-9a-f]{14}")
-_SKIPPED = "the scanner skipped this file: it is not in its list of scanned files. Check its name and 'suffix'"
+_LOG_CHARACTERS = 2000
 
 
-def scan(settings: DetectorSettings, asked: CorpusWork) -> Iterator[Record]:
-    job, cases, todo, supervisor = asked.job, asked.cases, asked.todo, asked.supervisor
-    require_program(settings.argv[0], Path(job.folder), supervisor.environment()["PATH"])
-    work = supervisor.new_folder()
-    paths = {"dir": work / "cases", "output": work / "output.sarif"}
-    # The folders have new names each time, which must not look like a change of answer.
-    staging = re.compile(rf"(?:{re.escape(str(paths['dir']))}/)?{_TOKEN.pattern}/?")
-    tokens = _stage(paths["dir"], cases, todo, settings, job.hash_seed)
-    done = supervisor.run(
-        filled(settings.argv, paths),
-        Path(job.folder),
-        timeout=settings.timeout,
-        stdout_limit=limits.SCAN_BYTES,
-        variables={"PYTHONHASHSEED": str(job.hash_seed)},
-    )
-    try:
-        if done.problem or done.code not in settings.ok_exit:
-            raise CaseError(f"the scanner {done.ending()}{sarif.failure_notice(done.stdout)}")
-        writes_file = mentions(settings.argv, "output")
-        inputs = (as_bytes(msgspec.json.decode(line)) for _, line in cases.inputs.each(todo))
-        answered = paths["output"].is_file() if writes_file else bool(done.stdout.strip())
-        if crash := crash_of(done, settings.argv, Path(job.folder), inputs, answered):
-            raise CaseError(f"the scanner {crash}")
-        output = read_output(paths["output"], limits.SCAN_BYTES) if writes_file else done.stdout
-        log = sarif.read_log(output, done.code)
-        asked.note_parts({f"scanner {name}": version for name, version in log.versions.items()})
-        results, errors = _by_case(log, tokens)
-    except CaseError as error:
-        answer, stderr = packed(failure(staging.sub("", str(error)))), process.as_log(done.stderr or done.stdout)
-        yield from (Record(index, answer, stderr=stderr[-2000:] or None) for index in todo.tolist())
-        return
-    finally:
-        shutil.rmtree(work, ignore_errors=True)
-    for index, line in cases.inputs.each(todo):
-        if index in errors:
-            yield Record(index, packed(failure(staging.sub("", errors[index]))))
-            continue
-        text = sarif.Text(as_bytes(msgspec.json.decode(line)))
-        findings = [
-            msgspec.structs.replace(found, message=found.message and staging.sub("", found.message))
-            for found in map(text.located, results.get(index, ()))
-        ]
+def scan(settings: ScannerSettings, work: CorpusWork) -> Iterator[Record]:
+    launch = Launch(settings, Path(work.job.folder), work.supervisor.environment())
+    for layout, todo in scans(settings, work.cases, work.todo):
+        folder = work.supervisor.new_folder()
         try:
-            answer = packed(as_answer(findings, settings.threshold, job.reading.findings))
-        except UnreadableAnswer as error:
-            answer = packed(failure(f"unreadable answer: {error}"))
-        yield Record(index, answer)
+            yield from _Scan(settings, work, launch, folder, todo).records(layout)
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
 
 
-def _stage(folder: Path, cases: Cases, todo: Indices, settings: DetectorSettings, seed: int) -> dict[str, int]:
-    tokens = {}
-    for index, line in cases.inputs.each(todo):
-        token = f"eg{sha256(b'%d %d %b' % (seed, index, line))[:14]}"
-        tokens[token] = index
-        data = as_bytes(msgspec.json.decode(line))
-        write_case_file(folder / token, data, cases.file_names.get(index), settings.suffix)
-    return tokens
+class _Scan:
+    def __init__(
+        self, settings: ScannerSettings, work: CorpusWork, launch: Launch, folder: Path, todo: Indices
+    ) -> None:
+        self.settings, self.work, self.launch, self.todo = settings, work, launch, todo
+        self.paths = {"dir": folder / "cases", "output": folder / f"output.{settings.output}"}
+        # The folders have new names each time, which must not look like a change of answer.
+        self.staging = re.compile(rf"{re.escape(str(self.paths['dir']))}/|{TOKEN.pattern}/?")
+
+    def records(self, layout: type[Tree]) -> Iterator[Record]:
+        settings, work, log = self.settings, self.work, ""
+        try:
+            tree = layout(self.paths["dir"], work.cases, self.todo, settings.suffix, work.job.hash_seed)
+            done = work.supervisor.run(
+                filled(self.launch.argv, self.paths),
+                tree.root if self.launch.is_in_staged else self.launch.home,
+                timeout=settings.timeout,
+                stdout_limit=limits.SCAN_BYTES,
+                variables={"PYTHONHASHSEED": str(work.job.hash_seed), **self.launch.variables},
+            )
+            log = process.as_log(done.stderr or (done.stdout if done.code else b""))[-_LOG_CHARACTERS:]
+            # It ran out of time or memory, which one of the cases may have caused.
+            if (done.problem and done.code != 127) or done.code < 0:
+                answer = packed(failure(f"the scanner {done.ending()}"))
+                yield from (Record(index, answer, stderr=log or None) for index in self.todo.tolist())
+                return
+            share_out = self._from_sarif if settings.output == "sarif" else self._from_json
+            shares = share_out(self._output(done), done.code, tree)
+        except CaseError as error:
+            raise CannotStart(self._refusal(str(error), log)) from None
+        for record in shares.records(settings, work, self.todo):
+            record.answer = msgspec.Raw(self.staging.sub("", bytes(record.answer).decode()).encode())
+            yield record
+
+    def _refusal(self, error: str, log: str) -> str:
+        cure = "Correct its command or its configuration."
+        if self.launch.is_in_staged:
+            cure += " It runs in {dir}, so write a folder beside the spec as ./NAME."
+        if self.settings.redact or self.work.cases.reserved:
+            return f"{error.partition(': ')[0]}. The particulars could quote a case, and are withheld. {cure}"
+        quoted = "".join(f"\n  {line}" for line in log.splitlines()[-20:])
+        return self.staging.sub("", f"{error.rstrip('.')}. {cure}{quoted}")
+
+    def _output(self, done: process.Finished) -> bytes:
+        if done.problem or done.code not in self.settings.ok_exit:
+            raise CaseError(f"the scanner {done.ending()}{sarif.failure_notice(done.stdout)}")
+        writes_file, lines = mentions(self.settings.argv, "output"), self.work.cases.inputs.each(self.todo)
+        inputs = (data for _, line in lines for data in contents_of(msgspec.json.decode(line)))
+        answered = self.paths["output"].is_file() if writes_file else bool(done.stdout.strip())
+        if crash := crash_of(done, self.launch.argv, self.launch.home, inputs, answered):
+            raise CaseError(f"the scanner {crash}")
+        return read_output(self.paths["output"], limits.SCAN_BYTES) if writes_file else done.stdout
+
+    def _from_sarif(self, output: bytes, exit_code: int, tree: Tree) -> Shares:
+        log, shares = sarif.read_log(output, exit_code), Shares()
+        self.work.note_parts({f"scanner {name}": version for name, version in log.versions.items()})
+        self.work.declare(log.rules)
+        if unplaced := shares.add_failures(log, tree.named_in):
+            raise CaseError(sarif.unread(unplaced[0]))
+        for result in log.results:
+            shares.add(*_place(tree, result.uri), result)
+        shares.add_skipped(log, tree.named_in, self.todo.tolist())
+        return shares
+
+    def _from_json(self, output: bytes, exit_code: int, tree: Tree) -> Shares:
+        from evalgate.detectors.selecting import selected
+
+        settings, shares = self.settings, Shares()
+        expression = settings.select or "@"
+        items = selected(expression, settings.fields, json_output(output, "the scanner"))
+        if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
+            raise CaseError(
+                f"'select' must give one flat list with a mapping for each finding: it gives {brief(items)}"
+            )
+        # A filter may have dropped the findings that explain the code.
+        if exit_code == 1 and not items and "[?" not in expression:
+            raise CaseError("the scanner exited with code 1, but reported no result")
+        for key, path in settings.fields.items():
+            if key in ("label", "line") and items and all(value_at(item, path) is None for item in items):
+                raise CaseError(f"no finding has the '{path}' that 'fields.{key}' names: {_keys(items[0])}")
+        path = settings.fields.get("file", "file")
+        for item in items:
+            if not isinstance(file := value_at(item, path), str):
+                raise CaseError(f"a finding has no file at '{path}'. Name its key in 'fields.file': {_keys(item)}")
+            shares.add(*_place(tree, file), item)
+        return shares
 
 
-def _by_case(log: sarif.Log, tokens: dict[str, int]) -> tuple[dict[int, list[sarif.Result]], dict[int, str]]:
-    def named_in(text: str) -> list[int]:
-        return [tokens[token] for token in _TOKEN.findall(text) if token in tokens]
+def _place(tree: Tree, uri: str) -> Place:
+    if place := tree.place(uri):
+        return place
+    raise CaseError(f"the scanner reported a finding outside {{dir}}: {uri or 'it has no location'}")
 
-    errors: dict[int, str] = {}
-    for problem in log.problems:
-        named = named_in(problem.place) or named_in(problem.message)
-        if not named and problem.spoils_all:
-            raise CaseError(sarif.unread(problem))
-        for index in named:
-            errors.setdefault(index, sarif.unread(problem))
-    results: dict[int, list[sarif.Result]] = {}
-    for result in log.results:
-        if not (named := named_in(result.uri)):
-            raise CaseError(f"the scanner reported a finding outside {{dir}}: {result.uri or 'it has no location'}")
-        results.setdefault(named[0], []).append(result)
-    if all(listing.is_whole or any(map(named_in, listing.clean)) for listing in log.listings):
-        scanned = {index for listing in log.listings for file in listing.files for index in named_in(file)}
-        for index in set(tokens.values()) - scanned - results.keys():
-            errors.setdefault(index, _SKIPPED)
-    return results, errors
+
+def _keys(item: dict[str, Any]) -> str:
+    return f"the keys are {some([key for key, value in item.items() if value is not None], 12)}"

@@ -13,7 +13,7 @@ from typing import Any
 import msgspec
 
 from evalgate.detectors.base import CannotStart, CaseError, Detector, ReadAnswer, Reply, Surroundings, raw_output
-from evalgate.detectors.programs import require_program
+from evalgate.detectors.launch import Launch
 from evalgate.model.detector_settings import DetectorSettings
 from evalgate.model.findings import MisfitAnswer, UnreadableAnswer
 from evalgate.support import limits
@@ -31,21 +31,21 @@ class _Ended(Exception):
 
 
 class _Process:
-    def __init__(self, settings: DetectorSettings, surroundings: Surroundings) -> None:
+    def __init__(self, launch: Launch, surroundings: Surroundings) -> None:
         # We keep the reading end too, to see how much of a request is still unread.
         self.unread_end, requests = os.pipe()
         self.requests = os.fdopen(requests, "wb", buffering=0)
         try:
             self.child = subprocess.Popen(
-                settings.argv,
-                cwd=surroundings.folder,
-                env={**os.environ, "PYTHONUNBUFFERED": "1"},
+                launch.argv,
+                cwd=launch.home,
+                env={**os.environ, "PYTHONUNBUFFERED": "1", **launch.variables},
                 stdin=self.unread_end,
                 stdout=subprocess.PIPE,
                 bufsize=0,
             )
         except OSError as error:
-            raise CannotStart(f"'{settings.argv[0]}' cannot be run: {error.strerror}.") from None
+            raise CannotStart(f"'{launch.argv[0]}' cannot be run: {error.strerror}.") from None
         assert self.child.stdout
         self.replies = self.child.stdout
         os.set_blocking(requests, False)
@@ -102,6 +102,7 @@ class _Process:
 class _Stream:
     def __init__(self, settings: DetectorSettings, surroundings: Surroundings) -> None:
         self.settings, self.surroundings = settings, surroundings
+        self.launch = Launch(settings, surroundings.folder, os.environ)
         self.process: _Process | None = None
         self.ever_started = False
         self.longest_wait = 0.0
@@ -137,7 +138,7 @@ class _Stream:
     def start(self, request: bytes) -> _Process:
         """A stream has loaded once it reads from its first request."""
         with self.surroundings.loading():
-            process = self.process = _Process(self.settings, self.surroundings)
+            process = self.process = _Process(self.launch, self.surroundings)
             process.unsent = memoryview(request)
             deadline = time.monotonic() + self.settings.load_timeout
             try:
@@ -173,7 +174,6 @@ class _Stream:
 
 
 def build(settings: DetectorSettings, surroundings: Surroundings) -> Detector:
-    require_program(settings.argv[0], surroundings.folder)
     stream = _Stream(settings, surroundings)
     surroundings.at_exit(stream.close)
     return stream

@@ -8,7 +8,7 @@ from evalgate.model.other_names import OVERRIDING, attributes, names_label_or_pl
 from evalgate.model.yes_no import YesNo
 from evalgate.support.errors import brief, some
 
-FIELD_KEYS = ("flag", *sorted(FINDING_KEYS))
+FIELD_KEYS = ("flag", "file", *sorted(FINDING_KEYS))
 _ABSENT: Any = object()
 _NO_KEYS = (str, bytes, bool, int, float, list, tuple, set, frozenset, Iterator, type(None))
 
@@ -88,6 +88,11 @@ class FieldNames:
 
 def _keys(mapping: dict[Any, Any]) -> str:
     return some([brief(key, 40) for key in mapping], 12)
+
+
+def value_at(item: object, path: str) -> Any:
+    """None where it has nothing."""
+    return None if (found := _reach(item, path)) is _ABSENT else found
 
 
 def _reach(value: Any, path: str) -> Any:

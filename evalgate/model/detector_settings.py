@@ -15,6 +15,7 @@ from evalgate.model.reading import AnswerReader, Reading
 Role = Literal["detector", "validator", "constraints"]
 Schema = dict[str, Any]
 
+STAGED = "{dir}"
 HUB_PREFIX = "hf://"
 NAME: Schema = {"type": "string", "minLength": 1}
 _SECONDS: Schema = {"type": "number", "exclusiveMinimum": 0, "maximum": 10_000_000}
@@ -64,6 +65,16 @@ class DetectorSettings(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=
         tuple[int, ...],
         key("Exit codes that are no error.", type=["array", "integer"], items={"type": "integer"}, minItems=1),
     ] = (0,)
+    select: Annotated[str | None, key("A JMESPath expression that gives the findings in JSON output.", **NAME)] = None
+    cwd: Annotated[str | None, key("The folder to run in, from the spec's; or {dir}, the staged one.", **NAME)] = None
+    env: Annotated[
+        dict[str, str],
+        key(
+            "More environment variables. A value may use ${NAME}, which is not saved.",
+            type="object",
+            additionalProperties={"type": ["string", "number", "boolean"]},
+        ),
+    ] = {}
 
     def reads(self, reading: Reading, role: Role) -> Callable[[object], list[Finding]]:
         reader = AnswerReader(reading, self.fields, has_threshold=self.threshold is not None)

@@ -1,6 +1,7 @@
 """Findings, and the one reading of an answer or an `expected` value as a list of them."""
 
 import math
+import os
 from collections.abc import Iterator, Mapping
 from typing import Annotated, Any
 
@@ -39,6 +40,7 @@ class Finding(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
 
 
 FINDING_KEYS = frozenset(Finding.__struct_fields__) - {"cwe", "extra", "file"}
+"""`file` means something only where the case is a folder. Elsewhere it stays one of the detector's own keys."""
 _SHAPES = "true, false, a label, or a list of labels or findings"
 _NEVER_OBJECTS = (str, dict, int, float, list, tuple, set, frozenset, bytes, Iterator)
 
@@ -69,6 +71,14 @@ def read_findings(value: Any) -> list[Finding]:
         else:
             findings += _in_any_spelling(item, value)
     return findings
+
+
+def with_own_file(found: Finding) -> Finding:
+    """For a case that is a folder: the `file` among its other keys becomes the finding's."""
+    if not found.extra or not isinstance(file := found.extra.get("file"), str):
+        return found
+    extra = {key: value for key, value in found.extra.items() if key != "file"}
+    return msgspec.structs.replace(found, file=file.removeprefix("./"), extra=extra or None)
 
 
 def is_yes_or_no(value: object) -> bool:
@@ -140,7 +150,7 @@ def _attributes_seen(item: object) -> str:
 
 def _set_extra_keys_aside(item: dict[Any, Any]) -> dict[str, Any]:
     known = {key: value for key, value in item.items() if key in FINDING_KEYS}
-    if not known:
+    if not known and item.keys() != {"file"}:
         seen = f". Its keys are {some([brief(key, 40) for key in item], 12)}. Name them in 'fields'" if item else ""
         raise UnreadableAnswer(f"{brief(item)} has none of a finding's keys: {', '.join(sorted(FINDING_KEYS))}{seen}")
     if item.get("label") is None and item.keys() >= {"entity", "index", "word"}:
@@ -172,6 +182,8 @@ def _as_json(value: Any) -> Any:
 
 
 def _json_stand_in(value: Any) -> Any:
+    if isinstance(value, os.PathLike):
+        return os.fsdecode(value)
     converted = builtin(value)
     return repr(value) if converted is value else converted
 

@@ -16,9 +16,11 @@ from evalgate.detectors import registry
 from evalgate.detectors.base import CannotStart, CaseError, Detector, Reply, Surroundings, joined
 from evalgate.detectors.interpreter import Interpreter
 from evalgate.model.answers import ANSWERS, RECORDS, Answer, Exchange, Record, failure, packed
+from evalgate.model.contents import KEY
 from evalgate.model.detector_settings import DetectorSettings, Job
 from evalgate.model.findings import Finding, UnreadableAnswer, is_yes_or_no
 from evalgate.model.reading import KEEP
+from evalgate.running.handing_over import Copies
 from evalgate.running.wire import CALLS, IS_LOADING
 from evalgate.support import limits
 from evalgate.support.errors import brief
@@ -44,6 +46,7 @@ class Answerer:
         """
         self.job, self.slot, self.value_of, self.stops = job, slot, value_of, stops
         self.interpreters = [Interpreter(settings, job.reading, job.role, input_of) for settings in job.members]
+        self.copies = Copies(job, scratch)
         self.closers: list[Callable[[], None]] = []
         around = partial(Surroundings, job.role, Path(job.folder), scratch, self.loading, self.closers.append)
         self.detectors = [
@@ -67,6 +70,12 @@ class Answerer:
     def call(self, member: int, source: Any, finding: dict[str, Any] | None, file_name: str | None) -> object:
         # Decoded for each call, so that one call cannot change what the next one sees.
         value = self.value_of(source)
+        if type(value) is dict and KEY in value:
+            with self.copies.of(value) as copy:
+                return self.timed(member, copy, finding, file_name)
+        return self.timed(member, value, finding, file_name)
+
+    def timed(self, member: int, value: Any, finding: dict[str, Any] | None, file_name: str | None) -> object:
         self.slot[CALLS] += 1
         self.loading_seconds, started = 0.0, perf_counter()
         try:
@@ -95,7 +104,7 @@ class Answerer:
             answers = [self.interpreters[0].answer(first, source)]
             for member in range(1, len(self.detectors)):
                 answers.append(self.interpreters[member].answer(self.call(member, source, None, file_name), source))
-            return Record(case, _bounded(joined(answers)), round(self.seconds, 7), trace=self.trace)
+            return Record(case, self.bounded(joined(answers)), round(self.seconds, 7), trace=self.trace)
         except BaseException as error:
             return self.failed(case, error, None)
 
@@ -104,7 +113,7 @@ class Answerer:
         self.trace, self.seconds = None, seconds
         try:
             reply = _drained(reply) if isinstance(reply, Iterator) else reply
-            return Record(case, _bounded(self.interpreters[0].answer(reply, source)), round(seconds, 7))
+            return Record(case, self.bounded(self.interpreters[0].answer(reply, source)), round(seconds, 7))
         except BaseException as error:
             return self.failed(case, error, None)
 
@@ -117,7 +126,9 @@ class Answerer:
         self.trace, self.seconds = None, 0.0
         try:
             step = self.validate if self.job.role == "validator" else self.constrain
-            after = Record(case, _bounded(step(answer, source, file_name)), round(self.seconds, 7), trace=self.trace)
+            after = Record(
+                case, self.bounded(step(answer, source, file_name)), round(self.seconds, 7), trace=self.trace
+            )
         except BaseException as error:
             after = self.failed(case, error, answer)
         return following(before, after, self.job)
@@ -152,6 +163,12 @@ class Answerer:
         }
         return replace(answer, meets=meets)
 
+    def bounded(self, answer: Answer) -> msgspec.Raw:
+        data = packed(answer)
+        if len(data) > limits.ANSWER_BYTES:
+            raise CaseError(f"the answer is larger than the limit of {limits.size(limits.ANSWER_BYTES)}")
+        return msgspec.Raw(self.copies.relative(bytes(data).decode()).encode()) if self.copies.path else data
+
     def failed(self, case: int, error: BaseException, before: Answer | None) -> Record:
         if isinstance(error, self.stops):
             raise error
@@ -163,7 +180,7 @@ class Answerer:
             message = f"unreadable answer: {error}"
         else:
             message, stderr = describe_exception(error, self.job.folder)
-        answer = packed(failure(with_stage_named(self.job, message), before))
+        answer = packed(failure(with_stage_named(self.job, self.copies.relative(message)), before))
         return Record(case, answer, round(self.seconds, 7), trace=self.trace, stderr=stderr or "")
 
 
@@ -213,10 +230,3 @@ def _yes_or_no(reply: Any) -> bool:
     if not is_yes_or_no(reply):
         raise UnreadableAnswer(f"a constraint answers true or false, not {brief(reply)}")
     return bool(reply)
-
-
-def _bounded(answer: Answer) -> msgspec.Raw:
-    data = packed(answer)
-    if len(data) > limits.ANSWER_BYTES:
-        raise CaseError(f"the answer is larger than the limit of {limits.size(limits.ANSWER_BYTES)}")
-    return data

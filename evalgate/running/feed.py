@@ -58,9 +58,8 @@ class DiskFeed(NamedTuple):
     def chunk(self, cases: Indices) -> Chunk:
         numbers, names = cases.tolist(), self.cases.file_names
         before = self.before.read(cases) if self.before else b""
-        return Chunk(
-            numbers, self.cases.inputs.read(cases), before, {case: names[case] for case in numbers} if names else {}
-        )
+        named = {case: names[case] for case in numbers if case in names} if names else {}
+        return Chunk(numbers, self.cases.inputs.read(cases), before, named)
 
 
 class Backlog:

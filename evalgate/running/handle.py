@@ -13,6 +13,7 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
+from evalgate.detectors.launch import home_of, variables
 from evalgate.model.detector_settings import Job
 from evalgate.running import wire
 from evalgate.support import limits, process
@@ -30,6 +31,10 @@ NOTHING: Indices = np.empty(0, np.int64)
 class WorkerHandle:
     def __init__(self, job: Job, supervisor: Supervisor) -> None:
         self.supervisor = supervisor
+        folder, own = Path(job.folder), {"PYTHONHASHSEED": str(job.hash_seed)}
+        # A program is given its `cwd` and `env` when it is started. Other kinds run in the worker itself.
+        if not (first := job.members[0]).argv:
+            folder, own = home_of(first, folder), own | variables(first, supervisor.environment())
         self.log = tempfile.TemporaryFile("a+b", dir=supervisor.scratch)  # noqa: SIM115
         their_requests, requests = os.pipe()
         self.replies, their_replies = os.pipe()
@@ -40,8 +45,8 @@ class WorkerHandle:
             passed = (their_requests, their_replies, slot_file.fileno())
             self.process = subprocess.Popen(
                 [sys.executable, "-P", "-c", _LAUNCH, *map(str, passed), supervisor.scratch, Path(__file__).parents[2]],
-                cwd=job.folder,
-                env=supervisor.environment({"PYTHONHASHSEED": str(job.hash_seed)}),
+                cwd=folder,
+                env=supervisor.environment(own),
                 stdin=subprocess.DEVNULL,
                 stdout=self.log,
                 stderr=self.log,

@@ -1,6 +1,7 @@
 """Asks a callable in the caller's own process, where no timeout or crash can be contained."""
 
 import math
+import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from itertools import islice
 from pathlib import Path
@@ -11,6 +12,7 @@ from evalgate.detectors.base import CaseError, Detector
 from evalgate.detectors.function import as_detector
 from evalgate.model.answers import Record
 from evalgate.model.cases import Cases
+from evalgate.model.contents import KEY
 from evalgate.model.detector_settings import DetectorSettings, Job
 from evalgate.model.offsets import Unit
 from evalgate.model.reading import Reading
@@ -43,7 +45,7 @@ def answer_here(
     )
     answerer = Answerer(
         Job("detector", (settings,), str(Path.cwd()), reading=reading),
-        Path(),
+        Path(tempfile.gettempdir()),
         memoryview(bytearray(wire.SLOT_BYTES)).cast("q"),
         build=lambda *_: detector if batch is None else _with_lists_of_one(detector),
         value_of=input_of,
@@ -57,6 +59,8 @@ def answer_here(
     def together(group: range) -> list[Record]:
         try:
             inputs = list(map(input_of, group))
+            if any(type(value) is dict and KEY in value for value in inputs):
+                return list(map(alone, group))
             started = perf_counter()
             replies = _replies(detector(inputs, None, None), len(group))
         except _STOPS:

@@ -15,6 +15,7 @@ from evalgate.model.detector_settings import Job
 from evalgate.running.capacity import size_pool
 from evalgate.running.feed import Answered, DiskFeed, Executor, Watcher, batched
 from evalgate.running.ledger import Ledger, guarded
+from evalgate.running.masking import Mask
 from evalgate.running.passes import Pass
 from evalgate.running.pool import Pool
 from evalgate.running.progress import progress
@@ -100,20 +101,25 @@ class Runner:
             yield from batched(_replayed(step, todo))
             return
         for job, group in step.jobs(feed.cases, todo, seed):
-            if isinstance(asked := step.kind.asked, ByCorpus):
-                from evalgate.running.whole_corpus import answer_all
+            mask = Mask(job, self.supervisor.environment())
+            with mask.over_errors():
+                if isinstance(asked := step.kind.asked, ByCorpus):
+                    from evalgate.running.whole_corpus import answer_all
 
-                note_parts = step.loaded.update if step.guard else self.writer.note_sources
-                # What another commit's detector has to say is not about this run.
-                warn = (lambda _: None) if step.guard else self.writer.warn
-                declare = (lambda _: None) if step.guard else self.writer.declare
-                yield from answer_all(
-                    asked, CorpusWork(job, feed.cases, group, step.left_out, self.supervisor, note_parts, warn, declare)
-                )
-            else:
-                yield from self._run_job(step, job, group, feed, journal)
+                    yield from map(mask.batch, answer_all(asked, self._corpus_work(step, job, group, feed)))
+                else:
+                    yield from self._run_job(step, job, group, feed, journal, mask)
 
-    def _run_job(self, step: Step, job: Job, todo: Indices, feed: DiskFeed, journal: Journal) -> Iterator[Answered]:
+    def _corpus_work(self, step: Step, job: Job, todo: Indices, feed: DiskFeed) -> CorpusWork:
+        note_parts = step.loaded.update if step.guard else self.writer.note_sources
+        # What another commit's detector has to say is not about this run.
+        warn = (lambda _: None) if step.guard else self.writer.warn
+        declare = (lambda _: None) if step.guard else self.writer.declare
+        return CorpusWork(job, feed.cases, todo, step.left_out, self.supervisor, note_parts, warn, declare, step.corpus)
+
+    def _run_job(
+        self, step: Step, job: Job, todo: Indices, feed: DiskFeed, journal: Journal, mask: Mask
+    ) -> Iterator[Answered]:
         outputs = set() if step.guard else outputs_in(self.writer.outputs)
         ledger = Ledger(job, Project(job.folder, self.own_files), outputs)
 
@@ -139,7 +145,7 @@ class Runner:
             return
         try:
             with self._executor(step, job, len(missing), watch) as executor:
-                for batch in executor.answer(feed, missing):
+                for batch in map(mask.batch, executor.answer(feed, missing)):
                     if cache:
                         cache.keep(batch)
                     yield batch

@@ -31,6 +31,8 @@ class Step:
     names: tuple[str, ...] = ()
     left_out: Container[str] = field(default_factory=frozenset)
     """Ids that recorded predictions may hold although this run has no such case."""
+    corpus: Cases | None = None
+    """All cases, which a saved scan is matched against."""
     guard: ModuleWatcher | None = None
     """Set where the code comes from another commit."""
     loaded: dict[str, str] = field(default_factory=dict)

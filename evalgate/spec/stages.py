@@ -1,7 +1,9 @@
 """Reads the `detector` and `validator` sections."""
 
+import re
+
 from evalgate.detectors.registry import KINDS
-from evalgate.model.detector_settings import DetectorSettings, Role, Stage
+from evalgate.model.detector_settings import STAGED, DetectorSettings, Role, Stage
 from evalgate.spec.section import Section
 from evalgate.support.yamltext import Mapping, as_text, plain
 
@@ -19,6 +21,10 @@ def read_stage(section: Section, role: Role, *, redact: bool = False) -> Stage:
     stage = Stage(variants, as_text(section.values["by"]), section.line)
     if len({member.kind for member in stage.members}) > 1:
         section.lint("variants", "all variants must be of one kind. Give each kind its own spec.")
+    for members in variants.values():
+        first = members[0]
+        if not first.argv and any((each.cwd, each.env) != (first.cwd, first.env) for each in members):
+            section.lint("variants", "the members of a list share one process. Give them the same 'cwd' and 'env'.")
     return stage
 
 
@@ -27,8 +33,9 @@ def _overridden(base: Section, overrides: Mapping) -> Section:
     merged.update({key: value for key, value in base.values.items() if key not in ("by", "variants")})
     merged.update(overrides)
     merged.lines = base.values.lines | overrides.lines
-    if "options" in base and "options" in overrides:
-        merged["options"] = {**base.values["options"], **overrides["options"]}
+    for key in ("options", "env"):
+        if key in base and key in overrides:
+            merged[key] = {**base.values[key], **overrides[key]}
     return base.within(merged)
 
 
@@ -46,4 +53,17 @@ def _settings(section: Section, role: Role, redact: bool) -> DetectorSettings:
         section.lint("fields", f"'fields' names the keys of JSON answers, and this one's output is {given['output']}.")
     if "offsets" in section and given.get("output") == "sarif":
         section.lint("offsets", "SARIF says itself what its columns and offsets count. Remove 'offsets'.")
-    return section.build(kind.settings, texts=kind.text_keys, redact=redact, **given)
+    _check_surroundings(section, kind.name)
+    return section.build(kind.settings, texts=(*kind.text_keys, "env"), redact=redact, **given)
+
+
+def _check_surroundings(section: Section, kind: str) -> None:
+    cwd = section.values.get("cwd", "")
+    if "{" in cwd and (cwd != STAGED or kind not in ("scanner", "command")):
+        section.lint("cwd", "'cwd' is a folder beside the spec, or for a 'scanner' or 'command' just \"{dir}\".")
+    for name, value in section.values.get("env", {}).items():
+        text = as_text(value)
+        if not name or "=" in name or "\0" in name + text:
+            section.lint("env", f"'env' cannot set {name!r}. Write it like {{NAME: value}}, with no NUL.")
+        if re.search(r"\$\{(?!\w+\})|(?<!\$)\{(dir|file|output)\}", text):
+            section.lint("env", f"in 'env', {name} can use only ${{NAME}}, with no default, {{dir}} or {{file}}.")

@@ -5,7 +5,7 @@ import os
 import re
 import sys
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ from urllib.parse import unquote, urlsplit
 import msgspec
 
 from evalgate.detectors.fingerprint import FILE, is_installed
+from evalgate.detectors.launch import home_of, program_of, referenced, variables
 from evalgate.detectors.programs import find_program
 from evalgate.model.detector_settings import DetectorSettings
 from evalgate.running.ledger import STARTED
@@ -63,9 +64,17 @@ class Borrowing:
     def by_settings(self, settings: DetectorSettings) -> Iterator[Path | str]:
         values = {key: value for key, value in msgspec.to_builtins(settings).items() if key not in _PROSE}
         yield from self.named_by(_texts(values))
+        environment = self.supervisor.environment()
+        # A variable that itself names this checkout is pointed at the other one, or refused, where it is inherited.
+        taken = {
+            name: "" if self.named_by([value]) else value for name, value in referenced(settings, environment).items()
+        }
+        yield from self.named_by(variables(settings, taken).values())
+        if settings.cwd:
+            yield from replace(self, folder=home_of(settings, self.folder)).named_by(_texts(values))
         if not settings.argv:
             return
-        program = find_program(settings.argv[0], self.folder, self.supervisor.environment()["PATH"])
+        program = program_of(settings, self.folder, environment)
         wrapped = self._wrapped_programs(settings.argv)
         commands = [settings.argv[0], *map(str, wrapped)]
         paths = [program] if program else []

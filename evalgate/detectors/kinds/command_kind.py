@@ -3,7 +3,7 @@
 from typing import Annotated, Any
 
 from evalgate.detectors.kind import ByCase, Kind, Written, late
-from evalgate.model.detector_settings import DetectorSettings, Role, key, like
+from evalgate.model.detector_settings import STAGED, DetectorSettings, Role, key, like
 
 
 class CommandSettings(DetectorSettings, frozen=True, kw_only=True):
@@ -15,13 +15,24 @@ class CommandSettings(DetectorSettings, frozen=True, kw_only=True):
 def read_process(section: Written, name: str, usual_output: str, *, takes_folder: bool = False) -> dict[str, Any]:
     """The settings of every kind that starts a program."""
     argv = section.argv(name, section.values[name])
-    if not takes_folder and any("{dir}" in word for word in argv):
+    if not takes_folder and any(STAGED in word for word in argv):
         section.lint(name, "only a 'scanner' is given {dir}. A 'command' is given {file}.")
     output = section.values.get("output", usual_output)
+    if "select" in section:
+        _check_select(section, output)
     usual_exits = [1] if section.values.get("flagged_exit") == 0 else [0]
-    if output == "sarif":
+    if output == "sarif" or takes_folder:
         usual_exits = [0, 1]
     return {"argv": argv, "output": output, "ok_exit": section.listed("ok_exit") or usual_exits}
+
+
+def _check_select(section: Written, output: str) -> None:
+    from evalgate.detectors.selecting import fault_in
+
+    if output != "json":
+        section.lint("select", f"'select' picks findings from JSON, and this one's output is {output}. Remove one.")
+    if fault := fault_in(section.values["select"]):
+        section.lint("select", f"'select' is not a JMESPath expression: {fault}. Write it like \"results[]\".")
 
 
 def _read(section: Written, _: Role) -> dict[str, Any]:
@@ -35,7 +46,7 @@ KIND = Kind(
     name="command",
     schema={**like("command"), "description": "One process a case. The input is on stdin, or in {file}."},
     settings=CommandSettings,
-    shared_keys=("timeout", "suffix", "output", "ok_exit"),
+    shared_keys=("timeout", "suffix", "output", "ok_exit", "select"),
     read=_read,
     asked=ByCase(late("case_process", "build")),
 )

@@ -1,0 +1,69 @@
+"""Tells which case a path in a scan means, by how the path ends."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from evalgate.detectors.staging import Parts, spellings
+
+_WORD = re.compile(r"""[^\s'"`:,;()<>]+""")
+
+
+class Place(NamedTuple):
+    case: int
+    file: str | None = None
+    """Within a case that is a folder."""
+
+
+class Match(NamedTuple):
+    places: list[Place]
+    closeness: tuple[int, bool] = (0, False)
+    """How many parts agree, and whether they are the whole of both paths."""
+
+
+def parts_of(path: str) -> Parts:
+    return tuple(part for part in path.split("/") if part not in ("", ".", ".."))
+
+
+class PathEnds:
+    """A scan made elsewhere has other folders in front, or lacks some of ours. All the rest must agree."""
+
+    def __init__(self, paths: Iterable[tuple[str, Place]]) -> None:
+        known = [(parts_of(path), place) for path, place in paths]
+        shared = len(os.path.commonprefix([parts[:-1] for parts, _ in known]))
+        self.whole: dict[Parts, list[Place]] = defaultdict(list)
+        self.any_end: dict[Parts, list[Place]] = defaultdict(list)
+        self.telling_end: dict[Parts, list[Place]] = defaultdict(list)
+        for parts, place in known:
+            self.whole[parts].append(place)
+            # All below the folder that the cases share, and never a name alone that has a folder.
+            needed = max(len(parts) - shared, min(2, len(parts)))
+            for count in range(1, len(parts) + 1):
+                self.any_end[parts[-count:]].append(place)
+                if count >= needed:
+                    self.telling_end[parts[-count:]].append(place)
+
+    def match(self, uri: str) -> Match:
+        return max(map(self._match, spellings(uri)), key=lambda found: found.closeness)
+
+    def _match(self, path: str) -> Match:
+        parts = parts_of(path)
+        if parts in self.whole:
+            return Match(self.whole[parts], (len(parts), True))
+        if parts in self.any_end:
+            return Match(self.any_end[parts], (len(parts), False))
+        for start in range(1, len(parts)):
+            if parts[start:] in self.telling_end:
+                return Match(self.telling_end[parts[start:]], (len(parts) - start, False))
+        return Match([])
+
+    def named_in(self, text: str) -> list[int]:
+        """The cases whose files a location or a message names."""
+        words = [word.rstrip(".") for word in _WORD.findall(text) if "." in word or "/" in word]
+        places = self.match(text).places or [place for word in words for place in self.match(word).places]
+        if not places and " " in text:
+            spaced = (parts for parts in self.whole if " " in (path := "/".join(parts)) and path in text)
+            places = [place for parts in spaced for place in self.whole[parts]]
+        return [place.case for place in places]

@@ -1,0 +1,82 @@
+"""Shares out what a scan says among its cases."""
+
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any
+
+import msgspec
+
+from evalgate.detectors import sarif
+from evalgate.detectors.base import CaseError, as_answer
+from evalgate.detectors.interpreter import Interpreter
+from evalgate.detectors.kind import CorpusWork
+from evalgate.model.answers import Answer, Record, failure, packed
+from evalgate.model.contents import file_bytes, folder_files, is_folder
+from evalgate.model.detector_settings import DetectorSettings
+from evalgate.model.findings import Finding, UnreadableAnswer, with_own_file
+from evalgate.support.lines import Indices
+
+_SKIPPED = "the scanner skipped this file: it is not in its list of scanned files. Check its name and 'suffix'"
+
+
+@dataclass
+class Shares:
+    results: dict[int, list[tuple[str | None, Any]]] = field(default_factory=dict)
+    """SARIF results or a tool's own mappings, each with its file if the case is a folder."""
+    errors: dict[int, str] = field(default_factory=dict)
+
+    def add(self, case: int, file: str | None, result: Any) -> None:
+        self.results.setdefault(case, []).append((file, result))
+
+    def add_failures(self, log: sarif.Log, named_in: Callable[[str], list[int]]) -> list[sarif.Problem]:
+        """Gives the grave problems that name no case."""
+        unplaced = []
+        for problem in log.problems:
+            named = named_in(problem.place) or named_in(problem.message)
+            if not named and problem.spoils_all:
+                unplaced.append(problem)
+            for index in named:
+                self.errors.setdefault(index, sarif.unread(problem))
+        return unplaced
+
+    def add_skipped(self, log: sarif.Log, named_in: Callable[[str], list[int]], cases: Collection[int]) -> None:
+        if all(listing.is_whole or any(map(named_in, listing.clean)) for listing in log.listings):
+            scanned = {index for listing in log.listings for file in listing.files for index in named_in(file)}
+            for index in set(cases) - scanned - self.results.keys():
+                self.errors.setdefault(index, _SKIPPED)
+
+    def records(self, settings: DetectorSettings, work: CorpusWork, todo: Indices) -> Iterator[Record]:
+        fields = {key: path for key, path in settings.fields.items() if key != "file"}
+        interpreter = Interpreter(
+            msgspec.structs.replace(settings, fields=fields), work.job.reading, "detector", lambda value: value
+        )
+
+        def answer(value: Any, results: list[tuple[str | None, Any]]) -> Answer:
+            if settings.output != "sarif":
+                return interpreter.answer([{**item, "file": file} if file else item for file, item in results], value)
+            return as_answer(located(value, results), settings.threshold, read)
+
+        def read(findings: object) -> list[Finding]:
+            return list(map(with_own_file, work.job.reading.findings(findings)))
+
+        for index, line in work.cases.inputs.each(todo):
+            if index in self.errors:
+                yield Record(index, packed(failure(self.errors[index])))
+                continue
+            try:
+                given = answer(msgspec.json.decode(line), self.results.get(index, []))
+            except UnreadableAnswer as error:
+                given = failure(f"unreadable answer: {error}")
+            except CaseError as error:
+                given = failure(str(error))
+            yield Record(index, packed(given))
+
+
+def located(value: Any, results: list[tuple[str | None, sarif.Result]]) -> list[Finding]:
+    """With offsets in the characters of each result's own file."""
+    if not results:
+        return []
+    files: dict[Any, bytes] = folder_files(value) if is_folder(value) else {None: file_bytes(value)}  # type: ignore[assignment]
+    text_of = cache(lambda file: sarif.Text(files.get(file, b"")))
+    return [msgspec.structs.replace(text_of(file).located(result), file=file) for file, result in results]
