@@ -1,9 +1,9 @@
 """Tells which case a path in a scan means, by how the path ends."""
 
-import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import takewhile
 from typing import NamedTuple
 
 from evalgate.detectors.staging import Parts, spellings
@@ -32,7 +32,8 @@ class PathEnds:
 
     def __init__(self, paths: Iterable[tuple[str, Place]]) -> None:
         known = [(parts_of(path), place) for path, place in paths]
-        shared = len(os.path.commonprefix([parts[:-1] for parts, _ in known]))
+        levels = zip(*{parts[:-1] for parts, _ in known}, strict=False)
+        shared = len(list(takewhile(lambda level: len(set(level)) == 1, levels)))
         self.whole: dict[Parts, list[Place]] = defaultdict(list)
         self.any_end: dict[Parts, list[Place]] = defaultdict(list)
         self.telling_end: dict[Parts, list[Place]] = defaultdict(list)

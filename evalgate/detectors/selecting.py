@@ -24,7 +24,7 @@ def fault_in(expression: str) -> str | None:
 
 
 class _Watching(TreeInterpreter):  # type: ignore[misc]
-    """JMESPath gives [] for a misspelt key as it does for a clean scan, so this notes the keys that were never there."""
+    """JMESPath gives [] both for a misspelt key and for a clean scan, so this notes keys that were never there."""
 
     def __init__(self) -> None:
         super().__init__()

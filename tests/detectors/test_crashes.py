@@ -106,17 +106,23 @@ def scanned(box, run, ending=""):
 @pytest.mark.parametrize(
     ("run", "ending", "errors"),
     [
-        ("{'results': [hit]}", "1 / 0", "abc"),
         ("{'results': [hit]}", HANDLED + "sys.exit(1)", ""),
-        ("{'results': []}", "sys.exit(1)", "abc"),
         ("{'results': [hit | {'suppressions': [{'kind': 'inSource'}]}]}", "sys.exit(1)", ""),
         ("{'results': [hit], 'artifacts': [{'location': a}, {'location': {'uri': 'rules.yaml'}}]}", "", ""),
         ("{'results': [hit], 'artifacts': [{'location': a}, {'location': b}]}", "", "c"),
         ("{'results': [hit], 'artifacts': [{'location': a, 'roles': ['analysisTarget']}]}", "", "bc"),
     ],
 )
-def test_a_scan_that_broke_off_or_skipped_files_is_not_clean(box, run, ending, errors):
+def test_a_file_that_a_scan_skipped_is_not_clean(box, run, ending, errors):
     assert "".join(sorted(errors_of(scanned(box, run, ending).report()))) == errors
+
+
+@pytest.mark.parametrize(
+    ("run", "ending", "cause"),
+    [("{'results': [hit]}", "1 / 0", "crashed"), ("{'results': []}", "sys.exit(1)", "no result")],
+)
+def test_a_scan_that_broke_off_gives_no_verdict(box, run, ending, cause):
+    assert cause in scanned(box, run, ending).refusal()
 
 
 def test_a_file_that_bandit_skips_is_an_error_and_its_version_is_shown(box):

@@ -48,16 +48,16 @@ def test_cwe_tags_serve_as_labels_and_levels_can_be_ignored(box):
 def test_a_scan_of_nothing_is_not_clean(box):
     box.put("c/negative/a.py", "x = 1\n")
     box.project(corpus=FILES, detector={"scanner": [tool("bandit"), "-f", "sarif", "{dir}"]})
-    assert "scanned no file" in errors_of(box.report())["negative/a.py"]
+    assert "scanned no file" in box.refusal()
 
 
-@pytest.mark.parametrize(
-    ("code", "cause"), [("raise SystemExit(2)", "code 2"), ("import time; time.sleep(99)", "timed out")]
-)
-def test_a_failed_scan_makes_every_case_an_error(box, code, cause):
-    cases = [{"input": text, "expected": False} for text in "ab"]
-    report = box.project(cases, detector={"scanner": [*box.program("s.py", code), "{dir}"], "timeout": 2}).report()
-    assert [cause in error for error in errors_of(report).values()] == [True, True]
+def test_a_scan_that_times_out_makes_every_case_an_error(box):
+    cases, program = (
+        [{"input": text, "expected": False} for text in "ab"],
+        box.program("s.py", "import time; time.sleep(99)"),
+    )
+    report = box.project(cases, detector={"scanner": [*program, "{dir}"], "timeout": 2}).report()
+    assert ["timed out" in error for error in errors_of(report).values()] == [True, True]
 
 
 def read(*results, **run):
