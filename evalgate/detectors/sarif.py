@@ -2,29 +2,35 @@
 
 import re
 from collections.abc import Iterator
-from functools import cached_property
-from itertools import accumulate
 from typing import Any, NamedTuple
 
 import msgspec
 
 from evalgate.detectors.base import CaseError
+from evalgate.detectors.sarif_regions import Result, Text, counting_of
+from evalgate.detectors.sarif_weaknesses import weaknesses
 from evalgate.model.findings import Finding
 from evalgate.support.errors import brief
 
+__all__ = [
+    "Listing",
+    "Log",
+    "Problem",
+    "Result",
+    "Text",
+    "failure_notice",
+    "findings_of_one_file",
+    "read_log",
+    "unread",
+]
+
 _START = re.compile(rb"^(?:\xef\xbb\xbf)?[ \t]*\{", re.MULTILINE)
-_CWE = re.compile(r"(?i)(?:^|/)cwe[-_/ ]?0*(\d+)")
 _UNPARSED_RULES = {"invalid-syntax", "io-error", "E999", "E902"}
 _NOT_FINDINGS = {"pass", "notApplicable", "informational"}
-_BYTE_COLUMN_TOOLS = ("bandit", "semgrep", "opengrep")
 _SERIOUS_WARNING = re.compile(r"(?i)syntax|pars(e|ing)|time(d )?out|out of memory")
-
-
-class Result(NamedTuple):
-    uri: str
-    finding: Finding
-    region: dict[str, Any]
-    column_encoding: str
+# ESLint's remarks on the comments of a file that it did check.
+_ESLINT_REMARK = re.compile(r"Unused (eslint-\w+ directive|inline config)|'.*' has no effect because", re.DOTALL)
+_ESLINT_UNKNOWN_RULE = re.compile(r"Definition for rule '.*' (was )?not found")
 
 
 class Problem(NamedTuple):
@@ -77,36 +83,46 @@ def unread(problem: Problem) -> str:
 
 
 def read_log(output: bytes, exit_code: int) -> Log:
-    # bandit prints a progress line before the JSON.
-    start = _START.search(output)
-    try:
-        document = msgspec.json.decode(output[start.end() - 1 :] if start else b"")
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
-        shown = brief(output[:200].decode(errors="replace"))
-        raise CaseError(f"the output is not SARIF (exit code {exit_code}): {shown}") from None
+    document = _document(output, exit_code)
     log = Log([], [], [], {}, {})
     try:
         if not document["runs"]:
             raise CaseError("the SARIF holds no run")
-        for run in document["runs"]:
-            _Run(run).add_to(log)
-        # A suppressed result explains the code too.
-        if exit_code == 1 and not any(
-            _is_finding(each) for run in document["runs"] for each in run.get("results") or ()
-        ):
+        runs = [_Run(run) for run in document["runs"]]
+        for run in runs:
+            run.add_to(log)
+        if exit_code == 1 and not any(run.explains_exit_1() for run in runs):
             log.problems.append(Problem("", "it exited with code 1, but reported no result", True))
     except (LookupError, TypeError, AttributeError, msgspec.ValidationError) as error:
         raise CaseError(f"the SARIF is malformed: {type(error).__name__} {error}") from None
     return log
 
 
+def _document(output: bytes, exit_code: int) -> Any:
+    if output.startswith((b"\xff\xfe", b"\xfe\xff", b"{\0", b"\0{")):
+        raise CaseError("the SARIF is in UTF-16, as Windows PowerShell's > writes it. Save it as UTF-8")
+    # bandit prints a progress line before the JSON.
+    start = _START.search(output)
+    try:
+        return msgspec.json.decode(output[start.end() - 1 :].decode() if start else "")
+    except UnicodeDecodeError:
+        raise CaseError("the SARIF is not UTF-8 text. Save it as UTF-8") from None
+    except (msgspec.DecodeError, RecursionError):
+        shown = brief(output[:200].decode(errors="replace"))
+        raise CaseError(f"the output is not SARIF (exit code {exit_code}): {shown}") from None
+
+
+def _notices(invocation: dict[str, Any]) -> list[dict[str, Any]]:
+    return [
+        notice
+        for kind in ("toolExecutionNotifications", "toolConfigurationNotifications")
+        for notice in invocation.get(kind) or ()
+        if notice.get("level", "warning") in ("warning", "error")
+    ]
+
+
 def _is_finding(result: dict[str, Any]) -> bool:
     return result.get("kind") not in _NOT_FINDINGS and result.get("baselineState") != "absent"
-
-
-def _weaknesses(*owners: dict[str, Any]) -> list[str]:
-    tags = [tag for owner in owners for tag in owner.get("properties", {}).get("tags") or ()]
-    return list(dict.fromkeys(f"CWE-{number[1]}" for tag in tags if (number := _CWE.search(tag))))
 
 
 class _Run:
@@ -114,19 +130,27 @@ class _Run:
         self.run = run
         tool = run.get("tool", {})
         self.driver = tool.get("driver", {})
-        self.extensions = tool.get("extensions", [])
+        self.extensions = tool.get("extensions") or []
         self.rules = {
-            rule.get("id"): rule for part in [*self.extensions, self.driver] for rule in part.get("rules", [])
+            rule.get("id"): rule for part in [*self.extensions, self.driver] for rule in part.get("rules") or ()
         }
-        if self.driver.get("name", "").lower().startswith(_BYTE_COLUMN_TOOLS):
-            self.column_encoding = "utf-8"
-        else:
-            self.column_encoding = "utf-16-le" if run.get("columnKind") == "utf16CodeUnits" else "utf-32-le"
+        self.taxonomies = run.get("taxonomies") or []
+        self.rule_tags = {name: weaknesses(rule, self.taxonomies) for name, rule in self.rules.items() if name}
+        self.counting = counting_of(self.driver.get("name", ""), run.get("columnKind"))
+        self.is_eslint = self.counting.tool == "eslint"
+
+    def explains_exit_1(self) -> bool:
+        """A result does, even a suppressed one. ESLint also counts the errors that it gives as notices on a file."""
+        notices = [notice for each in self.run.get("invocations") or () for notice in _notices(each)]
+        if self.is_eslint and any(notice.get("level") == "error" and notice.get("locations") for notice in notices):
+            return True
+        return any(map(_is_finding, self.run.get("results") or ()))
 
     def add_to(self, log: Log) -> None:
         log.problems.extend(self.problems())
         log.listings.append(self.listing())
-        log.rules.update({str(name): _weaknesses(rule) for name, rule in self.rules.items() if name})
+        for rule, tags in self.rule_tags.items():
+            log.rules[str(rule)] = list(dict.fromkeys([*log.rules.get(rule, ()), *tags]))
         if name := self.driver.get("name"):
             log.versions[name] = str(self.driver.get("semanticVersion") or self.driver.get("version") or "(no version)")
         if self.run.get("results") is None:
@@ -136,8 +160,10 @@ class _Run:
             finding, uri = self.finding(result, location.get("region", {})), self.uri(location)
             if finding.label in _UNPARSED_RULES or (not finding.label and "SyntaxError" in (finding.message or "")):
                 log.problems.append(Problem(uri, f"line {finding.line} cannot be parsed: {finding.message}", True))
+            elif self.is_eslint and _ESLINT_UNKNOWN_RULE.match(finding.message or ""):
+                log.problems.append(Problem(uri, f"line {finding.line}: {finding.message}", True))
             elif not any(each.get("status", "accepted") == "accepted" for each in result.get("suppressions") or ()):
-                log.results.append(Result(uri, finding, location.get("region", {}), self.column_encoding))
+                log.results.append(Result(uri, finding, location.get("region", {}), self.counting))
 
     def listing(self) -> Listing:
         if "_totals" in (measured := self.run.get("properties", {}).get("metrics", ())):
@@ -150,20 +176,17 @@ class _Run:
             for result in (self.run.get("results") or () if files else ())
             for location in result.get("locations") or ()
         }
-        return Listing(files, bool(targets) or (bool(files) and self.driver.get("name") == "ESLint"), files - spoken_of)
+        return Listing(files, bool(targets) or (bool(files) and self.is_eslint), files - spoken_of)
 
     def problems(self) -> Iterator[Problem]:
         if list(self.run.get("properties", {}).get("metrics", ())) == ["_totals"] and not self.run.get("results"):
             yield Problem("", "it scanned no file. It may need -r, or another 'suffix'", True)
         for invocation in self.run.get("invocations") or ():
-            notices = [
-                notice
-                for kind in ("toolExecutionNotifications", "toolConfigurationNotifications")
-                for notice in invocation.get(kind) or ()
-                if notice.get("level", "warning") in ("warning", "error")
-            ]
+            notices = _notices(invocation)
             for notice in notices:
                 message = notice.get("message", {}).get("text", "")
+                if self.is_eslint and _ESLINT_REMARK.match(message):
+                    continue
                 places = [self.uri(each.get("physicalLocation", {})) for each in notice.get("locations") or ()]
                 serious = notice.get("level") == "error" or invocation.get("executionSuccessful") is False
                 yield Problem(" ".join(places), message, serious or bool(_SERIOUS_WARNING.search(message)))
@@ -188,51 +211,12 @@ class _Run:
 
     def finding(self, result: dict[str, Any], region: dict[str, Any]) -> Finding:
         rule = self.rule(result)
+        tags = [*self.rule_tags.get(rule.get("id"), ()), *weaknesses(result, self.taxonomies)]
         fields = {
             "label": rule.get("id") or None,
             "line": region.get("startLine"),
             "level": result.get("level") or rule.get("defaultConfiguration", {}).get("level", "warning"),
             "message": result.get("message", {}).get("text"),
-            "cwe": _weaknesses(rule, result) or None,
+            "cwe": list(dict.fromkeys(tags)) or None,
         }
         return msgspec.convert(fields, Finding)
-
-
-class Text:
-    """A scanned file, for turning a region's lines and columns into character offsets."""
-
-    def __init__(self, content: bytes) -> None:
-        self.content = content
-
-    @cached_property
-    def lines(self) -> list[str]:
-        return [line.decode() for line in self.content.splitlines(keepends=True)]
-
-    @cached_property
-    def starts(self) -> list[int]:
-        return list(accumulate(map(len, self.lines), initial=0))
-
-    def offset(self, line: int, column: int | None, encoding: str) -> int:
-        text = self.lines[line - 1]
-        if column is None:
-            return self.starts[line - 1] + len(text.rstrip("\r\n"))
-        before = text.encode(encoding)[: max(0, column - 1) * len(" ".encode(encoding))]
-        return self.starts[line - 1] + len(before.decode(encoding, errors="ignore"))
-
-    def located(self, result: Result) -> Finding:
-        region, line = result.region, result.finding.line
-        try:
-            if region.get("charOffset", -1) >= 0:
-                start = int(region["charOffset"])
-                end = start + int(region.get("charLength", 0))
-                line = line or self.content.decode().count("\n", 0, start) + 1
-            elif line:
-                start = self.offset(line, region.get("startColumn", 1), result.column_encoding)
-                end = self.offset(region.get("endLine", line), region.get("endColumn"), result.column_encoding)
-            else:
-                return result.finding
-        except (IndexError, TypeError, ValueError):
-            # A region outside the file, or in one that is not UTF-8, still has its line;
-            # a span match will say that it lacks offsets.
-            return result.finding
-        return msgspec.structs.replace(result.finding, line=line, start=start, end=max(start, end))
