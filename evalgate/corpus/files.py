@@ -98,8 +98,8 @@ def _check(file: CorpusFile, comments: Comments, by_folder: bytes | None, builde
     for line, fault in comments.faults:
         raise DataFreeError(f"{file.name}:{line}: {fault}")
     if by_folder == FALSE and comments.expected:
-        line = comments.expected[0]["line"]
-        raise EvalgateError(f"{file.name}:{line}: a finding is expected in a file under negative/. Move the file.")
+        place = f"{file.name}:{comments.expected[0]['line']}"
+        raise EvalgateError(f"{place}: a finding is expected in a file under negative/. Move the file.")
     for line in comments.idle:
         cure = "Write only rules after the keyword."
         builder.notices.add(Notice("Comments that name no rule label nothing", f"{file.name}:{line}", cure, "comment"))
