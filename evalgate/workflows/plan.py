@@ -100,7 +100,7 @@ def make_plan(
         cases = cases.subset(cases.everything()[:0])
     baseline = find_baseline(spec, judged, spec_path, choices, selection.cases, cases, supervisor)
     borrowed = {"baseline": baseline.identity} if baseline else {}
-    own_files = frozenset[str]() if in_process else own_files_of(spec, spec_path)
+    own_files = frozenset[str]() if in_process else own_files_of(spec, spec_path, selection.corpus)
     plan = Plan(judged, spec_path, choices, selection, cases, (), (), baseline, borrowed, own_files)
     return _with_passes(plan, supervisor, in_process) if len(cases) else plan
 
