@@ -4,6 +4,7 @@ import re
 
 from evalgate.model.answers import ANSWERS, RECORDS
 from evalgate.model.cases import EXPECTED, Cases
+from evalgate.model.contents import describe
 from evalgate.model.descriptions import describe_expected, describe_finding
 from evalgate.model.findings import Finding
 from evalgate.model.prompts import as_prompt_text
@@ -33,7 +34,8 @@ def case_row(
     expected, value = EXPECTED.decode(cases.expected[index]), cases.input(index)
     spanned = cases.outlines.get(index) if cases.redacted else text_of(value)
     outcome, pairing, error, _, judged = task.score_case(expected, answer, Context(spanned, task.scope_of(index)))
-    wanted, pointed_at, text = task.matcher.wanted(expected), task.wrong_findings(pairing), as_prompt_text(value)
+    wanted, pointed_at = task.matcher.wanted(expected), task.wrong_findings(pairing)
+    text = describe(value) or as_prompt_text(value)
     wrong = [("missed", found) for found in pointed_at.missed[:_SHOWN_EXCERPTS]]
     wrong += [("false", found) for found in pointed_at.false[:_SHOWN_EXCERPTS]]
     excerpts = [] if cases.redacted or error else [_excerpt(spanned, kind, found) for kind, found in wrong]

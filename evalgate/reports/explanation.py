@@ -2,6 +2,7 @@
 
 import json
 
+from evalgate.model.contents import describe
 from evalgate.model.descriptions import describe_expected, describe_finding, describe_findings
 from evalgate.model.figures import duration
 from evalgate.model.findings import Finding
@@ -13,7 +14,7 @@ _SHOWN_FINDINGS = 1000
 
 
 def explanation_sections(explanation: Explanation) -> list[Section]:
-    case, value = explanation.case, explanation.input
+    case, value = explanation.case, describe(explanation.input) or explanation.input
     fields = [
         ("expected", describe_expected(explanation.expected, _SHOWN_FINDINGS)),
         ("got", case.got),

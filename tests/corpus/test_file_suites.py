@@ -201,3 +201,10 @@ def test_a_workbook_lists_files_below_its_comment_row(box):
         book.active.append(row.split(","))
     book.save(box / "s/e.xlsx")
     assert read(box, "s/e.xlsx", fields=FIELDS) == [("one\n", True), ("two\n", False)]
+
+
+def test_reports_describe_a_folder_instead_of_quoting_it(box):
+    box.put("c/positive/one/k.p12", b"\x00\xff")
+    box.project(code="def detect(path):\n    return False\n", corpus={"path": "c", "layout": "folders"})
+    assert box.report(output="out").cases[0].input == "(a folder of 1 file: k.p12)"
+    assert "(a folder of 1 file: k.p12)" in box.cli("explain", "out", "positive/one").stdout
