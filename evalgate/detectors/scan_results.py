@@ -77,6 +77,6 @@ def located(value: Any, results: list[tuple[str | None, sarif.Result]]) -> list[
     """With offsets in the characters of each result's own file."""
     if not results:
         return []
-    files: dict[Any, bytes] = folder_files(value) if is_folder(value) else {None: file_bytes(value)}  # type: ignore[assignment]
+    files: dict[Any, bytes] = folder_files(value) if is_folder(value) else {None: file_bytes(value)}
     text_of = cache(lambda file: sarif.Text(files.get(file, b"")))
     return [msgspec.structs.replace(text_of(file).located(result), file=file) for file, result in results]
