@@ -188,7 +188,8 @@ class Matcher:
 
     def in_scope(self, found: Finding, scope: tuple[str, ...]) -> Finding | None:
         """The finding under the scope's name for it. One without a label may be of any."""
-        if found.label is None:
+        # An ignored rule keeps its name, by which it is then left out.
+        if found.label is None or found.label in self._ignored:
             return found
         own, names = self._aliases[found.label] or found.label, self._scope_names[scope]
         for name in (own, *self._other_names(found, found.label)):
