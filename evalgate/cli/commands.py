@@ -11,7 +11,7 @@ from evalgate.cli.output import say, show
 from evalgate.version import __version__
 
 PATH = click.Path(path_type=Path)
-REPORT_FORMATS = ("text", "json", "markdown", "junit", "html")
+REPORT_FORMATS = ("text", "json", "markdown", "junit", "html", "csv")
 Decorator = Callable[[Callable[..., int]], Callable[..., int]]
 
 

@@ -10,13 +10,9 @@ from evalgate.model.report import Report
 from evalgate.reports.formats import render
 from evalgate.workflows.finish import Run
 
-_HTML_CASES = 2000
-
 
 def show_verdict(judging: JudgedRun, folder: Path, format: str, verbose: bool) -> int:
-    report = judging.report
-    if verbose or format == "html":
-        report = judging.report_with_cases(None if verbose else _HTML_CASES)
+    report = judging.report_for(format, verbose=verbose)
     show(render(report, format, verbose=verbose, colour=wants_colour()))
     if not report.passed and not report.provenance.reserved:
         _suggest_next(report, folder)

@@ -46,14 +46,19 @@ def describe_runs(gate: CommandGate, evidence: Evidence) -> list[Repeat]:
     ]
 
 
-def tests_by_module(gate: CommandGate, evidence: Evidence) -> list[ModuleTests]:
+def tests_by_module(gate: CommandGate, evidence: Evidence, *, with_names: bool = False) -> list[ModuleTests]:
     """Of the first run that went wrong, or else of the first."""
     runs = runs_of(gate, evidence)
     tests = next((run for run in runs if _problem(gate, run)), runs[0]).tests or []
     counts = Counter((test.module, "passed" if test.status == "flaky" else test.status) for test in tests)
+    named: dict[str, list[tuple[str, str]]] = {module: [] for module in sorted({test.module for test in tests})}
+    for test in tests if with_names else ():
+        named[test.module].append((test.name, test.status))
     return [
-        ModuleTests(gate.name, module, counts[module, "passed"], counts[module, "failed"], counts[module, "skipped"])
-        for module in sorted({test.module for test in tests})
+        ModuleTests(
+            gate.name, module, counts[module, "passed"], counts[module, "failed"], counts[module, "skipped"], names
+        )
+        for module, names in named.items()
     ]
 
 

@@ -80,7 +80,9 @@ class Holding:
         text = f"{relations[margin < 0]} {self._written(mark)}"
         if confidence:
             text = f"shows {figure(judged, self.scale, self.marks)} {text} with {_as_percent(confidence)} confidence"
-            text += "" if margin >= 0 else f". {self._what_it_takes(mark, confidence, is_floor)}"
+            # More cases help only where the measured value itself would pass.
+            if margin < 0 and (value >= mark.value if is_floor else value <= mark.value):
+                text += f". {self._what_it_takes(mark, confidence, is_floor)}"
         return Check(margin >= 0, text, margin)
 
     def _drop(self, value: Fraction, before: Fraction | None, allowed: Threshold) -> Check:

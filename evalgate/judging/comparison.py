@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import msgspec
+import numpy as np
 
 from evalgate.detectors.fingerprint import UNSETTLED, differences
 from evalgate.detectors.packages import PACKAGE
@@ -12,13 +13,16 @@ from evalgate.judging.summary import reported_strata
 from evalgate.metrics.registry import metric_named
 from evalgate.metrics.selection import gated_metrics, reported_metrics
 from evalgate.model.cases import Cases
-from evalgate.model.report import Comparison
+from evalgate.model.report import CaseRow, Change, Comparison
 from evalgate.model.settings import Spec
 from evalgate.scoring.evidence import Evidence
+from evalgate.scoring.sample import exactness_change
 from evalgate.scoring.table import Scores, score
 from evalgate.scoring.tasks import Task
 from evalgate.support.errors import EvalgateError, plural, some
-from evalgate.support.lines import Lines
+from evalgate.support.lines import Indices, Lines
+
+_EXAMPLES = 100
 
 
 class Side(NamedTuple):
@@ -26,6 +30,8 @@ class Side(NamedTuple):
     scores: Scores
     settings: dict[str, str]
     wall_s: float | None = None
+    records: Lines | None = None
+    """Where the cases that changed are to be quoted."""
 
 
 def score_without_errors(cases: Cases, records: Lines, task: Task, subject: str) -> Scores:
@@ -57,6 +63,7 @@ def compare_sides(before: Side, after: Side, spec: Spec) -> Comparison:
         before=before.name,
         after=after.name,
         task=task.name,
+        examples=_examples(before, after),
         shown_metrics=[
             metric.name
             for metric in metrics
@@ -78,3 +85,16 @@ def _differing(before: Side, after: Side) -> list[str]:
         name for name in differences(before.settings, after.settings) if name in in_both or not name.startswith(PACKAGE)
     }
     return sorted(names | {name for name, part in after.settings.items() if part == UNSETTLED})
+
+
+def _examples(before: Side, after: Side) -> list[CaseRow]:
+    if not after.records:
+        return []
+    cases, records, task = after.scores.cases, after.records, after.scores.task
+    change = exactness_change(before.scores, after.scores, cases.everything())
+    changed: dict[Change, Indices] = {"broken": np.flatnonzero(change < 0), "fixed": np.flatnonzero(change > 0)}
+    return [
+        case_row(cases, index, line, task, change=how)
+        for how, members in changed.items()
+        for index, line in records.each(cases.shown(members[:_EXAMPLES]))
+    ]

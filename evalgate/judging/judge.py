@@ -16,7 +16,7 @@ from evalgate.judging.confusions import class_rows, confusions
 from evalgate.judging.doubtful_hits import doubtful_hits
 from evalgate.judging.listing import Listing
 from evalgate.judging.summary import runtime_of, shown_metrics, summarize_run
-from evalgate.judging.threshold_table import threshold_table
+from evalgate.judging.threshold_table import Thresholds, study_thresholds
 from evalgate.metrics.selection import task_for
 from evalgate.model.cases import Cases
 from evalgate.model.report import REPORT_FORMAT, CaseRow, Comparison, Report
@@ -33,6 +33,7 @@ from evalgate.support.lines import Lines
 from evalgate.support.memo import Memo
 
 LISTED_FAILURES = 100
+_HTML_CASES = 2000
 
 
 class JudgedRun:
@@ -77,6 +78,17 @@ class JudgedRun:
         listed = self.listing.in_order(with_correct=True)[:most]
         return msgspec.structs.replace(self.report, cases=list(self.listing.rows(listed)))
 
+    def report_for(self, format: str, *, verbose: bool = False) -> Report:
+        """With as many cases and tests as that format shows."""
+        if format == "csv":
+            listed = self.listing.rows(self.listing.in_order(with_correct=True), whole_inputs=True)
+            return msgspec.structs.replace(self.report, cases=list(listed))
+        if verbose:
+            gates = self.spec.command_gates
+            tests = [module for gate in gates for module in tests_by_module(gate, self.evidence, with_names=True)]
+            return msgspec.structs.replace(self.report_with_cases(None), tests=tests)
+        return self.report_with_cases(_HTML_CASES) if format == "html" else self.report
+
     @cached_property
     def report(self) -> Report:
         spec, evidence, whole, listing = self.spec, self.evidence, self.whole, self.listing
@@ -85,6 +97,7 @@ class JudgedRun:
         composition = self.composition
         causes = np.bincount(whole.columns.cause, whole.weights, len(CAUSES) + 1).astype(int).tolist()
         has_curve = self.scores.has_scores and (self.task.name != "classification" or bool(composition.clean))
+        thresholds = study_thresholds(evidence, whole, self.passes[SCORED_PASS]) if has_curve else Thresholds([], None)
         return Report(
             format=REPORT_FORMAT,
             verdict="fail" if any(gate.status == "fail" for gate in gates) else "pass",
@@ -117,7 +130,8 @@ class JudgedRun:
             known_failures=listing.known_and_failing(),
             repeats=[repeat for gate in spec.gates for repeat in repeats_of(gate, evidence)],
             tests=[module for gate in spec.command_gates for module in tests_by_module(gate, evidence)],
-            thresholds=threshold_table(evidence, whole, self.passes[SCORED_PASS]) if has_curve else [],
+            thresholds=thresholds.rows,
+            threshold_advice=thresholds.advice,
             precision_recall_curve=whole.curve.points() if has_curve else [],
             baseline=self._baseline_change(),
             provenance=remarks.provenance(self.facts, spec, self.scores),

@@ -9,10 +9,11 @@ from evalgate.judging.case_rows import case_row
 from evalgate.model.report import CaseRow, Change
 from evalgate.scoring.evidence import Evidence
 from evalgate.scoring.sample import exactness_change
-from evalgate.scoring.table import Scores
+from evalgate.scoring.table import Floats, Scores
 from evalgate.support.lines import Indices, Lines
 
-_NEW, _KNOWN, _CORRECT = range(3)
+_BROKEN, _NEW, _KNOWN, _CORRECT = range(4)
+_USUAL_THRESHOLD = 0.5
 _CHANGES: dict[int, Change | None] = {-1: "broken", 0: None, 1: "fixed"}
 
 
@@ -43,11 +44,20 @@ class Listing:
         return self.cases.names(np.array([index for index in self.known if not self.severities[index]], np.int64))
 
     def in_order(self, *, with_correct: bool) -> Indices:
-        """Errors, then new failures, then known ones, then the rest."""
+        """Broken, new, known, and then the rest. Within each: errors, and then the most confident."""
         group = np.where(self.severities, _NEW, _CORRECT)
         group[[index for index in self.known if self.severities[index]]] = _KNOWN
+        group[(self.changes < 0) & (self.severities > 0)] = _BROKEN
         listed = self.cases.everything() if with_correct else np.flatnonzero(group != _CORRECT)
-        return listed[np.lexsort((-self.severities[listed], group[listed]))]
+        confidence = np.where(self.severities[listed], self._confidences()[listed], 0)
+        return listed[np.lexsort((-confidence, -self.severities[listed], group[listed]))]
+
+    def _confidences(self) -> Floats:
+        """How far a case's score lies on the side of the answer given: a low score is a confident miss."""
+        threshold, scores = self.evidence.spec.detector.members[0].threshold, self.scores.top_scores
+        distance = scores - (threshold if isinstance(threshold, int | float) else _USUAL_THRESHOLD)
+        is_flagged = self.scores.columns.flagged[self.scores.outcome_of_case]
+        return np.where(np.isfinite(scores), np.where(is_flagged, distance, -distance), -np.inf)
 
     def rows(self, indices: Indices, *, whole_inputs: bool = False) -> Iterator[CaseRow]:
         for index, line in self.records.each(self.cases.shown(indices)) if self.records else ():

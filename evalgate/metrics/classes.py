@@ -114,9 +114,9 @@ _OF_LABELS = (Need.LABELLED, Need.NAMED_LABELS)
 _OF_CLASSES = (Need.LABELLED, Need.CLASSES)
 _metric = partial(estimated, is_for_classes=True)
 CLASS_METRICS = (
-    _metric("macro_precision", _macro(PRECISION), needs=_OF_LABELS),
-    _metric("macro_recall", _macro(RECALL), needs=_OF_LABELS),
-    _metric("macro_f1", _macro(F1), needs=_OF_LABELS),
+    _metric("macro_precision", _macro(PRECISION), needs=_OF_LABELS, mean_of="precision"),
+    _metric("macro_recall", _macro(RECALL), needs=_OF_LABELS, mean_of="recall"),
+    _metric("macro_f1", _macro(F1), needs=_OF_LABELS, mean_of="f1"),
     _metric("weighted_f1", _weighted_f1, needs=_OF_LABELS),
     _metric("balanced_accuracy", _balanced_accuracy, needs=_OF_CLASSES),
     _metric("mcc", _mcc, scale=CORRELATION, needs=_OF_CLASSES, why_undefined="it needs cases of two classes"),

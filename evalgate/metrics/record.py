@@ -81,6 +81,10 @@ class Metric:
     by_stratum: bool = True
     parts: Parts | None = None
     """For a ratio of sums, which can then be resampled exactly and averaged over labels."""
+    column: Callable[[Columns], Any] | None = None
+    """For a count: what each outcome adds."""
+    mean_of: str | None = None
+    """For a plain mean over labels: of which metric."""
     unit: str = ""
     """What its fraction counts."""
     nouns: tuple[str, str] = ("case", "failure")
@@ -135,7 +139,9 @@ def ratio(
 
 
 def total(name: str, column: Callable[[Columns], Any], **traits: Any) -> Metric:
-    return Metric(name, lambda sample, _: Measured(Fraction(sample.total(column(sample.columns)))), COUNT, **traits)
+    return Metric(
+        name, lambda sample, _: Measured(Fraction(sample.total(column(sample.columns)))), COUNT, column=column, **traits
+    )
 
 
 def estimated(name: str, estimator: Callable[[CaseSample], Estimate], **traits: Any) -> Metric:

@@ -114,6 +114,8 @@ class Composition(JsonRecord, frozen=True):
     """For each value of each tag: its cases, positive cases and clean cases."""
     ignored: dict[str, int] = {}
     """The expected findings of each label that `scoring` leaves out."""
+    unlisted_tags: dict[str, int] = {}
+    """Tags with too many values to be strata, and how many."""
 
 
 class Trivial(JsonRecord, frozen=True):
@@ -187,6 +189,8 @@ class ModuleTests(JsonRecord, frozen=True):
     passed: int
     failed: int
     skipped: int
+    tests: list[tuple[str, str]] = []
+    """The name and status of each, with --verbose."""
 
 
 class ThresholdRow(JsonRecord, frozen=True):
@@ -198,6 +202,17 @@ class ThresholdRow(JsonRecord, frozen=True):
     false_positive_rate: str
     failed_gates: list[str] | None
     """None where no gate depends on the threshold."""
+    advised_as: list[str] = []
+    """Its keys in `threshold_advice`."""
+
+
+class ThresholdAdvice(JsonRecord, frozen=True):
+    lowest_passing: float | None
+    highest_passing: float | None
+    best_f1: float | None
+    safe: float | None
+    exact: bool
+    """False where there was too much to try every score."""
 
 
 class Delta(JsonRecord, frozen=True):
@@ -228,6 +243,8 @@ class Comparison(StratumChange, frozen=True):
     edited_gates: list[str] | None = None
     task: TaskName = "detection"
     shown_metrics: list[str] = []
+    examples: list[CaseRow] = []
+    """The first broken and fixed cases, as the later run answered them."""
 
 
 class Figure(JsonRecord, frozen=True):
@@ -317,11 +334,16 @@ class Report(JsonRecord, frozen=True, kw_only=True):
     """Where each case has a class: the weakest first."""
     confusions: list[Confusion] = []
     trivial: list[Trivial] = []
+    threshold_advice: ThresholdAdvice | None = None
     span_errors: SpanErrors | None = None
 
     @property
     def passed(self) -> bool:
         return self.verdict == "pass"
+
+    @property
+    def gates_by_urgency(self) -> list[GateResult]:
+        return sorted(self.gates, key=lambda gate: ("fail", "warn", "pass").index(gate.status))
 
     @property
     def headline(self) -> str:

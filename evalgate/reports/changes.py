@@ -6,9 +6,11 @@ from evalgate.metrics.registry import metric_named
 from evalgate.model.figures import change, duration, figure
 from evalgate.model.report import Comparison, Comparisons, Delta, ScorecardRow
 from evalgate.reports.document import Block, Bullets, Entry, Paragraph, Section, grid
+from evalgate.reports.failures import case_entry
 from evalgate.support.errors import plural, some
 
 _SHOWN_CASES = 20
+_QUOTED_CASES = 5
 _COMPARED = "the settings, and the files, programs and package versions that the runs recorded"
 _UNSEEN = (
     "evalgate cannot see environment variables, the model behind a server, a callable in memory, "
@@ -88,6 +90,11 @@ def change_blocks(comparison: Comparison, most: int | None) -> list[Block]:
         *_strata(comparison, most),
         *grid(("time", *_sides(comparison)), "lrr", timing),
         *_differences(comparison, most),
+        *(
+            case_entry(row, f"{how}: {row.id}")
+            for how in ("broken", "fixed")
+            for row in [each for each in comparison.examples if each.change == how][: most and _QUOTED_CASES]
+        ),
     ]
 
 

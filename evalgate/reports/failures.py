@@ -31,25 +31,42 @@ def command_outputs(report: Report) -> list[Block]:
     return [Verbatim(f"The end of the output of {gate.name}", gate.output) for gate in report.gates if gate.output]
 
 
-def failure_blocks(report: Report, verbose: bool) -> list[Block]:
-    blocks = command_outputs(report)
-    failures = [row for row in report.cases if row.is_failure]
-    # In a passing run, the section of known failures says enough about them.
-    explained = 0 if verbose or not report.passed else len(report.known_failures)
-    rows = failures if verbose else _telling([row for row in failures if not (explained and row.known_failure)])
+def case_entry(row: CaseRow, title: str) -> Entry:
+    fields = [("expected", row.expected), ("got", row.got)]
+    if not row.excerpts and not (row.note and row.input.startswith(("{", "["))):
+        fields.append(("input", row.input or "(empty)"))
+    fields += [(name, text) for name, text in (("note", row.note), ("known", row.known_failure)) if text]
+    return Entry(title, fields, row.excerpts)
+
+
+def _listed(report: Report, rows: list[CaseRow], total: int) -> list[Block]:
+    blocks: list[Block] = []
     for row in rows:
-        fields = [("expected", row.expected), ("got", row.got)]
-        if not row.excerpts and not (row.note and row.input.startswith(("{", "["))):
-            fields.append(("input", row.input or "(empty)"))
-        fields += [(name, text) for name, text in (("note", row.note), ("known", row.known_failure)) if text]
-        blocks.append(Entry(f"{row.id}: {outcome_words(report.task)[row.outcome]}", fields, row.excerpts))
+        blocks.append(case_entry(row, f"{row.id}: {outcome_words(report.task)[row.outcome]}"))
         blocks += [Verbatim("", row.stderr)] if row.stderr else []
-    if unlisted := report.failed_cases - explained - len(rows):
+    if (unlisted := total - len(rows)) > 0:
         hidden = f"{plural(unlisted, 'reserved case')} went wrong. Reserved cases are never named."
         blocks.append(
             Paragraph(hidden if report.provenance.reserved else f"And {unlisted:,} more, which --verbose lists.")
         )
     return blocks
+
+
+def broken_blocks(report: Report, verbose: bool) -> list[Block]:
+    if not report.baseline or not report.baseline.broken_count:
+        return []
+    broken = [row for row in report.cases if row.change == "broken"]
+    return _listed(report, broken if verbose else _telling(broken), report.baseline.broken_count)
+
+
+def failure_blocks(report: Report, verbose: bool) -> list[Block]:
+    """Those that were failing in the baseline too, if there is one."""
+    failures = [row for row in report.cases if row.is_failure and row.change != "broken"]
+    total = report.failed_cases - (report.baseline.broken_count if report.baseline else 0)
+    if report.passed and not verbose:
+        # In a passing run, the section of known failures says enough about them.
+        failures, total = [row for row in failures if not row.known_failure], total - len(report.known_failures)
+    return command_outputs(report) + _listed(report, failures if verbose else _telling(failures), total)
 
 
 def _telling(rows: list[CaseRow]) -> list[CaseRow]:

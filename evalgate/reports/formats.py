@@ -14,7 +14,7 @@ def as_json(value: object) -> str:
 
 
 def render(report: Report, format: str = "text", *, verbose: bool = False, colour: bool = False) -> str:
-    """The report as text, json, markdown, junit or html."""
+    """The report as text, json, markdown, junit, html or csv."""
     if format == "json":
         return as_json(report)
     if format == "text":
@@ -33,6 +33,10 @@ def render(report: Report, format: str = "text", *, verbose: bool = False, colou
         from evalgate.reports.html import render_html
 
         return render_html(report)
+    if format == "csv":
+        from evalgate.reports.spreadsheet import render_csv
+
+        return render_csv(report)
     raise ValueError(f"unknown format {format!r}")
 
 

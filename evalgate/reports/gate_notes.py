@@ -22,5 +22,27 @@ def ignored_notes(composition: Composition) -> list[str]:
     return [f"Not scored: {findings} that 'scoring' leaves out: {labels}."]
 
 
+def advice_notes(report: Report) -> list[str]:
+    """Only where the threshold in use is what fails."""
+    advice = report.threshold_advice
+    is_met_now = any(row.is_current and not row.failed_gates for row in report.thresholds)
+    if report.passed or is_met_now or not advice or advice.lowest_passing is None:
+        return []
+    failed = {gate.name for gate in report.gates if gate.status == "fail"}
+    if not any(failed.intersection(row.failed_gates or ()) for row in report.thresholds):
+        return []
+    lowest, highest = advice.lowest_passing, advice.highest_passing
+    note = f"Another threshold would pass: the lowest is {lowest!r}, and the highest {highest!r}."
+    if advice.safe is None:
+        return [f"{note} None is shown to hold with 95% confidence."]
+    return [f"{note} {advice.safe!r} holds with 95% confidence."]
+
+
 def gate_notes(report: Report) -> list[str]:
-    return [*trivial_notes(report.trivial), *ignored_notes(report.composition)]
+    # A red run has shown that its gates can fail.
+    is_telling = report.passed or any(each.passes for each in report.trivial)
+    return [
+        *(trivial_notes(report.trivial) if is_telling else []),
+        *advice_notes(report),
+        *ignored_notes(report.composition),
+    ]

@@ -40,7 +40,7 @@ def render_fragment(report: Report) -> str:
 
 
 def render_html(report: Report) -> str:
-    drawn_apart = (sections.FAILURES, sections.ALL_CASES, sections.STRATA)
+    drawn_apart = (sections.BROKEN, sections.NOTES, sections.FAILURES, sections.ALL_CASES, sections.STRATA)
     rest = [
         section
         for section in sections.sections_of(report, verbose=False)

@@ -12,6 +12,7 @@ WIDTH = 80
 INDENT = "  "
 _GAP = 2
 _NARROWEST = 8
+_PARTS = re.compile(r"[^ _/=-]*[_/=-]+|[^ _/=-]+")
 
 
 def width(text: str) -> int:
@@ -54,7 +55,7 @@ def wrap(text: str, columns: int) -> list[str]:
 def _broken(word: str, columns: int) -> list[str]:
     """After the marks that join a long name's parts, where it has any."""
     lines = [""]
-    for part in re.findall(r"[^_/=-]*[_/=-]+|[^_/=-]+", word):
+    for part in _PARTS.findall(word):
         if width(lines[-1] + part) <= columns:
             lines[-1] += part
         else:
@@ -73,9 +74,15 @@ def table(headers: Sequence[str], rows: Sequence[Sequence[str]], align: str) -> 
     widths = [max(map(width, column)) for column in zip(*cells, strict=True)]
     room = WIDTH - len(INDENT) - _GAP * (len(widths) - 1)
     widths = [min(each, room) for each in widths]
+    floors = [
+        max(width(part) for cell in column for part in _PARTS.findall(cell) or [""])
+        for column in zip(*cells, strict=True)
+    ]
     while sum(widths) > room:
-        texts = [at for at, side in enumerate(align) if side == "l" and widths[at] > 2 * _NARROWEST]
-        widths[max(texts or range(len(widths)), key=widths.__getitem__)] -= 1
+        # Text gives way first, then headings, and only then is a word cut.
+        slack = [at for at in range(len(widths)) if widths[at] > floors[at]]
+        texts = [at for at in slack if align[at] == "l" and widths[at] > 2 * _NARROWEST]
+        widths[max(texts or slack or range(len(widths)), key=widths.__getitem__)] -= 1
     wrapped = [[wrap(cell, columns) for cell, columns in zip(row, widths, strict=True)] for row in cells]
     lines = [line for row in wrapped for line in zip_longest(*row, fillvalue="")]
     widths = [max(map(width, column)) for column in zip(*lines, strict=True)]

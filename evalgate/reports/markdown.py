@@ -7,7 +7,7 @@ from evalgate.model.report import Report
 from evalgate.reports.changes import summary_of
 from evalgate.reports.document import Block, Bullets, Entry, Grid, Paragraph, Section
 from evalgate.reports.gate_notes import gate_notes
-from evalgate.reports.sections import BASELINE, FAILURES, OF_CLASSES, origin_of, sections_of, title_of
+from evalgate.reports.sections import BASELINE, BROKEN, FAILURES, NOTES, OF_CLASSES, origin_of, sections_of, title_of
 from evalgate.support.safetext import no_commands, printable, printable_lines
 
 _ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;", "@": "&#64;"}
@@ -17,7 +17,7 @@ _MARKUP = re.compile(
 )
 _LIST_NUMBER = re.compile(r"^(\d+)([.)])(?= |$)")
 _MARKS = {"pass": "\u2705", "fail": "\u274c", "warn": "\u26a0\ufe0f"}
-_OPEN_SECTIONS = (BASELINE, *OF_CLASSES, FAILURES, "Warnings")
+_OPEN_SECTIONS = (BROKEN, *OF_CLASSES, FAILURES, BASELINE, NOTES, "Warnings")
 
 
 def escape(text: str) -> str:
@@ -32,15 +32,13 @@ def render_markdown(report: Report, *, verbose: bool = False) -> str:
         parts.append(escape(summary_of(report.baseline)))
     rows = [
         (gate.name, f"{_MARKS[gate.status]} {gate.status.upper()}", gate.detail, gate.requirement or "")
-        for gate in report.gates
+        for gate in report.gates_by_urgency
     ]
     parts.append(_block(Grid(("gate", "result", "detail", "requirement"), rows, "llll")))
     parts += map(escape, gate_notes(report))
-    parts += [f"Note: {escape(note)}" for note in dict.fromkeys(gate.note for gate in report.gates if gate.note)]
     sections = sections_of(report, verbose)
-    for section in sorted(
-        sections, key=lambda section: (section.title != BASELINE, section.title not in _OPEN_SECTIONS)
-    ):
+    order = {title: at for at, title in enumerate(_OPEN_SECTIONS)}
+    for section in sorted(sections, key=lambda section: order.get(section.title, len(order))):
         body = list(map(_block, section.blocks))
         if section.title in _OPEN_SECTIONS:
             parts += [f"### {section.title}", *body]

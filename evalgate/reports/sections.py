@@ -5,7 +5,7 @@ from evalgate.model.report import CaseRow, Report
 from evalgate.reports.changes import change_blocks
 from evalgate.reports.classes import confusion_blocks, weakest_blocks
 from evalgate.reports.document import Block, Bullets, Entry, Paragraph, Section, grid
-from evalgate.reports.failures import OUTCOME_WORDS, failure_blocks
+from evalgate.reports.failures import OUTCOME_WORDS, broken_blocks, failure_blocks
 from evalgate.reports.tables import (
     SHOWN_ROWS,
     composition_blocks,
@@ -19,6 +19,7 @@ from evalgate.reports.tables import (
 from evalgate.support.errors import some
 
 FAILURES, ALL_CASES, BASELINE, STRATA = "Failures", "Other cases", "Change from the baseline", "Strata"
+BROKEN, NOTES = "Broken by this change", "What the figures can show"
 WEAKEST, CONFUSIONS = OF_CLASSES = "Weakest classes", "Confusions"
 
 
@@ -42,8 +43,10 @@ def sections_of(report: Report, verbose: bool) -> list[Section]:
         Section(CONFUSIONS, confusion_blocks(report, verbose)),
     ]
     sections = [
+        Section(BROKEN, broken_blocks(report, verbose)),
         *(of_classes if report.task != "ranking" else []),
         Section(FAILURES, failure_blocks(report, verbose)),
+        Section(NOTES, list(map(Paragraph, dict.fromkeys(gate.note for gate in report.gates if gate.note)))),
         Section("Warnings", [Bullets(report.warnings)] if report.warnings else []),
         Section(
             "Repeated runs", grid(("gate", "run", "result"), "lrl", [(r.gate, r.run, r.result) for r in report.repeats])
@@ -67,15 +70,7 @@ def sections_of(report: Report, verbose: bool) -> list[Section]:
                     [(OUTCOME_WORDS[c], n) for c, n in report.stages.items() if n and report.task == "detection"],
                 ),
             ),
-            Section(
-                "Signal coverage",
-                grid(
-                    ("signal", "right", "false"),
-                    "lrr",
-                    [(s, c["tp"], c["fp"]) for s, c in report.by_signal.items()],
-                    most,
-                ),
-            ),
+            Section("Signal coverage", _signals(report, most)),
             Section("Known failures", grid(("case", "reason"), "ll", report.known_failures.items(), most)),
             Section(BASELINE, change_blocks(report.baseline, most) if report.baseline else []),
             Section("Runtime", _runtime(report)),
@@ -91,13 +86,25 @@ def _passing(row: CaseRow) -> Block:
     return Entry(f"{row.id}: {row.outcome}, {row.got}")
 
 
+def _signals(report: Report, most: int | None) -> list[Block]:
+    weakest_first = sorted(report.by_signal.items(), key=lambda pair: -pair[1]["fp"] / (pair[1]["tp"] + pair[1]["fp"]))
+    rows = [(signal, counts["tp"], counts["fp"]) for signal, counts in weakest_first]
+    cases: dict[str, dict[str, None]] = {}
+    for row in report.cases if most is None else ():
+        for found in row.findings:
+            cases.setdefault(found.get("signal", ""), {})[row.id] = None
+    listed = [Entry(signal, [("cases", ", ".join(cases[signal]))]) for signal, _ in weakest_first if signal in cases]
+    return [*grid(("signal", "right", "false"), "lrr", rows, most), *listed]
+
+
 def _tests(report: Report, most: int | None) -> list[Block]:
     several = len({each.gate for each in report.tests}) > 1
     rows = [
-        (f"{each.gate}: " * several + each.module, each.passed, each.failed, each.skipped)
+        (f"{each.gate}: {each.module}" if several else each.module, each.passed, each.failed, each.skipped)
         for each in sorted(report.tests, key=lambda each: not each.failed)
     ]
-    return grid(("module", "passed", "failed", "skipped"), "lrrr", rows, most)
+    named = [Entry(each.module, [(status, name) for name, status in each.tests]) for each in report.tests if each.tests]
+    return [*grid(("module", "passed", "failed", "skipped"), "lrrr", rows, most), *named]
 
 
 def _runtime(report: Report) -> list[Block]:

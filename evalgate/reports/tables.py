@@ -1,10 +1,21 @@
 """The tables of counts, metrics, strata, labels and thresholds."""
 
+import math
 from fractions import Fraction
 
 from evalgate.metrics.registry import metric_named
 from evalgate.model.figures import figure, percent
-from evalgate.model.report import Composition, Count, Counts, Metrics, Rate, Report
+from evalgate.model.report import (
+    Composition,
+    Count,
+    Counts,
+    FindingCounts,
+    Metrics,
+    Rate,
+    Report,
+    Stratum,
+    ThresholdRow,
+)
 from evalgate.model.settings import TaskName
 from evalgate.reports.document import Block, Paragraph, grid
 from evalgate.scoring.tasks import TASKS
@@ -97,6 +108,29 @@ def is_shown(stratum: str, composition: Composition) -> bool:
     return not stratum.startswith("file=") or splits.pop("file", None) not in splits.values()
 
 
+def weakest_strata(report: Report) -> list[tuple[str, Stratum]]:
+    """By the first rate that each has something to say on."""
+    names = stratum_columns(report)
+
+    def strength(stratum: Stratum) -> float:
+        for name in names:
+            if (value := stratum.metrics[name].value) is not None:
+                return 1 - value if metric_named(name).higher_is_worse else value
+        return math.inf
+
+    shown = [(key, stratum) for key, stratum in report.by_stratum.items() if is_shown(key, report.composition)]
+    return sorted(shown, key=lambda pair: strength(pair[1]))
+
+
+def left_out_strata(report: Report) -> list[Block]:
+    listed = {key.partition("=")[0] for key in report.by_stratum}
+    many = [f"{tag} ({count:,})" for tag, count in report.composition.unlisted_tags.items() if tag not in listed]
+    remarks = [f"Not shown, as they have too many values: {some(many)}. A gate with 'each' shows one."] if many else []
+    if "file" in listed and not is_shown("file=", report.composition):
+        remarks.append("The tag 'file' is not shown, as it only repeats another.")
+    return list(map(Paragraph, remarks))
+
+
 def stratum_blocks(report: Report, most: int | None) -> list[Block]:
     names = stratum_columns(report)
 
@@ -107,13 +141,12 @@ def stratum_blocks(report: Report, most: int | None) -> list[Block]:
 
     rows = [
         (key, stratum.counts.cases, stratum.counts.errors, *(cell(stratum.metrics, name) for name in names))
-        for key, stratum in report.by_stratum.items()
-        if is_shown(key, report.composition)
+        for key, stratum in weakest_strata(report)
     ]
     blocks = grid(("stratum", "cases", "errors", *names), "lrr" + "r" * len(names), rows, most)
     if any(str(cell).endswith("*") for row in rows for cell in row[3:]):
         blocks.append(Paragraph("A figure with * rests on fewer than 30 trials."))
-    return blocks
+    return blocks + left_out_strata(report)
 
 
 def stratum_count_blocks(report: Report, most: int | None) -> list[Block]:
@@ -123,7 +156,7 @@ def stratum_count_blocks(report: Report, most: int | None) -> list[Block]:
         cases = counts.case_level
         return name, cases.tp, cases.fp, cases.tn, cases.fn, counts.errors
 
-    shown = [row(key, each.counts) for key, each in report.by_stratum.items() if is_shown(key, report.composition)]
+    shown = [row(key, each.counts) for key, each in weakest_strata(report)]
     if not shown or report.task != "detection" or "precision" not in report.metrics:
         return []
     return grid(("cases of", "TP", "FP", "TN", "FN", "errors"), "lrrrrr", shown, most, row("total", report.counts))
@@ -143,13 +176,18 @@ def label_blocks(report: Report, most: int | None) -> list[Block]:
     labels = report.by_label
     # Where nearly every case has labels of its own, they are names and not classes.
     if most and (report.ranked or len(labels) > max(most, report.counts.cases // 2)):
-        return []
-    worst_first = sorted(labels.items(), key=lambda pair: -(pair[1].fp + pair[1].fn))
+        return [Paragraph(f"{plural(len(labels), 'label')}, which --verbose lists.")] if labels else []
+    worst_first = sorted(labels.items(), key=lambda pair: _weakness(pair[1]))
     rows = [
         (label, c.tp, c.fp, c.fn, share("precision", c.tp, c.fp), share("recall", c.tp, c.fn))
         for label, c in worst_first
     ]
     return grid(("label", "TP", "FP", "FN", "precision", "recall"), "lrrrrr", rows, most)
+
+
+def _weakness(counts: FindingCounts) -> tuple[float, int]:
+    mistakes = counts.fp + counts.fn
+    return counts.tp / (2 * counts.tp + mistakes), -mistakes
 
 
 def span_error_blocks(report: Report) -> list[Block]:
@@ -164,30 +202,28 @@ def span_error_blocks(report: Report) -> list[Block]:
 
 
 def threshold_blocks(report: Report) -> list[Block]:
-    def gates(failed: list[str] | None) -> str:
-        return "" if failed is None else f"fails {some(failed, 3)}" if failed else "meets the gates"
+    def verdict(row: ThresholdRow) -> str:
+        said = [name.replace("_", " ") for name in row.advised_as]
+        if row.failed_gates:
+            said.insert(0, f"fails {some(row.failed_gates, 3)}")
+        elif row.failed_gates is not None and not set(row.advised_as) - {"best_f1"}:
+            said.insert(0, "meets the gates")
+        return ", ".join(said)
 
     rows = [
         (
-            "now " * row.is_current + f"{row.threshold:.15g}",
+            f"now {row.threshold:.15g}" if row.is_current else repr(row.threshold),
             row.precision,
             row.recall,
             row.f1,
             row.false_positive_rate,
-            gates(row.failed_gates),
+            verdict(row),
         )
         for row in report.thresholds
     ]
+    if not rows:
+        return []
     remark = "These are the detector's scores, before any validator. Confirm a threshold picked here on other cases."
-    return (
-        [
-            *grid(
-                ("threshold", "precision", "recall", "f1", "FP rate", "gates" * any(row[-1] for row in rows)),
-                "rrrrrl",
-                rows,
-            ),
-            Paragraph(remark),
-        ]
-        if rows
-        else []
-    )
+    if report.threshold_advice and not report.threshold_advice.exact:
+        remark += " There was too much to try every score, so others may pass too."
+    return [*grid(("threshold", "precision", "recall", "f1", "FP rate", ""), "rrrrrl", rows), Paragraph(remark)]

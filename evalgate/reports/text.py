@@ -3,6 +3,7 @@
 import re
 
 from evalgate.model.report import Report
+from evalgate.reports.changes import summary_of
 from evalgate.reports.gate_notes import gate_notes
 from evalgate.reports.layout import INDENT, WIDTH, hanging, page, section_lines, table, width, wrap
 from evalgate.reports.sections import origin_of, sections_of, title_of
@@ -22,17 +23,16 @@ def render_text(report: Report, *, verbose: bool = False, colour: bool = False) 
     )
     verdict = ["", "=" * WIDTH, f"GATE RESULTS: {report.headline}", "=" * WIDTH, "", *_gates(report)]
     lines += map(_coloured, verdict) if colour else verdict
-    for caveat in [*report.caveats, *gate_notes(report)]:
-        lines += ["", *hanging(INDENT, printable(caveat))]
-    for note in dict.fromkeys(gate.note for gate in report.gates if gate.note):
-        lines += ["", *hanging(INDENT + "Note: ", printable(note))]
+    summary = [summary_of(report.baseline)] if report.baseline else []
+    for remark in [*summary, *report.caveats, *gate_notes(report)]:
+        lines += ["", *hanging(INDENT, printable(remark))]
     for section in sections_of(report, verbose):
         lines += section_lines(section)
     return page(lines)
 
 
 def _gates(report: Report) -> list[str]:
-    rows = [[gate.name, gate.status.upper(), gate.detail, gate.requirement or ""] for gate in report.gates]
+    rows = [[gate.name, gate.status.upper(), gate.detail, gate.requirement or ""] for gate in report.gates_by_urgency]
     columns = 4 if any(gate.requirement for gate in report.gates) else 3
     return table((), [row[:columns] for row in rows], "lllr"[:columns])
 

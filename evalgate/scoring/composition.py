@@ -40,9 +40,10 @@ def compose(cases: Cases, matcher: Matcher) -> Composition:
             tags[tag] = {value: split(members) for value, members in strata.items()}
     total, positive, clean = split(slice(None))
     unique = int(np.count_nonzero(cases.same_input == cases.everything()))
+    unlisted = {tag: len(values) for tag, values in cases.tag_values.items() if len(values) > MOST_TAG_VALUES}
     unlabelled = total - positive - clean
     return Composition(
-        total, unique, positive, clean, unlabelled, _commonest_first(labels), tags, _commonest_first(ignored)
+        total, unique, positive, clean, unlabelled, _commonest_first(labels), tags, _commonest_first(ignored), unlisted
     )
 
 

@@ -100,11 +100,12 @@ def _compare(first: SavedRun, second: SavedRun) -> Comparison:
 
     def side(saved: SavedRun, spec: Spec, order: Indices) -> Side:
         task = dataclasses.replace(task_for(spec, cases), layout=task_for(shared, cases).layout)
-        scores = score_without_errors(cases, saved.answers(SCORED_PASS).subset(order), task, str(saved.folder))
+        records = saved.answers(SCORED_PASS).subset(order)
+        scores = score_without_errors(cases, records, task, str(saved.folder))
         scoring = {
             f"scoring.{key}": msgspec.json.encode(value).decode() for key, value in comparable(spec.scoring).items()
         }
-        return Side(str(saved.folder), scores, saved.fingerprint | scoring, saved.results.wall_s)
+        return Side(str(saved.folder), scores, saved.fingerprint | scoring, saved.results.wall_s, records)
 
     return compare_sides(side(first, specs[0], positions), side(second, specs[1], cases.everything()), shared)
 

@@ -58,6 +58,10 @@ class Run:
         """Every case in the corpus's order, as the JSON report has it. Reserved cases are never listed."""
         return (row.to_dict() for row in self._judged.every_case())
 
+    def render(self, format: str = "text", *, verbose: bool = False) -> str:
+        """As `evalgate report` prints it."""
+        return render(self._judged.report_for(format, verbose=verbose), format, verbose=verbose)
+
     def __repr__(self) -> str:
         if self.is_shard:
             return f"<Run: a shard, in {self.folder}>"

@@ -18,6 +18,9 @@
       <property name="accuracy" value="89.7%" />
       <property name="exact_match" value="89.7%" />
       <property name="completion_rate" value="97.4%" />
+      <property name="char_recall" value="91.6%" />
+      <property name="char_precision" value="98.2%" />
+      <property name="cover_recall" value="93.9%" />
       <property name="macro_precision" value="95.0%" />
       <property name="macro_recall" value="92.8%" />
       <property name="macro_f1" value="93.9%" />
@@ -38,6 +41,8 @@
       <property name="broken_cases" value="1" />
       <property name="edited_cases" value="0" />
       <property name="edited_gates" value="0" />
+      <property name="source=chat" value="tp 16, tn 0, fp 0, fn 1, errors 1" />
+      <property name="source=mail" value="tp 7, tn 12, fp 1, fn 1, errors 0" />
     </properties>
     <testcase classname="Contact finder" name="tests">
       <system-out>2/2 tests in 1 module, the same in 2 runs</system-out>

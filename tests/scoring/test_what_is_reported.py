@@ -13,7 +13,8 @@ from evalgate.model.findings import read_findings
 from evalgate.model.settings import Scoring, Statistics
 from evalgate.scoring.composition import compose, corpus_warnings
 from evalgate.scoring.sample import CaseSample
-from evalgate.scoring.sweep import tables_at, thresholds_to_try
+from evalgate.scoring.sweep import Sweep, thresholds_to_try
+from evalgate.scoring.table import Table
 from evalgate.spec.load import parse_spec
 
 CLASSES = [case(["a"], ["a"]), case(["b"], ["a"])]
@@ -181,9 +182,9 @@ def test_answers_are_scored_again_as_a_run_at_each_threshold_would():
 
     thresholds, evidence = [0.1, 0.3, 0.5, 0.9], scored(at(0.9), on("mrr"), on("recall"))
     assert measured(evidence, "recall").estimate.fraction == "1/8"
-    for threshold, table in zip(
-        thresholds, tables_at(whole(evidence), blocks(at(0.9)), thresholds, with_texts=False), strict=True
-    ):
+    start = Table(evidence.table.cases, evidence.table.task)
+    sweep = Sweep(start, blocks(at(0.9)), thresholds, with_texts=False)
+    for threshold, table in zip(thresholds, map(sweep.table_at, thresholds), strict=True):
         again, run = CaseSample(table, np.arange(16)), whole(scored(at(threshold)))
         assert (again.counts(), again.by_label.label_counts) == (run.counts(), run.by_label.label_counts)
 

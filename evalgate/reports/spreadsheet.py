@@ -1,0 +1,33 @@
+"""The CSV report: a row for every case, in which no cell can become a formula."""
+
+import csv
+import io
+
+from evalgate.model.report import Report
+from evalgate.support.errors import EvalgateError
+from evalgate.support.safetext import no_commands, printable
+
+_COLUMNS = ("id", "outcome", "change", "expected", "got", "score", "input")
+_FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
+# Without it, Excel does not read the file as UTF-8.
+_BOM = "\ufeff"
+
+
+def render_csv(report: Report) -> str:
+    if len(report.cases) < report.counts.cases and not report.provenance.reserved:
+        raise EvalgateError("this report lists only some of its cases. Use run.render('csv'), which has them all.")
+    tags, output = sorted({tag for row in report.cases for tag in row.tags}), io.StringIO()
+    # Quoted throughout, so that a program that splits at semicolons finds no new cell inside one.
+    writer = csv.writer(output, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
+    writer.writerow([*_COLUMNS, *(_as_text(f"tag {tag}" if tag in _COLUMNS else tag) for tag in tags)])
+    for row in report.cases:
+        texts = map(_as_text, (row.id, row.outcome, row.change or "", row.expected, row.got))
+        rest = map(_as_text, (row.input, *(row.tags.get(tag, "") for tag in tags)))
+        writer.writerow([*texts, "" if row.score is None else row.score, *rest])
+    return _BOM + no_commands(output.getvalue())
+
+
+def _as_text(cell: str) -> str:
+    lines = cell.replace("\r\n", "\n").split("\n")
+    text = "\n".join("\t".join(map(printable, line.split("\t"))) for line in lines)
+    return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text

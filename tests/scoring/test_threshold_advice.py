@@ -1,0 +1,86 @@
+"""The advice is held to really running at every score that occurs."""
+
+import random
+
+import numpy as np
+import pytest
+from harness import echoed, said
+
+import evalgate
+from evalgate.judging import threshold_table
+
+QUICK = {"statistics": {"n_boot": 100}}
+
+
+def scored_cases(seed, size=24):
+    draw, cases = random.Random(seed), []
+    for at in range(size):
+        wanted = draw.sample("ab", draw.choice([0, 1, 1, 2]))
+        answer = [{"label": x, "score": round(draw.gauss(0.7 if x in wanted else 0.35, 0.15), 2)} for x in "ab"]
+        cases.append(said(f"c{at}", wanted, answer if at else None, half=at % 2))
+    return cases
+
+
+def passing_thresholds(cases, gates):
+    scores = sorted({found["score"] for case in cases for found in case["input"]["say"] or ()})
+    reports = {each: echoed(cases, gates | {"errors": {"max": 1}}, threshold=each, **QUICK) for each in scores}
+    best = max(reversed(scores), key=lambda each: reports[each].metrics["f1"].value)
+    return [each for each in scores if reports[each].passed], best
+
+
+@pytest.mark.parametrize(
+    "gates",
+    [
+        {"precision": {"min": "80%"}, "recall": {"min": "60%", "each": "half"}},
+        {"recall": {"min": "50%", "each": "label"}, "false_positives": {"max": 1, "each": "label"}},
+        {"f1": {"min": "70%", "average": "label"}, "precision": {"min": "75%", "where": {"label": "a"}}},
+        {"macro_f1": {"min": "70%"}, "youden": {"min": "30%"}, "false_positive_rate": {"max": "30%", "each": "label"}},
+        {"case_recall": {"min": "50%", "confidence": "90%"}, "exact_match": {"min": "50%", "average": "half"}},
+        {"precision": {"min": "100%"}, "recall": {"min": "100%"}},
+    ],
+    ids=["strata", "labels", "means", "others", "bounds", "none"],
+)
+def test_the_advice_is_what_running_at_every_score_would_show(gates):
+    cases = scored_cases(2)
+    passing, best = passing_thresholds(cases, gates)
+    report = echoed(cases, gates, **QUICK)
+    advice = report.threshold_advice
+    assert (advice.lowest_passing, advice.highest_passing) == (min(passing, default=None), max(passing, default=None))
+    assert (advice.best_f1, advice.exact, bool(passing)) == (best, True, "100%" not in str(gates))
+    assert {best, *passing[:1], *passing[-1:]} <= {row.threshold for row in report.thresholds}
+
+
+def two_humps(draw, size):
+    truth = np.arange(size) % 2 > 0
+    scores = draw.normal(np.where(truth, 0.7, 0.3), 0.15).round(3)
+    return [
+        said(f"c{at}", bool(want), [{"score": float(score)}])
+        for at, (want, score) in enumerate(zip(truth, scores, strict=True))
+    ]
+
+
+def test_the_safe_threshold_holds_on_unseen_cases_where_the_lowest_often_does_not():
+    from scipy.stats import norm
+
+    def true_precision(threshold):
+        hits, false = norm.sf(threshold, [0.7, 0.3], 0.15)
+        return hits / (hits + false)
+
+    draw, gates = np.random.default_rng(1), {"precision": {"min": "85%"}, "recall": {"min": "60%"}}
+    advice = [echoed(two_humps(draw, 400), gates, **QUICK).threshold_advice for _ in range(20)]
+    assert sum(true_precision(each.lowest_passing) < 0.85 for each in advice) >= 5
+    assert all(true_precision(each.safe) >= 0.85 and norm.sf(each.safe, 0.7, 0.15) >= 0.6 for each in advice)
+
+
+def test_a_red_report_says_which_thresholds_would_pass():
+    report = echoed(two_humps(np.random.default_rng(2), 400), {"precision": {"min": "85%"}}, threshold=0.1)
+    assert f"the lowest is {report.threshold_advice.lowest_passing}" in " ".join(evalgate.render(report).split())
+
+
+def test_a_search_that_was_cut_short_says_so(monkeypatch):
+    cases, gates = two_humps(np.random.default_rng(3), 300), {"mcc": {"min": 0.6}}
+    exact = echoed(cases, gates).threshold_advice
+    monkeypatch.setattr(threshold_table, "_MOST_JUDGED", 1)
+    coarse = echoed(cases, gates).threshold_advice
+    assert (exact.exact, coarse.exact) == (True, False)
+    assert exact.lowest_passing <= coarse.lowest_passing < coarse.highest_passing <= exact.highest_passing
