@@ -10,9 +10,9 @@ from evalgate.corpus.reader import CorpusFile
 _NO_CASE = re.compile(r"(?i)(readme|licen[cs]e|notice)(\.(md|rst|txt))?|.+\.fixed(\.[^.]+)*|\.(git|semgrep)ignore")
 _RULE_MARKS = [
     re.compile(rb"(?m)^(?:\xef\xbb\xbf)?rules:"),
-    re.compile(rb"(?m)^[ \t-]+(?:languages|message|severity):"),
+    re.compile(rb"(?m)(?:^[ \t-]+|[{,] *)(?:languages|message|severity):"),
 ]
-_RULE_ID = re.compile(rb"""(?m)^[ \t-]+id:[ \t]*["']?([\w./:@-]+)""")
+_RULE_ID = re.compile(rb"""(?m)^[ \t-]+\{? *id:[ \t]*["']?([\w./:@-]+)""")
 _LABEL_COMMENT = re.compile(rb"(?m)^[ \t]*#[ \t]*ruleid:")
 
 

@@ -4,7 +4,6 @@ import math
 from array import array
 from bisect import bisect_right
 from copy import copy
-from itertools import groupby
 
 import numpy as np
 from msgspec.structs import replace
@@ -17,6 +16,7 @@ from evalgate.scoring.tasks import Context
 from evalgate.support.lines import Indices
 
 _THRESHOLDS = 9
+_NO_THRESHOLDS = {math.inf, -math.inf}
 _MEMO_ENTRIES = 100_000
 
 
@@ -91,15 +91,16 @@ class Sweep:
     def _of_pair(self, expected: bytes, answer: Answer, context: Context) -> tuple[list[float], "array[int]"]:
         """The thresholds at which it changes, and its codes before the first and after each."""
         candidates = answer.all_candidates() if answer.error is None else []
-        reach = [self._reach(found) for found in candidates]
-        thresholds = [each for each, _ in groupby(sorted(reach, reverse=True)) if abs(each) != math.inf]
-        position = {each: at for at, each in enumerate([math.inf, *thresholds, -math.inf])}
+        reach = list(map(self._reach, candidates))
+        thresholds = sorted(set(reach) - _NO_THRESHOLDS, reverse=True)
         # Scores matter only by their order, so most cases share their codes.
         bare = ENCODER.encode([replace(found, score=None, message=None, extra=None) for found in candidates])
-        by_score = (
-            sorted(range(len(candidates)), key=lambda at: candidates[at].score or 0) if len(candidates) > 1 else ()
-        )
-        key = (expected, context, answer.error is None, bare, *map(position.__getitem__, reach), *by_score)
+        order: object = reach if not thresholds else None
+        if len(candidates) > 1:
+            position = dict(zip(thresholds, range(len(thresholds)), strict=True))
+            by_score = sorted(range(len(candidates)), key=lambda at: candidates[at].score or 0)
+            order = [position.get(each, each) for each in reach], by_score
+        key = (expected, context, answer.error is None, bare, str(order))
         if key not in self._known:
             if len(self._known) > _MEMO_ENTRIES:
                 self._known.clear()

@@ -1,7 +1,9 @@
 """Ways in which a hurried team got a green that it had not earned."""
 
 import pytest
-from harness import echoed, errors_of, gate, said, yes_no
+from harness import echoed, errors_of, gate, refusal, said, yes_no
+
+import evalgate
 
 BOTH = {"precision": {"min": "90%"}, "recall": {"min": "90%"}}
 
