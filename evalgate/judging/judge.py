@@ -152,4 +152,9 @@ class JudgedRun:
 
         before = side(record.name, self.baseline, record.fingerprint)
         change = compare_sides(before, side("this run", self.scores, self.facts.fingerprint), self.spec)
-        return msgspec.structs.replace(change, edited_cases=record.edited_cases, edited_gates=record.edited_gates)
+        return msgspec.structs.replace(
+            change,
+            edited_cases=record.edited_cases,
+            edited_gates=record.edited_gates,
+            loosened_gates=record.loosened_gates,
+        )

@@ -47,4 +47,5 @@ CHANGES = (
     ),
     _edits("edited_cases", lambda record: record.edited_cases),
     _edits("edited_gates", lambda record: record.edited_gates),
+    _edits("loosened_gates", lambda record: record.loosened_gates),
 )

@@ -8,11 +8,13 @@ import msgspec
 import numpy as np
 
 from evalgate.model.cases import EXPECTED, Cases
+from evalgate.model.findings import Finding
 from evalgate.support.errors import some
 from evalgate.support.hashing import sha256, withheld
 from evalgate.support.lines import Indices
 
 NUMBERED_ID = re.compile(r".*\.\w+:\d+")
+_LINE_END = re.compile(r"\r\n?|\n")
 
 
 class Alignment(NamedTuple):
@@ -32,7 +34,7 @@ class Alignment(NamedTuple):
             "with another label": self.other_label,
         }
         return "; ".join(
-            f"{len(ids):,} {kind}" + (f" ({some(ids)})" * (not self.reserved)) for kind, ids in kinds.items() if ids
+            f"{len(ids):,} {kind}" + ("" if self.reserved else f" ({some(ids)})") for kind, ids in kinds.items() if ids
         )
 
 
@@ -80,11 +82,40 @@ def edited_since(earlier: Cases, now: Cases) -> list[str]:
         return found
 
     present, edited = Counter(keys(now)), []
-    for name, key in zip(earlier.ids, keys(earlier), strict=True):
+    for index, key in enumerate(keys(earlier)):
         present[key] -= 1
-        if present[key] < 0:
-            edited.append(name)
+        if present[key] < 0 and not _only_grew(earlier, index, now):
+            edited.append(earlier.ids[index])
     return edited
+
+
+def _only_grew(earlier: Cases, then: int, now: Cases) -> bool:
+    """Whether a text only gained lines at its end, and all that was said of its old lines still is."""
+    index = now.index_of.get(earlier.ids[then])
+    if index is None:
+        return False
+    old, new = earlier.input(then), now.input(index)
+    if not (isinstance(old, str) and isinstance(new, str) and len(new) > len(old) and new.startswith(old)):
+        return False
+    ends_a_line = old.endswith(("\n", "\r"))
+    last_line = len(_LINE_END.findall(old)) + (not ends_a_line)
+
+    def is_in_new_lines(found: Finding) -> bool:
+        return found.start >= len(old) if found.start is not None else (found.line or 0) > last_line
+
+    wanted, wanted_now = (EXPECTED.decode(text) for text in (earlier.expected[then], now.expected[index]))
+    if wanted is None or wanted is True or wanted_now is None or wanted_now is True:
+        return False
+    kept = [found for found in wanted_now or () if not is_in_new_lines(found)]
+    known = [entry for entry in now.known_findings.get(index, ()) if entry[2] <= last_line]
+    return (
+        (ends_a_line or new[len(old)] in "\r\n")
+        and all(found.line is not None or found.start is not None for found in kept)
+        and label_key(msgspec.json.encode(kept)) == label_key(msgspec.json.encode(wanted or []))
+        and known == list(earlier.known_findings.get(then, ()))
+        and set(earlier.named_rules.get(then, ())) <= set(now.named_rules.get(index, ()))
+        and (earlier.tags[then], earlier.file_names.get(then)) == (now.tags[index], now.file_names.get(index))
+    )
 
 
 def redacted_input(line: bytes) -> bytes:

@@ -241,6 +241,7 @@ class Comparison(StratumChange, frozen=True):
     settings: dict[str, tuple[str | None, str | None]]
     edited_cases: list[str] | None = None
     edited_gates: list[str] | None = None
+    loosened_gates: list[str] | None = None
     task: TaskName = "detection"
     shown_metrics: list[str] = []
     examples: list[CaseRow] = []

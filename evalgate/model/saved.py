@@ -101,6 +101,7 @@ class BaselineRecord(msgspec.Struct, frozen=True):
     edited_gates: list[str] | None = None
     corpus: list[CaseGroup] | Literal["unreadable"] | None = None
     """The labelled cases of a git ref's own corpus."""
+    loosened_gates: list[str] | None = None
 
 
 class Results(msgspec.Struct, frozen=True, kw_only=True):

@@ -68,6 +68,7 @@ def change_blocks(comparison: Comparison, most: int | None) -> list[Block]:
         "fixed": comparison.fixed,
         "edited cases": comparison.edited_cases or [],
         "edited gates": comparison.edited_gates or [],
+        "loosened gates": comparison.loosened_gates or [],
     }
     fields = [
         (name, some(ids, _SHOWN_CASES if most else len(ids)) if all(ids) else plural(len(ids), "reserved case"))

@@ -3,9 +3,11 @@
 import os
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Literal, NamedTuple
 
 from evalgate.detectors.fingerprint import without_names
 from evalgate.gates.corpus_drop import groups_of, is_corpus_drop
+from evalgate.gates.loosening import edited_gates, loosened_gates
 from evalgate.gates.metric import needs_baseline
 from evalgate.judging.comparison import score_without_errors
 from evalgate.metrics.record import Need
@@ -14,8 +16,8 @@ from evalgate.metrics.selection import task_for
 from evalgate.model.cases import Cases
 from evalgate.model.corpus_changes import edited_since
 from evalgate.model.detector_settings import Role
-from evalgate.model.saved import BASELINE_PASS, BaselineRecord, Choices, Results
-from evalgate.model.settings import Spec, comparable
+from evalgate.model.saved import BASELINE_PASS, BaselineRecord, CaseGroup, Choices, Results
+from evalgate.model.settings import Spec
 from evalgate.running.passes import Pass
 from evalgate.running.runner import Runner
 from evalgate.running.steps import Replay, Step, reading_for
@@ -37,6 +39,12 @@ class _AnyId:
 
     def __contains__(self, _: object) -> bool:
         return True
+
+
+class _Edits(NamedTuple):
+    cases: list[str] | None
+    gates: list[str]
+    loosened: list[str]
 
 
 @dataclass
@@ -64,6 +72,7 @@ class RefBaseline:
     """With only the gates of this run."""
     cases: Cases
     """Today's, before --where."""
+    spec_path: Path
 
     @property
     def identity(self) -> str:
@@ -94,26 +103,48 @@ class RefBaseline:
         ]
         for step in steps:
             step.check_variants(runner.writer.cases, earlier.at(step.stage.line))
-        before = self._own_corpus(earlier)
+        before = self._own_corpus(checkout, earlier)
+        edits = self._edits(earlier, before)
         with runner.supervisor.overriding(checkout.variables):
             _run_pass(runner, [*steps, *scoring_steps], self.spec, checkout.name)
         parts: dict[str, str] = {}
         for step in steps:
             parts |= step.fingerprint | (without_names(step.loaded) if self.spec.redact else step.loaded)
-        edited_gates = _edited_gates(earlier, self.spec)
-        if before is None:
-            return BaselineRecord(checkout.name, True, parts, None, edited_gates, "unreadable")
-        edited = edited_since(before, self.cases)
-        edited = [""] * len(edited) if self.cases.reserved else edited
-        groups = groups_of(before.subset(before.where(runner.writer.manifest.choices.where)))
-        return BaselineRecord(checkout.name, True, parts, edited, edited_gates, groups)
+        where = runner.writer.manifest.choices.where
+        groups: list[CaseGroup] | Literal["unreadable"] = "unreadable"
+        if before is not None:
+            groups = groups_of(before.subset(before.where(where)))
+        return BaselineRecord(checkout.name, True, parts, edits.cases, edits.gates, groups, edits.loosened)
 
-    def _own_corpus(self, earlier: Spec) -> Cases | None:
-        checkout = self.checkout
+    def _edits(self, earlier: Spec, before: Cases | None) -> _Edits:
+        """Since the merge base: what the ref gained after this branch left it is not the branch's doing."""
+        if base := self.checkout.merge_base(self.spec_path):
+            if not base.spec:
+                return _Edits([], [], [])
+            try:
+                earlier, before = base.spec, self._corpus_of(base, base.spec)
+            except EvalgateError:
+                self.checkout.caveats.append("edits count from the ref, as the merge base's corpus cannot be read.")
+        classes_changed = (
+            before.classes != self.cases.classes
+            if before is not None
+            else earlier.corpus.classes != self.spec.corpus.classes
+        )
+        edited = None if before is None else edited_since(before, self.cases)
+        return _Edits(
+            [""] * len(edited) if edited and self.cases.reserved else edited,
+            edited_gates(earlier, self.spec),
+            loosened_gates(earlier, self.spec, classes_changed=classes_changed),
+        )
+
+    def _corpus_of(self, checkout: Checkout, earlier: Spec) -> Cases:
+        if todays := checkout.borrowing.named_by(earlier.corpus.path):
+            raise EvalgateError(f"{todays[0]} is in the current checkout. Name it relative to the spec.")
+        return select(earlier, checkout.spec_path, reserved=self.cases.reserved, may_be_empty=True).cases
+
+    def _own_corpus(self, checkout: Checkout, earlier: Spec) -> Cases | None:
         try:
-            if todays := checkout.borrowing.named_by(earlier.corpus.path):
-                raise EvalgateError(f"{todays[0]} is in the current checkout. Name it relative to the spec.")
-            return select(earlier, checkout.spec_path, reserved=self.cases.reserved, may_be_empty=True).cases
+            return self._corpus_of(checkout, earlier)
         except EvalgateError as error:
             if any(gate.metric == "edited_cases" for gate in self.spec.metric_gates):
                 raise EvalgateError(f"edited_cases needs the corpus of {checkout.name}: {error}") from None
@@ -151,7 +182,7 @@ def find_baseline(
     if not len(cases):
         return None
     if ref:
-        return RefBaseline(check_out(ref, "the baseline", spec_path, supervisor), spec, judged, selected)
+        return RefBaseline(check_out(ref, "the baseline", spec_path, supervisor), spec, judged, selected, spec_path)
     if not run:
         return None
     saved = open_run(Path(run))
@@ -171,11 +202,3 @@ def _run_pass(runner: Runner, steps: list[Step | Replay], spec: Spec, name: str)
     except EvalgateError as error:
         raise EvalgateError(f"in the baseline {name}: {error}") from None
     _check_no_errors(runner.writer.journal(runner.journals[BASELINE_PASS][-1]).lines, spec, runner.writer.cases, name)
-
-
-def _edited_gates(earlier: Spec, now: Spec) -> list[str]:
-    gates = {gate.name: comparable(gate) for gate in now.gates}
-    edited = [gate.name for gate in earlier.gates if gates.get(gate.name) != comparable(gate)]
-    before, after = comparable(earlier.scoring), comparable(now.scoring)
-    edited += ["task"] if earlier.task != now.task else []
-    return edited + [f"scoring.{key}" for key in before if before[key] != after[key]]

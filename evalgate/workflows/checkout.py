@@ -72,6 +72,11 @@ class Checkout:
         with self.supervisor.overriding(self.variables):
             run_setup(self.spec, self.spec_path.parent, self.supervisor)
 
+    def merge_base(self, spec_path: Path) -> "Checkout | None":
+        """Where today's history left this commit's. None if that is this commit, or a shallow clone cannot tell."""
+        base = git.ask(self.current_top, "merge-base", self.commit, "HEAD")
+        return check_out(base, "the merge base", spec_path, self.supervisor) if base and base != self.commit else None
+
     def note_services(self, today: Spec) -> None:
         if found := _SERVICE_MANAGER.search(" ".join(word for argv in today.setup for word in argv)):
             self.caveats.append(f"what today's 'setup' started through {found[0]} may still have been answering.")

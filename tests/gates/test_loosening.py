@@ -1,0 +1,98 @@
+"""Moved goalposts: which changes to a spec or a corpus count."""
+
+import json
+
+import pytest
+from harness import gate, yes_no
+
+from evalgate.gates.loosening import loosened_gates
+from evalgate.spec.load import parse_spec
+
+RECALL = {"metric": "recall", "min": "60%"}
+MISSES = {"metric": "false_negatives", "max": 5}
+TESTS = {"command": "pytest {junit}", "min_tests": 5, "runs": 2}
+REPEATS = {"metric": "determinism", "runs": 3, "tolerance": 0.1}
+
+
+def spec(gates, **keys):
+    return parse_spec(
+        json.dumps({"corpus": "c.jsonl", "detector": {"python": "a:b"}, "gates": gates, **keys}), "g.yaml"
+    )
+
+
+@pytest.mark.parametrize(
+    ("old", "change", "is_easier"),
+    [
+        (RECALL, {"min": "61%"}, False),
+        (RECALL, {"min": 0.6, "requirement": "R-1", "max": "99%"}, False),
+        (RECALL, {"confidence": "90%"}, False),
+        (RECALL, {"each": "set"}, False),
+        (RECALL, {"each": "label"}, False),
+        (RECALL | {"average": "set"}, {"average": None, "each": "set"}, False),
+        (RECALL | {"severity": "warn"}, {"severity": "fail"}, False),
+        (RECALL, {"min": "59%"}, True),
+        (RECALL, {"metric": "case_recall"}, True),
+        (RECALL, {"severity": "warn"}, True),
+        (RECALL, {"where": {"set": "easy"}}, True),
+        (RECALL, {"average": "set"}, True),
+        (RECALL | {"each": "set"}, {"each": "other"}, True),
+        (RECALL | {"each": "set"}, {"each": None, "min": "99%"}, True),
+        (RECALL | {"confidence": "95%"}, {"confidence": "90%"}, True),
+        (RECALL | {"max_drop": "1%"}, {"max_drop": "2%"}, True),
+        (RECALL | {"max_drop": "1%"}, {"max_drop": None}, True),
+        (RECALL | {"metric": "macro_f1"}, {"each": "set"}, True),
+        (MISSES, {"max": 4}, False),
+        (MISSES, {"max": 6}, True),
+        (MISSES, {"each": "set"}, True),
+        (TESTS, {"min_tests": 6, "runs": 3}, False),
+        (TESTS, {"min_tests": 4}, True),
+        (TESTS, {"command": "pytest -k quick {junit}"}, True),
+        (REPEATS, {"runs": 4, "tolerance": 0}, False),
+        (REPEATS, {"ignore_order": True}, True),
+        (REPEATS, {"tolerance": 0.2}, True),
+    ],
+)
+def test_only_an_easier_gate_is_loosened_whatever_its_name(old, change, is_easier):
+    new = {key: value for key, value in (old | change).items() if value is not None}
+    assert loosened_gates(spec({"old": old}), spec({"new": new}), classes_changed=False) == ["old"] * is_easier
+
+
+def test_other_ways_to_ease_a_spec():
+    earlier = spec({"recall": RECALL}, baseline={"ref": "main"})
+    now = spec({"errors": {"max": 3}}, task="ranking", scoring={"ignore": ["hard"]})
+    wanted = ["recall", "errors", "task", "scoring.ignore", "classes", "baseline"]
+    assert loosened_gates(earlier, now, classes_changed=True) == wanted
+
+
+def test_edits_count_from_the_merge_base(box):
+    guards = {"edited_cases": {"max": 0}, "loosened_gates": {"max": 0}}
+    box.project(yes_no(hits=3), {"recall": RECALL, **guards}).commit()
+    box.git("branch", "work")
+    box.project(yes_no(hits=5), {"recall": RECALL | {"min": "90%"}, **guards}).commit()
+    box.git("checkout", "-q", "work")
+    box.project(None, {"recall": RECALL | {"min": "70%"}, **guards})
+    assert box.report(baseline_ref="main").passed
+    report = box.project(yes_no(hits=2), {"recall": RECALL | {"min": "50%"}, **guards}).report(baseline_ref="main")
+    assert [gate(report, name).detail for name in guards] == ["1 > 0 (hit2)", "1 > 0 (recall)"]
+
+
+def test_a_text_that_only_gained_lines_is_not_edited(box):
+    def at(*lines):
+        return [{"label": "r", "line": line} for line in lines]
+
+    changes = {
+        "grew": ("a\n", at(1), "a\nb\n", at(1, 2)),
+        "grew from clean": ("a", [], "a\nb", at(2)),
+        "line grew": ("a", at(1), "ab\n", at(1)),
+        "lost a label": ("a\n", at(1), "a\nb\n", at(2)),
+        "relabelled": ("a\n", [], "a\nb\n", at(1)),
+        "had no place": ("a\n", ["r"], "a\nb\n", ["r"]),
+        "was only true": ("a\n", True, "a\nb\n", True),
+    }
+
+    def cases(first):
+        return [{"id": name, "input": each[first], "expected": each[first + 1]} for name, each in changes.items()]
+
+    box.project(cases(0), {"edited_cases": {"max": 0}}, "def detect(text):\n    return []\n").commit()
+    box.put("cases.jsonl", cases(2))
+    assert box.report(baseline_ref="main").baseline.edited_cases == list(changes)[2:]
