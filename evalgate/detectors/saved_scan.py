@@ -34,7 +34,9 @@ def read_scan(settings: SavedScanSettings, work: CorpusWork) -> Iterator[Record]
     work.note_parts({f"scanner {tool}": version for tool, version in log.versions.items()})
     work.declare(log.rules)
     if strays:
-        shown = "" if settings.redact or cases.reserved else f": {some(list(dict.fromkeys(strays)), 3)}"
+        # Without the whole corpus, a path may be that of a reserved case.
+        is_private = settings.redact or cases.reserved or work.corpus is None
+        shown = "" if is_private else f": {some(list(dict.fromkeys(strays)), 3)}"
         work.warn(f"{name} has {plural(len(strays), 'result')} for no case, left out of every figure{shown}.")
     own = {corpus.index_of[cases.ids[index]]: index for index in work.todo.tolist()}
     return Shares(

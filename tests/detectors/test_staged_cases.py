@@ -5,6 +5,8 @@ import json
 import pytest
 from harness import errors_of, tp_fp_fn
 
+import evalgate
+
 FOLDERS = {"path": "c", "layout": "folders"}
 SARIF = """
     import json, pathlib, sys
@@ -57,6 +59,12 @@ def test_redact_withholds_a_findings_file(box):
     with_folders(box, "scanner", redact=True).report(output="out")
     assert saved_findings(box)[0]["file"].startswith("sha256:")
     assert not [file for file in (box / "out").rglob("*") if file.is_file() and b"store.p12" in file.read_bytes()]
+
+
+def test_shards_of_a_scan_merge(box):
+    with_folders(box, "scanner")
+    shards = [evalgate.run(shard=(number, 2), output=f"../s{number}") for number in (1, 2)]
+    assert tp_fp_fn(evalgate.merge(*shards, output="../all").report) == (1, 0, 0)
 
 
 def test_the_cache_follows_a_folders_content(box):
