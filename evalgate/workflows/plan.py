@@ -130,7 +130,7 @@ def _with_passes(plan: Plan, supervisor: Supervisor, in_process: InProcess | Non
     else:
         detector = step("detector", spec.detector, reading)
         if detector.kind.mode == "corpus":
-            detector = replace(detector, left_out=plan.selection.corpus.index_of)
+            detector = replace(detector, left_out=plan.selection.corpus.index_of, corpus=plan.selection.corpus)
         steps.append(detector)
     if choices.validator_ref:
         checkout = check_out(choices.validator_ref, "--validator-ref", plan.spec_path, supervisor)
