@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Protocol
 import msgspec
 
 from evalgate.model.answers import Answer, Exchange, above, chosen
-from evalgate.model.detector_settings import Role
+from evalgate.model.detector_settings import Role, ScoreFloor
 from evalgate.model.findings import Finding
 
 _KEPT_REPLY_CHARACTERS = 65536
@@ -51,7 +51,7 @@ class CannotStart(Exception):
     """No case can be answered."""
 
 
-def as_answer(located: object, threshold: float | None, read: ReadAnswer) -> Answer:
+def as_answer(located: object, threshold: ScoreFloor | None, read: ReadAnswer) -> Answer:
     """For findings whose offsets are in characters already. All else goes through an Interpreter."""
     findings = read(located)
     return chosen(findings if threshold is None else above(threshold, findings), findings)

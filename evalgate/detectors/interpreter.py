@@ -26,6 +26,7 @@ class Interpreter:
         """`input_of` makes a case's input from its source. It is called only for an answer that needs it."""
         self.threshold, self.unit, self.role, self.input_of = settings.threshold, settings.offsets, role, input_of
         self.read = settings.reads(reading, role)
+        self.positive = reading.positive
         self.takes_tags = role == "detector" and reading.has_tokens
         self.classes = ClassList(reading.classes)
         self.sides = TwoSides(reading) if role == "detector" and reading.has_two_values else None
@@ -50,7 +51,9 @@ class Interpreter:
         if self.sides and scored is None:
             candidates = self.sides.candidates(findings)
             findings = self.sides.likeliest(candidates)
-        answer = chosen(findings if self.threshold is None else above(self.threshold, candidates), candidates)
+        if self.threshold is not None:
+            findings = above(self.threshold, candidates, (shown and shown.get("label")) or self.positive)
+        answer = chosen(findings, candidates)
         return replace(answer, better_unit=(self.role, better_unit)) if better_unit else answer
 
     def shown(self, found: Finding, source: Any) -> dict[str, Any]:

@@ -1,10 +1,16 @@
 """What is saved of one case: its answer, and how that came about."""
 
+import math
+
 import msgspec
 from msgspec.structs import replace
 
+from evalgate.model.detector_settings import DEFAULT_LABEL, ScoreFloor
 from evalgate.model.findings import Finding
 from evalgate.model.redaction import only_readable, redacted_error, redacted_finding
+from evalgate.support.hashing import withheld
+
+_NOT_ASKED = msgspec.Raw()
 
 
 class Answer(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
@@ -47,15 +53,23 @@ class Record(msgspec.Struct, omit_defaults=True, gc=False):
     cached: bool = False
     trace: list[Exchange] | None = None
     stderr: str | None = None
+    input: msgspec.Raw = _NOT_ASKED
+    """Only in the journal of a change: what the rest of the pass is asked about. Without it, the case is left out."""
 
 
 ENCODER = msgspec.json.Encoder()
 ANSWERS = msgspec.json.Decoder(Answer)
 RECORDS = msgspec.json.Decoder(Record)
+_NO_FINDINGS = msgspec.Raw(ENCODER.encode(Answer([])))
 
 
 def packed(answer: Answer) -> msgspec.Raw:
     return msgspec.Raw(ENCODER.encode(answer))
+
+
+def asking(case: int, value: object) -> Record:
+    """The record of a change, which made `value` of the case's input. None stands for an input that it left alone."""
+    return Record(case, _NO_FINDINGS, input=_NOT_ASKED if value is None else msgspec.Raw(ENCODER.encode(value)))
 
 
 def failure(error: str, before: Answer | None = None) -> Answer:
@@ -72,7 +86,15 @@ def without_token_counts(trace: list[Exchange] | None) -> list[Exchange] | None:
     return trace and [replace(exchange, prompt_tokens=None, reply_tokens=None) for exchange in trace]
 
 
-def above(threshold: float, candidates: list[Finding]) -> list[Finding]:
+def above(threshold: ScoreFloor, candidates: list[Finding], implied_label: str | None = None) -> list[Finding]:
+    """`implied_label` is what a finding without a label is about."""
+    if isinstance(threshold, dict):
+        default = threshold.get(DEFAULT_LABEL, -math.inf)
+        return [
+            found
+            for found in candidates
+            if found.score is None or found.score >= threshold.get(found.label or implied_label or "", default)
+        ]
     return [found for found in candidates if found.score is None or found.score >= threshold]
 
 
@@ -84,7 +106,8 @@ def redacted(record: Record) -> Record:
     """The record with hashes in place of all text that could quote the input."""
     answer = packed(_redacted_answer(ANSWERS.decode(record.answer)))
     trace = record.trace and [only_readable(exchange, stage=exchange.stage) for exchange in record.trace]
-    return only_readable(record, answer=answer, trace=trace)
+    hashed = msgspec.Raw(ENCODER.encode(withheld(bytes(record.input)))) if record.input else _NOT_ASKED
+    return only_readable(record, answer=answer, trace=trace, input=hashed)
 
 
 def quotes_input(answer: Answer) -> bool:

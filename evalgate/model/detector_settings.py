@@ -12,10 +12,13 @@ from evalgate.model.findings import Finding
 from evalgate.model.offsets import Unit
 from evalgate.model.reading import AnswerReader, Reading
 
-Role = Literal["detector", "validator", "constraints"]
+Role = Literal["detector", "validator", "constraints", "change"]
 Schema = dict[str, Any]
+ScoreFloor = float | dict[str, float]
+"""A `threshold`: one for all findings, or one for each label."""
 
 STAGED = "{dir}"
+DEFAULT_LABEL = "default"
 HUB_PREFIX = "hf://"
 NAME: Schema = {"type": "string", "minLength": 1}
 _SECONDS: Schema = {"type": "number", "exclusiveMinimum": 0, "maximum": 10_000_000}
@@ -45,7 +48,15 @@ class DetectorSettings(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=
     argv: tuple[str, ...] = ()
     timeout: Annotated[float, key("Seconds a case; for a scanner, the whole scan.", **_SECONDS)] = 300
     load_timeout: Annotated[float, key("Seconds that loading may take.", **_SECONDS)] = 600
-    threshold: Annotated[float | None, key("Drop findings that score under this.", type="number")] = None
+    threshold: Annotated[
+        ScoreFloor | None,
+        key(
+            "Drop findings that score under this. A number, or one for each label, with default for the others.",
+            type=["number", "object"],
+            additionalProperties={"type": "number"},
+            minProperties=1,
+        ),
+    ] = None
     fields: Annotated[
         dict[str, str],
         key(

@@ -36,6 +36,8 @@ class StageView(JsonRecord, frozen=True):
     cached: bool
     exchanges: list[Exchange]
     stderr: str | None
+    input: Any = None
+    """Where the pass changed it."""
 
 
 class Explanation(JsonRecord, frozen=True):

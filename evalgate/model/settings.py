@@ -117,6 +117,12 @@ class DeterminismGate(Gate, frozen=True, kw_only=True):
     tolerance: float = 0
 
 
+class InvarianceGate(Gate, frozen=True, kw_only=True):
+    under: tuple[str, ...]
+    """Each is the name of a built-in change, or module:function."""
+    max: Threshold
+
+
 class Scoring(msgspec.Struct, frozen=True):
     match: Literal["label", "span", "overlap", "line", "token"] | None = None
     min_overlap: Fraction | None = None
@@ -175,6 +181,12 @@ class Spec(msgspec.Struct, frozen=True, kw_only=True):
     def repeats(self) -> int:
         """How many times the corpus is run."""
         return max((gate.runs for gate in self.gates if isinstance(gate, DeterminismGate)), default=1)
+
+    @property
+    def changes(self) -> list[str]:
+        """The changes of text that the gates ask for, each once."""
+        gates = [gate for gate in self.gates if isinstance(gate, InvarianceGate)]
+        return list(dict.fromkeys(change for gate in gates for change in gate.under))
 
     def at(self, line: int) -> str:
         return f"{self.source}:{line}"

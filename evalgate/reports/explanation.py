@@ -14,7 +14,7 @@ _SHOWN_FINDINGS = 1000
 
 
 def explanation_sections(explanation: Explanation) -> list[Section]:
-    case, value = explanation.case, describe(explanation.input) or explanation.input
+    case = explanation.case
     fields = [
         ("expected", describe_expected(explanation.expected, _SHOWN_FINDINGS)),
         ("got", case.got),
@@ -27,12 +27,13 @@ def explanation_sections(explanation: Explanation) -> list[Section]:
             f"{case.id}: {OUTCOME_WORDS[case.outcome]}",
             [Entry("", [field for field in fields if field[1]], case.excerpts)],
         ),
-        Section(
-            "Input",
-            [Verbatim("", value if isinstance(value, str) else json.dumps(value, indent=2, ensure_ascii=False))],
-        ),
-        *(Section(stage.title.capitalize(), _stage_blocks(stage)) for stage in explanation.stages),
+        Section("Input", [Verbatim("", _as_text(describe(explanation.input) or explanation.input))]),
+        *(Section(stage.title[:1].upper() + stage.title[1:], _stage_blocks(stage)) for stage in explanation.stages),
     ]
+
+
+def _as_text(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, indent=2, ensure_ascii=False)
 
 
 def _stage_blocks(stage: StageView) -> list[Block]:
@@ -57,6 +58,8 @@ def _stage_blocks(stage: StageView) -> list[Block]:
     if stage.cached or stage.seconds is not None:
         fields.append(("time", "from the cache" if stage.cached else duration(stage.seconds)))
     blocks: list[Block] = [Entry("", fields)]
+    if stage.input is not None:
+        blocks.insert(0, Verbatim("Changed input", _as_text(stage.input)))
     if len(answer.findings) > 1 or any(map(_details, answer.findings)):
         numbered = enumerate(answer.findings[:_SHOWN_FINDINGS], 1)
         blocks.append(

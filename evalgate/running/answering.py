@@ -15,11 +15,12 @@ from msgspec.structs import replace
 from evalgate.detectors import registry
 from evalgate.detectors.base import CannotStart, CaseError, Detector, Reply, Surroundings, joined
 from evalgate.detectors.interpreter import Interpreter
-from evalgate.model.answers import ANSWERS, RECORDS, Answer, Exchange, Record, failure, packed
+from evalgate.model.answers import ANSWERS, RECORDS, Answer, Exchange, Record, asking, failure, packed
 from evalgate.model.contents import KEY
 from evalgate.model.detector_settings import DetectorSettings, Job
 from evalgate.model.findings import Finding, UnreadableAnswer, is_yes_or_no
 from evalgate.model.reading import KEEP
+from evalgate.model.text_changes import changed_input
 from evalgate.running.handing_over import Copies
 from evalgate.running.wire import CALLS, IS_LOADING
 from evalgate.support import limits
@@ -114,6 +115,19 @@ class Answerer:
         try:
             reply = _drained(reply) if isinstance(reply, Iterator) else reply
             return Record(case, self.bounded(self.interpreters[0].answer(reply, source)), round(seconds, 7))
+        except BaseException as error:
+            return self.failed(case, error, None)
+
+    def change(self, case: int, source: Any, _: bytes, __: str | None) -> Record:
+        def changed(text: str) -> str:
+            reply = self.timed(0, text, None, None)
+            if not isinstance(reply, str):
+                raise CaseError(f"it gave no text: {brief(reply)}")
+            return str(reply)
+
+        self.trace, self.seconds = None, 0.0
+        try:
+            return asking(case, changed_input(self.value_of(source), changed, has_tokens=self.job.reading.has_tokens))
         except BaseException as error:
             return self.failed(case, error, None)
 

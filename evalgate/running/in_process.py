@@ -13,7 +13,7 @@ from evalgate.detectors.function import as_detector
 from evalgate.model.answers import Record
 from evalgate.model.cases import Cases
 from evalgate.model.contents import KEY
-from evalgate.model.detector_settings import DetectorSettings, Job
+from evalgate.model.detector_settings import DetectorSettings, Job, ScoreFloor
 from evalgate.model.offsets import Unit
 from evalgate.model.reading import Reading
 from evalgate.running import wire
@@ -27,7 +27,7 @@ _STOPS = (KeyboardInterrupt, Interrupted)
 def answer_here(
     function: Callable[..., object],
     options: Mapping[str, Any] | None,
-    threshold: float | None,
+    threshold: ScoreFloor | None,
     batch: int | None,
     cases: Cases,
     reading: Reading,

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evalgate.model.saved import SCORED_PASS
-from evalgate.running.steps import AnyStep
+from evalgate.running.steps import AnyStep, BuiltInChange, Step
 from evalgate.support.lines import Indices, Lines
 
 Order = Callable[[Indices, int], Indices]
@@ -34,8 +34,10 @@ class Pass(NamedTuple):
     order: Order = as_given
     seed: int = 1
     """Of the order, and of the workers' hashing."""
+    change: BuiltInChange | Step | None = None
+    """Makes the pass partial: its journal says of every case whether the steps are asked about it, and with what."""
 
-    def title_of(self, step: AnyStep) -> str:
+    def title_of(self, step: AnyStep | BuiltInChange) -> str:
         return step.role if self.name == SCORED_PASS else f"{pass_title(self.name)}: {step.role}"
 
 

@@ -11,18 +11,20 @@ from evalgate.detectors.fingerprint import FOLDER, OUTPUT, UNSETTLED, outputs_in
 from evalgate.detectors.kind import ByCorpus, CorpusWork
 from evalgate.detectors.project_files import Project
 from evalgate.model.answers import ENCODER, RECORDS, Record, redacted
+from evalgate.model.cases import Cases
 from evalgate.model.detector_settings import Job
 from evalgate.running.capacity import size_pool
+from evalgate.running.changing import changed_here, inputs_after, refuse_failed_changes
 from evalgate.running.feed import Answered, DiskFeed, Executor, Watcher, batched
 from evalgate.running.ledger import Ledger, guarded
 from evalgate.running.masking import Mask
 from evalgate.running.passes import Pass
 from evalgate.running.pool import Pool
 from evalgate.running.progress import progress
-from evalgate.running.steps import AnyStep, InProcess, Replay, Step
+from evalgate.running.steps import AnyStep, BuiltInChange, InProcess, Replay, Step
 from evalgate.running.wire import Seen
 from evalgate.store.files import journal_name
-from evalgate.store.journal import Journal
+from evalgate.store.journal import Journal, asked_cases
 from evalgate.store.writer import RunWriter
 from evalgate.support.errors import EvalgateError, SpoiltAnswers, some
 from evalgate.support.lines import Indices
@@ -65,6 +67,8 @@ class Runner:
             cases = replace(cases, inputs=planned.inputs)
         self.journals[name] = [journal_name(name, step.role) for step in steps]
         journals = [self.writer.journal(journal) for journal in self.journals[name]]
+        if planned.change:
+            cases, order = self._change(planned, planned.change, cases, order, journals[-1].missing(order))
         todo, before = journals[-1].missing(order), None
         for step, saved in zip(steps, journals, strict=True):
             is_final, started = saved is journals[-1], time.monotonic()
@@ -84,18 +88,49 @@ class Runner:
             before = whole.lines
             self.stage_seconds[title] = round(time.monotonic() - started, 3)
 
-    def _save(self, journal: Journal, batch: Answered, is_final: bool) -> None:
-        records = batch.records
+    def _change(
+        self, planned: Pass, step: BuiltInChange | Step, cases: Cases, order: Indices, todo: Indices
+    ) -> tuple[Cases, Indices]:
+        """The cases with their changed inputs, and those of `order` that the change altered."""
+        name, folder = journal_name(planned.name, step.role), self.supervisor.new_folder()
+        self.journals[planned.name].insert(0, name)
+        saved, redact = self.writer.journal(name), self.writer.manifest.redacted
+        whole = Journal(folder / "changes", len(cases)) if redact else saved
+        missing, feed = whole.missing(todo), DiskFeed(cases, None)
+        with (
+            progress(planned.title_of(step), len(order), len(order) - len(missing)) as advance,
+            closing(self._answers(step, missing, feed, planned.seed, whole)) as batches,  # type: ignore[type-var]
+        ):
+            for batch in batches:
+                refuse_failed_changes(batch, planned.name, cases, redact=redact)
+                if redact:
+                    whole.append(*batch)
+                saved.append(batch.cases, self._as_saved(batch.records))
+                advance(len(batch.cases))
+        inputs = inputs_after(whole.lines, cases.inputs, folder / "inputs")
+        return replace(cases, inputs=inputs), order[asked_cases(saved.lines)[order]]
+
+    def _as_saved(self, records: bytes) -> bytes:
         if self.writer.manifest.redacted:
-            records = ENCODER.encode_lines(map(redacted, RECORDS.decode_lines(records)))
+            return ENCODER.encode_lines(map(redacted, RECORDS.decode_lines(records)))
+        return records
+
+    def _save(self, journal: Journal, batch: Answered, is_final: bool) -> None:
+        records = self._as_saved(batch.records)
         journal.append(batch.cases, records)
         if self.inspect:
             for record in RECORDS.decode_lines(records):
                 self.inspect(record, is_final)
 
-    def _answers(self, step: AnyStep, todo: Indices, feed: DiskFeed, seed: int, journal: Journal) -> Iterator[Answered]:
+    def _answers(
+        self, step: AnyStep | BuiltInChange, todo: Indices, feed: DiskFeed, seed: int, journal: Journal
+    ) -> Iterator[Answered]:
+        if isinstance(step, BuiltInChange):
+            yield from batched(changed_here(step.change, feed.cases, todo))
+            return
         if isinstance(step, InProcess):
-            yield from step.answers(self.writer.cases)
+            is_changed = feed.cases is not self.writer.cases
+            yield from step.about_changed(feed.cases, todo) if is_changed else step.answers(feed.cases)
             return
         if isinstance(step, Replay):
             yield from batched(_replayed(step, todo))

@@ -8,11 +8,12 @@ import numpy as np
 
 from evalgate.detectors.kind import Kind
 from evalgate.detectors.registry import KINDS
-from evalgate.model.answers import Record
+from evalgate.model.answers import ENCODER, RECORDS, Record
 from evalgate.model.cases import Cases
 from evalgate.model.detector_settings import Job, Role, Stage
 from evalgate.model.reading import Reading
 from evalgate.model.settings import Spec
+from evalgate.model.text_changes import TextChange
 from evalgate.model.yes_no import WORDS
 from evalgate.running.feed import Answered, ModuleWatcher
 from evalgate.support.errors import EvalgateError, suggest
@@ -84,11 +85,26 @@ class InProcess:
 
     answers: Callable[[Cases], Iterator[Answered]]
     name: str
+    answers_changed: Callable[[Cases], Iterator[Answered]]
+    """For cases whose inputs are no longer the caller's own objects."""
     role: Role = "detector"
 
     @property
     def fingerprint(self) -> dict[str, str]:
         return {"detector.kind": "a callable in memory", "detector.target": self.name}
+
+    def about_changed(self, cases: Cases, todo: Indices) -> Iterator[Answered]:
+        for positions, lines in self.answers_changed(cases.subset(todo)):
+            records = RECORDS.decode_lines(lines)
+            for record in records:
+                record.case = int(todo[record.case])
+            yield Answered(todo[positions], ENCODER.encode_lines(records))
+
+
+@dataclass(frozen=True)
+class BuiltInChange:
+    change: TextChange
+    role: Role = "change"
 
 
 AnyStep = Step | Replay | InProcess

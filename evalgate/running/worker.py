@@ -109,7 +109,8 @@ def _receive(requests: IO[bytes]) -> bytes:
 
 
 def _answer_chunk(chunk: wire.Chunk, answerer: Answerer, outbox: _Outbox) -> None:
-    answer = answerer.refine if chunk.before else answerer.detect
+    first_stage = answerer.change if answerer.job.role == "change" else answerer.detect
+    answer = answerer.refine if chunk.before else first_stage
     earlier = chunk.before.split(b"\n") if chunk.before else repeat(b"")
     slot, records, file_name, clock = answerer.slot, outbox.records, chunk.file_names.get, time.perf_counter
     started = clock()

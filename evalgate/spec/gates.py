@@ -3,10 +3,12 @@
 from collections.abc import Collection
 from fractions import Fraction
 
+from evalgate.detectors.kinds.python_kind import names_function
 from evalgate.metrics.record import Metric, Subject
 from evalgate.metrics.registry import EXAMPLES, UnknownMetric, metric_named, why_not_by_label
 from evalgate.model.figures import RATE, Scale
-from evalgate.model.settings import CommandGate, DeterminismGate, Gate, MetricGate, Threshold
+from evalgate.model.settings import CommandGate, DeterminismGate, Gate, InvarianceGate, MetricGate, Threshold
+from evalgate.model.text_changes import BUILT_IN
 from evalgate.spec.section import Section
 from evalgate.support.errors import suggest
 
@@ -15,6 +17,7 @@ _TEXTS = ("requirement", "each", "average", "where")
 _METRIC_KEYS = {"metric", "min", "max", "max_drop", "confidence", "each", "average", "where", *_COMMON}
 _COMMAND_KEYS = {"command", "runs", "min_tests", "timeout", *_COMMON}
 _DETERMINISM_KEYS = {"metric", "runs", "ignore_order", "tolerance", *_COMMON}
+_INVARIANCE_KEYS = {"metric", "under", "max", *_COMMON}
 
 
 def read_gates(section: Section, constraints: Collection[str]) -> tuple[Gate, ...]:
@@ -41,6 +44,8 @@ def _gate(name: str, section: Section, constraints: Collection[str]) -> Gate:
         if section.values.get("runs", 0) < 2:
             section.lint("runs", "determinism needs 'runs' of 2 or more, such as {runs: 3}.")
         return section.build(DeterminismGate, texts=_TEXTS, name=name, line=section.line)
+    if metric == "invariance":
+        return _invariance(name, section)
     found = _find_metric(metric, section, constraints)
     section.allow_only(_METRIC_KEYS, "a gate on a metric")
     gate = section.build(
@@ -59,11 +64,23 @@ def _gate(name: str, section: Section, constraints: Collection[str]) -> Gate:
     return gate
 
 
+def _invariance(name: str, section: Section) -> InvarianceGate:
+    section.allow_only(_INVARIANCE_KEYS, "invariance")
+    under, most = list(dict.fromkeys(section.listed("under"))), section.amount("max", RATE)
+    if not under or not most:
+        raise section.refuse(None, "invariance needs 'under' and 'max', such as {under: [lowercase], max: 1%}.")
+    for change in under:
+        if change not in BUILT_IN and not names_function(change):
+            problem = f"'{change}' is neither a built-in change nor module:function."
+            raise section.refuse("under", f"{problem} {suggest(change, BUILT_IN)}")
+    return section.build(InvarianceGate, texts=_TEXTS, name=name, line=section.line, under=under, max=most)
+
+
 def _find_metric(name: str, section: Section, constraints: Collection[str]) -> Metric:
     try:
         metric = metric_named(name)
     except UnknownMetric:
-        hint = suggest(name, [*EXAMPLES, "determinism"])
+        hint = suggest(name, [*EXAMPLES, "determinism", "invariance"])
         other = "" if "metric" in section else " A gate with a name of your own needs 'metric' or 'command'."
         raise section.refuse("metric", f"'{name}' is not a metric. {hint}{other}") from None
     constraint = metric.ranked.constraint if metric.ranked else None

@@ -11,7 +11,16 @@ from evalgate.detectors.kinds.python_kind import check_function
 from evalgate.detectors.registry import KINDS
 from evalgate.model.figures import RATE
 from evalgate.model.redaction import redacted_level
-from evalgate.model.settings import Baseline, CorpusSettings, DeterminismGate, Fields, Scoring, Spec, Statistics
+from evalgate.model.settings import (
+    Baseline,
+    CorpusSettings,
+    DeterminismGate,
+    Fields,
+    InvarianceGate,
+    Scoring,
+    Spec,
+    Statistics,
+)
 from evalgate.spec.gates import read_gates
 from evalgate.spec.schema import validate
 from evalgate.spec.section import Section
@@ -67,8 +76,9 @@ def parse_spec(text: str, source: str, *, is_new: bool = True) -> Spec:
     )
     spec = msgspec.structs.replace(spec, gates=read_gates(top.child("gates"), scoring.constraints))
     for gate in spec.gates:
-        if isinstance(gate, DeterminismGate) and not KINDS[spec.detector.kind].can_repeat:
-            problem = "recorded predictions cannot be run again, so they cannot show determinism"
+        if isinstance(gate, DeterminismGate | InvarianceGate) and not KINDS[spec.detector.kind].can_repeat:
+            quality = "determinism" if isinstance(gate, DeterminismGate) else "invariance"
+            problem = f"recorded predictions cannot be run again, so they cannot show {quality}"
             gate_section = Section(Mapping(gate.line), source, f"gate '{gate.name}'", gate.line, is_new)
             gate_section.lint(None, f"{problem}. Remove the gate.")
     return spec

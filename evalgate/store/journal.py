@@ -6,6 +6,7 @@ from pathlib import Path
 
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
 from evalgate.model.answers import RECORDS
 from evalgate.support.errors import EvalgateError
@@ -46,6 +47,14 @@ def read_journal(path: Path, case_count: int) -> Lines:
     if _index(path, lines) != path.stat().st_size:
         raise EvalgateError(f"{path}: it holds a line that is no record of this run. Restore the run from a copy.")
     return lines
+
+
+def asked_cases(changes: Lines) -> NDArray[np.bool_]:
+    """From the journal of a change: for each case, whether the rest of its pass must answer it."""
+    asked = np.zeros(len(changes.lengths), np.bool_)
+    for block, data in changes.blocks():
+        asked[block] = [bool(record.input) for record in RECORDS.decode_lines(data)]
+    return asked
 
 
 def _place(lines: Lines, cases: Indices, lengths: Indices, offset: int) -> int:

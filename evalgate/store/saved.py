@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
+import numpy as np
 
 from evalgate.model.cases import Cases
 from evalgate.model.saved import RUN_FORMAT, Facts, Manifest, Results
 from evalgate.store import files, seal
 from evalgate.store.frozen import thaw
-from evalgate.store.journal import read_journal
+from evalgate.store.journal import asked_cases, read_journal
 from evalgate.support.errors import EvalgateError, some
 from evalgate.support.lines import Lines
 
@@ -67,11 +68,23 @@ class SavedRun:
         return self.open_journals[name]
 
     def answers(self, run_pass: str, stage: int = -1) -> Lines:
-        """The records of one pass over the corpus, by default after its last stage. Every case has one."""
-        lines = self.journal(self.results.journals[run_pass][stage])
-        if not lines.lengths.all():
+        """The records of one pass over the corpus, by default after its last stage.
+
+        Every case has one. In a partial pass, just the cases that it asked have one, and no other does.
+        """
+        lines, changes = self.journal(self.results.journals[run_pass][stage]), self.changes(run_pass)
+        if changes is None:
+            is_complete = bool(lines.lengths.all())
+        else:
+            is_complete = bool(changes.lengths.all()) and np.array_equal(asked_cases(changes), lines.lengths > 0)
+        if not is_complete:
             raise EvalgateError(f"{self.folder}: some cases have no answer, so there is no verdict. Run again.")
         return lines
+
+    def changes(self, run_pass: str) -> Lines | None:
+        """Of a partial pass: a record for every case, with the input that it was asked about, if any."""
+        first = self.results.journals[run_pass][0]
+        return self.journal(first) if files.role_of(first) == "change" else None
 
     def saved_report(self) -> dict[str, Any]:
         return read_file(self.folder, files.JSON_REPORT, dict[str, Any])

@@ -3,7 +3,7 @@
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 
 import msgspec
@@ -78,6 +78,9 @@ class RunWriter:
     def conclude(self, results: Results) -> SavedRun:
         """The run as later commands will read it, with the files that are already open."""
         files.write_whole(self.folder / files.RESULTS, files.as_json(results))
+        # A partial pass may have asked no case, and still has its journals.
+        for name in chain.from_iterable(results.journals.values()):
+            self.journal(name)
         run = SavedRun(self.folder, self.manifest, results)
         if not self.manifest.redacted or self.cases.redacted:
             run.cases = self.cases

@@ -116,6 +116,22 @@ def _as_spec(document: dict[str, Any]) -> Spec:
     return spec
 
 
+def _is_plain(value: object) -> bool:
+    if isinstance(value, list | dict):
+        return all(map(_is_plain, value.values() if isinstance(value, dict) else value))
+    return value is None or isinstance(value, str | int | float)
+
+
+def _check_inputs_are_plain(cases: Cases, input_of: Callable[[int], object]) -> None:
+    """A changed input is made from what is saved, and of any other object only a stand-in is."""
+    for index in range(len(cases)):
+        if not _is_plain(value := input_of(index)) or value != cases.input(index):
+            raise EvalgateError(
+                f"{_SOURCE}: invariance changes text, and the input of row {index + 1} is not plain text, or lists "
+                "and mappings of text and numbers. Convert it, or remove the gate."
+            )
+
+
 def _evaluate(
     function: Callable[..., object],
     options: Mapping[str, Any] | None,
@@ -130,22 +146,27 @@ def _evaluate(
     corpus, input_of = load_from_memory(given, spec)
     member, spec_path = spec.detector.members[0], Path.cwd() / _SOURCE
 
+    if spec.changes:
+        _check_inputs_are_plain(corpus.cases, input_of)
+
+    def ask(cases: Cases, own_input: Callable[[int], object] | None = None) -> Iterator[Answered]:
+        reading = reading_for(spec, plan.cases)
+        return answer_here(
+            function, options, member.threshold, batch, cases, reading, own_input, member.fields, member.offsets
+        )
+
     def answers(cases: Cases) -> Iterator[Answered]:
         def of_selected(index: int) -> object:
             return input_of(corpus.cases.index_of[cases.ids[index]])
 
-        own_input = input_of if len(cases) == len(corpus.cases) else of_selected
-        reading = reading_for(spec, cases)
-        return answer_here(
-            function, options, member.threshold, batch, cases, reading, own_input, member.fields, member.offsets
-        )
+        return ask(cases, input_of if len(cases) == len(corpus.cases) else of_selected)
 
     with ExitStack() as stack:
         supervisor = stack.enter_context(Supervisor())
         folder = output or Path(stack.enter_context(tempfile.TemporaryDirectory(dir=supervisor.scratch)))
         run_setup(spec, spec_path.parent, supervisor)
         selection = select_from(corpus, spec, spec_path, reserved=False)
-        plan = make_plan(spec, spec_path, Choices(), supervisor, selection, InProcess(answers, member.target))
+        plan = make_plan(spec, spec_path, Choices(), supervisor, selection, InProcess(answers, member.target, ask))
         # No commit holds an object in memory, so none is recorded.
         manifest = plan.manifest(folder, clock.started, None)
         writer = stack.enter_context(start_run(folder, manifest, spec.text, plan.cases, is_given=True))

@@ -10,6 +10,7 @@ from evalgate.model.answers import ANSWERS, Record
 from evalgate.model.cases import EXPECTED
 from evalgate.model.saved import Git, Results
 from evalgate.running.runner import Runner
+from evalgate.running.steps import Step
 from evalgate.running.user_commands import run_command_gate
 from evalgate.scoring.tasks import Context
 from evalgate.support.errors import EvalgateError
@@ -87,7 +88,8 @@ def _saved_sources(plan: Plan, sources: Fingerprint) -> Fingerprint:
 
 def _run_passes(plan: Plan, runner: Runner, fail_fast: bool) -> None:
     if plan.passes and not runner.cache and not runner.cluster and not plan.choices.validator_ref:
-        runner.check_start(plan.passes[0].steps)
+        changes = [each.change for each in plan.passes if isinstance(each.change, Step)]
+        runner.check_start([*plan.passes[0].steps, *changes])
     inspect = _stop_at_errors(plan) if fail_fast else None
     runner.inspect = inspect and (lambda record, _: inspect(record, False))
     with validator_turn(plan, runner):

@@ -13,8 +13,9 @@ from evalgate.model.detector_settings import Role, Stage
 from evalgate.model.reading import Reading
 from evalgate.model.saved import SCORED_PASS, Choices, Git, Manifest
 from evalgate.model.settings import Spec
+from evalgate.model.text_changes import BUILT_IN, pass_under
 from evalgate.running.passes import Pass, repeats
-from evalgate.running.steps import AnyStep, InProcess, Replay, Step, reading_for
+from evalgate.running.steps import AnyStep, BuiltInChange, InProcess, Replay, Step, reading_for
 from evalgate.store.saved import open_run
 from evalgate.support.errors import EvalgateError
 from evalgate.support.hashing import sha256
@@ -116,10 +117,18 @@ def _with_passes(plan: Plan, supervisor: Supervisor, in_process: InProcess | Non
             raise EvalgateError(f"{spec.at(stage.line)}: {role}: {error}") from None
         return Step(role, stage, folder, parts, reading)
 
+    def change(name: str) -> BuiltInChange | Step:
+        if name in BUILT_IN:
+            return BuiltInChange(BUILT_IN[name])
+        function = Stage({"": (PythonSettings(kind="python", target=name),)})
+        return replace(step("change", function, Reading(has_tokens=reading.has_tokens)), may_use_cache=False)
+
     steps: list[AnyStep] = []
     if in_process:
         steps.append(in_process)
     elif choices.candidates_from:
+        if spec.changes:
+            raise EvalgateError("--candidates-from runs no detector, so it cannot show invariance. Use --only.")
         if spec.repeats > 1 and not (spec.validator or choices.validator_ref):
             raise EvalgateError(
                 "--candidates-from with no validator runs nothing, so it cannot show determinism. Use --only."
@@ -151,4 +160,5 @@ def _with_passes(plan: Plan, supervisor: Supervisor, in_process: InProcess | Non
         functions = tuple(PythonSettings(kind="python", target=target) for target in constraints.values())
         scoring_steps = (replace(step("constraints", Stage({"": functions}), Reading()), names=tuple(constraints)),)
     passes = (Pass(SCORED_PASS, (*steps, *scoring_steps), inputs), *repeats(tuple(steps), inputs, spec.repeats))
+    passes += tuple(Pass(pass_under(name), tuple(steps), inputs, change=change(name)) for name in spec.changes)
     return replace(plan, passes=passes, scoring_steps=scoring_steps, borrowed=borrowed)

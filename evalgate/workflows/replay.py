@@ -6,6 +6,7 @@ from evalgate.detectors.registry import KINDS
 from evalgate.model.answers import ANSWERS, Record, above, chosen, packed, without_token_counts
 from evalgate.model.cases import Cases
 from evalgate.model.corpus_changes import align
+from evalgate.model.detector_settings import ScoreFloor
 from evalgate.model.saved import SCORED_PASS
 from evalgate.model.settings import Spec
 from evalgate.model.two_sides import TwoSides
@@ -33,6 +34,10 @@ def _positions(saved: SavedRun, cases: Cases, flag: str, *, may_have_more: bool,
     return alignment.positions
 
 
+def _are_equal(thresholds: list[ScoreFloor | None]) -> bool:
+    return thresholds.count(thresholds[0]) == len(thresholds)
+
+
 def replay_candidates(saved: SavedRun, cases: Cases, spec: Spec) -> Replay:
     """The detector's answers and errors, under today's threshold."""
     positions = _positions(saved, cases, "--candidates-from", may_have_more=True, may_be_relabelled=True)
@@ -50,12 +55,12 @@ def replay_candidates(saved: SavedRun, cases: Cases, spec: Spec) -> Replay:
             "'offsets' or, with 'positive', 'aliases'. Run the detector."
         )
     earlier, today = ([member.threshold for member in each.detector.members] for each in (its_spec, spec))
-    is_unchanged = earlier == today or len(set(earlier + today)) == 1
+    is_unchanged = earlier == today or _are_equal(earlier + today)
     gives_only_likeliest = KINDS[spec.detector.kind].gives_only_likeliest(member)
     sides = TwoSides(reading) if reading.has_two_values else None
     # Once answers are joined, it is not known which two scores belong together.
     gives_only_likeliest |= bool(sides) and any(len(members) > 1 for members in spec.detector.variants.values())
-    if not is_unchanged and (len(set(today)) > 1 or (today[0] is None and gives_only_likeliest)):
+    if not is_unchanged and (not _are_equal(today) or (today[0] is None and gives_only_likeliest)):
         raise EvalgateError(
             f"--candidates-from {saved.folder}: a replay takes that run's thresholds, or one new 'threshold' for all."
         )
@@ -64,7 +69,7 @@ def replay_candidates(saved: SavedRun, cases: Cases, spec: Spec) -> Replay:
         if not is_unchanged and (answer := ANSWERS.decode(record.answer)).error is None:
             candidates = answer.all_candidates()
             if today[0] is not None:
-                findings = above(today[0], candidates)
+                findings = above(today[0], candidates, reading.positive)
             else:
                 findings = sides.likeliest(candidates) if sides else candidates
             record.answer = packed(replace(chosen(findings, candidates), better_unit=answer.better_unit))

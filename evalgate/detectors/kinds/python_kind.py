@@ -15,8 +15,12 @@ class PythonSettings(DetectorSettings, frozen=True, kw_only=True):
     options: Annotated[dict[str, Any], key("Keyword arguments of the Python function.", type="object")] = {}
 
 
+def names_function(text: str) -> bool:
+    return _FUNCTION.fullmatch(text) is not None
+
+
 def check_function(section: Written, name: str) -> None:
-    if not _FUNCTION.fullmatch(section.values[name]):
+    if not names_function(section.values[name]):
         section.lint(name, f"'{section.values[name]}' must be module:function, like \"rules:detect\".")
 
 

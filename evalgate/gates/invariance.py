@@ -1,0 +1,57 @@
+"""The gate that asks for the same answer after a change of text that should not matter."""
+
+from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+from msgspec.structs import replace
+
+from evalgate.gates.result import verdict_of
+from evalgate.model.figures import percent
+from evalgate.model.report import GateResult
+from evalgate.model.saved import SCORED_PASS
+from evalgate.model.settings import InvarianceGate
+from evalgate.model.text_changes import pass_under
+from evalgate.scoring.evidence import Evidence
+from evalgate.scoring.flips import flipped_cases
+from evalgate.support.errors import some
+from evalgate.support.lines import Indices
+
+
+class _Flips(NamedTuple):
+    change: str
+    altered: int
+    cases: Indices
+
+    @property
+    def share(self) -> Fraction:
+        return Fraction(len(self.cases), self.altered)
+
+
+def judge_invariance(gate: InvarianceGate, evidence: Evidence) -> GateResult:
+    results = [_flips_under(change, gate, evidence) for change in gate.under]
+    idle = ", ".join(each.change for each in results if not each.altered)
+    worst_first = sorted((each for each in results if each.altered), key=lambda each: -each.share)
+    if not worst_first:
+        return verdict_of(gate, False, None, f"undefined, since no case was altered by {idle}")
+    share, limit = worst_first[0].share, gate.max.value
+    parts = [_describe(each, evidence) for each in worst_first]
+    if idle:
+        parts.append(f"no case was altered by {idle}")
+    detail = f"{percent(share, [limit])} {'<=' if share <= limit else '>'} {gate.max.text}; {'; '.join(parts)}"
+    names = dict.fromkeys(name for each in worst_first for name in evidence.table.cases.names(each.cases[:100]))
+    return replace(verdict_of(gate, share <= limit, float(share), detail), max=float(limit), cases=list(names)[:100])
+
+
+def _flips_under(change: str, gate: InvarianceGate, evidence: Evidence) -> _Flips:
+    answers = evidence.passes.get(pass_under(change))
+    if answers is None:
+        raise evidence.cannot_answer(gate, f"the saved run did not try the change '{change}'. Run again.")
+    flipped = flipped_cases(evidence.table, evidence.passes[SCORED_PASS], answers)
+    return _Flips(change, int(np.count_nonzero(answers.lengths)), flipped)
+
+
+def _describe(flips: _Flips, evidence: Evidence) -> str:
+    counts = f"{flips.change} flipped {len(flips.cases):,} of {flips.altered:,}"
+    names = evidence.table.cases.names(flips.cases)
+    return f"{counts}: {some(names)}" if names else counts
