@@ -19,6 +19,7 @@ gates:
   weakest label: {metric: recall, each: label, min: 75%}
   corpus_size: {min: 40}
   determinism: {runs: 2}
+  invariance: {under: [nbsp, spaces, padding], max: 0%}
   trivial_passes: {max: 0}
 known_failures:
   email-spelt-out: The address is written in words.

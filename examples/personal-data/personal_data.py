@@ -44,6 +44,16 @@ RULES: list[tuple[str, re.Pattern[str], Callable[[str], bool] | None]] = [
 
 
 def detect(text: str) -> list[Span]:
+    """Pasted text has no-break and doubled spaces, so the rules see each run of spaces as one plain space."""
+    pieces = list(re.finditer(r"([ \u00a0]+)|.", text, re.DOTALL))
+    plain = "".join(" " if piece[1] else piece[0] for piece in pieces)
+    return [
+        {"label": span["label"], "start": pieces[span["start"]].start(), "end": pieces[span["end"] - 1].end()}
+        for span in find_spans(plain)
+    ]
+
+
+def find_spans(text: str) -> list[Span]:
     spans: list[Span] = []
     for label, pattern, check in RULES:
         for match in pattern.finditer(text):
