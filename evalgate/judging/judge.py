@@ -16,6 +16,7 @@ from evalgate.judging.confusions import class_rows, confusions
 from evalgate.judging.doubtful_hits import doubtful_hits
 from evalgate.judging.listing import Listing
 from evalgate.judging.summary import runtime_of, shown_metrics, summarize_run
+from evalgate.judging.threshold_keys import idle_threshold_keys
 from evalgate.judging.threshold_table import Thresholds, study_thresholds
 from evalgate.metrics.selection import task_for
 from evalgate.model.cases import Cases
@@ -57,6 +58,7 @@ class JudgedRun:
             detector_was_replayed=facts.manifest.choices.candidates_from is not None,
             declared_rules=facts.results.declared_rules,
             trivial=try_trivial_detectors(self.spec, cases, self.composition),
+            passes=passes,
         )
         self.listing = Listing(self.evidence, self.scores, passes.get(SCORED_PASS))
 
@@ -121,6 +123,7 @@ class JudgedRun:
             runtime=runtime_of(whole, self.scores, self.facts.results),
             warnings=corpus_warnings(self.cases, composition, self.task)
             + remarks.warnings(self.facts, spec, whole, listing)
+            + idle_threshold_keys(spec, self.scores, listing.records)
             + fit.spec_warnings(spec),
             digest=self.scores.digest,
             composition=composition,

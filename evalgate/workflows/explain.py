@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import msgspec
+
 from evalgate.judging.case_rows import case_row
 from evalgate.metrics.selection import task_for
 from evalgate.model.answers import ANSWERS, RECORDS
@@ -35,14 +37,17 @@ def explain(folder: Path, name: str, *, may_reveal: bool, spec_path: Path | None
 
 def _views(saved: SavedRun, run_pass: str, index: int) -> list[StageView]:
     """Every stage of the scored pass, and the last of each other."""
-    views = []
+    views, changed = [], None
+    if changes := saved.changes(run_pass):
+        if not (line := RECORDS.decode(changes.line(index)).input):
+            return []
+        changed = msgspec.json.decode(line)
     for journal in saved.results.journals[run_pass][0 if run_pass == SCORED_PASS else -1 :]:
         record, role = RECORDS.decode(saved.journal(journal).line(index)), role_of(journal)
         title = role if run_pass == SCORED_PASS else pass_title(run_pass)
         exchanges = [each for each in record.trace or () if each.stage == role and run_pass == SCORED_PASS]
-        views.append(
-            StageView(title, ANSWERS.decode(record.answer), record.seconds, record.cached, exchanges, record.stderr)
-        )
+        answer = ANSWERS.decode(record.answer)
+        views.append(StageView(title, answer, record.seconds, record.cached, exchanges, record.stderr, changed))
         if views[-1].answer.error is not None:
             break
     return views
