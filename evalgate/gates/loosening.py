@@ -5,9 +5,7 @@ from collections.abc import Iterator, Sequence
 from evalgate.gates.scope import LABEL
 from evalgate.metrics.registry import metric_named
 from evalgate.model.figures import COUNT
-from evalgate.model.settings import CommandGate, DeterminismGate, Gate, MetricGate, Spec, comparable
-
-_NO_DEMANDS = ("name", "requirement", "severity")
+from evalgate.model.settings import CommandGate, DeterminismGate, Gate, InvarianceGate, MetricGate, Spec, comparable
 
 
 def edited_gates(earlier: Spec, now: Spec) -> list[str]:
@@ -49,7 +47,8 @@ def _asks_as_much(new: Gate, old: Gate) -> bool:
         return new.argv == old.argv and is_as_strict
     if isinstance(new, DeterminismGate) and isinstance(old, DeterminismGate):
         return new.runs >= old.runs and new.ignore_order <= old.ignore_order and new.tolerance <= old.tolerance
-    return all(comparable(new)[key] == value for key, value in comparable(old).items() if key not in _NO_DEMANDS)
+    assert isinstance(new, InvarianceGate) and isinstance(old, InvarianceGate)
+    return set(new.under) >= set(old.under) and new.max.value <= old.max.value
 
 
 def _holds_limit(new: MetricGate, old: MetricGate, limit: str) -> bool:

@@ -11,6 +11,7 @@ from evalgate.spec.load import parse_spec
 RECALL = {"metric": "recall", "min": "60%"}
 MISSES = {"metric": "false_negatives", "max": 5}
 TESTS = {"command": "pytest {junit}", "min_tests": 5, "runs": 2}
+FLIPS = {"metric": "invariance", "under": ["nbsp"], "max": "2%"}
 REPEATS = {"metric": "determinism", "runs": 3, "tolerance": 0.1}
 
 
@@ -47,6 +48,9 @@ def spec(gates, **keys):
         (TESTS, {"min_tests": 6, "runs": 3}, False),
         (TESTS, {"min_tests": 4}, True),
         (TESTS, {"command": "pytest -k quick {junit}"}, True),
+        (FLIPS, {"under": ["nbsp", "crlf"], "max": "1%"}, False),
+        (FLIPS, {"under": ["crlf"]}, True),
+        (FLIPS, {"max": "3%"}, True),
         (REPEATS, {"runs": 4, "tolerance": 0}, False),
         (REPEATS, {"ignore_order": True}, True),
         (REPEATS, {"tolerance": 0.2}, True),
