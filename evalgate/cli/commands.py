@@ -141,6 +141,20 @@ def explain(run: Path, case: str, reveal: bool, spec: Path | None, format: str) 
 
 
 @evalgate.command()
+@click.argument("run", type=PATH)
+@click.argument("cases", metavar="[CASE...]", nargs=-1)
+@click.option("--reason", required=True, help="Why these failures may stay.")
+@click.option("--spec", type=PATH, metavar="SPEC", help="Where the spec is, if the run was moved.")
+def accept(run: Path, cases: tuple[str, ...], reason: str, spec: Path | None) -> int:
+    """Note a run's failures as known, and drop those that it fixed."""
+    from evalgate.cli.verdict import show_acceptance
+    from evalgate.workflows.accept import accept
+
+    show_acceptance(accept(run, cases, reason, spec))
+    return 0
+
+
+@evalgate.command()
 @click.argument("runs", metavar="RUN RUN...", type=PATH, nargs=-1, required=True)
 @format_option(*REPORT_FORMATS[:3])
 @verbose_option

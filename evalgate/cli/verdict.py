@@ -8,6 +8,8 @@ from evalgate.cli.output import say, show, wants_colour
 from evalgate.judging.judge import JudgedRun
 from evalgate.model.report import Report
 from evalgate.reports.formats import render
+from evalgate.support.errors import plural
+from evalgate.workflows.accept import Acceptance
 from evalgate.workflows.finish import Run
 
 
@@ -30,6 +32,18 @@ def show_run(run: Run, format: str, verbose: bool) -> int:
     return code
 
 
+def show_acceptance(done: Acceptance) -> None:
+    if done.added or done.removed:
+        say(
+            f"{done.file}: {done.added:,} accepted, {done.removed:,} removed as fixed, {done.total:,} in all. "
+            "Commit it, and run again."
+        )
+    else:
+        say(f"There is nothing to accept or remove, so {done.file} was not written.")
+    if done.errors:
+        say(f"Not accepted: {plural(done.errors, 'error')}. An error is always a new failure.")
+
+
 def _suggest_next(report: Report, folder: Path) -> None:
     failed = [gate for gate in report.gates if gate.status == "fail"]
     cases = [case for gate in failed for case in gate.cases] + [row.id for row in report.cases if row.is_failure]
@@ -39,3 +53,7 @@ def _suggest_next(report: Report, folder: Path) -> None:
     else:
         command = ["evalgate", "run", report.provenance.spec, "--only", failed[0].name]
         say(f"To run that gate alone: {shlex.join(command)}")
+    new = [row for row in report.cases if row.is_failure and row.outcome != "error" and not row.known_failure]
+    if new and not report.provenance.replay and any(gate.metric == "new_failures" for gate in failed):
+        command = ["evalgate", "accept", str(folder), "--reason", "WHY"]
+        say(f"To accept the new failures, or only those of the cases that you name: {shlex.join(command)}")

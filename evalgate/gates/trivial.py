@@ -12,6 +12,7 @@ from evalgate.model.figures import percent
 from evalgate.model.report import Composition, Trivial
 from evalgate.model.settings import MetricGate, Spec
 from evalgate.scoring.evidence import Evidence
+from evalgate.scoring.known import Known
 from evalgate.scoring.sample import CaseSample
 from evalgate.scoring.trivial import TrivialDetectors
 
@@ -23,7 +24,9 @@ _STOPPERS = {
 }
 
 
-def try_trivial_detectors(spec: Spec, cases: Cases, composition: Composition) -> list[Trivial]:
+def try_trivial_detectors(
+    spec: Spec, cases: Cases, composition: Composition, known: Known | None = None
+) -> list[Trivial]:
     """By all the spec's gates, whichever of them this run judges."""
     if not len(cases):
         return []
@@ -34,7 +37,7 @@ def try_trivial_detectors(spec: Spec, cases: Cases, composition: Composition) ->
     detectors = TrivialDetectors(cases, task, list(composition.labels), keep_labels=any(map(_is_by_label, gates)))
     tried = []
     for name, table in detectors.tables():
-        evidence = Evidence(spec, table)
+        evidence = Evidence(spec, table, known=known or Known(spec, cases))
         stopped_by = [gate.name for gate in gates if judge_metric(gate, evidence, in_full=False).status == "fail"]
         tried.append(Trivial(name, not stopped_by, stopped_by, None if stopped_by else _advice(name, evidence)))
     return tried

@@ -1,7 +1,7 @@
 """The one path to a verdict: rules, cases, answers and facts in, a Report out."""
 
 from collections.abc import Iterator, Mapping
-from functools import cached_property
+from functools import cache, cached_property, partial
 
 import msgspec
 import numpy as np
@@ -25,7 +25,9 @@ from evalgate.model.saved import BASELINE_PASS, SCORED_PASS, Facts
 from evalgate.model.settings import DeterminismGate, Spec
 from evalgate.scoring.composition import compose, corpus_warnings
 from evalgate.scoring.evidence import Evidence
+from evalgate.scoring.known import Failures, Known
 from evalgate.scoring.outcomes import CAUSES
+from evalgate.scoring.regressions import regressions
 from evalgate.scoring.repeats import differing_cases
 from evalgate.scoring.sample import CaseSample
 from evalgate.scoring.table import Scores, score
@@ -48,6 +50,7 @@ class JudgedRun:
         self.baseline = self._score(BASELINE_PASS) if BASELINE_PASS in passes else None
         self.whole = CaseSample(self.scores, cases.everything())
         self.composition = compose(cases, self.task.matcher)
+        known = Known(self.spec, cases, facts.manifest.accepted)
         self.evidence = Evidence(
             self.spec,
             self.scores,
@@ -57,9 +60,15 @@ class JudgedRun:
             Memo(self._differing).__getitem__,
             detector_was_replayed=facts.manifest.choices.candidates_from is not None,
             declared_rules=facts.results.declared_rules,
-            trivial=try_trivial_detectors(self.spec, cases, self.composition),
             passes=passes,
+            trivial=try_trivial_detectors(self.spec, cases, self.composition, known),
+            known=known,
+            failures=Failures(known, self.scores, passes[SCORED_PASS]) if len(cases) else None,
         )
+        if self.baseline:
+            sides = self.scores, passes[SCORED_PASS], self.baseline, passes[BASELINE_PASS]
+            self.evidence.regressions = cache(partial(regressions, *sides))
+            self.evidence.baseline_failures = Failures(known, self.baseline, passes[BASELINE_PASS])
         self.listing = Listing(self.evidence, self.scores, passes.get(SCORED_PASS))
 
     def _score(self, name: str) -> Scores:
@@ -160,4 +169,5 @@ class JudgedRun:
             edited_cases=record.edited_cases,
             edited_gates=record.edited_gates,
             loosened_gates=record.loosened_gates,
+            newly_accepted=record.newly_accepted,
         )

@@ -27,9 +27,12 @@ class Listing:
 
     @cached_property
     def known(self) -> dict[int, str]:
-        named = self.evidence.spec.known_failures
-        positions = self.cases.index_of if named else {}
-        return self.cases.known_failures | {positions[name]: why for name, why in named.items() if name in positions}
+        """The reason for each failing case whose every failure is known."""
+        if not (failures := self.evidence.failures):
+            return {}
+        reasons = {case: "; ".join(each.reasons) for case, each in failures.of_known_findings.items()}
+        reasons |= failures.known.whole_cases
+        return {case: why for case, why in reasons.items() if self.severities[case] and not failures.new[case]}
 
     @cached_property
     def changes(self) -> Indices:
@@ -37,16 +40,22 @@ class Listing:
         return exactness_change(baseline, self.scores, everything) if baseline else np.zeros_like(everything)
 
     def known_and_failing(self) -> dict[str, str]:
-        failing = self.cases.shown(np.array([index for index in self.known if self.severities[index]], np.int64))
+        failing = self.cases.shown(np.array(list(self.known), np.int64))
         return {self.cases.ids[index]: self.known[index] for index in failing.tolist()}
 
     def known_but_passing(self) -> list[str]:
-        return self.cases.names(np.array([index for index in self.known if not self.severities[index]], np.int64))
+        """Those that the spec or a comment names."""
+        named = self.cases.known_failures | (self.evidence.known.whole_cases if self.evidence.known else {})
+        return self.cases.names(np.array([index for index in named if not self.severities[index]], np.int64))
+
+    def accepted_but_fixed(self) -> list[str]:
+        fixed = self.evidence.failures.fixed_entries() if self.evidence.failures else {}
+        return self.cases.names(np.array(sorted(set(fixed.values())), np.int64))
 
     def in_order(self, *, with_correct: bool) -> Indices:
         """Broken, new, known, and then the rest. Within each: errors, and then the most confident."""
         group = np.where(self.severities, _NEW, _CORRECT)
-        group[[index for index in self.known if self.severities[index]]] = _KNOWN
+        group[list(self.known)] = _KNOWN
         group[(self.changes < 0) & (self.severities > 0)] = _BROKEN
         listed = self.cases.everything() if with_correct else np.flatnonzero(group != _CORRECT)
         confidence = np.where(self.severities[listed], self._confidences()[listed], 0)

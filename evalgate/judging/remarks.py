@@ -59,6 +59,11 @@ def warnings(facts: Facts, spec: Spec, whole: CaseSample, listing: Listing) -> l
     found = [*facts.manifest.warnings, *facts.results.warnings]
     if passing_known_failures := listing.known_but_passing():
         found.append(f"These known failures no longer fail; remove their entries: {some(passing_known_failures, 20)}.")
+    if fixed := listing.accepted_but_fixed():
+        found.append(
+            f"Accepted failures of these cases no longer fail: {some(fixed, 20)}. "
+            "They could come back unseen until 'evalgate accept' removes their entries."
+        )
     if formerly := facts.manifest.formerly_reserved:
         found.append(f"Formerly reserved, and ordinary since they were revealed: {some(formerly, 20)}.")
     if scores.has_unscored and any(member.threshold is not None for member in spec.detector.members):

@@ -4,9 +4,10 @@ from collections.abc import Hashable
 from contextlib import suppress
 from fractions import Fraction
 
+from evalgate.metrics.by_finding import NEW_FAILURES
 from evalgate.metrics.record import Metric, Need, Unmeasurable
 from evalgate.metrics.registry import METRICS, metric_named
-from evalgate.metrics.selection import reported_metrics
+from evalgate.metrics.selection import gated_metrics, reported_metrics
 from evalgate.model.cases import Cases
 from evalgate.model.figures import UNDEFINED, figure
 from evalgate.model.report import Count, Metrics, Rate, Runtime, Stratum
@@ -43,6 +44,8 @@ def summarize_run(
     evidence: Evidence, scores: Scores, whole: CaseSample, workers: int
 ) -> tuple[Metrics, dict[str, Stratum]]:
     listed, measure = reported_metrics(evidence.spec, scores), _Measurer(evidence)
+    if evidence.failures and NEW_FAILURES in gated_metrics(evidence.spec):
+        listed.append(NEW_FAILURES)
 
     def of_stratum(members: Indices) -> Stratum:
         sample = CaseSample(scores, members)

@@ -65,7 +65,9 @@ class _Search:
         self.gates = [gate for gate in gates if metric_named(gate.metric).subject is Subject.ANSWERS]
 
     def failed_at(self, threshold: float, gates: Sequence[MetricGate], *, first_only: bool = False) -> list[str]:
-        supposed = dataclasses.replace(self.evidence, table=self.sweep.table_at(threshold))
+        supposed = dataclasses.replace(
+            self.evidence, table=self.sweep.table_at(threshold), supposed_threshold=threshold
+        )
         failed = []
         for gate in gates:
             if judge_metric(gate, supposed, in_full=False).status == "fail":

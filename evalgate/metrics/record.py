@@ -28,6 +28,8 @@ class Subject(Enum):
     CORPUS = auto()
     RUN = auto()
     EDITS = auto()
+    REGRESSIONS = auto()
+    """Single findings against the baseline's, which only the answers as given can show."""
     SPEC = auto()
 
 
@@ -42,6 +44,7 @@ class Need(Enum):
     SCOPE = "scoring.scope, since without it every finding is judged"
     DECLARED_RULES = "a scanner that declares its rules"
     SCORES = "scores"
+    KNOWN_FAILURES = "the answers and known failures of one run"
     BASELINE = "a baseline"
     GIT_BASELINE = "a git baseline whose corpus can be read. Run again with --baseline-ref"
 

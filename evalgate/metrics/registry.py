@@ -3,6 +3,7 @@
 from functools import cache
 
 from evalgate.metrics import ranked
+from evalgate.metrics.by_finding import BY_FINDING
 from evalgate.metrics.changes import CHANGES
 from evalgate.metrics.classes import CLASS_METRICS
 from evalgate.metrics.counts import COUNTS, TIMES
@@ -14,7 +15,7 @@ from evalgate.metrics.suites import SUITES
 
 METRICS = {
     each.name: each
-    for each in (*RATES, *COVERAGE, *CLASS_METRICS, *CURVES, *COUNTS, *STRENGTH, *SUITES, *CHANGES, *TIMES)
+    for each in (*RATES, *COVERAGE, *CLASS_METRICS, *CURVES, *COUNTS, *STRENGTH, *SUITES, *CHANGES, *BY_FINDING, *TIMES)
 }
 _FAMILIES = (ranked.ranked_metric, f_measure)
 """Each makes the metric of a name that carries parameters, such as top_5 or f2."""

@@ -246,6 +246,7 @@ class Comparison(StratumChange, frozen=True):
     shown_metrics: list[str] = []
     examples: list[CaseRow] = []
     """The first broken and fixed cases, as the later run answered them."""
+    newly_accepted: list[str] = []
 
 
 class Figure(JsonRecord, frozen=True):

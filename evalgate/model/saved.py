@@ -4,6 +4,8 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
+from evalgate.model.known import Accepted
+
 RUN_FORMAT = 2
 """Of the folder, and of the rules by which it was judged. The JSON report has a number of its own."""
 SCORED_PASS = "1"
@@ -61,6 +63,8 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     has_tokens: bool = False
     keeps_outlines: bool = False
     formerly_reserved: list[str] = []
+    accepted: list[Accepted] = []
+    """The file of known failures, as it was when the run began."""
     warnings: list[str] = []
 
 
@@ -102,6 +106,7 @@ class BaselineRecord(msgspec.Struct, frozen=True):
     corpus: list[CaseGroup] | Literal["unreadable"] | None = None
     """The labelled cases of a git ref's own corpus."""
     loosened_gates: list[str] | None = None
+    newly_accepted: list[str] = []
 
 
 class Results(msgspec.Struct, frozen=True, kw_only=True):

@@ -3,9 +3,12 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
+from evalgate.model.known import Kind
 from evalgate.model.report import Trivial
 from evalgate.model.saved import BaselineRecord, CommandResult
 from evalgate.model.settings import DeterminismGate, Gate, Spec
+from evalgate.scoring.known import Failures, Known
+from evalgate.scoring.regressions import Regressions
 from evalgate.scoring.table import Table
 from evalgate.support.errors import EvalgateError
 from evalgate.support.lines import Lines
@@ -25,6 +28,13 @@ class Evidence:
     trivial: list[Trivial] = field(default_factory=list)
     passes: Mapping[str, Lines] = field(default_factory=dict)
     """The final answers of each. A partial pass has them for just the cases that it asked."""
+    regressions: Callable[[], dict[Kind, Regressions]] | None = None
+    known: Known | None = None
+    failures: Failures | None = None
+    """None where the table has no answers behind it."""
+    baseline_failures: Failures | None = None
+    supposed_threshold: float | None = None
+    """Where `table` is what another threshold would have given."""
 
     def cannot_answer(self, gate: Gate, reason: str) -> EvalgateError:
         return EvalgateError(f"{self.spec.at(gate.line)}: gate '{gate.name}': {reason}")

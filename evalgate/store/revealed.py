@@ -3,11 +3,11 @@
 from pathlib import Path
 
 import msgspec
+import numpy as np
 
 from evalgate.model.cases import Cases
-from evalgate.model.corpus_changes import NUMBERED_ID
+from evalgate.model.known import lasting_names
 from evalgate.support.errors import EvalgateError
-from evalgate.support.hashing import withheld
 from evalgate.support.jsontext import read_jsonl
 
 
@@ -16,10 +16,7 @@ def revealed_file(spec_path: Path) -> Path:
 
 
 def reveal_key(cases: Cases, index: int) -> str:
-    """The id, unless it is a row number, which an inserted row would hand to another case; then the input's hash."""
-    if not NUMBERED_ID.fullmatch(cases.ids[index]):
-        return cases.ids[index]
-    return str(cases.input(index)) if cases.redacted else withheld(cases.inputs.line(index).rstrip(b"\n"))
+    return next(lasting_names(cases, np.array([index])))
 
 
 def read_revealed(spec_path: Path) -> set[str]:

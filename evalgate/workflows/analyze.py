@@ -14,6 +14,7 @@ from evalgate.model.report import Report
 from evalgate.model.saved import RUN_FORMAT
 from evalgate.model.settings import Spec, comparable
 from evalgate.spec.load import load_spec
+from evalgate.store.known_failures import read_accepted
 from evalgate.store.saved import SavedRun, open_run
 from evalgate.support.errors import EvalgateError, some
 from evalgate.workflows.finish import Run, judge_saved
@@ -79,6 +80,7 @@ def judge_again(folder: Path, spec_path: Path | None) -> JudgedRun:
     )
     fit.check_fit(spec, saved.cases)
     _check_constraints(own, other)
+    saved.manifest = replace(saved.manifest, accepted=read_accepted(spec_path))
     judged = judge_saved(saved, spec)
     caveat = f"Judged by the gates of {spec_path}, not those that it ran with."
     if differing := _differences_beyond_gates(own, other):

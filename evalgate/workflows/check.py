@@ -11,7 +11,9 @@ from evalgate.model.report import Composition, Trivial
 from evalgate.model.settings import Spec, TaskName
 from evalgate.running.steps import Step
 from evalgate.scoring.composition import compose, corpus_warnings
+from evalgate.scoring.known import Known
 from evalgate.spec.load import load_spec
+from evalgate.store.known_failures import read_accepted
 from evalgate.support.errors import withholding_data
 from evalgate.workflows.selection import select
 
@@ -58,5 +60,5 @@ def check(spec_path: Path, training_sets: tuple[Path, ...], training_field: str 
         len(corpus) - len(cases),
         warnings,
         seen,
-        try_trivial_detectors(spec, cases, composition),
+        try_trivial_detectors(spec, cases, composition, Known(spec, cases, read_accepted(spec_path))),
     )

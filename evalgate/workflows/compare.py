@@ -9,7 +9,7 @@ from evalgate.gates.fit import check_fit
 from evalgate.gates.scope import LABEL
 from evalgate.judging.comparison import Side, compare_sides, score_without_errors
 from evalgate.judging.scorecard import scorecards
-from evalgate.metrics.record import Metric
+from evalgate.metrics.record import Metric, Need
 from evalgate.metrics.registry import EXAMPLES, UnknownMetric, metric_named, why_not_by_label
 from evalgate.metrics.selection import task_for
 from evalgate.model.cases import Cases
@@ -55,7 +55,7 @@ def _chosen_metrics(names: Sequence[str], by: str | None, spec: Spec, cases: Cas
             metric = metric_named(name)
         except UnknownMetric:
             raise EvalgateError(f"--metric: '{name}' is not a metric. {suggest(name, EXAMPLES)}") from None
-        if metric.needs_baseline or not metric.by_stratum:
+        if metric.needs_baseline or Need.KNOWN_FAILURES in metric.needs or not metric.by_stratum:
             raise EvalgateError(f"--metric: {name} is no figure of one run's cases. Name another.")
         if by == LABEL and (problem := why_not_by_label(metric)):
             raise EvalgateError(f"--by label: {problem}")

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import msgspec
+import numpy as np
 
 from evalgate.judging.case_rows import case_row
 from evalgate.metrics.selection import task_for
@@ -10,7 +11,11 @@ from evalgate.model.answers import ANSWERS, RECORDS
 from evalgate.model.cases import EXPECTED
 from evalgate.model.history import Explanation, StageView
 from evalgate.model.saved import SCORED_PASS
+from evalgate.model.settings import Spec
 from evalgate.running.passes import pass_title
+from evalgate.scoring.known import Failures, Known
+from evalgate.scoring.table import score
+from evalgate.scoring.tasks import Task
 from evalgate.store.files import role_of
 from evalgate.store.revealed import read_revealed, reveal, reveal_key
 from evalgate.store.saved import SavedRun, open_run
@@ -30,9 +35,18 @@ def explain(folder: Path, name: str, *, may_reveal: bool, spec_path: Path | None
     index = cases.index_of[name]
     stages = [view for run_pass in saved.results.journals for view in _views(saved, run_pass, index)]
     final = saved.answers(SCORED_PASS).line(index)
-    known = spec.known_failures.get(name) or cases.known_failures.get(index)
-    row = case_row(cases, index, final, task_for(spec, cases), known)
+    task = task_for(spec, cases)
+    row = case_row(cases, index, final, task, _why_known(saved, spec, task, index))
     return Explanation(row, cases.input(index), EXPECTED.decode(cases.expected[index]), stages)
+
+
+def _why_known(saved: SavedRun, spec: Spec, task: Task, index: int) -> str | None:
+    only, records = np.array([index]), saved.answers(SCORED_PASS)
+    known = Known(spec, saved.cases, saved.manifest.accepted)
+    if index not in known.whole_cases and index not in known.with_findings:
+        return None
+    standing = dict(Failures(known, score(saved.cases, records.blocks(only), task), records).standings(only)).get(index)
+    return "; ".join(standing.reasons) if standing and standing.reasons and not standing.new else None
 
 
 def _views(saved: SavedRun, run_pass: str, index: int) -> list[StageView]:

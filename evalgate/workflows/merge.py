@@ -96,6 +96,7 @@ def _check_alike(first: SavedRun, other: SavedRun, sources: dict[str, str]) -> N
             **manifest.borrowed,
             **{f"--{name.replace('_', '-')}": str(value) for name, value in flags.items()},
             f"the spec {first.manifest.spec_name}": manifest.spec_sha256,
+            "the known failures": str(manifest.accepted),
             "the version of evalgate": manifest.evalgate,
             "the commit": str(manifest.git and manifest.git.commit),
         }
