@@ -66,6 +66,7 @@ def change_blocks(comparison: Comparison, most: int | None) -> list[Block]:
     listed = {
         "broken": comparison.broken,
         "fixed": comparison.fixed,
+        "newly accepted": comparison.newly_accepted,
         "edited cases": comparison.edited_cases or [],
         "edited gates": comparison.edited_gates or [],
         "loosened gates": comparison.loosened_gates or [],

@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+import msgspec
+
 from evalgate.detectors.fingerprint import without_names
 from evalgate.gates.corpus_drop import groups_of, is_corpus_drop
 from evalgate.gates.loosening import edited_gates, loosened_gates
@@ -22,6 +24,7 @@ from evalgate.running.passes import Pass
 from evalgate.running.runner import Runner
 from evalgate.running.steps import Replay, Step, reading_for
 from evalgate.scoring.table import score
+from evalgate.store.known_failures import newly_accepted
 from evalgate.store.saved import SavedRun, open_run
 from evalgate.store.writer import RunWriter
 from evalgate.support.errors import EvalgateError
@@ -81,6 +84,8 @@ class RefBaseline:
     def run(self, runner: Runner, scoring_steps: tuple[Step, ...]) -> BaselineRecord:
         checkout, earlier, writer = self.checkout, self.checkout.spec, runner.writer
         record = self._run(earlier, runner, scoring_steps) if earlier else BaselineRecord(checkout.name, has_spec=False)
+        accepted = newly_accepted(checkout.spec_path, writer.manifest.accepted)
+        record = msgspec.structs.replace(record, newly_accepted=accepted)
         git = writer.manifest.git
         if git and git.commit == checkout.commit and not git.dirty:
             writer.caution(

@@ -10,12 +10,14 @@ from evalgate.gates import fit
 from evalgate.metrics.selection import needs_texts
 from evalgate.model.cases import Cases
 from evalgate.model.detector_settings import Role, Stage
+from evalgate.model.known import Accepted
 from evalgate.model.reading import Reading
 from evalgate.model.saved import SCORED_PASS, Choices, Git, Manifest
 from evalgate.model.settings import Spec
 from evalgate.model.text_changes import BUILT_IN, pass_under
 from evalgate.running.passes import Pass, repeats
 from evalgate.running.steps import AnyStep, BuiltInChange, InProcess, Replay, Step, reading_for
+from evalgate.store.known_failures import read_accepted
 from evalgate.store.saved import open_run
 from evalgate.support.errors import EvalgateError
 from evalgate.support.hashing import sha256
@@ -44,6 +46,7 @@ class Plan:
     borrowed: dict[str, str]
     own_files: frozenset[str]
     """The names of the spec and of the corpus's files, which are no part of a detector."""
+    accepted: tuple[Accepted, ...] = ()
 
     @property
     def own_cases(self) -> Indices:
@@ -74,6 +77,7 @@ class Plan:
             has_tokens=self.cases.has_tokens,
             keeps_outlines=self.spec.redact and needs_texts(self.spec, self.cases),
             formerly_reserved=[] if self.choices.reserved else self.selection.formerly_reserved,
+            accepted=list(self.accepted),
             warnings=self.selection.warnings,
         )
 
@@ -103,6 +107,7 @@ def make_plan(
     borrowed = {"baseline": baseline.identity} if baseline else {}
     own_files = frozenset[str]() if in_process else own_files_of(spec, spec_path, selection.corpus)
     plan = Plan(judged, spec_path, choices, selection, cases, (), (), baseline, borrowed, own_files)
+    plan = plan if in_process else replace(plan, accepted=tuple(read_accepted(spec_path)))
     return _with_passes(plan, supervisor, in_process) if len(cases) else plan
 
 
