@@ -53,7 +53,7 @@ class Known:
         """For a table without answers: as if each known finding were among its case's failures."""
         counts, columns = self.unless_single_findings(table), table.columns
         for case in self.with_findings.tolist():
-            kinds = [each.kind for each in self.entries.get(case, ())]
+            kinds: list[str] = [each.kind for each in self.entries.get(case, ())]
             kinds += [kind for kind, _, _ in self.cases.known_findings.get(case, ())]
             misses, outcome = kinds.count("missed"), table.outcome_of_case[case]
             covered = min(misses, columns.fn[outcome]) + min(len(kinds) - misses, columns.fp[outcome])

@@ -163,6 +163,21 @@ def test_the_loop_from_the_command_line(box):
 
 
 def test_reserved_failures_are_counted_but_never_named_or_accepted(box):
-    box.project([*yes_no(hits=1), said("kept-back", True, False) | {"reserved": True}], RATCHET)
+    box.project([*yes_no(hits=1), said("kept-back", True, False) | {"split": "reserved"}], RATCHET)
     assert gate(box.report(output="red", reserved=True), "new_failures").detail == "1 > 0"
     assert "reserved" in refusal(accept, box / "red", [], "why", None) and not (box / FILE).exists()
+
+
+def test_a_span_that_moves_within_its_tokens_is_the_same(box):
+    box.put("c.conll", "Ada B-a\nmet O\nthem O\n")
+
+    def finding(end, gates, **flags):
+        code = f"def detect(_):\n    return [{span(0, 3)}, {span(4, end)}]\n"
+        return box.project(None, gates, code, corpus="c.conll").report(**flags)
+
+    finding(7, RATCHET, output="before")
+    assert [gate(finding(end, SINCE, baseline="before"), "new_false_findings").value for end in (6, 12)] == [0, 1]
+
+
+def test_a_finding_outside_the_scope_is_no_regression(box):
+    assert since(["x"], ["x"], ["x", "other"], scoring={"scope": "{set}"}).passed
