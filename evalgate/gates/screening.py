@@ -11,6 +11,7 @@ from evalgate.metrics.registry import metric_named
 from evalgate.model.settings import MetricGate
 from evalgate.scoring.bootstrap import quotient
 from evalgate.scoring.by_label import ByLabel
+from evalgate.scoring.known import Failures
 from evalgate.scoring.sweep import Sweep, spread
 from evalgate.scoring.table import Floats
 from evalgate.support.lines import Indices
@@ -76,6 +77,15 @@ def may_pass(gate: MetricGate, sweep: Sweep) -> np.ndarray:
     failing = pieces.summed(_fails(gate, values, pieces.bottom if summed.parts else None), levels)
     result: np.ndarray = (failing < 0.5) & (pieces.summed(is_defined, levels) > 0.5)
     return result
+
+
+def new_failures_may_pass(gate: MetricGate, sweep: Sweep, failures: Failures) -> np.ndarray:
+    """For each level. No more can be allowed in all than `max` for every stratum."""
+    if not gate.max or (gate.each and gate.average):
+        return np.ones(len(sweep.thresholds), bool)
+    scope, over = scope_of(gate, sweep.start.cases), gate.each or gate.average
+    strata = len(list(scope.by_tag(over))) if over else 1
+    return failures.new_at_each_level(sweep, scope.members) <= float(gate.max.value) * strata + _SLACK
 
 
 def _parts(metric: Metric) -> Parts | None:

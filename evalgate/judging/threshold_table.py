@@ -9,8 +9,9 @@ import numpy as np
 from msgspec.structs import replace
 
 from evalgate.gates.metric import judge_metric
-from evalgate.gates.screening import may_pass, ratio_at_each_level
+from evalgate.gates.screening import may_pass, new_failures_may_pass, ratio_at_each_level
 from evalgate.judging.summary import rate_marks
+from evalgate.metrics.by_finding import NEW_FAILURES
 from evalgate.metrics.rates import F1
 from evalgate.metrics.record import Subject
 from evalgate.metrics.registry import metric_named
@@ -99,6 +100,8 @@ class _Search:
         for gate in self.gates:
             if gate.severity == "fail":
                 possible &= may_pass(gate, self.sweep)
+                if gate.metric == NEW_FAILURES.name and self.evidence.failures:
+                    possible &= new_failures_may_pass(gate, self.sweep, self.evidence.failures)
         candidates = thresholds[possible].tolist()
         highest = self._first_passing(candidates)
         if highest is None:

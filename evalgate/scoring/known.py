@@ -12,6 +12,7 @@ from evalgate.model.findings import Finding
 from evalgate.model.known import HASH_PREFIX, Accepted, Mistake, lasting_names
 from evalgate.model.settings import Spec
 from evalgate.scoring.mistakes import Answered, Mistakes, answered, in_common, mistakes_of
+from evalgate.scoring.sweep import Sweep
 from evalgate.scoring.table import Floats, Table
 from evalgate.support.lines import Indices, Lines
 
@@ -113,6 +114,21 @@ class Failures:
         np.add.at(counts, cases[scores >= threshold], changes[scores >= threshold])
         counts[table.cases_with(table.columns.error)] = 1
         return counts
+
+    def new_at_each_level(self, sweep: Sweep, members: Indices) -> Floats:
+        """The sum over these cases, errors aside, and so never too many. Not for a ranking."""
+        columns, levels = sweep.start.columns, len(sweep.thresholds)
+        wrong, is_member = (columns.fp + columns.fn) * columns.completed, np.isin(self.cases.everything(), members)
+        is_plain = is_member.copy()
+        is_plain[[*self.known.whole_cases, *self.known.with_findings]] = False
+        steps = (wrong[sweep.after[:, 0]] - wrong[sweep.before[:, 0]]) * is_plain[sweep.case]
+        cases, scores, changes = self._steps
+        first_level = np.searchsorted(-sweep.thresholds, -scores)
+        added = np.bincount(sweep.level, steps, levels + 1) + np.bincount(
+            first_level, changes * is_member[cases], levels + 1
+        )
+        totals: Floats = wrong[sweep.start.outcome_of_case][is_plain].sum() + np.cumsum(added[:levels])
+        return totals
 
     @cached_property
     def _steps(self) -> tuple[Indices, Floats, Indices]:

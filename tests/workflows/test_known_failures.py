@@ -137,7 +137,9 @@ def test_threshold_advice_agrees_with_real_runs(box):
 
     at(0.5, output="red")
     accept(box / "red", [], "why", None)
-    rows = at(0.5).thresholds
+    report, scores = at(0.5), {found["score"] for answer in answers for found in answer}
+    rows, advice, passing = report.thresholds, report.threshold_advice, [each for each in scores if at(each).passed]
+    assert (advice.lowest_passing, advice.highest_passing) == (min(passing), max(passing))
     assert {not row.failed_gates for row in rows} == {True, False}
     assert [not row.failed_gates for row in rows] == [at(row.threshold).passed for row in rows]
 
