@@ -93,8 +93,8 @@ def test_a_file_in_another_encoding_keeps_its_bytes_but_not_its_labels(box, enco
 
 
 def test_a_binary_file_is_a_case_but_not_for_a_model(box):
-    data = gzip.compress(b"\x00\xff# ruleid: a\n")
-    put_all(box, {"c/positive/a.gz": data, "c/positive/b.gz": gzip.compress(b"text")})
+    data = gzip.compress(b"\x00\xff# ruleid: a\n", mtime=0)
+    put_all(box, {"c/positive/a.gz": data, "c/positive/b.gz": gzip.compress(b"text", mtime=0)})
     assert read(box, **FILES) == [(contents.binary_input(data), True), ("text", True)]
     box.project(corpus=FILES, detector={"gguf": "m.gguf", "prompt": "{input}", "labels": ["a"]})
     assert "a model reads only text, and c/positive/a.gz" in box.refusal()

@@ -19,7 +19,7 @@ YAML = '- {id: a, input: "thé\\u2028", expected: true}\n- id: b\n  input: {k: [
         ("c.JSONL", ("\ufeff" + JSONL.replace("\n", "\r\n\r\n")).encode()),
         ("c.ndjson", JSONL.strip().replace("\n", "\r").encode()),
         ("c.jsonl", JSONL.replace('"expected"', '"Expected"', 1).encode()),
-        ("c.jsonl.gz", gzip.compress(JSONL.encode())),
+        ("c.jsonl.gz", gzip.compress(JSONL.encode(), mtime=0)),
         ("c.json", json.dumps(ROWS, indent=2).encode()),
         ("c.yaml", YAML.encode()),
         ("c.yml", "".join(f"---\n{json.dumps(row)}\n" for row in ROWS).encode()),
@@ -53,7 +53,7 @@ GOOD = '{"input": "a", "expected": true}\n'
         ("c.json", GOOD * 2, "must end in .jsonl"),
         ("c.json", f'{{"cases": [{GOOD}]}}', "move the list out of 'cases'"),
         ("c.yaml", "- {input: a, expected: true}\n- {input: b, expected: ~}\n", "c.yaml:2: 'expected' is blank"),
-        ("c.jsonl.gz", gzip.compress(GOOD.encode())[:-9], "not a whole gzip file"),
+        ("c.jsonl.gz", gzip.compress(GOOD.encode(), mtime=0)[:-9], "not a whole gzip file"),
         ("c.xlsx", "PK", "must end in .jsonl"),
     ],
     ids=lambda value: str(value)[-40:],
@@ -119,7 +119,7 @@ def test_nesting_has_a_limit(box, depth):
 
 @pytest.mark.parametrize(("filler", "message"), [(b"x", "longer than the limit"), (b"\n", "expands over")])
 def test_a_gzip_bomb_is_refused(box, filler, message):
-    box.put("c.jsonl.gz", gzip.compress(filler * 2**24) * 500)
+    box.put("c.jsonl.gz", gzip.compress(filler * 2**24, mtime=0) * 500)
     assert message in refusal(load, box, "c.jsonl.gz")
 
 

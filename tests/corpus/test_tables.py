@@ -28,7 +28,7 @@ WANTED = [("Hi, thé?", False), ('a "deal"', True)]
 )
 def test_every_saved_form_gives_the_same_cases(box, table):
     box.put("t.csv", table.encode())
-    box.put("t.tsv.gz", gzip.compress(table.encode()))
+    box.put("t.tsv.gz", gzip.compress(table.encode(), mtime=0))
     assert read(box, "t.csv", fields=FIELDS) == read(box, "t.tsv.gz", fields=FIELDS) == WANTED
 
 
