@@ -15,6 +15,7 @@ from evalgate.judging.comparison import Side, compare_sides
 from evalgate.judging.confusions import class_rows, confusions
 from evalgate.judging.doubtful_hits import doubtful_hits
 from evalgate.judging.listing import Listing
+from evalgate.judging.page_cases import page_cases
 from evalgate.judging.summary import runtime_of, shown_metrics, summarize_run
 from evalgate.judging.threshold_keys import idle_threshold_keys
 from evalgate.judging.threshold_table import Thresholds, study_thresholds
@@ -36,7 +37,6 @@ from evalgate.support.lines import Lines
 from evalgate.support.memo import Memo
 
 LISTED_FAILURES = 100
-_HTML_CASES = 2000
 
 
 class JudgedRun:
@@ -94,11 +94,15 @@ class JudgedRun:
         if format == "csv":
             listed = self.listing.rows(self.listing.in_order(with_correct=True), whole_inputs=True)
             return msgspec.structs.replace(self.report, cases=list(listed))
+        if format == "html":
+            report = msgspec.structs.replace(self.report, cases=page_cases(self.listing, everything=verbose))
+        else:
+            report = self.report_with_cases(None) if verbose else self.report
         if verbose:
             gates = self.spec.command_gates
             tests = [module for gate in gates for module in tests_by_module(gate, self.evidence, with_names=True)]
-            return msgspec.structs.replace(self.report_with_cases(None), tests=tests)
-        return self.report_with_cases(_HTML_CASES) if format == "html" else self.report
+            return msgspec.structs.replace(report, tests=tests)
+        return report
 
     @cached_property
     def report(self) -> Report:

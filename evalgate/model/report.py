@@ -10,6 +10,7 @@ from evalgate.model.settings import TaskName
 REPORT_FORMAT = 1
 Status = Literal["pass", "fail", "warn"]
 Change = Literal["broken", "fixed"]
+MarkKind = Literal["matched", "missed", "false", "found"]
 
 
 class JsonRecord(msgspec.Struct, frozen=True, kw_only=True):
@@ -136,6 +137,30 @@ class Excerpt(JsonRecord, frozen=True):
     after: str
 
 
+class Mark(JsonRecord, frozen=True):
+    """A finding as it was judged. `found` is for an unlabelled case."""
+
+    kind: MarkKind
+    title: str
+    span: tuple[int, int] | None
+    line: int | None
+
+
+class Review(JsonRecord, frozen=True, kw_only=True):
+    """What only the HTML report needs of a case."""
+
+    marks: list[Mark]
+    labels: list[str]
+    classes: tuple[str, str] | None
+    """Expected and predicted."""
+    is_text: bool
+    """Whether the marks point into the row's input."""
+    is_described: bool
+    """Whether the row's input is our words for a binary file or a folder, or a hash."""
+    cut: int = 0
+    """The characters left off the end of the input."""
+
+
 class CaseRow(JsonRecord, frozen=True, kw_only=True):
     id: str
     outcome: str
@@ -158,6 +183,7 @@ class CaseRow(JsonRecord, frozen=True, kw_only=True):
     """The file that the case is, from the spec's folder."""
     line: int | None = None
     """Of its first missed or false finding."""
+    review: Review | msgspec.UnsetType = msgspec.UNSET
 
     @property
     def is_failure(self) -> bool:

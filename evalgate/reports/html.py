@@ -11,9 +11,16 @@ from evalgate.model.figures import percent
 from evalgate.model.report import GateResult, Report
 from evalgate.reports import classes, failures, sections, tables
 from evalgate.reports.changes import summary_of
-from evalgate.reports.document import Bullets, grid
+from evalgate.reports.document import Bullets, Section, grid
 from evalgate.reports.gate_notes import gate_notes
+from evalgate.reports.page.case_data import case_data, limits_of
+from evalgate.reports.page.curve import plot_of
+from evalgate.reports.page.links import Links
+from evalgate.reports.page.outline import page_sections
+from evalgate.support.errors import some
 from evalgate.support.safetext import no_commands, printable, printable_lines
+
+_NAMED_GATES = 8
 
 
 def _template(name: str) -> Template:
@@ -35,28 +42,34 @@ def render_fragment(report: Report) -> str:
     blocks = grid(("gate", "result", "detail"), "lll", gates)
     blocks += classes.weakest_blocks(report, verbose=False) + classes.confusion_blocks(report, verbose=False)
     return _template("fragment.html").render(
-        report=report, blocks=[*blocks, Bullets([*gate_notes(report), *report.warnings])]
+        report=report, links=None, blocks=[*blocks, Bullets([*gate_notes(report), *report.warnings])]
     )
 
 
 def render_html(report: Report) -> str:
-    drawn_apart = (sections.BROKEN, sections.NOTES, sections.FAILURES, sections.ALL_CASES, sections.STRATA)
-    rest = [
-        section
-        for section in sections.sections_of(report, verbose=False)
-        if section.is_note or section.title not in drawn_apart
-    ]
-    leading = (sections.BASELINE, "Warnings")
+    rest = page_sections(report)
+
+    def titled(*titles: str) -> list[Section]:
+        return [section for section in rest if section.title in titles and not section.is_note]
+
+    of_classes, thresholds = titled(*sections.OF_CLASSES), titled("Thresholds")
+    leading = titled(sections.BASELINE, "Warnings")
     page = _template("report.html").render(
         report=report,
         sections=sections,
         failures=failures,
+        failed_gates=some([gate.name for gate in report.gates if gate.status == "fail"], _NAMED_GATES),
         gate_notes=gate_notes(report),
         matrix=classes.confusion_matrix(report),
+        plot=plot_of(report),
         tables=tables,
-        of_classes=[section for section in rest if section.title in sections.OF_CLASSES],
-        leading=[section for section in rest if section.title in leading],
-        trailing=[section for section in rest if section.title not in (*leading, *sections.OF_CLASSES)],
+        links=Links(report),
+        case_data=Markup(case_data(report)),
+        limits=limits_of(report),
+        of_classes=of_classes,
+        thresholds=thresholds,
+        leading=leading,
+        trailing=[section for section in rest if section not in (*of_classes, *thresholds, *leading)],
         axis_start=_axis_start(report.gates),
         is_drawn=_is_drawn,
         percent=percent,

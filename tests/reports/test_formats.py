@@ -6,7 +6,7 @@ import re
 from xml.etree import ElementTree
 
 import pytest
-from harness import ROOT, said, tool, yes_no
+from harness import ROOT, said, yes_no
 from markdown_it import MarkdownIt
 from wcwidth import wcswidth
 
@@ -132,34 +132,6 @@ def test_warnings_about_the_corpus(box):
         "zz",
     ):
         assert part in warnings
-
-
-@pytest.mark.parametrize("width", [1200, 375])
-def test_the_page_works_in_chromium(box, hostile, width):
-    from playwright.sync_api import sync_playwright
-
-    pages = [
-        box.put(f"{at}.html", box.cli("report", run, "--format", "html").stdout.encode())
-        for at, run in enumerate(("out", SAVED))
-    ]
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=tool("chromium", "google-chrome"))
-        page, events = browser.new_page(viewport={"width": width, "height": 800}), []
-        for event in ("pageerror", "dialog", "request"):
-            page.on(event, lambda happened: events.append(getattr(happened, "url", happened)))
-        for path, verdict in zip(pages, ("FAIL", "PASS"), strict=True):
-            page.goto(path.as_uri())
-            assert page.inner_text("#verdict").startswith(verdict)
-            assert page.evaluate("document.documentElement.scrollWidth") <= width
-        assert events == [path.as_uri() for path in pages]
-        dot, threshold = (page.locator(f".gate {part}").first.bounding_box()["x"] for part in ("circle", ".threshold"))
-        assert dot > threshold and page.locator("#curve polyline").count() == 1
-        page.select_option("#outcome", "error")
-        assert page.locator("#cases details:visible b").all_inner_texts() == ["crash"]
-        page.select_option("#outcome", "")
-        page.fill("#search", "DROPPED")
-        assert page.locator("#cases details:visible b").all_inner_texts() == ["dropped"]
-        assert page.pdf().startswith(b"%PDF")
 
 
 def test_a_note_may_have_the_title_of_a_section(box):

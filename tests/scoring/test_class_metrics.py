@@ -199,7 +199,7 @@ def test_every_format_shows_the_confusions():
         "text": "owl       cat      2",
         "markdown": "| owl | cat | 2 |",
         "junit": "owl -&gt; cat: 2",
-        "html": '<tr><th>owl</th><td class="wrong">2</td><td></td><td></td></tr>',
+        "html": '<td class="wrong"><a href="#expected=owl&amp;got=cat">2</a></td><td></td><td></td></tr>',
     }
     for kind, part in wanted.items():
         assert part in evalgate.render(report, kind), kind

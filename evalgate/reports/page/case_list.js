@@ -1,0 +1,95 @@
+// The list of cases and its controls, on the screen and on paper.
+
+const ROWS_AT_ONCE = 200;
+const byId = (id) => document.getElementById(id);
+const cases = unpack(JSON.parse(byId("case-data").textContent));
+const groups = ["", ...GROUPS.keys()].filter(isWorthAButton);
+let filter, matching;
+
+function isWorthAButton(group) {
+  if (group === "broken" || group === "fixed") return cases.some((each) => each.change);
+  if (group === "new" || group === "known") return cases.some((each) => each.isKnown);
+  return true;
+}
+
+function drawMore() {
+  const drawn = byId("rows").childElementCount;
+  byId("rows").append(...matching.slice(drawn, drawn + ROWS_AT_ONCE).map(drawCase));
+  const left = matching.length - byId("rows").childElementCount;
+  byId("more").hidden = left <= 0;
+  byId("more").textContent = `Show more (${number(left)} left)`;
+}
+
+function drawGroups() {
+  const inAnyGroup = fitting(cases, [...filter].filter(([name]) => name !== "show"));
+  groups.forEach((group, at) => {
+    const button = byId("groups").children[at];
+    button.textContent = `${group || "all"} ${number(group ? inAnyGroup.filter(GROUPS.get(group)).length : inAnyGroup.length)}`;
+    button.setAttribute("aria-pressed", group === (filter.get("show") ?? ""));
+  });
+}
+
+function show(wanted) {
+  filter = wanted;
+  matching = fitting(cases, filter);
+  const text = filter.get("search") ?? "";
+  if (byId("search").value !== text) byId("search").value = text;
+  byId("outcome").value = filter.get("outcome") ?? "";
+  byId("clear").hidden = !filter.size;
+  byId("shown").textContent = number(matching.length);
+  byId("filter").textContent = filter.size ? `: ${describeFilter(filter, cases)}` : "";
+  drawGroups();
+  byId("rows").replaceChildren();
+  byId("list").scrollTop = 0;
+  drawMore();
+  if (!matching.length) byId("rows").append(element("p", "quiet", "No case in this page fits the filter."));
+  if (onPaper.matches) drawForPrint();
+}
+
+function go(wanted, { replace = false } = {}) {
+  show(wanted);
+  const address = `${location.href.split("#")[0]}#${new URLSearchParams([...wanted])}`;
+  if (address !== location.href) history[replace ? "replaceState" : "pushState"](null, "", address);
+}
+
+function change(name, value) {
+  const wanted = new Map(filter);
+  if (value) wanted.set(name, value);
+  else wanted.delete(name);
+  // A search is one step for Back, however many letters it has.
+  go(wanted, { replace: name === "search" && filter.has("search") });
+}
+
+function drawForPrint() {
+  const printed = filter.size ? matching : cases.filter((each) => each.isFailure);
+  const which = filter.size ? `Filter: ${describeFilter(filter, cases)}.` : "Only failures are printed.";
+  const statement = `${which} ${number(printed.length)} of ${number(cases.length)} cases. ${byId("limits").textContent}`;
+  byId("printed").replaceChildren(
+    element("h2", "", filter.size ? "Cases, filtered" : "Failures"),
+    element("p", "", statement),
+    element("div", "", printed.map(drawOnPaper)),
+  );
+}
+
+const onPaper = matchMedia("print");
+onPaper.addEventListener("change", () => onPaper.matches && !byId("printed").hasChildNodes() && drawForPrint());
+addEventListener("beforeprint", drawForPrint);
+addEventListener("afterprint", () => onPaper.matches || byId("printed").replaceChildren());
+
+for (const group of groups) {
+  byId("groups").appendChild(element("button")).addEventListener("click", () => change("show", group));
+}
+byId("search").addEventListener("input", (event) => change("search", event.target.value));
+byId("outcome").addEventListener("input", (event) => change("outcome", event.target.value));
+byId("clear").addEventListener("click", () => go(new Map()));
+byId("more").addEventListener("click", drawMore);
+document.addEventListener("click", (event) => {
+  const link = event.target.closest("a[href^='#']");
+  if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  go(new Map(new URLSearchParams(link.hash.slice(1))));
+  byId("cases").scrollIntoView();
+});
+addEventListener("popstate", () => show(filterInAddress()));
+show(filterInAddress());
+if (filter.size) byId("cases").scrollIntoView();

@@ -1,0 +1,117 @@
+"""Where the curve of precision against recall puts its line, its thresholds and its gates."""
+
+import math
+from typing import NamedTuple
+
+from evalgate.model.report import Report, ThresholdRow
+
+# The plot's edges in the viewBox of parts.html.
+_LEFT, _RIGHT, _TOP, _BOTTOM = 55, 440, 20, 280
+_LETTER_WIDTH, _LINE_HEIGHT = 6.5, 12
+Placed = list[tuple[float, str]]
+
+
+class Dot(NamedTuple):
+    x: float
+    y: float
+    label: str
+    title: str
+    status: str
+    is_current: bool
+    label_y: float | None = None
+    """None where the label has no room."""
+
+
+class Plot(NamedTuple):
+    over_cases: str
+    over_findings: str
+    """Empty where findings and cases count the same."""
+    dots: list[Dot]
+    recall_ticks: Placed
+    precision_ticks: Placed
+    recall_gates: Placed
+    precision_gates: Placed
+    corner: tuple[float, float] | None
+
+
+class _Axis:
+    """It ends at 100%, and starts as late as it can."""
+
+    def __init__(self, shown: list[float], first: int, last: int) -> None:
+        self.start, self.first, self.last = max(0, math.floor((min(shown, default=0) - 0.02) * 5) / 5), first, last
+
+    def at(self, share: float) -> float:
+        return round(self.first + (self.last - self.first) * (share - self.start) / (1 - self.start), 1)
+
+    def ticks(self) -> Placed:
+        shares = [self.start + (1 - self.start) * step / 4 for step in range(5)]
+        return [(self.at(share), f"{share:.0%}") for share in shares]
+
+
+def plot_of(report: Report) -> Plot | None:
+    if not (curve := report.precision_recall_curve):
+        return None
+    rows = [row for row in report.thresholds if row.recall.endswith("%") and row.precision.endswith("%")]
+    points = [(float(row.recall[:-1]) / 100, float(row.precision[:-1]) / 100) for row in rows]
+    now = _point_of_run(report)
+    least_recall, least_precision = _floors(report, "recall"), _floors(report, "precision")
+    across = _Axis([*(x for x, _ in points + now), *least_recall], _LEFT, _RIGHT)
+    up = _Axis([*(y for _, y in points + now), *least_precision], _BOTTOM, _TOP)
+    dots = [_dot(row, across.at(x), up.at(y)) for row, (x, y) in zip(rows, points, strict=True)]
+    if not any(row.is_current for row in rows):
+        dots += [Dot(across.at(x), up.at(y), "this run", "This run", "", True) for x, y in now]
+
+    def line(through: list[tuple[float, float]]) -> str:
+        return " ".join(f"{across.at(x)},{up.at(y)}" for x, y in through)
+
+    findings, cases = report.counts.findings, report.counts.case_level
+    counts_alike = (findings.tp, findings.fp, findings.fn) == (cases.tp, cases.fp, cases.fn)
+    corner = across.at(max(least_recall, default=across.start)), up.at(max(least_precision, default=up.start))
+    return Plot(
+        line([(0, curve[0][1]), *curve]),
+        "" if counts_alike else line(points),
+        _with_labels(dots),
+        across.ticks(),
+        up.ticks(),
+        [(across.at(share), text) for share, text in least_recall.items()],
+        [(up.at(share), text) for share, text in least_precision.items()],
+        corner if least_recall or least_precision else None,
+    )
+
+
+def _point_of_run(report: Report) -> list[tuple[float, float]]:
+    recall, precision = (each and each.value for each in map(report.metrics.get, ("recall", "precision")))
+    return [(recall, precision)] if isinstance(recall, float) and isinstance(precision, float) else []
+
+
+def _floors(report: Report, metric: str) -> dict[float, str]:
+    gates = [gate for gate in report.gates if gate.metric in (metric, f"case_{metric}")]
+    return {gate.min: f"{gate.name[:30]} \u2265 {100 * gate.min:g}%" for gate in gates if gate.min}
+
+
+def _dot(row: ThresholdRow, x: float, y: float) -> Dot:
+    title = f"Threshold {row.threshold!r}: precision {row.precision}, recall {row.recall}"
+    status = ""
+    if row.failed_gates is not None:
+        status = "fail" if row.failed_gates else "pass"
+        title += f". Fails {', '.join(row.failed_gates)}" if row.failed_gates else ". Meets the gates"
+    # Rounded, a threshold that passes could become one that does not.
+    label = f"now {row.threshold!r}" if row.is_current else repr(row.threshold)
+    return Dot(x, y, label, title, status, row.is_current)
+
+
+def _with_labels(dots: list[Dot]) -> list[Dot]:
+    """This run and what would pass get the room first, and are drawn last."""
+    placed: list[Dot] = []
+
+    def is_free(dot: Dot, y: float) -> bool:
+        return not any(
+            abs(other.label_y - y) < _LINE_HEIGHT
+            and abs(other.x - dot.x) < _LETTER_WIDTH * (len(other.label) + len(dot.label) + 1) / 2
+            for other in placed
+            if other.label_y
+        )
+
+    for dot in sorted(dots, key=lambda dot: (not dot.is_current, dot.status != "pass")):
+        placed.append(dot._replace(label_y=next((y for y in (dot.y - 10, dot.y + 18) if is_free(dot, y)), None)))
+    return placed[::-1]

@@ -1,0 +1,228 @@
+"""The HTML report, in a real Chromium."""
+
+import json
+
+import pytest
+from harness import ROOT, SOME_CASES, echoed, said, tool, yes_no
+
+import evalgate
+from evalgate.judging import page_cases
+
+PHONE = {"width": 375, "height": 667}
+HOSTILE = "</script><!--<img src=x onerror=alert(1)> &amp; #a=b \x1b[2J\u202e ##[error]x\r\n::error::y \0"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=tool("chromium", "google-chrome"))
+
+
+@pytest.fixture
+def opened(browser, tmp_path):
+    """Opens a page, which must raise no error or dialog, and ask for no other file."""
+    events = []
+
+    def open_page(html, **options):
+        path = tmp_path / "report.html"
+        path.write_text(html, encoding="utf-8")
+        page = browser.new_page(**options)
+        page.set_default_timeout(10_000)
+        page.on("pageerror", lambda error: events.append(error))
+        page.on("dialog", lambda dialog: events.append(dialog))
+        page.on("request", lambda request: request.url.startswith(path.as_uri()) or events.append(request.url))
+        page.goto(path.as_uri())
+        return page
+
+    yield open_page
+    for context in browser.contexts:
+        context.close()
+    assert events == []
+
+
+def html_of(cases, gates=SOME_CASES, detect=lambda case: case["say"], verbose=False, **keys):
+    return evalgate.evaluate(detect, cases, gates, **keys).render("html", verbose=verbose)
+
+
+def ids(page):
+    return page.locator("#rows summary b").all_inner_texts()
+
+
+def marked(page, kind):
+    return "".join(page.locator(f"#rows .input mark.{kind}").all_text_contents())
+
+
+def span(label, start, end):
+    return {"label": label, "start": start, "end": end}
+
+
+@pytest.fixture
+def changed(box):
+    """A rule that looked for `win` now looks for `free`."""
+    texts = {"lost": ("win now", True), "gained": ("free gift", True), "old": ("cash", True), "quiet": ("hi", False)}
+    texts |= {"late": ("x" * 300 + "\nI am free, I got out", False), "short": ("free time", False)}
+    cases = [
+        {"id": name, "input": text, "expected": expected, "tags": {"size": "long"} if name == "late" else {}}
+        for name, (text, expected) in texts.items()
+    ]
+    gates = {"corpus_size": {"min": 1}, "recall": {"min": "90%"}, "broken_cases": {"max": 0}}
+    box.project(cases, code="def detect(text):\n    return 'win' in text\n").report(output="before")
+    box.project(cases, gates, "def detect(text):\n    return 'free' in text\n", known_failures={"old": "No rule yet."})
+    return evalgate.run(workers=1, baseline="before").render("html")
+
+
+def test_filters_search_and_history(opened, changed):
+    page = opened(changed)
+    counts = ["all 6", "failures 4", "broken 3", "fixed 1", "new 3", "known 1"]
+    assert page.locator("#groups button").all_inner_texts() == counts and "--verbose" not in changed
+    assert page.locator(".case.known b").all_inner_texts() == ["old"]
+    page.click("text=Show the fixed cases")
+    assert ids(page) == ["gained"]
+    page.click("#groups >> text=broken")
+    assert sorted(ids(page)) == ["late", "lost", "short"]
+    page.select_option("#outcome", "false_alarm")
+    for text, found in (("FREE", ["late", "short"]), ("expected", []), ("long", ["late"]), ("got", ["late"])):
+        page.fill("#search", text)
+        assert ids(page) == found
+    page.click("#strata >> text=size=(none)")
+    assert page.inner_text("#shown") == "5"
+    for step in (page.go_back, page.reload):
+        step()
+        assert ids(page) == ["late"]
+        assert (page.input_value("#search"), page.input_value("#outcome")) == ("got", "false_alarm")
+    for cell, found in enumerate((["gained"], ["lost", "old"], ["late", "short"], ["quiet"])):
+        page.locator("#confusion a").nth(cell).click()
+        assert ids(page) == found
+
+
+def test_print_has_the_text_the_filter_and_every_column(opened, changed):
+    page = opened(changed, viewport={"width": 700, "height": 900})
+    page.evaluate("addEventListener('beforeprint', () => { window.paper = printed.textContent })")
+    page.pdf()
+    paper = page.evaluate("paper")
+    assert "Only failures are printed. 4 of 6" in paper and "I got out" in paper and "free gift" not in paper
+    page.fill("#search", "gift")
+    page.emulate_media(media="print")
+    page.wait_for_selector("#printed .case")
+    assert "Filter: search “gift”. 1 of 6" in page.inner_text("body") and "free gift" in page.inner_text("body")
+    assert page.evaluate("document.documentElement.scrollWidth") <= 700
+
+
+def test_the_first_screen_of_a_dark_phone(opened, changed):
+    page = opened(changed, viewport=PHONE, color_scheme="dark")
+    assert "Failed: recall, broken_cases" in page.inner_text("#verdict")
+    assert page.locator(".gate .status").all_inner_texts()[:3] == ["FAIL", "FAIL", "PASS"]
+    assert page.locator(".gate").nth(1).bounding_box()["y"] < PHONE["height"]
+    assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
+    assert "more columns" in page.inner_text("#strata .more-sign:visible")
+    assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(17, 22, 28)"
+
+
+def test_every_span_is_marked_by_code_points(opened):
+    text = "😀😀 Ann Lee\r\nof New York, a b c d"
+    expected = [span("PER", 3, 10), span("LOC", 15, 23), *(span("X", at, at + 1) for at in (25, 27, 29, 31))]
+    cases = [{"id": "a", "input": text, "expected": expected}]
+    page = opened(html_of(cases, detect=lambda _: [span("PER", 3, 10), span("ORG", 7, 18)]))
+    page.click("summary")
+    assert page.locator("#rows .line").all_text_contents() == text.split("\r\n")
+    assert [marked(page, kind) for kind in ("matched", "missed", "false")] == ["Ann Lee", "New Yorkabcd", "Leeof New"]
+
+
+@pytest.mark.parametrize(
+    ("value", "expected", "answer", "missed", "false"),
+    [
+        ("one\ntwo\nthree", [{"label": "r", "line": 2}], [{"label": "r", "line": 3}], "two", "three"),
+        (["in", "New", "York"], [span("LOC", 3, 11)], [span("LOC", 0, 2)], "New York", "in"),
+        ("a b c", False, [span("x", 0, 1), span("x", 4, 5)], "", "ac"),
+    ],
+)
+def test_lines_tokens_and_flags_are_marked(opened, value, expected, answer, missed, false):
+    page = opened(html_of([{"id": "a", "input": value, "expected": expected}], detect=lambda _: answer))
+    page.click("summary")
+    assert (marked(page, "missed"), marked(page, "false")) == (missed, false)
+
+
+def test_a_class_a_confusion_and_a_label_lead_to_their_cases(opened):
+    pairs = {"a": ("cat", "cat"), "b": ("cat", "dog"), "c": ("owl", "cat"), "d": ("dog", "dog")}
+    cases = [said(name, [expected], got) for name, (expected, got) in pairs.items()]
+    for html in (html_of(cases, task="classification"), evalgate.render(echoed(cases, task="classification"), "html")):
+        page = opened(html)
+        page.locator("#classes .wrong a").last.click()
+        assert ids(page) == ["c"]
+        page.click("section:has(h2:text('Weakest classes')) a:text('cat')")
+        assert ids(page)[:2] == ["b", "c"] and "d" not in ids(page)
+    page = opened(html_of([said("a", ["x", "y"], ["x"]), said("b", [], ["y"]), said("c", ["x"], ["x"])]))
+    page.click("section:has(h2:text-is('Labels')) a:text('y')")
+    assert sorted(ids(page)) == ["a", "b"]
+
+
+def test_the_curve_shows_the_gates_and_what_would_pass(opened, box):
+    scores = [(0.9, True), (0.8, True), (0.4, True), (0.383, True), (0.3, False), (0.1, False)]
+    cases = [said(f"c{at}", expected, [{"score": score}]) for at, (score, expected) in enumerate(scores)]
+    gates = {"recall": {"min": "90%"}, "precision": {"min": "90%"}}
+    report = box.project(cases, gates, detector={"python": "rules:detect", "threshold": 0.5}).report()
+    page = opened(evalgate.render(report, "html"))
+    assert page.locator("#curve .limit").count() == 2
+    assert "0.383" in page.locator("#curve .pass text").all_text_contents()
+    assert page.text_content("#curve .now.fail text") == "now 0.5"
+    corner = page.locator("#curve .passing").bounding_box()["x"]
+    now, passing = (page.locator(f"#curve .{each} circle").first.bounding_box()["x"] for each in ("now", "pass"))
+    assert now < corner < passing
+
+
+def test_ten_thousand_failures_fit_in_3_mb(opened):
+    cases = [{"id": f"message-{at}", "input": f"{at} " + "word " * 30, "expected": at % 20 > 0} for at in range(10_000)]
+    html = html_of(cases, detect=lambda text: int(text.split()[0]) % 20 == 0)
+    assert len(html.encode()) < 3_000_000
+    page = opened(html)
+    page.select_option("#outcome", "false_alarm")
+    assert (page.inner_text("#shown"), len(ids(page))) == ("500", 200)
+    page.click("#more")
+    assert len(set(ids(page))) == 400
+
+
+@pytest.mark.parametrize(("limit", "value"), [("MOST_TO_REVIEW", 10), ("MOST_CHARACTERS", 300)])
+def test_a_limit_keeps_every_kind_and_is_stated(opened, monkeypatch, limit, value):
+    monkeypatch.setattr(page_cases, limit, value)
+    cases = yes_no(misses=50, alarms=2)
+    page = opened(html_of(cases))
+    assert {"alarm0", "alarm1"} < set(ids(page))
+    assert f"missed by the detector, {len(ids(page)) - 2} of 50. With --verbose" in page.inner_text("#limits")
+    page = opened(html_of(cases, verbose=True))
+    assert (len(ids(page)), page.inner_text("#limits")) == (52, "")
+
+
+def test_a_cut_input_is_stated(opened, monkeypatch):
+    monkeypatch.setattr(page_cases, "LONGEST_INPUT", 4)
+    page = opened(html_of([{"id": "a", "input": "0123456789", "expected": True}], detect=lambda _: False))
+    page.click("summary")
+    assert "The last 6 characters are left out" in page.inner_text("#rows") and "too long" in page.inner_text("#limits")
+
+
+def test_long_tables_need_no_verbose_and_the_json_does_not_grow():
+    run = evalgate.evaluate(lambda case: [], [said(f"c{at}", [f"l{at}", "x"], []) for at in range(400)], SOME_CASES)
+    assert "--verbose" not in run.render("html") and "And 101 more" in run.render("html")
+    assert "review" not in json.loads(run.render("json"))["cases"][0]
+
+
+def test_text_stays_text(opened):
+    cases = [
+        {"id": HOSTILE, "input": HOSTILE, "expected": [span(HOSTILE, 0, 30)], "note": HOSTILE, "tags": {"t": HOSTILE}},
+        {"id": "other", "input": "", "expected": []},
+    ]
+    page = opened(html_of(cases, {HOSTILE: {"metric": "recall", "min": "9%"}}, lambda _: []), viewport=PHONE)
+    page.locator("#strata a", has_text="onerror").click()
+    page.click("summary")
+    assert marked(page, "missed") == HOSTILE[:30] and "\u202e" not in page.inner_text("body")
+    assert page.locator("img").count() == 0
+    assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
+
+
+def test_a_run_of_the_first_release_as_a_plain_report(opened):
+    page = opened(evalgate.render(evalgate.analyze(ROOT / "tests/saved/format-1"), "html"))
+    dot, threshold = (page.locator(f".gate {part}").first.bounding_box()["x"] for part in ("circle", ".threshold"))
+    assert page.inner_text("#verdict").startswith("PASS") and dot > threshold
+    page.select_option("#outcome", "error")
+    assert ids(page) == ["crash"] and "--verbose" not in page.content()
