@@ -12,7 +12,7 @@ const NO_VALUE = "=(none)";
 
 // Only what the user wrote is searched, and none of the report's own words.
 function searched(each) {
-  const tags = each.tags.map((pair) => pair.join("="));
+  const tags = each.tags.map(([, value]) => value);
   return each.searched ??= [each.id, each.isDescribed ? "" : each.input, ...each.labels, ...tags].join("\n").toLowerCase();
 }
 
@@ -32,7 +32,7 @@ const TESTS = new Map([
   ["cell", (each, cell) => each.cell === cell],
   ["signal", (each, signal) => each.signals.includes(signal)],
   ["id", (each, id) => each.id === id],
-  ["search", (each, text) => searched(each).includes(text.toLowerCase())],
+  ["search", (each, text) => searched(each).includes(text.toLowerCase()) || isInStratum(each, text)],
 ]);
 
 function filterInAddress() {

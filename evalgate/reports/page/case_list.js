@@ -7,7 +7,7 @@ const groups = ["", ...GROUPS.keys()].filter(isWorthAButton);
 let filter, matching;
 
 function isWorthAButton(group) {
-  if (group === "broken" || group === "fixed") return cases.some((each) => each.change);
+  if (group === "broken" || group === "fixed") return byId("groups").hasAttribute("data-baseline");
   if (group === "new" || group === "known") return cases.some((each) => each.isKnown);
   return true;
 }
@@ -72,7 +72,10 @@ function drawForPrint() {
 }
 
 const onPaper = matchMedia("print");
-onPaper.addEventListener("change", () => onPaper.matches && !byId("printed").hasChildNodes() && drawForPrint());
+onPaper.addEventListener("change", () => {
+  if (!onPaper.matches) byId("printed").replaceChildren();
+  else if (!byId("printed").hasChildNodes()) drawForPrint();
+});
 addEventListener("beforeprint", drawForPrint);
 addEventListener("afterprint", () => onPaper.matches || byId("printed").replaceChildren());
 

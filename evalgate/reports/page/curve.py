@@ -7,7 +7,7 @@ from evalgate.model.report import Report, ThresholdRow
 
 # The plot's edges in the viewBox of parts.html.
 _LEFT, _RIGHT, _TOP, _BOTTOM = 55, 440, 20, 280
-_LETTER_WIDTH, _LINE_HEIGHT = 6.5, 12
+_WIDTH, _LETTER_WIDTH, _LINE_HEIGHT, _DOT_RADIUS = 460, 7, 11, 4.0
 Placed = list[tuple[float, str]]
 
 
@@ -18,8 +18,8 @@ class Dot(NamedTuple):
     title: str
     status: str
     is_current: bool
-    label_y: float | None = None
-    """None where the label has no room."""
+    label_at: tuple[float, float] | None = None
+    """Its middle. None where the label has no room."""
 
 
 class Plot(NamedTuple):
@@ -102,16 +102,19 @@ def _dot(row: ThresholdRow, x: float, y: float) -> Dot:
 
 def _with_labels(dots: list[Dot]) -> list[Dot]:
     """This run and what would pass get the room first, and are drawn last."""
-    placed: list[Dot] = []
+    taken = [(dot.x, dot.y, _DOT_RADIUS) for dot in dots]
 
-    def is_free(dot: Dot, y: float) -> bool:
-        return not any(
-            abs(other.label_y - y) < _LINE_HEIGHT
-            and abs(other.x - dot.x) < _LETTER_WIDTH * (len(other.label) + len(dot.label) + 1) / 2
-            for other in placed
-            if other.label_y
-        )
+    def is_free(x: float, y: float, reach: float) -> bool:
+        is_clear = all(abs(y - at_y) >= _LINE_HEIGHT or abs(x - at_x) >= reach + other for at_x, at_y, other in taken)
+        return is_clear and x - reach > 0 and x + reach < _WIDTH
 
+    placed = []
     for dot in sorted(dots, key=lambda dot: (not dot.is_current, dot.status != "pass")):
-        placed.append(dot._replace(label_y=next((y for y in (dot.y - 10, dot.y + 18) if is_free(dot, y)), None)))
+        reach = _LETTER_WIDTH * len(dot.label) / 2
+        aside = reach + 2 * _DOT_RADIUS
+        spots = [(dot.x, dot.y - 14), (dot.x + aside, dot.y), (dot.x - aside, dot.y), (dot.x, dot.y + 14)]
+        spot = next((each for each in spots if is_free(*each, reach)), spots[0] if dot.is_current else None)
+        if spot:
+            taken.append((*spot, reach))
+        placed.append(dot._replace(label_at=spot))
     return placed[::-1]
