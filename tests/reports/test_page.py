@@ -226,3 +226,20 @@ def test_a_run_of_the_first_release_as_a_plain_report(opened):
     assert page.inner_text("#verdict").startswith("PASS") and dot > threshold
     page.select_option("#outcome", "error")
     assert ids(page) == ["crash"] and "--verbose" not in page.content()
+
+
+def test_a_binary_file_is_described_and_its_description_is_not_searched(opened, box):
+    box.put("files/positive/a.bin", b"\xff\x00\xfe")
+    box.project(code="def detect(data):\n    return False\n", corpus={"path": "files", "layout": "files"})
+    page = opened(evalgate.run(workers=1).render("html"))
+    page.click("summary")
+    assert page.inner_text(".input") == "(a binary file of 3 bytes)"
+    page.fill("#search", "bytes")
+    assert ids(page) == []
+
+
+def test_a_ranking_has_its_own_outcomes(opened):
+    cases = [said("low", ["a"], ["b", "a"]), said("none", ["a"], ["b"]), said("top", ["a"], ["a"])]
+    page = opened(html_of(cases, {"mrr": {"min": "90%"}}))
+    page.select_option("#outcome", "ranked_lower")
+    assert ids(page) == ["low"]
