@@ -3,6 +3,7 @@ name: Local semgrep rules
 corpus:
   path: ../../corpus/semgrep
   layout: files
+  keep_paths: true
   exclude: README.md
 detector:
   scanner: semgrep scan --metrics=off --disable-version-check --config rules/python.yaml --sarif {dir}

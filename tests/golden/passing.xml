@@ -41,6 +41,8 @@
       <property name="broken_cases" value="1" />
       <property name="edited_cases" value="0" />
       <property name="edited_gates" value="0" />
+      <property name="lost_findings" value="0" />
+      <property name="new_false_findings" value="0" />
       <property name="source=chat" value="tp 16, tn 0, fp 0, fn 1, errors 1" />
       <property name="source=mail" value="tp 7, tn 12, fp 1, fn 1, errors 0" />
     </properties>

@@ -71,7 +71,7 @@ def test_every_metric_that_is_named_anywhere_exists_and_is_of_its_kind():
     assert [metric_named(name).name for name in EXAMPLES] == list(EXAMPLES)
     kinds = {
         Subject.RUN: {"errors", "mean_latency", "p95_latency"},
-        Subject.EDITS: {"edited_cases", "edited_gates"},
+        Subject.EDITS: {"edited_cases", "edited_gates", "loosened_gates"},
         Subject.SCORES: {"roc_auc", "average_precision"},
     }
     assert {kind: {name for name, each in METRICS.items() if each.subject is kind} for kind in kinds} == kinds
