@@ -12,7 +12,7 @@ from evalgate.detectors.kinds.gguf_kind import GgufSettings
 from evalgate.detectors.llama import Context, Grammar, Logits, load_model
 from evalgate.detectors.model_files import locate
 from evalgate.detectors.prompt_tokens import PromptTokens, common_length
-from evalgate.detectors.prompting import choice_reply, describe_choices, generated_reply
+from evalgate.detectors.prompting import choice_reply, generated_reply
 from evalgate.model.answers import Exchange
 
 _MESSAGE_CHARACTERS = 200
@@ -90,9 +90,8 @@ class _LocalModel:
                 for length, logits in enumerate(self.extend(tail[:-1], len(tail) - 1), 1):
                     after.setdefault(tail[:length], _log_softmax(logits))
         weights = [sum(float(after[tail[:at]][token]) for at, token in enumerate(tail)) for tail in tails]
-        probabilities = dict(zip(choices, _among_choices(tails, weights), strict=True))
-        exchange = Exchange(describe_choices(probabilities), self.prompt.shown(fillings), len(stem), 0)
-        return choice_reply(self.settings, probabilities, exchange)
+        masses = dict(zip(choices, _own_masses(tails, weights), strict=True))
+        return choice_reply(self.settings, masses, Exchange("", self.prompt.shown(fillings), len(stem), 0))
 
     def generate(self, fillings: list[str], grammar: Grammar) -> Reply:
         (tokens,) = self.prompt.tokens(fillings)
@@ -119,17 +118,13 @@ def _log_softmax(logits: Logits) -> Logits:
     return result
 
 
-def _among_choices(tails: list[tuple[int, ...]], log_weights: list[float]) -> list[float]:
+def _own_masses(tails: list[tuple[int, ...]], log_weights: list[float]) -> list[float]:
     """Where one choice begins another (art3, art32), the shorter keeps only what the longer leaves."""
-    top = max(log_weights)
     own: dict[int, float] = {}
     for at in sorted(range(len(tails)), key=lambda at: -len(tails[at])):
         longer = sum(weight for other, weight in own.items() if tails[other][: len(tails[at])] == tails[at])
-        own[at] = max(0.0, math.exp(log_weights[at] - top) - longer)
-    total = sum(own.values())
-    if not total > 0:
-        raise CaseError("the model gave NaN scores")
-    return [own[at] / total for at in range(len(tails))]
+        own[at] = max(0.0, math.exp(log_weights[at]) - longer)
+    return [own[at] for at in range(len(tails))]
 
 
 def _is_whole_json(reply: bytes) -> bool:

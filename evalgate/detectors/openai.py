@@ -17,7 +17,6 @@ from evalgate.detectors.prompting import (
     as_plain_prompt,
     choice_reply,
     conversation,
-    describe_choices,
     generated_reply,
     question,
 )
@@ -133,9 +132,7 @@ class _Server:
             raise CaseError(f"the input fills the context of {self.settings.context:,} tokens", exchange)
         ending = choice.get("finish_reason")
         if self.settings.choices and ending in ("stop", "length") and (steps := _steps(choice.get("logprobs"))):
-            probabilities = _probabilities(list(self.settings.choices), steps, exchange)
-            shown = msgspec.structs.replace(exchange, reply=f"{text}\n{describe_choices(probabilities)}")
-            return choice_reply(self.settings, probabilities, shown)
+            return choice_reply(self.settings, _masses(list(self.settings.choices), steps), exchange)
         if ending != "stop":
             raise CaseError(f"the reply was cut off: finish_reason is {brief(ending)}", exchange)
         return self.unscored_choice(exchange) if self.settings.choices else generated_reply(self.settings, exchange)
@@ -168,7 +165,7 @@ def _steps(logprobs: dict[str, Any] | None) -> list[Step]:
     ]
 
 
-def _probabilities(choices: list[str], steps: list[Step], exchange: Exchange) -> dict[str, float]:
+def _masses(choices: list[str], steps: list[Step]) -> dict[str, float]:
     """Follows the reply while it could be several choices, crediting each token that tells them apart."""
     weights = dict.fromkeys(choices, 0.0)
     said, so_far = "", 1.0
@@ -187,7 +184,4 @@ def _probabilities(choices: list[str], steps: list[Step], exchange: Exchange) ->
         if sum(_loose(choice).startswith(_loose(said)) for choice in choices) < 2:
             break
     credit(said, so_far)
-    total = sum(weights.values())
-    if not total > 0:
-        raise CaseError(f"the reply is none of the choices: {brief(exchange.reply)}", exchange)
-    return {choice: weight / total for choice, weight in weights.items()}
+    return weights

@@ -63,7 +63,22 @@ def _example_reply(settings: ModelSettings, example: Example) -> str:
     return json.dumps({"findings": findings}, ensure_ascii=False)
 
 
-def choice_reply(settings: ModelSettings, probabilities: Mapping[str, float], exchange: Exchange) -> Reply:
+def choice_reply(settings: ModelSettings, masses: Mapping[str, float], exchange: Exchange) -> Reply:
+    """`masses` has the probability of each choice among all that the model could have said."""
+    mass = sum(masses.values())
+    probabilities = {choice: each / (mass or 1) for choice, each in masses.items()}
+    shown = f"{_describe_choices(probabilities)}; mass {mass:.4g}"
+    exchange = msgspec.structs.replace(exchange, reply=f"{exchange.reply}\n{shown}" if exchange.reply else shown)
+    if not mass or mass < settings.min_mass:
+        raise CaseError(
+            f"the model would say none of the choices: they hold {mass:.2g} of its probability, and 'min_mass' is "
+            f"{settings.min_mass:g}. Spell them as it would, or ask for them in the prompt",
+            exchange,
+        )
+    return _pooled(settings, probabilities, exchange)
+
+
+def _pooled(settings: ModelSettings, probabilities: Mapping[str, float], exchange: Exchange) -> Reply:
     """Choices that stand for the same answer, or name the same finding, pool their probability."""
     answers: dict[bytes, float] = {}
     findings: dict[bytes, float] = {}
@@ -82,7 +97,7 @@ def choice_reply(settings: ModelSettings, probabilities: Mapping[str, float], ex
     return Reply([scored(bytes(part)) for part in likeliest], exchange, list(map(scored, ranked)))
 
 
-def describe_choices(probabilities: Mapping[str, float]) -> str:
+def _describe_choices(probabilities: Mapping[str, float]) -> str:
     ranked = sorted(probabilities.items(), key=lambda pair: -pair[1])
     return ", ".join(f"{json.dumps(choice, ensure_ascii=False)} {probability:.4f}" for choice, probability in ranked)
 

@@ -35,6 +35,9 @@ class ModelSettings(DetectorSettings, frozen=True, kw_only=True):
     choices: Annotated[
         dict[str, Any], key("Each possible reply, and the answer that it stands for.", type="object", minProperties=2)
     ] = {}
+    min_mass: Annotated[
+        float, key("The least probability that the choices must hold together.", type="number", minimum=0, maximum=1)
+    ] = 0.001
     labels: Annotated[tuple[str, ...], key("The labels that the model may generate.", **like("texts"))] = ()
     max_tokens: Annotated[int, key("The longest generated reply.", type="integer", minimum=1)] = 512
     context: Annotated[int | None, key("The context size in tokens.", type="integer", minimum=16, maximum=2**24)] = None
@@ -64,6 +67,8 @@ def read_model(section: Written, name: str, role: Role) -> dict[str, Any]:
         _check_choices(section)
     elif "threshold" in section:
         section.lint("threshold", "generated 'labels' have no score to hold to it. Use 'choices'.")
+    elif "min_mass" in section:
+        section.lint("min_mass", "'min_mass' is for 'choices'. Remove it.")
     prompt = section.values.get("prompt", "{input}" if role == "detector" else "{input}\n\n{finding}")
     roots = {path[0] for path in placeholders(prompt)}
     if "input" not in roots and (role == "detector" or "finding" not in roots):
