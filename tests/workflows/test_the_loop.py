@@ -13,7 +13,8 @@ def snippet(language):
 
 def test_from_red_to_green(box):
     def edit(name, old, new):
-        assert old in (text := (box / name).read_text())
+        text = (box / name).read_text()
+        assert old in text
         (box / name).write_text(text.replace(old, new))
 
     def failed(folder):
