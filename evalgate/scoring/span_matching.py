@@ -61,10 +61,7 @@ def _by_share(found: list[Span], wanted: list[Span], least: Fraction) -> list[tu
         pairs = [(one, other) for one in found for other in wanted if overlaps(one, other, least)]
         if len(pairs) == len({one for one, _ in pairs}) == len({other for _, other in pairs}):
             return pairs
-    from scipy.sparse import csr_array
-    from scipy.sparse.csgraph import maximum_bipartite_matching
-
-    wanted = sorted(wanted, key=lambda span: span[1:])
+    found, wanted = (sorted(spans, key=lambda span: span[1:]) for spans in (found, wanted))
     # Whole numbers keep the comparison exact; Python's own take over where 64 bits could overflow.
     exact = np.int64 if least.denominator * max(span[2] for span in found + wanted) < 2**62 else object
     starts, ends = (np.array([span[at] for span in wanted], exact) for at in (1, 2))
@@ -76,8 +73,30 @@ def _by_share(found: list[Span], wanted: list[Span], least: Fraction) -> list[tu
         shared = np.minimum(ends[low:high], end) - np.maximum(starts[low:high], start)
         union = np.maximum(ends[low:high], end) - np.minimum(starts[low:high], start)
         partners.append((low + np.flatnonzero(shared * least.denominator >= union * least.numerator)).astype(np.int32))
-    columns = np.concatenate(partners)
-    rows = np.cumsum([0, *map(len, partners)], dtype=np.int32)
-    graph = csr_array((np.ones(len(columns), bool), columns, rows), shape=(len(found), len(wanted)))
-    chosen = maximum_bipartite_matching(graph, perm_type="column").tolist()
-    return [(found[row], wanted[column]) for row, column in enumerate(chosen) if column >= 0]
+    owners = _maximum_matching(partners, len(wanted))
+    return [(found[row], wanted[column]) for column, row in enumerate(owners) if row >= 0]
+
+
+def _maximum_matching(partners: list[np.ndarray], columns: int) -> list[int]:
+    """For each column, the row that has it, or -1. Each row in turn looks for a path that frees a column for it."""
+    owner, reached_from = np.full(columns, -1), np.full(columns, -1)
+    column_of = [-1] * len(partners)
+    for start in range(len(partners)):
+        rows, reached, free = [start], [], -1
+        for row in rows:
+            fresh = partners[row][reached_from[partners[row]] < 0]
+            reached_from[fresh] = row
+            reached.append(fresh)
+            if len(unowned := fresh[owner[fresh] < 0]):
+                free = int(unowned[0])
+                break
+            rows += owner[fresh].tolist()
+        if free < 0:
+            # No later path can get out of these columns either, so they stay marked.
+            continue
+        while free >= 0:
+            row = owner[free] = int(reached_from[free])
+            column_of[row], free = free, column_of[row]
+        reached_from[np.concatenate(reached)] = -1
+    owners: list[int] = owner.tolist()
+    return owners
