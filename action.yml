@@ -131,7 +131,8 @@ runs:
       shell: bash
       env:
         RUN: ${{ steps.prepare.outputs.run }}
-      run: python -P -m evalgate report "$RUN" --format html > "$RUN/report.html" || [ $? = 1 ]
+      # A run that was stopped on red is unfinished, and has no page.
+      run: test -e "$RUN/UNFINISHED" || python -P -m evalgate report "$RUN" --format html > "$RUN/report.html" || [ $? = 1 ]
 
     - name: Upload the run
       if: always() && steps.prepare.outputs.run != ''

@@ -36,11 +36,15 @@ def yes_no(hits=0, alarms=0, misses=0, quiet=0, **tags):
     return [each for count, *pair in kinds for each in [case(*pair, **tags)] * count]
 
 
+def lines_of(lines):
+    file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
+    file.write(b"".join(line + b"\n" for line in lines))
+    return Lines.in_order(OpenFile(file), np.array([len(line) + 1 for line in lines], np.int64))
+
+
 def _inputs(count):
     """Every case has the same text, long enough for the spans of these tests."""
-    line, file = b'"abcdefghijklmnopqrst"\n', tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
-    file.write(line * count)
-    return Lines.in_order(OpenFile(file), np.full(count, len(line)))
+    return lines_of([b'"abcdefghijklmnopqrst"'] * count)
 
 
 def cases_of(rows, **keys):

@@ -13,9 +13,14 @@ from evalgate.workflows.accept import Acceptance
 from evalgate.workflows.finish import Run
 
 
-def show_verdict(judging: JudgedRun, folder: Path, format: str, verbose: bool) -> int:
+def _show_report(judging: JudgedRun, format: str, verbose: bool) -> Report:
     report = judging.report_for(format, verbose=verbose)
     show(render(report, format, verbose=verbose, colour=wants_colour()))
+    return report
+
+
+def show_verdict(judging: JudgedRun, folder: Path, format: str, verbose: bool) -> int:
+    report = _show_report(judging, format, verbose)
     if not report.passed and not report.provenance.reserved:
         _suggest_next(report, folder)
     return 0 if report.passed else 1
@@ -25,11 +30,15 @@ def show_run(run: Run, format: str, verbose: bool) -> int:
     if not run.judging:
         say(f"The shard is saved in {run.folder}. It has no verdict yet: join all shards with 'evalgate merge'.")
         return 0
-    code = show_verdict(run.judging, run.saved.folder, format, verbose)
-    say(f"Saved in {run.folder}")
+    if run.is_stopped:
+        _show_report(run.judging, format, verbose)
+        say(f"Stopped on red. To finish the run: {shlex.join(['evalgate', 'run', '--resume', str(run.folder)])}")
+    else:
+        show_verdict(run.judging, run.saved.folder, format, verbose)
+        say(f"Saved in {run.folder}")
     if github.is_active():
         github.publish(run.report)
-    return code
+    return 0 if run.passed else 1
 
 
 def show_acceptance(done: Acceptance) -> None:

@@ -11,25 +11,32 @@ from evalgate.support.errors import plural, some
 
 
 def judge_determinism(gate: DeterminismGate, evidence: Evidence) -> GateResult:
-    by_run = evidence.differing(gate)
+    by_run, table = evidence.repeated(gate), evidence.table
     if len(by_run) + 1 < gate.runs:
         raise evidence.cannot_answer(
             gate, f"the saved run holds {plural(len(by_run) + 1, 'run')} of the corpus, not {gate.runs}. Run again."
         )
+    asked = min((each.asked for each in by_run), key=len)
+    if len(asked) < min(gate.sample or len(table.cases), len(table.cases)):
+        raise evidence.cannot_answer(gate, f"the saved run repeated only {plural(len(asked), 'case')}. Run again.")
     runs = f"{gate.runs} runs of the validator" if evidence.detector_was_replayed else f"{gate.runs} runs"
-    if differing := sorted({index for cases in by_run for index in cases}):
-        names = evidence.table.cases.names(np.array(differing))
+    if len(asked) < len(table.cases):
+        runs += f", on a sample of {len(asked):,} of {len(table.cases):,} cases"
+    if differing := sorted({index for each in by_run for index in each.differing}):
+        names = table.cases.names(np.array(differing))
         detail = f"{plural(len(differing), 'case')} differed in {runs}" + (f": {some(names, 10)}" if names else "")
         return replace(verdict_of(gate, False, len(differing), detail), cases=names[:100])
-    if evidence.table.columns.error[evidence.table.outcome_of_case].all():
-        return verdict_of(gate, False, None, "every case is an error, so nothing was compared")
+    if table.columns.error[table.outcome_of_case[asked]].all():
+        which = "case" if len(asked) == len(table.cases) else "sampled case"
+        return verdict_of(gate, False, None, f"every {which} is an error, so nothing was compared")
     return verdict_of(gate, True, 0, f"no difference in {runs}")
 
 
 def describe_repeats(gate: DeterminismGate, evidence: Evidence) -> list[Repeat]:
-    later = [f"{plural(len(cases), 'case')} differed" if cases else "the same" for cases in evidence.differing(gate)]
-    results = [
-        f"{plural(len(evidence.table.cases), 'case')}, scored",
-        *(f"new processes, hash seed and order: {each}" for each in later),
-    ]
+    total = len(evidence.table.cases)
+    results = [f"{plural(total, 'case')}, scored"]
+    for asked, differing in evidence.repeated(gate):
+        sample = f"{len(asked):,} of them, in " if len(asked) < total else ""
+        result = f"{plural(len(differing), 'case')} differed" if differing else "the same"
+        results.append(f"{sample}new processes, hash seed and order: {result}")
     return [Repeat(gate.name, number, result) for number, result in enumerate(results, 1)]

@@ -11,6 +11,7 @@ from evalgate.metrics.registry import metric_named, why_not_by_label
 from evalgate.metrics.selection import KNOWN_FROM_THE_CORPUS, met_by_corpus, task_for
 from evalgate.model.cases import NO_VALUE, Cases
 from evalgate.model.findings import Finding
+from evalgate.model.saved import Choices
 from evalgate.model.settings import CommandGate, Gate, MetricGate, Spec
 from evalgate.scoring.matching import Matcher, Unmatchable
 from evalgate.scoring.scopes import ANNOTATED, tags_in
@@ -138,8 +139,10 @@ def only(spec: Spec, names: tuple[str, ...]) -> Spec:
     )
 
 
-def within(spec: Spec, cases: Cases) -> Spec:
-    """The gates for the cases that `--where` leaves. A stratum may be gone, and the corpus is meant to be lopsided."""
+def within(spec: Spec, cases: Cases, choices: Choices) -> Spec:
+    """The gates for the cases that `--where` and `--sample` leave. A stratum may be gone, and sizes say little."""
+    if not (choices.where or choices.sample):
+        return spec
 
     def has_cases(gate: Gate) -> bool:
         if not isinstance(gate, MetricGate):
@@ -151,7 +154,7 @@ def within(spec: Spec, cases: Cases) -> Spec:
         is_size = (
             isinstance(gate, MetricGate)
             and metric_named(gate.metric).subject in (Subject.CORPUS, Subject.SPEC)
-            and (not (gate.where or gate.each) or (gate.each == LABEL and bool(cases.classes)))
+            and (choices.sample or not (gate.where or gate.each) or (gate.each == LABEL and bool(cases.classes)))
         )
         return msgspec.structs.replace(gate, severity="warn") if is_size else gate
 

@@ -1,5 +1,6 @@
 """Which of an earlier spec's demands a later one has dropped or eased."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 from evalgate.gates.scope import LABEL
@@ -46,7 +47,8 @@ def _asks_as_much(new: Gate, old: Gate) -> bool:
         is_as_strict = new.runs >= old.runs and new.min_tests >= old.min_tests and new.timeout <= old.timeout
         return new.argv == old.argv and is_as_strict
     if isinstance(new, DeterminismGate) and isinstance(old, DeterminismGate):
-        return new.runs >= old.runs and new.ignore_order <= old.ignore_order and new.tolerance <= old.tolerance
+        repeats_as_much = new.runs >= old.runs and (new.sample or math.inf) >= (old.sample or math.inf)
+        return repeats_as_much and new.ignore_order <= old.ignore_order and new.tolerance <= old.tolerance
     assert isinstance(new, InvarianceGate) and isinstance(old, InvarianceGate)
     return set(new.under) >= set(old.under) and new.max.value <= old.max.value
 

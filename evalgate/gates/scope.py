@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from evalgate.metrics.record import Need
+from evalgate.metrics.registry import metric_named
 from evalgate.model.cases import Cases
 from evalgate.model.settings import MetricGate
 from evalgate.support.lines import Indices
@@ -45,3 +47,8 @@ def scope_of(gate: MetricGate, cases: Cases) -> Scope:
     tags, label = split_where(gate, cases)
     members = cases.where(tags) if tags else cases.everything()
     return Scope(cases, members, tuple(f"{tag}={value}" for tag, value in tags.items()), label)
+
+
+def is_by_label(gate: MetricGate) -> bool:
+    needs = metric_named(gate.metric).needs
+    return LABEL in (gate.each, gate.average, *gate.where) or Need.NAMED_LABELS in needs or Need.CLASSES in needs

@@ -3,8 +3,8 @@
 from msgspec.structs import replace
 
 from evalgate.gates.metric import judge_metric
-from evalgate.gates.scope import LABEL
-from evalgate.metrics.record import Need, Subject
+from evalgate.gates.scope import is_by_label
+from evalgate.metrics.record import Subject
 from evalgate.metrics.registry import metric_named
 from evalgate.metrics.selection import task_for
 from evalgate.model.cases import Cases
@@ -34,7 +34,7 @@ def try_trivial_detectors(
     gates = [replace(gate, max_drop=None) for gate in spec.metric_gates if _is_on_answers(gate)]
     # They answer with the corpus's own names.
     task = task_for(replace(spec, scoring=replace(spec.scoring, aliases={})), cases)
-    detectors = TrivialDetectors(cases, task, list(composition.labels), keep_labels=any(map(_is_by_label, gates)))
+    detectors = TrivialDetectors(cases, task, list(composition.labels), keep_labels=any(map(is_by_label, gates)))
     tried = []
     for name, table in detectors.tables():
         evidence = Evidence(spec, table, known=known or Known(spec, cases))
@@ -47,11 +47,6 @@ def _is_on_answers(gate: MetricGate) -> bool:
     metric = metric_named(gate.metric)
     has_limit = bool(gate.min or gate.max) and not metric.needs_baseline
     return gate.severity == "fail" and has_limit and metric.subject in _ON_ANSWERS
-
-
-def _is_by_label(gate: MetricGate) -> bool:
-    needs = metric_named(gate.metric).needs
-    return LABEL in (gate.each, gate.average, *gate.where) or Need.NAMED_LABELS in needs or Need.CLASSES in needs
 
 
 def _advice(name: str, evidence: Evidence) -> str:

@@ -29,7 +29,7 @@ from evalgate.scoring.evidence import Evidence
 from evalgate.scoring.known import Failures, Known
 from evalgate.scoring.outcomes import CAUSES
 from evalgate.scoring.regressions import regressions
-from evalgate.scoring.repeats import differing_cases
+from evalgate.scoring.repeats import Repeated, compare_repeat
 from evalgate.scoring.sample import CaseSample
 from evalgate.scoring.table import Scores, score
 from evalgate.support.errors import EvalgateError
@@ -44,7 +44,7 @@ class JudgedRun:
 
     def __init__(self, rules: Spec, cases: Cases, passes: Mapping[str, Lines], facts: Facts, workers: int = 1) -> None:
         self.rules, self.cases, self.passes, self.facts, self.workers = rules, cases, passes, facts, workers
-        self.spec = fit.within(rules, cases) if facts.manifest.choices.where else rules
+        self.spec = fit.within(rules, cases, facts.manifest.choices)
         self.task = task_for(self.spec, cases)
         self.scores = self._score(SCORED_PASS)
         self.baseline = self._score(BASELINE_PASS) if BASELINE_PASS in passes else None
@@ -57,7 +57,7 @@ class JudgedRun:
             self.baseline,
             facts.results.baseline,
             facts.results.commands,
-            Memo(self._differing).__getitem__,
+            Memo(self._repeated).__getitem__,
             detector_was_replayed=facts.manifest.choices.candidates_from is not None,
             declared_rules=facts.results.declared_rules,
             passes=passes,
@@ -77,9 +77,9 @@ class JudgedRun:
             raise EvalgateError("some cases have no answer, so there is no verdict. Run again.")
         return scores
 
-    def _differing(self, gate: DeterminismGate) -> list[list[int]]:
+    def _repeated(self, gate: DeterminismGate) -> list[Repeated]:
         repeats = [self.passes[name] for name in map(str, range(2, gate.runs + 1)) if name in self.passes]
-        return [differing_cases(self.passes[SCORED_PASS].each(), repeat.each(), gate) for repeat in repeats]
+        return [compare_repeat(self.passes[SCORED_PASS], repeat, gate) for repeat in repeats]
 
     def every_case(self) -> Iterator[CaseRow]:
         """In the corpus's order, with whole inputs."""

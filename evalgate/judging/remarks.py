@@ -26,6 +26,7 @@ def caveats(facts: Facts, scores: Scores) -> list[str]:
     flags = [
         *(f"--only {gate}" for gate in choices.only),
         *(f"--where {tag}={value}" for tag, value in choices.where.items()),
+        *([f"--sample {choices.sample}"] if choices.sample else []),
     ]
     said = {
         f"Partial run ({', '.join(flags)}): not a verdict on the whole spec.": choices.is_partial,

@@ -1,6 +1,7 @@
 """Counts of single misses and false findings: those since the baseline, and those that are not known."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
@@ -67,7 +68,10 @@ def _count(
     return Metric(name, measure, COUNT, subject, (need,), higher_is_worse=True, why_undefined=why, counted_among=among)
 
 
-NEW_FAILURES = _count("new_failures", _new_failures, Subject.ANSWERS, Need.KNOWN_FAILURES, lambda c: c.labelled)
+NEW_FAILURES = replace(
+    _count("new_failures", _new_failures, Subject.ANSWERS, Need.KNOWN_FAILURES, lambda c: c.labelled),
+    is_best_when_perfect=True,
+)
 BY_FINDING = (
     _since_baseline("lost_findings", "missed", lambda c: c.labelled),
     _since_baseline("new_false_findings", "false_finding", lambda c: c.completed),

@@ -113,12 +113,13 @@ def _mcc(sample: CaseSample) -> Estimate:
 _OF_LABELS = (Need.LABELLED, Need.NAMED_LABELS)
 _OF_CLASSES = (Need.LABELLED, Need.CLASSES)
 _metric = partial(estimated, is_for_classes=True)
+_mean = partial(_metric, is_best_when_perfect=True)
 CLASS_METRICS = (
-    _metric("macro_precision", _macro(PRECISION), needs=_OF_LABELS, mean_of="precision"),
-    _metric("macro_recall", _macro(RECALL), needs=_OF_LABELS, mean_of="recall"),
-    _metric("macro_f1", _macro(F1), needs=_OF_LABELS, mean_of="f1"),
-    _metric("weighted_f1", _weighted_f1, needs=_OF_LABELS),
-    _metric("balanced_accuracy", _balanced_accuracy, needs=_OF_CLASSES),
+    _mean("macro_precision", _macro(PRECISION), needs=_OF_LABELS, mean_of="precision"),
+    _mean("macro_recall", _macro(RECALL), needs=_OF_LABELS, mean_of="recall"),
+    _mean("macro_f1", _macro(F1), needs=_OF_LABELS, mean_of="f1"),
+    _mean("weighted_f1", _weighted_f1, needs=_OF_LABELS),
+    _mean("balanced_accuracy", _balanced_accuracy, needs=_OF_CLASSES),
     _metric("mcc", _mcc, scale=CORRELATION, needs=_OF_CLASSES, why_undefined="it needs cases of two classes"),
-    _metric("youden", _youden, scale=SIGNED_RATE, why_undefined="it needs both positive and clean cases"),
+    _mean("youden", _youden, scale=SIGNED_RATE, why_undefined="it needs both positive and clean cases"),
 )

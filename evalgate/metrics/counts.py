@@ -35,13 +35,13 @@ def _latency(name: str, statistic: Callable[[Floats], float]) -> Metric:
     return Metric(name, measure, SECONDS, Subject.RUN, (), higher_is_worse=True, why_undefined="no case was timed")
 
 
-_mistakes = partial(total, higher_is_worse=True, why_undefined="no case is labelled")
+_mistakes = partial(total, higher_is_worse=True, is_best_when_perfect=True, why_undefined="no case is labelled")
 COUNTS = (
     Metric("corpus_size", _corpus_size, COUNT, Subject.CORPUS, needs=()),
     Metric("unique_inputs", _unique_inputs, COUNT, Subject.CORPUS),
     total("positives", lambda c: c.positive, subject=Subject.CORPUS, by_label=True),
     total("negatives", lambda c: c.labelled - c.positive, subject=Subject.CORPUS, by_label=True),
-    total("errors", lambda c: c.error, subject=Subject.RUN, needs=(), higher_is_worse=True),
+    total("errors", lambda c: c.error, subject=Subject.RUN, needs=(), higher_is_worse=True, is_best_when_perfect=True),
     _mistakes("false_positives", lambda c: c.fp, counted_among=lambda c: c.completed, by_label=True),
     _mistakes("false_negatives", lambda c: c.fn, counted_among=lambda c: c.labelled, by_label=True),
     _mistakes("duplicate_findings", lambda c: c.duplicates, counted_among=lambda c: c.completed),

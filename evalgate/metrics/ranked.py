@@ -35,4 +35,11 @@ def ranked_metric(name: str) -> Metric | None:
     needs: tuple[Need, ...] = () if of_validity else (Need.LABELLED,)
     if depth:
         needs += (Need.STEPS,)
-    return ratio(name, parts, subject=Subject.RANKING, needs=needs, ranked=Ranked(depth, constraint))
+    return ratio(
+        name,
+        parts,
+        subject=Subject.RANKING,
+        needs=needs,
+        ranked=Ranked(depth, constraint),
+        is_best_when_perfect=not of_validity,
+    )

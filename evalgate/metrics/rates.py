@@ -13,7 +13,7 @@ _F_BETA = re.compile(r"f(\d{1,2}(?:\.\d{1,2})?)", re.ASCII)
 _OF_FLAGGED = ("flagged case", "false positive")
 _OF_POSITIVE = ("positive case", "miss")
 
-_rate = partial(ratio, by_label=True)
+_rate = partial(ratio, by_label=True, is_best_when_perfect=True)
 _curve = partial(
     estimated,
     subject=Subject.SCORES,
@@ -72,7 +72,7 @@ RATES = (
     _rate("false_discovery_rate", lambda c: (c.false_alarm, c.flagged), higher_is_worse=True, nouns=_OF_FLAGGED),
     _rate("accuracy", lambda c: (c.right, c.could_be_right)),
     _rate("exact_match", lambda c: (c.exact, c.could_be_exact), twin="accuracy"),
-    ratio("completion_rate", lambda c: (c.answered - c.error, c.all), needs=()),
+    ratio("completion_rate", lambda c: (c.answered - c.error, c.all), needs=(), is_best_when_perfect=True),
 )
 CURVES = (
     _curve("roc_auc", lambda sample: RocArea(sample.curve)),

@@ -93,6 +93,8 @@ class Metric:
     nouns: tuple[str, str] = ("case", "failure")
     """What it is measured on, and what lowers it."""
     why_undefined: str = "0/0"
+    is_best_when_perfect: bool = False
+    """Whether no answer to a case can serve it better than the expected one. Only such a gate can stop a run early."""
     twin: str | None = None
     """A metric that often has the very same fraction, and is then the one to show."""
     is_for_classes: bool = False

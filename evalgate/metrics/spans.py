@@ -4,7 +4,7 @@ from functools import partial
 
 from evalgate.metrics.record import Need, ratio
 
-_coverage = partial(ratio, needs=(Need.LABELLED, Need.SPANS))
+_coverage = partial(ratio, needs=(Need.LABELLED, Need.SPANS), is_best_when_perfect=True)
 
 COVERAGE = (
     _coverage("char_recall", lambda c: (c.spans.shared_characters, c.spans.expected_characters), unit="characters"),

@@ -29,10 +29,11 @@ class Choices(msgspec.Struct, frozen=True, omit_defaults=True):
     baseline_ref: str | None = None
     candidates_from: str | None = None
     validator_ref: str | None = None
+    sample: int | None = None
 
     @property
     def is_partial(self) -> bool:
-        return bool(self.only or self.where)
+        return bool(self.only or self.where or self.sample)
 
     @property
     def is_replay(self) -> bool:
@@ -66,6 +67,8 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     accepted: list[Accepted] = []
     """The file of known failures, as it was when the run began."""
     warnings: list[str] = []
+    sampled: dict[str, list[int]] = {}
+    """The cases of each determinism pass that repeats only some."""
 
 
 class TestOutcome(NamedTuple):

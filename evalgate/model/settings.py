@@ -115,6 +115,7 @@ class DeterminismGate(Gate, frozen=True, kw_only=True):
     runs: int = 2
     ignore_order: bool = False
     tolerance: float = 0
+    sample: int | None = None
 
 
 class InvarianceGate(Gate, frozen=True, kw_only=True):
@@ -176,6 +177,11 @@ class Spec(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def command_gates(self) -> list[CommandGate]:
         return [gate for gate in self.gates if isinstance(gate, CommandGate)]
+
+    def sample_in_run(self, run: int) -> int | None:
+        """How many cases that run of the corpus must repeat, where no gate asks for all."""
+        sizes = [gate.sample for gate in self.gates if isinstance(gate, DeterminismGate) and gate.runs >= run]
+        return None if None in sizes else max(filter(None, sizes))
 
     @property
     def repeats(self) -> int:

@@ -47,8 +47,8 @@ class Runner:
     """The names of the spec and of the corpus's files."""
     cache: "Cache | None" = None
     cluster: "Cluster | None" = None
-    inspect: Callable[[Record, bool], None] | None = None
-    """Sees each new record, and whether it is final, and may stop the run."""
+    inspect: Callable[[list[Record], bool], None] | None = None
+    """Sees new records, and whether they are final, and may stop the run."""
     journals: dict[str, list[str]] = field(default_factory=dict)
     stage_seconds: dict[str, float] = field(default_factory=dict)
 
@@ -61,7 +61,7 @@ class Runner:
                 pool.check_start()
 
     def run_pass(self, planned: Pass) -> None:
-        name, steps, order = planned.name, planned.steps, planned.order(self.own_cases, planned.seed)
+        name, steps, order = planned.name, planned.steps, planned.cases_in_order(self.own_cases)
         cases = self.writer.cases
         if planned.inputs is not cases.inputs:
             cases = replace(cases, inputs=planned.inputs)
@@ -86,7 +86,7 @@ class Runner:
                     self._save(saved, batch, is_final)
                     advance(len(batch.cases))
             before = whole.lines
-            self.stage_seconds[title] = round(time.monotonic() - started, 3)
+            self.stage_seconds[title] = round(self.stage_seconds.get(title, 0) + time.monotonic() - started, 3)
 
     def _change(
         self, planned: Pass, step: BuiltInChange | Step, cases: Cases, order: Indices, todo: Indices
@@ -119,8 +119,7 @@ class Runner:
         records = self._as_saved(batch.records)
         journal.append(batch.cases, records)
         if self.inspect:
-            for record in RECORDS.decode_lines(records):
-                self.inspect(record, is_final)
+            self.inspect(RECORDS.decode_lines(records), is_final)
 
     def _answers(
         self, step: AnyStep | BuiltInChange, todo: Indices, feed: DiskFeed, seed: int, journal: Journal

@@ -9,6 +9,7 @@ from evalgate.model.saved import BaselineRecord, CommandResult
 from evalgate.model.settings import DeterminismGate, Gate, Spec
 from evalgate.scoring.known import Failures, Known
 from evalgate.scoring.regressions import Regressions
+from evalgate.scoring.repeats import Repeated
 from evalgate.scoring.table import Table
 from evalgate.support.errors import EvalgateError
 from evalgate.support.lines import Lines
@@ -21,8 +22,8 @@ class Evidence:
     baseline: Table | None = None
     baseline_record: BaselineRecord | None = None
     commands: dict[str, CommandResult] = field(default_factory=dict)
-    differing: Callable[[DeterminismGate], list[list[int]]] = lambda _: []
-    """For each further run of the corpus, the cases that differ from the first."""
+    repeated: Callable[[DeterminismGate], list[Repeated]] = lambda _: []
+    """For each further run of the corpus, the cases that it asked and those that differ from the first."""
     detector_was_replayed: bool = False
     declared_rules: dict[str, list[str]] = field(default_factory=dict)
     trivial: list[Trivial] = field(default_factory=list)

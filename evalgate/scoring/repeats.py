@@ -1,23 +1,28 @@
 """Which cases were answered differently in two runs of the corpus."""
 
-from collections.abc import Iterable
+from typing import NamedTuple
 
 import msgspec
+import numpy as np
 
 from evalgate.model.answers import ANSWERS, RECORDS, Answer
 from evalgate.model.settings import DeterminismGate
 from evalgate.scoring.table import compared_findings
+from evalgate.support.lines import Indices, Lines
 
-NumberedLines = Iterable[tuple[int, bytes]]
+
+class Repeated(NamedTuple):
+    asked: Indices
+    differing: list[int]
 
 
-def differing_cases(first: NumberedLines, repeat: NumberedLines, gate: DeterminismGate) -> list[int]:
-    differing = []
-    for (index, line), (_, other_line) in zip(first, repeat, strict=True):
+def compare_repeat(first: Lines, repeat: Lines, gate: DeterminismGate) -> Repeated:
+    asked, differing = np.flatnonzero(repeat.lengths), []
+    for (index, line), (_, other_line) in zip(first.each(asked), repeat.each(asked), strict=True):
         one, other = RECORDS.decode(line).answer, RECORDS.decode(other_line).answer
         if one != other and not _agree(ANSWERS.decode(one), ANSWERS.decode(other), gate):
             differing.append(index)
-    return differing
+    return Repeated(asked, differing)
 
 
 def _agree(one: Answer, other: Answer, gate: DeterminismGate) -> bool:

@@ -75,6 +75,12 @@ class Tallies:
             flat += (~names[name] if is_signal else names[name], *three)
         return self._packed[array("i", flat).tobytes()]
 
+    def so_far(self) -> "Tallies":
+        """To be unpacked now, while more are still coded here."""
+        view = Tallies()
+        view._names, view._packed = self._names, self._packed
+        return view
+
     @cached_property
     def unpacked(self) -> Unpacked:
         """Ask only once every case is coded."""

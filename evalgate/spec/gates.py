@@ -16,7 +16,7 @@ _COMMON = {"severity", "requirement"}
 _TEXTS = ("requirement", "each", "average", "where")
 _METRIC_KEYS = {"metric", "min", "max", "max_drop", "confidence", "each", "average", "where", *_COMMON}
 _COMMAND_KEYS = {"command", "runs", "min_tests", "timeout", *_COMMON}
-_DETERMINISM_KEYS = {"metric", "runs", "ignore_order", "tolerance", *_COMMON}
+_DETERMINISM_KEYS = {"metric", "runs", "ignore_order", "tolerance", "sample", *_COMMON}
 _INVARIANCE_KEYS = {"metric", "under", "max", *_COMMON}
 
 

@@ -73,7 +73,9 @@ class SavedRun:
         Every case has one. In a partial pass, just the cases that it asked have one, and no other does.
         """
         lines, changes = self.journal(self.results.journals[run_pass][stage]), self.changes(run_pass)
-        if changes is None:
+        if sample := self.manifest.sampled.get(run_pass):
+            is_complete = np.flatnonzero(lines.lengths).tolist() == sample
+        elif changes is None:
             is_complete = bool(lines.lengths.all())
         else:
             is_complete = bool(changes.lengths.all()) and np.array_equal(asked_cases(changes), lines.lengths > 0)

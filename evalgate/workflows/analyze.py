@@ -24,7 +24,7 @@ from evalgate.workflows.run import StrPath
 
 def as_saved_run(run: Run | StrPath) -> SavedRun:
     if isinstance(run, Run):
-        return open_run(run.saved.folder) if run.is_shard else run.saved
+        return open_run(run.saved.folder) if run.is_shard or run.is_stopped else run.saved
     return open_run(Path(run))
 
 

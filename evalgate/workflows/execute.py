@@ -8,13 +8,14 @@ from evalgate.detectors.fingerprint import Fingerprint, without_names
 from evalgate.metrics.selection import task_for
 from evalgate.model.answers import ANSWERS, Record
 from evalgate.model.cases import EXPECTED
-from evalgate.model.saved import Git, Results
+from evalgate.model.saved import BaselineRecord, CommandResult, Git, Results
 from evalgate.running.runner import Runner
 from evalgate.running.steps import Step
 from evalgate.running.user_commands import run_command_gate
 from evalgate.scoring.tasks import Context
 from evalgate.support.errors import EvalgateError
 from evalgate.support.process import quoted_log
+from evalgate.workflows.early_stop import RedWatch, Unwatched
 from evalgate.workflows.ignored_files import say_ignored_files
 from evalgate.workflows.installed_copies import check_installed_copies, stale_copy_caveats
 from evalgate.workflows.plan import Plan
@@ -43,39 +44,48 @@ def execute(
     warnings: Sequence[str] = (),
     *,
     fail_fast: bool = False,
+    stop_on_red: bool = False,
 ) -> Results:
-    spec, writer, baseline = plan.spec, runner.writer, None
+    spec, writer = plan.spec, runner.writer
     watch = TreeWatch(plan.spec_path, git, writer)
+    commands: dict[str, CommandResult] = {}
+
+    def results(baseline: BaselineRecord | None = None) -> Results:
+        return Results(
+            finished=now(),
+            wall_s=clock.seconds(),
+            stage_s=runner.stage_seconds,
+            journals=runner.journals,
+            sources=_saved_sources(plan, writer.sources),
+            commands=commands,
+            baseline=baseline,
+            dirty=watch.has_changed,
+            warnings=[*warnings, *writer.remarks.warnings],
+            caveats=writer.remarks.caveats,
+            declared_rules=writer.remarks.declared_rules,
+        )
+
+    red = RedWatch(plan, writer, results) if stop_on_red else Unwatched()
     watch.check("before the first case")
     check_installed_copies(plan, runner)
     with watch.unwritten("while the cases ran"):
-        _run_passes(plan, runner, fail_fast)
+        _run_passes(plan, runner, red, fail_fast)
     check_installed_copies(plan, runner)
     is_first_shard = (plan.choices.shard or (1, 1))[0] == 1
     for caveat in stale_copy_caveats(plan) if is_first_shard else ():
         writer.caution(caveat)
-    commands = {}
     for gate in spec.command_gates if is_first_shard else ():
+        red.before_next_step()
         commands[gate.name] = run_command_gate(gate, plan.spec_path.parent, runner.supervisor, redact=spec.redact)
         watch.check(f"during the gate '{gate.name}'")
+    baseline = None
     # Last, since the baseline's setup may install its own code over today's.
     if plan.baseline:
+        red.before_next_step()
         baseline = plan.baseline.run(runner, plan.scoring_steps)
         watch.check("while the baseline ran")
     say_ignored_files(plan, writer)
-    return Results(
-        finished=now(),
-        wall_s=clock.seconds(),
-        stage_s=runner.stage_seconds,
-        journals=runner.journals,
-        sources=_saved_sources(plan, writer.sources),
-        commands=commands,
-        baseline=baseline,
-        dirty=watch.has_changed,
-        warnings=[*warnings, *writer.remarks.warnings],
-        caveats=writer.remarks.caveats,
-        declared_rules=writer.remarks.declared_rules,
-    )
+    return results(baseline)
 
 
 def _saved_sources(plan: Plan, sources: Fingerprint) -> Fingerprint:
@@ -86,37 +96,48 @@ def _saved_sources(plan: Plan, sources: Fingerprint) -> Fingerprint:
     return {name: part for name, part in sources.items() if name in named} | without_names(opened)
 
 
-def _run_passes(plan: Plan, runner: Runner, fail_fast: bool) -> None:
+def _run_passes(plan: Plan, runner: Runner, red: Unwatched, fail_fast: bool) -> None:
     if plan.passes and not runner.cache and not runner.cluster and not plan.choices.validator_ref:
         changes = [each.change for each in plan.passes if isinstance(each.change, Step)]
         runner.check_start([*plan.passes[0].steps, *changes])
-    inspect = _stop_at_errors(plan) if fail_fast else None
-    runner.inspect = inspect and (lambda record, _: inspect(record, False))
+    refuse_errors = _stop_at_errors(plan) if fail_fast else None
+
+    def inspect(records: list[Record], is_final: bool) -> None:
+        if refuse_errors:
+            refuse_errors(records, is_final)
+        red.see(records, is_final)
+
+    runner.inspect = refuse_errors and (lambda records, _: refuse_errors(records, False))
     with validator_turn(plan, runner):
-        runner.inspect = inspect
-        for planned in plan.passes:
+        runner.inspect = inspect if fail_fast or isinstance(red, RedWatch) else None
+        for scored in plan.passes[:1]:
+            for part in red.rounds(scored):
+                runner.run_pass(part)
+        for planned in plan.passes[1:]:
+            red.before_next_step()
             runner.run_pass(planned)
     runner.inspect = None
 
 
-def _stop_at_errors(plan: Plan) -> Callable[[Record, bool], None]:
+def _stop_at_errors(plan: Plan) -> Callable[[list[Record], bool], None]:
     task = task_for(plan.spec, plan.cases).without_ranks()
 
-    def inspect(record: Record, is_final: bool) -> None:
+    def error_of(record: Record, is_final: bool) -> str | None:
         answer = ANSWERS.decode(record.answer)
-        error = (
-            task.score_case(
-                EXPECTED.decode(plan.cases.expected[record.case]), answer, Context(None, task.scope_of(record.case))
-            ).error
-            if is_final
-            else answer.error
-        )
-        if error is not None and plan.choices.reserved:
-            raise EvalgateError(f"--fail-fast: a reserved case failed: {error.partition(': ')[0]}")
-        if error is not None:
+        if not is_final:
+            return answer.error
+        expected = EXPECTED.decode(plan.cases.expected[record.case])
+        return task.score_case(expected, answer, Context(None, task.scope_of(record.case))).error
+
+    def refuse_errors(records: list[Record], is_final: bool) -> None:
+        for record in records:
+            if (error := error_of(record, is_final)) is None:
+                continue
+            if plan.choices.reserved:
+                raise EvalgateError(f"--fail-fast: a reserved case failed: {error.partition(': ')[0]}")
             raise EvalgateError(
                 f"--fail-fast: the case '{plan.cases.ids[record.case]}' failed: "
                 f"{error}{quoted_log(record.stderr or '')}"
             )
 
-    return inspect
+    return refuse_errors

@@ -51,6 +51,8 @@ def _why_known(saved: SavedRun, spec: Spec, task: Task, index: int) -> str | Non
 
 def _views(saved: SavedRun, run_pass: str, index: int) -> list[StageView]:
     """Every stage of the scored pass, and the last of each other."""
+    if index not in saved.manifest.sampled.get(run_pass, [index]):
+        return []
     views, changed = [], None
     if changes := saved.changes(run_pass):
         if not (line := RECORDS.decode(changes.line(index)).input):

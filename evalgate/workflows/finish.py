@@ -22,12 +22,14 @@ from evalgate.workflows.replay import spec_of
 
 @dataclass(frozen=True)
 class Run:
-    """A finished run."""
+    """A run that has ended."""
 
     folder: Path | Any
     """None only where `evaluate` was given no `output`, so callers of `run` need not test for it."""
     saved: SavedRun
     judging: JudgedRun | None
+    is_stopped: bool = False
+    """By `stop_on_red`. Its report is only in memory, and its folder waits to be resumed."""
 
     @property
     def is_shard(self) -> bool:

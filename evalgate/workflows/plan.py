@@ -12,6 +12,7 @@ from evalgate.model.cases import Cases
 from evalgate.model.detector_settings import Role, Stage
 from evalgate.model.known import Accepted
 from evalgate.model.reading import Reading
+from evalgate.model.sampling import sample_of
 from evalgate.model.saved import SCORED_PASS, Choices, Git, Manifest
 from evalgate.model.settings import Spec
 from evalgate.model.text_changes import BUILT_IN, pass_under
@@ -79,6 +80,7 @@ class Plan:
             formerly_reserved=[] if self.choices.reserved else self.selection.formerly_reserved,
             accepted=list(self.accepted),
             warnings=self.selection.warnings,
+            sampled={each.name: each.sample.tolist() for each in self.passes if each.sample is not None},
         )
 
 
@@ -96,11 +98,12 @@ def make_plan(
     if choices.where:
         fit.check_where(choices.where, cases, "--where")
         cases = cases.subset(cases.where(choices.where))
-        judged = fit.within(judged, cases)
-        if missing := set(choices.only) - {gate.name for gate in judged.gates}:
-            raise EvalgateError(
-                f"--where leaves no case for the gate '{min(missing)}'. Leave out one of the two flags."
-            )
+    if choices.sample:
+        cases = cases.subset(sample_of(cases, choices.sample, spec.statistics.seed))
+    judged = fit.within(judged, cases, choices)
+    if missing := set(choices.only) - {gate.name for gate in judged.gates}:
+        flag = "--where" if choices.where else "--sample"
+        raise EvalgateError(f"{flag} leaves no case for the gate '{min(missing)}'. Leave out one of the two flags.")
     if len(judged.command_gates) == len(judged.gates):
         cases = cases.subset(cases.everything()[:0])
     baseline = find_baseline(spec, judged, spec_path, choices, selection.cases, cases, supervisor)
@@ -164,6 +167,6 @@ def _with_passes(plan: Plan, supervisor: Supervisor, in_process: InProcess | Non
     if constraints := spec.scoring.constraints:
         functions = tuple(PythonSettings(kind="python", target=target) for target in constraints.values())
         scoring_steps = (replace(step("constraints", Stage({"": functions}), Reading()), names=tuple(constraints)),)
-    passes = (Pass(SCORED_PASS, (*steps, *scoring_steps), inputs), *repeats(tuple(steps), inputs, spec.repeats))
+    passes = (Pass(SCORED_PASS, (*steps, *scoring_steps), inputs), *repeats(tuple(steps), plan.cases, spec))
     passes += tuple(Pass(pass_under(name), tuple(steps), inputs, change=change(name)) for name in spec.changes)
     return replace(plan, passes=passes, scoring_steps=scoring_steps, borrowed=borrowed)

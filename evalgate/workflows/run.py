@@ -15,6 +15,7 @@ from evalgate.store.saved import is_unfinished
 from evalgate.store.writer import new_folder, require_empty, resume_run, start_run, unfinished_manifest
 from evalgate.support.errors import EvalgateError
 from evalgate.support.supervisor import Supervisor
+from evalgate.workflows.early_stop import StoppedOnRed
 from evalgate.workflows.execute import Clock, execute
 from evalgate.workflows.finish import Run, finish
 from evalgate.workflows.plan import Plan, make_plan
@@ -43,6 +44,8 @@ def run(
     candidates_from: StrPath | None = None,
     validator_ref: str | None = None,
     reserved: bool = False,
+    sample: int | None = None,
+    stop_on_red: bool = False,
 ) -> Run:
     """Runs a spec (by default gates.yaml) and saves the run. The arguments are the flags of `evalgate run`.
 
@@ -58,6 +61,7 @@ def run(
         baseline_ref,
         (candidates_from and os.fspath(candidates_from)) or None,
         validator_ref,
+        sample,
     )
     _check_flags(choices, workers, scheduler, output and resume)
     manifest = unfinished_manifest(Path(resume)) if resume else None
@@ -94,7 +98,10 @@ def run(
             )
         runner = Runner(writer, supervisor, plan.own_cases, workers, plan.own_files)
         warnings = _equip(runner, plan, stack, cache, scheduler)
-        results = execute(plan, runner, git, clock, warnings, fail_fast=fail_fast)
+        try:
+            results = execute(plan, runner, git, clock, warnings, fail_fast=fail_fast, stop_on_red=stop_on_red)
+        except StoppedOnRed as stopped:
+            return stopped.run
         return finish(writer, results, settings)
 
 
@@ -108,6 +115,8 @@ def _check_flags(choices: Choices, workers: int | None, scheduler: str | None, o
         raise EvalgateError("a run has one baseline. Leave out --baseline or --baseline-ref.")
     if choices.shard and not 1 <= choices.shard[0] <= choices.shard[1]:
         raise EvalgateError("--shard is K/N, with K from 1 to N, such as 2/4.")
+    if choices.sample is not None and choices.sample < 1:
+        raise EvalgateError("--sample takes 1 case or more.")
     if workers is not None and (workers < 1 or scheduler):
         raise EvalgateError("--workers must be 1 or more, and with --scheduler the cluster decides.")
 

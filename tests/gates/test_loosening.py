@@ -54,6 +54,8 @@ def spec(gates, **keys):
         (REPEATS, {"runs": 4, "tolerance": 0}, False),
         (REPEATS, {"ignore_order": True}, True),
         (REPEATS, {"tolerance": 0.2}, True),
+        (REPEATS, {"sample": 1000}, True),
+        (REPEATS | {"sample": 10}, {"sample": 20}, False),
     ],
 )
 def test_only_an_easier_gate_is_loosened_whatever_its_name(old, change, is_easier):

@@ -2,13 +2,13 @@
 
 import pytest
 from harness import refusal
-from judged import ERROR, case, journal, on, scored, yes_no
+from judged import ERROR, case, journal, lines_of, on, scored, yes_no
 
 from evalgate.gates import command
 from evalgate.gates.dispatch import judge_gate, repeats_of
 from evalgate.model import saved
 from evalgate.model.settings import CommandGate, DeterminismGate
-from evalgate.scoring.repeats import differing_cases
+from evalgate.scoring.repeats import Repeated, compare_repeat
 
 ARGV = ("pytest", "{junit}")
 
@@ -74,7 +74,7 @@ def test_a_run_of_only_commands_answers_no_other_gate():
 
 def test_tests_are_counted_by_module_in_the_run_that_went_wrong():
     def counts(*runs):
-        return [tuple(each.to_dict().values()) for each in command.tests_by_module(*after(*runs))]
+        return [tuple(each.to_dict().values())[:5] for each in command.tests_by_module(*after(*runs))]
 
     wrong = ran("passed", "failed", "skipped", "failed", "skipped", "passed")
     assert counts(GOOD, wrong) == [("suite", "a", 1, 0, 2), ("suite", "b", 1, 2, 0)]
@@ -93,7 +93,7 @@ def test_repeats_are_listed_only_where_there_are_several():
 
 def repeated(rows, *differing, runs=3, **keys):
     gate, evidence = DeterminismGate(name="same", runs=runs), scored(rows, **keys)
-    evidence.differing = {gate: list(differing)}.__getitem__
+    evidence.repeated = {gate: [Repeated(evidence.table.cases.everything(), each) for each in differing]}.__getitem__
     return gate, evidence
 
 
@@ -144,11 +144,5 @@ def test_each_run_of_the_corpus_is_listed_with_its_differences():
     ],
 )
 def test_which_answers_count_as_the_same(one, other, keys, differs):
-    first, second = (enumerate(journal([case(True, True), case(True, answer)])) for answer in (one, other))
-    assert differing_cases(first, second, DeterminismGate(name="d", **keys)) == ([1] if differs else [])
-
-
-def test_a_repeat_that_lacks_a_case_is_not_compared():
-    lines = list(enumerate(journal(yes_no(hits=2))))
-    with pytest.raises(ValueError, match="shorter"):
-        differing_cases(lines, lines[:1], DeterminismGate(name="d"))
+    first, second = (lines_of(journal([case(True, True), case(True, answer)])) for answer in (one, other))
+    assert compare_repeat(first, second, DeterminismGate(name="d", **keys)).differing == ([1] if differs else [])
