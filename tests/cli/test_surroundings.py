@@ -28,7 +28,9 @@ def test_closed_streams_leave_the_verdict(box, closed, cases, code):
     ],
 )
 def test_windows_is_told_of_wsl(use):
-    done = subprocess.run([sys.executable, "-c", AS_ON_WINDOWS + use], capture_output=True, text=True)
+    # Coverage itself cannot start on a pretended Windows.
+    unmeasured = os.environ | {"EVALGATE_COVERAGE_ROOT": ""}
+    done = subprocess.run([sys.executable, "-c", AS_ON_WINDOWS + use], capture_output=True, text=True, env=unmeasured)
     assert done.returncode == 2 and "needs WSL" in done.stderr and "Traceback" not in done.stderr
 
 

@@ -54,7 +54,7 @@ GOOD = '{"input": "a", "expected": true}\n'
         ("c.json", f'{{"cases": [{GOOD}]}}', "move the list out of 'cases'"),
         ("c.yaml", "- {input: a, expected: true}\n- {input: b, expected: ~}\n", "c.yaml:2: 'expected' is blank"),
         ("c.jsonl.gz", gzip.compress(GOOD.encode(), mtime=0)[:-9], "not a whole gzip file"),
-        ("c.xlsx", "PK", "must end in .jsonl"),
+        ("c.docx", "PK", "must end in .jsonl"),
     ],
     ids=lambda value: str(value)[-40:],
 )

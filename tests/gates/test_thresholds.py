@@ -83,13 +83,13 @@ def test_confidence_judges_the_bound_on_the_thresholds_side():
     ("rows", "metric", "limit", "says"),
     [
         (yes_no(hits=18), "precision", {"min": "95%"}, "95% takes 59 flagged cases with no false positive"),
-        (yes_no(hits=18, misses=1), "recall", {"min": "95%"}, "95% takes 93 positive cases with no further miss"),
+        (yes_no(hits=19, misses=1), "recall", {"min": "95%"}, "95% takes 93 positive cases with no further miss"),
         (yes_no(quiet=18), "false_positive_rate", {"max": "5%"}, "5% takes 59 clean cases with no false positive"),
-        (yes_no(quiet=9, alarms=1), "false_positive_rate", {"max": "5%"}, "takes 93 clean cases with no further"),
+        (yes_no(quiet=19, alarms=1), "false_positive_rate", {"max": "5%"}, "takes 93 clean cases with no further"),
         (yes_no(hits=18), "accuracy", {"min": "95%"}, "takes 59 cases with no failure"),
         ([case(["a", "b"], ["a", "b"])] * 18, "recall", {"min": "95%"}, "takes about 59 "),
         (yes_no(hits=18), "recall", {"min": "100%"}, "No number of cases can show 100%"),
-        (MIXED, "mcc", {"min": "0.9"}, "rarest"),
+        (MIXED, "mcc", {"min": "0.5"}, "rarest"),
     ],
 )
 def test_a_failed_confidence_gate_says_how_many_cases_it_takes(rows, metric, limit, says):

@@ -130,10 +130,10 @@ def test_slow_cases_after_quick_ones_are_shared_out(box):
         def detect(case):
             if not case["say"]:
                 print(os.getpid(), file=open("slow", "a"))
-                time.sleep(0.3)
+                time.sleep(0.3 if len(set(open("slow"))) < 2 else 0)
             return case["say"]
     """
-    box.project(yes_no(hits=3000, quiet=10) + yes_no(hits=3000, prefix="late"), code=code).report(workers=2)
+    box.project(yes_no(hits=3000, quiet=60) + yes_no(hits=3000, prefix="late"), code=code).report(workers=2)
     assert len(set(box.words("slow"))) == 2
 
 

@@ -22,7 +22,7 @@ def test_only_a_finding_of_the_cases_own_weakness_counts():
     report = echoed(SUITE, scoring=BY_CWE)
     assert report.counts.case_level.to_dict() == {"tp": 1, "tn": 1, "fp": 1, "fn": 2}
     assert (report.metrics["unjudged_findings"].value, report.metrics["roc_auc"].value) == (4, 5 / 12)
-    assert report.cases[0].got == "clean; 1 outside its scope"
+    assert next(row.got for row in report.cases if row.id == "weak hash") == "clean; 1 outside its scope"
     assert {row.recall for row in report.thresholds} == {"33.3%"}
 
 
