@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from evalgate.cli.output import say, show
+from evalgate.cli.start_up import import_numpy_without_threads
 from evalgate.version import __version__
 
 PATH = click.Path(path_type=Path)
@@ -104,6 +105,7 @@ def check(spec: Path, against: tuple[Path, ...], against_field: str | None) -> i
 @click.option("--reserved", is_flag=True, help="Run the reserved cases, alone.")
 def run(spec: Path | None, format: str, verbose: bool, **flags: Any) -> int:
     """Run SPEC (default: gates.yaml), save the run, print the report."""
+    import_numpy_without_threads()
     from evalgate.cli.github import reporting_no_verdict
     from evalgate.cli.verdict import show_run
     from evalgate.workflows.run import run

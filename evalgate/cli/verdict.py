@@ -2,6 +2,7 @@
 
 import shlex
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from evalgate.cli import github
 from evalgate.cli.output import say, show, wants_colour
@@ -9,8 +10,10 @@ from evalgate.judging.judge import JudgedRun
 from evalgate.model.report import Report
 from evalgate.reports.formats import render
 from evalgate.support.errors import plural
-from evalgate.workflows.accept import Acceptance
 from evalgate.workflows.finish import Run
+
+if TYPE_CHECKING:
+    from evalgate.workflows.accept import Acceptance
 
 
 def _show_report(judging: JudgedRun, format: str, verbose: bool) -> Report:
@@ -41,7 +44,7 @@ def show_run(run: Run, format: str, verbose: bool) -> int:
     return 0 if run.passed else 1
 
 
-def show_acceptance(done: Acceptance) -> None:
+def show_acceptance(done: "Acceptance") -> None:
     if done.added or done.removed:
         say(
             f"{done.file}: {done.added:,} accepted, {done.removed:,} removed as fixed, {done.total:,} in all. "
