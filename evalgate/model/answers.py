@@ -41,6 +41,8 @@ class Exchange(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     prompt_tokens: int | None = None
     reply_tokens: int | None = None
     stage: str = ""
+    caveats: tuple[str, ...] = ()
+    """For the report: how the model was asked otherwise than the spec says. They quote no data."""
 
 
 class Record(msgspec.Struct, omit_defaults=True, gc=False):
@@ -81,6 +83,16 @@ def failure(error: str, before: Answer | None = None) -> Answer:
     return Answer([], error, before.all_candidates(), shown)
 
 
+def caveats_in(records: bytes) -> list[str]:
+    if b'"caveats":' not in records:
+        return []
+    return [said for record in RECORDS.decode_lines(records) for each in record.trace or () for said in each.caveats]
+
+
+def only_caveats(trace: list[Exchange] | None) -> list[Exchange] | None:
+    return [Exchange("", stage=each.stage, caveats=each.caveats) for each in trace or () if each.caveats] or None
+
+
 def without_token_counts(trace: list[Exchange] | None) -> list[Exchange] | None:
     """The trace of a reused answer, whose tokens this run did not pay for."""
     return trace and [replace(exchange, prompt_tokens=None, reply_tokens=None) for exchange in trace]
@@ -105,7 +117,7 @@ def chosen(findings: list[Finding], candidates: list[Finding]) -> Answer:
 def redacted(record: Record) -> Record:
     """The record with hashes in place of all text that could quote the input."""
     answer = packed(_redacted_answer(ANSWERS.decode(record.answer)))
-    trace = record.trace and [only_readable(exchange, stage=exchange.stage) for exchange in record.trace]
+    trace = record.trace and [only_readable(each, stage=each.stage, caveats=each.caveats) for each in record.trace]
     hashed = msgspec.Raw(ENCODER.encode(withheld(bytes(record.input)))) if record.input else _NOT_ASKED
     return only_readable(record, answer=answer, trace=trace, input=hashed)
 

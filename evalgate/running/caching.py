@@ -12,7 +12,7 @@ import numpy as np
 
 from evalgate.detectors.fingerprint import UNSETTLED
 from evalgate.detectors.packages import installed_packages
-from evalgate.model.answers import ANSWERS, ENCODER, RECORDS, Record, quotes_input, without_token_counts
+from evalgate.model.answers import ANSWERS, ENCODER, RECORDS, Record, only_caveats, quotes_input, without_token_counts
 from evalgate.model.detector_settings import Job
 from evalgate.running.feed import Answered, DiskFeed
 from evalgate.running.grounds import Grounds
@@ -80,7 +80,8 @@ class JobCache:
         for (index, key), record in zip(self.keys(answered.cases), RECORDS.decode_lines(answered.records), strict=True):
             answer = ANSWERS.decode(record.answer)
             if answer.error is None and not (self.redact and quotes_input(answer)):
-                seconds, trace = self._seconds(index, record, -1), None if self.redact else record.trace
+                seconds = self._seconds(index, record, -1)
+                trace = only_caveats(record.trace) if self.redact else record.trace
                 self.waiting.append((key, ENCODER.encode(Record(0, record.answer, seconds, trace=trace))))
         if time.monotonic() > self.flush_at:
             self.flush()

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from evalgate.detectors.fingerprint import FOLDER, OUTPUT, UNSETTLED, outputs_in
 from evalgate.detectors.kind import ByCorpus, CorpusWork
 from evalgate.detectors.project_files import Project
-from evalgate.model.answers import ENCODER, RECORDS, Record, redacted
+from evalgate.model.answers import ENCODER, RECORDS, Record, caveats_in, redacted
 from evalgate.model.cases import Cases
 from evalgate.model.detector_settings import Job
 from evalgate.running.capacity import size_pool
@@ -81,6 +81,8 @@ class Runner:
                 closing(self._answers(step, missing, DiskFeed(cases, before), planned.seed, whole)) as batches,  # type: ignore[type-var]
             ):
                 for batch in batches:
+                    for caveat in caveats_in(batch.records):
+                        self.writer.caution(caveat)
                     if is_private:
                         whole.append(*batch)
                     self._save(saved, batch, is_final)
