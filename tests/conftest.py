@@ -3,6 +3,7 @@ import os
 import pytest
 from harness import SEARCH_PATH, Sandbox
 from hypothesis import settings
+from served import mock_server
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=150, database=None)
 settings.load_profile("seeded")
@@ -18,6 +19,12 @@ def box(tmp_path, monkeypatch):
     folder.mkdir()
     monkeypatch.chdir(folder)
     return Sandbox(folder)
+
+
+@pytest.fixture
+def server(box):
+    with mock_server(box) as mock:
+        yield mock
 
 
 @pytest.fixture(scope="session")

@@ -10,20 +10,21 @@ from evalgate.detectors.programs import find_program, require_program
 from evalgate.model.detector_settings import STAGED, DetectorSettings
 from evalgate.support.errors import EvalgateError
 
-_REFERENCE = re.compile(r"\$\{(\w+)\}")
+REFERENCE = re.compile(r"\$\{(\w+)\}")
 
 
 def referenced(settings: DetectorSettings, environment: Mapping[str, str]) -> dict[str, str]:
-    """The variables that `env` takes from the environment."""
-    names = [name for value in settings.env.values() for name in _REFERENCE.findall(value)]
-    if unset := [name for name in names if name not in environment]:
-        raise EvalgateError(f"'env' uses ${{{unset[0]}}}, which is not set. Set it, or write the value itself.")
-    return {name: environment[name] for name in names}
+    """The variables that it takes from the environment, and that may change its answers."""
+    keys = {name: key for key, text in settings.texts_with_variables() for name in REFERENCE.findall(text)}
+    for name, key in keys.items():
+        if name not in environment:
+            raise EvalgateError(f"'{key}' uses ${{{name}}}, which is not set. Set it, or write the value itself.")
+    return {name: environment[name] for name in keys}
 
 
 def variables(settings: DetectorSettings, environment: Mapping[str, str]) -> dict[str, str]:
     known = referenced(settings, environment)
-    return {name: _REFERENCE.sub(lambda found: known[found[1]], value) for name, value in settings.env.items()}
+    return {name: REFERENCE.sub(lambda found: known[found[1]], value) for name, value in settings.env.items()}
 
 
 def home_of(settings: DetectorSettings, folder: Path) -> Path:

@@ -1,6 +1,6 @@
 """The settings of a detector, a validator or a constraint. Workers import this, so it stays small."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
 from itertools import pairwise
 from typing import Annotated, Any, Literal, get_args, get_type_hints
@@ -90,6 +90,10 @@ class DetectorSettings(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=
     def reads(self, reading: Reading, role: Role) -> Callable[[object], list[Finding]]:
         reader = AnswerReader(reading, self.fields, has_threshold=self.threshold is not None)
         return reader.verdict if role == "validator" else reader.findings
+
+    def texts_with_variables(self) -> Iterator[tuple[str, str]]:
+        """Each text whose ${NAME} belongs in the fingerprint, with its key."""
+        return (("env", value) for value in self.env.values())
 
     @property
     def modules_run(self) -> list[str]:

@@ -29,14 +29,19 @@ def read_stage(section: Section, role: Role, *, redact: bool = False) -> Stage:
 
 
 def _overridden(base: Section, overrides: Mapping) -> Section:
-    merged = Mapping(overrides.line)
-    merged.update({key: value for key, value in base.values.items() if key not in ("by", "variants")})
-    merged.update(overrides)
-    merged.lines = base.values.lines | overrides.lines
-    for key in ("options", "env"):
+    merged = _joined(base.values, overrides)
+    del merged["by"], merged["variants"]
+    for key in ("options", "env", "request", "headers"):
         if key in base and key in overrides:
-            merged[key] = {**base.values[key], **overrides[key]}
+            merged[key] = _joined(base.values[key], overrides[key])
     return base.within(merged)
+
+
+def _joined(base: Mapping, overrides: Mapping) -> Mapping:
+    joined = Mapping(overrides.line)
+    joined.update({**base, **overrides})
+    joined.lines = base.lines | overrides.lines
+    return joined
 
 
 def _settings(section: Section, role: Role, redact: bool) -> DetectorSettings:

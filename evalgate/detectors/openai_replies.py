@@ -1,0 +1,134 @@
+"""What a completion says, and whether that is an answer. Nothing in it is taken on trust."""
+
+import re
+from itertools import accumulate
+from typing import Any
+
+import msgspec
+
+from evalgate.detectors.base import CaseError, Reply
+from evalgate.detectors.kinds.openai_kind import ServerSettings
+from evalgate.detectors.openai_masses import Step, exact_choice, masses, opening_choices, steps_of
+from evalgate.detectors.prompting import choice_reply, generated_reply
+from evalgate.model.answers import Exchange
+from evalgate.support.errors import brief
+
+_THINKING_STARTS = re.compile(r"\s*(<(seed:)?think(ing)?>|\[THINK\]|<\|channel\|?>(analysis|thought))")
+_THINKING_ENDS = re.compile(r"</(seed:)?think(ing)?>|\[/THINK\]|<\|channel\|>final<\|message\|>|<channel\|>")
+_REFUSAL = re.compile(
+    r"\W*(sorry|unable to|not able to|as an ai"
+    r"|i(\W?m| am)? (sorry|unable|not able|can\W?t|can ?not|won\W?t|will not|apologi[sz]e))\b",
+    re.IGNORECASE,
+)
+
+
+class Completion(msgspec.Struct, frozen=True):
+    text: str
+    """Without the reasoning."""
+    reasoning: str
+    has_thought: bool
+    """Some servers count the reasoning, but do not show it."""
+    refusal: str
+    ending: str | None
+    steps: list[Step]
+    prompt_tokens: int | None
+    reply_tokens: int | None
+    is_truncated: bool
+
+    def exchange(self, prompt: str) -> Exchange:
+        thought = f"[reasoning] {self.reasoning.strip()}\n" if self.reasoning.strip() else ""
+        return Exchange(thought + (self.text or self.refusal), prompt, self.prompt_tokens, self.reply_tokens)
+
+
+def completion_of(body: dict[str, Any], is_chat: bool) -> Completion:
+    """Raises what a lookup or a conversion raises, if the body has another shape."""
+    choice, usage = body["choices"][0], body.get("usage") or {}
+    ending = choice.get("finish_reason")
+    if ending == "content_filter":
+        message = choice.get("message") or {}
+    else:
+        message = choice["message"] if is_chat else {"content": choice["text"]}
+    text = message.get("content") or ""
+    if isinstance(text, list):
+        text = "".join(part["text"] for part in text if part["type"] == "text")
+    inline, text = _split_off_thinking(text)
+    reasoning = message.get("reasoning_content") or message.get("reasoning") or inline
+    fields = {
+        "text": text,
+        "reasoning": reasoning,
+        "has_thought": bool(reasoning or (usage.get("completion_tokens_details") or {}).get("reasoning_tokens")),
+        "refusal": message.get("refusal") or "",
+        "ending": ending,
+        "steps": [],
+        "prompt_tokens": usage.get("prompt_tokens"),
+        "reply_tokens": usage.get("completion_tokens"),
+        "is_truncated": body.get("truncated") is True,
+    }
+    return msgspec.structs.replace(msgspec.convert(fields, Completion), steps=steps_of(choice.get("logprobs")))
+
+
+def _split_off_thinking(text: str) -> tuple[str, str]:
+    """The template may have opened the block, so its end is enough. Findings may quote one."""
+    if not text.lstrip().startswith("{") and (end := _THINKING_ENDS.search(text)):
+        return text[: end.end()], text[end.end() :]
+    return (text, "") if _THINKING_STARTS.match(text) else ("", text)
+
+
+def reply_of(settings: ServerSettings, completion: Completion, exchange: Exchange, length_field: str) -> Reply:
+    _refuse_no_answer(settings, completion, exchange, length_field)
+    if settings.choices and completion.ending in ("stop", "length") and completion.steps:
+        steps = _steps_of_answer(completion, exchange)
+        return choice_reply(settings, masses(settings.choices, steps, completion.text, settings.min_mass), exchange)
+    if completion.ending != "stop":
+        cure = ". Raise 'max_tokens'" if completion.ending == "length" and settings.labels else ""
+        raise CaseError(f"the reply was cut off: finish_reason is {brief(completion.ending)}{cure}", exchange)
+    if not settings.choices:
+        reply = generated_reply(settings, msgspec.structs.replace(exchange, reply=completion.text))
+        return reply._replace(exchange=exchange)
+    if settings.threshold is not None:
+        raise CaseError("the server sent no logprobs, so there is no score to hold to 'threshold'", exchange)
+    if (choice := exact_choice(settings.choices, completion.text)) is None:
+        raise CaseError(f"the reply is none of the choices: {brief(completion.text)}", exchange)
+    return Reply(settings.choices[choice], exchange)
+
+
+def _refuse_no_answer(settings: ServerSettings, completion: Completion, exchange: Exchange, length_field: str) -> None:
+    text = completion.text
+    if completion.ending == "content_filter":
+        raise CaseError("the server's content filter withheld the reply. Relax it, or use another server", exchange)
+    if completion.refusal or (_REFUSAL.match(text) and not opening_choices(settings.choices, text)):
+        said = brief(completion.refusal or text)
+        raise CaseError(f"the model refused to answer: {said}. Say in 'system' what the task is for", exchange)
+    if not text.strip() and completion.has_thought:
+        raise CaseError(
+            "the model was still thinking when its reply ended: let it finish with "
+            f"'request: {{{length_field}: 4096}}', or turn thinking off there, with 'reasoning_effort: none' or "
+            "'chat_template_kwargs: {enable_thinking: false}'",
+            exchange,
+        )
+    if not text.strip():
+        raise CaseError(
+            f"the reply is empty: finish_reason is {brief(completion.ending)}. Ask for an answer in the prompt, "
+            f"and if the model thinks first, give it room with 'request: {{{length_field}: 4096}}'",
+            exchange,
+        )
+
+
+def _steps_of_answer(completion: Completion, exchange: Exchange) -> list[Step]:
+    """Some servers give the logprobs of the reasoning too, and some give only those."""
+    steps, answer = completion.steps, completion.text.strip().encode()
+    spelt, thought = b"".join(step.token for step in steps), completion.reasoning.strip().encode()
+    if _THINKING_STARTS.match(spelt.decode(errors="ignore")) or (thought and thought in spelt):
+        start = spelt.rfind(answer, spelt.find(thought) + len(thought) if thought in spelt else 0)
+    else:
+        first = next((step.token.strip() for step in steps if step.token.strip()), b"")
+        is_thought = len(spelt.strip()) > len(answer) and thought.startswith(spelt.strip())
+        start = 0 if first and answer.lower().startswith(first.lower()) and not is_thought else -1
+    if start < 0:
+        raise CaseError(
+            f"the logprobs are not those of the answer: they spell {brief(spelt.decode(errors='replace'), 40)}. "
+            "Turn thinking off, or do without scores by 'request: {logprobs: null}'",
+            exchange,
+        )
+    ends = accumulate(len(step.token) for step in steps)
+    return [step for step, end in zip(steps, ends, strict=True) if end > start]
