@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any, NoReturn
+from typing import Any
 
 from evalgate.detectors.base import CannotStart
 from evalgate.detectors.kinds.language_model import ModelSettings
@@ -70,28 +70,10 @@ def _fill(text: str, fillings: list[str]) -> str:
 
 
 def _render_chat(model: Model, messages: list[Message]) -> str:
-    from jinja2 import TemplateError
-    from jinja2.sandbox import ImmutableSandboxedEnvironment
-
-    def refuse(message: str) -> NoReturn:
-        raise TemplateError(message)
+    from evalgate.detectors.chat_template import render_chat
 
     template = model.chat_template()
     if not template:
         raise CannotStart("the model has no chat template. Use 'template: plain', or an instruction-tuned model.")
-    environment = ImmutableSandboxedEnvironment(
-        trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.loopcontrols"]
-    )
-    try:
-        return environment.from_string(template).render(
-            messages=messages,
-            add_generation_prompt=True,
-            enable_thinking=False,
-            bos_token=model.piece(model.first_token).decode(),
-            eos_token=model.piece(model.last_token).decode(),
-            raise_exception=refuse,
-            # Some templates state today's date, which would change every score overnight.
-            strftime_now=lambda _: "26 Jul 2024",
-        )
-    except (TemplateError, TypeError) as error:
-        raise CannotStart(f"the model's chat template failed: {error}. Use 'template: plain'.") from None
+    first, last = (model.piece(token).decode() for token in (model.first_token, model.last_token))
+    return render_chat(template, messages, first, last)
