@@ -13,6 +13,7 @@ from evalgate.support.hashing import file_sha256, sha256
 
 DEFAULT_CONTEXT = 4096
 BATCH_TOKENS = 512
+CPU, BUILD = "cpu", "llama.cpp build"
 
 _HUB_FILE = re.compile(r"(?P<repository>[^/@]+/[^/@]+)(?:@(?P<revision>[^/]+))?/(?P<file>.+)")
 _FIRST_PART = re.compile(r"-00001-of-(\d{5})\.gguf$")
@@ -68,9 +69,18 @@ def library_build() -> dict[str, str]:
     libraries = sorted(path for path in folder.glob("lib*") if path.suffix in (".so", ".dylib"))
     build = sha256(" ".join(map(file_sha256, libraries)).encode())
     return {
-        "llama.cpp build": f"llama-cpp-python {version('llama-cpp-python')}, libraries {build[:16]}",
+        BUILD: f"llama-cpp-python {version('llama-cpp-python')}, libraries {build[:16]}",
         "llama.cpp settings": f"batches of {BATCH_TOKENS}, no flash attention, context {DEFAULT_CONTEXT} unless set",
-        "cpu": _cpu(),
+        CPU: _cpu(),
+    }
+
+
+def on_any_machine(fingerprint: dict[str, str]) -> dict[str, str]:
+    """What the machines of a fleet have in common. Each compiles the same version of llama.cpp for its own CPU."""
+    return {
+        name: part.partition(", libraries")[0] if name == BUILD else part
+        for name, part in fingerprint.items()
+        if name != CPU
     }
 
 

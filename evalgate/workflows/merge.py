@@ -7,7 +7,8 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from evalgate.detectors.fingerprint import differences
+from evalgate.detectors.fingerprint import Fingerprint, differences
+from evalgate.detectors.model_files import BUILD, CPU, on_any_machine
 from evalgate.model.corpus_changes import align
 from evalgate.store.saved import SavedRun, open_run
 from evalgate.store.writer import start_run
@@ -29,8 +30,10 @@ def merge(*shards: Run | StrPath, output: StrPath) -> Run:
     for part in parts:
         _check_alike(first, part, sources)
         sources |= part.results.sources
+    fingerprints = [part.manifest.fingerprint for part in parts]
     manifest = replace(
         first.manifest,
+        fingerprint=_of_all_machines(fingerprints),
         started=min(part.manifest.started for part in parts),
         spec_path=os.path.relpath(first.folder.resolve() / first.manifest.spec_path, folder.resolve()),
         choices=replace(first.manifest.choices, shard=None),
@@ -42,8 +45,12 @@ def merge(*shards: Run | StrPath, output: StrPath) -> Run:
     caveats = [
         caveat for part in parts for caveat in (*part.results.caveats, *joining_caveats(spec, part.manifest.git))
     ]
+    caveats += _machine_caveats(fingerprints)
+    baselines = [part.results.baseline for part in parts if part.results.baseline]
+    baseline = first.results.baseline
     results = replace(
         first.results,
+        baseline=baseline and replace(baseline, fingerprint=_of_all_machines([each.fingerprint for each in baselines])),
         finished=now(),
         wall_s=max(part.results.wall_s for part in parts),
         stage_s=dict(stage_seconds),
@@ -63,6 +70,27 @@ def merge(*shards: Run | StrPath, output: StrPath) -> Run:
                     writer.journal(name).append(block, records)
             part.open_journals.clear()
         return finish(writer, results, spec)
+
+
+def _distinct(fingerprints: list[Fingerprint], name: str) -> list[str]:
+    return sorted({each[name] for each in fingerprints if name in each})
+
+
+def _of_all_machines(fingerprints: list[Fingerprint]) -> Fingerprint:
+    first = fingerprints[0]
+    return first | {name: "; ".join(_distinct(fingerprints, name)) for name in (CPU, BUILD) if name in first}
+
+
+def _machine_caveats(fingerprints: list[Fingerprint]) -> list[str]:
+    cpus, builds = _distinct(fingerprints, CPU), _distinct(fingerprints, BUILD)
+    mixed = [f"{len(cpus)} CPU models ({'; '.join(cpus)})"] if len(cpus) > 1 else []
+    mixed += [f"{len(builds)} builds of llama.cpp"] if len(builds) > 1 else []
+    if not mixed:
+        return []
+    return [
+        f"The shards ran on {' and '.join(mixed)}. A local model's scores differ a little between them, so a close "
+        "case may go the other way on one machine."
+    ]
 
 
 def _in_order(parts: list[SavedRun]) -> list[SavedRun]:
@@ -92,7 +120,7 @@ def _check_alike(first: SavedRun, other: SavedRun, sources: dict[str, str]) -> N
         manifest = run.manifest
         flags = msgspec.to_builtins(replace(manifest.choices, shard=None))
         return {
-            **manifest.fingerprint,
+            **on_any_machine(manifest.fingerprint),
             **manifest.borrowed,
             **{f"--{name.replace('_', '-')}": str(value) for name, value in flags.items()},
             f"the spec {first.manifest.spec_name}": manifest.spec_sha256,
