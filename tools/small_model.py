@@ -13,32 +13,33 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-REPOSITORY = "HuggingFaceTB/SmolLM2-135M-Instruct"
-MODEL = Path.home() / ".cache/evalgate/smollm2-135m-instruct-q4_k_m.gguf"
+FOLDER = Path.home() / ".cache/evalgate"
 # llama.cpp keeps calling a callback for as long as the process lives.
 _CALLBACKS: list[object] = []
 
 
-def small_model() -> Path:
-    if not MODEL.exists():
-        MODEL.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=MODEL.parent) as scratch:
+def small_model(size: str = "135M") -> Path:
+    """`size` is 135M or 360M."""
+    model = FOLDER / f"smollm2-{size.lower()}-instruct-q4_k_m.gguf"
+    if not model.exists():
+        FOLDER.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=FOLDER) as scratch:
             full, quantized = Path(scratch, "f16.gguf"), Path(scratch, "q4.gguf")
-            convert(full)
+            convert(size, full)
             quantize(full, quantized)
-            quantized.replace(MODEL)
-    return MODEL
+            quantized.replace(model)
+    return model
 
 
-def download(name: str) -> Path:
+def download(size: str, name: str) -> Path:
     from huggingface_hub import hf_hub_download
 
-    return Path(hf_hub_download(REPOSITORY, name))
+    return Path(hf_hub_download(f"HuggingFaceTB/SmolLM2-{size}-Instruct", name))
 
 
-def read_weights() -> dict[str, NDArray[np.float32]]:
+def read_weights(size: str) -> dict[str, NDArray[np.float32]]:
     """numpy has no bfloat16, which is the upper half of a float32."""
-    data = download("model.safetensors").read_bytes()
+    data = download(size, "model.safetensors").read_bytes()
     start = 8 + int.from_bytes(data[:8], "little")
     weights = {}
     for name, tensor in json.loads(data[8:start]).items():
@@ -49,8 +50,8 @@ def read_weights() -> dict[str, NDArray[np.float32]]:
     return weights
 
 
-def describe(writer: Any, config: dict[str, Any]) -> None:
-    writer.add_name("SmolLM2 135M Instruct")
+def describe(writer: Any, size: str, config: dict[str, Any]) -> None:
+    writer.add_name(f"SmolLM2 {size} Instruct")
     writer.add_context_length(config["max_position_embeddings"])
     writer.add_embedding_length(config["hidden_size"])
     writer.add_block_count(config["num_hidden_layers"])
@@ -59,7 +60,7 @@ def describe(writer: Any, config: dict[str, Any]) -> None:
     writer.add_head_count_kv(config["num_key_value_heads"])
     writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
     writer.add_rope_freq_base(config["rope_theta"])
-    tokenizer = json.loads(download("tokenizer.json").read_bytes())
+    tokenizer = json.loads(download(size, "tokenizer.json").read_bytes())
     controls = {token["content"] for token in tokenizer["added_tokens"]}
     tokens = sorted(tokenizer["model"]["vocab"], key=tokenizer["model"]["vocab"].get)
     writer.add_tokenizer_model("gpt2")
@@ -72,17 +73,17 @@ def describe(writer: Any, config: dict[str, Any]) -> None:
     writer.add_bos_token_id(config["bos_token_id"])
     writer.add_eos_token_id(config["eos_token_id"])
     writer.add_add_bos_token(False)
-    writer.add_chat_template(json.loads(download("tokenizer_config.json").read_bytes())["chat_template"])
+    writer.add_chat_template(json.loads(download(size, "tokenizer_config.json").read_bytes())["chat_template"])
 
 
-def convert(path: Path) -> None:
+def convert(size: str, path: Path) -> None:
     import gguf
 
-    config = json.loads(download("config.json").read_bytes())
+    config = json.loads(download(size, "config.json").read_bytes())
     writer = gguf.GGUFWriter(path, "llama")
-    describe(writer, config)
+    describe(writer, size, config)
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
-    for name, tensor in read_weights().items():
+    for name, tensor in read_weights(size).items():
         if "q_proj" in name or "k_proj" in name:
             # llama.cpp rotates neighbouring pairs of a head, where transformers rotates its two halves.
             heads = config["num_attention_heads" if "q_proj" in name else "num_key_value_heads"]

@@ -12,10 +12,11 @@ from evalgate.detectors.kinds.gguf_kind import GgufSettings
 from evalgate.detectors.llama import Context, Grammar, Logits, load_model
 from evalgate.detectors.model_files import locate
 from evalgate.detectors.prompt_tokens import PromptTokens, common_length
-from evalgate.detectors.prompting import choice_reply, generated_reply
+from evalgate.detectors.prompting import choice_reply, generated_reply, is_too_little
 from evalgate.model.answers import Exchange
 
 _MESSAGE_CHARACTERS = 200
+_QUOTED_TOKENS = 6
 # No tokenizer packs more than this into a token, so longer text need not be tokenized to be refused.
 _MOST_CHARACTERS_A_TOKEN = 256
 
@@ -68,6 +69,7 @@ class _LocalModel:
             with self.loading():
                 self.context.clear()
                 self.extend(self.prefix, 0)
+                self.context.mark()
             self.prefix_is_intact = True
         shared = common_length(self.prefix, tokens[:-1])
         if shared < len(self.prefix):
@@ -83,6 +85,8 @@ class _LocalModel:
         stem = sequences[0][: min(common_length(sequences[0], tokens[:-1]) for tokens in sequences)]
         tails = [tuple(tokens[len(stem) :]) for tokens in sequences]
         after: dict[tuple[int, ...], Logits] = {(): _log_softmax(self.evaluate(stem))}
+        if sum(len(tail) > 1 for tail in tails) > 1:
+            self.context.mark()
         for tail in sorted(tails, key=len, reverse=True):
             if tail[:-1] not in after:
                 if not self.context.rewind(len(stem)):
@@ -91,7 +95,16 @@ class _LocalModel:
                     after.setdefault(tail[:length], _log_softmax(logits))
         weights = [sum(float(after[tail[:at]][token]) for at, token in enumerate(tail)) for tail in tails]
         masses = dict(zip(choices, _own_masses(tails, weights), strict=True))
-        return choice_reply(self.settings, masses, Exchange("", self.prompt.shown(fillings), len(stem), 0))
+        own_reply = self.own_reply(fillings) if is_too_little(self.settings, sum(masses.values())) else ""
+        return choice_reply(self.settings, masses, Exchange(own_reply, self.prompt.shown(fillings), len(stem), 0))
+
+    def own_reply(self, fillings: list[str]) -> str:
+        """The start of what the model says when nothing is put in its mouth."""
+        (tokens,) = self.prompt.tokens(fillings)
+        said = [int(self.evaluate(tokens).argmax())]
+        while len(said) < min(_QUOTED_TOKENS, self.context.size - len(tokens)) and not self.model.is_control(said[-1]):
+            said.append(int(self.extend(said[-1:], 1)[0].argmax()))
+        return b"".join(map(self.model.piece, said)).decode(errors="replace")
 
     def generate(self, fillings: list[str], grammar: Grammar) -> Reply:
         (tokens,) = self.prompt.tokens(fillings)

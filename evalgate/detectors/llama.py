@@ -17,6 +17,8 @@ Logits = NDArray[np.float32]
 
 _TOKEN_DATA = np.dtype([("id", np.int32), ("logit", np.float32), ("p", np.float32)])
 _ERROR_LEVEL = 4
+# A hybrid model's attention layers can forget tokens, so only its other layers' state is copied.
+_RECURRENT_PART = lib.LLAMA_STATE_SEQ_FLAGS_PARTIAL_ONLY
 _errors: list[str] = []
 
 
@@ -59,6 +61,7 @@ class Model:
         self.first_token: int = lib.llama_vocab_bos(self.vocabulary)
         self.last_token: int = lib.llama_vocab_eos(self.vocabulary)
         self.wants_first_token: bool = lib.llama_vocab_get_add_bos(self.vocabulary)
+        self.is_recurrent: bool = lib.llama_model_is_recurrent(handle) or lib.llama_model_is_hybrid(handle)
 
     def chat_template(self) -> str | None:
         template = lib.llama_model_chat_template(self.handle, None)
@@ -102,6 +105,7 @@ class Context:
         self.memory = lib.llama_get_memory(self.handle)
         self.batch = lib.llama_batch_init(BATCH_TOKENS, 0, 1)
         self.length = 0
+        self.marks: dict[int, ctypes.Array[ctypes.c_uint8]] = {}
 
     def adapt(self, path: Path, name: str) -> None:
         adapter = lib.llama_adapter_lora_init(self.model.handle, bytes(path))
@@ -113,13 +117,24 @@ class Context:
 
     def clear(self) -> None:
         lib.llama_memory_clear(self.memory, True)
-        self.length = 0
+        self.length, self.marks = 0, {}
+
+    def mark(self) -> None:
+        """Lets `rewind` come back here. A recurrent model cannot forget tokens, so its state is copied."""
+        if self.model.is_recurrent and self.length:
+            state = (ctypes.c_uint8 * lib.llama_state_seq_get_size_ext(self.handle, 0, _RECURRENT_PART))()
+            if lib.llama_state_seq_get_data_ext(self.handle, state, len(state), 0, _RECURRENT_PART):
+                self.marks[self.length] = state
 
     def rewind(self, length: int) -> bool:
-        """False for a recurrent model, which cannot forget the end of a sequence."""
-        if length < self.length and not lib.llama_memory_seq_rm(self.memory, 0, length, -1):
-            return False
-        self.length = length
+        """False where the model cannot go back to that point. Then `clear` it."""
+        if length < self.length:
+            state = self.marks.get(length)
+            if state and not lib.llama_state_seq_set_data_ext(self.handle, state, len(state), 0, _RECURRENT_PART):
+                return False
+            if not lib.llama_memory_seq_rm(self.memory, 0, length, -1):
+                return False
+        self.length, self.marks = length, {at: state for at, state in self.marks.items() if at <= length}
         return True
 
     def extend(self, tokens: Sequence[int], outputs: int) -> list[Logits]:

@@ -63,16 +63,21 @@ def _example_reply(settings: ModelSettings, example: Example) -> str:
     return json.dumps({"findings": findings}, ensure_ascii=False)
 
 
+def is_too_little(settings: ModelSettings, mass: float) -> bool:
+    return not mass or mass < settings.min_mass
+
+
 def choice_reply(settings: ModelSettings, masses: Mapping[str, float], exchange: Exchange) -> Reply:
-    """`masses` has the probability of each choice among all that the model could have said."""
-    mass = sum(masses.values())
+    """`masses` has the probability of each choice among all replies. `exchange` has the model's own, if it is known."""
+    mass, own_reply = sum(masses.values()), exchange.reply
     probabilities = {choice: each / (mass or 1) for choice, each in masses.items()}
-    shown = f"{_describe_choices(probabilities)}; mass {mass:.4g}"
-    exchange = msgspec.structs.replace(exchange, reply=f"{exchange.reply}\n{shown}" if exchange.reply else shown)
-    if not mass or mass < settings.min_mass:
+    shown = _describe_choices(probabilities)
+    exchange = msgspec.structs.replace(exchange, reply=f"{own_reply}\n{shown}" if own_reply else shown, mass=mass)
+    if is_too_little(settings, mass):
+        instead = f"its reply would begin {brief(own_reply, 60)}, and " if own_reply else ""
         raise CaseError(
-            f"the model would say none of the choices: they hold {mass:.2g} of its probability, and 'min_mass' is "
-            f"{settings.min_mass:g}. Spell them as it would, or ask for them in the prompt",
+            f"the model would say none of the choices: {instead}they hold {mass:.2g} of its probability, under the "
+            f"'min_mass' of {settings.min_mass:g}. Spell them as it would, or ask for them in the prompt",
             exchange,
         )
     return _pooled(settings, probabilities, exchange)

@@ -43,6 +43,8 @@ class Exchange(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     stage: str = ""
     caveats: tuple[str, ...] = ()
     """For the report: how the model was asked otherwise than the spec says. They quote no data."""
+    mass: float | None = None
+    """The probability that a model's choices held together."""
 
 
 class Record(msgspec.Struct, omit_defaults=True, gc=False):

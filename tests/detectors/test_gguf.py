@@ -1,14 +1,18 @@
 """These run a real model: SmolLM2-135M-Instruct, as Q4_K_M."""
 
 import json
+import re
 import shutil
 import subprocess
 import sys
 
 import numpy as np
 import pytest
-from harness import errors_of, gate, tp_fp_fn
+from harness import errors_of, gate, refusal, tp_fp_fn
 from small_model import save
+
+import evalgate
+from evalgate.detectors.model_files import library_build
 
 PLACES = ["France", "Italy", "the old and windy republic of France", "Italy, as every child knows,"]
 
@@ -85,6 +89,43 @@ def test_choices_that_share_tokens_get_the_probabilities_of_the_whole_choice(box
     whole["GDPR-3"] -= whole["GDPR-32"]
     # Quantized kernels give slightly different logits for batches of different shapes.
     assert scores(saved(box)[0]) == pytest.approx({key: p / sum(whole.values()) for key, p in whole.items()}, abs=0.06)
+
+
+def test_choices_that_the_model_would_never_say_are_an_error_that_quotes_it(box, model):
+    hopeless = capitals(model, choices={" sandwich": "rome", " carburetor": "paris"})
+    error = errors_of(box.project(places(["Italy"]), detector=hopeless).report(output="out"))["Italy"]
+    assert "the model would say none of the choices: its reply would begin ' Rome" in error
+    assert 0 < saved(box)[0]["trace"][0]["mass"] < 1e-6
+    assert not errors_of(box.project(detector=hopeless | {"min_mass": 0}).report())
+    assert "'min_mass' of 0.99" in errors_of(box.project(detector=capitals(model, min_mass=0.99)).report())["Italy"]
+
+
+def test_a_sound_prompt_with_little_mass_has_an_answer(box, model):
+    codes = ["GDPR-5", "GDPR-17", "GDPR-32", "none"]
+    prompt = f"{{input}}\n\nWhich rule is broken? Answer one of: {', '.join(codes)}."
+    detector = {"gguf": str(model), "context": 256, "prompt": prompt, "choices": {code: code for code in codes}}
+    report = box.project(places(["key = os.environ['KEY']"]), detector=detector).report(output="out")
+    assert not errors_of(report) and saved(box)[0]["trace"][0]["mass"] < 1e-3
+
+
+@pytest.mark.parametrize("redact", [False, True])
+def test_explain_shows_the_mass_and_redact_hides_only_the_words(box, model, redact):
+    cases = [{"id": "c", "input": "Italy", "expected": "rome"}]
+    box.project(cases, detector=capitals(model, min_mass=0.99), redact=redact).report(output="out")
+    shown = box.cli("explain", "out", "c").stdout
+    assert 0.1 < float(re.search(r"mass:? +(\S+) of the model's", shown)[1]) < 0.99
+    assert "none of the choices" in shown and ("Rome" in shown) != redact
+
+
+def test_a_reasoning_block_is_closed_before_the_choices_are_scored(box, model):
+    opening = b"{% if add_generation_prompt %}{{ '<|im_start|>assistant\n' }}"
+    box.put(
+        "thinks.gguf",
+        model.read_bytes().replace(opening, b"{% if true %}<|im_start|>assistant\n<think>".rjust(len(opening))),
+    )
+    detector = {"gguf": "thinks.gguf", "context": 256, "choices": {"Yes": True, "No": False}, "min_mass": 0}
+    box.project(places(["x"]), detector=detector).report(output="out")
+    assert saved(box)[0]["trace"][0]["prompt"].endswith("assistant\n<think></think>")
 
 
 def test_a_cases_text_is_never_a_control_token(box, model):
@@ -180,6 +221,27 @@ def test_a_cached_rerun_loads_no_model(box, model):
     assert json.loads(again.stdout)["digest"] == first.digest and not (box / "worker-started").exists()
     box.cli("run", env={"PYTHONPATH": str(box / "site")})
     assert (box / "worker-started").exists()
+
+
+def test_shards_from_different_machines_merge_with_a_caveat_and_share_no_cache(box, model, monkeypatch):
+    here = library_build()
+    elsewhere = here | {"cpu": "Another CPU", "llama.cpp build": here["llama.cpp build"][:-4] + "beef"}
+    newer = elsewhere | {"llama.cpp build": "llama-cpp-python 9, libraries beef"}
+
+    def shard(number, machine, name):
+        monkeypatch.setattr("evalgate.detectors.model_files.library_build", lambda: machine)
+        return evalgate.run(shard=(number, 2), output=name, workers=1, cache=True)
+
+    box.project(places(), detector=capitals(model))
+    first = shard(1, here, "first")
+    assert not evalgate.merge(first, shard(2, here, "same"), output="alike").report.caveats
+    report = evalgate.merge(first, shard(2, elsewhere, "other"), output="mixed").report
+    assert saved(box, "other") and not any(record.get("cached") for record in saved(box, "other"))
+    (caveat,) = report.caveats
+    assert report.verdict == "pass" and "2 CPU models" in caveat and "2 builds" in caveat
+    assert all(machine["cpu"] in report.provenance.fingerprint["cpu"] for machine in (here, elsewhere))
+    assert "Another CPU" in box.cli("report", "mixed").stdout and box.cli("verify", "mixed").returncode == 0
+    assert "differ in llama.cpp build" in refusal(evalgate.merge, first, shard(2, newer, "newer"), output="refused")
 
 
 def test_without_the_extra_a_spec_says_how_to_install_it(box):

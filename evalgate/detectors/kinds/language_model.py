@@ -11,6 +11,11 @@ from evalgate.model.findings import UnreadableAnswer, read_findings
 from evalgate.model.prompts import placeholders
 from evalgate.support.errors import suggest
 
+# A server's mass counts any letter case, and only the start of a choice. A local model's counts the exact, whole
+# reply, so sound prompts go much lower. benchmarks/choice_mass.py measures how low.
+_SERVER_MIN_MASS = 0.001
+LOCAL_MIN_MASS = 3e-6
+
 _EXAMPLE = {
     "type": "object",
     "properties": {"input": {}, "finding": {}, "answer": {}},
@@ -37,7 +42,7 @@ class ModelSettings(DetectorSettings, frozen=True, kw_only=True):
     ] = {}
     min_mass: Annotated[
         float, key("The least probability that the choices must hold together.", type="number", minimum=0, maximum=1)
-    ] = 0.001
+    ] = _SERVER_MIN_MASS
     labels: Annotated[tuple[str, ...], key("The labels that the model may generate.", **like("texts"))] = ()
     max_tokens: Annotated[int, key("The longest generated reply.", type="integer", minimum=1)] = 512
     context: Annotated[int | None, key("The context size in tokens.", type="integer", minimum=16, maximum=2**24)] = None
@@ -75,7 +80,10 @@ def read_model(section: Written, name: str, role: Role) -> dict[str, Any]:
         section.lint("prompt", "the prompt never shows the case. Put {input} in it.")
     if "finding" in roots and role == "detector":
         section.lint("prompt", "only a validator's prompt can hold {finding}.")
-    return {"target": section.values[name], "prompt": prompt}
+    settings = {"target": section.values[name], "prompt": prompt}
+    if name == "gguf" and "min_mass" not in section:
+        settings["min_mass"] = LOCAL_MIN_MASS
+    return settings
 
 
 def _check_choices(section: Written) -> None:
