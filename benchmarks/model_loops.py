@@ -21,16 +21,29 @@ def load(threads: int) -> Any:
 
 
 def messages(text: str) -> Any:
-    return [{"role": "system", "content": DETECTOR["system"]}, {"role": "user", "content": text}]
+    turns = [("system", DETECTOR["system"])]
+    for example in DETECTOR.get("examples", []):
+        turns += [("user", example["input"]), ("assistant", example["answer"])]
+    return [{"role": role, "content": content} for role, content in [*turns, ("user", text)]]
+
+
+def object_of(**properties: Any) -> dict[str, Any]:
+    return {"type": "object", "properties": properties, "required": list(properties)}
+
+
+def schema() -> dict[str, Any]:
+    if "choices" in DETECTOR:
+        return object_of(answer={"enum": list(DETECTOR["choices"])})
+    finding = object_of(label={"enum": DETECTOR["labels"]}, message={"type": "string"})
+    return object_of(findings={"type": "array", "items": finding})
 
 
 def chat_loop() -> None:
     """On all cores, and with the library's own reuse of the prefix."""
     model = load(os.cpu_count() or 1)
-    answer = {"answer": {"enum": list(DETECTOR["choices"])}}
-    wanted = {"type": "json_object", "schema": {"type": "object", "properties": answer, "required": ["answer"]}}
+    wanted, most = {"type": "json_object", "schema": schema()}, 32 if "choices" in DETECTOR else 512
     for text in TEXTS:
-        reply = model.create_chat_completion(messages(text), response_format=wanted, temperature=0, max_tokens=32)
+        reply = model.create_chat_completion(messages(text), response_format=wanted, temperature=0, max_tokens=most)
         print(reply["choices"][0]["message"]["content"])
 
 
@@ -41,12 +54,19 @@ def prompt_processing() -> None:
     prompts = [model.tokenize(formatter(messages=messages(text)).prompt.encode(), special=True) for text in TEXTS]
     shared = next(at for at, tokens in enumerate(zip(*prompts, strict=False)) if len(set(tokens)) > 1)
     model.eval(prompts[0][:shared])
-    started = time.perf_counter()
+    endings: dict[str, list[int]] = {"the case": []}
+    if "labels" in DETECTOR:
+        endings["the case and the reply's opening"] = model.tokenize(b'{"findings":', add_bos=False)
+    seconds = dict.fromkeys(endings, 0.0)
     for tokens in prompts:
-        model.n_tokens = shared
-        model.eval(tokens[shared:])
-    sizes = {"prefix": shared, "case": sum(map(len, prompts)) / len(prompts) - shared}
-    Path("bare.json").write_text(json.dumps({"seconds": (time.perf_counter() - started) / len(prompts), **sizes}))
+        for what, ending in endings.items():
+            started = time.perf_counter()
+            model.n_tokens = shared
+            model.eval(tokens[shared:] + ending)
+            seconds[what] += (time.perf_counter() - started) / len(prompts)
+    case = sum(map(len, prompts)) / len(prompts) - shared
+    limits = [{"what": what, "tokens": case + len(endings[what]), "seconds": seconds[what]} for what in endings]
+    Path("bare.json").write_text(json.dumps({"prefix": shared, "limits": limits}))
 
 
 {"chat": chat_loop, "bare": prompt_processing}[sys.argv[1]]()

@@ -1,4 +1,7 @@
-"""200 cases through a small Q4_K_M model: against the usual chat loop, against bare prompt processing, and cached."""
+"""200 cases through a small Q4_K_M model: against the usual chat loop, against bare prompt processing, and cached.
+
+Usage: python benchmarks/models.py [choices|labels] [CASES] [ROUNDS]
+"""
 
 import json
 import random
@@ -6,28 +9,36 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from typing import Any
 
 from timing import EVALGATE, HERE, race
 
-CASES = 200
-ROUNDS = 3
+LOOPS = [sys.executable, str(HERE / "model_loops.py")]
 SECRETS = ("password", "API key", "access token", "private key", "connection string", "session cookie", "webhook URL")
 PLACES = ("an assignment", "a function's arguments", "a configuration mapping")
-
-
-def write_project(folder: Path) -> None:
-    model = subprocess.check_output([sys.executable, HERE.parent / "tools/small_model.py"], text=True).strip()
-    rules = " ".join(f"Answer yes if a literal {secret} appears in {place}." for secret in SECRETS for place in PLACES)
-    detector = {
-        "gguf": model,
-        "context": 1024,
-        "system": f"You review code for hard-coded credentials. {rules} In every other case, answer no.",
+LITERALS = [f"a literal {secret} appears in {place}" for secret in SECRETS for place in PLACES]
+ROLE = "You review code for hard-coded credentials."
+DETECTORS: dict[str, dict[str, Any]] = {
+    "choices": {
+        "system": " ".join([ROLE, *(f"Answer yes if {each}." for each in LITERALS), "In every other case, answer no."]),
         "choices": {"yes": True, "no": False},
-    }
-    spec = {"corpus": "cases.jsonl", "detector": detector, "gates": {"corpus_size": {"min": CASES}}}
+    },
+    # Examples without findings lead this model to give few, as a real corpus would.
+    "labels": {
+        "system": " ".join([ROLE, *(f"Report it if {each}." for each in LITERALS), 'Give a JSON list "findings".']),
+        "examples": [{"input": text, "answer": '{"findings": []}'} for text in ("retries = 3", "key = read('key')")],
+        "labels": ["credential", "private-key"],
+    },
+}
+
+
+def write_project(folder: Path, mode: str, cases: int) -> None:
+    model = subprocess.check_output([sys.executable, HERE.parent / "tools/small_model.py"], text=True).strip()
+    detector = {"gguf": model, "context": 1024, **DETECTORS[mode]}
+    spec = {"corpus": "cases.jsonl", "detector": detector, "gates": {"corpus_size": {"min": cases}}}
     (folder / "gates.yaml").write_text(json.dumps(spec))
     draw, rows = random.Random(1), []
-    for number in range(CASES):
+    for number in range(cases):
         name = draw.choice(SECRETS).lower().replace(" ", "_")
         value = f"'{draw.getrandbits(24):06x}'" if number % 2 else f"os.environ['{name[:3].upper()}']"
         rows.append(
@@ -36,34 +47,52 @@ def write_project(folder: Path) -> None:
     (folder / "cases.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
 
 
-def main(folder: Path) -> None:
-    write_project(folder)
-    loops = [sys.executable, str(HERE / "model_loops.py")]
-    times = race({"ours": [*EVALGATE, "run"], "chat": [*loops, "chat"]}, folder, ROUNDS)
-    ours, chat = times["ours"].seconds, times["chat"].seconds
-    print(f"Whole processes: evalgate {ours:.1f} s, the chat loop {chat:.1f} s: {chat / ours:.2f} times as fast")
+def against_the_chat_loop(folder: Path, rounds: int) -> None:
+    times = race({"ours": [*EVALGATE, "run"], "chat": [*LOOPS, "chat"]}, folder, rounds)
+    ours, chat = times["ours"], times["chat"]
+    ratio = chat.seconds / ours.seconds
+    print(
+        f"Whole processes: evalgate {ours.seconds:.1f} s, the chat loop {chat.seconds:.1f} s: {ratio:.2f} times as fast"
+    )
+    print(f"  CPU: evalgate {ours.cpu_seconds:.1f} s, the chat loop {chat.cpu_seconds:.1f} s")
 
+
+def against_prompt_processing(folder: Path, mode: str, rounds: int) -> None:
     (folder / "one.yaml").write_text(
         (folder / "gates.yaml").read_text().replace('"context"', '"threads": 1, "context"')
     )
     pairs = []
-    for number in range(ROUNDS):
+    for number in range(rounds):
         one_worker = [*EVALGATE, "run", "one.yaml", "--workers", "1", "--output", f"one-{number}"]
-        race({"ours": one_worker, "bare": [*loops, "bare"]}, folder, 1)
-        bare = json.loads((folder / "bare.json").read_text())
-        pairs.append(
-            (json.loads((folder / f"one-{number}/report.json").read_text())["runtime"]["mean_s"], bare["seconds"])
-        )
-    cost, limit = sorted(pairs, key=lambda pair: pair[0] / pair[1])[ROUNDS // 2]
-    print(f"A case of {bare['case']:.0f} tokens after a prefix of {bare['prefix']}, on one thread:")
-    print(f"  evalgate {1000 * cost:.1f} ms, bare prompt processing {1000 * limit:.1f} ms: {cost / limit:.2f} times")
+        race({"ours": one_worker, "bare": [*LOOPS, "bare"]}, folder, 1)
+        cost = json.loads((folder / f"one-{number}/report.json").read_text())["runtime"]["mean_s"]
+        pairs.append((cost, json.loads((folder / "bare.json").read_text())))
+    cost, bare = sorted(pairs, key=lambda pair: pair[0] / pair[1]["limits"][0]["seconds"])[rounds // 2]
+    print(f"A case after a prefix of {bare['prefix']} tokens, on one thread: evalgate {1000 * cost:.1f} ms")
+    for limit in bare["limits"]:
+        work = f"{limit['what']} ({limit['tokens']:.0f} tokens)"
+        print(f"  bare processing of {work} {1000 * limit['seconds']:.1f} ms: {cost / limit['seconds']:.2f} times")
+    if mode == "labels":
+        records = (folder / "one-0/answers/1.detector.jsonl").read_text().splitlines()
+        empty = sum(not json.loads(record)["answer"]["findings"] for record in records)
+        print(f"  {empty} of {len(records)} replies are empty")
 
+
+def cached_rerun(folder: Path) -> None:
     cached = {"ours": [*EVALGATE, "run", "--cache"]}
     race(cached, folder, 1)
     rerun = race(cached, folder, 1)["ours"]
     print(f"A cached rerun: {rerun.seconds:.2f} s, {rerun.megabytes:.0f} MB")
 
 
-if __name__ == "__main__":
+def main(mode: str = "choices", cases: str = "200", rounds: str = "3") -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        main(Path(scratch))
+        folder = Path(scratch)
+        write_project(folder, mode, int(cases))
+        against_the_chat_loop(folder, int(rounds))
+        against_prompt_processing(folder, mode, int(rounds))
+        cached_rerun(folder)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

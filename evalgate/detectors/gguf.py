@@ -1,13 +1,14 @@
 """`gguf`: a local model. The shared prefix is evaluated once, and each case starts from exactly that state."""
 
-import json
 import math
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
 
 from evalgate.detectors.base import CannotStart, CaseError, Detector, Reply, Surroundings
+from evalgate.detectors.findings_grammar import OPENING, FindingsGrammar
 from evalgate.detectors.kinds.gguf_kind import GgufSettings
 from evalgate.detectors.llama import Context, Grammar, Logits, load_model
 from evalgate.detectors.model_files import locate
@@ -15,7 +16,6 @@ from evalgate.detectors.prompt_tokens import PromptTokens, common_length
 from evalgate.detectors.prompting import choice_reply, generated_reply, is_too_little
 from evalgate.model.answers import Exchange
 
-_MESSAGE_CHARACTERS = 200
 _QUOTED_TOKENS = 6
 # No tokenizer packs more than this into a token, so longer text need not be tokenized to be refused.
 _MOST_CHARACTERS_A_TOKEN = 256
@@ -33,7 +33,9 @@ class _LocalModel:
         self.context = Context(self.model, settings.context, settings.threads or 1)
         if settings.lora:
             self.context.adapt(locate(settings.lora, surroundings.folder), settings.lora)
-        self.grammar = Grammar(self.model, _grammar(settings.labels)) if settings.labels else None
+        self.shape = FindingsGrammar(settings.labels)
+        self.grammar = Grammar(self.model, self.shape.rules()) if settings.labels else None
+        self.opening = _space_before_reply(settings) + OPENING
         self.prefix = self.prompt.shared_prefix()
         if len(self.prefix) >= self.context.size:
             sizes = f"{len(self.prefix):,} tokens, and the context holds {self.context.size:,}"
@@ -107,22 +109,40 @@ class _LocalModel:
         return b"".join(map(self.model.piece, said)).decode(errors="replace")
 
     def generate(self, fillings: list[str], grammar: Grammar) -> Reply:
-        (tokens,) = self.prompt.tokens(fillings)
-        self.check_fit(len(tokens) + 1)
-        room = min(self.settings.max_tokens, self.context.size - len(tokens))
+        """Text that the grammar forces needs no scores, so it is evaluated in one batch with the token before it."""
+        asked, opened = self.prompt.tokens(fillings, ("", self.opening))
+        self.check_fit(len(asked) + 1)
+        room = min(self.settings.max_tokens, self.context.size - len(asked))
         grammar.reset()
-        logits, reply, count = self.evaluate(tokens), b"", 0
-        while True:
-            token = grammar.take_likeliest(logits)
-            reply, count = reply + self.model.piece(token), count + 1
-            if (is_whole := _is_whole_json(reply)) or count == room:
-                break
-            (logits,) = self.extend([token], 1)
-        exchange = Exchange(reply.decode(errors="replace"), self.prompt.shown(fillings), len(tokens), count)
-        if not is_whole:
+        reply, count, is_whole = b"", len(opened) - len(asked), False
+        pending: list[int] = []
+        while count < room and not is_whole:
+            logits = self.extend(pending, 1)[0] if pending else self.evaluate(opened)
+            pending = [grammar.take_likeliest(logits)]
+            reply += self.model.piece(pending[0])
+            forced, is_whole = self.shape.forced(reply)
+            tokens = self.model.tokens_after(reply, forced)
+            if is_whole:
+                reply, count = reply + forced, count + 1 + len(tokens)
+            else:
+                # The last one is left to the model, which may have a token that goes on past the forced text.
+                pending += takewhile(grammar.take, tokens[:-1])
+                reply, count = reply + b"".join(map(self.model.piece, pending[1:])), count + len(pending)
+        text = self.opening + reply.decode(errors="replace")
+        exchange = Exchange(text, self.prompt.shown(fillings), len(asked), count)
+        if not is_whole or count > room:
             limit = "max_tokens" if room == self.settings.max_tokens else "the context"
-            raise CaseError(f"the reply was cut off by {limit} after {count} tokens. Raise it", exchange)
+            raise CaseError(f"the reply was cut off by {limit} after {room} tokens. Raise it", exchange)
         return generated_reply(self.settings, exchange)
+
+
+def _space_before_reply(settings: GgufSettings) -> str:
+    """A plain prompt runs on into its reply: as the examples do, or else as prose does."""
+    if settings.template != "plain":
+        return ""
+    if settings.examples:
+        return " " if str(settings.examples[-1].answer).startswith(" {") else ""
+    return "" if settings.prompt[-1].isspace() else " "
 
 
 def _log_softmax(logits: Logits) -> Logits:
@@ -138,24 +158,3 @@ def _own_masses(tails: list[tuple[int, ...]], log_weights: list[float]) -> list[
         longer = sum(weight for other, weight in own.items() if tails[other][: len(tails[at])] == tails[at])
         own[at] = max(0.0, math.exp(log_weights[at]) - longer)
     return [own[at] for at in range(len(tails))]
-
-
-def _is_whole_json(reply: bytes) -> bool:
-    try:
-        return reply.endswith(b"}") and bool(json.loads(reply.decode(errors="replace")))
-    except ValueError:
-        return False
-
-
-def _grammar(labels: Sequence[str]) -> str:
-    """Messages and repeats are bounded, so that a model that rambles still ends its reply."""
-
-    def literal(label: str) -> str:
-        return '"' + "".join(f"\\U{ord(character):08x}" for character in json.dumps(label, ensure_ascii=False)) + '"'
-
-    return rf"""
-root ::= " "? "{{\"findings\":" " "? "[" (finding ("," " "? finding){{0,{min(2 * len(labels) - 2, 99)}}})? "]}}"
-finding ::= "{{\"label\":" " "? label "," " "? "\"message\":" " "? "\"" character{{0,{_MESSAGE_CHARACTERS}}} "\"}}"
-label ::= {" | ".join(map(literal, labels))}
-character ::= [^"\\\x00-\x1F\x7F] | "\\" ["\\nt]
-"""

@@ -8,7 +8,7 @@ from typing import Any
 
 import llama_cpp as lib
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from evalgate.detectors.base import CannotStart, CaseError
 from evalgate.detectors.model_files import BATCH_TOKENS, DEFAULT_CONTEXT
@@ -17,6 +17,7 @@ Logits = NDArray[np.float32]
 
 _TOKEN_DATA = np.dtype([("id", np.int32), ("logit", np.float32), ("p", np.float32)])
 _ERROR_LEVEL = 4
+_JOINING_BYTES = 32
 # A hybrid model's attention layers can forget tokens, so only its other layers' state is copied.
 _RECURRENT_PART = lib.LLAMA_STATE_SEQ_FLAGS_PARTIAL_ONLY
 _errors: list[str] = []
@@ -74,6 +75,16 @@ class Model:
         if count < 0:
             raise CaseError("the text cannot be tokenized")
         return list(tokens[:count])
+
+    def tokens_after(self, before: bytes, text: bytes) -> list[int]:
+        """The text's tokens where it goes on from `before`. Empty, if one token would span the two."""
+        tokens = self.tokenize((before[-_JOINING_BYTES:] + text).decode(errors="replace")) if text else []
+        spelt = b""
+        for at in reversed(range(len(tokens))):
+            spelt = self.piece(tokens[at]) + spelt
+            if spelt == text:
+                return tokens[at:]
+        return []
 
     def piece(self, token: int) -> bytes:
         buffer = ctypes.create_string_buffer(1024)
@@ -169,13 +180,24 @@ class Grammar:
 
     def take_likeliest(self, logits: Logits) -> int:
         """The likeliest token that the grammar allows. Checking one is far cheaper than checking all."""
-        for tokens in (np.array([logits.argmax()]), np.flatnonzero(logits > logits.max() - 12), np.arange(len(logits))):
-            data = np.zeros(len(tokens), _TOKEN_DATA)
-            data["id"], data["logit"] = tokens, logits[tokens]
-            offered = lib.llama_token_data_array(data.ctypes.data_as(lib.llama_token_data_p), len(data), -1, False)
-            lib.llama_sampler_apply(self.handle, ctypes.byref(offered))
-            if np.isfinite(data["logit"].max()):
-                token = int(data["id"][data["logit"].argmax()])
-                lib.llama_sampler_accept(self.handle, token)
+        if self.take(best := int(logits.argmax())):
+            return best
+        for tokens in (np.flatnonzero(logits > logits[best] - 12), np.arange(len(logits))):
+            if (token := self._take_best_of(tokens, logits[tokens])) is not None:
                 return token
         raise CaseError("the model has no token that fits the grammar")
+
+    def take(self, token: int) -> bool:
+        """False if the grammar does not allow it."""
+        return self._take_best_of(token, 0) is not None
+
+    def _take_best_of(self, tokens: ArrayLike, logits: ArrayLike) -> int | None:
+        data = np.zeros(np.size(tokens), _TOKEN_DATA)
+        data["id"], data["logit"] = tokens, logits
+        offered = lib.llama_token_data_array(data.ctypes.data_as(lib.llama_token_data_p), len(data), -1, False)
+        lib.llama_sampler_apply(self.handle, ctypes.byref(offered))
+        if not np.isfinite(data["logit"].max()):
+            return None
+        token = int(data["id"][data["logit"].argmax()])
+        lib.llama_sampler_accept(self.handle, token)
+        return token

@@ -70,7 +70,10 @@ def library_build() -> dict[str, str]:
     build = sha256(" ".join(map(file_sha256, libraries)).encode())
     return {
         BUILD: f"llama-cpp-python {version('llama-cpp-python')}, libraries {build[:16]}",
-        "llama.cpp settings": f"batches of {BATCH_TOKENS}, no flash attention, context {DEFAULT_CONTEXT} unless set",
+        "llama.cpp settings": (
+            f"batches of {BATCH_TOKENS} that take in forced text, no flash attention, "
+            f"context {DEFAULT_CONTEXT} unless set"
+        ),
         CPU: _cpu(),
     }
 

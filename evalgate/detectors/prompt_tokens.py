@@ -28,7 +28,13 @@ class PromptTokens:
         self.text = as_plain_prompt(messages) if settings.template == "plain" else _render_chat(model, messages)
         if not _SLOT.search(self.text):
             raise CannotStart("the model's chat template leaves out the user's message. Use 'template: plain'.")
-        self.pieces = self._split_at_control_tokens()
+        *earlier, last = self._split_at_control_tokens()
+        self.earlier, self.last = list(map(self._tokenized_unless_slotted, earlier)), str(last)
+
+    def _tokenized_unless_slotted(self, piece: int | str) -> list[int] | str:
+        if isinstance(piece, int):
+            return [piece]
+        return piece if _SLOT.search(piece) else self.model.tokenize(piece)
 
     def _split_at_control_tokens(self) -> list[int | str]:
         used = filter(self.model.is_control, set(self.model.tokenize(self.text, control=True)))
@@ -54,9 +60,9 @@ class PromptTokens:
     def tokens(self, fillings: list[str], endings: Sequence[str] = ("",)) -> list[list[int]]:
         """The prompt followed by each ending. Text between control tokens is tokenized whole, as in training."""
         start: list[int] = []
-        for piece in self.pieces[:-1]:
-            start += [piece] if isinstance(piece, int) else self.model.tokenize(_fill(piece, fillings))
-        last = _fill(str(self.pieces[-1]), fillings)
+        for piece in self.earlier:
+            start += self.model.tokenize(_fill(piece, fillings)) if isinstance(piece, str) else piece
+        last = _fill(self.last, fillings)
         return [start + self.model.tokenize(last + ending) for ending in endings]
 
     def shared_prefix(self) -> list[int]:

@@ -9,6 +9,7 @@ import sys
 import numpy as np
 import pytest
 from harness import errors_of, gate, refusal, tp_fp_fn
+from local_models import saved
 from small_model import save
 
 import evalgate
@@ -33,11 +34,6 @@ def places(texts=PLACES, **tags):
     return [
         {"id": text, "input": text, "expected": "paris" if "France" in text else "rome", "tags": tags} for text in texts
     ]
-
-
-def saved(box, folder="out"):
-    records = map(json.loads, (box / folder / "answers/1.detector.jsonl").read_text().splitlines())
-    return sorted(records, key=lambda record: record["case"])
 
 
 def scores(record):
@@ -119,10 +115,8 @@ def test_explain_shows_the_mass_and_redact_hides_only_the_words(box, model, reda
 
 def test_a_reasoning_block_is_closed_before_the_choices_are_scored(box, model):
     opening = b"{% if add_generation_prompt %}{{ '<|im_start|>assistant\n' }}"
-    box.put(
-        "thinks.gguf",
-        model.read_bytes().replace(opening, b"{% if true %}<|im_start|>assistant\n<think>".rjust(len(opening))),
-    )
+    thinking = b"{% if" + b"true %}<|im_start|>assistant\n<think>".rjust(len(opening) - 5)
+    box.put("thinks.gguf", model.read_bytes().replace(opening, thinking))
     detector = {"gguf": "thinks.gguf", "context": 256, "choices": {"Yes": True, "No": False}, "min_mass": 0}
     box.project(places(["x"]), detector=detector).report(output="out")
     assert saved(box)[0]["trace"][0]["prompt"].endswith("assistant\n<think></think>")
@@ -138,15 +132,6 @@ def test_a_cases_text_is_never_a_control_token(box, model):
     assert marked["prompt_tokens"] > plain["prompt_tokens"] + 3
     # The template's own five markers are one token each; as text they alone would take 35.
     assert plain["prompt_tokens"] < 40
-
-
-def test_labels_are_generated_under_a_grammar(box, model):
-    labels = ['say "é"\\', "leak"]
-    examples = [{"input": "key = 'abc'", "answer": [{"label": labels[0], "message": "A key."}]}] * 2
-    detector = {"gguf": str(model), "context": 512, "labels": labels, "examples": examples}
-    cases = [{"id": "c", "input": "key = 'abc'", "expected": labels[:1]}]
-    assert tp_fp_fn(box.project(cases, detector=detector).report()) == (1, 0, 0)
-    assert "cut off by max_tokens" in errors_of(box.project(detector=detector | {"max_tokens": 3}).report())["c"]
 
 
 def test_an_input_past_the_context_costs_only_its_case(box, model):

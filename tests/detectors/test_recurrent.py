@@ -1,16 +1,9 @@
 """Models that cannot forget the end of a sequence: a tiny Mamba and a tiny LFM2, with random weights."""
 
-import contextlib
-from pathlib import Path
-
-import msgspec
 import numpy as np
 import pytest
+from local_models import local_model
 from small_model import save
-
-from evalgate.detectors.base import Surroundings
-from evalgate.detectors.kinds.gguf_kind import GgufSettings
-from evalgate.model.findings import read_findings
 
 WIDTH = 32
 TOKENS = ["<unk>", "<s>", "</s>", *(f"<0x{byte:02X}>" for byte in range(256)), "▁", "ab"]
@@ -72,10 +65,7 @@ def recurrent(request, tmp_path):
 
 
 def detector_of(path, keys):
-    from evalgate.detectors.gguf import build
-
-    settings = msgspec.convert({"kind": "gguf", "target": str(path)} | DETECTOR | keys, GgufSettings)
-    return build(settings, Surroundings("detector", Path(), Path(), contextlib.nullcontext, print, read_findings))
+    return local_model(path, **DETECTOR | keys)
 
 
 @pytest.mark.parametrize("keys", [CHOICES, {"labels": ["leak"]}], ids=["choices", "labels"])
@@ -103,3 +93,10 @@ def test_scores_are_the_same_in_any_order_on_any_workers_and_threads(box, recurr
     first = box.project(cases, detector=detector | {"threads": 1}).report()
     second = box.project(cases[::-1], detector=detector | {"threads": 2}).report(workers=2)
     assert first.verdict == "pass" and first.digest == second.digest
+
+
+def test_a_model_that_babbles_in_bytes_still_gives_whole_replies(recurrent):
+    labels = ["leak", "leaky", 'é"]}']
+    detector = detector_of(recurrent, {"labels": labels, "max_tokens": 3500, "context": 4096})
+    found = [each for character in "abcdefgh" for each in detector(f" case {character}", None, None).answer]
+    assert found and {each.label for each in found} <= set(labels)
