@@ -138,10 +138,13 @@ class Context:
                 self.marks[self.length] = state
 
     def rewind(self, length: int) -> bool:
-        """False where the model cannot go back to that point. Then `clear` it."""
+        """False where the model cannot go back to that point."""
+        if length > self.length:
+            return False
         if length < self.length:
             state = self.marks.get(length)
             if state and not lib.llama_state_seq_set_data_ext(self.handle, state, len(state), 0, _RECURRENT_PART):
+                self.clear()
                 return False
             if not lib.llama_memory_seq_rm(self.memory, 0, length, -1):
                 return False
