@@ -34,7 +34,7 @@ def fingerprint(
     for value, members in stage.variants.items():
         for number, settings in enumerate(members, 1):
             name = role + (f"[{value}]" if stage.by else "") + (f"[{number}]" if len(members) > 1 else "")
-            for key, setting in msgspec.to_builtins(settings).items():
+            for key, setting in msgspec.to_builtins(settings.deciding_answers()).items():
                 parts[f"{name}.{key}"] = setting if isinstance(setting, str) else msgspec.json.encode(setting).decode()
     return parts | surroundings_of(stage.members, Project(str(folder), own), search_path)
 

@@ -14,7 +14,8 @@ from evalgate.support.errors import suggest
 
 
 def build(settings: PythonSettings, surroundings: Surroundings) -> Detector:
-    return as_detector(_find(settings.target, surroundings.folder), settings.options)
+    function = _find(settings.target, surroundings.folder)
+    return as_detector(function, settings.options, gets_lists=settings.batch is not None)
 
 
 def as_detector(function: Callable[..., object], options: Mapping[str, Any], *, gets_lists: bool = False) -> Detector:
@@ -36,9 +37,8 @@ def _explaining_lists(method: Callable[..., object]) -> Callable[..., object]:
         try:
             return method(*arguments, **options)
         except Exception as error:
-            wrapper = f"def detect(x): return model.{getattr(method, '__name__', 'predict')}([x])[0]"
             raise CaseError(
-                f"a scikit-learn method takes a list of inputs, so name a wrapper like `{wrapper}`. "
+                "a scikit-learn method takes a list of inputs, so set 'batch', such as to 1000. "
                 f"It raised {type(error).__name__}: {str(error)[:2000]}"
             ) from None
 

@@ -56,7 +56,7 @@ class CorpusWork(NamedTuple):
 
 
 class ByCase(NamedTuple):
-    """Asked in worker processes, one case at a time."""
+    """Asked in worker processes, one case or one batch at a time."""
 
     build: Callable[[Any, Surroundings], Detector]
 
@@ -68,7 +68,7 @@ class ByCorpus(NamedTuple):
 
 
 def _worker_a_core(job: Job, asked: int | None, cases: int, machine: Machine) -> tuple[Job, int]:
-    return job, asked or machine.cores
+    return job, asked or max(1, machine.cores // (job.threads or 1))
 
 
 class Kind(msgspec.Struct, frozen=True, kw_only=True):
@@ -98,7 +98,7 @@ class Kind(msgspec.Struct, frozen=True, kw_only=True):
 
     target_is_file: bool = False
     can_repeat: bool = True
-    """Whether it runs, and so takes `cwd` and `env`."""
+    """Whether it runs, and so takes `cwd`, `env`, `workers` and `threads`."""
     stages_files: bool = False
     """Whether it sees the cases only as files, whose kind it may tell by their suffix."""
     is_model: bool = False
@@ -116,7 +116,7 @@ class Kind(msgspec.Struct, frozen=True, kw_only=True):
     def keys(self) -> dict[str, Schema]:
         unused = keys_of(DetectorSettings).keys() - {"threshold", "fields", "offsets", "sources", *self.shared_keys}
         if self.can_repeat:
-            unused -= {"cwd", "env"}
+            unused -= {"cwd", "env", "workers", "threads"}
         return {key: schema for key, schema in keys_of(self.settings).items() if key not in unused}
 
     def reads_sarif(self, settings: DetectorSettings) -> bool:

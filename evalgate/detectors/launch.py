@@ -7,6 +7,7 @@ from pathlib import Path
 
 from evalgate.detectors.base import CannotStart
 from evalgate.detectors.programs import find_program, require_program
+from evalgate.detectors.threads import thread_variables
 from evalgate.model.detector_settings import STAGED, DetectorSettings
 from evalgate.support.errors import EvalgateError
 
@@ -52,7 +53,7 @@ class Launch:
     def __init__(self, settings: DetectorSettings, folder: Path, environment: Mapping[str, str]) -> None:
         self.folder, self.home = folder, home_of(settings, folder)
         self.is_in_staged = settings.cwd == STAGED
-        self.variables = variables(settings, environment)
+        self.variables = thread_variables(settings.threads, settings.env) | variables(settings, environment)
         self.argv = list(settings.argv)
         if not settings.cwd and "PATH" not in settings.env:
             require_program(self.argv[0], folder, environment.get("PATH"))

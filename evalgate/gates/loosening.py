@@ -27,6 +27,8 @@ def loosened_gates(earlier: Spec, now: Spec, *, classes_changed: bool) -> list[s
 def _rules(earlier: Spec, now: Spec) -> Iterator[str]:
     if earlier.task != now.task:
         yield "task"
+    if (now.case_timeout or math.inf) > (earlier.case_timeout or math.inf):
+        yield "case_timeout"
     before, after = comparable(earlier.scoring), comparable(now.scoring)
     yield from (f"scoring.{key}" for key in before if before[key] != after[key])
 

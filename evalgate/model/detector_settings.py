@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from functools import cache
 from itertools import pairwise
-from typing import Annotated, Any, Literal, get_args, get_type_hints
+from typing import Annotated, Any, Literal, Self, get_args, get_type_hints
 
 import msgspec
 
@@ -22,6 +22,7 @@ DEFAULT_LABEL = "default"
 HUB_PREFIX = "hf://"
 NAME: Schema = {"type": "string", "minLength": 1}
 _SECONDS: Schema = {"type": "number", "exclusiveMinimum": 0, "maximum": 10_000_000}
+_HOW_MANY: Schema = {"type": "integer", "minimum": 1, "maximum": 1024}
 
 
 def key(description: str, **schema: Any) -> msgspec.Meta:
@@ -46,7 +47,7 @@ class DetectorSettings(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=
     target: str = ""
     """The function, file or URL, for the kinds that are not a command."""
     argv: tuple[str, ...] = ()
-    timeout: Annotated[float, key("Seconds a case; for a scanner, the whole scan.", **_SECONDS)] = 300
+    timeout: Annotated[float, key("Seconds a call; for a scanner, the whole scan.", **_SECONDS)] = 300
     load_timeout: Annotated[float, key("Seconds that loading may take.", **_SECONDS)] = 600
     threshold: Annotated[
         ScoreFloor | None,
@@ -86,6 +87,15 @@ class DetectorSettings(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=
             additionalProperties={"type": ["string", "number", "boolean"]},
         ),
     ] = {}
+    batch: Annotated[
+        int | None, key("The function gets lists of up to this many inputs.", **_HOW_MANY | {"maximum": 1_000_000})
+    ] = None
+    workers: Annotated[int | None, key("The most processes that answer at once.", **_HOW_MANY)] = None
+    threads: Annotated[int | None, key("Threads of each worker.", **_HOW_MANY)] = None
+
+    def deciding_answers(self) -> Self:
+        """As the fingerprint and the cache key have them."""
+        return msgspec.structs.replace(self, workers=None)
 
     def reads(self, reading: Reading, role: Role) -> Callable[[object], list[Finding]]:
         reader = AnswerReader(reading, self.fields, has_threshold=self.threshold is not None)
@@ -128,3 +138,23 @@ class Job(msgspec.Struct, frozen=True):
     names: tuple[str, ...] = ()
     """For constraints: the name of each member."""
     reading: Reading = Reading()
+    case_timeout: float | None = None
+    """Seconds for one case, over this stage and those before it."""
+
+    @property
+    def batch(self) -> int:
+        """How many cases are asked together."""
+        return max(settings.batch or 1 for settings in self.members)
+
+    @property
+    def workers(self) -> int | None:
+        return min((settings.workers for settings in self.members if settings.workers), default=None)
+
+    @property
+    def threads(self) -> int | None:
+        return max((settings.threads for settings in self.members if settings.threads), default=None)
+
+    @property
+    def is_repeat(self) -> bool:
+        """Whether it is of a determinism gate's later runs."""
+        return self.hash_seed != 1

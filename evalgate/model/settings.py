@@ -169,6 +169,7 @@ class Spec(msgspec.Struct, frozen=True, kw_only=True):
     notes: dict[str, str] = {}
     open_items: tuple[str, ...] = ()
     redact: bool = False
+    case_timeout: float | None = None
 
     @property
     def metric_gates(self) -> list[MetricGate]:

@@ -1,10 +1,9 @@
 """Calls the user's code for one case, and turns whatever happens into a record."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
-from itertools import islice
 from pathlib import Path
 from time import perf_counter
 from typing import Any
@@ -22,12 +21,15 @@ from evalgate.model.findings import Finding, UnreadableAnswer, is_yes_or_no
 from evalgate.model.reading import KEEP
 from evalgate.model.text_changes import changed_input
 from evalgate.running.handing_over import Copies
-from evalgate.running.wire import CALLS, IS_LOADING
+from evalgate.running.lists import drained, taking_lists
+from evalgate.running.wire import CALLS, IS_LOADING, MICROSECONDS_LEFT
 from evalgate.support import limits
 from evalgate.support.errors import brief
 
 _decode = msgspec.json.Decoder().decode
 FLAGGED, CLEAN = packed(Answer([Finding()])), packed(Answer([]))
+_NO_REPLIES: Mapping[int, object] = {}
+_MOST_NAMES, _NAME_BYTES = 20_000, 500
 
 
 class Answerer:
@@ -50,13 +52,15 @@ class Answerer:
         self.copies = Copies(job, scratch)
         self.closers: list[Callable[[], None]] = []
         around = partial(Surroundings, job.role, Path(job.folder), scratch, self.loading, self.closers.append)
-        self.detectors = [
-            build(settings, around(replace(settings, threshold=None).reads(job.reading, job.role)))
-            for settings in job.members
-        ]
+        self.detectors: list[Detector] = []
+        for settings in job.members:
+            detector = build(settings, around(replace(settings, threshold=None).reads(job.reading, job.role)))
+            self.detectors.append(taking_lists(detector) if settings.batch else detector)
         self.takes_booleans_as_they_are = len(job.members) == 1 and not job.reading.one_class
         self.trace: list[Exchange] | None = None
-        self.loading_seconds = self.seconds = 0.0
+        self.loading_seconds = self.seconds = self.earlier_seconds = 0.0
+        self.read_before: dict[object, msgspec.Raw] = {}
+        """Replies that are just a class or a label, which mean the same for every case."""
 
     @contextmanager
     def loading(self) -> Iterator[None]:
@@ -78,18 +82,24 @@ class Answerer:
 
     def timed(self, member: int, value: Any, finding: dict[str, Any] | None, file_name: str | None) -> object:
         self.slot[CALLS] += 1
+        if budget := self.job.case_timeout:
+            self.slot[MICROSECONDS_LEFT] = max(1, int((budget - self.earlier_seconds - self.seconds) * 1e6))
         self.loading_seconds, started = 0.0, perf_counter()
         try:
             reply = self.detectors[member](value, finding, file_name)
             if isinstance(reply, Iterator):
-                reply = _drained(reply)
+                reply = drained(reply)
         finally:
             elapsed = perf_counter() - started - self.loading_seconds
             self.seconds += elapsed
+            if budget:
+                self.slot[MICROSECONDS_LEFT] = 0
         if type(reply) is Reply:
             self.note(reply.exchange)
         if elapsed > self.job.members[member].timeout:
             raise CaseError(timed_out(self.job.members[member].timeout))
+        if budget and self.earlier_seconds + self.seconds > budget:
+            raise CaseError(out_of_time(budget))
         return reply
 
     def note(self, exchange: Exchange | None) -> None:
@@ -97,24 +107,28 @@ class Answerer:
             self.trace = [*(self.trace or ()), replace(exchange, stage=self.job.role)]
 
     def detect(self, case: int, source: Any, _: bytes, file_name: str | None) -> Record:
-        self.trace, self.seconds = None, 0.0
-        try:
-            first = self.call(0, source, None, file_name)
-            if self.takes_booleans_as_they_are and type(first) is bool:
-                return Record(case, FLAGGED if first else CLEAN, round(self.seconds, 7))
-            answers = [self.interpreters[0].answer(first, source)]
-            for member in range(1, len(self.detectors)):
-                answers.append(self.interpreters[member].answer(self.call(member, source, None, file_name), source))
-            return Record(case, self.bounded(joined(answers)), round(self.seconds, 7), trace=self.trace)
-        except BaseException as error:
-            return self.failed(case, error, None)
+        return self.completed(case, source, file_name, _NO_REPLIES, 0.0)
 
-    def record(self, case: int, source: Any, reply: object, seconds: float) -> Record:
-        """For a reply that came with those of other cases."""
+    def completed(
+        self, case: int, source: Any, file_name: str | None, replies: Mapping[int, object], seconds: float
+    ) -> Record:
+        """Asks the members whose replies did not come with a batch."""
         self.trace, self.seconds = None, seconds
         try:
-            reply = _drained(reply) if isinstance(reply, Iterator) else reply
-            return Record(case, self.bounded(self.interpreters[0].answer(reply, source)), round(seconds, 7))
+            first = replies[0] if 0 in replies else self.call(0, source, None, file_name)
+            if self.takes_booleans_as_they_are and type(first) is bool:
+                return Record(case, FLAGGED if first else CLEAN, round(self.seconds, 7))
+            is_name = type(first) in (str, int) and len(self.detectors) == 1
+            if is_name and (known := self.read_before.get(first)):
+                return Record(case, known, round(self.seconds, 7))
+            answers = [self.interpreters[0].answer(first, source)]
+            for member in range(1, len(self.detectors)):
+                reply = replies[member] if member in replies else self.call(member, source, None, file_name)
+                answers.append(self.interpreters[member].answer(reply, source))
+            answer = self.bounded(joined(answers))
+            if is_name and len(answer) < _NAME_BYTES and len(self.read_before) < _MOST_NAMES:
+                self.read_before[first] = answer
+            return Record(case, answer, round(self.seconds, 7), trace=self.trace)
         except BaseException as error:
             return self.failed(case, error, None)
 
@@ -137,7 +151,7 @@ class Answerer:
         answer = ANSWERS.decode(before.answer)
         if answer.error is not None:
             return before
-        self.trace, self.seconds = None, 0.0
+        self.trace, self.seconds, self.earlier_seconds = None, 0.0, before.seconds or 0.0
         try:
             step = self.validate if self.job.role == "validator" else self.constrain
             after = Record(
@@ -215,6 +229,10 @@ def timed_out(seconds: float) -> str:
     return f"timed out after {seconds:g} s"
 
 
+def out_of_time(case_timeout: float) -> str:
+    return f"the case {timed_out(case_timeout)}, its 'case_timeout'"
+
+
 def describe_exception(error: BaseException, folder: str) -> tuple[str, str]:
     """The exception in one line, and the frames of the user's code that it passed."""
     import traceback
@@ -231,13 +249,6 @@ def describe_exception(error: BaseException, folder: str) -> tuple[str, str]:
     # Paths from the spec's folder, so that a saved run does not say where its checkout was.
     passed = "".join(traceback.format_list(frames)).replace(f'File "{folder}{os.sep}', 'File "')
     return line, passed.encode(errors="backslashreplace").decode().rstrip()
-
-
-def _drained(reply: Iterator[object]) -> list[object]:
-    items = list(islice(reply, limits.YIELDED_FINDINGS + 1))
-    if len(items) > limits.YIELDED_FINDINGS:
-        raise CaseError(f"it yielded more than the limit of {limits.YIELDED_FINDINGS:,} findings")
-    return items
 
 
 def _yes_or_no(reply: Any) -> bool:

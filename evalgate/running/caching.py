@@ -1,6 +1,7 @@
 """Serves one job's cases from the cache, and keeps its new answers there."""
 
 import hashlib
+import math
 import re
 import time
 from collections.abc import Callable, Iterator
@@ -41,7 +42,12 @@ class JobCache:
         """What changed under the detector. From then on nothing is kept."""
         machine = {name: part for name, part in stage_fingerprint.items() if not name.startswith(job.role)}
         packages = installed_packages()
-        whole = [__version__, _RULES, job.role, job.members, job.names, job.reading, machine, packages, redact]
+        members = [settings.deciding_answers() for settings in job.members]
+        whole = [__version__, _RULES, job.role, members, job.names, job.reading, machine, packages, redact]
+        if job.case_timeout and job.batch > 1:
+            # A case's share of a batch's time does not show whether it would keep to another limit.
+            whole.append(job.case_timeout)
+        self.most_seconds = job.case_timeout or math.inf
         self.job_hash = hashlib.sha256(msgspec.json.encode(whole))
 
     def keys(self, cases: Indices) -> Iterator[tuple[int, bytes]]:
@@ -64,8 +70,9 @@ class JobCache:
                 Record(index, record.answer, self._seconds(index, record, 1), True, without_token_counts(record.trace))
                 for index, record in found.items()
             ]
-            if records:
-                yield Answered(np.array(list(found), np.int64), ENCODER.encode_lines(records))
+            # One that took too long for today's limit is asked again.
+            if records := [record for record in records if (record.seconds or 0) <= self.most_seconds]:
+                yield Answered(np.array([record.case for record in records], np.int64), ENCODER.encode_lines(records))
 
     def _seconds(self, index: int, record: Record, sign: int) -> float | None:
         """Only this stage's time is kept: that of the stages before is taken off, and today's is added."""

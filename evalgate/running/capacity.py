@@ -1,4 +1,4 @@
-"""How many workers this machine can carry."""
+"""How many workers this machine can carry, and how they share its cores."""
 
 import math
 import os
@@ -31,4 +31,9 @@ def usable_memory() -> int:
 
 def size_pool(job: Job, asked: int | None, cases: int) -> tuple[Job, int]:
     """The job as its workers get it, and their number."""
-    return kind_of(job).size_pool(job, asked, cases, Machine(usable_cores(), usable_memory))
+    job, workers = kind_of(job).size_pool(job, asked or job.workers, cases, Machine(usable_cores(), usable_memory))
+    return job, min(workers, math.ceil(cases / job.batch))
+
+
+def share_of_cores(workers: int) -> int:
+    return max(1, usable_cores() // workers)

@@ -37,7 +37,7 @@ class Cluster:
         self, job: Job, fingerprint: dict[str, str], own_files: frozenset[str], watch: Watcher
     ) -> Iterator["_RemoteJob"]:
         order = remote.Order(os.urandom(8).hex(), __version__, msgspec.json.encode(job), fingerprint, own_files)
-        running = _RemoteJob(self.client, order, Project(job.folder, own_files), watch)
+        running = _RemoteJob(self.client, job, order, Project(job.folder, own_files), watch)
         last_words = {}
         try:
             yield running
@@ -50,21 +50,22 @@ class Cluster:
 
 
 class _RemoteJob:
-    def __init__(self, client: Any, order: remote.Order, project: Project, watch: Watcher) -> None:
-        self.client, self.order, self.project, self.watch = client, order, project, watch
+    def __init__(self, client: Any, job: Job, order: remote.Order, project: Project, watch: Watcher) -> None:
+        self.client, self.job, self.order, self.project, self.watch = client, job, order, project, watch
         self.heard: dict[str, int] = {}
         self.checked: dict[str, str] = {}
         self.in_flight: dict[Any, Indices] = {}
 
     def answer(self, feed: Feed, todo: Indices) -> Iterator[Answered]:
         finished: queue.SimpleQueue[Any] = queue.SimpleQueue()
-        backlog, chunk_size, order = Backlog(todo), 1, msgspec.msgpack.encode(self.order)
+        backlog, chunk_size, order = Backlog(todo, self.job.batch), 1, msgspec.msgpack.encode(self.order)
         while backlog.size or self.in_flight:
-            slots = 2 * self.count_workers()
+            addresses, most = self.find_workers(), self.job.workers
+            slots = most if most and most < len(addresses) else 2 * len(addresses)
             while backlog.size and len(self.in_flight) < slots:
                 cases = backlog.take(chunk_size, feed, slots)
                 chunk = msgspec.msgpack.encode(feed.chunk(cases))
-                future = self.client.submit(remote.answer_chunk, order, chunk, pure=False)
+                future = self.client.submit(remote.answer_chunk, order, chunk, addresses, pure=False)
                 future.add_done_callback(finished.put)
                 self.in_flight[future] = cases
             with suppress(queue.Empty):
@@ -77,16 +78,16 @@ class _RemoteJob:
                 chunk_size = min(_LARGEST_CHUNK, 2 * chunk_size) if was_quick else -(-chunk_size // 2)
                 yield Answered(answered, delivery.records)
 
-    def count_workers(self) -> int:
+    def find_workers(self) -> list[str]:
         deadline = time.monotonic() + _NO_WORKER_SECONDS
         try:
-            while not (count := len(self.client.nthreads())):
+            while not (addresses := list(self.client.nthreads())):
                 if time.monotonic() > deadline:
                     raise EvalgateError(f"the cluster has had no worker for {_NO_WORKER_SECONDS} s. Start one.")
                 time.sleep(0.2)
         except (OSError, RuntimeError, AttributeError) as error:
             raise EvalgateError(f"the scheduler was lost: {error}") from None
-        return count
+        return addresses
 
     def collect(self, future: Any) -> remote.Delivery:
         try:
@@ -119,6 +120,7 @@ def _as_here(seen: Seen) -> Seen:
     return Seen(
         {module: file for module, file in seen.modules.items() if Path(file).exists()},
         [msgspec.structs.replace(touch, state="") if touch.act == "read" else touch for touch in seen.touches],
+        seen.failed_batch,
     )
 
 

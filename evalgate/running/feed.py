@@ -63,11 +63,14 @@ class DiskFeed(NamedTuple):
 
 
 class Backlog:
-    """The cases that no worker holds. Cases that are handed back go first, in their own chunks."""
+    """The cases that no worker holds. Cases that are handed back go first, in their own chunks.
 
-    def __init__(self, todo: Indices) -> None:
+    Chunks are whole batches, so a case has the same neighbours however many workers there are.
+    """
+
+    def __init__(self, todo: Indices, batch: int = 1) -> None:
         self.runs: deque[Indices] = deque()
-        self.size = 0
+        self.size, self.batch = 0, batch
         self.hand_back(todo)
 
     def hand_back(self, cases: Indices) -> None:
@@ -75,9 +78,10 @@ class Backlog:
             self.runs.appendleft(cases)
             self.size += len(cases)
 
-    def take(self, most: int, feed: Feed, workers: int) -> Indices:
-        run = self.runs.popleft()
-        count = feed.fitting(run[: min(most, max(1, self.size // workers))])
+    def take(self, most_batches: int, feed: Feed, workers: int) -> Indices:
+        run, batch = self.runs.popleft(), self.batch
+        fitting = feed.fitting(run[: batch * min(most_batches, max(1, self.size // batch // workers))])
+        count = batch * max(1, fitting // batch)
         self.size -= len(run)
         self.hand_back(run[count:])
         return run[:count]

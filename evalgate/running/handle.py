@@ -14,6 +14,7 @@ import msgspec
 import numpy as np
 
 from evalgate.detectors.launch import home_of, variables
+from evalgate.detectors.threads import thread_variables
 from evalgate.model.detector_settings import Job
 from evalgate.running import wire
 from evalgate.support import limits, process
@@ -29,12 +30,16 @@ NOTHING: Indices = np.empty(0, np.int64)
 
 
 class WorkerHandle:
-    def __init__(self, job: Job, supervisor: Supervisor) -> None:
+    def __init__(self, job: Job, supervisor: Supervisor, cores: int) -> None:
+        """`cores` is its share of the machine's."""
         self.supervisor = supervisor
-        folder, own = Path(job.folder), {"PYTHONHASHSEED": str(job.hash_seed)}
-        # A program is given its `cwd` and `env` when it is started. Other kinds run in the worker itself.
+        folder, inherited = Path(job.folder), supervisor.environment()
+        users_own = {name for each in job.members for name in each.env} | set(filter(inherited.get, inherited))
+        own = {"PYTHONHASHSEED": str(job.hash_seed)} | thread_variables(cores, users_own)
+        # A program is given its `cwd`, `env` and `threads` when it is started. Other kinds run in the worker itself.
         if not (first := job.members[0]).argv:
-            folder, own = home_of(first, folder), own | variables(first, supervisor.environment())
+            folder = home_of(first, folder)
+            own |= thread_variables(job.threads, first.env) | variables(first, inherited)
         self.log = tempfile.TemporaryFile("a+b", dir=supervisor.scratch)  # noqa: SIM115
         their_requests, requests = os.pipe()
         self.replies, their_replies = os.pipe()
@@ -60,8 +65,9 @@ class WorkerHandle:
         self.requests = os.fdopen(requests, "wb")
         self.received = bytearray()
         self.is_ready = self.is_busy = self.has_hung_up = False
-        self.unanswered = NOTHING
+        self.given = self.unanswered = NOTHING
         self.chunk_size = 1
+        """In batches."""
         self.sent_at = self.active_at = time.monotonic()
         self.calls_seen = 0
         self.send(wire.JOB, msgspec.json.encode(job))
@@ -73,7 +79,7 @@ class WorkerHandle:
             self.requests.flush()
 
     def give(self, cases: Indices, chunk: wire.Chunk) -> None:
-        self.unanswered, self.is_busy = cases, True
+        self.given, self.unanswered, self.is_busy = cases, cases, True
         self.slot[wire.RUNNING_CASE] = -1
         self.send(wire.CHUNK, msgspec.msgpack.encode(chunk))
         self.sent_at = self.active_at = time.monotonic()

@@ -4,7 +4,7 @@ import math
 import selectors
 import time
 from collections.abc import Iterator
-from typing import Self
+from typing import NamedTuple, Self
 
 import msgspec
 import numpy as np
@@ -13,7 +13,8 @@ from evalgate.detectors.registry import kind_of
 from evalgate.model.answers import ANSWERS, ENCODER, RECORDS, Record, failure, packed
 from evalgate.model.detector_settings import Job
 from evalgate.running import wire
-from evalgate.running.answering import following, timed_out, with_stage_named
+from evalgate.running.answering import following, out_of_time, timed_out, with_stage_named
+from evalgate.running.capacity import share_of_cores
 from evalgate.running.feed import Answered, Backlog, Feed, Watcher
 from evalgate.running.handle import NOTHING, WorkerHandle
 from evalgate.support.errors import EvalgateError, SpoiltAnswers
@@ -28,14 +29,23 @@ _EXIT_SECONDS = 2
 _MOST_IDLE_DEATHS = 3
 
 
+class _Overrun(NamedTuple):
+    seconds: float
+    cause: str
+
+
 class Pool:
-    def __init__(self, job: Job, size: int, supervisor: Supervisor, watch: Watcher) -> None:
+    def __init__(self, job: Job, size: int, supervisor: Supervisor, watch: Watcher, cores: int | None = None) -> None:
+        """`cores` are those of each worker, where the pool does not have the machine to itself."""
         self.job, self.size, self.supervisor, self.watch = job, size, supervisor, watch
+        self.cores = cores or share_of_cores(size)
         self.timeout = max(settings.timeout for settings in job.members)
         self.load_timeout = sum(settings.load_timeout for settings in job.members)
         self.workers: list[WorkerHandle] = []
         self.selector = selectors.DefaultSelector()
         self.backlog = Backlog(NOTHING)
+        self.suspects: set[int] = set()
+        """The unanswered cases of batches that ended their worker."""
         self.idle_deaths = 0
         self.is_abandoned = False
 
@@ -64,23 +74,26 @@ class Pool:
 
     def answer(self, feed: Feed, todo: Indices, seconds: float = math.inf) -> Iterator[Answered]:
         """Once `seconds` have passed since the first cases went out, no more are handed out."""
-        self.backlog, deadline = Backlog(todo), math.inf
+        self.backlog, deadline = Backlog(todo, self.job.batch), math.inf
         while self.backlog.size or any(worker.is_busy for worker in self.workers):
             while len(self.workers) < min(self.size, self.backlog.size + sum(each.is_busy for each in self.workers)):
                 self._add()
             for worker in self.workers:
                 if worker.is_ready and not worker.is_busy and self.backlog.size:
                     cases = self.backlog.take(worker.chunk_size, feed, self.size)
-                    worker.give(cases, feed.chunk(cases))
+                    chunk = feed.chunk(cases)
+                    chunk.one_by_one = chunk.cases[0] in self.suspects
+                    worker.give(cases, chunk)
                     deadline = min(deadline, time.monotonic() + seconds)
             yield from self._step(feed)
             if self.is_abandoned:
                 raise EvalgateError("the run has ended")
-            if time.monotonic() > deadline:
+            # Another pool would not know the suspects.
+            if time.monotonic() > deadline and not self.suspects:
                 self.backlog = Backlog(NOTHING)
 
     def _add(self) -> WorkerHandle:
-        worker = WorkerHandle(self.job, self.supervisor)
+        worker = WorkerHandle(self.job, self.supervisor, self.cores)
         self.workers.append(worker)
         self.selector.register(worker.replies, selectors.EVENT_READ)
         return worker
@@ -94,12 +107,22 @@ class Pool:
         self.selector.select(_TICK_SECONDS)
         for worker in list(self.workers):
             yield from self._receive(worker)
-            is_loading = not worker.is_ready or worker.slot[wire.IS_LOADING]
-            # A stream keeps its own load timeout, which gives the better message.
-            allowed = self.load_timeout + worker.is_ready if is_loading else self.timeout
-            has_hung = (worker.is_busy or is_loading) and worker.silent_seconds() > allowed
-            if has_hung or worker.has_hung_up or worker.process.poll() is not None:
-                yield from self._replace(worker, feed, allowed if has_hung else None)
+            overrun = self._overrun(worker)
+            if overrun or worker.has_hung_up or worker.process.poll() is not None:
+                yield from self._replace(worker, feed, overrun)
+
+    def _overrun(self, worker: WorkerHandle) -> _Overrun | None:
+        is_loading = not worker.is_ready or worker.slot[wire.IS_LOADING]
+        if not worker.is_busy and not is_loading:
+            return None
+        # Read first, so that the silence is never that of an earlier call.
+        left = worker.slot[wire.MICROSECONDS_LEFT] / 1e6
+        silent = worker.silent_seconds()
+        if self.job.case_timeout and not is_loading and 0 < left < min(silent, self.timeout):
+            return _Overrun(left, out_of_time(self.job.case_timeout))
+        # A stream keeps its own load timeout, which gives the better message.
+        allowed = self.load_timeout + worker.is_ready if is_loading else self.timeout
+        return _Overrun(allowed, timed_out(allowed)) if silent > allowed else None
 
     def _receive(self, worker: WorkerHandle) -> Iterator[Answered]:
         for kind, payload in worker.frames():
@@ -109,6 +132,8 @@ class Pool:
                     raise self._cannot_start("it answered a case twice. A child that it forks must exit.", worker)
                 answered, worker.unanswered = worker.unanswered[:count], worker.unanswered[count:]
                 self.idle_deaths = 0
+                if self.suspects:
+                    self.suspects.difference_update(answered.tolist())
                 yield Answered(answered, payload)
             elif kind == wire.CHUNK_ENDED:
                 was_quick = time.monotonic() - worker.sent_at < _QUICK_CHUNK_SECONDS
@@ -124,29 +149,34 @@ class Pool:
             else:
                 raise self._cannot_start(payload.decode(), worker)
 
-    def _replace(self, worker: WorkerHandle, feed: Feed | None, exceeded: float | None) -> Iterator[Answered]:
+    def _replace(self, worker: WorkerHandle, feed: Feed | None, overrun: _Overrun | None) -> Iterator[Answered]:
         worker.kill()
         yield from self._receive(worker)
         ending = f"its process {describe_exit(worker.process.returncode)}"
         if not worker.is_ready:
-            slow = f"it did not load in {exceeded or 0:g} s. Raise 'load_timeout' if it is just slow."
-            raise self._cannot_start(f"{ending} while loading." if exceeded is None else slow, worker)
+            slow = overrun and f"it did not load in {overrun.seconds:g} s. Raise 'load_timeout' if it is just slow."
+            raise self._cannot_start(slow or f"{ending} while loading.", worker)
         held, running, output = worker.unanswered, worker.slot[wire.RUNNING_CASE], worker.output()
-        positions = np.flatnonzero(held == running)
-        if not len(positions):
+        if running not in held:
             self.idle_deaths += 1
             if self.idle_deaths > _MOST_IDLE_DEATHS * self.size:
                 raise self._cannot_start(f"{ending} between cases, again and again.", worker)
         self._remove(worker)
-        if not len(positions) or feed is None:
+        if running not in held or feed is None:
             self.backlog.hand_back(held)
             return
-        at = int(positions[0])
+        seconds, cause = overrun or (None, ending)
+        before, batch, after = _around(running, worker.given, len(held), self.job.batch)
+        lost = NOTHING if worker.slot[wire.IS_IN_BATCH] else batch[batch == running]
+        suspects = batch[~np.isin(batch, lost)]
+        self.suspects = (self.suspects | set(suspects.tolist())) - set(lost.tolist())
         # The cases before it had been answered. In a chunk of their own, they cannot be lost a second time.
-        self.backlog.hand_back(held[at + 1 :])
-        self.backlog.hand_back(held[:at])
-        cause = ending if exceeded is None else timed_out(exceeded)
-        yield Answered(held[at : at + 1], self._lost(feed.chunk(held[at : at + 1]), cause, output, exceeded))
+        for cases in (after, suspects, before):
+            self.backlog.hand_back(cases)
+        if len(lost):
+            yield Answered(lost, self._lost(feed.chunk(lost), cause, output, seconds))
+        else:
+            self.watch(wire.Seen(failed_batch=cause))
 
     def _lost(self, chunk: wire.Chunk, cause: str, output: str, seconds: float | None) -> bytes:
         before = RECORDS.decode(chunk.before) if chunk.before else None
@@ -172,3 +202,10 @@ class Pool:
                 if worker.has_hung_up or worker.process.poll() is not None:
                     worker.kill()
                     self._remove(worker)
+
+
+def _around(case: int, chunk: Indices, unanswered: int, batch: int) -> list[Indices]:
+    """The last `unanswered` cases of a chunk: those before a case's batch, those in it, and those after it."""
+    answered = len(chunk) - unanswered
+    start = int(np.flatnonzero(chunk == case)[0]) // batch * batch - answered
+    return np.split(chunk[answered:], [max(0, start), start + batch])

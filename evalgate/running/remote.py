@@ -5,6 +5,7 @@ import threading
 import time
 from contextlib import ExitStack
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import msgspec
 import numpy as np
@@ -12,6 +13,7 @@ import numpy as np
 from evalgate.detectors.fingerprint import OUTPUT, UNSETTLED, surroundings_of
 from evalgate.detectors.project_files import Project
 from evalgate.detectors.registry import decode_job
+from evalgate.running.capacity import share_of_cores
 from evalgate.running.ledger import Ledger
 from evalgate.running.pool import Pool
 from evalgate.running.wire import Chunk, Seen
@@ -62,8 +64,8 @@ class _ChunkFeed:
 
 
 class _Resident:
-    def __init__(self, order: Order) -> None:
-        self.order, self.job = order, decode_job(order.job)
+    def __init__(self, order: Order, cores: int) -> None:
+        self.order, self.job, self.cores = order, decode_job(order.job), cores
         self.lock = threading.Lock()
         self.stack = ExitStack()
         self.pool: Pool | None = None
@@ -76,7 +78,9 @@ class _Resident:
 
     def watch(self, seen: Seen) -> None:
         self.ledger.add(seen)
-        self.seen.append(seen)
+        # Each delivery holds them all, and one failed batch says enough.
+        if not (seen.failed_batch and any(each.failed_batch for each in self.seen)):
+            self.seen.append(seen)
 
     def load(self) -> Pool:
         job, folder = self.job, Path(self.job.folder)
@@ -89,7 +93,7 @@ class _Resident:
         expected = self.order.fingerprint
         if different := [name for name, part in here.items() if expected.get(name) != part]:
             raise EvalgateError(f"the {some(different)} is not the same as where the run started. Make them alike.")
-        return self.stack.enter_context(Pool(job, 1, supervisor, self.watch))
+        return self.stack.enter_context(Pool(job, 1, supervisor, self.watch, self.cores))
 
     def answer(self, chunk: Chunk) -> Delivery:
         with self.lock:
@@ -129,15 +133,26 @@ class _Resident:
 _residents: dict[str, _Resident] = {}
 
 
-def answer_chunk(encoded_order: bytes, chunk: bytes) -> bytes:
+def answer_chunk(encoded_order: bytes, chunk: bytes, addresses: list[str]) -> bytes:
+    """`addresses` are those of all the cluster's workers."""
     order = msgspec.msgpack.decode(encoded_order, type=Order)
-    resident = _residents.get(order.token) or _residents.setdefault(order.token, _Resident(order))
+    resident = _residents.get(order.token) or _residents.setdefault(order.token, _Resident(order, _cores(addresses)))
     try:
         delivery = resident.answer(msgspec.msgpack.decode(chunk, type=Chunk))
     except EvalgateError as error:
         resident.end()
         delivery = Delivery(refusal=str(error))
     return msgspec.msgpack.encode(delivery)
+
+
+def _cores(addresses: list[str]) -> int:
+    """This Dask worker's share of its machine, up to the threads that it was started with."""
+    from distributed import get_worker
+
+    worker = get_worker()
+    host = urlsplit(worker.address).hostname
+    here = sum(urlsplit(address).hostname == host for address in {*addresses, worker.address})
+    return min(share_of_cores(here), int(worker.state.nthreads))
 
 
 def end_job(token: str) -> str | None:

@@ -159,7 +159,12 @@ class Runner:
         outputs = set() if step.guard else outputs_in(self.writer.outputs)
         ledger = Ledger(job, Project(job.folder, self.own_files), outputs)
 
+        failed_batches: list[str] = []
+
         def watch(seen: Seen) -> None:
+            if seen.failed_batch:
+                failed_batches.append(seen.failed_batch)
+                return
             if step.guard:
                 guarded(step.guard, seen)
             parts = ledger.add(seen)
@@ -195,6 +200,8 @@ class Runner:
             if cache:
                 cache.flush()
         self._say_what_moved(step, ledger, cache)
+        if failed_batches and not step.guard:
+            self.writer.warn(f"A batch failed, so its cases were asked one by one: {mask.text(failed_batches[0])}.")
 
     def _is_changed_code(self, name: str) -> bool:
         return name.endswith(".py") and self.writer.sources.get(name) == UNSETTLED

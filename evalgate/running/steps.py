@@ -39,6 +39,7 @@ class Step:
     loaded: dict[str, str] = field(default_factory=dict)
     """The modules that such code has loaded."""
     may_use_cache: bool = True
+    case_timeout: float | None = None
 
     @property
     def kind(self) -> Kind:
@@ -54,8 +55,8 @@ class Step:
                 groups[value] = todo[is_in_stratum[todo]]
         for value, group in groups.items():
             if len(group):
-                variant = self.stage.variants[value]
-                yield Job(self.role, variant, str(self.folder), hash_seed, self.names, self.reading), group
+                variant, folder = self.stage.variants[value], str(self.folder)
+                yield Job(self.role, variant, folder, hash_seed, self.names, self.reading, self.case_timeout), group
 
     def check_variants(self, cases: Cases, place: str) -> None:
         tag = self.stage.by

@@ -11,8 +11,9 @@ JOB, CHUNK = b"J", b"C"
 READY, RECORDS, SEEN, CHUNK_ENDED, CANNOT_START = b"R", b"A", b"M", b"E", b"F"
 
 # A few shared integers say what a worker is doing, even after it has crashed or hung.
-SLOT_BYTES = 24
-RUNNING_CASE, CALLS, IS_LOADING = range(3)
+SLOT_BYTES = 40
+RUNNING_CASE, CALLS, IS_LOADING, IS_IN_BATCH, MICROSECONDS_LEFT = range(5)
+"""In a batch, the running case is its first. What is left is that of `case_timeout` as the call began, or 0."""
 
 
 class Chunk(msgspec.Struct):
@@ -22,6 +23,8 @@ class Chunk(msgspec.Struct):
     before: bytes
     """For a later stage: one record a case, from the stage before."""
     file_names: dict[int, str]
+    one_by_one: bool = False
+    """Whether these cases are of a batch that ended its worker."""
 
 
 class Touch(msgspec.Struct, array_like=True):
@@ -38,6 +41,8 @@ class Seen(msgspec.Struct):
 
     modules: dict[str, str] = {}
     touches: list[Touch] = []
+    failed_batch: str | None = None
+    """Why one failed, in words that quote no case."""
 
 
 def frame(kind: bytes, payload: bytes = b"") -> bytes:

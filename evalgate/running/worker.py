@@ -6,6 +6,7 @@ import os
 import sys
 import threading
 import time
+from collections.abc import Iterator
 from itertools import repeat
 from pathlib import Path
 from typing import IO
@@ -17,6 +18,7 @@ from evalgate.detectors.registry import decode_job
 from evalgate.model.answers import ENCODER, Record
 from evalgate.running import wire
 from evalgate.running.answering import Answerer, describe_exception
+from evalgate.running.batching import Batcher
 from evalgate.running.observer import Observer
 from evalgate.support import limits
 from evalgate.support.errors import EvalgateError
@@ -36,6 +38,12 @@ class _Outbox:
         self.lock = threading.Lock()
         self.known_modules = set(sys.modules)
         self.module_count = len(sys.modules)
+
+    def say_batch_failed(self, cause: str) -> None:
+        seen = wire.Seen(failed_batch=cause.encode(errors="backslashreplace").decode())
+        self.send(wire.frame(wire.SEEN, msgspec.msgpack.encode(seen)))
+        # What the batch printed is not about the first case that fails alone.
+        _take_log()
 
     def send(self, last: bytes = b"") -> None:
         with self.lock:
@@ -92,7 +100,11 @@ def main() -> None:
         outbox.send(wire.frame(wire.READY))
         threading.Thread(target=outbox.send_stragglers, daemon=True).start()
         while request := _receive(requests):
-            _answer_chunk(msgspec.msgpack.decode(request, type=wire.Chunk), answerer, outbox)
+            chunk = msgspec.msgpack.decode(request, type=wire.Chunk)
+            if job.batch > 1 and not chunk.one_by_one:
+                _send_all(_in_batches(chunk, Batcher(answerer, outbox.say_batch_failed), job.batch), job.batch, outbox)
+            else:
+                _send_all(_one_by_one(chunk, answerer), 1, outbox)
         for close in answerer.closers:
             close()
     except BaseException as error:
@@ -108,20 +120,32 @@ def _receive(requests: IO[bytes]) -> bytes:
     return requests.read(wire.HEADER.unpack(header)[1]) if header else b""
 
 
-def _answer_chunk(chunk: wire.Chunk, answerer: Answerer, outbox: _Outbox) -> None:
+def _one_by_one(chunk: wire.Chunk, answerer: Answerer) -> Iterator[Record]:
     first_stage = answerer.change if answerer.job.role == "change" else answerer.detect
     answer = answerer.refine if chunk.before else first_stage
     earlier = chunk.before.split(b"\n") if chunk.before else repeat(b"")
-    slot, records, file_name, clock = answerer.slot, outbox.records, chunk.file_names.get, time.perf_counter
-    started = clock()
-    send_at = started + _SEND_SECONDS
+    slot, file_name = answerer.slot, chunk.file_names.get
     for case, line, before in zip(chunk.cases, chunk.inputs.split(b"\n"), earlier, strict=False):
         slot[wire.RUNNING_CASE] = case
-        record = answer(case, line, before, file_name(case))
+        yield answer(case, line, before, file_name(case))
+
+
+def _in_batches(chunk: wire.Chunk, batcher: Batcher, size: int) -> Iterator[Record]:
+    lines = chunk.inputs.split(b"\n")
+    for start in range(0, len(chunk.cases), size):
+        yield from batcher.records(chunk.cases[start : start + size], lines[start : start + size])
+
+
+def _send_all(answered: Iterator[Record], batch: int, outbox: _Outbox) -> None:
+    """Or as many whole batches as there is time for."""
+    records, clock = outbox.records, time.perf_counter
+    started = clock()
+    send_at = started + _SEND_SECONDS
+    for count, record in enumerate(answered, 1):
         if record.stderr is not None:
             record.stderr = "\n".join(filter(None, [_take_log(), record.stderr])) or None
         records.append(record)
-        if (now := clock()) > send_at:
+        if not count % batch and (now := clock()) > send_at:
             if now > started + _CHUNK_SECONDS:
                 break
             outbox.send()

@@ -75,6 +75,9 @@ def parse_spec(text: str, source: str, *, is_new: bool = True) -> Spec:
         baseline=top.child("baseline").build(Baseline, texts=("ref",)),
     )
     spec = msgspec.structs.replace(spec, gates=read_gates(top.child("gates"), scoring.constraints))
+    if spec.case_timeout and KINDS[spec.detector.kind].mode == "corpus":
+        problem = f"'{spec.detector.kind}' answers all cases at once, so 'case_timeout' cannot hold for one."
+        top.lint("case_timeout", f"{problem} Remove it. A scanner or a validator has its own 'timeout'.")
     for gate in spec.gates:
         if isinstance(gate, DeterminismGate | InvarianceGate) and not KINDS[spec.detector.kind].can_repeat:
             quality = "determinism" if isinstance(gate, DeterminismGate) else "invariance"

@@ -102,7 +102,7 @@ class RefBaseline:
         checkout.set_up()
         reading, stages = reading_for(self.spec, self.cases), [earlier.detector, earlier.validator]
         steps = [
-            replace(checkout.step(role, stage, reading), left_out=_AnyId())
+            replace(checkout.step(role, stage, reading), left_out=_AnyId(), case_timeout=earlier.case_timeout)
             for role, stage in zip(_ROLES, stages, strict=True)
             if stage
         ]

@@ -82,6 +82,8 @@ def _check_arguments(detector: object, batch: object, options: object, keys: Map
         problem = f"'batch' is {brief(batch)}. Give a whole number of 1 or more"
     elif options is not None and not isinstance(options, Mapping):
         problem = f"'options' is {brief(options)}. Give a mapping of keyword arguments"
+    elif keys.get("case_timeout") is not None:
+        problem = "'case_timeout' cannot stop a callable in your own process. Use evalgate.run for that"
     elif "corpus" in keys:
         problem = "'corpus' does not apply, since the cases are given. Pass its keys, such as 'positive', by themselves"
     else:

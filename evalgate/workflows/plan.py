@@ -123,7 +123,7 @@ def _with_passes(plan: Plan, supervisor: Supervisor, in_process: InProcess | Non
             parts = fingerprint(stage, role, folder, supervisor.environment()["PATH"], reading, plan.own_files)
         except EvalgateError as error:
             raise EvalgateError(f"{spec.at(stage.line)}: {role}: {error}") from None
-        return Step(role, stage, folder, parts, reading)
+        return Step(role, stage, folder, parts, reading, case_timeout=None if role == "change" else spec.case_timeout)
 
     def change(name: str) -> BuiltInChange | Step:
         if name in BUILT_IN:
@@ -156,7 +156,8 @@ def _with_passes(plan: Plan, supervisor: Supervisor, in_process: InProcess | Non
                 f"--validator-ref: {checkout.name} has no {plan.spec_path.name} with a validator. Name another commit."
             )
         checkout.set_up()
-        steps.append(checkout.step("validator", checkout.spec.validator, reading))
+        validator = checkout.step("validator", checkout.spec.validator, reading)
+        steps.append(replace(validator, case_timeout=spec.case_timeout))
         borrowed["validator"] = checkout.commit
     elif spec.validator:
         steps.append(step("validator", spec.validator, reading))
@@ -169,4 +170,6 @@ def _with_passes(plan: Plan, supervisor: Supervisor, in_process: InProcess | Non
         scoring_steps = (replace(step("constraints", Stage({"": functions}), Reading()), names=tuple(constraints)),)
     passes = (Pass(SCORED_PASS, (*steps, *scoring_steps), inputs), *repeats(tuple(steps), plan.cases, spec))
     passes += tuple(Pass(pass_under(name), tuple(steps), inputs, change=change(name)) for name in spec.changes)
+    # A baseline need not have been as quick as today's limit asks.
+    scoring_steps = tuple(replace(each, case_timeout=None) for each in scoring_steps)
     return replace(plan, passes=passes, scoring_steps=scoring_steps, borrowed=borrowed)

@@ -17,7 +17,6 @@ _CACHE_BYTES_A_TOKEN = 160 * 1024
 
 class GgufSettings(ModelSettings, frozen=True, kw_only=True):
     lora: Annotated[str | None, key("A GGUF LoRA adapter.", **NAME)] = None
-    threads: Annotated[int | None, key("Threads of each worker.", type="integer", minimum=1, maximum=1024)] = None
     gpu_layers: Annotated[int, key("Layers on the GPU; -1 for all.", type="integer", minimum=-1)] = 0
 
 

@@ -24,8 +24,10 @@ def check_function(section: Written, name: str) -> None:
         section.lint(name, f"'{section.values[name]}' must be module:function, like \"rules:detect\".")
 
 
-def _read(section: Written, _: Role) -> dict[str, Any]:
+def _read(section: Written, role: Role) -> dict[str, Any]:
     check_function(section, "python")
+    if "batch" in section and role != "detector":
+        section.lint("batch", "'batch' is for a detector. A validator is asked about one finding at a time. Remove it.")
     return {"target": section.values["python"]}
 
 
@@ -41,7 +43,7 @@ KIND = Kind(
     name="python",
     schema={"description": "module:function, called as function(input, **options).", **NAME},
     settings=PythonSettings,
-    shared_keys=("timeout", "load_timeout"),
+    shared_keys=("timeout", "load_timeout", "batch"),
     read=_read,
     asked=ByCase(late("function", "build")),
     machine_parts=lambda: {"python": f"{sys.version_info.major}.{sys.version_info.minor}"},
