@@ -64,7 +64,15 @@ def place_columns(header: Row | None, name: str, settings: CorpusSettings) -> di
 def below_header(rows: Iterable[Row], header: Row | None) -> Iterable[Row]:
     if header is None:
         return rows
-    return (row for row in rows if row.line > header.line and not _repeats(row, header))
+    headings = list(map(_heading, header.cells))
+    # A test that is quick, and rules out nearly every row.
+    word = max(headings[0].split(), key=len, default="")
+    return (
+        row
+        for row in rows
+        if row.line > header.line
+        and not (word in row.cells[0].casefold() and list(map(_heading, row.cells)) == headings)
+    )
 
 
 def in_batches(rows: Iterable[Row], positions: dict[str, int]) -> Iterator[Batch]:
@@ -77,12 +85,6 @@ def in_batches(rows: Iterable[Row], positions: dict[str, int]) -> Iterator[Batch
             yield Batch(records, numbers)
             records, numbers, size = [], [], 0
     yield Batch(records, numbers)
-
-
-def _repeats(row: Row, header: Row) -> bool:
-    return _heading(row.cells[0]) == _heading(header.cells[0]) and (
-        list(map(_heading, row.cells)) == list(map(_heading, header.cells))
-    )
 
 
 def _heading(cell: str) -> str:

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from evalgate.detectors.base import CaseError, Reply
 from evalgate.model.answers import Answer, above, chosen
+from evalgate.model.class_answers import ClassReader
 from evalgate.model.classes import ClassList
 from evalgate.model.contents import is_folder
 from evalgate.model.detector_settings import DetectorSettings, Role
@@ -30,9 +31,13 @@ class Interpreter:
         self.takes_tags = role == "detector" and reading.has_tokens
         self.classes = ClassList(reading.classes)
         self.sides = TwoSides(reading) if role == "detector" and reading.has_two_values else None
+        is_classifier = role == "detector" and reading.one_class and not (settings.fields or self.takes_tags)
+        self.rows = ClassReader(reading.classes) if is_classifier and not reading.yes_no else None
 
     def answer(self, reply: object, source: Any, shown: dict[str, Any] | None = None) -> Answer:
         """`shown` is the finding that a validator was given."""
+        if self.rows and (row := self.rows.plain_row(reply)):
+            return Answer(row) if self.threshold is None else chosen(above(self.threshold, row), row)
         scored = None
         if type(reply) is Reply:
             reply, _, scored = reply

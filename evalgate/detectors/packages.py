@@ -1,5 +1,6 @@
 """The versions of installed distributions, from the names of their folders."""
 
+import re
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
@@ -8,6 +9,7 @@ from pathlib import Path
 from evalgate.support.stamps import in_packages, is_installed
 
 PACKAGE = "package "
+_DEEPER = re.compile(r"^(.*/(?:site|dist)-packages/[^/]+/[^/]+/).*")
 
 
 def installed_packages() -> list[str]:
@@ -24,7 +26,7 @@ class Distributions:
 
     def new_among(self, files: Iterable[str]) -> dict[str, str]:
         parts: dict[str, str] = {}
-        for path in filter(in_packages, map(Path, files)):
+        for path in map(Path, _one_a_subpackage(filter(in_packages, files))):
             root = next(parent for parent in path.parents if parent.name in ("site-packages", "dist-packages"))
             top, *below = path.relative_to(root).parts
             # Several distributions may share a namespace package.
@@ -44,3 +46,8 @@ class Distributions:
                 with suppress(OSError):
                     self.records[root][folder.stem] = b"\n" + (folder / "RECORD").read_bytes()
         return self.records[root]
+
+
+def _one_a_subpackage(files: Iterable[str]) -> Iterable[str]:
+    """What lies deeper than two names below the packages' folder does not tell whose a file is."""
+    return {_DEEPER.sub(r"\1", file): file for file in files}.values()

@@ -35,9 +35,15 @@ class Project(msgspec.Struct, frozen=True):
 
     def leaves_out(self, path: Path) -> bool:
         """Whether it is litter or evalgate's own, or lies in a saved run."""
-        name = Path(self.name(path))
-        folders = (self.folder / parent for parent in name.parents if parent.name not in ("", ".."))
-        return self._skips(path) or any(_is_run(folder) or folder.name == ".evalgate" for folder in folders)
+        return self._skips(path) or self._is_in_run(path)
+
+    def _is_in_run(self, path: Path) -> bool:
+        folder = self.folder
+        for name in self.name(path).split("/")[:-1]:
+            folder += f"/{name}"
+            if name == ".evalgate" or (name != ".." and _is_run(folder)):
+                return True
+        return False
 
     def _skips(self, path: Path) -> bool:
         if _LITTER.fullmatch(path.name) or self.name(path) in self.own:
@@ -133,10 +139,13 @@ def names_in(path: Path) -> list[str]:
         return []
 
 
-def _is_run(folder: Path) -> bool:
+def _is_run(folder: str | Path) -> bool:
     """Strict, since a user's folder that passed for a run would go unwatched."""
-    has = [os.path.exists(folder / name) for name in ("UNFINISHED", "SHA256SUMS", "spec.yaml", "answers")]  # noqa: PTH110
-    return has[0] or all(has[1:])
+
+    def has(name: str) -> bool:
+        return os.path.exists(f"{folder}/{name}")  # noqa: PTH110
+
+    return has("UNFINISHED") or all(map(has, ("SHA256SUMS", "spec.yaml", "answers")))
 
 
 def _holds_only_runs(path: Path) -> bool:

@@ -5,6 +5,8 @@ An answer that could mean two things is refused, with the way to write each.
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import repeat
+from operator import attrgetter
 from typing import Any
 
 from evalgate.model.classes import ClassList, UnknownClass, number_as_name
@@ -31,6 +33,12 @@ class ClassReader:
     def __init__(self, names: Sequence[str]) -> None:
         self.names, self.known, self.classes = names, frozenset(names), ClassList(names)
         self.spellings = {name.lower(): name for name in names}
+
+    def plain_row(self, answer: object) -> list[Finding] | None:
+        """A shortcut for what `predict_proba` gives: a float for each class."""
+        if type(answer) is list and len(answer) == len(self.names) > 2 and set(map(type, answer)) == {float}:
+            return _best_first(self.names, answer)
+        return None
 
     def classified(self, answer: object) -> list[Finding]:
         """Where a case has one class."""
@@ -158,23 +166,24 @@ class ClassReader:
                 f"the row has {len(row):,} scores, and 'classes' has {len(self.names):,} names. "
                 "Give one score for each, in that order"
             )
-        return _best_first(self.names, row)
+        return _best_first(self.names, list(map(float, row)))
 
     def _from_mapping(self, scores: dict[Any, Any]) -> list[Finding]:
         names = list(scores) if self.known.issuperset(scores) else list(map(self._name, scores))
         if len(set(names)) < len(names):
             raise MisfitAnswer(f"{brief(scores)} scores a class twice. Give each once, by name or by number")
-        return _best_first(names, list(scores.values()))
+        return _best_first(names, list(map(float, scores.values())))
 
 
-def _best_first(names: Sequence[str], numbers: list[float]) -> list[Finding]:
-    scores = list(map(float, numbers))
+def _best_first(names: Sequence[str], scores: list[float]) -> list[Finding]:
     if not all(map(math.isfinite, scores)):
         name, score = next(pair for pair in zip(names, scores, strict=True) if not math.isfinite(pair[1]))
         shown = "NaN" if math.isnan(score) else score
         raise MisfitAnswer(f"the score of '{name}' is {shown}. Give a finite number for every class")
-    order = sorted(range(len(scores)), key=scores.__getitem__, reverse=True)
-    return [Finding(names[at], None, None, None, scores[at]) for at in order]
+    nowhere = repeat(None)
+    findings = list(map(Finding, names, nowhere, nowhere, nowhere, scores))
+    findings.sort(key=attrgetter("score"), reverse=True)
+    return findings
 
 
 def _is_number(value: object) -> bool:

@@ -30,6 +30,7 @@ class Ledger:
         """Of each file, from before it was read."""
         self.listings: dict[Path, list[str]] = {}
         self.probes: dict[Path, str] = {}
+        self.missing: set[bytes] = set()
         self.looked_at: dict[Path, str] = {}
         """The stamps of the project's files among those, since code may go by a file's time or size."""
         self.unseen: set[str] = set()
@@ -40,9 +41,12 @@ class Ledger:
         new: Fingerprint = {}
         known_outputs = len(self.outputs)
         for touch in seen.touches:
-            new |= self._add_touch(touch, Path(os.fsdecode(touch.path)))
+            # Each worker looks for the same hundreds of modules.
+            if touch.act != "probe" or touch.state != MISSING or touch.path not in self.missing:
+                new |= self._add_touch(touch, Path(os.fsdecode(touch.path)))
+        self.missing.update(touch.path for touch in seen.touches if touch.act == "probe" and touch.state == MISSING)
         for module, file in seen.modules.items():
-            new |= self._add_module(module, Path(file))
+            new |= self._add_module(module, file)
         if self.is_python:
             new |= self.distributions.new_among(seen.modules.values())
         for path, names in self.listings.items():
@@ -70,16 +74,17 @@ class Ledger:
             return self._add_file(path, touch.state, path.is_relative_to(self.top) or path.suffix == ".py")
         return {}
 
-    def _add_module(self, module: str, path: Path) -> Fingerprint:
+    def _add_module(self, module: str, file: str) -> Fingerprint:
         package = module.partition(".")[0]
-        is_users = not is_installed(path)
-        is_native = path.suffix == ".so" and (is_users or in_packages(path)) and package not in _TRANSPARENT
+        is_users = not is_installed(file)
+        is_native = file.endswith(".so") and (is_users or in_packages(file)) and package not in _TRANSPARENT
         # multiprocessing and joblib start processes with no audit event.
         if self.is_python and (is_native or ".popen_" in module):
             self.unseen.add("files")
         if not is_users and package not in self.own_packages:
             return {}
         # Each worker's modules are hashed anew, so that a run refuses to mix two versions of the code.
+        path = Path(file)
         name = file_part(path, self.folder)
         if self.parts.get(name, UNSETTLED) != UNSETTLED:
             return {name: content(path)}

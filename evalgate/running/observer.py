@@ -119,7 +119,7 @@ class Observer:
             self.touches.append(Touch("unseen", b"", what))
 
     def _counts(self, path: str) -> bool:
-        return not path.startswith(self.ignored) and not is_installed(Path(path))
+        return not path.startswith(self.ignored) and not is_installed(path)
 
     def _note(self, act: str, given: Any) -> None:
         if not isinstance(given, str | bytes | os.PathLike) or getattr(self.aside, "is_on", False):

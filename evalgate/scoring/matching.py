@@ -17,6 +17,7 @@ from evalgate.support.errors import some
 from evalgate.support.memo import Memo
 
 _NEEDS = {"span": "start and end", "overlap": "start and end", "token": "start and end", "line": "line"}
+_SCORE = attrgetter("score")
 _WILDCARDS = frozenset("*?[")
 
 
@@ -216,7 +217,10 @@ def best_first(findings: list[Finding], most: int) -> list[Finding]:
     """By score, and else as they came."""
     if len(findings) < 2:
         return findings
-    return sorted(findings, key=lambda found: -math.inf if found.score is None else found.score, reverse=True)[:most]
+    try:
+        return [max(findings, key=_SCORE)] if most == 1 else sorted(findings, key=_SCORE, reverse=True)[:most]
+    except TypeError:  # One of them has no score.
+        return sorted(findings, key=lambda each: -math.inf if each.score is None else each.score, reverse=True)[:most]
 
 
 def _unread(found: Finding) -> str:

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from evalgate.model.answers import ANSWERS, ENCODER, RECORDS, Answer, Record
 from evalgate.model.cases import EXPECTED, Cases
+from evalgate.scoring.matching import best_first
 from evalgate.scoring.outcomes import NOT_RUN, Columns, Outcome, outcome_rows
 from evalgate.scoring.right_spans import has_shortcut, right_answer_key
 from evalgate.scoring.scopes import Scope
@@ -27,7 +28,9 @@ Blocks = Iterable[tuple[Indices, bytes]]
 """Journal lines, with the case of each."""
 
 _SPAN = b'"start":'
+_EXTRA = attrgetter("extra")
 _DIGEST_CASES = 65536
+_MOST_REMEMBERED = 200_000
 
 
 @dataclass
@@ -144,20 +147,26 @@ def blocks_with_texts(cases: Cases, blocks: Blocks) -> Iterator[tuple[Indices, b
 
 def score(cases: Cases, blocks: Blocks, task: Task) -> Scores:
     scores, with_texts = Scores(cases, task), cases.vocabulary.has_spans or cases.has_tokens
-    right_answers: dict[Hashable, tuple[int, int]] = {}
+    scored_before: dict[Hashable, tuple[int, int]] = {}
     takes_shortcut = has_shortcut(task)
+    only_best_counts = task.matcher.top == 1 and not (task.layout or task.scopes or with_texts)
     for block, data in blocks_with_texts(cases, blocks) if with_texts else blocks:
         records = RECORDS.decode_lines(data)
         pairs, which = distinct_pairs(scores, block, records, with_texts=with_texts)
         codes, tops, hashes = [], [], []
         for expected, answer, context in pairs:
             wanted, judged = EXPECTED.decode(expected), answer
-            key = right_answer_key(wanted, answer, context.text) if takes_shortcut else None
-            if not (code := right_answers.get(key)):
-                case = task.score_case(wanted, answer, context)
+            key: Hashable = right_answer_key(wanted, answer, context.text) if takes_shortcut else None
+            if only_best_counts and len(answer.findings) > 1 and answer.proposed is None:
+                # Rows of scores all differ, but few pairs of expected and best class do.
+                (best,) = best_first(answer.findings, 1)
+                key = expected, ENCODER.encode(msgspec.structs.replace(best, score=None))
+                judged = Answer([best], candidates=answer.candidates)
+            if not (code := scored_before.get(key)):
+                case = task.score_case(wanted, judged, context)
                 code, judged = scores.codes_of(case), case.answer
-                if key:
-                    right_answers[key] = code
+                if key and len(scored_before) < _MOST_REMEMBERED:
+                    scored_before[key] = code
             codes.append(code)
             if task.layout or task.has_classes:
                 scores.note_order(answer)
@@ -167,10 +176,8 @@ def score(cases: Cases, blocks: Blocks, task: Task) -> Scores:
         scores.top_scores[block] = np.array(tops)[which]
         scores.hashes[block] = np.frombuffer(b"".join(hashes), "V16")[which]
         scores.seconds[block] = np.array(list(map(attrgetter("seconds"), records)), np.float64)
-        if b'"cached":' in data:
-            scores.cached += sum(record.cached for record in records)
-        if b'"prompt_tokens":' in data:
-            scores.count_tokens(records)
+        scores.cached += sum(map(attrgetter("cached"), records))
+        scores.count_tokens(records)
     return scores
 
 
@@ -183,7 +190,10 @@ def compared_findings(answer: Answer) -> list[bytes]:
 
 def answer_hash(answer: Answer) -> bytes:
     """All errors hash alike, since their wording holds paths and addresses that change from run to run."""
-    return hashlib.sha256(b"error" if answer.error is not None else b",".join(compared_findings(answer))).digest()[:16]
+    compared = b"error" if answer.error is not None else ENCODER.encode(answer.findings)[1:-1]
+    if answer.error is None and any(map(_EXTRA, answer.findings)):
+        compared = b",".join(compared_findings(answer))
+    return hashlib.sha256(compared).digest()[:16]
 
 
 def digest_of(cases: Cases, hashes: NDArray[np.void]) -> str:

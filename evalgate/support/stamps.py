@@ -6,7 +6,7 @@ from pathlib import Path
 from stat import S_ISDIR
 
 MISSING = "missing"
-_STANDARD_LIBRARY = Path(os.__file__).parent
+_STANDARD_LIBRARY = f"{Path(os.__file__).parent}/"
 
 
 def stamp(path: str | Path) -> str:
@@ -25,9 +25,10 @@ def presence(path: str | Path) -> str:
         return MISSING
 
 
-def is_installed(path: Path) -> bool:
-    return in_packages(path) or path.is_relative_to(_STANDARD_LIBRARY)
+def is_installed(path: str | Path) -> bool:
+    return in_packages(path) or f"{path}/".startswith(_STANDARD_LIBRARY)
 
 
-def in_packages(path: Path) -> bool:
-    return not {"site-packages", "dist-packages"}.isdisjoint(path.parts)
+def in_packages(path: str | Path) -> bool:
+    text = f"/{path}/"
+    return "/site-packages/" in text or "/dist-packages/" in text
