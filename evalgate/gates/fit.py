@@ -10,6 +10,7 @@ from evalgate.metrics.record import Subject
 from evalgate.metrics.registry import metric_named, why_not_by_label
 from evalgate.metrics.selection import KNOWN_FROM_THE_CORPUS, met_by_corpus, task_for
 from evalgate.model.cases import NO_VALUE, Cases
+from evalgate.model.figures import SECONDS
 from evalgate.model.findings import Finding
 from evalgate.model.saved import Choices
 from evalgate.model.settings import CommandGate, Gate, MetricGate, Spec
@@ -101,7 +102,15 @@ def _check_match(spec: Spec, cases: Cases, matcher: Matcher) -> None:
 
 
 def spec_warnings(spec: Spec) -> list[str]:
-    return _backwards_gates(spec) + _tiny_floors(spec) + shell_warnings(spec)
+    return _backwards_gates(spec) + _tiny_floors(spec) + _latency_of_batches(spec) + shell_warnings(spec)
+
+
+def _latency_of_batches(spec: Spec) -> list[str]:
+    return [
+        f"The gate '{gate.name}' judges each case's share of its batch's time. A case that comes alone takes longer."
+        for gate in spec.metric_gates
+        if metric_named(gate.metric).scale is SECONDS and any((each.batch or 1) > 1 for each in spec.detector.members)
+    ]
 
 
 def _tiny_floors(spec: Spec) -> list[str]:

@@ -8,6 +8,8 @@ from contextlib import ExitStack
 import pytest
 from harness import errors_of, eventually, is_running, yes_no
 
+from evalgate.running.capacity import share_of_cores
+
 CODE = """
     import os, time
     print(os.getpid(), os.getppid(), file=open("loads", "a"))
@@ -93,3 +95,22 @@ def test_a_scheduler_that_is_lost_gives_no_verdict_and_the_run_resumes_locally(b
         problems = run.communicate(timeout=120)[1]
     assert run.returncode == 2 and "--resume out" in problems and "Traceback" not in problems
     assert box.report(resume="out", workers=2).counts.findings.tp == 300
+
+
+def test_batches_threads_and_case_timeout_hold_on_a_cluster(box, cluster):
+    code = """
+        import os, time
+        def detect(cases):
+            names = [case["n"] for case in cases]
+            os.write(os.open("sizes", os.O_WRONLY | os.O_APPEND | os.O_CREAT), b"%d " % len(cases))
+            if "hit7" in names:
+                os._exit(1)
+            if "quiet3" in names:
+                time.sleep(600)
+            return [case["say"] and os.environ["RAYON_NUM_THREADS"] == os.environ["SHARE"] for case in cases]
+    """
+    detector = {"python": "rules:detect", "batch": 10, "env": {"SHARE": min(2, share_of_cores(2))}}
+    box.project(yes_no(hits=100, quiet=100), code=code, detector=detector, case_timeout=1)
+    report = box.report(scheduler=cluster[0])
+    assert errors_of(report).keys() == {"hit7", "quiet3"} and report.counts.findings.tp == 99
+    assert set(box.words("sizes")) == {"1", "10"} and any("A batch failed" in each for each in report.warnings)

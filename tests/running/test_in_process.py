@@ -1,6 +1,8 @@
 import asyncio
 
 import numpy as np
+import pandas as pd
+import polars as pl
 import pytest
 
 from evalgate.model.answers import ANSWERS, RECORDS
@@ -55,3 +57,25 @@ def test_an_async_function_works_also_under_a_running_loop():
         return ask(detect, [1, 0])
 
     assert ask(detect, [1, 0]) == asyncio.run(notebook()) == ["b", "a"]
+
+
+@pytest.mark.parametrize(
+    "predict",
+    [
+        lambda numbers: (number for number in numbers),
+        lambda numbers: ((name for name in "ab"[number]) for number in numbers),
+        lambda numbers: np.eye(2)[numbers].argmax(axis=1),
+        pd.Series,
+        pl.Series,
+        lambda numbers: pd.Series(numbers).sort_values(),
+        lambda numbers: pd.DataFrame(np.eye(2)[numbers]),
+        lambda numbers: pd.DataFrame(np.eye(2)[numbers][:, ::-1], columns=["b", "a"]),
+        lambda numbers: pl.DataFrame({"label": numbers, "score": [0.5] * len(numbers)}),
+    ],
+)
+def test_the_answers_of_a_batch_may_come_in_any_container(predict):
+    assert [answer[0] + answer[2:] for answer in ask(predict, [1, 0, 0, 1, 1], batch=3)] == list("baabb")
+
+
+def test_a_function_may_use_up_its_list():
+    assert ask(lambda numbers: [numbers.pop(0) for _ in range(len(numbers))], [1, 0], batch=2) == ["b", "a"]
