@@ -6,7 +6,8 @@ corpus:
   fields: {input: text, expected: intent}
   classes: ../../corpus/intents/classes.txt
 detector:
-  python: "intents:scores"
+  python: "intents:pipeline.predict_proba"
+  batch: 1000
 gates:
   accuracy: {min: 80%}
   macro_f1: {min: 80%}

@@ -24,7 +24,3 @@ def train(rows: list[dict[str, str]]) -> Any:
 
 
 pipeline = train(read_rows("train.csv"))
-
-
-def scores(text: str) -> Any:
-    return pipeline.predict_proba([text])[0]

@@ -9,8 +9,13 @@ KEYWORDS = {
 }
 
 
-def classify(text: str) -> dict[str, float]:
-    """Gets a case's input, and scores each class. One class, or a row of scores in the order of `classes`, would do."""
+def classify(texts: list[str]) -> list[dict[str, float]]:
+    """With `batch`, it gets a list of inputs and gives an answer for each, as a model's `predict` does."""
+    return [score_classes(text) for text in texts]
+
+
+def score_classes(text: str) -> dict[str, float]:
+    """One class, or a row of scores in the order of `classes`, would do too."""
     words = set(re.findall(r"\w+", text.lower()))
     hits = {name: len(words & keywords) for name, keywords in KEYWORDS.items()}
     return {name: count / sum(hits.values()) for name, count in hits.items() if count}

@@ -6,6 +6,7 @@ corpus:
   classes: [account, billing, delivery]
 detector:
   python: "detector:classify"
+  batch: 256
 gates:
   accuracy: {min: 90%}
   macro_f1: {min: 90%}
