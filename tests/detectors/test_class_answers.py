@@ -153,6 +153,6 @@ def test_a_dotted_name_reaches_a_method_and_explains_its_faults(box):
     box.project([{"id": "a", "input": "cat", "expected": "cat"}])
     assert not errors_of(box.project(code=code, detector={"python": "rules:model.predict_one"}).report())
     error = errors_of(box.project(code=code, detector={"python": "rules:model.predict"}).report())["a"]
-    assert "model.predict([x])[0]" in error and "Iterable over raw" in error
+    assert "set 'batch'" in error and "Iterable over raw" in error
     assert "Did you mean 'predict'?" in box.project(code=code, detector={"python": "rules:model.predct"}).refusal()
     assert "Did you mean 'model'?" in box.project(code=code, detector={"python": "rules:modl.predict"}).refusal()

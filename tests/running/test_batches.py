@@ -81,6 +81,15 @@ def test_batches_work_with_the_cache_shards_a_validator_and_invariance(box):
     assert evalgate.merge(*shards, output="merged").report.digest == whole.digest
 
 
+def test_a_stopped_run_is_resumed_in_batches(box):
+    cases = yes_no(hits=12, quiet=48)
+    box.project(cases, code=CODE.format(fault="raise ValueError"), detector=batched())
+    assert "--fail-fast" in box.refusal(fail_fast=True, output="out")
+    report = box.report(resume="out")
+    assert list(errors_of(report)) == ["hit7"] and report.digest == box.report().digest
+    assert max(map(len, calls(box))) == 5
+
+
 def test_each_member_of_a_list_has_its_own_batch_or_none(box):
     code = """
         def sized(cases, name): return [f"{name}{len(cases)}" for _ in cases]
