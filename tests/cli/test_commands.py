@@ -138,7 +138,7 @@ def on_terminal(*args, **env):
 def test_a_terminal_gets_progress_and_colour_unless_no_color(box):
     box.project(yes_no(hits=3))
     shown = on_terminal("run", "--output", "out")
-    assert "\x1b[1;32mPASS" in shown and "| 0/3 [" in shown and "\x1b" not in (box / "out/report.txt").read_text()
+    assert "\x1b[1;32mPASS" in shown and "| 0/3 cases" in shown and "\x1b" not in (box / "out/report.txt").read_text()
     plain = on_terminal("run", NO_COLOR="1")
     assert "GATE RESULTS: PASS" in plain and "\x1b[1" not in plain
 
