@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 from evalgate.version import __version__
 
 if TYPE_CHECKING:
+    from evalgate.model.comparisons import Comparisons
     from evalgate.model.findings import Finding
-    from evalgate.model.report import Comparisons, Report
+    from evalgate.model.report import Report
     from evalgate.reports.formats import render
     from evalgate.support.errors import EvalgateError
     from evalgate.workflows.analyze import analyze
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 
 # Loaded on first use, because every worker process imports this package.
 _HOMES = {
-    "Comparisons": "model.report",
+    "Comparisons": "model.comparisons",
     "EvalgateError": "support.errors",
     "Finding": "model.findings",
     "Report": "model.report",

@@ -7,8 +7,8 @@ import msgspec
 import numpy as np
 
 from evalgate.gates.dispatch import judge_gate
+from evalgate.metrics.applicable import task_for
 from evalgate.metrics.registry import metric_named
-from evalgate.metrics.selection import task_for
 from evalgate.model.answers import ENCODER, Answer, Record, packed
 from evalgate.model.cases import Cases
 from evalgate.model.findings import read_findings

@@ -11,7 +11,7 @@ from evalgate.model.settings import Spec
 from evalgate.support import limits
 from evalgate.support.errors import EvalgateError, brief
 from evalgate.support.jsontext import read_json
-from evalgate.support.text import read_text
+from evalgate.support.text_files import read_text
 from evalgate.support.yamltext import Items, Mapping, as_text, load_documents
 
 _TEXT_SUFFIXES = (".txt", ".names", ".labels", "")

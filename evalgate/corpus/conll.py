@@ -8,7 +8,7 @@ from evalgate.model.settings import CorpusSettings
 from evalgate.model.tokens import is_tag
 from evalgate.support.errors import EvalgateError, brief
 from evalgate.support.jsontext import Batch
-from evalgate.support.text import read_blocks
+from evalgate.support.text_files import read_blocks
 
 _BATCH_SENTENCES = 1024
 # Any other line that starts with # is a token.

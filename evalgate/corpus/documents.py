@@ -6,7 +6,7 @@ from evalgate.corpus.reader import CorpusFile, Format, ValueStyle
 from evalgate.model.settings import CorpusSettings
 from evalgate.support import limits
 from evalgate.support.jsontext import Batch, read_json, read_jsonl
-from evalgate.support.text import read_text
+from evalgate.support.text_files import read_text
 from evalgate.support.yamltext import Items, load_documents
 
 

@@ -15,7 +15,7 @@ from evalgate.corpus.case_files import (
     without_label_words,
 )
 from evalgate.corpus.discover import is_excluded, is_litter, is_paperwork, matches_of
-from evalgate.corpus.files import folder_label, refuse_unlabelled
+from evalgate.corpus.file_layout import folder_label, refuse_unlabelled
 from evalgate.corpus.labels import FALSE
 from evalgate.corpus.notices import Notice, Notices
 from evalgate.corpus.reader import CorpusFile

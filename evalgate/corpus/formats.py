@@ -1,6 +1,6 @@
 """The corpus formats. A new one is a `Format` beside its read function, and a line here."""
 
-from evalgate.corpus import conll, documents, label_studio, parquet, prodigy, tables, workbooks
+from evalgate.corpus import conll, delimited, documents, label_studio, parquet, prodigy, workbooks
 from evalgate.corpus.reader import CorpusFile, Format, format_suffix
 from evalgate.support.errors import DataFreeError
 
@@ -11,7 +11,7 @@ FORMATS = (
     conll.CONLL,
     label_studio.LABEL_STUDIO,
     prodigy.PRODIGY,
-    tables.TABLE,
+    delimited.TABLE,
     parquet.PARQUET,
     workbooks.WORKBOOK,
 )

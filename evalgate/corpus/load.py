@@ -10,7 +10,7 @@ from evalgate.corpus.builder import SORTED_ENCODER, CaseBuilder
 from evalgate.corpus.class_labels import label_reader
 from evalgate.corpus.class_names import read_class_names
 from evalgate.corpus.discover import discover
-from evalgate.corpus.files import read_files
+from evalgate.corpus.file_layout import read_files
 from evalgate.corpus.folders import read_folders
 from evalgate.corpus.records import read_records
 from evalgate.corpus.routing import refuse_routing_by_label

@@ -9,10 +9,10 @@ from typing import Any
 
 from evalgate.corpus.fields import MISSING, Records
 from evalgate.corpus.load import Corpus, load_sources
+from evalgate.corpus.python_objects import StandIns
 from evalgate.corpus.reader import ValueStyle
 from evalgate.corpus.routing import refuse_routing_by_label
 from evalgate.corpus.sources import Source
-from evalgate.corpus.stand_ins import StandIns
 from evalgate.model.settings import Column, Fields, Spec
 from evalgate.support.errors import EvalgateError, brief, suggest
 from evalgate.support.jsontext import Batch

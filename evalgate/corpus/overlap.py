@@ -9,7 +9,7 @@ import msgspec
 from evalgate.corpus.builder import SORTED_ENCODER
 from evalgate.corpus.discover import discover
 from evalgate.corpus.fields import folded
-from evalgate.corpus.files import input_without_labels
+from evalgate.corpus.file_layout import input_without_labels
 from evalgate.corpus.folders import case_folders, read_folder
 from evalgate.corpus.formats import BY_SUFFIX
 from evalgate.corpus.notices import Notices
@@ -19,7 +19,7 @@ from evalgate.model.cases import Cases
 from evalgate.model.contents import is_binary, is_folder
 from evalgate.model.settings import CorpusSettings, Fields
 from evalgate.support.errors import EvalgateError
-from evalgate.support.text import read_blocks
+from evalgate.support.text_files import read_blocks
 from evalgate.support.yamltext import plain
 
 

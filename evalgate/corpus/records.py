@@ -14,7 +14,7 @@ from evalgate.corpus.fields import MISSING, Records, folded, label_column, named
 from evalgate.corpus.labels import BadLabel, LabelReader
 from evalgate.corpus.listed_files import ListedFiles, stage_at_given_path
 from evalgate.corpus.sources import Source
-from evalgate.corpus.spans import SpanSettler
+from evalgate.corpus.span_checks import SpanSettler
 from evalgate.corpus.tag_lists import TagLists
 from evalgate.model.cases import NO_TAGS
 from evalgate.model.settings import Column, Spec

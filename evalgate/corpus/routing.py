@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from evalgate.corpus import parquet, tables, workbooks
+from evalgate.corpus import delimited, parquet, workbooks
 from evalgate.corpus.fields import folded
 from evalgate.corpus.reader import CorpusFile, format_suffix
 from evalgate.model.cases import UNLABELLED, Cases
@@ -12,7 +12,7 @@ from evalgate.support.errors import DataFreeError
 _FEWEST_CASES = 10
 _FEWEST_OF_A_VALUE = 3
 _COLUMN_POSITIONS = {
-    tables.TABLE: tables.column_positions,
+    delimited.TABLE: delimited.column_positions,
     parquet.PARQUET: parquet.column_positions,
     workbooks.WORKBOOK: workbooks.column_positions,
 }

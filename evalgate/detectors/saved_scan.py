@@ -17,7 +17,7 @@ from evalgate.model.cases import Cases
 from evalgate.model.contents import KEY, is_folder
 from evalgate.support import limits
 from evalgate.support.errors import EvalgateError, plural, some, withholding_data
-from evalgate.support.text import read_text
+from evalgate.support.text_files import read_text
 
 
 def read_scan(settings: SavedScanSettings, work: CorpusWork) -> Iterator[Record]:

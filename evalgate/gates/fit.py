@@ -4,11 +4,11 @@ from collections.abc import Mapping
 
 import msgspec
 
+from evalgate.gates.hidden_failures import shell_warnings
 from evalgate.gates.scope import LABEL, scope_of, split_where
-from evalgate.gates.shell import shell_warnings
+from evalgate.metrics.applicable import KNOWN_FROM_THE_CORPUS, met_by_corpus, task_for
 from evalgate.metrics.record import Subject
 from evalgate.metrics.registry import metric_named, why_not_by_label
-from evalgate.metrics.selection import KNOWN_FROM_THE_CORPUS, met_by_corpus, task_for
 from evalgate.model.cases import NO_VALUE, Cases
 from evalgate.model.figures import SECONDS
 from evalgate.model.findings import Finding

@@ -8,9 +8,9 @@ from msgspec.structs import replace
 
 from evalgate.gates.metric import judge_metric
 from evalgate.gates.scope import LABEL, is_by_label
+from evalgate.metrics.applicable import needs_texts, task_for
 from evalgate.metrics.record import Subject
 from evalgate.metrics.registry import metric_named
-from evalgate.metrics.selection import needs_texts, task_for
 from evalgate.model.answers import Answer, Record
 from evalgate.model.cases import EXPECTED, Cases
 from evalgate.model.known import Accepted

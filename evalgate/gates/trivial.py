@@ -4,9 +4,9 @@ from msgspec.structs import replace
 
 from evalgate.gates.metric import judge_metric
 from evalgate.gates.scope import is_by_label
+from evalgate.metrics.applicable import task_for
 from evalgate.metrics.record import Subject
 from evalgate.metrics.registry import metric_named
-from evalgate.metrics.selection import task_for
 from evalgate.model.cases import Cases
 from evalgate.model.figures import percent
 from evalgate.model.report import Composition, Trivial

@@ -7,8 +7,8 @@ from evalgate.model.cases import EXPECTED, Cases
 from evalgate.model.contents import describe
 from evalgate.model.descriptions import describe_expected, describe_finding
 from evalgate.model.findings import Finding
+from evalgate.model.listed_cases import CaseRow, Change, Excerpt
 from evalgate.model.prompts import as_prompt_text
-from evalgate.model.report import CaseRow, Change, Excerpt
 from evalgate.model.tokens import text_of
 from evalgate.scoring.tasks import Context, Task
 

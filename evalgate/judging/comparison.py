@@ -10,10 +10,11 @@ from evalgate.detectors.packages import PACKAGE
 from evalgate.judging.case_rows import case_row
 from evalgate.judging.paired import Pair, delta
 from evalgate.judging.summary import reported_strata
+from evalgate.metrics.applicable import gated_metrics, reported_metrics
 from evalgate.metrics.registry import metric_named
-from evalgate.metrics.selection import gated_metrics, reported_metrics
 from evalgate.model.cases import Cases
-from evalgate.model.report import CaseRow, Change, Comparison
+from evalgate.model.comparisons import Comparison
+from evalgate.model.listed_cases import CaseRow, Change
 from evalgate.model.settings import Spec
 from evalgate.scoring.evidence import Evidence
 from evalgate.scoring.sample import exactness_change

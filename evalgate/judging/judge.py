@@ -19,9 +19,11 @@ from evalgate.judging.page_cases import page_cases
 from evalgate.judging.summary import runtime_of, shown_metrics, summarize_run
 from evalgate.judging.threshold_keys import idle_threshold_keys
 from evalgate.judging.threshold_table import Thresholds, study_thresholds
-from evalgate.metrics.selection import task_for
+from evalgate.metrics.applicable import task_for
 from evalgate.model.cases import Cases
-from evalgate.model.report import REPORT_FORMAT, CaseRow, Comparison, Report
+from evalgate.model.comparisons import Comparison
+from evalgate.model.listed_cases import CaseRow
+from evalgate.model.report import REPORT_FORMAT, Report
 from evalgate.model.saved import BASELINE_PASS, SCORED_PASS, Facts
 from evalgate.model.settings import DeterminismGate, Spec
 from evalgate.scoring.composition import compose, corpus_warnings

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from evalgate.judging.case_rows import case_row
-from evalgate.model.report import CaseRow, Change
+from evalgate.model.listed_cases import CaseRow, Change
 from evalgate.scoring.evidence import Evidence
 from evalgate.scoring.sample import exactness_change
 from evalgate.scoring.table import Floats, Scores

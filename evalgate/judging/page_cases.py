@@ -11,7 +11,7 @@ from evalgate.model.cases import EXPECTED
 from evalgate.model.contents import describe
 from evalgate.model.descriptions import describe_finding
 from evalgate.model.findings import Finding
-from evalgate.model.report import CaseRow, Mark, MarkKind, Review
+from evalgate.model.listed_cases import CaseRow, Mark, MarkKind, Review
 from evalgate.model.tokens import text_of
 from evalgate.scoring.tasks import Context
 from evalgate.support.lines import Indices

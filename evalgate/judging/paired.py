@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from evalgate.metrics.record import Metric, Parts, as_matrix
-from evalgate.model.report import Delta, StratumChange
+from evalgate.model.comparisons import Delta, StratumChange
 from evalgate.scoring.beta import beta_cdf
 from evalgate.scoring.bootstrap import quantiles, quotient, resampled_sums
 from evalgate.scoring.estimates import TWO_SIDED_TAIL, Estimate

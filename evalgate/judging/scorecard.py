@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from evalgate.gates.scope import LABEL
 from evalgate.metrics.averages import average_of
 from evalgate.metrics.record import Measured, Metric
+from evalgate.model.comparisons import Figure, Scorecard, ScorecardRow
 from evalgate.model.figures import figure
-from evalgate.model.report import Figure, Scorecard, ScorecardRow
 from evalgate.scoring.evidence import Evidence
 from evalgate.scoring.sample import CaseSample, Sample
 

@@ -4,10 +4,10 @@ from collections.abc import Hashable
 from contextlib import suppress
 from fractions import Fraction
 
+from evalgate.metrics.applicable import gated_metrics, reported_metrics
 from evalgate.metrics.by_finding import NEW_FAILURES
 from evalgate.metrics.record import Metric, Need, Unmeasurable
 from evalgate.metrics.registry import METRICS, metric_named
-from evalgate.metrics.selection import gated_metrics, reported_metrics
 from evalgate.model.cases import Cases
 from evalgate.model.figures import UNDEFINED, figure
 from evalgate.model.report import Count, Metrics, Rate, Runtime, Stratum

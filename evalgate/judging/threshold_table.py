@@ -11,11 +11,11 @@ from msgspec.structs import replace
 from evalgate.gates.metric import judge_metric
 from evalgate.gates.screening import may_pass, new_failures_may_pass, ratio_at_each_level
 from evalgate.judging.summary import rate_marks
+from evalgate.metrics.applicable import needs_texts
 from evalgate.metrics.by_finding import NEW_FAILURES
 from evalgate.metrics.rates import F1
 from evalgate.metrics.record import Subject
 from evalgate.metrics.registry import metric_named
-from evalgate.metrics.selection import needs_texts
 from evalgate.model.figures import percent
 from evalgate.model.report import ThresholdAdvice, ThresholdRow
 from evalgate.model.settings import MetricGate, Threshold

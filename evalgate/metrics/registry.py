@@ -7,9 +7,9 @@ from evalgate.metrics.by_finding import BY_FINDING
 from evalgate.metrics.changes import CHANGES
 from evalgate.metrics.classes import CLASS_METRICS
 from evalgate.metrics.counts import COUNTS, TIMES
+from evalgate.metrics.cover import COVERAGE
 from evalgate.metrics.rates import CURVES, RATES, f_measure
 from evalgate.metrics.record import Metric
-from evalgate.metrics.spans import COVERAGE
 from evalgate.metrics.strength import STRENGTH
 from evalgate.metrics.suites import SUITES
 

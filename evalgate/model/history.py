@@ -4,7 +4,8 @@ from typing import Any
 
 from evalgate.model.answers import Answer, Exchange
 from evalgate.model.cases import Expected
-from evalgate.model.report import CaseRow, JsonRecord
+from evalgate.model.json_record import JsonRecord
+from evalgate.model.listed_cases import CaseRow
 from evalgate.model.saved import Decision
 
 

@@ -1,23 +1,15 @@
 """The verdict and its figures: what every renderer formats, and what `--format json` prints."""
 
-from typing import Any, Literal
+from typing import Literal
 
-import msgspec
-
+from evalgate.model.comparisons import Comparison
+from evalgate.model.json_record import JsonRecord
+from evalgate.model.listed_cases import CaseRow
 from evalgate.model.saved import Git
 from evalgate.model.settings import TaskName
 
 REPORT_FORMAT = 1
 Status = Literal["pass", "fail", "warn"]
-Change = Literal["broken", "fixed"]
-MarkKind = Literal["matched", "missed", "false", "found"]
-
-
-class JsonRecord(msgspec.Struct, frozen=True, kw_only=True):
-    def to_dict(self) -> dict[str, Any]:
-        """The record as its JSON has it."""
-        plain: dict[str, Any] = msgspec.to_builtins(self)
-        return plain
 
 
 class Count(JsonRecord, frozen=True):
@@ -128,68 +120,6 @@ class Trivial(JsonRecord, frozen=True):
     advice: str | None = None
 
 
-class Excerpt(JsonRecord, frozen=True):
-    """A missed or false finding in its place in the text."""
-
-    title: str
-    before: str
-    text: str
-    after: str
-
-
-class Mark(JsonRecord, frozen=True):
-    """A finding as it was judged. `found` is for an unlabelled case."""
-
-    kind: MarkKind
-    title: str
-    span: tuple[int, int] | None
-    line: int | None
-
-
-class Review(JsonRecord, frozen=True, kw_only=True):
-    """What only the HTML report needs of a case."""
-
-    marks: list[Mark]
-    labels: list[str]
-    classes: tuple[str, str] | None
-    """Expected and predicted."""
-    is_text: bool
-    """Whether the marks point into the row's input."""
-    is_described: bool
-    """Whether the row's input is our words for a binary file or a folder, or a hash."""
-    cut: int = 0
-    """The characters left off the end of the input."""
-
-
-class CaseRow(JsonRecord, frozen=True, kw_only=True):
-    id: str
-    outcome: str
-    """`correct`, `unlabelled`, or the case's key in `stages`. In a ranked report: `ranked_lower`, `not_found`."""
-    expected: str
-    got: str
-    input: str
-    note: str | None
-    known_failure: str | None
-    tags: dict[str, str]
-    excerpts: list[Excerpt]
-    stderr: str | None = None
-    expected_findings: list[dict[str, Any]] | None = None
-    """None for an unlabelled case."""
-    findings: list[dict[str, Any]] = []
-    score: float | None = None
-    """The highest, before any threshold or validator."""
-    change: Change | None = None
-    origin: str | None = None
-    """The file that the case is, from the spec's folder."""
-    line: int | None = None
-    """Of its first missed or false finding."""
-    review: Review | msgspec.UnsetType = msgspec.UNSET
-
-    @property
-    def is_failure(self) -> bool:
-        return self.outcome not in ("correct", "unlabelled")
-
-
 class Runtime(JsonRecord, frozen=True):
     wall_s: float
     mean_s: float | None
@@ -239,69 +169,6 @@ class ThresholdAdvice(JsonRecord, frozen=True):
     safe: float | None
     exact: bool
     """False where there was too much to try every score."""
-
-
-class Delta(JsonRecord, frozen=True):
-    before: float | None
-    after: float | None
-    delta: float | None
-    ci_low: float | None
-    ci_high: float | None
-
-
-class StratumChange(JsonRecord, frozen=True):
-    cases: int
-    metrics: dict[str, Delta]
-    fixed: list[str]
-    broken: list[str]
-    fixed_count: int
-    broken_count: int
-    p_value: float
-
-
-class Comparison(StratumChange, frozen=True):
-    before: str
-    after: str
-    by_stratum: dict[str, StratumChange]
-    timing: dict[str, Delta]
-    settings: dict[str, tuple[str | None, str | None]]
-    edited_cases: list[str] | None = None
-    edited_gates: list[str] | None = None
-    loosened_gates: list[str] | None = None
-    task: TaskName = "detection"
-    shown_metrics: list[str] = []
-    examples: list[CaseRow] = []
-    """The first broken and fixed cases, as the later run answered them."""
-    newly_accepted: list[str] = []
-
-
-class Figure(JsonRecord, frozen=True):
-    value: float | None
-    text: str
-
-
-class ScorecardRow(JsonRecord, frozen=True):
-    name: str
-    cases: int
-    figures: list[Figure]
-    """One for each run."""
-
-
-class Scorecard(JsonRecord, frozen=True):
-    metric: str
-    by: str | None
-    strata: list[ScorecardRow]
-    mean: list[Figure] | None
-    whole: ScorecardRow
-
-
-class Comparisons(JsonRecord, frozen=True):
-    format: int
-    runs: list[str]
-    comparisons: list[Comparison]
-    scorecards: list[Scorecard] = []
-    errors: list[int] = []
-    """Of each run."""
 
 
 class Provenance(JsonRecord, frozen=True, kw_only=True):

@@ -3,8 +3,8 @@
 from pathlib import PurePath
 
 from evalgate.metrics.registry import metric_named
+from evalgate.model.comparisons import Comparison, Comparisons, Delta, ScorecardRow
 from evalgate.model.figures import change, duration, figure
-from evalgate.model.report import Comparison, Comparisons, Delta, ScorecardRow
 from evalgate.reports.document import Block, Bullets, Entry, Paragraph, Section, grid
 from evalgate.reports.failures import case_entry
 from evalgate.support.errors import plural, some

@@ -2,7 +2,8 @@
 
 from collections import Counter
 
-from evalgate.model.report import CaseRow, Report
+from evalgate.model.listed_cases import CaseRow
+from evalgate.model.report import Report
 from evalgate.model.settings import TaskName
 from evalgate.reports.document import Block, Entry, Paragraph, Verbatim
 from evalgate.support.errors import plural

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
-from evalgate.model.report import Excerpt
+from evalgate.model.listed_cases import Excerpt
 from evalgate.reports.document import Block, Bullets, Entry, Grid, Paragraph, Section
 from evalgate.support.safetext import no_commands, printable, printable_lines
 

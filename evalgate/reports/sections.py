@@ -1,7 +1,8 @@
 """The sections that follow the gates. Each appears only where it has something to say."""
 
 from evalgate.model.figures import duration
-from evalgate.model.report import CaseRow, Report
+from evalgate.model.listed_cases import CaseRow
+from evalgate.model.report import Report
 from evalgate.reports.changes import change_blocks
 from evalgate.reports.classes import confusion_blocks, weakest_blocks
 from evalgate.reports.document import Block, Bullets, Entry, Paragraph, Section, grid

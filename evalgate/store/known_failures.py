@@ -11,7 +11,7 @@ from evalgate.model.known import HASH_PREFIX, Accepted, Kind, Mistake
 from evalgate.store.files import write_whole
 from evalgate.support import limits
 from evalgate.support.errors import EvalgateError, suggest
-from evalgate.support.text import read_text
+from evalgate.support.text_files import read_text
 from evalgate.support.yamltext import Items, Mapping, as_text, load_documents
 
 _HEADING = "# Written by 'evalgate accept'. Each entry covers one finding, for the gate new_failures.\n"

@@ -9,7 +9,7 @@ import msgspec
 
 from evalgate.support import limits
 from evalgate.support.errors import DataFreeError
-from evalgate.support.text import read_blocks, read_text
+from evalgate.support.text_files import read_blocks, read_text
 
 _DECODER = msgspec.json.Decoder()
 _BATCH_RECORDS = 2048

@@ -12,9 +12,9 @@ from evalgate.gates.corpus_drop import groups_of, is_corpus_drop
 from evalgate.gates.loosening import edited_gates, loosened_gates
 from evalgate.gates.metric import needs_baseline
 from evalgate.judging.comparison import score_without_errors
+from evalgate.metrics.applicable import task_for
 from evalgate.metrics.record import Need
 from evalgate.metrics.registry import metric_named
-from evalgate.metrics.selection import task_for
 from evalgate.model.cases import Cases
 from evalgate.model.corpus_changes import edited_since
 from evalgate.model.detector_settings import Role

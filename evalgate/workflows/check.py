@@ -6,7 +6,7 @@ from typing import NamedTuple
 from evalgate.corpus.overlap import find_overlaps
 from evalgate.gates import fit
 from evalgate.gates.trivial import try_trivial_detectors
-from evalgate.metrics.selection import task_for
+from evalgate.metrics.applicable import task_for
 from evalgate.model.report import Composition, Trivial
 from evalgate.model.settings import Spec, TaskName
 from evalgate.running.steps import Step

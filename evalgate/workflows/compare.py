@@ -9,12 +9,13 @@ from evalgate.gates.fit import check_fit
 from evalgate.gates.scope import LABEL
 from evalgate.judging.comparison import Side, compare_sides, score_without_errors
 from evalgate.judging.scorecard import scorecards
+from evalgate.metrics.applicable import task_for
 from evalgate.metrics.record import Metric, Need
 from evalgate.metrics.registry import EXAMPLES, UnknownMetric, metric_named, why_not_by_label
-from evalgate.metrics.selection import task_for
 from evalgate.model.cases import Cases
+from evalgate.model.comparisons import Comparison, Comparisons
 from evalgate.model.corpus_changes import align
-from evalgate.model.report import REPORT_FORMAT, Comparison, Comparisons
+from evalgate.model.report import REPORT_FORMAT
 from evalgate.model.saved import SCORED_PASS
 from evalgate.model.settings import MetricGate, Spec, comparable
 from evalgate.scoring.evidence import Evidence

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from evalgate.detectors.fingerprint import Fingerprint, without_names
-from evalgate.metrics.selection import task_for
+from evalgate.metrics.applicable import task_for
 from evalgate.model.answers import ANSWERS, Record
 from evalgate.model.cases import EXPECTED
 from evalgate.model.saved import BaselineRecord, CommandResult, Git, Results

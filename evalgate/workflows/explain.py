@@ -6,7 +6,7 @@ import msgspec
 import numpy as np
 
 from evalgate.judging.case_rows import case_row
-from evalgate.metrics.selection import task_for
+from evalgate.metrics.applicable import task_for
 from evalgate.model.answers import ANSWERS, RECORDS
 from evalgate.model.cases import EXPECTED
 from evalgate.model.history import Explanation, StageView

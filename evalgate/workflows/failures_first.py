@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from evalgate.metrics.selection import task_for
+from evalgate.metrics.applicable import task_for
 from evalgate.model.saved import SCORED_PASS, Manifest
 from evalgate.scoring.table import score
 from evalgate.spec.load import parse_spec

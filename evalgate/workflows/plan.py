@@ -7,7 +7,7 @@ from pathlib import Path
 from evalgate.detectors.fingerprint import fingerprint
 from evalgate.detectors.kinds.python_kind import PythonSettings
 from evalgate.gates import fit
-from evalgate.metrics.selection import needs_texts
+from evalgate.metrics.applicable import needs_texts
 from evalgate.model.cases import Cases
 from evalgate.model.detector_settings import Role, Stage
 from evalgate.model.known import Accepted

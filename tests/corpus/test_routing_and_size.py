@@ -5,7 +5,7 @@ from harness import refusal, yes_no
 
 from evalgate.spec.load import load_spec
 from evalgate.support import limits
-from evalgate.support.text import read_text
+from evalgate.support.text_files import read_text
 from evalgate.workflows.selection import select
 
 ROUTED = {"python": "rules:detect", "by": "kind", "variants": {"true": {}, "false": {}}}

@@ -5,9 +5,9 @@ import pytest
 from judged import ERROR, blocks, case, measured, on, scored, whole, yes_no
 
 from evalgate.judging.summary import shown_metrics, summarize_run
+from evalgate.metrics.applicable import reported_metrics
 from evalgate.metrics.record import Subject
 from evalgate.metrics.registry import EXAMPLES, METRICS, metric_named
-from evalgate.metrics.selection import reported_metrics
 from evalgate.model.answers import Answer
 from evalgate.model.findings import read_findings
 from evalgate.model.settings import Scoring, Statistics

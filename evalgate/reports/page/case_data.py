@@ -5,7 +5,8 @@ from collections import Counter
 from typing import Any
 
 from evalgate.model.cases import NO_VALUE
-from evalgate.model.report import CaseRow, Report, Review
+from evalgate.model.listed_cases import CaseRow, Review
+from evalgate.model.report import Report
 from evalgate.reports.failures import outcome_words
 from evalgate.scoring.tasks import NO_ANSWER
 from evalgate.support.memo import Codes

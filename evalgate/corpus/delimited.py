@@ -22,7 +22,7 @@ from evalgate.corpus.rows import Row, RowReader
 from evalgate.model.settings import CorpusSettings
 from evalgate.support.errors import EvalgateError, some
 from evalgate.support.jsontext import Batch
-from evalgate.support.text import read_blocks
+from evalgate.support.text_files import read_blocks
 
 
 def read_table(file: CorpusFile, settings: CorpusSettings) -> Iterator[Batch]:

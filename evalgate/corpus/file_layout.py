@@ -17,7 +17,7 @@ from evalgate.model.settings import CorpusSettings
 from evalgate.support import limits
 from evalgate.support.errors import DataFreeError, EvalgateError, plural, some
 from evalgate.support.memo import Memo
-from evalgate.support.text import read_text
+from evalgate.support.text_files import read_text
 
 _FOLDERS = {"positive": TRUE, "negative": FALSE}
 _NO_FINDINGS = b"[]"

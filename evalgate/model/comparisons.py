@@ -1,0 +1,68 @@
+"""What differs between runs: against a baseline, and in `compare`."""
+
+from evalgate.model.json_record import JsonRecord
+from evalgate.model.listed_cases import CaseRow
+from evalgate.model.settings import TaskName
+
+
+class Delta(JsonRecord, frozen=True):
+    before: float | None
+    after: float | None
+    delta: float | None
+    ci_low: float | None
+    ci_high: float | None
+
+
+class StratumChange(JsonRecord, frozen=True):
+    cases: int
+    metrics: dict[str, Delta]
+    fixed: list[str]
+    broken: list[str]
+    fixed_count: int
+    broken_count: int
+    p_value: float
+
+
+class Comparison(StratumChange, frozen=True):
+    before: str
+    after: str
+    by_stratum: dict[str, StratumChange]
+    timing: dict[str, Delta]
+    settings: dict[str, tuple[str | None, str | None]]
+    edited_cases: list[str] | None = None
+    edited_gates: list[str] | None = None
+    loosened_gates: list[str] | None = None
+    task: TaskName = "detection"
+    shown_metrics: list[str] = []
+    examples: list[CaseRow] = []
+    """The first broken and fixed cases, as the later run answered them."""
+    newly_accepted: list[str] = []
+
+
+class Figure(JsonRecord, frozen=True):
+    value: float | None
+    text: str
+
+
+class ScorecardRow(JsonRecord, frozen=True):
+    name: str
+    cases: int
+    figures: list[Figure]
+    """One for each run."""
+
+
+class Scorecard(JsonRecord, frozen=True):
+    metric: str
+    by: str | None
+    strata: list[ScorecardRow]
+    mean: list[Figure] | None
+    whole: ScorecardRow
+
+
+class Comparisons(JsonRecord, frozen=True):
+    format: int
+    runs: list[str]
+    comparisons: list[Comparison]
+    scorecards: list[Scorecard] = []
+    errors: list[int] = []
+    """Of each run."""

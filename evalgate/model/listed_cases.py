@@ -1,0 +1,72 @@
+"""A case as a report lists it."""
+
+from typing import Any, Literal
+
+import msgspec
+
+from evalgate.model.json_record import JsonRecord
+
+Change = Literal["broken", "fixed"]
+MarkKind = Literal["matched", "missed", "false", "found"]
+
+
+class Excerpt(JsonRecord, frozen=True):
+    """A missed or false finding in its place in the text."""
+
+    title: str
+    before: str
+    text: str
+    after: str
+
+
+class Mark(JsonRecord, frozen=True):
+    """A finding as it was judged. `found` is for an unlabelled case."""
+
+    kind: MarkKind
+    title: str
+    span: tuple[int, int] | None
+    line: int | None
+
+
+class Review(JsonRecord, frozen=True, kw_only=True):
+    """What only the HTML report needs of a case."""
+
+    marks: list[Mark]
+    labels: list[str]
+    classes: tuple[str, str] | None
+    """Expected and predicted."""
+    is_text: bool
+    """Whether the marks point into the row's input."""
+    is_described: bool
+    """Whether the row's input is our words for a binary file or a folder, or a hash."""
+    cut: int = 0
+    """The characters left off the end of the input."""
+
+
+class CaseRow(JsonRecord, frozen=True, kw_only=True):
+    id: str
+    outcome: str
+    """`correct`, `unlabelled`, or the case's key in `stages`. In a ranked report: `ranked_lower`, `not_found`."""
+    expected: str
+    got: str
+    input: str
+    note: str | None
+    known_failure: str | None
+    tags: dict[str, str]
+    excerpts: list[Excerpt]
+    stderr: str | None = None
+    expected_findings: list[dict[str, Any]] | None = None
+    """None for an unlabelled case."""
+    findings: list[dict[str, Any]] = []
+    score: float | None = None
+    """The highest, before any threshold or validator."""
+    change: Change | None = None
+    origin: str | None = None
+    """The file that the case is, from the spec's folder."""
+    line: int | None = None
+    """Of its first missed or false finding."""
+    review: Review | msgspec.UnsetType = msgspec.UNSET
+
+    @property
+    def is_failure(self) -> bool:
+        return self.outcome not in ("correct", "unlabelled")
