@@ -5,6 +5,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 UNDEFINED = "n/a"
+_WIDE, _HAIR = 0.01, 0.0001
 
 
 class Scale(NamedTuple):
@@ -50,6 +51,13 @@ def figure(value: Fraction | float | None, scale: Scale, marks: Iterable[Fractio
         return _decimal(Fraction(value), [*marks, Fraction(0), Fraction(1)], 3)
     # The mean of some counts need not be whole.
     return _decimal(Fraction(value), marks, 1) if value % 1 else f"{int(value):,}"
+
+
+def interval(low: float, high: float, scale: Scale) -> str:
+    """A wide interval whose end all but touches 0 or 1 is rounded outwards, in place of a row of nines."""
+    if high - low > _WIDE:
+        low, high = 0 if 0 < low < _HAIR else low, 1 if high > 1 - _HAIR else high
+    return f"{figure(low, scale)} to {figure(high, scale)}"
 
 
 def change(value: Fraction | float | None, scale: Scale, marks: Iterable[Fraction] = ()) -> str:

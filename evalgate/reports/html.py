@@ -1,13 +1,14 @@
 """The HTML report: one file that needs no network, to read on a screen or on paper."""
 
 import math
+from functools import partial
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 from markupsafe import Markup
 
 from evalgate.metrics.registry import metric_named
-from evalgate.model.figures import percent
+from evalgate.model.figures import RATE, interval
 from evalgate.model.report import GateResult, Report
 from evalgate.reports import classes, failures, sections, tables
 from evalgate.reports.changes import summary_of
@@ -72,7 +73,7 @@ def render_html(report: Report) -> str:
         trailing=[section for section in rest if section not in (*of_classes, *thresholds, *leading)],
         axis_start=_axis_start(report.gates),
         is_drawn=_is_drawn,
-        percent=percent,
+        interval_text=partial(interval, scale=RATE),
         summary_of=summary_of,
     )
     return no_commands(page + "\n")

@@ -4,7 +4,7 @@ import math
 from fractions import Fraction
 
 from evalgate.metrics.registry import metric_named
-from evalgate.model.figures import figure, percent
+from evalgate.model.figures import interval, percent
 from evalgate.model.report import (
     Composition,
     Count,
@@ -64,8 +64,9 @@ def _of_findings(composition: Composition) -> str:
 
 
 def _interval(name: str, rate: Rate) -> str:
-    scale = metric_named(name).scale
-    return "" if rate.ci_low is None else f"{figure(rate.ci_low, scale)} to {figure(rate.ci_high, scale)}"
+    if rate.ci_low is None or rate.ci_high is None:
+        return ""
+    return interval(rate.ci_low, rate.ci_high, metric_named(name).scale)
 
 
 def metric_blocks(report: Report) -> list[Block]:

@@ -5,7 +5,7 @@ from harness import gate, said, yes_no
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evalgate.model.figures import percent
+from evalgate.model.figures import RATE, interval, percent
 
 
 def judged(box, cases, **settings):
@@ -143,3 +143,15 @@ def test_a_gate_that_points_the_wrong_way_is_warned_of(box):
     assert report.warnings == [
         "The gate 'false_positive_rate' has only 'min', so a worse detector passes it. Did you mean 'max'?"
     ]
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "text"),
+    [
+        (1e-9, 0.9999999999999, "0.0% to 100.0%"),
+        (0.5, 0.9997, "50.0% to 99.97%"),
+        (0.99995, 0.99999, "99.995% to 99.999%"),
+    ],
+)
+def test_only_a_wide_interval_is_rounded_out_to_the_ends(low, high, text):
+    assert interval(low, high, RATE) == text

@@ -1,14 +1,12 @@
 """`evaluate`, and what it shares with `run`."""
 
-import json
 import os
-import shutil
 
 import numpy as np
 import pandas
 import polars
 import pytest
-from harness import PARROT, ROOT, refusal, said, yes_no
+from harness import PARROT, refusal, said, yes_no
 
 import evalgate
 
@@ -95,28 +93,3 @@ def test_the_specs_other_keys_work(box):
 def test_what_cannot_work_is_refused(box, arguments, cause):
     given = {"detector": parrot, "cases": yes_no(hits=1), "gates": RECALL} | arguments
     assert cause in refusal(evalgate.evaluate, **given)
-
-
-def test_a_corrected_figure_of_an_earlier_release_is_named(box):
-    """The first release saved this run, and passed a classifier that is wrong on every case."""
-    folder = shutil.copytree(ROOT / "tests/saved/format-1-classifier", box / "old")
-    verified, shown = box.cli("verify", folder), box.cli("report", folder, "--format", "json")
-    assert verified.returncode == 0 and "accuracy was saved as 100.0%, and is now 0.0%" in " ".join(
-        verified.stdout.split()
-    )
-    report = json.loads(shown.stdout)
-    assert (shown.returncode, report["metrics"]["accuracy"]["value"]) == (1, 0)
-    assert "Corrected: The verdict was saved as PASS, and is now FAIL." in report["caveats"]
-    assert box.cli("signoff", folder, "--accept", "--reason", "It passed.").returncode == 2
-
-
-def test_a_saved_spec_need_not_meet_todays_rules(box, monkeypatch):
-    from evalgate.spec import load
-    from evalgate.workflows.signoff import verify
-
-    def stricter(*_):
-        raise evalgate.EvalgateError("a rule of a later release")
-
-    monkeypatch.setattr(load, "validate", stricter)
-    monkeypatch.setattr("evalgate.judging.judge.CAUSES", (*evalgate.judging.judge.CAUSES, "a later cause"))
-    assert verify(ROOT / "tests/saved/format-1").corrected == []

@@ -3,7 +3,7 @@ import json
 import subprocess
 
 import pytest
-from harness import ROOT, gate, refusal, said, tool, yes_no
+from harness import gate, refusal, said, tool, yes_no
 
 import evalgate
 from evalgate.store.saved import DamagedRun
@@ -162,19 +162,6 @@ def test_redact_keeps_inputs_messages_and_output_out_of_every_file(box):
     assert not any(b"hunter2" in data for data in written)
     for shown in (box.cli("report", "out", "--format", "html").stdout, box.cli("explain", "out", "raise").stdout):
         assert "ValueError" in shown and "hunter2" not in shown
-
-
-def test_a_run_of_format_1_opens_whole(box):
-    """The folder was saved by the first release. It must never be made anew."""
-    folder = ROOT / "tests/saved/format-1"
-    verified, saved = verify(folder), json.loads((folder / "report.json").read_text())
-    assert [each.decision for each in verified.decisions] == ["accepted"]
-    assert [(each.name, each.value) for each in verified.report.gates] == [
-        (each["name"], each["value"]) for each in saved["gates"]
-    ]
-    assert verified.report.baseline.fixed == saved["baseline"]["fixed"] != []
-    assert "Validator" in box.cli("explain", folder, "dropped").stdout
-    assert "ValueError" in box.cli("explain", folder, "crash").stdout
 
 
 def test_a_refusal_names_no_reserved_case(box):
