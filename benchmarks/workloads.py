@@ -65,5 +65,5 @@ def write_project(folder: Path, kind: str, size: int) -> None:
         "gates": {"precision": {"min": "90%"}, "recall": {"min": "80%"}},
     }
     if kind == "classes":
-        spec |= {"task": "classification", "gates": {"macro_f1": {"min": "60%"}}}
+        spec |= {"task": "classification", "gates": {"macro_f1": {"min": "40%"}}}
     (folder / "gates.yaml").write_text(json.dumps(spec))

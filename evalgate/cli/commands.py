@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 import click
 
 from evalgate.cli.output import say, show
-from evalgate.cli.start_up import import_numpy_without_threads
+from evalgate.cli.start_up import head_start
 from evalgate.version import __version__
 
 PATH = click.Path(path_type=Path)
@@ -105,13 +106,16 @@ def check(spec: Path, against: tuple[Path, ...], against_field: str | None) -> i
 @click.option("--reserved", is_flag=True, help="Run the reserved cases, alone.")
 def run(spec: Path | None, format: str, verbose: bool, **flags: Any) -> int:
     """Run SPEC (default: gates.yaml), save the run, print the report."""
-    import_numpy_without_threads()
-    from evalgate.cli.github import reporting_no_verdict
-    from evalgate.cli.verdict import show_run
-    from evalgate.workflows.run import run
+    with ExitStack() as stack:
+        supervisor = stack.enter_context(head_start(spec.parent if spec else Path()))
+        from evalgate.cli.github import reporting_no_verdict
+        from evalgate.cli.verdict import show_run
+        from evalgate.workflows.run import run
 
-    with reporting_no_verdict():
-        return show_run(run(spec, **flags), format, verbose)
+        with reporting_no_verdict():
+            done = run(spec, _supervisor=supervisor, **flags)
+            stack.close()
+            return show_run(done, format, verbose)
 
 
 @evalgate.command()

@@ -1,12 +1,31 @@
-"""Imports that a small run would otherwise spend most of its time on."""
+"""A small run is mostly start-up: the imports here, and those of its first worker."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from evalgate.support.supervisor import Supervisor
 
 _THREADS = "OPENBLAS_NUM_THREADS"
 
 
-def import_numpy_without_threads() -> None:
+@contextmanager
+def head_start(folder: Path) -> Iterator["Supervisor"]:
+    """A worker starts on another core while this process imports the rest."""
+    from evalgate.running.worker_process import start_spare
+    from evalgate.support.supervisor import Supervisor
+
+    with Supervisor() as supervisor:
+        start_spare(supervisor, folder)
+        _import_numpy_without_threads()
+        yield supervisor
+
+
+def _import_numpy_without_threads() -> None:
     """Starting BLAS's threads is a third of numpy's import, and they then spin on the cores that workers need."""
     if _THREADS not in os.environ:
         os.environ[_THREADS] = "1"

@@ -1,11 +1,8 @@
 """The pool's handle on one worker process."""
 
 import contextlib
-import mmap
 import os
 import subprocess
-import sys
-import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -17,14 +14,11 @@ from evalgate.detectors.launch import home_of, variables
 from evalgate.detectors.threads import thread_variables
 from evalgate.model.detector_settings import Job
 from evalgate.running import wire
+from evalgate.running.worker_process import start_worker
 from evalgate.support import limits, process
 from evalgate.support.lines import Indices
 from evalgate.support.supervisor import Supervisor
 
-# -P keeps the user's folder off the path until we are imported; the last path entry finds an uninstalled evalgate.
-_LAUNCH = (
-    "import sys; sys.path.append(sys.argv.pop()); from evalgate.running.worker import main; sys.path.pop(); main()"
-)
 _LOG_BYTES = 64 * limits.MIB
 NOTHING: Indices = np.empty(0, np.int64)
 
@@ -32,7 +26,6 @@ NOTHING: Indices = np.empty(0, np.int64)
 class WorkerHandle:
     def __init__(self, job: Job, supervisor: Supervisor, cores: int) -> None:
         """`cores` is its share of the machine's."""
-        self.supervisor = supervisor
         folder, inherited = Path(job.folder), supervisor.environment()
         users_own = {name for each in job.members for name in each.env} | set(filter(inherited.get, inherited))
         own = {"PYTHONHASHSEED": str(job.hash_seed)} | thread_variables(cores, users_own)
@@ -40,29 +33,13 @@ class WorkerHandle:
         if not (first := job.members[0]).argv:
             folder = home_of(first, folder)
             own |= thread_variables(job.threads, first.env) | variables(first, inherited)
-        self.log = tempfile.TemporaryFile("a+b", dir=supervisor.scratch)  # noqa: SIM115
-        their_requests, requests = os.pipe()
-        self.replies, their_replies = os.pipe()
-        with tempfile.TemporaryFile(dir=supervisor.scratch) as slot_file:
-            slot_file.truncate(wire.SLOT_BYTES)
-            self.slot = memoryview(mmap.mmap(slot_file.fileno(), wire.SLOT_BYTES)).cast("q")
-            self.slot[wire.RUNNING_CASE] = -1
-            passed = (their_requests, their_replies, slot_file.fileno())
-            self.process = subprocess.Popen(
-                [sys.executable, "-P", "-c", _LAUNCH, *map(str, passed), supervisor.scratch, Path(__file__).parents[2]],
-                cwd=folder,
-                env=supervisor.environment(own),
-                stdin=subprocess.DEVNULL,
-                stdout=self.log,
-                stderr=self.log,
-                pass_fds=passed,
-                start_new_session=True,
-            )
-        supervisor.adopt(self.process.pid)
-        os.close(their_requests)
-        os.close(their_replies)
-        os.set_blocking(self.replies, False)
-        self.requests = os.fdopen(requests, "wb")
+        self.child = start_worker(supervisor, folder, inherited | own)
+        self.process, self.replies, self.slot, self.log = (
+            self.child.process,
+            self.child.replies,
+            self.child.slot,
+            self.child.log,
+        )
         self.received = bytearray()
         self.is_ready = self.is_busy = self.has_hung_up = False
         self.given = self.unanswered = NOTHING
@@ -75,8 +52,8 @@ class WorkerHandle:
     def send(self, kind: bytes, payload: bytes) -> None:
         # A worker that has died is noticed by its exit.
         with contextlib.suppress(BrokenPipeError):
-            self.requests.write(wire.frame(kind, payload))
-            self.requests.flush()
+            self.child.requests.write(wire.frame(kind, payload))
+            self.child.requests.flush()
 
     def give(self, cases: Indices, chunk: wire.Chunk) -> None:
         self.given, self.unanswered, self.is_busy = cases, cases, True
@@ -100,23 +77,13 @@ class WorkerHandle:
             self.log.truncate(0)
         return time.monotonic() - self.active_at
 
-    def hang_up(self) -> None:
-        with contextlib.suppress(BrokenPipeError):
-            self.requests.close()
-
     def kill(self) -> None:
         if self.has_hung_up:
             # It is exiting: let it finish, so that its own exit code is the one that we report.
             with contextlib.suppress(subprocess.TimeoutExpired):
                 self.process.wait(0.2)
-        self.supervisor.end(self.process.pid)
-        self.process.wait()
+        self.child.kill()
 
     def output(self) -> str:
         size = os.fstat(self.log.fileno()).st_size
         return process.as_log(os.pread(self.log.fileno(), size, max(0, size - limits.KEPT_OUTPUT_BYTES)))
-
-    def release(self) -> None:
-        self.hang_up()
-        os.close(self.replies)
-        self.log.close()

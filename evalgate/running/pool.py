@@ -101,7 +101,7 @@ class Pool:
     def _remove(self, worker: WorkerHandle) -> None:
         self.workers.remove(worker)
         self.selector.unregister(worker.replies)
-        worker.release()
+        worker.child.release()
 
     def _step(self, feed: Feed | None) -> Iterator[Answered]:
         self.selector.select(_TICK_SECONDS)
@@ -190,7 +190,7 @@ class Pool:
     def _let_workers_exit(self) -> None:
         """Gives the user's exit handlers a moment, and hears what a stream has left to say."""
         for worker in self.workers:
-            worker.hang_up()
+            worker.child.hang_up()
         deadline = time.monotonic() + _EXIT_SECONDS + (self.timeout if kind_of(self.job).has_last_word else 0)
         while any(worker.is_ready for worker in self.workers) and time.monotonic() < deadline:
             self.selector.select(_TICK_SECONDS)

@@ -7,9 +7,13 @@ import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Self
+from typing import Protocol, Self
 
 from evalgate.support import git, process
+
+
+class Spare(Protocol):
+    def discard(self) -> None: ...
 
 
 class Supervisor:
@@ -18,6 +22,8 @@ class Supervisor:
         self._variable = f"EVALGATE_OWNER_{os.urandom(8).hex()}"
         self._groups: set[int] = set()
         self._overrides: Mapping[str, str] = {}
+        self.spare: Spare | None = None
+        """A process that was started ahead of need. It goes before any program runs, which might install packages."""
         self._reaper = subprocess.Popen(
             [sys.executable, "-I", "-S", Path(__file__).with_name("reaper.py"), self._variable, self.scratch],
             stdin=subprocess.PIPE,
@@ -31,7 +37,13 @@ class Supervisor:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.discard_spare()
         self._reaper.communicate()
+
+    def discard_spare(self) -> None:
+        spare, self.spare = self.spare, None
+        if spare:
+            spare.discard()
 
     def environment(self, extra: Mapping[str, str] | None = None) -> dict[str, str]:
         """Ours, with the tools that were installed beside evalgate as a last resort on PATH."""
@@ -52,6 +64,7 @@ class Supervisor:
         """Ends what was left running, and waits until it is gone. Says whether there was any."""
         from evalgate.support.leftovers import end_leftovers
 
+        self.discard_spare()
         had_any = end_leftovers(self._groups, self._variable)
         for leader in list(self._groups):
             self.end(leader)
@@ -80,6 +93,7 @@ class Supervisor:
         keep_children: bool = False,
     ) -> process.Finished:
         """Runs a program in its own group. Without `stdout_limit`, stderr is merged into stdout."""
+        self.discard_spare()
         try:
             child = process.start(
                 argv, folder, environment=self.environment(variables), own_group=True, merge_stderr=stdout_limit is None

@@ -46,6 +46,7 @@ def run(
     reserved: bool = False,
     sample: int | None = None,
     stop_on_red: bool = False,
+    _supervisor: Supervisor | None = None,
 ) -> Run:
     """Runs a spec (by default gates.yaml) and saves the run. The arguments are the flags of `evalgate run`.
 
@@ -76,7 +77,7 @@ def run(
     fit.only(settings, choices.only)  # Refuses a mistyped --only before setup runs.
     git = git_state(spec_path.parent)
     with ExitStack() as stack:
-        supervisor = stack.enter_context(Supervisor())
+        supervisor = _supervisor or stack.enter_context(Supervisor())
         run_setup(settings, spec_path.parent, supervisor)
         plan = make_plan(
             settings, spec_path, choices, supervisor, select(settings, spec_path, reserved=choices.reserved)
