@@ -201,11 +201,12 @@ def test_a_hub_name_is_resolved_through_the_hubs_cache(box, model):
 
 def test_a_cached_rerun_loads_no_model(box, model):
     first = box.project(places(), detector=capitals(model)).report(cache=True)
-    box.put("site/sitecustomize.py", "import sys\nif '-P' in sys.orig_argv:\n    open('worker-started', 'w')\n")
+    hook = "lambda event, names: event == 'import' and names[0] == 'evalgate.detectors.llama' and open('loaded', 'w')"
+    box.put("site/sitecustomize.py", f"import sys\nsys.addaudithook({hook})\n")
     again = box.cli("run", "--cache", "--format", "json", env={"PYTHONPATH": str(box / "site")})
-    assert json.loads(again.stdout)["digest"] == first.digest and not (box / "worker-started").exists()
+    assert json.loads(again.stdout)["digest"] == first.digest and not (box / "loaded").exists()
     box.cli("run", env={"PYTHONPATH": str(box / "site")})
-    assert (box / "worker-started").exists()
+    assert (box / "loaded").exists()
 
 
 def test_shards_from_different_machines_merge_with_a_caveat_and_share_no_cache(box, model, monkeypatch):
