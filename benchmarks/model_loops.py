@@ -4,6 +4,8 @@ import json
 import os
 import sys
 import time
+from collections.abc import Callable
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -47,8 +49,24 @@ def chat_loop() -> None:
         print(reply["choices"][0]["message"]["content"])
 
 
+def our_detector() -> Callable[[str], object]:
+    """As a worker builds it, on one thread."""
+    import msgspec
+
+    from evalgate.detectors import registry
+    from evalgate.detectors.base import Surroundings
+    from evalgate.model.reading import Reading
+    from evalgate.spec.load import load_spec
+
+    settings = msgspec.structs.replace(load_spec(Path("gates.yaml")).detector.members[0], threads=1)
+    read = settings.reads(Reading(), "detector")
+    detector = registry.build(settings, Surroundings("detector", Path(), Path(), nullcontext, lambda _: None, read))
+    detector(TEXTS[0], None, None)
+    return lambda text: detector(text, None, None)
+
+
 def prompt_processing() -> None:
-    """Only the evaluation of each case's own tokens, on one thread. Writes the mean seconds to a file."""
+    """Only the evaluation of each case's own tokens, in turns with evalgate. Writes the mean seconds to a file."""
     model = load(1)
     formatter = Jinja2ChatFormatter(model.metadata["tokenizer.chat_template"], "", "")
     prompts = [model.tokenize(formatter(messages=messages(text)).prompt.encode(), special=True) for text in TEXTS]
@@ -58,7 +76,11 @@ def prompt_processing() -> None:
     if "labels" in DETECTOR:
         endings["the case and the reply's opening"] = model.tokenize(b'{"findings":', add_bos=False)
     seconds = dict.fromkeys(endings, 0.0)
-    for tokens in prompts:
+    ask, ours = our_detector(), 0.0
+    for text, tokens in zip(TEXTS, prompts, strict=True):
+        started = time.perf_counter()
+        ask(text)
+        ours += (time.perf_counter() - started) / len(prompts)
         for what, ending in endings.items():
             started = time.perf_counter()
             model.n_tokens = shared
@@ -66,7 +88,7 @@ def prompt_processing() -> None:
             seconds[what] += (time.perf_counter() - started) / len(prompts)
     case = sum(map(len, prompts)) / len(prompts) - shared
     limits = [{"what": what, "tokens": case + len(endings[what]), "seconds": seconds[what]} for what in endings]
-    Path("bare.json").write_text(json.dumps({"prefix": shared, "limits": limits}))
+    Path("bare.json").write_text(json.dumps({"prefix": shared, "ours": ours, "limits": limits}))
 
 
 {"chat": chat_loop, "bare": prompt_processing}[sys.argv[1]]()

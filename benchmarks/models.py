@@ -57,25 +57,20 @@ def against_the_chat_loop(folder: Path, rounds: int) -> None:
     print(f"  CPU: evalgate {ours.cpu_seconds:.1f} s, the chat loop {chat.cpu_seconds:.1f} s")
 
 
-def against_prompt_processing(folder: Path, mode: str, rounds: int) -> None:
-    (folder / "one.yaml").write_text(
-        (folder / "gates.yaml").read_text().replace('"context"', '"threads": 1, "context"')
-    )
-    pairs = []
-    for number in range(rounds):
-        one_worker = [*EVALGATE, "run", "one.yaml", "--workers", "1", "--output", f"one-{number}"]
-        race({"ours": one_worker, "bare": [*LOOPS, "bare"]}, folder, 1)
-        cost = json.loads((folder / f"one-{number}/report.json").read_text())["runtime"]["mean_s"]
-        pairs.append((cost, json.loads((folder / "bare.json").read_text())))
-    cost, bare = sorted(pairs, key=lambda pair: pair[0] / pair[1]["limits"][0]["seconds"])[rounds // 2]
+def against_prompt_processing(folder: Path) -> None:
+    race({"bare": [*LOOPS, "bare"]}, folder, 1)
+    bare = json.loads((folder / "bare.json").read_text())
+    cost = bare["ours"]
     print(f"A case after a prefix of {bare['prefix']} tokens, on one thread: evalgate {1000 * cost:.1f} ms")
     for limit in bare["limits"]:
         work = f"{limit['what']} ({limit['tokens']:.0f} tokens)"
         print(f"  bare processing of {work} {1000 * limit['seconds']:.1f} ms: {cost / limit['seconds']:.2f} times")
-    if mode == "labels":
-        records = (folder / "one-0/answers/1.detector.jsonl").read_text().splitlines()
-        empty = sum(not json.loads(record)["answer"]["findings"] for record in records)
-        print(f"  {empty} of {len(records)} replies are empty")
+
+
+def count_empty_replies(folder: Path) -> None:
+    records = next(folder.glob("reports/*/answers/1.detector.jsonl")).read_text().splitlines()
+    empty = sum(not json.loads(record)["answer"]["findings"] for record in records)
+    print(f"  {empty} of {len(records)} replies are empty")
 
 
 def cached_rerun(folder: Path) -> None:
@@ -90,7 +85,9 @@ def main(mode: str = "choices", cases: str = "200", rounds: str = "3") -> None:
         folder = Path(scratch)
         write_project(folder, mode, int(cases))
         against_the_chat_loop(folder, int(rounds))
-        against_prompt_processing(folder, mode, int(rounds))
+        against_prompt_processing(folder)
+        if mode == "labels":
+            count_empty_replies(folder)
         cached_rerun(folder)
 
 

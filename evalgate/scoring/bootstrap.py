@@ -9,7 +9,6 @@ from evalgate.scoring.table import Floats
 from evalgate.support.lines import Indices
 
 MOST_CELLS = 256
-_EXTREME_CELLS = 64
 _BATCH_NUMBERS = 2**19
 
 
@@ -38,19 +37,19 @@ def draws(weights: Indices, statistics: Statistics) -> Iterator[Floats]:
             yield np.bincount(drawn.ravel(), minlength=size * cells).reshape(size, cells).astype(np.float64)
 
 
-def resampled_sums(values: Floats, weights: Indices, statistics: Statistics) -> Floats:
+def resampled_sums(values: Floats, weights: Indices, statistics: Statistics, most_cells: int = MOST_CELLS) -> Floats:
     """The column sums of each resample.
 
-    Past MOST_CELLS distinct rows, only the most extreme are drawn one by one. The sum of the others is drawn from the
-    normal distribution with their mean and covariance, which bounds the cost.
+    Past `most_cells` distinct rows, only a quarter as many, the most extreme, are drawn one by one. The sum of the
+    others is drawn from the normal distribution with their mean and covariance, which bounds the cost.
     """
     values, weights = collapse(values, weights)
-    if len(values) <= MOST_CELLS:
+    if len(values) <= most_cells:
         return np.concatenate([np.einsum("rc,cv->rv", counts, values) for counts in draws(weights, statistics)])
     centred = values - np.average(values, axis=0, weights=weights)
     spread = np.sqrt(np.average(centred**2, axis=0, weights=weights))
     order = np.argsort(-(np.abs(centred) / np.where(spread, spread, 1)).max(axis=1), kind="stable")
-    extreme, bulk = order[:_EXTREME_CELLS], order[_EXTREME_CELLS:]
+    extreme, bulk = np.split(order, [most_cells // 4])
     cells = np.vstack([values[extreme], np.average(values[bulk], axis=0, weights=weights[bulk])])
     counts = np.concatenate(
         [

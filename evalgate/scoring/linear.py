@@ -19,6 +19,8 @@ from evalgate.scoring.table import Floats
 from evalgate.support.lines import Indices
 
 _SMALL_GROUP = 9
+# Nearly every case has an influence of its own, and a few large ones make all of the skew.
+_MOST_CELLS = 32
 
 
 class Undefined(Estimate):
@@ -56,7 +58,7 @@ class Linearised(Estimate):
         value, (residuals, weights, step, hidden_variance) = float(self.value or 0), self._influence
         if method == "bootstrap":
             occurring = weights > 0
-            spread = resampled_sums(residuals[occurring, None], weights[occurring], statistics)[:, 0]
+            spread = resampled_sums(residuals[occurring, None], weights[occurring], statistics, _MOST_CELLS)[:, 0]
             low, high = quantiles(value + spread, tail, 1 - tail) or (self.lowest, 1)
         else:
             # fsum is exact, so the order of the cases cannot change the last digit.
