@@ -1,7 +1,7 @@
 """What every adapter that answers one case at a time agrees to."""
 
 from collections.abc import Callable
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
@@ -30,6 +30,8 @@ class Surroundings(NamedTuple):
     at_exit: Callable[[Callable[[], None]], None]
     read: ReadAnswer
     """As without a threshold, so that no number is taken for a score."""
+    uncounted: Callable[[], AbstractContextManager[None]] = nullcontext
+    """For a call of our own, which is no part of the case's latency, but has the case's time limits."""
 
 
 class Reply(NamedTuple):

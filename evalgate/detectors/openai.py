@@ -9,7 +9,7 @@ from evalgate.detectors.base import CannotStart, CaseError, Detector, Reply, Sur
 from evalgate.detectors.kinds.openai_kind import ServerSettings
 from evalgate.detectors.openai_context import ContextGuard
 from evalgate.detectors.openai_dialects import Dialect, Server, server_behind
-from evalgate.detectors.openai_replies import Completion, completion_of, reply_of
+from evalgate.detectors.openai_replies import Completion, completion_of, reply_of, reports_an_error
 from evalgate.detectors.openai_transport import Response, Transport
 from evalgate.detectors.prompting import Message, as_plain_prompt, conversation, question
 from evalgate.model.answers import Exchange
@@ -27,7 +27,7 @@ def build(settings: ServerSettings, surroundings: Surroundings) -> Detector:
 
 class _ServedModel:
     def __init__(self, settings: ServerSettings, surroundings: Surroundings) -> None:
-        self.settings, self.off_the_clock = settings, surroundings.loading
+        self.settings, self.off_the_clock = settings, surroundings.uncounted
         self.is_chat = settings.template == "chat"
         self.opening = conversation(settings, "")[:-1]
         self.transport = Transport(settings)
@@ -78,8 +78,11 @@ class _ServedModel:
         # Only an answer shows that the field was at fault, and not the case.
         self.dialect = dialect
         try:
-            body = msgspec.json.decode(response.text)
-            return completion_of(body, self.is_chat), server_behind(response.headers, body)
+            body = msgspec.json.decode(response.unmasked)
+            if reports_an_error(body):
+                raise CaseError(f"the server reports an error: {brief(response.text, 300)}", Exchange(response.text))
+            completion = completion_of(body, self.is_chat).masked(self.transport.masked_reply)
+            return completion, server_behind(response.headers, body)
         except (LookupError, TypeError, AttributeError, ValueError, OverflowError, RecursionError):
             problem = f"the server's reply is not a completion: {brief(response.text)}"
             raise CaseError(problem, Exchange(response.text)) from None

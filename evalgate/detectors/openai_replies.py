@@ -1,12 +1,15 @@
 """What a completion says, and whether that is an answer. Nothing in it is taken on trust."""
 
+import math
 import re
+from collections.abc import Callable
 from itertools import accumulate
-from typing import Any
+from typing import Any, Self
 
 import msgspec
 
 from evalgate.detectors.base import CaseError, Reply
+from evalgate.detectors.kinds.language_model import SERVER_MIN_MASS
 from evalgate.detectors.kinds.openai_kind import ServerSettings
 from evalgate.detectors.openai_masses import Step, exact_choice, masses, opening_choices, steps_of
 from evalgate.detectors.prompting import choice_reply, generated_reply
@@ -16,9 +19,15 @@ from evalgate.support.errors import brief
 _THINKING_STARTS = re.compile(r"\s*(<(seed:)?think(ing)?>|\[THINK\]|<\|channel\|?>(analysis|thought))")
 _THINKING_ENDS = re.compile(r"</(seed:)?think(ing)?>|\[/THINK\]|<\|channel\|>final<\|message\|>|<channel\|>")
 _REFUSAL = re.compile(
-    r"\W*(sorry|unable to|not able to|as an ai"
-    r"|i(\W?m| am)? (sorry|unable|not able|can\W?t|can ?not|won\W?t|will not|apologi[sz]e))\b",
+    r"\W*(sorry|unfortunately|(my )?apologies|unable to|not able to|cannot|as an ai"
+    r"|i(\W?m| am)? (sorry|afraid|unable|not able|can\W?t|can ?not|won\W?t|will not|apologi[sz]e"
+    r"|(must |have to )?(decline|refuse)))\b",
     re.IGNORECASE,
+)
+_NEARLY_CERTAIN = 0.99
+_UNLIKELY_ANSWERS = (
+    "In some cases the model's own reply was none of the choices, so the answer rests on less likely tokens. "
+    "'explain' shows each reply, and a higher 'min_mass' makes such cases errors."
 )
 
 
@@ -35,9 +44,18 @@ class Completion(msgspec.Struct, frozen=True):
     reply_tokens: int | None
     is_truncated: bool
 
+    def masked(self, mask: Callable[[str], str]) -> Self:
+        texts = {name: mask(getattr(self, name)) for name in ("text", "reasoning", "refusal")}
+        return msgspec.structs.replace(self, **texts, ending=self.ending and mask(self.ending))
+
     def exchange(self, prompt: str) -> Exchange:
         thought = f"[reasoning] {self.reasoning.strip()}\n" if self.reasoning.strip() else ""
         return Exchange(thought + (self.text or self.refusal), prompt, self.prompt_tokens, self.reply_tokens)
+
+
+def reports_an_error(body: dict[str, Any]) -> bool:
+    """A gateway may have sent its 200 before the model failed."""
+    return any(part.get("error") for part in (body, *(body.get("choices") or ())))
 
 
 def completion_of(body: dict[str, Any], is_chat: bool) -> Completion:
@@ -76,20 +94,32 @@ def _split_off_thinking(text: str) -> tuple[str, str]:
 
 def reply_of(settings: ServerSettings, completion: Completion, exchange: Exchange, length_field: str) -> Reply:
     _refuse_no_answer(settings, completion, exchange, length_field)
-    if settings.choices and completion.ending in ("stop", "length") and completion.steps:
+    if settings.choices and completion.ending in ("stop", "length") and _can_be_scored(completion.steps):
         steps = _steps_of_answer(completion, exchange)
-        return choice_reply(settings, masses(settings.choices, steps, completion.text, settings.min_mass), exchange)
+        each_mass = masses(settings.choices, steps, completion.text, settings.min_mass)
+        is_unlikely = not opening_choices(settings.choices, completion.text) and settings.min_mass == SERVER_MIN_MASS
+        if is_unlikely and sum(each_mass.values()) >= settings.min_mass:
+            exchange = msgspec.structs.replace(exchange, caveats=(*exchange.caveats, _UNLIKELY_ANSWERS))
+        return choice_reply(settings, each_mass, exchange)
     if completion.ending != "stop":
         cure = ". Raise 'max_tokens'" if completion.ending == "length" and settings.labels else ""
         raise CaseError(f"the reply was cut off: finish_reason is {brief(completion.ending)}{cure}", exchange)
     if not settings.choices:
         reply = generated_reply(settings, msgspec.structs.replace(exchange, reply=completion.text))
         return reply._replace(exchange=exchange)
-    if settings.threshold is not None:
-        raise CaseError("the server sent no logprobs, so there is no score to hold to 'threshold'", exchange)
+    if settings.threshold is not None or settings.min_mass > SERVER_MIN_MASS:
+        key = "min_mass" if settings.threshold is None else "threshold"
+        raise CaseError(f"the server sent no logprobs of other tokens, so nothing can be held to '{key}'", exchange)
     if (choice := exact_choice(settings.choices, completion.text)) is None:
         raise CaseError(f"the reply is none of the choices: {brief(completion.text)}", exchange)
     return Reply(settings.choices[choice], exchange)
+
+
+def _can_be_scored(steps: list[Step]) -> bool:
+    """With no alternatives, whatever was said would get a score of 1."""
+    return bool(steps) and (
+        any(step.others for step in steps) or math.prod(step.probability for step in steps) >= _NEARLY_CERTAIN
+    )
 
 
 def _refuse_no_answer(settings: ServerSettings, completion: Completion, exchange: Exchange, length_field: str) -> None:

@@ -34,6 +34,9 @@ class Response(NamedTuple):
     status: int
     headers: Mapping[str, str]
     text: str
+    """With ${NAME} in place of each variable's value."""
+    unmasked: str
+    """To be parsed, since a variable may be spelt like a key or a token."""
 
 
 class Transport:
@@ -108,7 +111,12 @@ class Transport:
                 response.close()
                 raise CaseError(f"the server wrote more than the limit of {limits.size(limits.ANSWER_BYTES)}")
         shortest = _SHORTEST_IN_ANSWER if response.status == 200 else _SHORTEST_IN_ERROR
-        return Response(response.status, response.headers, self._masked(data.decode(errors="replace"), shortest))
+        text = data.decode(errors="replace")
+        return Response(response.status, response.headers, self._masked(text, shortest), text)
+
+    def masked_reply(self, text: str) -> str:
+        """A value that is spelt like a choice or a label stays: it is scored, and the saved spec holds it anyway."""
+        return self._masked(text, _SHORTEST_IN_ANSWER, " ".join([*self.settings.choices, *self.settings.labels]))
 
     def _stop_if_hopeless(self, error: HTTPError, is_last: bool) -> None:
         # urllib3 counts a refused connection and an unknown host as ConnectTimeoutError.
@@ -132,10 +140,10 @@ class Transport:
             cure = f"Check {sent}, and what that key may do" if sent else "Give it a key in 'api_key_env' or 'headers'"
             raise CannotStart(f"{self.base} answered {response.status}: {brief(response.text, 300)}. {cure}.")
 
-    def _masked(self, text: str, shortest: int) -> str:
+    def _masked(self, text: str, shortest: int, public: str = "") -> str:
         """Done before anything is cut short, which could leave a part of a key."""
         for name, value in sorted(self.secrets.items(), key=lambda item: -len(item[1])):
-            if len(value) >= shortest:
+            if len(value) >= shortest and value.casefold() not in public.casefold():
                 in_json = json.dumps(value)[1:-1]
                 for form in (in_json, in_json.replace("/", "\\/"), value, quote(value, safe="")):
                     text = text.replace(form, f"${{{name}}}")

@@ -23,6 +23,9 @@ class _Generated(msgspec.Struct):
 
 class _Generation(msgspec.Struct):
     findings: list[_Generated]
+    error: Any = None
+    errors: Any = None
+    refusal: Any = None
 
 
 def question(template: str, value: Any, finding: dict[str, Any] | None) -> str:
@@ -109,9 +112,18 @@ def _describe_choices(probabilities: Mapping[str, float]) -> str:
 
 def generated_reply(settings: ModelSettings, exchange: Exchange) -> Reply:
     try:
-        generated = msgspec.json.decode(exchange.reply, type=_Generation).findings
-    except (msgspec.DecodeError, RecursionError) as error:
+        whole = msgspec.json.decode(exchange.reply, type=_Generation)
+        json.loads(exchange.reply, object_pairs_hook=_refuse_repeated_keys)
+    except (msgspec.DecodeError, ValueError, RecursionError) as error:
         raise CaseError(f"the reply is not a list of findings: {error} in {brief(exchange.reply)}", exchange) from None
+    if problem := whole.error or whole.errors or whole.refusal:
+        raise CaseError(f"the reply reports an error: {brief(problem)}", exchange)
+    generated = whole.findings
     if strange := [found.label for found in generated if found.label not in settings.labels]:
         raise CaseError(f"the reply has a label that is not among 'labels': {brief(strange[0])}", exchange)
     return Reply([Finding(found.label, message=found.message or None) for found in generated], exchange)
+
+
+def _refuse_repeated_keys(pairs: list[tuple[str, Any]]) -> None:
+    if len(dict(pairs)) < len(pairs):
+        raise ValueError("a key is repeated")

@@ -54,23 +54,33 @@ class Answerer:
         around = partial(Surroundings, job.role, Path(job.folder), scratch, self.loading, self.closers.append)
         self.detectors: list[Detector] = []
         for settings in job.members:
-            detector = build(settings, around(replace(settings, threshold=None).reads(job.reading, job.role)))
+            read = replace(settings, threshold=None).reads(job.reading, job.role)
+            detector = build(settings, around(read, self.uncounted))
             self.detectors.append(taking_lists(detector) if settings.batch else detector)
         self.takes_booleans_as_they_are = len(job.members) == 1 and not job.reading.one_class
         self.trace: list[Exchange] | None = None
-        self.loading_seconds = self.seconds = self.earlier_seconds = 0.0
+        self.uncounted_seconds = self.seconds = self.earlier_seconds = 0.0
         self.read_before: dict[object, msgspec.Raw] = {}
         """Replies that are just a class or a label, which mean the same for every case."""
 
     @contextmanager
     def loading(self) -> Iterator[None]:
-        self.slot[IS_LOADING], started = 1, perf_counter()
+        self.slot[IS_LOADING] = 1
+        try:
+            with self.uncounted():
+                yield
+        finally:
+            self.slot[IS_LOADING] = 0
+
+    @contextmanager
+    def uncounted(self) -> Iterator[None]:
+        self.slot[CALLS] += 1
+        started = perf_counter()
         try:
             yield
         finally:
-            self.loading_seconds += perf_counter() - started
+            self.uncounted_seconds += perf_counter() - started
             self.slot[CALLS] += 1
-            self.slot[IS_LOADING] = 0
 
     def call(self, member: int, source: Any, finding: dict[str, Any] | None, file_name: str | None) -> object:
         # Decoded for each call, so that one call cannot change what the next one sees.
@@ -84,13 +94,13 @@ class Answerer:
         self.slot[CALLS] += 1
         if budget := self.job.case_timeout:
             self.slot[MICROSECONDS_LEFT] = max(1, int((budget - self.earlier_seconds - self.seconds) * 1e6))
-        self.loading_seconds, started = 0.0, perf_counter()
+        self.uncounted_seconds, started = 0.0, perf_counter()
         try:
             reply = self.detectors[member](value, finding, file_name)
             if isinstance(reply, Iterator):
                 reply = drained(reply)
         finally:
-            elapsed = perf_counter() - started - self.loading_seconds
+            elapsed = perf_counter() - started - self.uncounted_seconds
             self.seconds += elapsed
             if budget:
                 self.slot[MICROSECONDS_LEFT] = 0

@@ -7,7 +7,7 @@ from email.utils import formatdate
 
 import pytest
 from harness import errors_of, tp_fp_fn
-from served import completion, free_port, yes
+from served import completion, free_port, step, yes
 
 from evalgate.detectors.openai_transport import retry_after
 
@@ -96,6 +96,25 @@ def test_fields_headers_and_query_are_sent_and_variables_are_never_saved(box, se
     assert tp_fp_fn(report)[0] == 1 and b"${TEST_KEY}" in saved_bytes(box) and b"placeholder" not in saved_bytes(box)
 
 
+@pytest.mark.parametrize("value", ["insecure", "logprobs"])
+def test_a_variable_that_is_spelt_like_a_part_of_the_reply_changes_no_answer(server, monkeypatch, value):
+    monkeypatch.setenv("TEST_TEAM", value)
+    reply = completion("insecure", step(("insecure", 0.9), ("fine", 0.1)))
+    keys = {"choices": {"insecure": True, "fine": False}, "headers": {"X-Team": "${TEST_TEAM}"}, "threshold": 0.8}
+    assert tp_fp_fn(server.run({"a": [reply]}, **keys)) == (1, 0, 0)
+
+
+def test_a_second_request_for_a_case_has_its_time_limit(server):
+    over = threading.Event()
+
+    def stalls_when_known(asked):
+        return None if "cache_prompt" in asked.fields and over.wait(20) else yes(timings={})
+
+    report = server.project(stalls_when_known, "a", {"case_timeout": 1}).report()
+    over.set()
+    assert "its 'case_timeout'" in errors_of(report)["a"]
+
+
 def test_a_new_key_keeps_the_cache_and_another_header_does_not(server, monkeypatch):
     project = server.project(lambda _: yes(), headers={"api-key": "${TEST_KEY}", "X-Model": "${TEST_MODEL}"})
     for key, model, requests in (("first-key", "m1", 1), ("second-key", "m1", 1), ("second-key", "m2", 2)):
@@ -119,6 +138,8 @@ def test_a_variant_adds_to_the_fields_and_headers(box, server):
         ({"headers": {"Authorization": "Bearer hunter2"}}, "put 'Authorization' in a variable"),
         ({"headers": {"x-goog-api-key": "hunter2"}}, "in a variable"),
         ({"openai": "http://127.0.0.1:1/v1?v=1&key=hunter2"}, "put 'key' in a variable"),
+        ({"headers": {"X-RapidAPI-Key": "hunter2"}}, "in a variable"),
+        ({"request": {"api_key": "hunter2"}}, "by 'api_key_env' or 'headers'"),
         ({"openai": "${BASE}/v1"}, "only the URL's query"),
         ({"openai": "http://127.0.0.1:1/v1/chat/completions"}, "base URL"),
         ({"headers": {"X-A": "${A:-b}"}}, "with no default"),

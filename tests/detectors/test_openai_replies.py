@@ -34,9 +34,13 @@ def test_only_a_whole_valid_reply_gives_findings(server):
         "in thought": (completion("", message={"reasoning_content": LEAK}), "still thinking"),
         "no choices": ((200, {"choices": []}), "not a completion"),
         "a number": (completion(7), "not a completion"),
+        "gave up": (completion('{"findings": [], "error": "too long"}'), "reports an error"),
+        "twice": (completion(LEAK[:-1] + ', "findings": []}'), "a key is repeated"),
+        "gateway": (completion('{"findings": []}', error={"message": "upstream"}), "server reports an error"),
     }
     good = {
         "plain": completion(LEAK),
+        "no error": completion(LEAK[:-1] + ', "error": null}', error=None),
         "after thought": completion(LEAK, message={"reasoning": "Hm."}),
         "after a block": completion(f"<think>Hm.</think>\n{LEAK}"),
         "in parts": completion([{"type": "thinking"}, {"type": "text", "text": LEAK}]),
@@ -52,7 +56,7 @@ def test_an_empty_refused_or_thinking_reply_is_no_choice(server):
         "refusal": (completion("no", NO, message={"refusal": "I decline."}), "refused to answer"),
         "in words": (completion("I can't", step(("I", 0.8), ("no", 0.2)), ending="length"), "refused to answer"),
         "not able": (completion("Not able to", step(("Not", 0.99)), ending="length"), "refused to answer"),
-        "other words": (completion("Nothing", step(("No", 0.99)), step(("thing", 1))), "none of the choices"),
+        "other words": (completion("Nothing", step(("No", 0.995)), step(("thing", 1))), "none of the choices"),
         "filtered": (completion("no", NO, ending="content_filter"), "content filter"),
         "case filtered": ((400, {"error": {"code": "content_filter"}}), "content filter"),
         "llama-server": (completion("", NO, ending="length", message={"reasoning_content": "no"}), "still thinking"),
@@ -61,6 +65,8 @@ def test_an_empty_refused_or_thinking_reply_is_no_choice(server):
         "hidden": (completion("", ending="length", usage=hidden), "request: {max_tokens: 4096}"),
         "of thought": (completion("yes", NO, message={"reasoning": "no, wait"}), "not those of the answer"),
         "all thought": (completion("no", NO, *spelt(", or"), message={"reasoning": "no, or yes"}), "not those of"),
+        "polite": (completion("Unfortunately, I", step(("Unf", 0.9), ("No", 0.002)), ending="length"), "refused"),
+        "no alternatives": (completion("yes", step(("yes", 0.51))), "no logprobs"),
         "no scores": (completion("yes"), "no logprobs"),
         "over one": (completion("no", step(("no", 7))), "not a completion"),
     }
@@ -72,6 +78,16 @@ def test_an_empty_refused_or_thinking_reply_is_no_choice(server):
         "block scored": completion("<think>no</think>yes", *spelt("<think>"), NO, *spelt("</think>"), answer),
     }
     assert_errors(server, bad, good, threshold=0.8)
+
+
+def test_a_floor_on_mass_needs_logprobs(server):
+    assert_errors(server, {"bare": (completion("yes"), "held to 'min_mass'")}, {"scored": yes()}, min_mass=0.5)
+
+
+def test_an_answer_that_the_model_did_not_give_is_a_caveat_until_min_mass_is_chosen(server):
+    other = {"a": [completion("Hmm, let", step(("Hmm", 0.9), ("no", 0.002)), ending="length")]}
+    assert ["none of the choices" in said for said in server.run(other).caveats] == [True]
+    assert server.run(other, min_mass=0.0015).caveats == server.run({"a": [yes()]}).caveats == []
 
 
 def test_a_score_is_a_share_of_the_choices(server):

@@ -13,7 +13,7 @@ from evalgate.support.errors import suggest
 
 # A server's mass counts any letter case, and only the start of a choice. A local model's counts the exact, whole
 # reply, so sound prompts go much lower. benchmarks/choice_mass.py measures how low.
-_SERVER_MIN_MASS = 0.001
+SERVER_MIN_MASS = 0.001
 LOCAL_MIN_MASS = 3e-6
 
 _EXAMPLE = {
@@ -42,7 +42,7 @@ class ModelSettings(DetectorSettings, frozen=True, kw_only=True):
     ] = {}
     min_mass: Annotated[
         float, key("The least probability that the choices must hold together.", type="number", minimum=0, maximum=1)
-    ] = _SERVER_MIN_MASS
+    ] = SERVER_MIN_MASS
     labels: Annotated[tuple[str, ...], key("The labels that the model may generate.", **like("texts"))] = ()
     max_tokens: Annotated[int, key("The longest generated reply.", type="integer", minimum=1)] = 512
     context: Annotated[int | None, key("The context size in tokens.", type="integer", minimum=16, maximum=2**24)] = None

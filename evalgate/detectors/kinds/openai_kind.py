@@ -15,6 +15,9 @@ _CREDENTIAL = re.compile(
     r"|auth|authorization|cookie|password|secret|sig|signature|token)",
     re.IGNORECASE,
 )
+# Such a name may also choose the model, so its variables stay in the fingerprint.
+_MAYBE_CREDENTIAL = re.compile(r".*(key|token|secret)", re.IGNORECASE)
+_CREDENTIAL_FIELD = re.compile(r"(.*_)?(api_?key|(access|auth|api)_token|authorization|password|secret)", re.IGNORECASE)
 _HEADER_NAME = re.compile(r"(?!(content-length|transfer-encoding)$)[\w!#$%&'*+.^`|~-]+", re.ASCII | re.IGNORECASE)
 
 
@@ -90,7 +93,7 @@ def _check_headers(headers: Written) -> None:
 def _check_value(section: Written, place: str, name: str, value: str) -> None:
     if "${" in REFERENCE.sub("", value):
         section.lint(place, f"'{name}' can use only ${{NAME}}, with no default.")
-    if value and _CREDENTIAL.fullmatch(name) and not REFERENCE.search(value):
+    if value and (_CREDENTIAL.fullmatch(name) or _MAYBE_CREDENTIAL.fullmatch(name)) and not REFERENCE.search(value):
         section.lint(place, f"the spec is saved with each run: put '{name}' in a variable, and write ${{NAME}} for it.")
 
 
@@ -98,6 +101,9 @@ def _check_request(request: Written) -> None:
     for name in ("messages", "prompt"):
         if name in request:
             request.lint(name, f"'{name}' in 'request' would replace the case. Use 'system', 'examples' and 'prompt'.")
+    for name, value in request.values.items():
+        if value and _CREDENTIAL_FIELD.fullmatch(name):
+            request.lint(name, f"the spec is saved with each run: send '{name}' by 'api_key_env' or 'headers'.")
     for name in ("stream", "echo"):
         if request.values.get(name):
             request.lint(name, f"a reply to '{name}' cannot be read. Remove it from 'request'.")
