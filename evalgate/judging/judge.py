@@ -121,6 +121,7 @@ class JudgedRun:
             name=spec.name,
             task=self.task.name,
             caveats=remarks.caveats(self.facts, self.scores)
+            + remarks.gates_without_cases(self.rules, spec)
             + doubtful_hits(spec, self.scores, listing.records)
             + remarks.renamed_since_baseline(self.baseline, whole),
             gates=gates,

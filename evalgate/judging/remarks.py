@@ -39,6 +39,12 @@ def caveats(facts: Facts, scores: Scores) -> list[str]:
     return [caveat for caveat, applies in said.items() if applies] + facts.results.caveats
 
 
+def gates_without_cases(asked: Spec, judged: Spec) -> list[str]:
+    kept = {gate.name for gate in judged.gates}
+    dropped = [gate.name for gate in asked.gates if gate.name not in kept]
+    return [f"Not judged, as none of their cases ran: {some(dropped, 10)}."] if dropped else []
+
+
 def renamed_since_baseline(baseline: Scores | None, whole: CaseSample) -> list[str]:
     """Today's names score the baseline too, so what it found under an old one counts as missed."""
     if baseline is None or not len(baseline.cases):

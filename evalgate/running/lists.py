@@ -1,6 +1,7 @@
 """A function that takes a list of inputs, and the forms in which its answers may come."""
 
 from collections.abc import Iterator, Sequence
+from copy import copy
 from itertools import islice
 from typing import Any
 
@@ -26,10 +27,15 @@ def taking_lists(detector: Detector) -> Detector:
 
 
 def drained(reply: Iterator[object]) -> list[object]:
-    items = list(islice(reply, limits.YIELDED_FINDINGS + 1))
+    items = list(map(_as_it_is_now, islice(reply, limits.YIELDED_FINDINGS + 1)))
     if len(items) > limits.YIELDED_FINDINGS:
         raise CaseError(f"it yielded more than the limit of {limits.YIELDED_FINDINGS:,} findings")
     return items
+
+
+def _as_it_is_now(item: object) -> object:
+    """A generator may fill the same list, mapping or array anew for each item."""
+    return copy(item) if isinstance(item, list | dict | set) or hasattr(item, "__array_interface__") else item
 
 
 def _one_for_each(given: Any, count: int) -> list[object]:
@@ -49,7 +55,9 @@ def _one_for_each(given: Any, count: int) -> list[object]:
 def _as_sequence(given: Any, count: int) -> object:
     if isinstance(given, Iterator):
         # groupby and its like spoil an item once the next is taken.
-        return [drained(item) if isinstance(item, Iterator) else item for item in islice(given, count + 1)]
+        return [
+            drained(each) if isinstance(each, Iterator) else _as_it_is_now(each) for each in islice(given, count + 1)
+        ]
     if hasattr(given, "iloc"):
         return _from_pandas(given)
     for method in ("tolist", "to_list", "to_dicts"):

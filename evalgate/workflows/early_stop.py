@@ -15,7 +15,7 @@ from evalgate.model.report import GateResult
 from evalgate.model.saved import SCORED_PASS, Results
 from evalgate.running.passes import Pass
 from evalgate.running.steps import Step
-from evalgate.store.files import journal_name
+from evalgate.store.files import SOURCES, journal_name
 from evalgate.store.saved import SavedRun
 from evalgate.store.writer import RunWriter
 from evalgate.support.errors import plural, some
@@ -117,8 +117,17 @@ class RedWatch(Unwatched):
             cases, passes = cases.subset(answered), {name: lines.subset(answered) for name, lines in passes.items()}
         return JudgedRun(spec, cases, passes, saved.facts)
 
+    def _readable_names(self) -> list[str]:
+        opened = [name for name in self.writer.sources if name not in self.plan.fingerprint]
+        if not self.plan.spec.redact or all(name.endswith(".py") for name in opened):
+            return []
+        return [
+            f"In spite of 'redact', {SOURCES} names the files that the detector opened, which --resume needs. "
+            "Do not publish the folder until the run is finished."
+        ]
+
     def _stop(self, judged: JudgedRun, failed: list[GateResult]) -> None:
-        judged.spec = judged.evidence.spec = replace(judged.spec, gates=())
+        judged.rules = judged.spec = judged.evidence.spec = replace(judged.spec, gates=())
         report, names = judged.report, {gate.name for gate in failed}
         caveat = "Stopped on red."
         if len(judged.cases) < len(self.plan.cases):
@@ -132,7 +141,7 @@ class RedWatch(Unwatched):
             report,
             verdict="fail",
             gates=failed,
-            caveats=[caveat, *report.caveats],
+            caveats=[caveat, *self._readable_names(), *report.caveats],
             metrics={name: figure for name, figure in report.metrics.items() if name != "trivial_passes"},
             trivial=[],
             thresholds=[],

@@ -100,7 +100,9 @@ def make_plan(
         cases = cases.subset(cases.where(choices.where))
     if choices.sample:
         cases = cases.subset(sample_of(cases, choices.sample, spec.statistics.seed))
-    judged = fit.within(judged, cases, choices)
+    asked, judged = judged, fit.within(judged, cases, choices)
+    if choices.sample and judged.gates != asked.gates and all(gate.guards_errors for gate in judged.gates):
+        raise EvalgateError(f"--sample {choices.sample} leaves no case for any gate. Take a larger sample.")
     if missing := set(choices.only) - {gate.name for gate in judged.gates}:
         flag = "--where" if choices.where else "--sample"
         raise EvalgateError(f"{flag} leaves no case for the gate '{min(missing)}'. Leave out one of the two flags.")
@@ -167,7 +169,9 @@ def _with_passes(plan: Plan, supervisor: Supervisor, in_process: InProcess | Non
     scoring_steps: tuple[Step, ...] = ()
     if constraints := spec.scoring.constraints:
         functions = tuple(PythonSettings(kind="python", target=target) for target in constraints.values())
-        scoring_steps = (replace(step("constraints", Stage({"": functions}), Reading()), names=tuple(constraints)),)
+        checks = step("constraints", Stage({"": functions}), Reading())
+        # Their time is not saved, so the cache could not show that they keep to the limit.
+        scoring_steps = (replace(checks, names=tuple(constraints), may_use_cache=not spec.case_timeout),)
     passes = (Pass(SCORED_PASS, (*steps, *scoring_steps), inputs), *repeats(tuple(steps), plan.cases, spec))
     passes += tuple(Pass(pass_under(name), tuple(steps), inputs, change=change(name)) for name in spec.changes)
     # A baseline need not have been as quick as today's limit asks.

@@ -127,3 +127,15 @@ def test_latency_is_a_share_of_the_batch_and_a_gate_on_it_is_told_so(box):
 def test_only_a_python_detector_takes_batches(box):
     assert "'batch' is for a detector" in box.project(yes_no(hits=1), validator=batched()).refusal()
     assert "'batch' does not apply" in box.project(detector={"command": "cat", "batch": 2}).refusal()
+
+
+def test_a_generator_may_fill_one_list_again_and_again(box):
+    code = """
+        def detect(cases):
+            found = []
+            for case in cases:
+                found[:] = case["say"]
+                yield found
+    """
+    cases = [said(label, [label], [label]) for label in "abc"]
+    assert tp_fp_fn(box.project(cases, code=code, detector=batched()).report()) == (3, 0, 0)

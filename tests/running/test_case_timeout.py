@@ -42,6 +42,11 @@ def test_cached_answers_count_with_the_time_that_they_took(box):
     assert errors_of(report).keys() == {"slow", "both"} and report.provenance.cached_answers
 
 
+def test_slow_constraints_cannot_hide_in_the_cache(box):
+    assert not errors_of(box.project(waiting(slow={"constraints": 0.6}), code=CODE, **STAGES).report(cache=True))
+    assert OVER in errors_of(box.project(code=CODE, case_timeout=1, **STAGES).report(cache=True))["slow"]
+
+
 def test_a_slow_case_cannot_hide_in_a_batch_nor_in_its_cached_share(box):
     cases = waiting(slow={"detector": 1.1}, **{f"quick{number}": {} for number in range(9)})
     keys = {"code": CODE, "detector": {"python": "rules:detect_all", "batch": 10}}

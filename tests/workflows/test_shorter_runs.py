@@ -131,6 +131,23 @@ def test_a_sample_has_the_corpus_proportions_and_is_partial(box):
     assert [row["id"] for row in evalgate.run(sample=100, workers=1).cases()] != ids
 
 
+def test_a_partial_run_names_the_gates_that_it_leaves_out_and_a_sample_needs_one(box):
+    cases = yes_no(hits=99, set="common") + yes_no(misses=1, set="rare")
+    rare = {"rare": {"metric": "recall", "where": {"set": "rare"}, "min": "85%"}}
+    box.project(cases, RECALL | rare)
+    for flags in ({"sample": 5}, {"where": {"set": "common"}}):
+        assert "Not judged, as none of their cases ran: rare." in box.report(**flags).caveats
+    assert "leaves no case for any gate" in box.project(gates=rare).refusal(sample=5)
+
+
+@pytest.mark.parametrize("opens_a_file", [True, False])
+def test_a_stopped_run_says_what_redact_has_not_hidden_yet(box, opens_a_file):
+    box.put("words.txt", "")
+    code = NOTING.replace('print(case["n"], file=open("asked", "a"))', "open('words.txt')" if opens_a_file else "")
+    box.project(yes_no(misses=99), RECALL, code, redact=True)
+    assert any("sources.json" in caveat for caveat in stopped(box).report.caveats) == opens_a_file
+
+
 def test_a_sample_compares_with_a_whole_baseline_and_may_be_sharded(box):
     box.project(yes_no(hits=30, misses=10), {"recall": {"max_drop": "0%"}})
     box.project(gates=RECALL).report(output="before")
