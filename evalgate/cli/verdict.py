@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 from evalgate.cli import github
 from evalgate.cli.output import say, show, wants_colour
 from evalgate.judging.judge import JudgedRun
+from evalgate.metrics.record import Subject
+from evalgate.metrics.registry import metric_named
 from evalgate.model.report import Report
 from evalgate.reports.formats import render
 from evalgate.support.errors import plural
@@ -59,7 +61,8 @@ def show_acceptance(done: "Acceptance") -> None:
 def _suggest_next(report: Report, folder: Path) -> None:
     failed = [gate for gate in report.gates if gate.status == "fail"]
     cases = [case for gate in failed for case in gate.cases] + [row.id for row in report.cases if row.is_failure]
-    if cases and any(gate.metric or gate.cases for gate in failed):
+    subjects = {metric_named(gate.metric).subject for gate in failed if gate.metric}
+    if cases and (subjects - {Subject.CORPUS, Subject.SPEC} or any(gate.cases for gate in failed)):
         separator = ["--"] if cases[0].startswith("-") else []
         say(f"To see why: {shlex.join(['evalgate', 'explain', str(folder), *separator, cases[0]])}")
     else:

@@ -76,7 +76,7 @@ def folder_label(relative: str) -> bytes | None:
 
 def refuse_unlabelled(names: list[str], noun: str, cure: str) -> None:
     if names:
-        others = f", nor have {plural(len(names) - 1, 'other')}: {some(names[1:], _LISTED_NAMES)}" if names[1:] else ""
+        others = f", like {plural(len(names) - 1, 'other')}: {some(names[1:], _LISTED_NAMES)}" if names[1:] else ""
         raise DataFreeError(f"{names[0]}:1: this {noun} has no label{others}. {cure}, or leave it out with 'exclude'.")
 
 

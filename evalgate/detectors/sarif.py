@@ -180,7 +180,7 @@ class _Run:
 
     def problems(self) -> Iterator[Problem]:
         if list(self.run.get("properties", {}).get("metrics", ())) == ["_totals"] and not self.run.get("results"):
-            yield Problem("", "it scanned no file. It may need -r, or another 'suffix'", True)
+            yield Problem("", "it scanned no file. It may need -r, or a 'suffix' that it knows, such as .py", True)
         for invocation in self.run.get("invocations") or ():
             notices = _notices(invocation)
             for notice in notices:

@@ -11,7 +11,8 @@ def trivial_notes(trivial: list[Trivial]) -> list[str]:
         for each in trivial
         if each.passes
     ]
-    return notes or ([f"These gates can fail: they stop all {len(trivial)} trivial detectors."] if trivial else [])
+    which = "both" if len(trivial) == 2 else f"all {len(trivial)}"
+    return notes or ([f"These gates can fail: they stop {which} trivial detectors."] if trivial else [])
 
 
 def ignored_notes(composition: Composition) -> list[str]:

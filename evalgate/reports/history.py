@@ -51,5 +51,6 @@ def _trend(runs: list[tuple[int, PastRun]]) -> list[Block]:
     rows = [(gate, *(run.texts.get(gate, "") for _, run in runs), direction(gate)) for gate in gates]
     remarks = ["A figure with ! missed its gate."] * any(cell.endswith("!") for row in rows for cell in row[1:])
     remarks += ["The corpus changed between these runs."] * (len({run.corpus_sha256 for _, run in runs}) > 1)
-    table = grid(("gate", *(f"#{number}" for number, _ in runs), "last"), "l" + "r" * len(runs) + "l", rows)
+    change = "change" if len(runs) > 1 else ""
+    table = grid(("gate", *(f"#{number}" for number, _ in runs), change), "l" + "r" * len(runs) + "l", rows)
     return [*table, Paragraph(" ".join(remarks))] if remarks else table

@@ -1,5 +1,6 @@
 """`history`: the runs under a folder, oldest first."""
 
+import os
 from collections import Counter
 from contextlib import suppress
 from fractions import Fraction
@@ -11,6 +12,7 @@ from msgspec.structs import replace
 from evalgate.metrics.registry import metric_named
 from evalgate.model.figures import figure
 from evalgate.model.history import History, PastRun
+from evalgate.model.saved import Manifest
 from evalgate.store.decisions import read_decisions
 from evalgate.store.saved import find_runs, is_unfinished, open_run, read_manifest
 from evalgate.support.errors import EvalgateError
@@ -39,7 +41,7 @@ def _past_run(folder: Path) -> PastRun:
         past = replace(
             past,
             started=manifest.started,
-            name=manifest.spec_name,
+            name=_spec_name(folder, manifest),
             commit=git.commit if git else None,
             corpus_sha256=manifest.corpus_sha256,
             marks=[mark for mark, applies in marks.items() if applies],
@@ -58,6 +60,12 @@ def _past_run(folder: Path) -> PastRun:
             decisions=read_decisions(folder),
         )
     return past
+
+
+def _spec_name(folder: Path, manifest: Manifest) -> str:
+    """One name for a spec, from whichever folder it was run."""
+    spec = folder.resolve() / manifest.spec_path
+    return os.path.relpath(spec) if spec.is_file() else manifest.spec_name
 
 
 def _text(gate: dict[str, Any]) -> str:

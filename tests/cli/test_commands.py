@@ -98,6 +98,11 @@ def test_after_a_failure_the_suggested_command_explains_it(box):
     assert done.returncode == 1 and "missed by the detector" in box.cli(*shlex.split(hint)[4:]).stdout
 
 
+def test_no_case_is_blamed_for_a_gate_that_is_not_about_answers(box):
+    done = box.project(yes_no(hits=1, misses=1), {"corpus_size": {"min": 3}}).cli("run")
+    assert done.returncode == 1 and "To see why" not in done.stderr
+
+
 def test_a_partial_run_is_marked_and_keeps_the_error_gate(box):
     gates = RECALL | {
         "corpus_size": {"min": 4},

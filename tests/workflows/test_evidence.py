@@ -79,6 +79,12 @@ def test_a_dirty_tree_is_stated_but_saved_runs_do_not_make_one(box):
     assert box.report().caveats[0].startswith("Dirty tree")
 
 
+def test_history_has_one_trend_for_a_spec_from_wherever_it_ran(box):
+    box.project(yes_no(hits=1)).cli("run")
+    box.cli("run", box / "gates.yaml", cwd=box.folder.parent)
+    assert [line for line in box.cli("history").stdout.splitlines() if "Trend" in line] == ["Trend of gates.yaml"]
+
+
 def test_history_shows_decisions_and_the_trend(box):
     for misses in (0, 2):
         box.project(yes_no(hits=4 - misses, misses=misses), RECALL).report(output=f"reports/v{misses}/run")
