@@ -65,7 +65,9 @@ def test_llama_server_with_a_reasoning_template(box, model):
         assert (tp_fp_fn(report), list(errors_of(report))) == ((1, 0, 0), ["word w"])
 
         report = ask(box, at | CAPITALS, "France", "Italy")
-        assert (tp_fp_fn(report), errors_of(report), report.caveats) == ((1, 0, 0), {}, [])
+        assert (tp_fp_fn(report), errors_of(report)) == ((1, 0, 0), {})
+        # The small model may name another city. No field may have been refused.
+        assert [said for said in report.caveats if "none of the choices" not in said] == []
 
         thinking = at | CAPITALS | {"request": {"chat_template_kwargs": None}}
         assert "still thinking" in errors_of(ask(box, thinking, "France"))["France"]
