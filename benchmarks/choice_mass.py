@@ -9,7 +9,7 @@ from pathlib import Path
 from mass_prompts import HOPELESS, MISTAKEN, ROOT, SOUND, Trial
 
 import evalgate
-from evalgate.detectors.kinds.language_model import LOCAL_MIN_MASS
+from evalgate.detectors.llm.kind import LOCAL_MIN_MASS
 
 sys.path.insert(0, str(ROOT / "tools"))
 from small_model import small_model

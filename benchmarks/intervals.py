@@ -17,8 +17,8 @@ import numpy as np
 from scipy import stats
 
 import evalgate
-from evalgate.judging.summary import reported_strata
-from evalgate.metrics.record import as_matrix
+from evalgate.judging.figures import reported_strata
+from evalgate.metrics.metric import as_matrix
 from evalgate.metrics.registry import metric_named
 from evalgate.model.report import Rate
 from evalgate.scoring.outcomes import Columns

@@ -54,8 +54,8 @@ def our_detector() -> Callable[[str], object]:
     import msgspec
 
     from evalgate.detectors import registry
-    from evalgate.detectors.base import Surroundings
-    from evalgate.model.reading import Reading
+    from evalgate.detectors.kind import Surroundings
+    from evalgate.model.reading.reader import Reading
     from evalgate.spec.load import load_spec
 
     settings = msgspec.structs.replace(load_spec(Path("gates.yaml")).detector.members[0], threads=1)

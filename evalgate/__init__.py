@@ -6,17 +6,17 @@ from typing import TYPE_CHECKING, Any
 from evalgate.version import __version__
 
 if TYPE_CHECKING:
+    from evalgate.commands.compare import compare
+    from evalgate.commands.evaluate import evaluate
+    from evalgate.commands.merge import merge
+    from evalgate.commands.report import analyze
+    from evalgate.commands.run import run
     from evalgate.model.comparisons import Comparisons
     from evalgate.model.findings import Finding
     from evalgate.model.report import Report
     from evalgate.reports.formats import render
+    from evalgate.runs.result import Run
     from evalgate.support.errors import EvalgateError
-    from evalgate.workflows.analyze import analyze
-    from evalgate.workflows.compare import compare
-    from evalgate.workflows.evaluate import evaluate
-    from evalgate.workflows.finish import Run
-    from evalgate.workflows.merge import merge
-    from evalgate.workflows.run import run
 
 # Loaded on first use, because every worker process imports this package.
 _HOMES = {
@@ -24,13 +24,13 @@ _HOMES = {
     "EvalgateError": "support.errors",
     "Finding": "model.findings",
     "Report": "model.report",
-    "Run": "workflows.finish",
-    "analyze": "workflows.analyze",
-    "compare": "workflows.compare",
-    "evaluate": "workflows.evaluate",
-    "merge": "workflows.merge",
+    "Run": "runs.result",
+    "analyze": "commands.report",
+    "compare": "commands.compare",
+    "evaluate": "commands.evaluate",
+    "merge": "commands.merge",
     "render": "reports.formats",
-    "run": "workflows.run",
+    "run": "commands.run",
 }
 __all__ = [
     "Comparisons",
@@ -52,6 +52,6 @@ if not TYPE_CHECKING:
     def __getattr__(name: str) -> Any:
         if name not in _HOMES:
             raise AttributeError(f"module 'evalgate' has no attribute '{name}'")
-        if _HOMES[name].startswith(("workflows.", "reports.")):
+        if _HOMES[name].startswith(("commands.", "runs.", "reports.")):
             import_module("evalgate.support.platforms").require_posix()
         return getattr(import_module(f"evalgate.{_HOMES[name]}"), name)

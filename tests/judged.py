@@ -6,7 +6,7 @@ from fractions import Fraction
 import msgspec
 import numpy as np
 
-from evalgate.gates.dispatch import judge_gate
+from evalgate.gates.judge import judge_gate
 from evalgate.metrics.applicable import task_for
 from evalgate.metrics.registry import metric_named
 from evalgate.model.answers import ENCODER, Answer, Record, packed
@@ -15,7 +15,7 @@ from evalgate.model.findings import read_findings
 from evalgate.model.settings import MetricGate, Threshold
 from evalgate.scoring.evidence import Evidence
 from evalgate.scoring.sample import CaseSample
-from evalgate.scoring.table import score
+from evalgate.scoring.score_table import score
 from evalgate.spec.load import parse_spec
 from evalgate.support.lines import Lines, OpenFile
 

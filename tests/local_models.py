@@ -6,14 +6,14 @@ from pathlib import Path
 
 import msgspec
 
-from evalgate.detectors.base import Surroundings
-from evalgate.detectors.kinds.gguf_kind import GgufSettings
+from evalgate.detectors.kind import Surroundings
+from evalgate.detectors.llm.gguf.kind import GgufSettings
 from evalgate.model.findings import read_findings
 
 
 def local_model(gguf, **keys):
     """The detector in the test's own process, where its calls of llama.cpp can be watched."""
-    from evalgate.detectors.gguf import build
+    from evalgate.detectors.llm.gguf.model import build
 
     settings = msgspec.convert({"kind": "gguf", "target": str(gguf), "prompt": "{input}"} | keys, GgufSettings)
     return build(settings, Surroundings("detector", Path(), Path(), contextlib.nullcontext, print, read_findings))

@@ -28,7 +28,9 @@ from _pytest.runner import runtestprotocol
 
 ROOT = Path(__file__).resolve().parent.parent
 PACKAGES = ("gates", "metrics", "scoring")
-RELOADED = tuple(f"evalgate.{name}." for name in (*PACKAGES, "spec", "judging", "reports", "running", "workflows"))
+RELOADED = tuple(
+    f"evalgate.{name}." for name in (*PACKAGES, "spec", "judging", "reports", "running", "runs", "commands")
+)
 SAME_AS_ANOTHER = ("string.lower", "string.upper")
 MOST_BYTES = 4 * 2**30
 Lines = set[tuple[str, int]]
@@ -44,11 +46,11 @@ class Mutant(NamedTuple):
 
 
 def sources() -> list[Path]:
-    return [path for package in PACKAGES for path in sorted((ROOT / "evalgate" / package).glob("[a-z]*.py"))]
+    return [path for package in PACKAGES for path in sorted((ROOT / "evalgate" / package).rglob("[a-z]*.py"))]
 
 
 def module_of(path: Path) -> str:
-    return f"evalgate.{path.parent.name}.{path.stem}"
+    return ".".join(path.relative_to(ROOT).with_suffix("").parts)
 
 
 def mutants_of(path: Path) -> Iterator[Mutant]:
@@ -72,7 +74,7 @@ def mutants_of(path: Path) -> Iterator[Mutant]:
                     source = text[:start] + tree.module.code_for_node(changed) + text[end:]
                     if source not in seen:
                         seen.add(source)
-                        name = f"{path.parent.name}/{path.name}:{places[node].start.line}:{start}-{end}"
+                        name = f"{path.relative_to(ROOT / 'evalgate')}:{places[node].start.line}:{start}-{end}"
                         yield Mutant(f"{name}:{operator_name}{number}", path, statement, source, _change(text, source))
         for child in node.children:
             yield from walk(child, statement)
@@ -120,7 +122,7 @@ def codes_in(code: CodeType) -> Iterator[CodeType]:
 
 
 def forget_cached_results() -> None:
-    for name in ("metrics.registry", "scoring.beta"):
+    for name in ("metrics.registry", "scoring.intervals.beta"):
         for value in vars(sys.modules[f"evalgate.{name}"]).values():
             if hasattr(value, "cache_clear"):
                 value.cache_clear()

@@ -60,7 +60,7 @@ def init(folder: Path, template: str) -> int:
     """Write a small spec, corpus and detector to start from."""
     import shlex
 
-    from evalgate.workflows.init import init
+    from evalgate.commands.init import init
 
     say("\n".join(f"Wrote {path}" for path in init(folder, template)))
     say(f"Next: evalgate run {'' if folder == Path() else shlex.quote(str(folder / 'gates.yaml'))}".rstrip())
@@ -75,8 +75,8 @@ def init(folder: Path, template: str) -> int:
 @click.option("--against-field", metavar="NAME", help="The training set's input field (default: as in the corpus).")
 def check(spec: Path, against: tuple[Path, ...], against_field: str | None) -> int:
     """Validate the spec and its corpus, without running anything."""
-    from evalgate.cli.views import check_view
-    from evalgate.workflows.check import check
+    from evalgate.cli.printing import check_view
+    from evalgate.commands.check import check
 
     show(check_view(check(spec, against, against_field), against))
     return 0
@@ -108,9 +108,9 @@ def run(spec: Path | None, format: str, verbose: bool, **flags: Any) -> int:
     """Run SPEC (default: gates.yaml), save the run, print the report."""
     with ExitStack() as stack:
         supervisor = stack.enter_context(head_start(spec.parent if spec else Path()))
-        from evalgate.cli.github import reporting_no_verdict
-        from evalgate.cli.verdict import show_run
-        from evalgate.workflows.run import run
+        from evalgate.cli.github_actions import reporting_no_verdict
+        from evalgate.cli.printing import show_run
+        from evalgate.commands.run import run
 
         with reporting_no_verdict():
             done = run(spec, _supervisor=supervisor, **flags)
@@ -125,8 +125,8 @@ def run(spec: Path | None, format: str, verbose: bool, **flags: Any) -> int:
 @verbose_option
 def report(run: Path, spec: Path | None, format: str, verbose: bool) -> int:
     """Print a saved run again."""
-    from evalgate.cli.verdict import show_verdict
-    from evalgate.workflows.analyze import judge_again
+    from evalgate.cli.printing import show_verdict
+    from evalgate.commands.report import judge_again
 
     return show_verdict(judge_again(run, spec), run, format, verbose)
 
@@ -139,9 +139,9 @@ def report(run: Path, spec: Path | None, format: str, verbose: bool) -> int:
 @format_option("text", "json")
 def explain(run: Path, case: str, reveal: bool, spec: Path | None, format: str) -> int:
     """Show one case: its input, its label and each stage's answer."""
+    from evalgate.commands.explain import explain
     from evalgate.reports.explanation import explanation_sections
     from evalgate.reports.formats import render_listing
-    from evalgate.workflows.explain import explain
 
     explanation = explain(run, case, may_reveal=reveal, spec_path=spec)
     show(render_listing(explanation, explanation_sections(explanation), format))
@@ -155,8 +155,8 @@ def explain(run: Path, case: str, reveal: bool, spec: Path | None, format: str) 
 @click.option("--spec", type=PATH, metavar="SPEC", help="Where the spec is, if the run was moved.")
 def accept(run: Path, cases: tuple[str, ...], reason: str, spec: Path | None) -> int:
     """Note a run's failures as known, and drop those that it fixed."""
-    from evalgate.cli.verdict import show_acceptance
-    from evalgate.workflows.accept import accept
+    from evalgate.cli.printing import show_acceptance
+    from evalgate.commands.accept import accept
 
     show_acceptance(accept(run, cases, reason, spec))
     return 0
@@ -170,9 +170,9 @@ def accept(run: Path, cases: tuple[str, ...], reason: str, spec: Path | None) ->
 @click.option("--metric", multiple=True, metavar="A,B", help="The metrics to set side by side.")
 def compare(runs: tuple[Path, ...], by: str | None, metric: tuple[str, ...], format: str, verbose: bool) -> int:
     """Describe how later runs differ from the first, case by case."""
-    from evalgate.reports.changes import comparison_sections
+    from evalgate.commands.compare import compare
+    from evalgate.reports.comparison import comparison_sections
     from evalgate.reports.formats import render_listing
-    from evalgate.workflows.compare import compare
 
     comparisons = compare(*runs, by=by, metrics=[name.strip() for names in metric for name in names.split(",")])
     show(render_listing(comparisons, comparison_sections(comparisons, verbose), format))
@@ -186,9 +186,9 @@ def compare(runs: tuple[Path, ...], by: str | None, metric: tuple[str, ...], for
 @verbose_option
 def merge(runs: tuple[Path, ...], output: Path, format: str, verbose: bool) -> int:
     """Join shards, and judge the whole."""
-    from evalgate.cli.github import reporting_no_verdict
-    from evalgate.cli.verdict import show_run
-    from evalgate.workflows.merge import merge
+    from evalgate.cli.github_actions import reporting_no_verdict
+    from evalgate.cli.printing import show_run
+    from evalgate.commands.merge import merge
 
     with reporting_no_verdict():
         return show_run(merge(*runs, output=output), format, verbose)
@@ -198,9 +198,9 @@ def merge(runs: tuple[Path, ...], output: Path, format: str, verbose: bool) -> i
 @click.argument("run", type=PATH)
 def verify(run: Path) -> int:
     """Check a run's hashes, and work its verdict out again."""
-    from evalgate.cli.views import damage_view, verified_view
-    from evalgate.store.saved import DamagedRun
-    from evalgate.workflows.signoff import verify
+    from evalgate.cli.printing import damage_view, verified_view
+    from evalgate.commands.verify import verify
+    from evalgate.store.saved_run import DamagedRun
 
     try:
         show(verified_view(run, verify(run)))
@@ -218,7 +218,7 @@ def verify(run: Path) -> int:
 @click.option("--by", metavar="NAME", help="Who decided (default: your git identity).")
 def signoff(run: Path, accept: bool, reject: bool, reason: str, by: str | None) -> int:
     """Record who accepted or rejected a run, and why."""
-    from evalgate.workflows.signoff import sign_off
+    from evalgate.commands.verify import sign_off
 
     if accept == reject:
         raise click.UsageError("pass either --accept or --reject.")
@@ -232,9 +232,9 @@ def signoff(run: Path, accept: bool, reject: bool, reason: str, by: str | None) 
 @format_option(*REPORT_FORMATS[:3])
 def history(folder: Path, format: str) -> int:
     """List the runs under DIR (default: reports), with their trends."""
+    from evalgate.commands.history import history
     from evalgate.reports.formats import render_listing
     from evalgate.reports.history import history_sections
-    from evalgate.workflows.history import history
 
     past = history(folder)
     show(render_listing(past, history_sections(past), format))

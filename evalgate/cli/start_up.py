@@ -16,7 +16,7 @@ _THREADS = "OPENBLAS_NUM_THREADS"
 @contextmanager
 def head_start(folder: Path) -> Iterator["Supervisor"]:
     """A worker starts on another core while this process imports the rest."""
-    from evalgate.running.worker_process import start_spare
+    from evalgate.running.pool.spawn import start_spare
     from evalgate.support.supervisor import Supervisor
 
     with Supervisor() as supervisor:

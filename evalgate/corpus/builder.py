@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from evalgate.corpus.notices import Notices
+from evalgate.corpus.repeated_warnings import Notices
 from evalgate.model import contents
 from evalgate.model.cases import Cases, first_of_equals
 from evalgate.support import limits

@@ -7,15 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from evalgate.corpus.builder import SORTED_ENCODER, CaseBuilder
-from evalgate.corpus.class_labels import label_reader
-from evalgate.corpus.class_names import read_class_names
-from evalgate.corpus.discover import discover
-from evalgate.corpus.file_layout import read_files
-from evalgate.corpus.folders import read_folders
+from evalgate.corpus.find_files import discover
+from evalgate.corpus.formats.excel import refuse_sheet_without_workbook
+from evalgate.corpus.formats.registry import Source, file_sources
+from evalgate.corpus.label_leaks import refuse_routing_by_label
+from evalgate.corpus.labels.classes import label_reader, read_class_names
+from evalgate.corpus.layouts.files import read_files
+from evalgate.corpus.layouts.folders import read_folders
 from evalgate.corpus.records import read_records
-from evalgate.corpus.routing import refuse_routing_by_label
-from evalgate.corpus.sources import Source, file_sources
-from evalgate.corpus.workbooks import refuse_sheet_without_workbook
 from evalgate.model.cases import EXPECTED, Cases
 from evalgate.model.settings import Spec
 from evalgate.model.tokens import is_tag

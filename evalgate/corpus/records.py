@@ -1,4 +1,7 @@
-"""Makes cases of records, whatever their source."""
+"""Makes cases of records, whatever their source.
+
+One row an entity: joins the rows that share an id into one case.
+"""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -8,20 +11,61 @@ from typing import Any, NamedTuple
 import msgspec
 
 from evalgate.corpus.builder import ENCODER, SORTED_ENCODER, CaseBuilder
-from evalgate.corpus.entities import join_entities
-from evalgate.corpus.exports import fill_short_export, refuse_unnamed_export
 from evalgate.corpus.fields import MISSING, Records, folded, label_column, named_columns
-from evalgate.corpus.labels import BadLabel, LabelReader
-from evalgate.corpus.listed_files import ListedFiles, stage_at_given_path
-from evalgate.corpus.sources import Source
-from evalgate.corpus.span_checks import SpanSettler
-from evalgate.corpus.tag_lists import TagLists
+from evalgate.corpus.formats.annotation_tools import fill_short_export, refuse_unnamed_export
+from evalgate.corpus.formats.registry import Source
+from evalgate.corpus.labels.expected import BadLabel, LabelReader, whole_number
+from evalgate.corpus.labels.spans_and_tags import SpanSettler, TagLists
+from evalgate.corpus.layouts.listed_files import ListedFiles, stage_at_given_path
 from evalgate.model.cases import NO_TAGS
-from evalgate.model.settings import Column, Spec
+from evalgate.model.settings import Column, Fields, Spec
 from evalgate.support.errors import DataFreeError, EvalgateError, brief, suggest
 from evalgate.support.jsontext import Batch
 from evalgate.support.memo import Memo
 from evalgate.support.yamltext import as_text
+
+_JOINED = "(entities)"
+
+
+def join_entities(batches: Iterable[Records], fields: Fields, columns: dict[str, Column]) -> tuple[Batch, Fields]:
+    """One record a case, and the fields by which to read those."""
+    cases: dict[str, tuple[dict[str, Any], int, list[Any]]] = {}
+    input_columns = fields.input if isinstance(fields.input, list) else [fields.input]
+    for records in batches:
+        ids = records.required(fields.id or "id", "id")
+        inputs = [records.column(column) or [MISSING] * len(records) for column in input_columns]
+        parts = {key: records.column(column) or records.required(column, "expected") for key, column in columns.items()}
+        for row, name in enumerate(as_text(name).strip() for name in ids):
+            given = [values[row] for values in inputs]
+            record, line, first = cases.setdefault(name, ({**records.records[row]}, records.lines[row], given))
+            if any(not _is_blank(new) and new != old for new, old in zip(given, first, strict=True)):
+                earlier = f"{records.place_prefix}{line}"
+                raise records.refuse(row, f"the id '{name}' has another input than at {earlier}. Give it its own id.")
+            entity = {key: values[row] for key, values in parts.items() if not _is_blank(values[row])}
+            if entity and len(entity) < len(parts):
+                raise records.refuse(row, f"this entity has no '{min(parts.keys() - entity)}'. Fill it in.")
+            if entity:
+                record.setdefault(_JOINED, []).append(_typed(entity, records, row))
+    joined = [{_JOINED: None, **record} for record, _, _ in cases.values()]
+    return Batch(joined, [line for _, line, _ in cases.values()]), msgspec.structs.replace(fields, expected=_JOINED)
+
+
+def _is_blank(value: Any) -> bool:
+    return value is MISSING or value is None or (isinstance(value, str) and not value.strip())
+
+
+def _typed(entity: dict[str, Any], records: Records, row: int) -> dict[str, Any]:
+    typed: dict[str, Any] = {}
+    for key, value in entity.items():
+        text = as_text(value).strip()
+        if key == "label":
+            typed[key] = text
+        elif (number := whole_number(text)) is not None:
+            typed[key] = number
+        else:
+            raise records.refuse(row, f"'{key}' is {brief(text, 40)}. Write it as a whole number, in digits only.")
+    return typed
+
 
 _RESERVED_SPLITS = ("reserved", "holdout")
 _MEMO_ENTRIES = 50_000

@@ -1,26 +1,18 @@
-"""Every kind of detector. A new one is a module in kinds/ and a line here."""
-
-from importlib import import_module
+"""Every kind of detector. A new one is a folder with a `kind` module, and an entry here."""
 
 import msgspec
 
-from evalgate.detectors.base import Detector, Surroundings
-from evalgate.detectors.kind import ByCase, Kind
+from evalgate.detectors.kind import ByCase, Detector, Kind, Surroundings
+from evalgate.detectors.llm.gguf.kind import GGUF_KIND
+from evalgate.detectors.llm.openai.kind import OPENAI_KIND
+from evalgate.detectors.predictions.kind import PREDICTIONS_KIND
+from evalgate.detectors.programs.kinds import COMMAND_KIND, STREAM_KIND
+from evalgate.detectors.python.kind import PYTHON_KIND
+from evalgate.detectors.scanners.kinds import SARIF_KIND, SCANNER_KIND
 from evalgate.model.detector_settings import DetectorSettings, Job
 
-_MODULES = (
-    "python_kind",
-    "command_kind",
-    "stream_kind",
-    "scanner_kind",
-    "sarif_kind",
-    "predictions_kind",
-    "gguf_kind",
-    "openai_kind",
-)
-KINDS: dict[str, Kind] = {
-    kind.name: kind for kind in (import_module(f"evalgate.detectors.kinds.{module}").KIND for module in _MODULES)
-}
+_ALL = (PYTHON_KIND, COMMAND_KIND, STREAM_KIND, SCANNER_KIND, SARIF_KIND, PREDICTIONS_KIND, GGUF_KIND, OPENAI_KIND)
+KINDS: dict[str, Kind] = {kind.name: kind for kind in _ALL}
 
 
 def kind_of(job: Job) -> Kind:

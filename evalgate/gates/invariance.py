@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from evalgate.gates.result import verdict_of
 from evalgate.model.figures import percent
 from evalgate.model.report import GateResult
-from evalgate.model.saved import SCORED_PASS
+from evalgate.model.run_records import SCORED_PASS
 from evalgate.model.settings import InvarianceGate
 from evalgate.model.text_changes import pass_under
 from evalgate.scoring.evidence import Evidence

@@ -6,34 +6,31 @@ from functools import cache, cached_property, partial
 import msgspec
 import numpy as np
 
-from evalgate.gates import fit
+from evalgate.gates import validate
 from evalgate.gates.command import tests_by_module
-from evalgate.gates.dispatch import judge_gate, repeats_of
-from evalgate.gates.trivial import try_trivial_detectors
-from evalgate.judging import remarks
-from evalgate.judging.comparison import Side, compare_sides
-from evalgate.judging.confusions import class_rows, confusions
-from evalgate.judging.doubtful_hits import doubtful_hits
-from evalgate.judging.listing import Listing
-from evalgate.judging.page_cases import page_cases
-from evalgate.judging.summary import runtime_of, shown_metrics, summarize_run
-from evalgate.judging.threshold_keys import idle_threshold_keys
-from evalgate.judging.threshold_table import Thresholds, study_thresholds
+from evalgate.gates.dummy_detectors import try_trivial_detectors
+from evalgate.gates.judge import judge_gate, repeats_of
+from evalgate.judging import notices
+from evalgate.judging.answer_warnings import doubtful_hits, idle_threshold_keys
+from evalgate.judging.compare import Side, compare_sides
+from evalgate.judging.failures import Listing, page_cases
+from evalgate.judging.figures import class_rows, confusions, runtime_of, shown_metrics, summarize_run
+from evalgate.judging.threshold_advice import Thresholds, study_thresholds
 from evalgate.metrics.applicable import task_for
 from evalgate.model.cases import Cases
 from evalgate.model.comparisons import Comparison
 from evalgate.model.listed_cases import CaseRow
 from evalgate.model.report import REPORT_FORMAT, Report
-from evalgate.model.saved import BASELINE_PASS, SCORED_PASS, Facts
+from evalgate.model.run_records import BASELINE_PASS, SCORED_PASS, Facts
 from evalgate.model.settings import DeterminismGate, Spec
 from evalgate.scoring.composition import compose, corpus_warnings
 from evalgate.scoring.evidence import Evidence
-from evalgate.scoring.known import Failures, Known
+from evalgate.scoring.known_failures import Failures, Known
 from evalgate.scoring.outcomes import CAUSES
 from evalgate.scoring.regressions import regressions
 from evalgate.scoring.repeats import Repeated, compare_repeat
 from evalgate.scoring.sample import CaseSample
-from evalgate.scoring.table import Scores, score
+from evalgate.scoring.score_table import Scores, score
 from evalgate.support.errors import EvalgateError
 from evalgate.support.lines import Lines
 from evalgate.support.memo import Memo
@@ -46,7 +43,7 @@ class JudgedRun:
 
     def __init__(self, rules: Spec, cases: Cases, passes: Mapping[str, Lines], facts: Facts, workers: int = 1) -> None:
         self.rules, self.cases, self.passes, self.facts, self.workers = rules, cases, passes, facts, workers
-        self.spec = fit.within(rules, cases, facts.manifest.choices)
+        self.spec = validate.within(rules, cases, facts.manifest.choices)
         self.task = task_for(self.spec, cases)
         self.scores = self._score(SCORED_PASS)
         self.baseline = self._score(BASELINE_PASS) if BASELINE_PASS in passes else None
@@ -120,10 +117,10 @@ class JudgedRun:
             verdict="fail" if any(gate.status == "fail" for gate in gates) else "pass",
             name=spec.name,
             task=self.task.name,
-            caveats=remarks.caveats(self.facts, self.scores)
-            + remarks.gates_without_cases(self.rules, spec)
+            caveats=notices.caveats(self.facts, self.scores)
+            + notices.gates_without_cases(self.rules, spec)
             + doubtful_hits(spec, self.scores, listing.records)
-            + remarks.renamed_since_baseline(self.baseline, whole),
+            + notices.renamed_since_baseline(self.baseline, whole),
             gates=gates,
             trivial=evidence.trivial,
             counts=whole.counts(),
@@ -138,9 +135,9 @@ class JudgedRun:
             stages=dict(zip(CAUSES, causes[1:], strict=True)),
             runtime=runtime_of(whole, self.scores, self.facts.results),
             warnings=corpus_warnings(self.cases, composition, self.task)
-            + remarks.warnings(self.facts, spec, whole, listing)
+            + notices.warnings(self.facts, spec, whole, listing)
             + idle_threshold_keys(spec, self.scores, listing.records)
-            + fit.spec_warnings(spec),
+            + validate.spec_warnings(spec),
             digest=self.scores.digest,
             composition=composition,
             cases=list(listing.rows(listing.in_order(with_correct=False)[:LISTED_FAILURES])),
@@ -153,7 +150,7 @@ class JudgedRun:
             threshold_advice=thresholds.advice,
             precision_recall_curve=whole.curve.points() if has_curve else [],
             baseline=self._baseline_change(),
-            provenance=remarks.provenance(self.facts, spec, self.scores),
+            provenance=notices.provenance(self.facts, spec, self.scores),
             notes=spec.notes,
             open_items=list(spec.open_items),
         )

@@ -1,15 +1,21 @@
-"""Counts and times."""
+"""Counts and times.
+
+Counts that show a spec to be weaker than it looks.
+What a scanner's test suite leaves untested or unjudged.
+"""
 
 from collections.abc import Callable
 from fractions import Fraction
 from functools import partial
 
-from evalgate.metrics.record import Measured, Metric, Subject, total
+from evalgate.metrics.metric import Measured, Metric, Need, Subject, total
+from evalgate.metrics.since_baseline import counted
 from evalgate.model.figures import COUNT, SECONDS
-from evalgate.scoring.bootstrap import quantiles
+from evalgate.model.findings import Finding
 from evalgate.scoring.evidence import Evidence
+from evalgate.scoring.intervals.bootstrap import quantiles
 from evalgate.scoring.sample import CaseSample
-from evalgate.scoring.table import Floats
+from evalgate.scoring.score_table import Floats
 from evalgate.support.errors import plural
 
 
@@ -49,4 +55,51 @@ COUNTS = (
 TIMES = (
     _latency("mean_latency", lambda seconds: float(seconds.mean())),
     _latency("p95_latency", lambda seconds: (quantiles(seconds, 0.95) or [0])[0]),
+)
+
+
+def _trivial_passes(_: CaseSample, evidence: Evidence) -> Measured:
+    names = [each.name for each in evidence.trivial if each.passes]
+    return counted(len(names), names)
+
+
+STRENGTH = (
+    total("ignored_expected", lambda c: c.ignored, subject=Subject.SPEC, higher_is_worse=True),
+    Metric("trivial_passes", _trivial_passes, COUNT, Subject.SPEC, needs=(), higher_is_worse=True, by_stratum=False),
+)
+
+
+def _untested_rules(sample: CaseSample, evidence: Evidence) -> Measured:
+    if not evidence.declared_rules:
+        return Measured(None)
+    task, table = sample.table.task, sample.table
+    expected = set(table.cases.vocabulary.labels)
+    if task.scopes:
+        expected.update(*(task.scopes[case] or () for case in table.cases_with(table.columns.positive).tolist()))
+    tested = tuple(expected)
+    rules = [Finding(rule, cwe=weaknesses) for rule, weaknesses in sorted(evidence.declared_rules.items())]
+    untested = [
+        str(rule.label) for rule in rules if task.matcher.scored(rule) and not task.matcher.in_scope(rule, tested)
+    ]
+    return counted(len(untested), untested)
+
+
+SUITES = (
+    total(
+        "unjudged_findings",
+        lambda c: c.unjudged,
+        needs=(Need.LABELLED, Need.SCOPE),
+        higher_is_worse=True,
+        subject=Subject.SPEC,
+    ),
+    Metric(
+        "untested_rules",
+        _untested_rules,
+        COUNT,
+        Subject.SPEC,
+        (Need.DECLARED_RULES,),
+        higher_is_worse=True,
+        by_stratum=False,
+        why_undefined="the detector declared no rule in SARIF",
+    ),
 )

@@ -2,24 +2,20 @@
 
 from functools import cache
 
-from evalgate.metrics import ranked
-from evalgate.metrics.by_finding import BY_FINDING
-from evalgate.metrics.changes import CHANGES
-from evalgate.metrics.classes import CLASS_METRICS
-from evalgate.metrics.counts import COUNTS, TIMES
-from evalgate.metrics.cover import COVERAGE
-from evalgate.metrics.rates import CURVES, RATES, f_measure
-from evalgate.metrics.record import Metric
-from evalgate.metrics.strength import STRENGTH
-from evalgate.metrics.suites import SUITES
+from evalgate.metrics import ranking
+from evalgate.metrics.classification import CLASS_METRICS
+from evalgate.metrics.counts import COUNTS, STRENGTH, SUITES, TIMES
+from evalgate.metrics.detection import COVERAGE, CURVES, RATES, f_measure
+from evalgate.metrics.metric import Metric
+from evalgate.metrics.since_baseline import BY_FINDING, CHANGES
 
 METRICS = {
     each.name: each
     for each in (*RATES, *COVERAGE, *CLASS_METRICS, *CURVES, *COUNTS, *STRENGTH, *SUITES, *CHANGES, *BY_FINDING, *TIMES)
 }
-_FAMILIES = (ranked.ranked_metric, f_measure)
+_FAMILIES = (ranking.ranked_metric, f_measure)
 """Each makes the metric of a name that carries parameters, such as top_5 or f2."""
-EXAMPLES = (*METRICS, *ranked.EXAMPLES, "f2", "f0.5")
+EXAMPLES = (*METRICS, *ranking.EXAMPLES, "f2", "f0.5")
 
 
 class UnknownMetric(LookupError):

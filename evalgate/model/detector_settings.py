@@ -7,10 +7,10 @@ from typing import Annotated, Any, Literal, Self, get_args, get_type_hints
 
 import msgspec
 
-from evalgate.model.answer_fields import FIELD_KEYS
 from evalgate.model.findings import Finding
 from evalgate.model.offsets import Unit
-from evalgate.model.reading import AnswerReader, Reading
+from evalgate.model.reading.fields import FIELD_KEYS
+from evalgate.model.reading.reader import AnswerReader, Reading
 
 Role = Literal["detector", "validator", "constraints", "change"]
 Schema = dict[str, Any]

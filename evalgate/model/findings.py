@@ -8,7 +8,13 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta
 
-from evalgate.model.other_names import OTHER_NAMES, QUOTING_KEYS, attributes, names_label_or_place, under_our_names
+from evalgate.model.reading.other_tools_keys import (
+    OTHER_NAMES,
+    QUOTING_KEYS,
+    attributes,
+    names_label_or_place,
+    under_our_names,
+)
 from evalgate.support import limits
 from evalgate.support.errors import brief, some
 

@@ -6,7 +6,7 @@ from evalgate.model.answers import Answer, Exchange
 from evalgate.model.cases import Expected
 from evalgate.model.json_record import JsonRecord
 from evalgate.model.listed_cases import CaseRow
-from evalgate.model.saved import Decision
+from evalgate.model.run_records import Decision
 
 
 class PastRun(JsonRecord, frozen=True, kw_only=True):

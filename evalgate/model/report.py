@@ -5,7 +5,7 @@ from typing import Literal
 from evalgate.model.comparisons import Comparison
 from evalgate.model.json_record import JsonRecord
 from evalgate.model.listed_cases import CaseRow
-from evalgate.model.saved import Git
+from evalgate.model.run_records import Git
 from evalgate.model.settings import TaskName
 
 REPORT_FORMAT = 1

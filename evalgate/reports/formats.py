@@ -34,14 +34,14 @@ def render(report: Report, format: str = "text", *, verbose: bool = False, colou
 
         return render_html(report)
     if format == "csv":
-        from evalgate.reports.spreadsheet import render_csv
+        from evalgate.reports.csv_report import render_csv
 
         return render_csv(report)
     raise ValueError(f"unknown format {format!r}")
 
 
 def render_plain(sections: Sequence[Section]) -> str:
-    from evalgate.reports.layout import page, section_lines
+    from evalgate.reports.text_layout import page, section_lines
 
     return page([line for section in sections for line in section_lines(section)][1:])
 

@@ -1,7 +1,7 @@
 """What a report says right under its gates: whether they can fail, and what they leave out."""
 
 from evalgate.model.report import Composition, Report, Trivial
-from evalgate.scoring.trivial import DESCRIPTIONS
+from evalgate.scoring.dummy_scores import DESCRIPTIONS
 from evalgate.support.errors import plural, some
 
 

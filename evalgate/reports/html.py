@@ -11,7 +11,7 @@ from evalgate.metrics.registry import metric_named
 from evalgate.model.figures import RATE, interval
 from evalgate.model.report import GateResult, Report
 from evalgate.reports import classes, failures, sections, tables
-from evalgate.reports.changes import summary_of
+from evalgate.reports.comparison import summary_of
 from evalgate.reports.document import Bullets, Section, grid
 from evalgate.reports.gate_notes import gate_notes
 from evalgate.reports.page.case_data import case_data, limits_of

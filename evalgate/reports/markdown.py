@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from evalgate.model.report import Report
-from evalgate.reports.changes import summary_of
+from evalgate.reports.comparison import summary_of
 from evalgate.reports.document import Block, Bullets, Entry, Grid, Paragraph, Section
 from evalgate.reports.gate_notes import gate_notes
 from evalgate.reports.sections import BASELINE, BROKEN, FAILURES, NOTES, OF_CLASSES, origin_of, sections_of, title_of

@@ -3,8 +3,8 @@
 from evalgate.model.figures import duration
 from evalgate.model.listed_cases import CaseRow
 from evalgate.model.report import Report
-from evalgate.reports.changes import change_blocks
 from evalgate.reports.classes import confusion_blocks, weakest_blocks
+from evalgate.reports.comparison import change_blocks
 from evalgate.reports.document import Block, Bullets, Entry, Paragraph, Section, grid
 from evalgate.reports.failures import OUTCOME_WORDS, broken_blocks, failure_blocks
 from evalgate.reports.tables import (

@@ -3,10 +3,10 @@
 import re
 
 from evalgate.model.report import Report
-from evalgate.reports.changes import summary_of
+from evalgate.reports.comparison import summary_of
 from evalgate.reports.gate_notes import gate_notes
-from evalgate.reports.layout import INDENT, WIDTH, hanging, page, section_lines, table, width, wrap
 from evalgate.reports.sections import origin_of, sections_of, title_of
+from evalgate.reports.text_layout import INDENT, WIDTH, hanging, page, section_lines, table, width, wrap
 from evalgate.support.safetext import printable
 
 _COLOURS = {"PASS": 32, "FAIL": 31, "WARN": 33}

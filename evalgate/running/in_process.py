@@ -6,15 +6,15 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from evalgate.detectors.function import as_detector
+from evalgate.detectors.python.function import as_detector
 from evalgate.model.cases import Cases
 from evalgate.model.detector_settings import DetectorSettings, Job, ScoreFloor
 from evalgate.model.offsets import Unit
-from evalgate.model.reading import Reading
-from evalgate.running import wire
-from evalgate.running.answering import Answerer
-from evalgate.running.batching import Batcher
-from evalgate.running.feed import Answered, batched
+from evalgate.model.reading.reader import Reading
+from evalgate.running.pool import protocol
+from evalgate.running.pool.chunks import Answered, batched
+from evalgate.running.worker.batch import Batcher
+from evalgate.running.worker.call_detector import Answerer
 from evalgate.support.errors import Interrupted
 
 _STOPS = (KeyboardInterrupt, Interrupted)
@@ -42,7 +42,7 @@ def answer_here(
     answerer = Answerer(
         Job("detector", (settings,), str(Path.cwd()), reading=reading),
         Path(tempfile.gettempdir()),
-        memoryview(bytearray(wire.SLOT_BYTES)).cast("q"),
+        memoryview(bytearray(protocol.SLOT_BYTES)).cast("q"),
         build=lambda *_: detector,
         value_of=input_of,
         input_of=lambda case: cases.input(case),

@@ -1,16 +1,143 @@
-"""A pass takes cases through steps once. A run is a list of passes."""
+"""A pass takes cases through steps once. A run is a list of passes.
 
-from collections.abc import Callable, Iterator
+The steps of a pass over the corpus, and which cases each of a step's jobs gets.
+The inputs of a pass that asks about changed text.
+"""
+
+from collections.abc import Callable, Container, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import NamedTuple
 
+import msgspec
 import numpy as np
 
+from evalgate.detectors.kind import Kind
+from evalgate.detectors.registry import KINDS
+from evalgate.model.answers import ANSWERS, ENCODER, RECORDS, Record, asking
 from evalgate.model.cases import Cases
+from evalgate.model.detector_settings import Job, Role, Stage
+from evalgate.model.reading.reader import Reading
+from evalgate.model.reading.yes_no import WORDS
+from evalgate.model.redaction import redacted_error
+from evalgate.model.run_records import SCORED_PASS
 from evalgate.model.sampling import sample_of
-from evalgate.model.saved import SCORED_PASS
 from evalgate.model.settings import Spec
-from evalgate.running.steps import AnyStep, BuiltInChange, Step
-from evalgate.support.lines import Indices, Lines
+from evalgate.model.text_changes import TextChange, changed_input
+from evalgate.running.pool.chunks import Answered, ModuleWatcher
+from evalgate.support.errors import EvalgateError, suggest
+from evalgate.support.lines import Indices, Lines, OpenFile
+from evalgate.support.process import quoted_log
+
+
+@dataclass(frozen=True)
+class Step:
+    """Runs the user's code."""
+
+    role: Role
+    stage: Stage
+    folder: Path
+    fingerprint: dict[str, str]
+    reading: Reading = field(default_factory=Reading)
+    names: tuple[str, ...] = ()
+    left_out: Container[str] = field(default_factory=frozenset)
+    """Ids that recorded predictions may hold although this run has no such case."""
+    corpus: Cases | None = None
+    """All cases, which a saved scan is matched against."""
+    guard: ModuleWatcher | None = None
+    """Set where the code comes from another commit."""
+    loaded: dict[str, str] = field(default_factory=dict)
+    """The modules that such code has loaded."""
+    may_use_cache: bool = True
+    case_timeout: float | None = None
+
+    @property
+    def kind(self) -> Kind:
+        return KINDS[self.stage.kind]
+
+    def jobs(self, cases: Cases, todo: Indices, hash_seed: int) -> Iterator[tuple[Job, Indices]]:
+        groups = {"": todo}
+        if self.stage.by:
+            strata, groups = cases.strata(self.stage.by), {}
+            for value, stratum in strata.items():
+                is_in_stratum = np.zeros(len(cases), bool)
+                is_in_stratum[stratum] = True
+                groups[value] = todo[is_in_stratum[todo]]
+        for value, group in groups.items():
+            if len(group):
+                variant, folder = self.stage.variants[value], str(self.folder)
+                yield Job(self.role, variant, folder, hash_seed, self.names, self.reading, self.case_timeout), group
+
+    def check_variants(self, cases: Cases, place: str) -> None:
+        tag = self.stage.by
+        for value in cases.strata(tag) if tag else ():
+            if value not in self.stage.variants:
+                hint = (
+                    "Add one."
+                    if tag in cases.tag_values
+                    else f"No case has that tag. {suggest(str(tag), cases.tag_values)}"
+                )
+                raise EvalgateError(f"{place}: {self.role}: there is no variant for {tag}={value}. {hint}")
+
+
+@dataclass(frozen=True)
+class Replay:
+    """Stands in for a detector with the records of a saved run."""
+
+    records: Lines
+    """In the order of today's cases."""
+    adapt: Callable[[Record], Record]
+    role: Role = "detector"
+
+
+@dataclass(frozen=True)
+class InProcess:
+    """A callable of the caller's own process, asked about all cases in order."""
+
+    answers: Callable[[Cases], Iterator[Answered]]
+    name: str
+    answers_changed: Callable[[Cases], Iterator[Answered]]
+    """For cases whose inputs are no longer the caller's own objects."""
+    role: Role = "detector"
+
+    @property
+    def fingerprint(self) -> dict[str, str]:
+        return {"detector.kind": "a callable in memory", "detector.target": self.name}
+
+    def about_changed(self, cases: Cases, todo: Indices) -> Iterator[Answered]:
+        for positions, lines in self.answers_changed(cases.subset(todo)):
+            records = RECORDS.decode_lines(lines)
+            for record in records:
+                record.case = int(todo[record.case])
+            yield Answered(todo[positions], ENCODER.encode_lines(records))
+
+
+@dataclass(frozen=True)
+class BuiltInChange:
+    change: TextChange
+    role: Role = "change"
+
+
+AnyStep = Step | Replay | InProcess
+
+
+def reading_for(spec: Spec, cases: Cases) -> Reading:
+    one_class, vocabulary = spec.task == "classification", cases.vocabulary
+    # Cases that all expect [] may be the clean part of a corpus with labels.
+    yes_no = vocabulary.is_yes_no and not one_class and any(expected != b"[]" for expected in cases.expected)
+    word_labels = WORDS.keys() & {label.lower() for label in (*vocabulary.labels, *cases.classes)}
+    aliases = tuple(spec.scoring.aliases.items()) if cases.clean_label else ()
+    return Reading(
+        one_class,
+        cases.classes,
+        yes_no,
+        spec.corpus.positive,
+        cases.clean_label,
+        tuple(sorted(word_labels)),
+        cases.has_tokens,
+        aliases,
+    )
+
 
 Order = Callable[[Indices, int], Indices]
 """From the cases of a run and a seed, those that a pass asks, in the order that it asks them."""
@@ -59,3 +186,35 @@ def repeats(steps: tuple[AnyStep, ...], cases: Cases, spec: Spec) -> Iterator[Pa
         size = spec.sample_in_run(run)
         sample = sample_of(cases, size, spec.statistics.seed) if size and size < len(cases) else None
         yield Pass(str(run), steps, cases.inputs, backwards if run == 2 else shuffled, run, sample=sample)
+
+
+def changed_here(change: TextChange, cases: Cases, todo: Indices) -> Iterator[Record]:
+    """Only for a built-in change. The user's own run in a worker."""
+    for index, line in cases.inputs.each(todo):
+        yield asking(index, changed_input(msgspec.json.decode(line), change, has_tokens=cases.has_tokens))
+
+
+def refuse_failed_changes(batch: Answered, title: str, cases: Cases, *, redact: bool) -> None:
+    """A case that could not be changed would pass for one that needed no change."""
+    if b'"error":' not in batch.records:
+        return
+    for record in RECORDS.decode_lines(batch.records):
+        if (error := ANSWERS.decode(record.answer).error) is None:
+            continue
+        case = "a reserved case" if cases.reserved else f"the case '{cases.ids[record.case]}'"
+        cause, log = error, quoted_log(record.stderr or "")
+        if cases.reserved or redact:
+            cause, log = redacted_error(error), ""
+        raise EvalgateError(f"invariance {title}: {case} failed {cause}. It must give text for every text.{log}")
+
+
+def inputs_after(changes: Lines, inputs: Lines, path: Path) -> Lines:
+    """One for each case of the run: as changed, or else as it was."""
+    lengths = inputs.lengths.copy()
+    with path.open("wb") as file:
+        for block, _ in inputs.blocks():
+            records = changes.each(block[np.flatnonzero(changes.lengths[block])])
+            changed = {index: bytes(RECORDS.decode(line).input) for index, line in records}
+            for index, line in inputs.each(block):
+                lengths[index] = file.write((changed.get(index) or line) + b"\n")
+    return Lines.in_order(OpenFile(path.open("rb")), lengths)

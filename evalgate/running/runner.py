@@ -1,4 +1,7 @@
-"""Takes cases through a pass: detector, validator, constraints. Each stage's answers go to its own journal."""
+"""Takes cases through a pass: detector, validator, constraints. Each stage's answers go to its own journal.
+
+Runs the kinds of detector that answer all cases at once.
+"""
 
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -7,22 +10,28 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from evalgate.detectors.fingerprint import FOLDER, OUTPUT, UNSETTLED, outputs_in
-from evalgate.detectors.kind import ByCorpus, CorpusWork
-from evalgate.detectors.project_files import Project
-from evalgate.model.answers import ENCODER, RECORDS, Record, caveats_in, redacted
+from evalgate.detectors.fingerprint import FOLDER, OUTPUT, UNSETTLED, Project, outputs_in
+from evalgate.detectors.kind import ByCorpus, CannotStart, CorpusWork, joined
+from evalgate.model.answers import ANSWERS, ENCODER, RECORDS, Record, caveats_in, packed, redacted
 from evalgate.model.cases import Cases
 from evalgate.model.detector_settings import Job
-from evalgate.running.capacity import size_pool
-from evalgate.running.changing import changed_here, inputs_after, refuse_failed_changes
-from evalgate.running.feed import Answered, DiskFeed, Executor, Watcher, batched
-from evalgate.running.ledger import Ledger, guarded
-from evalgate.running.masking import Mask
-from evalgate.running.passes import Pass
-from evalgate.running.pool import Pool
+from evalgate.running.cache.files_used import Ledger, guarded
+from evalgate.running.passes import (
+    AnyStep,
+    BuiltInChange,
+    InProcess,
+    Pass,
+    Replay,
+    Step,
+    changed_here,
+    inputs_after,
+    refuse_failed_changes,
+)
+from evalgate.running.pool.chunks import Answered, DiskFeed, Executor, Watcher, batched
+from evalgate.running.pool.pool import Pool, size_pool
+from evalgate.running.pool.protocol import Seen
 from evalgate.running.progress import progress
-from evalgate.running.steps import AnyStep, BuiltInChange, InProcess, Replay, Step
-from evalgate.running.wire import Seen
+from evalgate.running.secrets import Mask
 from evalgate.store.files import journal_name
 from evalgate.store.journal import Journal, asked_cases
 from evalgate.store.writer import RunWriter
@@ -31,8 +40,8 @@ from evalgate.support.lines import Indices
 from evalgate.support.supervisor import Supervisor
 
 if TYPE_CHECKING:
-    from evalgate.running.caching import JobCache
-    from evalgate.running.cluster import Cluster
+    from evalgate.running.cache.cache import JobCache
+    from evalgate.running.pool.dask import Cluster
     from evalgate.store.cache import Cache
 
 
@@ -140,8 +149,6 @@ class Runner:
             mask = Mask(job, self.supervisor.environment())
             with mask.over_errors():
                 if isinstance(asked := step.kind.asked, ByCorpus):
-                    from evalgate.running.whole_corpus import answer_all
-
                     yield from map(mask.batch, answer_all(asked, self._corpus_work(step, job, group, feed)))
                 else:
                     yield from self._run_job(step, job, group, feed, journal, mask)
@@ -178,7 +185,7 @@ class Runner:
 
         cache = None
         if self.cache and step.may_use_cache:
-            from evalgate.running.caching import JobCache
+            from evalgate.running.cache.cache import JobCache
 
             cache = JobCache(self.cache, job, step.fingerprint, feed, self.writer.manifest.redacted, ledger)
             yield from cache.served(todo, partial(self._note_served, step))
@@ -221,7 +228,7 @@ class Runner:
         self.writer.note_sources({name: part for name, part in parts.items() if name not in revised})
 
     def _note_served(self, step: Step, kept: dict[str, str]) -> None:
-        from evalgate.running.grounds import blind_spot, fingerprint_parts
+        from evalgate.running.cache.cache import blind_spot, fingerprint_parts
 
         self._note(step, fingerprint_parts(kept))
         if spot := blind_spot(kept):
@@ -252,3 +259,29 @@ def _replayed(step: Replay, todo: Indices) -> Iterator[Record]:
         record = step.adapt(RECORDS.decode(line))
         record.case = index
         yield record
+
+
+def answer_all(asked: ByCorpus, work: CorpusWork) -> Iterator[Answered]:
+    job, cases, supervisor = work.job, work.cases, work.supervisor
+    # A fault in a late row must surface before any row is saved, or the run could be resumed past it.
+    spools = [Journal(supervisor.new_folder() / "answers", len(cases)) for _ in job.members]
+    for settings, spool in zip(job.members, spools, strict=True):
+        try:
+            for batch in batched(asked.answer(settings, work)):
+                spool.append(*batch)
+        except CannotStart as error:
+            raise EvalgateError(f"the {job.role} cannot run: {error}") from None
+    if len(spools) == 1:
+        return (Answered(*block) for block in spools[0].lines.blocks())
+    by_case = zip(*(spool.lines.each() for spool in spools), strict=True)
+    return batched(_joined([RECORDS.decode(line) for _, line in lines]) for lines in by_case)
+
+
+def _joined(records: list[Record]) -> Record:
+    times = [record.seconds for record in records if record.seconds is not None]
+    return Record(
+        records[0].case,
+        packed(joined([ANSWERS.decode(record.answer) for record in records])),
+        sum(times) if len(times) == len(records) else None,
+        stderr=next((record.stderr for record in records if record.stderr), None),
+    )

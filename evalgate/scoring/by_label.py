@@ -7,7 +7,7 @@ import numpy as np
 
 from evalgate.model.report import FindingCounts
 from evalgate.scoring.outcomes import Columns
-from evalgate.scoring.table import Table
+from evalgate.scoring.score_table import Table
 from evalgate.scoring.tallies import NO_CLASS, Entries
 from evalgate.support.lines import Indices
 

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evalgate.model.settings import Statistics
-from evalgate.scoring.bootstrap import MOST_CELLS, draws, quotient, resampled_sums
-from evalgate.scoring.estimates import Influence, Proportion
-from evalgate.scoring.table import Floats
+from evalgate.scoring.intervals.bootstrap import MOST_CELLS, draws, quotient, resampled_sums
+from evalgate.scoring.intervals.estimates import Influence, Proportion
+from evalgate.scoring.score_table import Floats
 
 _CURVE_POINTS = 200
 

@@ -3,14 +3,14 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-from evalgate.model.known import Kind
+from evalgate.model.known_failures import Kind
 from evalgate.model.report import Trivial
-from evalgate.model.saved import BaselineRecord, CommandResult
+from evalgate.model.run_records import BaselineRecord, CommandResult
 from evalgate.model.settings import DeterminismGate, Gate, Spec
-from evalgate.scoring.known import Failures, Known
+from evalgate.scoring.known_failures import Failures, Known
 from evalgate.scoring.regressions import Regressions
 from evalgate.scoring.repeats import Repeated
-from evalgate.scoring.table import Table
+from evalgate.scoring.score_table import Table
 from evalgate.support.errors import EvalgateError
 from evalgate.support.lines import Lines
 

@@ -7,7 +7,7 @@ import numpy as np
 from evalgate.model.answers import ANSWERS, RECORDS
 from evalgate.model.cases import EXPECTED
 from evalgate.scoring.scopes import Scope
-from evalgate.scoring.table import Table
+from evalgate.scoring.score_table import Table
 from evalgate.scoring.tasks import Context
 from evalgate.support.lines import Indices, Lines
 

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evalgate.model.known import Kind, Mistake
+from evalgate.model.known_failures import Kind, Mistake
 from evalgate.scoring.mistakes import answered, in_common, mistakes_of
-from evalgate.scoring.table import Scores
+from evalgate.scoring.score_table import Scores
 from evalgate.support.lines import Indices, Lines
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from evalgate.model.answers import ANSWERS, RECORDS, Answer
 from evalgate.model.settings import DeterminismGate
-from evalgate.scoring.table import compared_findings
+from evalgate.scoring.score_table import compared_findings
 from evalgate.support.lines import Indices, Lines
 
 

@@ -11,7 +11,7 @@ from evalgate.model.report import CaseCounts, Counts, FindingCounts, SpanErrors
 from evalgate.scoring.by_label import ByLabel
 from evalgate.scoring.curves import Curve
 from evalgate.scoring.outcomes import FIRST_MATCH, Columns
-from evalgate.scoring.table import Floats, Scores, Table
+from evalgate.scoring.score_table import Floats, Scores, Table
 from evalgate.support.lines import Indices
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Collection
 from fractions import Fraction
 
-from evalgate.detectors.kinds.python_kind import names_function
-from evalgate.metrics.record import Metric, Subject
+from evalgate.detectors.python.kind import names_function
+from evalgate.metrics.metric import Metric, Subject
 from evalgate.metrics.registry import EXAMPLES, UnknownMetric, metric_named, why_not_by_label
 from evalgate.model.figures import RATE, Scale
 from evalgate.model.settings import CommandGate, DeterminismGate, Gate, InvarianceGate, MetricGate, Threshold

@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from evalgate.detectors.kinds.python_kind import check_function
+from evalgate.detectors.python.kind import check_function
 from evalgate.detectors.registry import KINDS
 from evalgate.model.figures import RATE
 from evalgate.model.redaction import redacted_level

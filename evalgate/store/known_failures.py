@@ -7,7 +7,7 @@ from typing import Any, get_args
 
 import yaml
 
-from evalgate.model.known import HASH_PREFIX, Accepted, Kind, Mistake
+from evalgate.model.known_failures import HASH_PREFIX, Accepted, Kind, Mistake
 from evalgate.store.files import write_whole
 from evalgate.support import limits
 from evalgate.support.errors import EvalgateError, suggest

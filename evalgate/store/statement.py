@@ -3,7 +3,7 @@
 from typing import Any
 
 from evalgate.model.report import Report
-from evalgate.model.saved import RUN_FORMAT
+from evalgate.model.run_records import RUN_FORMAT
 from evalgate.store import files
 
 

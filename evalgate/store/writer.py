@@ -10,12 +10,12 @@ import msgspec
 
 from evalgate.model.cases import Cases
 from evalgate.model.report import Report
-from evalgate.model.saved import Manifest, Remarks, Results
+from evalgate.model.run_records import Manifest, Remarks, Results
 from evalgate.store import files
-from evalgate.store.frozen import corpus_sha256, freeze
+from evalgate.store.checksums import write_seal
 from evalgate.store.journal import Journal
-from evalgate.store.saved import SavedRun, is_unfinished, read_file, read_manifest, require_run
-from evalgate.store.seal import write_seal
+from evalgate.store.saved_cases import corpus_sha256, freeze
+from evalgate.store.saved_run import SavedRun, is_unfinished, read_file, read_manifest, require_run
 from evalgate.store.statement import statement
 from evalgate.support.errors import EvalgateError
 from evalgate.support.hashing import file_sha256

@@ -62,7 +62,7 @@ class Supervisor:
 
     def end_all(self) -> bool:
         """Ends what was left running, and waits until it is gone. Says whether there was any."""
-        from evalgate.support.leftovers import end_leftovers
+        from evalgate.support.leftover_processes import end_leftovers
 
         self.discard_spare()
         had_any = end_leftovers(self._groups, self._variable)

@@ -86,7 +86,7 @@ def test_a_bad_call_is_exit_2_with_a_message_on_stderr_alone(box, args, message)
 
 
 def test_a_fault_of_our_own_is_exit_2(box):
-    broken = "import evalgate.gates.dispatch as j; j.judge_metric = None; from evalgate.cli.main import main; main()"
+    broken = "import evalgate.gates.judge as j; j.judge_metric = None; from evalgate.cli.main import main; main()"
     box.project(yes_no(hits=1))
     done = subprocess.run([COMMAND[0], "-c", broken, "run"], capture_output=True, text=True)
     assert done.returncode == 2 and "a fault of its own" in done.stderr

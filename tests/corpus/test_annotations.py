@@ -10,9 +10,9 @@ import pytest
 from harness import ROOT, SOME_CASES, refusal, tp_fp_fn
 
 import evalgate
+from evalgate.corpus.formats.in_memory import load_from_memory
 from evalgate.corpus.load import load_corpus
-from evalgate.corpus.memory import load_from_memory
-from evalgate.corpus.overlap import find_overlaps
+from evalgate.corpus.training_overlap import find_overlaps
 from evalgate.spec.load import parse_spec
 
 TEXT = "Ada Moss left Oslo"

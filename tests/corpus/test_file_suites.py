@@ -10,10 +10,10 @@ from harness import refusal
 import evalgate
 from evalgate.model import contents
 from evalgate.model.corpus_changes import align, edited_since
+from evalgate.runs.select_cases import own_files_of
 from evalgate.spec.load import load_spec
-from evalgate.store.saved import open_run
+from evalgate.store.saved_run import open_run
 from evalgate.support import limits
-from evalgate.workflows.selection import own_files_of
 
 RULE = "rules:\n  - id: {}\n    message: no\n    languages: [python]\n"
 TABLE = "# test name, category, real vulnerability, cwe, version: 0.1, 2026-01-9\nT1,hash,true,328\nT2,sqli,false,89\n"

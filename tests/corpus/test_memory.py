@@ -8,7 +8,7 @@ import pytest
 from corpora import load
 from harness import refusal
 
-from evalgate.corpus.memory import load_from_memory
+from evalgate.corpus.formats.in_memory import load_from_memory
 from evalgate.spec.load import parse_spec
 
 COLUMNS = {"input": "text", "expected": "label"}

@@ -3,10 +3,10 @@
 import pytest
 from harness import refusal, yes_no
 
+from evalgate.runs.select_cases import select
 from evalgate.spec.load import load_spec
 from evalgate.support import limits
 from evalgate.support.text_files import read_text
-from evalgate.workflows.selection import select
 
 ROUTED = {"python": "rules:detect", "by": "kind", "variants": {"true": {}, "false": {}}}
 

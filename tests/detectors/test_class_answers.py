@@ -8,8 +8,8 @@ from harness import errors_of, said
 
 from evalgate.model.answers import ANSWERS, RECORDS
 from evalgate.model.findings import UnreadableAnswer
-from evalgate.model.reading import Reading
-from evalgate.store.saved import open_run
+from evalgate.model.reading.reader import Reading
+from evalgate.store.saved_run import open_run
 
 PETS = ("cat", "dog", "owl")
 CORPUS = {"path": "cases.jsonl", "classes": PETS}

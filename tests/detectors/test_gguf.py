@@ -13,7 +13,7 @@ from local_models import saved
 from small_model import save
 
 import evalgate
-from evalgate.detectors.model_files import library_build
+from evalgate.detectors.llm.gguf.kind import library_build
 
 PLACES = ["France", "Italy", "the old and windy republic of France", "Italy, as every child knows,"]
 
@@ -201,7 +201,7 @@ def test_a_hub_name_is_resolved_through_the_hubs_cache(box, model):
 
 def test_a_cached_rerun_loads_no_model(box, model):
     first = box.project(places(), detector=capitals(model)).report(cache=True)
-    hook = "lambda event, names: event == 'import' and names[0] == 'evalgate.detectors.llama' and open('loaded', 'w')"
+    hook = "lambda event, names: event == 'import' and names[0].endswith('gguf.llama_cpp') and open('loaded', 'w')"
     box.put("site/sitecustomize.py", f"import sys\nsys.addaudithook({hook})\n")
     again = box.cli("run", "--cache", "--format", "json", env={"PYTHONPATH": str(box / "site")})
     assert json.loads(again.stdout)["digest"] == first.digest and not (box / "loaded").exists()
@@ -215,7 +215,7 @@ def test_shards_from_different_machines_merge_with_a_caveat_and_share_no_cache(b
     newer = elsewhere | {"llama.cpp build": "llama-cpp-python 9, libraries beef"}
 
     def shard(number, machine, name):
-        monkeypatch.setattr("evalgate.detectors.model_files.library_build", lambda: machine)
+        monkeypatch.setattr("evalgate.detectors.llm.gguf.kind.library_build", lambda: machine)
         return evalgate.run(shard=(number, 2), output=name, workers=1, cache=True)
 
     box.project(places(), detector=capitals(model))

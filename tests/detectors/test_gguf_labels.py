@@ -4,7 +4,7 @@ import pytest
 from harness import errors_of, tp_fp_fn
 from local_models import local_model, saved
 
-from evalgate.detectors.base import CaseError
+from evalgate.detectors.kind import CaseError
 
 LEAK = {"input": "key = 'abc'", "answer": [{"label": "leak", "message": "A key."}]}
 CLEAN = {"input": "print(1)", "answer": []}
@@ -40,7 +40,7 @@ def test_findings_are_the_same_in_any_order_on_any_workers_and_threads(box, mode
     ids=["empty", "one finding"],
 )
 def test_forced_tokens_share_a_batch_and_count_against_max_tokens(model, monkeypatch, example, reply, most_batches):
-    from evalgate.detectors.llama import Context
+    from evalgate.detectors.llm.gguf.llama_cpp import Context
 
     def ask(**keys):
         return local_model(**finder(model, example), **keys)(example["input"], None, None).exchange

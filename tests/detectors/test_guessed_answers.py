@@ -9,10 +9,10 @@ import pytest
 from harness import SOME_CASES, echoed, errors_of, said, tp_fp_fn
 
 import evalgate
-from evalgate.judging.unscored import unscored_verdicts
+from evalgate.judging.answer_warnings import unscored_verdicts
 from evalgate.model.findings import Finding, UnreadableAnswer
-from evalgate.model.reading import KEEP, AnswerReader, Reading
-from evalgate.model.saved import SCORED_PASS
+from evalgate.model.reading.reader import KEEP, AnswerReader, Reading
+from evalgate.model.run_records import SCORED_PASS
 from evalgate.spec.load import load_spec
 
 YES_NO = Reading(yes_no=True)

@@ -9,7 +9,7 @@ import pytest
 from harness import errors_of, tp_fp_fn
 from served import completion, free_port, step, yes
 
-from evalgate.detectors.openai_transport import retry_after
+from evalgate.detectors.llm.openai.http import retry_after
 
 KEY = "placeholder/for-a+key"
 OPENAI_FIELDS = {"messages", "temperature", "seed", "max_tokens", "logprobs", "top_logprobs"}

@@ -70,7 +70,7 @@ def detector_of(path, keys):
 
 @pytest.mark.parametrize("keys", [CHOICES, {"labels": ["leak"]}], ids=["choices", "labels"])
 def test_the_prefix_is_evaluated_once_and_answers_are_those_of_a_fresh_start(recurrent, keys, monkeypatch):
-    from evalgate.detectors.llama import Context
+    from evalgate.detectors.llm.gguf.llama_cpp import Context
 
     def never_restoring(text):
         with monkeypatch.context() as patch:

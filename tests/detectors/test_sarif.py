@@ -7,8 +7,8 @@ import pytest
 from harness import tool
 from scanners import ESLINT_CONFIG, install_eslint
 
-from evalgate.detectors.base import CaseError
-from evalgate.detectors.sarif import findings_of_one_file, read_log
+from evalgate.detectors.kind import CaseError
+from evalgate.detectors.scanners.sarif import findings_of_one_file, read_log
 
 ESLINT = "node_modules/.bin/eslint -f @microsoft/sarif"
 SEMGREP_RULE = "rules:\n- {id: no-eval, pattern: eval(...), message: m, languages: [python], severity: ERROR}\n"

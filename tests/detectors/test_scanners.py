@@ -3,8 +3,8 @@ import json
 import pytest
 from harness import errors_of, tool, tp_fp_fn
 
-from evalgate.detectors.base import CaseError
-from evalgate.detectors.sarif import findings_of_one_file
+from evalgate.detectors.kind import CaseError
+from evalgate.detectors.scanners.sarif import findings_of_one_file
 
 FILES = {"path": "c", "layout": "files"}
 RULE = "rules:\n- {id: no-eval, pattern: eval(...), message: m, languages: [python], severity: ERROR}\n"

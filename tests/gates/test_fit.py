@@ -4,8 +4,8 @@ import pytest
 from harness import refusal
 from judged import case, cases_of, on, spec_with, yes_no
 
-from evalgate.gates import fit
-from evalgate.model.saved import Choices
+from evalgate.gates import validate
+from evalgate.model.run_records import Choices
 from evalgate.model.settings import CommandGate, DeterminismGate, Scoring
 
 LABELLED = [case(["cat", "dog"], [], set="a", size="s"), case(["dog"], [], set="b", size="l"), case([], [], size="l")]
@@ -36,7 +36,7 @@ LINT = CommandGate(name="lint", argv=("ruff",))
 )
 def test_a_gate_that_does_not_fit_is_refused_with_its_place(rows, metric, keys, says):
     spec = spec_with(on(metric, name="g", line=9, **keys), scoring=Scoring(ignore=("dog",)))
-    message = refusal(fit.check_fit, spec, cases_of(rows))
+    message = refusal(validate.check_fit, spec, cases_of(rows))
     assert message.startswith("gates.yaml:9: gate 'g': ") and says in message
 
 
@@ -49,13 +49,13 @@ def test_gates_that_fit_are_let_through():
         ([case(["a"], []), case(["b"], [])], [on("mcc")]),
         ([case({"steps": [1]}, [])], [on("prefix_1_top_1")]),
     ]:
-        assert fit.check_fit(spec_with(*gates), cases_of(rows)) is None
+        assert validate.check_fit(spec_with(*gates), cases_of(rows)) is None
 
 
 def test_a_match_that_a_label_cannot_give_names_the_case():
     cases = cases_of([case({"label": "a", "line": 1}, []), case(["a"], []), case(["a"], [])])
-    assert "'c1'" in refusal(fit.check_fit, spec_with(scoring=Scoring(match="line")), cases)
-    assert fit.check_fit(spec_with(scoring=Scoring(match="label")), cases) is None
+    assert "'c1'" in refusal(validate.check_fit, spec_with(scoring=Scoring(match="line")), cases)
+    assert validate.check_fit(spec_with(scoring=Scoring(match="label")), cases) is None
 
 
 def test_only_a_gate_that_a_worse_detector_passes_is_called_backwards():
@@ -64,23 +64,23 @@ def test_only_a_gate_that_a_worse_detector_passes_is_called_backwards():
     for names, wrong, right in [(worse_when_high, "min", "max"), (["recall", "mcc", "mrr", "roc_auc"], "max", "min")]:
         for name in names:
             gates = on(name, name="odd", **{wrong: 0}), on(name, **{right: 0}), on(name, min=0, max=1), on(name)
-            [warning] = fit.spec_warnings(spec_with(*gates))
+            [warning] = validate.spec_warnings(spec_with(*gates))
             assert "'odd'" in warning and warning.index(f"'{wrong}'") < warning.index(f"'{right}'")
-    assert fit.spec_warnings(spec_with(on("corpus_size", max=9))) == []
+    assert validate.spec_warnings(spec_with(on("corpus_size", max=9))) == []
 
 
 def test_only_keeps_the_gate_on_errors_wherever_the_detector_runs():
     spec = spec_with(on("recall"), on("f1"), LINT, on("errors", max=0))
 
     def kept(*names):
-        return [gate.name for gate in fit.only(spec, names).gates]
+        return [gate.name for gate in validate.only(spec, names).gates]
 
     assert (kept("recall"), kept("lint"), kept("lint", "f1")) == (
         ["recall", "errors"],
         ["lint"],
         ["f1", "lint", "errors"],
     )
-    assert fit.only(spec, ()) == spec
+    assert validate.only(spec, ()) == spec
     assert "Did you mean 'recall'" in refusal(kept, "recal")
 
 
@@ -92,5 +92,5 @@ def test_a_part_of_the_corpus_drops_gates_without_cases_and_eases_only_its_whole
     }
     gates["fail"] += [on("corpus_size", where={"set": "a"}), on("recall", where={"label": "cat"})]
     for severity, some in gates.items():
-        left = fit.within(spec_with(*some), cases_of(LABELLED), Choices(where={"set": "a"})).gates
+        left = validate.within(spec_with(*some), cases_of(LABELLED), Choices(where={"set": "a"})).gates
         assert [(gate.name, gate.severity) for gate in left] == [(gate.name, severity) for gate in some if severity]

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from judged import ERROR, case, cases_of, journal, on, scored, spec_with, yes_no
 
-from evalgate.gates.hopeless import BestCase
+from evalgate.gates.best_case import BestCase
 from evalgate.gates.metric import judge_metric
 from evalgate.metrics.registry import metric_named
 from evalgate.model.answers import RECORDS

@@ -5,7 +5,7 @@ import json
 import pytest
 from harness import gate, yes_no
 
-from evalgate.gates.loosening import loosened_gates
+from evalgate.gates.loosened import loosened_gates
 from evalgate.spec.load import parse_spec
 
 RECALL = {"metric": "recall", "min": "60%"}

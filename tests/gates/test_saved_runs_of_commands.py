@@ -5,8 +5,8 @@ from harness import refusal
 from judged import ERROR, case, journal, lines_of, on, scored, yes_no
 
 from evalgate.gates import command
-from evalgate.gates.dispatch import judge_gate, repeats_of
-from evalgate.model import saved
+from evalgate.gates.judge import judge_gate, repeats_of
+from evalgate.model import run_records
 from evalgate.model.settings import CommandGate, DeterminismGate
 from evalgate.scoring.repeats import Repeated, compare_repeat
 
@@ -14,13 +14,13 @@ ARGV = ("pytest", "{junit}")
 
 
 def ran(*statuses, problem=None, output="", seconds=1.25):
-    tests = [saved.TestOutcome("ab"[at % 2], f"t{at}", status) for at, status in enumerate(statuses)]
-    return saved.CommandRun(problem, seconds, output, tests if statuses else None)
+    tests = [run_records.TestOutcome("ab"[at % 2], f"t{at}", status) for at, status in enumerate(statuses)]
+    return run_records.CommandRun(problem, seconds, output, tests if statuses else None)
 
 
 def after(*runs, **keys):
     evidence = scored([])
-    evidence.commands["suite"] = saved.CommandResult(ARGV, list(runs))
+    evidence.commands["suite"] = run_records.CommandResult(ARGV, list(runs))
     return CommandGate(**{"name": "suite", "argv": ARGV, "runs": len(runs), **keys}), evidence
 
 
@@ -63,7 +63,7 @@ def test_a_saved_command_answers_only_for_the_same_words_run_often_enough():
     assert "2 times" in refusal(judge_gate, *after(GOOD, runs=2))
     assert "gate 'suite'" in refusal(judge_gate, *after(GOOD, argv=("mypy",)))
     gate, evidence = after(ran("failed"))
-    evidence.commands = {"twin": saved.CommandResult(ARGV, [GOOD]), **evidence.commands}
+    evidence.commands = {"twin": run_records.CommandResult(ARGV, [GOOD]), **evidence.commands}
     assert judge_gate(gate, evidence).status == "fail"
 
 

@@ -1,7 +1,7 @@
 import pytest
 from harness import yes_no
 
-from evalgate.gates.hidden_failures import shell_warnings
+from evalgate.gates.command import shell_warnings
 from evalgate.spec.load import load_spec
 
 PIPE = ["sh", "-ec", "a | b"]

@@ -8,9 +8,9 @@ from judged import ERROR, case, on, scored, verdict, yes_no
 from pytest import approx
 from scipy.special import betaincinv
 
-from evalgate.gates.dispatch import judge_gate
+from evalgate.gates.judge import judge_gate
 from evalgate.gates.metric import judge_metric
-from evalgate.model.saved import BaselineRecord
+from evalgate.model.run_records import BaselineRecord
 from evalgate.model.settings import Statistics
 
 MIXED = yes_no(hits=3, misses=1, alarms=2, quiet=8)

@@ -7,7 +7,6 @@ import pytest
 from harness import echoed, gate, said, yes_no
 
 import evalgate
-from evalgate.scoring import stand_ins
 
 GUARD = {"trivial_passes": {"max": 0}}
 
@@ -112,5 +111,5 @@ def test_in_a_large_corpus_a_few_cases_stand_for_those_like_them(monkeypatch):
     cases = [said(f"c{n}", [{"label": f"l{n}", "start": n, "end": n + 4}][: n % 4], []) for n in range(400)]
     gates = ladder(["precision", "recall", "exact_match"])
     exact = stopped_by(echoed(cases, gates, scoring={"match": "overlap"}))
-    monkeypatch.setattr(stand_ins, "MOST_STAND_INS", 20)
+    monkeypatch.setattr("evalgate.scoring.representative_cases.MOST_STAND_INS", 20)
     assert stopped_by(echoed(cases, gates, scoring={"match": "overlap"})) == exact

@@ -4,8 +4,8 @@ import pytest
 from harness import echoed, gate, said, yes_no
 
 import evalgate
+from evalgate.commands.report import judge_again
 from evalgate.scoring import matching
-from evalgate.workflows.analyze import judge_again
 
 
 @pytest.mark.parametrize("clean", [[], False])

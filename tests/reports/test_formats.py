@@ -11,7 +11,7 @@ from markdown_it import MarkdownIt
 from wcwidth import wcswidth
 
 import evalgate
-from evalgate.workflows.analyze import judge_again
+from evalgate.commands.report import judge_again
 
 SAVED = ROOT / "tests/saved/format-1"
 FORMATS = ("text", "json", "markdown", "junit", "html")

@@ -8,7 +8,7 @@ from contextlib import ExitStack
 import pytest
 from harness import errors_of, eventually, is_running, yes_no
 
-from evalgate.running.capacity import share_of_cores
+from evalgate.running.pool.pool import share_of_cores
 
 CODE = """
     import os, time

@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 from evalgate.model.answers import ANSWERS, RECORDS
-from evalgate.model.reading import Reading
+from evalgate.model.reading.reader import Reading
 from evalgate.running.in_process import answer_here
 
 

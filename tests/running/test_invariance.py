@@ -7,8 +7,8 @@ from harness import gate, refusal
 import evalgate
 from evalgate.model.contents import binary_input
 from evalgate.model.text_changes import BUILT_IN, changed_input
-from evalgate.store.saved import open_run
-from evalgate.workflows.finish import judge_saved
+from evalgate.runs.result import judge_saved
+from evalgate.store.saved_run import open_run
 
 TEXTS = ["a KEY", "lower", "A word", "B word", "C word"]
 CASES = [{"id": f"c{at}", "input": text, "expected": "KEY" in text} for at, text in enumerate(TEXTS)]

@@ -9,13 +9,13 @@ from harness import said
 
 from evalgate.model.answers import ANSWERS, RECORDS
 from evalgate.running.passes import Pass
-from evalgate.store.saved import open_run
-from evalgate.store.seal import damage
+from evalgate.store.checksums import damage
+from evalgate.store.saved_run import open_run
 
 
 @pytest.mark.parametrize("name", ["lower-case", "changes:re/name.é", ".hidden"])
 def test_a_pass_of_any_name_asks_its_own_inputs_and_survives_the_seal(box, monkeypatch, name):
-    workflow = import_module("evalgate.workflows.run")
+    workflow = import_module("evalgate.commands.run")
     make_plan = workflow.make_plan
 
     def with_one_more(*arguments):
@@ -31,7 +31,14 @@ def test_a_pass_of_any_name_asks_its_own_inputs_and_survives_the_seal(box, monke
 
 
 def test_a_python_worker_imports_nothing_heavy():
-    code = "import sys, evalgate.running.worker, evalgate.detectors.function; print(*sys.modules)"
+    code = "import sys, evalgate.running.worker.main, evalgate.detectors.python.function; print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
     assert "evalgate.detectors.registry" in loaded
-    assert not loaded & {"numpy", "yaml", "jsonschema", "asyncio", "evalgate.detectors.sarif", "urllib.request"}
+    assert not loaded & {
+        "numpy",
+        "yaml",
+        "jsonschema",
+        "asyncio",
+        "evalgate.detectors.scanners.sarif",
+        "urllib.request",
+    }

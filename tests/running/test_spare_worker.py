@@ -5,10 +5,10 @@ import os
 import pytest
 from harness import yes_no
 
-from evalgate.detectors.kinds.python_kind import PythonSettings
+from evalgate.detectors.python.kind import PythonSettings
 from evalgate.model.detector_settings import Job
-from evalgate.running.handle import WorkerHandle
-from evalgate.running.worker_process import start_spare
+from evalgate.running.pool.handle import WorkerHandle
+from evalgate.running.pool.spawn import start_spare
 from evalgate.support.supervisor import Supervisor
 
 

@@ -4,8 +4,6 @@ import sys
 import pytest
 from harness import said, yes_no
 
-from evalgate.running import capacity
-
 VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "RAYON_NUM_THREADS")
 CODE = f"""
     import json, os, sys
@@ -20,7 +18,7 @@ KINDS = [{"python": "rules:detect"}, *({kind: [sys.executable, "rules.py"]} for 
 
 @pytest.fixture(autouse=True)
 def eight_cores(monkeypatch):
-    monkeypatch.setattr(capacity, "usable_cores", lambda: 8)
+    monkeypatch.setattr("evalgate.running.pool.pool.usable_cores", lambda: 8)
     for name in VARIABLES:
         monkeypatch.delenv(name, raising=False)
 

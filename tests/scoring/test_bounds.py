@@ -9,14 +9,14 @@ from judged import ERROR, case, measured, on, scored, whole, yes_no
 from pytest import approx
 from scipy.special import betainc, betaincinv, gammaincinv, stdtrit
 
-from evalgate.metrics.averages import average_of, average_over_labels
+from evalgate.metrics.applicable import average_of, average_over_labels
 from evalgate.metrics.registry import metric_named
 from evalgate.model.settings import Statistics
-from evalgate.scoring import bootstrap
-from evalgate.scoring.beta import beta_cdf, beta_quantile, exact_bounds, t_quantile
 from evalgate.scoring.curves import Curve, RocArea
-from evalgate.scoring.estimates import Influence, Ratio, cases_to_show
-from evalgate.scoring.linear import Linearised
+from evalgate.scoring.intervals import bootstrap
+from evalgate.scoring.intervals.beta import beta_cdf, beta_quantile, exact_bounds, t_quantile
+from evalgate.scoring.intervals.estimates import Influence, Ratio, cases_to_show
+from evalgate.scoring.intervals.linear import Linearised
 from evalgate.scoring.sample import CaseSample
 
 FEW = Statistics(n_boot=2000)

@@ -12,8 +12,8 @@ from evalgate.model.findings import Finding, read_findings
 from evalgate.model.settings import Scoring
 from evalgate.scoring.matching import Matcher
 from evalgate.scoring.outcomes import DROPPED
+from evalgate.scoring.score_table import score
 from evalgate.scoring.span_matching import match_overlapping, overlaps
-from evalgate.scoring.table import score
 
 
 def span(start, end, label="a", **more):

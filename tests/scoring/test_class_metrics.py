@@ -11,8 +11,8 @@ from scipy import stats
 from sklearn import metrics as sk
 
 import evalgate
-from evalgate.metrics.averages import average_of
-from evalgate.metrics.record import Need
+from evalgate.metrics.applicable import average_of
+from evalgate.metrics.metric import Need
 from evalgate.metrics.registry import EXAMPLES, UnknownMetric, metric_named
 from evalgate.model.answers import ENCODER, Answer
 from evalgate.model.cases import Vocabulary
@@ -20,7 +20,7 @@ from evalgate.model.findings import Finding
 from evalgate.model.settings import Scoring, Statistics
 from evalgate.scoring.matching import Matcher
 from evalgate.scoring.sample import CaseSample
-from evalgate.scoring.table import Table
+from evalgate.scoring.score_table import Table
 from evalgate.scoring.tasks import Classification
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")

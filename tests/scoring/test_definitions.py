@@ -10,7 +10,7 @@ import pytest
 from judged import ERROR, case, measured, on, scored, verdict, whole, yes_no
 from pytest import approx
 
-from evalgate.metrics.averages import average_over_labels
+from evalgate.metrics.applicable import average_over_labels
 from evalgate.metrics.registry import UnknownMetric, metric_named
 from evalgate.model.answers import Answer
 from evalgate.model.findings import read_findings

@@ -14,11 +14,11 @@ from statsmodels.stats.contingency_tables import mcnemar as reference_mcnemar
 from statsmodels.stats.proportion import proportion_confint
 
 import evalgate
-from evalgate.judging.paired import mcnemar
+from evalgate.judging.compare import mcnemar
 from evalgate.model.settings import Statistics
-from evalgate.scoring.beta import beta_quantile, exact_bounds, t_quantile
 from evalgate.scoring.curves import AveragePrecision, Curve, RocArea
-from evalgate.scoring.estimates import Ratio
+from evalgate.scoring.intervals.beta import beta_quantile, exact_bounds, t_quantile
+from evalgate.scoring.intervals.estimates import Ratio
 
 
 def label_sets(size, seed=1):

@@ -7,7 +7,6 @@ import pytest
 from harness import echoed, said
 
 import evalgate
-from evalgate.judging import threshold_table
 
 QUICK = {"statistics": {"n_boot": 100}}
 
@@ -80,7 +79,7 @@ def test_a_red_report_says_which_thresholds_would_pass():
 def test_a_search_that_was_cut_short_says_so(monkeypatch):
     cases, gates = two_humps(np.random.default_rng(3), 300), {"mcc": {"min": 0.6}}
     exact = echoed(cases, gates).threshold_advice
-    monkeypatch.setattr(threshold_table, "_MOST_JUDGED", 1)
+    monkeypatch.setattr("evalgate.judging.threshold_advice._MOST_JUDGED", 1)
     coarse = echoed(cases, gates).threshold_advice
     assert (exact.exact, coarse.exact) == (True, False)
     assert exact.lowest_passing <= coarse.lowest_passing < coarse.highest_passing <= exact.highest_passing

@@ -4,17 +4,17 @@ import numpy as np
 import pytest
 from judged import ERROR, blocks, case, measured, on, scored, whole, yes_no
 
-from evalgate.judging.summary import shown_metrics, summarize_run
+from evalgate.judging.figures import shown_metrics, summarize_run
 from evalgate.metrics.applicable import reported_metrics
-from evalgate.metrics.record import Subject
+from evalgate.metrics.metric import Subject
 from evalgate.metrics.registry import EXAMPLES, METRICS, metric_named
 from evalgate.model.answers import Answer
 from evalgate.model.findings import read_findings
 from evalgate.model.settings import Scoring, Statistics
 from evalgate.scoring.composition import compose, corpus_warnings
 from evalgate.scoring.sample import CaseSample
-from evalgate.scoring.sweep import Sweep, thresholds_to_try
-from evalgate.scoring.table import Table
+from evalgate.scoring.score_table import Table
+from evalgate.scoring.threshold_sweep import Sweep, thresholds_to_try
 from evalgate.spec.load import parse_spec
 
 CLASSES = [case(["a"], ["a"]), case(["b"], ["a"])]

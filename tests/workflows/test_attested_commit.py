@@ -5,8 +5,8 @@ import sys
 import pytest
 from harness import PARROT, Sandbox, said, yes_no
 
+from evalgate.commands.verify import verify
 from evalgate.store.statement import statement
-from evalgate.workflows.signoff import verify
 
 EDIT = "open('data.txt', 'w').write('other')\n"
 UNDO = "open('data.txt', 'w').write('first')\n"

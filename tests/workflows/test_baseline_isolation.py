@@ -4,7 +4,7 @@ import pytest
 from harness import Sandbox, gate, said, yes_no
 
 import evalgate
-from evalgate.workflows.signoff import verify
+from evalgate.commands.verify import verify
 
 CASES = [{"id": word, "input": word, "expected": True} for word in ("a", "b")]
 NO_DROP = {"recall": {"max_drop": "0%"}}

@@ -7,7 +7,7 @@ import pytest
 from harness import ROOT
 
 import evalgate
-from evalgate.workflows.signoff import verify
+from evalgate.commands.verify import verify
 
 FORMAT_2 = ["format-2", "format-2-classifier", "format-2-suite"]
 

@@ -6,10 +6,10 @@ import pytest
 from harness import gate, refusal, said, tool, yes_no
 
 import evalgate
-from evalgate.store.saved import DamagedRun
-from evalgate.store.seal import read_seal, write_seal
-from evalgate.workflows.analyze import judge_again
-from evalgate.workflows.signoff import sign_off, verify
+from evalgate.commands.report import judge_again
+from evalgate.commands.verify import sign_off, verify
+from evalgate.store.checksums import read_seal, write_seal
+from evalgate.store.saved_run import DamagedRun
 
 RECALL = {"recall": {"min": "75%"}}
 

@@ -5,8 +5,8 @@ import pytest
 from harness import echoed, gate, refusal, said, yes_no
 
 import evalgate
-from evalgate.workflows.accept import accept
-from evalgate.workflows.analyze import judge_again
+from evalgate.commands.accept import accept
+from evalgate.commands.report import judge_again
 
 RATCHET = {"new_failures": {"max": 0}}
 SINCE = {"lost_findings": {"max": 0}, "new_false_findings": {"max": 0}}

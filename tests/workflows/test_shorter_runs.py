@@ -8,7 +8,7 @@ import pytest
 from harness import gate, refusal, said, yes_no
 
 import evalgate
-from evalgate.workflows.signoff import verify
+from evalgate.commands.verify import verify
 
 RECALL = {"recall": {"min": "85%"}}
 NOTING = """

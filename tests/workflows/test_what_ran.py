@@ -7,7 +7,7 @@ import pytest
 from harness import refusal, said, yes_no
 
 import evalgate
-from evalgate.store.seal import read_seal, write_seal
+from evalgate.store.checksums import read_seal, write_seal
 
 
 def rewrite_and_reseal(run, name, text):

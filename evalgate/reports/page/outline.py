@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from evalgate.model.report import Report
 from evalgate.reports import sections
-from evalgate.reports.changes import change_blocks
+from evalgate.reports.comparison import change_blocks
 from evalgate.reports.document import Block, Grid, Paragraph, Section
 
 MOST_ROWS = 300

@@ -1,0 +1,85 @@
+"""`accept`: notes a run's failures as known, and drops the entries that it shows to be fixed."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from evalgate.model.known_failures import Accepted, lasting_names
+from evalgate.model.run_records import SCORED_PASS
+from evalgate.runs.result import judge_saved
+from evalgate.scoring.known_failures import Failures, Known
+from evalgate.store.known_failures import known_failures_file, read_accepted, write_accepted
+from evalgate.store.saved_run import SavedRun, open_run
+from evalgate.support.errors import EvalgateError, suggest
+from evalgate.support.lines import Indices
+
+
+class Acceptance(NamedTuple):
+    file: str
+    added: int
+    removed: int
+    total: int
+    errors: int
+    """Errored cases, which stay failures."""
+
+
+def accept(folder: Path, names: Sequence[str], reason: str, spec_path: Path | None) -> Acceptance:
+    """With no `names`, takes the failures of every case."""
+    if not reason.strip() or not reason.isprintable():
+        raise EvalgateError("--reason must be one line of text. Say why, for those who read the file later.")
+    saved = open_run(folder)
+    _check_acceptable(saved)
+    spec_path = _find_spec(saved, spec_path)
+    before, judged = read_accepted(spec_path), judge_saved(saved)
+    cases, scores = judged.cases, judged.scores
+    failures = Failures(Known(judged.spec, cases, before), scores, saved.answers(SCORED_PASS))
+    errors = scores.cases_with(scores.columns.error)
+    chosen = _named(folder, names, failures) if names else np.flatnonzero(failures.new)
+    name_of = dict(zip(chosen.tolist(), lasting_names(cases, chosen), strict=True)) if len(chosen) else {}
+    added = {
+        Accepted(name_of[case], mistake, reason.strip())
+        for case, standing in failures.standings(chosen)
+        for mistake in standing.new
+    }
+    fixed = {(entry.case, entry.mistake) for entry in failures.fixed_entries()}
+    kept = {entry for entry in before if (entry.case, entry.mistake) not in fixed}
+    if added or fixed:
+        write_accepted(spec_path, kept | added)
+    file = os.path.relpath(known_failures_file(spec_path))
+    return Acceptance(file, len(added), len(fixed), len(kept | added), 0 if names else len(errors))
+
+
+def _check_acceptable(saved: SavedRun) -> None:
+    if saved.manifest.choices.reserved:
+        raise EvalgateError(f"{saved.folder}: its cases are reserved, and their failures are never accepted.")
+    if saved.manifest.choices.is_replay:
+        raise EvalgateError(f"{saved.folder}: this is a replay, not a run of today's detector. Accept an ordinary run.")
+    if not len(saved.cases):
+        raise EvalgateError(f"{saved.folder} ran only commands, so it has no case to accept.")
+
+
+def _find_spec(saved: SavedRun, given: Path | None) -> Path:
+    """Not by its name in the current folder, where it may be another project's."""
+    path = given or Path(os.path.normpath(saved.folder.resolve() / saved.manifest.spec_path))
+    if not path.is_file():
+        raise EvalgateError(
+            f"known failures are kept beside the spec, and {os.path.relpath(path)} is not there. Name it with --spec."
+        )
+    return path
+
+
+def _named(folder: Path, names: Sequence[str], failures: Failures) -> Indices:
+    cases, table = failures.cases, failures.table
+    severities = table.task.severity(table.columns)
+    for name in names:
+        if name not in cases.index_of:
+            raise EvalgateError(f"{folder}: this run has no case '{name}'. {suggest(name, cases.ids)}")
+        case = cases.index_of[name]
+        if table.columns.error[table.outcome_of_case[case]]:
+            raise EvalgateError(f"{folder}: the case '{name}' errored, and an error is never accepted. Mend its cause.")
+        if not severities[table.outcome_of_case[case]] and case not in failures.known.entries:
+            raise EvalgateError(f"{folder}: the case '{name}' did not fail, so it has nothing to accept.")
+    return np.unique([cases.index_of[name] for name in names])

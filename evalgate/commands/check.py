@@ -1,0 +1,64 @@
+"""`check`: validates a spec and its corpus, and runs nothing."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from evalgate.corpus.training_overlap import find_overlaps
+from evalgate.gates import validate
+from evalgate.gates.dummy_detectors import try_trivial_detectors
+from evalgate.metrics.applicable import task_for
+from evalgate.model.report import Composition, Trivial
+from evalgate.model.settings import Spec, TaskName
+from evalgate.running.passes import Step
+from evalgate.runs.select_cases import select
+from evalgate.scoring.composition import compose, corpus_warnings
+from evalgate.scoring.known_failures import Known
+from evalgate.spec.load import load_spec
+from evalgate.store.known_failures import read_accepted
+from evalgate.support.errors import withholding_data
+
+
+class Seen(NamedTuple):
+    """A case that the training set holds too. A reserved one has no id here."""
+
+    id: str | None
+    place: str
+    exact: bool
+
+
+class Checked(NamedTuple):
+    spec: Spec
+    task: TaskName
+    composition: Composition
+    reserved: int
+    warnings: list[str]
+    seen: list[Seen]
+    trivial: list[Trivial]
+
+
+def check(spec_path: Path, training_sets: tuple[Path, ...], training_field: str | None) -> Checked:
+    spec = load_spec(spec_path)
+    cases, corpus, _, warnings = select(spec, spec_path, reserved=False, may_be_empty=True)
+    validate.check_fit(spec, cases if len(cases) else corpus)
+    for role, stage in (("detector", spec.detector), ("validator", spec.validator)):
+        if stage:
+            Step(role, stage, spec_path.parent, {}).check_variants(corpus, spec.at(stage.line))  # type: ignore[arg-type]
+
+    task = task_for(spec, cases)
+    composition = compose(cases, task.matcher)
+    warnings = corpus_warnings(cases, composition, task) + warnings + validate.spec_warnings(spec)
+    with withholding_data(map(str, training_sets), spec.redact):
+        seen = [
+            Seen(corpus.ids[case] if corpus.ids[case] in cases.index_of else None, place, exact)
+            for training in training_sets
+            for case, place, exact in find_overlaps(corpus, spec.corpus, training, training_field)
+        ]
+    return Checked(
+        spec,
+        task.name,
+        composition,
+        len(corpus) - len(cases),
+        warnings,
+        seen,
+        try_trivial_detectors(spec, cases, composition, Known(spec, cases, read_accepted(spec_path))),
+    )

@@ -1,0 +1,128 @@
+"""`compare`: each later run against the first, case by case."""
+
+import dataclasses
+from collections.abc import Sequence
+
+import msgspec
+
+from evalgate.commands.report import as_saved_run
+from evalgate.commands.run import StrPath
+from evalgate.gates.metric import LABEL
+from evalgate.gates.validate import check_fit
+from evalgate.judging.compare import Side, compare_sides, score_without_errors
+from evalgate.judging.figures import scorecards
+from evalgate.metrics.applicable import task_for
+from evalgate.metrics.metric import Metric, Need
+from evalgate.metrics.registry import EXAMPLES, UnknownMetric, metric_named, why_not_by_label
+from evalgate.model.cases import Cases
+from evalgate.model.comparisons import Comparison, Comparisons
+from evalgate.model.corpus_changes import align
+from evalgate.model.report import REPORT_FORMAT
+from evalgate.model.run_records import SCORED_PASS
+from evalgate.model.settings import MetricGate, Spec, comparable
+from evalgate.runs.replay import spec_of
+from evalgate.runs.result import Run
+from evalgate.scoring.evidence import Evidence
+from evalgate.scoring.score_table import score
+from evalgate.store.saved_run import SavedRun
+from evalgate.support.errors import EvalgateError, suggest
+from evalgate.support.lines import Indices
+
+
+def compare(*runs: Run | StrPath, by: str | None = None, metrics: Sequence[str] = ()) -> Comparisons:
+    """The paired differences of each later run from the first. Each run is scored by its own spec.
+
+    With `by` or `metrics` it also sets those metrics side by side, and then a run may have errors.
+    """
+    if len(runs) < 2:
+        raise EvalgateError("compare takes two runs or more.")
+    first, *later = saved = list(map(as_saved_run, runs))
+    names = [str(run.folder) for run in saved]
+    if not by and not metrics:
+        return Comparisons(REPORT_FORMAT, names, [_compare(first, run) for run in later], errors=[0] * len(saved))
+    cases = dataclasses.replace(first.cases, reserved=any(run.cases.reserved for run in saved))
+    chosen = _chosen_metrics(metrics, by, spec_of(first), cases)
+    asked = tuple(MetricGate(name=metric.name, metric=metric.name, average=by) for metric in chosen)
+    sides = [_evidence(run, first, cases, asked) for run in saved]
+    errors = [len(side.table.cases_with(side.table.columns.error)) for side in sides]
+    paired = [_compare(first, run) for run, own in zip(later, errors[1:], strict=True) if not own + errors[0]]
+    return Comparisons(REPORT_FORMAT, names, paired, scorecards(sides, by, chosen), errors)
+
+
+def _chosen_metrics(names: Sequence[str], by: str | None, spec: Spec, cases: Cases) -> list[Metric]:
+    chosen = []
+    for name in [names] if isinstance(names, str) else names or task_for(spec, cases).key_metrics[:2]:
+        try:
+            metric = metric_named(name)
+        except UnknownMetric:
+            raise EvalgateError(f"--metric: '{name}' is not a metric. {suggest(name, EXAMPLES)}") from None
+        if metric.needs_baseline or Need.KNOWN_FAILURES in metric.needs or not metric.by_stratum:
+            raise EvalgateError(f"--metric: {name} is no figure of one run's cases. Name another.")
+        if by == LABEL and (problem := why_not_by_label(metric)):
+            raise EvalgateError(f"--by label: {problem}")
+        chosen.append(metric)
+    return chosen
+
+
+def _evidence(run: SavedRun, first: SavedRun, cases: Cases, asked: tuple[MetricGate, ...]) -> Evidence:
+    """The run's answers in the first run's order, scored by its own spec for the metrics that were asked for."""
+    spec = msgspec.structs.replace(spec_of(run), source=str(run.folder), gates=asked)
+    for gate in asked:
+        ranked = metric_named(gate.metric).ranked
+        if ranked and ranked.constraint not in (None, *spec.scoring.constraints):
+            raise EvalgateError(f"--metric: {run.folder} did not run the constraint '{ranked.constraint}'.")
+    try:
+        check_fit(spec, cases)
+    except EvalgateError as error:
+        raise EvalgateError(f"--by or --metric: {str(error).partition(': gate ')[2] or error}") from None
+    records = run.answers(SCORED_PASS).subset(_positions(cases, run, first))
+    return Evidence(spec, score(cases, records.blocks(), task_for(spec, cases)))
+
+
+def _positions(cases: Cases, run: SavedRun, other: SavedRun) -> Indices:
+    """Where `run` has each of `cases`, which are those of `other`."""
+    alignment = align(cases, run.cases)
+    if problems := alignment.problems():
+        raise EvalgateError(f"{other.folder} has other cases than {run.folder}: {problems}. Run both on one corpus.")
+    if not len(cases):
+        raise EvalgateError(f"{run.folder} ran only commands, so it has no case to compare.")
+    return alignment.positions
+
+
+def _compare(first: SavedRun, second: SavedRun) -> Comparison:
+    cases = dataclasses.replace(second.cases, reserved=first.cases.reserved or second.cases.reserved)
+    positions, specs = _positions(cases, first, second), (spec_of(first), spec_of(second))
+    if (specs[0].task == "classification") != (specs[1].task == "classification"):
+        raise EvalgateError(
+            f"only one of {first.folder} and {second.folder} has 'task: classification', so their figures mean "
+            "different things. Run both with one task."
+        )
+    shared = _shared_settings(*specs)
+
+    def side(saved: SavedRun, spec: Spec, order: Indices) -> Side:
+        task = dataclasses.replace(task_for(spec, cases), layout=task_for(shared, cases).layout)
+        records = saved.answers(SCORED_PASS).subset(order)
+        scores = score_without_errors(cases, records, task, str(saved.folder))
+        scoring = {
+            f"scoring.{key}": msgspec.json.encode(value).decode() for key, value in comparable(spec.scoring).items()
+        }
+        return Side(str(saved.folder), scores, saved.fingerprint | scoring, saved.results.wall_s, records)
+
+    return compare_sides(side(first, specs[0], positions), side(second, specs[1], cases.everything()), shared)
+
+
+def _shared_settings(first: Spec, second: Spec) -> Spec:
+    """The first run's statistics, with only the constraints that both runs have."""
+    constraints = {
+        name: target for name, target in first.scoring.constraints.items() if name in second.scoring.constraints
+    }
+    gates = tuple(
+        gate
+        for gate in [*first.metric_gates, *second.metric_gates]
+        if gate.metric.partition("@")[2] in ("", *constraints)
+    )
+    statistics = msgspec.structs.replace(first.statistics, ks=first.statistics.ks or second.statistics.ks)
+    scoring = msgspec.structs.replace(first.scoring, constraints=constraints)
+    return msgspec.structs.replace(
+        first, task=first.task or second.task, gates=gates, scoring=scoring, statistics=statistics
+    )

@@ -1,0 +1,178 @@
+"""`evaluate`: gates a callable on cases in memory, from a notebook or a test."""
+
+import os
+import re
+import tempfile
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from evalgate.commands.run import StrPath
+from evalgate.corpus.formats.in_memory import load_from_memory
+from evalgate.model.cases import Cases
+from evalgate.model.run_records import Choices
+from evalgate.model.settings import Spec
+from evalgate.running.command_gates import run_setup
+from evalgate.running.in_process import answer_here
+from evalgate.running.passes import InProcess, reading_for
+from evalgate.running.pool.chunks import Answered
+from evalgate.running.runner import Runner
+from evalgate.runs.execute import Clock, execute
+from evalgate.runs.plan import make_plan
+from evalgate.runs.result import Run, finish
+from evalgate.runs.select_cases import select_from
+from evalgate.spec.load import parse_spec
+from evalgate.store.writer import require_empty, start_run
+from evalgate.support.errors import EvalgateError, brief
+from evalgate.support.supervisor import Supervisor
+
+_SOURCE = "evaluate"
+_CORPUS_KEYS = ("positive", "blank", "unlabelled", "separator", "offsets")
+
+
+class _Evaluation(Run):
+    def __bool__(self) -> bool:
+        """So that `assert evaluate(...)` cannot pass on a red run."""
+        return self.passed
+
+
+def evaluate(
+    detector: Callable[..., object],
+    cases: Any,
+    gates: Mapping[str, Any],
+    *,
+    fields: Mapping[str, Any] | None = None,
+    classes: Any = None,
+    detector_fields: Mapping[str, str] | None = None,
+    detector_offsets: str | None = None,
+    output: StrPath | None = None,
+    **keys: Any,
+) -> Run:
+    """Calls `detector` in this process on each of `cases`: an iterable of mappings, or a pandas or polars frame.
+
+    `keys` are the spec's other top-level keys, the detector's `batch`, `threshold` and `options`, and the corpus's
+    `positive`, `blank`, `unlabelled`, `separator` and `offsets`. The run is kept only if `output` names a folder.
+    `fields` is the corpus's, and `detector_fields` and `detector_offsets` are the detector's.
+    """
+    clock, batch, options = Clock.start(), keys.pop("batch", None), keys.pop("options", None)
+    _check_arguments(detector, batch, options, keys)
+    corpus = {"path": "(in memory)", "fields": fields, "classes": classes}
+    corpus |= {key: keys.pop(key) for key in _CORPUS_KEYS if key in keys}
+    stage = {
+        "python": f"memory:{_name_of(detector)}",
+        "threshold": keys.pop("threshold", None),
+        "fields": detector_fields,
+        "offsets": detector_offsets,
+    }
+    try:
+        spec = _as_spec(_given({"corpus": _given(corpus), "detector": _given(stage), "gates": gates, **keys}))
+        return _evaluate(detector, options, batch, cases, spec, Path(output) if output else None, clock)
+    except EvalgateError as error:
+        # The lines are those of a spec that the caller never wrote.
+        raise EvalgateError(re.sub(rf"^{_SOURCE}:\d+:", f"{_SOURCE}:", str(error))) from None
+
+
+def _check_arguments(detector: object, batch: object, options: object, keys: Mapping[str, Any]) -> None:
+    if not callable(detector):
+        problem = f"the detector is a {type(detector).__name__}, which cannot be called. Give a function or a method"
+    elif batch is not None and (type(batch) is not int or batch < 1):
+        problem = f"'batch' is {brief(batch)}. Give a whole number of 1 or more"
+    elif options is not None and not isinstance(options, Mapping):
+        problem = f"'options' is {brief(options)}. Give a mapping of keyword arguments"
+    elif keys.get("case_timeout") is not None:
+        problem = "'case_timeout' cannot stop a callable in your own process. Use evalgate.run for that"
+    elif "corpus" in keys:
+        problem = "'corpus' does not apply, since the cases are given. Pass its keys, such as 'positive', by themselves"
+    else:
+        return
+    raise EvalgateError(f"{_SOURCE}: {problem}.")
+
+
+def _given(values: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in values.items() if value is not None}
+
+
+def _name_of(detector: object) -> str:
+    return re.sub(r"[^\w.]|^(?=\d)", "_", getattr(detector, "__qualname__", type(detector).__qualname__))
+
+
+def _as_spec(document: dict[str, Any]) -> Spec:
+    def plain(value: Any) -> Any:
+        if hasattr(value, "tolist"):
+            return value.tolist()
+        if isinstance(value, os.PathLike):
+            return os.fspath(value)
+        if isinstance(value, Mapping | range):
+            return dict(value) if isinstance(value, Mapping) else list(value)
+        cure = 'Name a function as "module:function".' if callable(value) else "Give text, numbers, lists and mappings."
+        raise EvalgateError(f"{_SOURCE}: {brief(value)} cannot stand in a spec. {cure}")
+
+    text = msgspec.json.format(msgspec.json.encode(document, enc_hook=plain)).decode() + "\n"
+    spec = parse_spec(text, _SOURCE)
+    if spec.repeats > 1 or spec.baseline.ref:
+        needs = "determinism needs new processes" if spec.repeats > 1 else "a git baseline needs a spec at that commit"
+        raise EvalgateError(f"{_SOURCE}: {needs}, which a callable in memory cannot give. Use evalgate.run for that.")
+    return spec
+
+
+def _is_plain(value: object) -> bool:
+    if isinstance(value, list | dict):
+        return all(map(_is_plain, value.values() if isinstance(value, dict) else value))
+    return value is None or isinstance(value, str | int | float)
+
+
+def _check_inputs_are_plain(cases: Cases, input_of: Callable[[int], object]) -> None:
+    """A changed input is made from what is saved, and of any other object only a stand-in is."""
+    for index in range(len(cases)):
+        if not _is_plain(value := input_of(index)) or value != cases.input(index):
+            raise EvalgateError(
+                f"{_SOURCE}: invariance changes text, and the input of row {index + 1} is not plain text, or lists "
+                "and mappings of text and numbers. Convert it, or remove the gate."
+            )
+
+
+def _evaluate(
+    function: Callable[..., object],
+    options: Mapping[str, Any] | None,
+    batch: int | None,
+    given: Any,
+    spec: Spec,
+    output: Path | None,
+    clock: Clock,
+) -> Run:
+    if output:
+        require_empty(output)
+    corpus, input_of = load_from_memory(given, spec)
+    member, spec_path = spec.detector.members[0], Path.cwd() / _SOURCE
+
+    if spec.changes:
+        _check_inputs_are_plain(corpus.cases, input_of)
+
+    def ask(cases: Cases, own_input: Callable[[int], object] | None = None) -> Iterator[Answered]:
+        reading = reading_for(spec, plan.cases)
+        return answer_here(
+            function, options, member.threshold, batch, cases, reading, own_input, member.fields, member.offsets
+        )
+
+    def answers(cases: Cases) -> Iterator[Answered]:
+        def of_selected(index: int) -> object:
+            return input_of(corpus.cases.index_of[cases.ids[index]])
+
+        return ask(cases, input_of if len(cases) == len(corpus.cases) else of_selected)
+
+    with ExitStack() as stack:
+        supervisor = stack.enter_context(Supervisor())
+        folder = output or Path(stack.enter_context(tempfile.TemporaryDirectory(dir=supervisor.scratch)))
+        run_setup(spec, spec_path.parent, supervisor)
+        selection = select_from(corpus, spec, spec_path, reserved=False)
+        plan = make_plan(spec, spec_path, Choices(), supervisor, selection, InProcess(answers, member.target, ask))
+        # No commit holds an object in memory, so none is recorded.
+        manifest = plan.manifest(folder, clock.started, None)
+        writer = stack.enter_context(start_run(folder, manifest, spec.text, plan.cases, is_given=True))
+        run = finish(writer, execute(plan, Runner(writer, supervisor, plan.own_cases), None, clock), spec)
+        if not output:
+            run.saved.forget_folder(member.target)
+        return _Evaluation(output, run.saved, run.judging)

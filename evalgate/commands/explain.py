@@ -1,0 +1,90 @@
+"""`explain`: one case of a saved run, stage by stage."""
+
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from evalgate.judging.failures import case_row
+from evalgate.metrics.applicable import task_for
+from evalgate.model.answers import ANSWERS, RECORDS
+from evalgate.model.cases import EXPECTED
+from evalgate.model.history import Explanation, StageView
+from evalgate.model.run_records import SCORED_PASS
+from evalgate.model.settings import Spec
+from evalgate.running.passes import pass_title
+from evalgate.runs.git_state import now
+from evalgate.runs.replay import spec_of
+from evalgate.scoring.known_failures import Failures, Known
+from evalgate.scoring.score_table import score
+from evalgate.scoring.tasks import Task
+from evalgate.store.files import role_of
+from evalgate.store.revealed import read_revealed, reveal, reveal_key
+from evalgate.store.saved_run import SavedRun, open_run
+from evalgate.support.errors import EvalgateError, suggest
+
+
+def explain(folder: Path, name: str, *, may_reveal: bool, spec_path: Path | None) -> Explanation:
+    saved = open_run(folder)
+    cases, spec = saved.cases, spec_of(saved)
+    if name not in cases.index_of and (may_reveal or not cases.reserved):
+        hint = "Its cases are reserved, so none is suggested." if cases.reserved else suggest(name, cases.ids)
+        raise EvalgateError(f"{folder}: this run has no case '{name}'. {hint}")
+    if cases.reserved:
+        _check_revealed(saved, name, may_reveal, spec_path)
+    index = cases.index_of[name]
+    stages = [view for run_pass in saved.results.journals for view in _views(saved, run_pass, index)]
+    final = saved.answers(SCORED_PASS).line(index)
+    task = task_for(spec, cases)
+    row = case_row(cases, index, final, task, _why_known(saved, spec, task, index))
+    return Explanation(row, cases.input(index), EXPECTED.decode(cases.expected[index]), stages)
+
+
+def _why_known(saved: SavedRun, spec: Spec, task: Task, index: int) -> str | None:
+    only, records = np.array([index]), saved.answers(SCORED_PASS)
+    known = Known(spec, saved.cases, saved.manifest.accepted)
+    if index not in known.whole_cases and index not in known.with_findings:
+        return None
+    standing = dict(Failures(known, score(saved.cases, records.blocks(only), task), records).standings(only)).get(index)
+    return "; ".join(standing.reasons) if standing and standing.reasons and not standing.new else None
+
+
+def _views(saved: SavedRun, run_pass: str, index: int) -> list[StageView]:
+    """Every stage of the scored pass, and the last of each other."""
+    if index not in saved.manifest.sampled.get(run_pass, [index]):
+        return []
+    views, changed = [], None
+    if changes := saved.changes(run_pass):
+        if not (line := RECORDS.decode(changes.line(index)).input):
+            return []
+        changed = msgspec.json.decode(line)
+    for journal in saved.results.journals[run_pass][0 if run_pass == SCORED_PASS else -1 :]:
+        record, role = RECORDS.decode(saved.journal(journal).line(index)), role_of(journal)
+        title = role if run_pass == SCORED_PASS else pass_title(run_pass)
+        exchanges = [each for each in record.trace or () if each.stage == role and run_pass == SCORED_PASS]
+        answer = ANSWERS.decode(record.answer)
+        views.append(StageView(title, answer, record.seconds, record.cached, exchanges, record.stderr, changed))
+        if views[-1].answer.error is not None:
+            break
+    return views
+
+
+def _check_revealed(saved: SavedRun, name: str, may_reveal: bool, spec_path: Path | None) -> None:
+    guesses = (
+        [spec_path]
+        if spec_path
+        else [saved.folder.resolve() / saved.manifest.spec_path, Path(saved.manifest.spec_name)]
+    )
+    found = next((path for path in guesses if path.is_file()), None)
+    index = saved.cases.index_of.get(name)
+    if found and index is not None and reveal_key(saved.cases, index) in read_revealed(found):
+        return
+    if not may_reveal:
+        raise EvalgateError(
+            f"{saved.folder}: its cases are reserved. --reveal shows one, and makes it an ordinary case for good."
+        )
+    if not found:
+        raise EvalgateError(
+            f"--reveal notes the case beside the spec, and {guesses[-1]} is not here. Name it with --spec."
+        )
+    reveal(found, saved.cases, saved.cases.index_of[name], now())

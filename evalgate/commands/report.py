@@ -1,0 +1,123 @@
+"""`report` and `analyze`: a saved run, judged again."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal
+
+from msgspec.structs import replace
+
+from evalgate.commands.run import StrPath
+from evalgate.gates import validate
+from evalgate.judging.judge import JudgedRun
+from evalgate.judging.old_runs import corrected_figures
+from evalgate.metrics.registry import metric_named
+from evalgate.model.report import Report
+from evalgate.model.run_records import RUN_FORMAT
+from evalgate.model.settings import Spec, comparable
+from evalgate.runs.replay import spec_of
+from evalgate.runs.result import Run, judge_saved
+from evalgate.spec.load import load_spec
+from evalgate.store.known_failures import read_accepted
+from evalgate.store.saved_run import SavedRun, open_run
+from evalgate.support.errors import EvalgateError, some
+
+
+def as_saved_run(run: Run | StrPath) -> SavedRun:
+    if isinstance(run, Run):
+        return open_run(run.saved.folder) if run.is_shard or run.is_stopped else run.saved
+    return open_run(Path(run))
+
+
+def analyze(
+    run: Run | StrPath,
+    *,
+    ks: Sequence[int] | None = None,
+    prefix_depths: Sequence[int] | None = None,
+    n_boot: int | None = None,
+    seed: int | None = None,
+    interval: Literal["auto", "bootstrap"] | None = None,
+    workers: int = 1,
+) -> Report:
+    """Scores a run again, from memory or from its folder. What is not given stays as the run's spec has it.
+
+    `workers` threads share the intervals, and never change them.
+    """
+    least = {
+        "ks": (ks, 1),
+        "prefix_depths": (prefix_depths, 1),
+        "n_boot": ([n_boot], 100),
+        "seed": ([seed], 0),
+        "workers": ([workers], 1),
+    }
+    for name, (numbers, floor) in least.items():
+        if any(number is not None and (number != int(number) or number < floor) for number in numbers or ()):
+            raise EvalgateError(f"'{name}' takes whole numbers of {floor} or more.")
+    if interval not in (None, "auto", "bootstrap"):
+        raise EvalgateError("'interval' is auto or bootstrap.")
+    saved = as_saved_run(run)
+    spec = validate.only(spec_of(saved), saved.manifest.choices.only)
+    given = {
+        "ks": ks and tuple(ks),
+        "prefix_depths": prefix_depths and tuple(prefix_depths),
+        "n_boot": n_boot,
+        "seed": seed,
+        "interval": interval,
+    }
+    statistics = replace(spec.statistics, **{name: value for name, value in given.items() if value is not None})
+    return judge_saved(saved, replace(spec, statistics=statistics), workers).report
+
+
+def judge_again(folder: Path, spec_path: Path | None) -> JudgedRun:
+    saved = open_run(folder)
+    if spec_path is None:
+        judged = judge_saved(saved)
+        if saved.manifest.format < RUN_FORMAT:
+            _add_caveats(judged, [f"Corrected: {each}" for each in corrected_figures(saved.saved_report(), judged)])
+        return judged
+    own, other = spec_of(saved), load_spec(spec_path)
+    spec = replace(
+        own, source=other.source, gates=other.gates, known_failures=other.known_failures, statistics=other.statistics
+    )
+    validate.check_fit(spec, saved.cases)
+    _check_constraints(own, other)
+    saved.manifest = replace(saved.manifest, accepted=read_accepted(spec_path))
+    judged = judge_saved(saved, spec)
+    caveat = f"Judged by the gates of {spec_path}, not those that it ran with."
+    if differing := _differences_beyond_gates(own, other):
+        caveat += f" Not applied, though they differ there: {some(differing, 10)}."
+        if "detector.threshold" in differing:
+            caveat += f" To try that threshold: evalgate run {spec_path} --candidates-from RUN"
+    _add_caveats(judged, [caveat])
+    return judged
+
+
+def _differences_beyond_gates(own: Spec, other: Spec) -> list[str]:
+    def settings(spec: Spec) -> dict[str, object]:
+        found: dict[str, object] = {"task": spec.task}
+        parts = [("scoring", spec.scoring), ("corpus", spec.corpus)]
+        stages = [("detector", spec.detector), ("validator", spec.validator)]
+        for name, part in [*parts, *((role, member) for role, stage in stages if stage for member in stage.members)]:
+            for key, value in comparable(part).items():
+                found[f"{name}.{key}"] = (found.get(f"{name}.{key}"), value)
+        return found
+
+    then, now = settings(own), settings(other)
+    names = [name for name in then | now if then.get(name) != now.get(name)]
+    if bool(own.validator) != bool(other.validator):
+        return [*(name for name in names if not name.startswith("validator.")), "validator"]
+    return names
+
+
+def _add_caveats(judged: JudgedRun, caveats: list[str]) -> None:
+    judged.report = replace(judged.report, caveats=[*caveats, *judged.report.caveats])
+
+
+def _check_constraints(own: Spec, other: Spec) -> None:
+    for gate in other.metric_gates:
+        ranked = metric_named(gate.metric).ranked
+        name = ranked.constraint if ranked else None
+        if name and own.scoring.constraints.get(name) != other.scoring.constraints[name]:
+            raise EvalgateError(
+                f"{other.at(gate.line)}: gate '{gate.name}': the saved run did not run the constraint '{name}'. "
+                "Run again."
+            )

@@ -1,0 +1,150 @@
+"""`run`: from a spec to a saved run and its verdict."""
+
+import os
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+
+from evalgate.detectors.registry import KINDS
+from evalgate.gates import validate
+from evalgate.model.run_records import Choices
+from evalgate.running.command_gates import run_setup
+from evalgate.running.runner import Runner
+from evalgate.runs.execute import Clock, check_resumable, execute, joining_caveats, resumed_choices
+from evalgate.runs.git_state import git_state
+from evalgate.runs.plan import Plan, make_plan
+from evalgate.runs.result import Run, finish
+from evalgate.runs.select_cases import select
+from evalgate.runs.stop_on_red import StoppedOnRed
+from evalgate.spec.load import load_spec
+from evalgate.store.saved_run import is_unfinished
+from evalgate.store.writer import new_folder, require_empty, resume_run, start_run, unfinished_manifest
+from evalgate.support.errors import EvalgateError
+from evalgate.support.supervisor import Supervisor
+
+StrPath = str | os.PathLike[str]
+DEFAULT_SPEC = "gates.yaml"
+
+
+def run(
+    spec: StrPath | None = None,
+    *,
+    output: StrPath | None = None,
+    workers: int | None = None,
+    fail_fast: bool = False,
+    only: Sequence[str] = (),
+    where: Mapping[str, str] | None = None,
+    resume: StrPath | None = None,
+    cache: bool = False,
+    shard: tuple[int, int] | None = None,
+    scheduler: str | None = None,
+    baseline: StrPath | None = None,
+    baseline_ref: str | None = None,
+    candidates_from: StrPath | None = None,
+    validator_ref: str | None = None,
+    reserved: bool = False,
+    sample: int | None = None,
+    stop_on_red: bool = False,
+    _supervisor: Supervisor | None = None,
+) -> Run:
+    """Runs a spec (by default gates.yaml) and saves the run. The arguments are the flags of `evalgate run`.
+
+    A failed gate is a result. EvalgateError is raised where there is no verdict.
+    """
+    clock = Clock.start()
+    choices = Choices(
+        tuple([only] if isinstance(only, str) else only),
+        dict(where or {}),
+        reserved,
+        shard,
+        (baseline and os.fspath(baseline)) or None,
+        baseline_ref,
+        (candidates_from and os.fspath(candidates_from)) or None,
+        validator_ref,
+        sample,
+    )
+    _check_flags(choices, workers, scheduler, output and resume)
+    manifest = unfinished_manifest(Path(resume)) if resume else None
+    if resume and manifest:
+        choices = resumed_choices(manifest, choices, Path(resume))
+        if spec is None and (its_spec := Path(resume).resolve() / manifest.spec_path).is_file():
+            spec = os.path.relpath(its_spec)
+    elif output:
+        require_empty(Path(output))
+    named = Path(spec or DEFAULT_SPEC)
+    settings, spec_path = load_spec(named), named.parent.resolve() / named.name
+    validate.only(settings, choices.only)  # Refuses a mistyped --only before setup runs.
+    git = git_state(spec_path.parent)
+    with ExitStack() as stack:
+        supervisor = _supervisor or stack.enter_context(Supervisor())
+        run_setup(settings, spec_path.parent, supervisor)
+        plan = make_plan(
+            settings, spec_path, choices, supervisor, select(settings, spec_path, reserved=choices.reserved)
+        )
+        folder = Path(resume or output or new_folder(named.parent / "reports", clock.started))
+        if manifest:
+            writer = stack.enter_context(resume_run(folder, plan.cases))
+            check_resumable(plan, manifest, folder)
+            for caveat in joining_caveats(settings, git):
+                writer.caution(caveat)
+            stack.push(lambda _, error, __: _suggest_resume(error, folder))
+        else:
+            # Pushed first, so that it sees whether the writer has kept the folder.
+            stack.push(lambda _, error, __: _suggest_resume(error, folder))
+            writer = stack.enter_context(
+                start_run(
+                    folder, plan.manifest(folder, clock.started, git), settings.text, plan.cases, is_given=bool(output)
+                )
+            )
+        runner = Runner(writer, supervisor, plan.own_cases, workers, plan.own_files)
+        warnings = _equip(runner, plan, stack, cache, scheduler)
+        try:
+            results = execute(plan, runner, git, clock, warnings, fail_fast=fail_fast, stop_on_red=stop_on_red)
+        except StoppedOnRed as stopped:
+            return stopped.run
+        return finish(writer, results, settings)
+
+
+def _check_flags(choices: Choices, workers: int | None, scheduler: str | None, output_and_resume: object) -> None:
+    if output_and_resume:
+        raise EvalgateError("--resume finishes a run in its own folder. Leave out --output.")
+    # An unset variable in a script must not turn a check off.
+    if "" in (choices.baseline_ref, choices.validator_ref, scheduler):
+        raise EvalgateError("--baseline-ref, --validator-ref or --scheduler is blank. Give a value, or leave it out.")
+    if choices.baseline and choices.baseline_ref:
+        raise EvalgateError("a run has one baseline. Leave out --baseline or --baseline-ref.")
+    if choices.shard and not 1 <= choices.shard[0] <= choices.shard[1]:
+        raise EvalgateError("--shard is K/N, with K from 1 to N, such as 2/4.")
+    if choices.sample is not None and choices.sample < 1:
+        raise EvalgateError("--sample takes 1 case or more.")
+    if workers is not None and (workers < 1 or scheduler):
+        raise EvalgateError("--workers must be 1 or more, and with --scheduler the cluster decides.")
+
+
+def _suggest_resume(error: BaseException | None, folder: Path) -> None:
+    if error and is_unfinished(folder):
+        error.add_note(
+            "Finished cases are saved. While the spec and code stay as they are, go on with: "
+            f"evalgate run --resume {folder}"
+        )
+
+
+def _equip(runner: Runner, plan: Plan, stack: ExitStack, cache: bool, scheduler: str | None) -> list[str]:
+    """Opens the cache and the cluster, and says where one that was asked for does not apply."""
+    warnings = []
+    if KINDS[plan.spec.detector.kind].mode == "corpus" and (cache or scheduler):
+        warnings.append(
+            "The detector answers all cases at once, so it ran here, "
+            f"without {'the cache' if cache else 'the cluster'}."
+        )
+    if cache and plan.spec.repeats > 1:
+        warnings.append("The cache was not used, since a determinism gate needs fresh answers in every run.")
+    elif cache:
+        from evalgate.store.cache import open_cache
+
+        runner.cache = stack.enter_context(open_cache(plan.spec_path.parent))
+    if scheduler:
+        from evalgate.running.pool.dask import connect
+
+        runner.cluster = stack.enter_context(connect(scheduler))
+    return warnings

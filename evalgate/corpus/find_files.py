@@ -1,0 +1,122 @@
+"""Finds the files that `corpus.path` names."""
+
+import glob
+import os
+import re
+from collections.abc import Iterator
+from fnmatch import fnmatch
+from itertools import takewhile
+from pathlib import Path
+
+from evalgate.corpus.formats.excel import refuse_other_spreadsheet
+from evalgate.corpus.formats.format import CorpusFile, format_suffix
+from evalgate.corpus.formats.registry import BY_SUFFIX
+from evalgate.model.settings import CorpusSettings
+from evalgate.support.errors import EvalgateError, some, suggest
+
+_LITTER = re.compile(r"\.git|\.gitkeep|\.DS_Store|\._.*|~\$.*|\.~lock.*|Thumbs\.db|__pycache__|__MACOSX|\.\w+_cache")
+_PAPERWORK = re.compile(r"(?i)(readme|licen[cs]e|notice).*|.*\.md|\..*")
+_WILDCARD = re.compile(r"[*?[]")
+
+
+def discover(settings: CorpusSettings, folder: Path, place: str) -> tuple[list[CorpusFile], list[str]]:
+    """The files in a fixed order, and warnings about those that were passed over."""
+    found: dict[Path, CorpusFile] = {}
+    skipped: list[str] = []
+    for pattern in settings.path:
+        matched = False
+        for file, is_named in _expand(pattern, folder):
+            matched = True
+            if is_excluded(file, settings):
+                continue
+            hidden = not is_named and any(part.startswith(".") for part in Path(file.relative).parts)
+            is_passed_over = not is_named and is_paperwork(file.path.name)
+            is_readable = not is_passed_over if settings.format else format_suffix(file.path) in BY_SUFFIX
+            if settings.layout == "files" or (is_readable and not hidden):
+                found.setdefault(Path(os.path.normpath(file.path)), file)
+            elif is_named:
+                refuse_other_spreadsheet(file)
+                raise EvalgateError(
+                    f"{file.name}: a corpus file must end in {', '.join(BY_SUFFIX)}, with or without .gz. "
+                    "Save or rename it as one of those, name its 'format', "
+                    "or use 'layout: files' if the file is itself a case."
+                )
+            elif not hidden and not is_passed_over:
+                skipped.append(file.name)
+        if not matched:
+            raise _no_match(pattern, folder, place)
+    if not found:
+        raise EvalgateError(
+            f"{place}: corpus: no file of {some(settings.path)} is left to read. Check 'exclude', use a format "
+            f"of {', '.join(BY_SUFFIX)}, or use 'layout: files' if each file is a case."
+        )
+    warnings = [f"Not read, as their format is not a corpus format: {some(skipped)}."] if skipped else []
+    return list(found.values()), warnings
+
+
+def matches_of(pattern: str, folder: Path, place: str) -> list[Path]:
+    """What a path or glob names, without going into folders."""
+    if (folder / pattern).exists():
+        return [Path(pattern)]
+    if not (matches := sorted(glob.glob(pattern, root_dir=folder, recursive=True))):  # noqa: PTH207
+        raise _no_match(pattern, folder, place)
+    return list(map(Path, matches))
+
+
+def is_excluded(file: CorpusFile, settings: CorpusSettings) -> bool:
+    return any(_excludes(rule, file) for rule in settings.exclude)
+
+
+def is_litter(name: str) -> bool:
+    return _LITTER.fullmatch(name) is not None
+
+
+def is_paperwork(name: str) -> bool:
+    return _PAPERWORK.fullmatch(name) is not None
+
+
+def _no_match(pattern: str, folder: Path, place: str) -> EvalgateError:
+    return EvalgateError(f"{place}: corpus: no file matches '{pattern}'. {_hint(folder / pattern)}")
+
+
+def _hint(path: Path) -> str:
+    beside = sorted(entry.name for entry in path.parent.iterdir()) if path.parent.is_dir() else []
+    return f"Paths are relative to the spec. {suggest(path.name, beside) if beside else ''}".strip()
+
+
+def _expand(pattern: str, folder: Path) -> Iterator[tuple[CorpusFile, bool]]:
+    """Each file, and whether the pattern names that very file."""
+    literal = (folder / pattern).exists()
+    if literal:
+        matches, root = [pattern], Path(pattern) if (folder / pattern).is_dir() else Path(pattern).parent
+    else:
+        matches = sorted(glob.glob(pattern, root_dir=folder, recursive=True))  # noqa: PTH207
+        root = Path(*takewhile(lambda part: not _WILDCARD.search(part), Path(pattern).parts))
+    for match in map(Path, matches):
+        is_folder = (folder / match).is_dir()
+        if literal or not any(_LITTER.fullmatch(part) for part in match.parts):
+            for name in _walk(folder, match, frozenset()) if is_folder else [match]:
+                file = CorpusFile(folder / name, name.as_posix(), name.relative_to(root).as_posix())
+                yield file, literal and not is_folder
+
+
+def _walk(folder: Path, below: Path, entered: frozenset[Path]) -> Iterator[Path]:
+    real = (folder / below).resolve()
+    if real in entered:
+        return
+    for entry in sorted(os.scandir(real), key=lambda entry: entry.name):
+        if _LITTER.fullmatch(entry.name):
+            continue
+        if entry.is_dir():
+            yield from _walk(folder, below / entry.name, entered | {real})
+        else:
+            yield below / entry.name
+
+
+def _excludes(rule: str, file: CorpusFile) -> bool:
+    rule = rule.removeprefix("./").removeprefix("**/").rstrip("/")
+    return (
+        fnmatch(f"/{file.name}", f"*/{rule}")
+        or fnmatch(f"/{file.relative}", f"*/{rule}/*")
+        or (fnmatch(file.name, rule) or fnmatch(file.name, f"{rule}/*"))
+    )

@@ -1,0 +1,242 @@
+"""Parquet, read in batches and only for the columns that a case needs.
+
+Turns an Arrow column into values that JSON can hold, or says which one it cannot.
+"""
+
+import json
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import date, time, timedelta
+from decimal import Decimal
+from typing import Any, NamedTuple
+
+import pyarrow
+from pyarrow import types
+
+from evalgate.corpus.fields import folded, required_columns
+from evalgate.corpus.formats.format import PARQUET as SIGNATURE
+from evalgate.corpus.formats.format import CorpusFile, Format, ValueStyle, refuse_other_kind
+from evalgate.corpus.formats.table_header import wanted_columns
+from evalgate.model.settings import Column, CorpusSettings
+from evalgate.support import limits
+from evalgate.support.errors import DataFreeError, EvalgateError, missing_extra, some, suggest
+from evalgate.support.jsontext import Batch
+
+_BATCH_ROWS = 4096
+_BATCH_BYTES = 4 * limits.MIB
+
+
+def read_parquet(file: CorpusFile, settings: CorpusSettings) -> Iterator[Batch]:
+    with _opened(file) as parquet:
+        yield from _Reader(parquet, file.name, settings).batches()
+
+
+def column_positions(file: CorpusFile, settings: CorpusSettings) -> dict[str, int]:
+    with _opened(file) as parquet:
+        reader = _Reader(parquet, file.name, settings)
+        return {key: reader.schema.names.index(path[0]) for key, path in reader.paths.items()}
+
+
+PARQUET = Format("parquet", (".parquet",), read_parquet, ValueStyle(are_cells=True))
+
+
+@contextmanager
+def _opened(file: CorpusFile) -> Iterator[Any]:
+    refuse_other_kind(file, SIGNATURE)
+    try:
+        import pyarrow
+        import pyarrow.parquet
+    except ImportError:
+        raise DataFreeError(str(missing_extra("tables", f"{file.name}: reading Parquet"))) from None
+    try:
+        with (
+            pyarrow.OSFile(str(file.path)) as stream,
+            pyarrow.parquet.ParquetFile(
+                stream, buffer_size=limits.MIB, pre_buffer=False, page_checksum_verification=True
+            ) as parquet,
+        ):
+            yield parquet
+    except (pyarrow.ArrowException, OSError, UnicodeError) as error:
+        raise EvalgateError(
+            f"{file.name}: this Parquet file is truncated or damaged ({' '.join(str(error).split())[:160]}).",
+            cure="Download or write the whole file again.",
+        ) from None
+    finally:
+        pyarrow.default_memory_pool().release_unused()
+
+
+class _Place(NamedTuple):
+    """A column's part of one batch."""
+
+    file: str
+    first_row: int
+    column: str
+
+    def refuse(self, row: int, problem: str, cure: str) -> EvalgateError:
+        return EvalgateError(f"{self.file}:{self.first_row + row}: the column '{self.column}' {problem}.", cure=cure)
+
+
+class _Reader:
+    def __init__(self, parquet: Any, name: str, settings: CorpusSettings) -> None:
+        self.parquet, self.name, self.settings, self.schema = parquet, name, settings, parquet.schema_arrow
+        fields = settings.fields
+        self.inputs = list(map(str, fields.input if isinstance(fields.input, list) else [fields.input]))
+        self.paths: dict[str, list[str]] = {}
+        """For each key of a record, the names that lead to its values."""
+        for column in [*wanted_columns(settings), *(["tags"] if fields.tags is None else [])]:
+            self.place(column)
+        self.class_names = self.stored_class_names()
+
+    def place(self, column: Column) -> None:
+        names = self.schema.names
+        if isinstance(column, int):
+            if column > len(names):
+                raise DataFreeError(
+                    f"{self.name}: 'fields' names column {column}, but there are {len(names)}. Count them from 1."
+                )
+            self.paths[str(column)] = [self.matching(names[column - 1], names) or ""]
+        elif whole := self.matching(column, names):
+            self.paths[column] = [whole]
+        elif top := self.matching(column.partition(".")[0], names):
+            path = self.through_structs(top, column.split(".")[1:])
+            # An item of a list or a map is picked later, out of the whole column.
+            self.paths[column if path else top] = path or [top]
+        elif column in required_columns(self.settings):
+            raise EvalgateError(
+                f"{self.name}: there is no column '{column}'. {suggest(column, names)}",
+                cure="Name the columns in 'fields'.",
+            )
+
+    def matching(self, wanted: str, names: list[str]) -> str | None:
+        alike = [name for name in names if folded(name) == folded(wanted)]
+        if len(alike) > 1:
+            raise EvalgateError(f"{self.name}: two columns are named '{wanted}'.", cure="Rename one.")
+        return alike[0] if alike else None
+
+    def through_structs(self, top: str, steps: list[str]) -> list[str] | None:
+        from pyarrow import types
+
+        path, kind = [top], self.schema.field(top).type
+        for step in steps:
+            name = self.matching(step, [field.name for field in kind]) if types.is_struct(kind) else None
+            if name is None:
+                return None
+            path.append(name)
+            kind = kind.field(name).type
+        return path
+
+    def stored_class_names(self) -> list[str]:
+        """The names of a Hugging Face ClassLabel, which are kept in the file's metadata."""
+        try:
+            (column,) = self.paths[str(self.settings.fields.expected)]
+            feature = json.loads(self.schema.metadata[b"huggingface"])["info"]["features"][column]
+            inner = feature[0] if isinstance(feature, list) else feature.get("feature", feature)
+            names = list(map(str, inner["names"]))
+        except (LookupError, TypeError, ValueError, AttributeError):
+            return []
+        given = self.settings.classes
+        is_reordered = isinstance(given, tuple) and list(given) != names and sorted(given) == sorted(names)
+        if is_reordered or (given is None and inner is not feature):
+            raise EvalgateError(
+                f"{self.name}: '{column}' holds numbers, which the file names in this order: [{some(names, 200)}].",
+                cure="Set 'classes' to the names in the file's order.",
+            )
+        return names
+
+    def batches(self) -> Iterator[Batch]:
+        columns = list(dict.fromkeys(".".join(path) for path in self.paths.values()))
+        first = 1
+        for batch in self.parquet.iter_batches(self.batch_rows(), columns=columns, use_threads=False):
+            records: list[dict[str, Any]] = [{} for _ in range(batch.num_rows)]
+            for key, (top, *steps) in self.paths.items():
+                array = batch.column(top)
+                for step in steps:
+                    array = array.flatten()[array.type.get_field_index(step)]
+                values = self.values(key, array, _Place(self.name, first, ".".join([top, *steps])))
+                for record, value in zip(records, values, strict=True):
+                    record[key] = value
+            yield Batch(records, range(first, first + len(records)))
+            first += len(records)
+
+    def batch_rows(self) -> int:
+        """Fewer where rows are long."""
+        groups = map(self.parquet.metadata.row_group, range(self.parquet.num_row_groups))
+        row_bytes = max((group.total_byte_size // max(group.num_rows, 1) for group in groups), default=0)
+        return int(min(_BATCH_ROWS, 1 + _BATCH_BYTES // (row_bytes + 1)))
+
+    def values(self, key: str, array: Any, place: _Place) -> list[Any]:
+        from pyarrow import types
+
+        if types.is_dictionary(array.type):
+            array = array.dictionary_decode()
+        try:
+            values = plain_values(array)
+        except UnreadableValue as error:
+            raise place.refuse(error.row, f"holds {error.kind}", error.cure) from None
+        expected = self.settings.fields.expected
+        if key in self.inputs:
+            # With a row for each entity, only a case's first row has to hold its input.
+            if array.null_count and len(self.inputs) == 1 and not isinstance(expected, dict):
+                raise place.refuse(values.index(None), "is null", "Give the row an input, or remove it.")
+        elif types.is_floating(array.type):
+            # One gap makes pandas save whole numbers as floats. Arrow spells 2024.0 as 2024.
+            return plain_values(array.cast("string"))
+        elif types.is_integer(array.type) and key == str(expected):
+            blank = (None, -1) if self.class_names else (None,)
+            return [None if value in blank else str(value) for value in values]
+        return values
+
+
+_AS_TEXT = "Cast the column to text as it should read, or leave it out of 'fields'."
+_KINDS = {bytes: "bytes", date | time | timedelta: "a date or a time", Decimal: "a decimal"}
+_ALWAYS_PLAIN = (types.is_string, types.is_large_string, types.is_integer, types.is_boolean, types.is_null)
+
+
+class UnreadableValue(Exception):
+    def __init__(self, row: int, kind: str, cure: str) -> None:
+        super().__init__(kind)
+        self.row, self.kind, self.cure = row, kind, cure
+
+
+def plain_values(array: Any) -> list[Any]:
+    parts = list(_parts(array.type))
+    options = {"maps_as_pydicts": "strict"} if any(map(types.is_map, parts)) else {}
+    try:
+        values: list[Any] = array.to_pylist(**options)
+    except (ValueError, OverflowError, KeyError, pyarrow.ArrowException):
+        values = [_converted(scalar, row, options) for row, scalar in enumerate(array)]
+    if not all(part.num_fields or any(is_plain(part) for is_plain in _ALWAYS_PLAIN) for part in parts):
+        for row, value in enumerate(values):
+            _check(value, row)
+    return values
+
+
+def _parts(kind: Any) -> Iterator[Any]:
+    yield kind
+    for index in range(kind.num_fields):
+        yield from _parts(kind.field(index).type)
+
+
+def _converted(scalar: Any, row: int, options: dict[str, str]) -> Any:
+    try:
+        return scalar.as_py(**options)
+    except UnicodeError:
+        raise UnreadableValue(row, "text that is not UTF-8", "Write the file again with UTF-8 text.") from None
+    except KeyError:
+        raise UnreadableValue(row, "a map with one key twice", "Keep one of them.") from None
+    except (ValueError, OverflowError, pyarrow.ArrowException):
+        raise UnreadableValue(row, f"a value of the type {scalar.type}", _AS_TEXT) from None
+
+
+def _check(value: Any, row: int) -> None:
+    if isinstance(value, float):
+        if not math.isfinite(value):
+            kind = "NaN" if math.isnan(value) else "an infinity"
+            raise UnreadableValue(row, kind, "Fill it in, or make it null if it is blank.")
+    elif isinstance(value, list | dict):
+        for item in [*value, *value.values()] if isinstance(value, dict) else value:
+            _check(item, row)
+    elif not isinstance(value, str | int | None):
+        kinds = (name for kind, name in _KINDS.items() if isinstance(value, kind))
+        raise UnreadableValue(row, next(kinds, f"a {type(value).__name__}"), _AS_TEXT)

@@ -1,0 +1,1 @@
+"""Reads what a case expects: yes or no, labels, classes, spans or tags."""

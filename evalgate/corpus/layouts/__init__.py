@@ -1,0 +1,1 @@
+"""Corpora whose cases are files or folders."""

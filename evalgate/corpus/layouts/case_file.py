@@ -1,0 +1,112 @@
+"""A file on disk as the input of a case, and the path at which a detector sees it."""
+
+import codecs
+import os
+import re
+import stat
+from contextlib import suppress
+from pathlib import Path, PurePosixPath, PureWindowsPath
+from typing import Any
+
+from evalgate.corpus.builder import CaseBuilder
+from evalgate.corpus.layouts.semgrep_comments import Comments, read_comments
+from evalgate.corpus.repeated_warnings import Notice
+from evalgate.model.contents import binary_input
+from evalgate.support import limits
+from evalgate.support.errors import DataFreeError
+
+LABEL_FOLDERS = ("positive", "negative")
+NEUTRAL_NAME = "case"
+_LABEL_WORD = re.compile("|".join(LABEL_FOLDERS), re.IGNORECASE)
+_UTF_16 = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
+_WIDE_KEYWORD = "ruleid:".encode("utf-16-le")[:-1]
+_LONGEST_NAME = 255
+_LONGEST_PATH = 1024
+
+
+def read_bytes(path: Path, name: str) -> bytes:
+    try:
+        name.encode()
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
+            raise DataFreeError(f"{name}: this is not a plain file. Leave it out.")
+        if status.st_size > limits.RECORD_BYTES:
+            raise DataFreeError(f"{name}: larger than the limit of {limits.size(limits.RECORD_BYTES)}. Split it.")
+        return path.read_bytes()
+    except UnicodeError:
+        raise DataFreeError(f"{ascii(name)[1:-1]}: its name is not UTF-8. Rename it.") from None
+    except OSError as error:
+        raise DataFreeError(f"{name}: cannot be read: {error.strerror}. Check the path.") from None
+
+
+def file_input(data: bytes, name: str, encoding: str | None, *, keep_prose: bool = False) -> tuple[Any, Comments]:
+    """Text, or bytes if it is not text in the corpus's encoding. Neither has label comments any more."""
+    with suppress(UnicodeError):
+        text = data.decode(encoding or "utf-8").removeprefix("\ufeff")
+        # An encoding like latin-1 makes text of any bytes.
+        if "\0" not in (text if encoding else text[:4]):
+            comments = read_comments(text, keep_prose=keep_prose)
+            return comments.blanked, comments
+    if len(data) > limits.BINARY_BYTES:
+        limit = limits.size(limits.BINARY_BYTES)
+        raise DataFreeError(f"{name}: larger than the limit of {limit} for a binary file. Use a smaller one.")
+    data, comments = bytes_without_labels(data, name)
+    return binary_input(data), comments
+
+
+def bytes_without_labels(data: bytes, name: str) -> tuple[bytes, Comments]:
+    """Only label comments change. Their keywords are ASCII, so the rest of the file need not be understood."""
+    codec = _UTF_16.get(data[:2], "utf-8")
+    if codec == "utf-8" and b"\0" in data:
+        if _WIDE_KEYWORD in data:
+            raise DataFreeError(f"{name}: it has label comments in UTF-16 with no BOM. Save it as UTF-8.")
+        return data, Comments("")
+    try:
+        text = data.decode(codec, "surrogateescape" if codec == "utf-8" else "strict")
+    except UnicodeError:
+        return data, Comments("")
+    mark = "\ufeff" if text.startswith("\ufeff") else ""
+    comments = read_comments(text.removeprefix(mark), keep_prose=True)
+    return (mark + comments.blanked).encode(codec, "surrogateescape"), comments
+
+
+def note_bytes(builder: CaseBuilder, data: bytes, name: str) -> None:
+    builder.first_without_text = builder.first_without_text or name
+    if data[:2] in _UTF_16 or b"\0" not in data:
+        cure = "If they are text, set 'encoding'."
+        builder.notices.add(Notice("Files that are not valid text are given as bytes", name, cure, "file"))
+
+
+def has_labels(comments: Comments) -> bool:
+    return bool(comments.named or comments.faults or comments.idle)
+
+
+def leaves(path: Path, real_root: str) -> bool:
+    return not (os.path.realpath(path) + "/").startswith(real_root.rstrip("/") + "/")
+
+
+def path_problem(text: str) -> str | None:
+    """Why a path from the corpus may not be read or staged."""
+    parts = PurePosixPath(text).parts
+    if text.startswith("/") or PureWindowsPath(text).is_absolute() or ".." in parts:
+        return "leaves the corpus"
+    if not parts or text.endswith("/") or "\0" in text:
+        return "names no file"
+    if len(text.encode()) > _LONGEST_PATH or any(len(part.encode()) > _LONGEST_NAME for part in parts):
+        return "is too long"
+    return None
+
+
+def without_label_words(path: str) -> str:
+    return _LABEL_WORD.sub(NEUTRAL_NAME, path)
+
+
+def stage(builder: CaseBuilder, index: int, path: str, place: str, *, keep_paths: bool) -> None:
+    """Folders can be labels, so by default only the name is kept, or the path from a dot folder like .github."""
+    parts = [part for part in PurePosixPath(path).parts if part != ".."]
+    if len(parts) > 1 and parts[0].lower() in LABEL_FOLDERS:
+        del parts[0]
+    start = 0 if keep_paths else next((at for at, part in enumerate(parts) if part.startswith(".")), len(parts) - 1)
+    if start:
+        builder.without_folders.append(place)
+    builder.file_names[index] = without_label_words("/".join(parts[start:]))

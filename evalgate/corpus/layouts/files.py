@@ -1,0 +1,124 @@
+"""`layout: files`: each file is a case, labelled by its top folder or by semgrep-style comments."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from evalgate.corpus.builder import CaseBuilder
+from evalgate.corpus.formats.format import CorpusFile
+from evalgate.corpus.labels.expected import FALSE, TRUE, findings_json
+from evalgate.corpus.layouts.case_file import file_input, leaves, note_bytes, read_bytes, stage
+from evalgate.corpus.layouts.semgrep_comments import Comments
+from evalgate.corpus.layouts.semgrep_rule_files import Companions
+from evalgate.corpus.repeated_warnings import Notice
+from evalgate.model.cases import NO_TAGS, UNLABELLED
+from evalgate.model.settings import CorpusSettings
+from evalgate.support import limits
+from evalgate.support.errors import DataFreeError, EvalgateError, plural, some
+from evalgate.support.memo import Memo
+from evalgate.support.text_files import read_text
+
+_FOLDERS = {"positive": TRUE, "negative": FALSE}
+_NO_FINDINGS = b"[]"
+_LISTED_NAMES = 1000
+
+
+def read_files(files: list[CorpusFile], settings: CorpusSettings, builder: CaseBuilder) -> list[str]:
+    """Gives warnings."""
+    companions = Companions([file for file in files if not folder_label(file.relative)])
+    unlabelled: dict[int, str] = {}
+    perhaps_named: dict[int, list[str]] = {}
+    passed_over: list[str] = []
+    real_path = Memo[Path, str](os.path.realpath).__getitem__
+    for file in files:
+        if file.name in companions.names:
+            continue
+        data = _content(file, settings)
+        value, comments = file_input(data, file.name, settings.encoding)
+        index, by_folder = len(builder), folder_label(file.relative)
+        named = comments.named or companions.rules_for(file)
+        _check(file, comments, by_folder, builder)
+        if not (by_folder or named or settings.unlabelled):
+            if companions.is_paired and not comments.perhaps_named:
+                passed_over.append(file.name)
+                continue
+            unlabelled[index] = file.name
+        if leaves(file.path, real_path(file.path.parents[file.relative.count("/")])):
+            builder.notices.add(Notice("Links lead out of the corpus", file.name, "Put copies in their place.", "file"))
+        if not isinstance(value, str):
+            note_bytes(builder, data, file.name)
+        if comments.perhaps_named:
+            perhaps_named[index] = comments.perhaps_named
+        _note_comments(builder, index, comments, named)
+        stage(builder, index, file.relative, file.name, keep_paths=settings.keep_paths)
+        builder.origins[index] = file.name
+        expected = by_folder or (_NO_FINDINGS if named else UNLABELLED)
+        expected = findings_json(comments.expected) if comments.expected else expected
+        builder.add(f"{file.name}:", [1], [file.relative], [value], [expected], [NO_TAGS], are_files=True)
+    _settle_doubtful_names(builder, perhaps_named)
+    refuse_unlabelled(
+        [name for index, name in unlabelled.items() if builder.expected[index] == UNLABELLED],
+        "file",
+        "Put each under positive/ or negative/, give it a 'ruleid: RULE' or 'ok: RULE' comment",
+    )
+    if not len(builder):
+        raise DataFreeError(f"{files[0].name}: the corpus holds only rule files and paperwork. Add test files.")
+    if passed_over:
+        return [f"Not read, as they have no label comment and no rule file of their name: {some(passed_over, 20)}."]
+    return []
+
+
+def folder_label(relative: str) -> bytes | None:
+    top, below, _ = relative.partition("/")
+    return _FOLDERS.get(top.lower()) if below else None
+
+
+def refuse_unlabelled(names: list[str], noun: str, cure: str) -> None:
+    if names:
+        others = f", like {plural(len(names) - 1, 'other')}: {some(names[1:], _LISTED_NAMES)}" if names[1:] else ""
+        raise DataFreeError(f"{names[0]}:1: this {noun} has no label{others}. {cure}, or leave it out with 'exclude'.")
+
+
+def input_without_labels(file: CorpusFile, settings: CorpusSettings) -> Any:
+    return file_input(_content(file, settings), file.name, settings.encoding)[0]
+
+
+def _content(file: CorpusFile, settings: CorpusSettings) -> bytes:
+    """Gzipped text is unpacked. Any other archive is a binary file."""
+    data = read_bytes(file.path, file.name)
+    if file.path.suffix.lower() == ".gz":
+        with suppress(DataFreeError):
+            text = read_text(file.path, file.name, settings.encoding, limits.RECORD_BYTES, newline="")
+            return data if "\0" in text else text.encode(settings.encoding or "utf-8")
+    return data
+
+
+def _check(file: CorpusFile, comments: Comments, by_folder: bytes | None, builder: CaseBuilder) -> None:
+    for line, fault in comments.faults:
+        raise DataFreeError(f"{file.name}:{line}: {fault}")
+    if by_folder == FALSE and comments.expected:
+        place = f"{file.name}:{comments.expected[0]['line']}"
+        raise EvalgateError(f"{place}: a finding is expected in a file under negative/. Move the file.")
+    for line in comments.idle:
+        cure = "Write only rules after the keyword."
+        builder.notices.add(Notice("Comments that name no rule label nothing", f"{file.name}:{line}", cure, "comment"))
+
+
+def _note_comments(builder: CaseBuilder, index: int, comments: Comments, named: list[str]) -> None:
+    if named:
+        builder.named_rules[index] = tuple(sorted(set(named)))
+    if comments.todos:
+        builder.known_failures[index] = "; ".join(comments.todos)
+    if comments.known_findings:
+        builder.known_findings[index] = comments.known_findings
+
+
+def _settle_doubtful_names(builder: CaseBuilder, perhaps_named: dict[int, list[str]]) -> None:
+    """`ok: weak hash` names a rule if another comment surely does. `ok: this was reviewed` does not."""
+    known = set[str]().union(*builder.named_rules.values())
+    for index, names in perhaps_named.items():
+        if rules := known.intersection(names):
+            builder.named_rules[index] = tuple(sorted(rules.union(builder.named_rules.get(index, ()))))
+            if builder.expected[index] == UNLABELLED:
+                builder.expected[index] = _NO_FINDINGS

@@ -1,0 +1,1 @@
+"""Local GGUF models, run by llama.cpp."""

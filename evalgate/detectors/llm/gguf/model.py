@@ -1,0 +1,216 @@
+"""`gguf`: a local model. The shared prefix is evaluated once, and each case starts from exactly that state.
+
+The shape of a generated list of findings: its grammar for llama.cpp, and the text that the grammar forces.
+"""
+
+import json
+import math
+import os
+import re
+from collections.abc import Sequence
+from itertools import takewhile
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from evalgate.detectors.kind import CannotStart, CaseError, Detector, Reply, Surroundings
+from evalgate.detectors.llm.gguf.kind import GgufSettings, locate
+from evalgate.detectors.llm.gguf.llama_cpp import Context, Grammar, Logits, load_model
+from evalgate.detectors.llm.gguf.tokens import PromptTokens, common_length
+from evalgate.detectors.llm.prompt import choice_reply, generated_reply, is_too_little
+from evalgate.model.answers import Exchange
+
+OPENING = '{"findings":'
+
+_MESSAGE_CHARACTERS = 200
+_WHOLE_MESSAGE = re.compile(rb'"message": ?"(?:[^"\\]|\\.)*"')
+
+
+class Forced(NamedTuple):
+    text: bytes
+    ends_reply: bool
+
+
+class FindingsGrammar:
+    """Describes what follows OPENING. The first character chooses spaced or compact JSON for the whole reply.
+
+    Messages and repeats are bounded, so that a model that rambles still ends its reply.
+    """
+
+    def __init__(self, labels: Sequence[str]) -> None:
+        self.labels = [json.dumps(label, ensure_ascii=False) for label in labels]
+        self.most_findings = min(2 * len(labels) - 1, 100)
+
+    def rules(self) -> str:
+        rules = ["root ::= spaced | compact", r'character ::= [^"\\\x00-\x1F\x7F] | "\\" ["\\nt]']
+        rules.append(f"message ::= character{{0,{_MESSAGE_CHARACTERS}}}")
+        for style, gap in (("spaced", " "), ("compact", "")):
+            finding, heads = f"{style}-finding", " | ".join(map(_literal, self._heads(gap)))
+            rules.append(f'{style} ::= "{gap}[" ({finding} (",{gap}" {finding}){{0,{self.most_findings - 1}}})? "]}}"')
+            rules.append(f'{finding} ::= ({heads}) message "\\"}}"')
+        return "\n".join(rules) + "\n"
+
+    def forced(self, reply: bytes) -> Forced:
+        """What must follow this much of a reply, whatever the model would choose."""
+        messages = list(_WHOLE_MESSAGE.finditer(reply))
+        if messages:
+            gap, rest = " " if reply.startswith(b" ") else "", reply[messages[-1].end() :]
+            further = self._heads(gap) if len(messages) < self.most_findings else []
+            ways = ["}]}", *(f"}},{gap}{head}" for head in further)]
+        else:
+            rest, ways = reply, [f"{gap}[{way}" for gap in (" ", "") for way in ("]}", *self._heads(gap))]
+        open_ways = [way for way in map(str.encode, ways) if way.startswith(rest)]
+        shared = os.path.commonprefix(open_ways) or b""  # noqa: RUF071
+        return Forced(shared[len(rest) :], len(open_ways) == 1 and shared.endswith(b"]}"))
+
+    def _heads(self, gap: str) -> list[str]:
+        """For each label, a finding up to the first character of its message."""
+        return [f'{{"label":{gap}{label},{gap}"message":{gap}"' for label in dict.fromkeys(self.labels)]
+
+
+def _literal(text: str) -> str:
+    return '"' + "".join(f"\\U{ord(character):08x}" for character in text) + '"'
+
+
+_QUOTED_TOKENS = 6
+# No tokenizer packs more than this into a token, so longer text need not be tokenized to be refused.
+_MOST_CHARACTERS_A_TOKEN = 256
+
+
+def build(settings: GgufSettings, surroundings: Surroundings) -> Detector:
+    return _LocalModel(settings, surroundings)
+
+
+class _LocalModel:
+    def __init__(self, settings: GgufSettings, surroundings: Surroundings) -> None:
+        self.settings, self.loading = settings, surroundings.loading
+        self.model = load_model(locate(settings.target, surroundings.folder), settings.target, settings.gpu_layers)
+        self.prompt = PromptTokens(self.model, settings)
+        self.context = Context(self.model, settings.context, settings.threads or 1)
+        if settings.lora:
+            self.context.adapt(locate(settings.lora, surroundings.folder), settings.lora)
+        self.shape = FindingsGrammar(settings.labels)
+        self.grammar = Grammar(self.model, self.shape.rules()) if settings.labels else None
+        self.opening = _space_before_reply(settings) + OPENING
+        self.prefix = self.prompt.shared_prefix()
+        if len(self.prefix) >= self.context.size:
+            sizes = f"{len(self.prefix):,} tokens, and the context holds {self.context.size:,}"
+            raise CannotStart(f"the prompt alone takes {sizes}. Raise 'context'.")
+        self.prefix_is_intact = False
+
+    def __call__(self, value: Any, finding: dict[str, Any] | None, _: str | None) -> Reply:
+        fillings = self.prompt.fillings(value, finding)
+        if sum(map(len, fillings)) > self.context.size * _MOST_CHARACTERS_A_TOKEN:
+            raise CaseError(f"the input is far past the context of {self.context.size:,} tokens")
+        try:
+            return self.generate(fillings, self.grammar) if self.grammar else self.choose(fillings)
+        except CaseError as error:
+            raise CaseError(str(error), error.exchange or Exchange("", self.prompt.shown(fillings))) from None
+
+    def check_fit(self, length: int) -> None:
+        if length > self.context.size:
+            raise CaseError(f"the input is past the context ({length:,} tokens of {self.context.size:,})")
+
+    def extend(self, tokens: Sequence[int], outputs: int) -> list[Logits]:
+        try:
+            return self.context.extend(tokens, outputs)
+        except CaseError:
+            # NaN that stays in the cache would spoil later cases, even where it is masked.
+            self.prefix_is_intact = False
+            raise
+
+    def evaluate(self, tokens: list[int]) -> Logits:
+        """The logits after these tokens, which depend on nothing that was evaluated before."""
+        if not tokens:
+            raise CaseError("the prompt is empty")
+        if not (self.prefix_is_intact and self.context.rewind(len(self.prefix))):
+            with self.loading():
+                self.context.clear()
+                self.extend(self.prefix, 0)
+                self.context.mark()
+            self.prefix_is_intact = True
+        shared = common_length(self.prefix, tokens[:-1])
+        if shared < len(self.prefix):
+            self.prefix_is_intact = False
+            if not self.context.rewind(shared):
+                self.context.clear()
+        return self.extend(tokens[self.context.length :], 1)[0]
+
+    def choose(self, fillings: list[str]) -> Reply:
+        choices = list(self.settings.choices)
+        sequences = self.prompt.tokens(fillings, choices)
+        self.check_fit(max(map(len, sequences)))
+        stem = sequences[0][: min(common_length(sequences[0], tokens[:-1]) for tokens in sequences)]
+        tails = [tuple(tokens[len(stem) :]) for tokens in sequences]
+        after: dict[tuple[int, ...], Logits] = {(): _log_softmax(self.evaluate(stem))}
+        if sum(len(tail) > 1 for tail in tails) > 1:
+            self.context.mark()
+        for tail in sorted(tails, key=len, reverse=True):
+            if tail[:-1] not in after:
+                if not self.context.rewind(len(stem)):
+                    self.evaluate(stem)
+                for length, logits in enumerate(self.extend(tail[:-1], len(tail) - 1), 1):
+                    after.setdefault(tail[:length], _log_softmax(logits))
+        weights = [sum(float(after[tail[:at]][token]) for at, token in enumerate(tail)) for tail in tails]
+        masses = dict(zip(choices, _own_masses(tails, weights), strict=True))
+        own_reply = self.own_reply(fillings) if is_too_little(self.settings, sum(masses.values())) else ""
+        return choice_reply(self.settings, masses, Exchange(own_reply, self.prompt.shown(fillings), len(stem), 0))
+
+    def own_reply(self, fillings: list[str]) -> str:
+        """The start of what the model says when nothing is put in its mouth."""
+        (tokens,) = self.prompt.tokens(fillings)
+        said = [int(self.evaluate(tokens).argmax())]
+        while len(said) < min(_QUOTED_TOKENS, self.context.size - len(tokens)) and not self.model.is_control(said[-1]):
+            said.append(int(self.extend(said[-1:], 1)[0].argmax()))
+        return b"".join(map(self.model.piece, said)).decode(errors="replace")
+
+    def generate(self, fillings: list[str], grammar: Grammar) -> Reply:
+        """Text that the grammar forces needs no scores, so it is evaluated in one batch with the token before it."""
+        asked, opened = self.prompt.tokens(fillings, ("", self.opening))
+        self.check_fit(len(asked) + 1)
+        room = min(self.settings.max_tokens, self.context.size - len(asked))
+        grammar.reset()
+        reply, count, is_whole = b"", len(opened) - len(asked), False
+        pending: list[int] = []
+        while count < room and not is_whole:
+            logits = self.extend(pending, 1)[0] if pending else self.evaluate(opened)
+            pending = [grammar.take_likeliest(logits)]
+            reply += self.model.piece(pending[0])
+            forced, is_whole = self.shape.forced(reply)
+            tokens = self.model.tokens_after(reply, forced)
+            if is_whole:
+                reply, count = reply + forced, count + 1 + len(tokens)
+            else:
+                # The last one is left to the model, which may have a token that goes on past the forced text.
+                pending += takewhile(grammar.take, tokens[:-1])
+                reply, count = reply + b"".join(map(self.model.piece, pending[1:])), count + len(pending)
+        text = self.opening + reply.decode(errors="replace")
+        exchange = Exchange(text, self.prompt.shown(fillings), len(asked), count)
+        if not is_whole or count > room:
+            limit = "max_tokens" if room == self.settings.max_tokens else "the context"
+            raise CaseError(f"the reply was cut off by {limit} after {room} tokens. Raise it", exchange)
+        return generated_reply(self.settings, exchange)
+
+
+def _space_before_reply(settings: GgufSettings) -> str:
+    """A plain prompt runs on into its reply: as the examples do, or else as prose does."""
+    if settings.template != "plain":
+        return ""
+    if settings.examples:
+        return " " if str(settings.examples[-1].answer).startswith(" {") else ""
+    return "" if settings.prompt[-1].isspace() else " "
+
+
+def _log_softmax(logits: Logits) -> Logits:
+    shifted = logits - logits.max()
+    result: Logits = shifted - np.float32(np.log(np.exp(shifted).sum(dtype=np.float64)))
+    return result
+
+
+def _own_masses(tails: list[tuple[int, ...]], log_weights: list[float]) -> list[float]:
+    """Where one choice begins another (art3, art32), the shorter keeps only what the longer leaves."""
+    own: dict[int, float] = {}
+    for at in sorted(range(len(tails)), key=lambda at: -len(tails[at])):
+        longer = sum(weight for other, weight in own.items() if tails[other][: len(tails[at])] == tails[at])
+        own[at] = max(0.0, math.exp(log_weights[at]) - longer)
+    return [own[at] for at in range(len(tails))]

@@ -1,0 +1,281 @@
+"""What a completion says, and whether that is an answer. Nothing in it is taken on trust.
+
+The probability of each choice, from the logprobs along the one reply that a server made.
+"""
+
+import math
+import re
+from collections.abc import Callable, Collection
+from itertools import accumulate
+from typing import Any, NamedTuple, Self
+
+import msgspec
+
+from evalgate.detectors.kind import CaseError, Reply
+from evalgate.detectors.llm.kind import SERVER_MIN_MASS
+from evalgate.detectors.llm.openai.kind import ServerSettings
+from evalgate.detectors.llm.prompt import choice_reply, generated_reply
+from evalgate.model.answers import Exchange
+from evalgate.support.errors import brief
+
+_ORNAMENTS = " \t\r\n\"'`*"
+# As a token, each of these begins a sentence far more often than it begins a choice such as "insecure" or "theft".
+_OPENERS = frozenset({"I", "A", "As", "It", "The"})
+# Where words are not set apart, a choice ends with its last character.
+_FIRST_UNSPACED = "\u2e80"
+
+
+class Step(NamedTuple):
+    token: bytes
+    probability: float
+    others: list[tuple[bytes, float]]
+    """The likeliest tokens that could have stood there. Two tokens may have one spelling."""
+
+
+def steps_of(logprobs: dict[str, Any] | None) -> list[Step]:
+    if not logprobs:
+        return []
+    if "content" in logprobs:
+        return [
+            _step(_read(step), [_read(each) for each in step.get("top_logprobs") or ()])
+            for step in logprobs["content"] or ()
+        ]
+    steps = []
+    for at, (token, top) in enumerate(zip(logprobs["tokens"], logprobs["top_logprobs"], strict=True)):
+        own = logprobs["token_logprobs"][at] if "token_logprobs" in logprobs else top[token]
+        listed = [_read({"token": other, "logprob": logprob}) for other, logprob in top.items()]
+        steps.append(_step(_read({"token": token, "logprob": own}), listed))
+    return steps
+
+
+def _read(entry: dict[str, Any]) -> tuple[bytes, float]:
+    # JSON has no minus infinity, so llama-server writes null.
+    probability = 0 if entry["logprob"] is None else math.exp(entry["logprob"])
+    if not probability < 1.001:
+        raise ValueError("no probability")
+    spelling = bytes(list(entry["bytes"])) if entry.get("bytes") else entry["token"].encode()
+    return spelling.replace("▁".encode(), b" "), probability
+
+
+def _step(generated: tuple[bytes, float], listed: list[tuple[bytes, float]]) -> Step:
+    namesakes = [each for each in listed if each[0] == generated[0]]
+    if namesakes:
+        listed.remove(min(namesakes, key=lambda each: abs(each[1] - generated[1])))
+    return Step(*generated, listed)
+
+
+def _loose(text: str) -> str:
+    return (text.lstrip(_ORNAMENTS) or text.lstrip()).casefold()
+
+
+def exact_choice(choices: Collection[str], text: str) -> str | None:
+    """The choice that is the whole text, but for letter case, quotes and a full stop."""
+    spellings = (_loose(text).rstrip(), _loose(text).rstrip(_ORNAMENTS + "."))
+    fitting = [choice for spelling in spellings for choice in choices if _loose(choice).rstrip() == spelling]
+    return next(iter(_as_spelt(fitting, text)), None)
+
+
+def opening_choices(choices: Collection[str], text: str) -> list[str]:
+    """The longest of the choices that the text starts with as whole words: "No." holds "no", and "Not" does not."""
+    said = _loose(text)
+
+    def opens(choice: str) -> bool:
+        joint = said[len(choice) - 1 : len(choice) + 1]
+        runs_on = len(joint) == 2 and joint.replace("_", "x").isalnum() and max(joint) < _FIRST_UNSPACED
+        return said.startswith(choice) and not runs_on
+
+    lengths = {choice: len(loose) for choice in choices if opens(loose := _loose(choice).rstrip())}
+    return _as_spelt([choice for choice in lengths if lengths[choice] == max(lengths.values())], text)
+
+
+def _as_spelt(fitting: list[str], text: str) -> list[str]:
+    """Letter case counts where it is all that tells choices apart."""
+    return [choice for choice in fitting if choice.strip() in text] or fitting
+
+
+def _begun_choices(choices: Collection[str], text: str) -> list[str]:
+    """Those that need more than the text."""
+    said = _loose(text) if text.strip(_ORNAMENTS) else ""
+    return [choice for choice in choices if (whole := _loose(choice).rstrip()).startswith(said) and whole != said]
+
+
+def masses(choices: Collection[str], steps: list[Step], reply: str, least: float) -> dict[str, float]:
+    """Follows the reply for as long as it could become a choice, and credits each token that leaves it for one.
+
+    Such a token may be only the start of a choice, and what would follow is not known. That is a guess, which ranks
+    the choices, but cannot lift them over `least`.
+    """
+    seen, guessed = dict.fromkeys(choices, 0.0), dict.fromkeys(choices, 0.0)
+    said, so_far = b"", 1.0
+
+    def credit(account: dict[str, float], fitting: list[str], mass: float) -> None:
+        for choice in fitting:
+            account[choice] += mass / len(fitting)
+
+    for step in steps:
+        before = said.decode(errors="ignore")
+        for token, probability in step.others:
+            text = (said + token).decode(errors="ignore")
+            if whole := opening_choices(choices, text):
+                credit(seen, whole, so_far * probability)
+            elif text != before and text.strip(_ORNAMENTS) and text.strip(_ORNAMENTS) not in _OPENERS:
+                credit(guessed, _begun_choices(choices, text), so_far * probability)
+        unlisted = max(0, 1 - step.probability - sum(probability for _, probability in step.others))
+        credit(seen, opening_choices(choices, before), so_far * unlisted)
+        said, so_far = said + step.token, so_far * step.probability
+        text = said.decode(errors="ignore")
+        # After a choice, one more token shows whether the word ends there.
+        if not (_begun_choices(choices, text) or _loose(text) in (_loose(choice).rstrip() for choice in choices)):
+            break
+    credit(seen, opening_choices(choices, reply), so_far)
+    if not sum(seen.values()) >= least or not any(seen.values()):
+        return seen
+    return {choice: seen[choice] + guessed[choice] for choice in choices}
+
+
+_THINKING_STARTS = re.compile(r"\s*(<(seed:)?think(ing)?>|\[THINK\]|<\|channel\|?>(analysis|thought))")
+_THINKING_ENDS = re.compile(r"</(seed:)?think(ing)?>|\[/THINK\]|<\|channel\|>final<\|message\|>|<channel\|>")
+_REFUSAL = re.compile(
+    r"\W*(sorry|unfortunately|(my )?apologies|unable to|not able to|cannot|as an ai"
+    r"|i(\W?m| am)? (sorry|afraid|unable|not able|can\W?t|can ?not|won\W?t|will not|apologi[sz]e"
+    r"|(must |have to )?(decline|refuse)))\b",
+    re.IGNORECASE,
+)
+_NEARLY_CERTAIN = 0.99
+_UNLIKELY_ANSWERS = (
+    "In some cases the model's own reply was none of the choices, so the answer rests on less likely tokens. "
+    "'explain' shows each reply, and a higher 'min_mass' makes such cases errors."
+)
+
+
+class Completion(msgspec.Struct, frozen=True):
+    text: str
+    """Without the reasoning."""
+    reasoning: str
+    has_thought: bool
+    """Some servers count the reasoning, but do not show it."""
+    refusal: str
+    ending: str | None
+    steps: list[Step]
+    prompt_tokens: int | None
+    reply_tokens: int | None
+    is_truncated: bool
+
+    def masked(self, mask: Callable[[str], str]) -> Self:
+        texts = {name: mask(getattr(self, name)) for name in ("text", "reasoning", "refusal")}
+        return msgspec.structs.replace(self, **texts, ending=self.ending and mask(self.ending))
+
+    def exchange(self, prompt: str) -> Exchange:
+        thought = f"[reasoning] {self.reasoning.strip()}\n" if self.reasoning.strip() else ""
+        return Exchange(thought + (self.text or self.refusal), prompt, self.prompt_tokens, self.reply_tokens)
+
+
+def reports_an_error(body: dict[str, Any]) -> bool:
+    """A gateway may have sent its 200 before the model failed."""
+    return any(part.get("error") for part in (body, *(body.get("choices") or ())))
+
+
+def completion_of(body: dict[str, Any], is_chat: bool) -> Completion:
+    """Raises what a lookup or a conversion raises, if the body has another shape."""
+    choice, usage = body["choices"][0], body.get("usage") or {}
+    ending = choice.get("finish_reason")
+    if ending == "content_filter":
+        message = choice.get("message") or {}
+    else:
+        message = choice["message"] if is_chat else {"content": choice["text"]}
+    text = message.get("content") or ""
+    if isinstance(text, list):
+        text = "".join(part["text"] for part in text if part["type"] == "text")
+    inline, text = _split_off_thinking(text)
+    reasoning = message.get("reasoning_content") or message.get("reasoning") or inline
+    fields = {
+        "text": text,
+        "reasoning": reasoning,
+        "has_thought": bool(reasoning or (usage.get("completion_tokens_details") or {}).get("reasoning_tokens")),
+        "refusal": message.get("refusal") or "",
+        "ending": ending,
+        "steps": [],
+        "prompt_tokens": usage.get("prompt_tokens"),
+        "reply_tokens": usage.get("completion_tokens"),
+        "is_truncated": body.get("truncated") is True,
+    }
+    return msgspec.structs.replace(msgspec.convert(fields, Completion), steps=steps_of(choice.get("logprobs")))
+
+
+def _split_off_thinking(text: str) -> tuple[str, str]:
+    """The template may have opened the block, so its end is enough. Findings may quote one."""
+    if not text.lstrip().startswith("{") and (end := _THINKING_ENDS.search(text)):
+        return text[: end.end()], text[end.end() :]
+    return (text, "") if _THINKING_STARTS.match(text) else ("", text)
+
+
+def reply_of(settings: ServerSettings, completion: Completion, exchange: Exchange, length_field: str) -> Reply:
+    _refuse_no_answer(settings, completion, exchange, length_field)
+    if settings.choices and completion.ending in ("stop", "length") and _can_be_scored(completion.steps):
+        steps = _steps_of_answer(completion, exchange)
+        each_mass = masses(settings.choices, steps, completion.text, settings.min_mass)
+        is_unlikely = not opening_choices(settings.choices, completion.text) and settings.min_mass == SERVER_MIN_MASS
+        if is_unlikely and sum(each_mass.values()) >= settings.min_mass:
+            exchange = msgspec.structs.replace(exchange, caveats=(*exchange.caveats, _UNLIKELY_ANSWERS))
+        return choice_reply(settings, each_mass, exchange)
+    if completion.ending != "stop":
+        cure = ". Raise 'max_tokens'" if completion.ending == "length" and settings.labels else ""
+        raise CaseError(f"the reply was cut off: finish_reason is {brief(completion.ending)}{cure}", exchange)
+    if not settings.choices:
+        reply = generated_reply(settings, msgspec.structs.replace(exchange, reply=completion.text))
+        return reply._replace(exchange=exchange)
+    if settings.threshold is not None or settings.min_mass > SERVER_MIN_MASS:
+        key = "min_mass" if settings.threshold is None else "threshold"
+        raise CaseError(f"the server sent no logprobs of other tokens, so nothing can be held to '{key}'", exchange)
+    if (choice := exact_choice(settings.choices, completion.text)) is None:
+        raise CaseError(f"the reply is none of the choices: {brief(completion.text)}", exchange)
+    return Reply(settings.choices[choice], exchange)
+
+
+def _can_be_scored(steps: list[Step]) -> bool:
+    """With no alternatives, whatever was said would get a score of 1."""
+    return bool(steps) and (
+        any(step.others for step in steps) or math.prod(step.probability for step in steps) >= _NEARLY_CERTAIN
+    )
+
+
+def _refuse_no_answer(settings: ServerSettings, completion: Completion, exchange: Exchange, length_field: str) -> None:
+    text = completion.text
+    if completion.ending == "content_filter":
+        raise CaseError("the server's content filter withheld the reply. Relax it, or use another server", exchange)
+    if completion.refusal or (_REFUSAL.match(text) and not opening_choices(settings.choices, text)):
+        said = brief(completion.refusal or text)
+        raise CaseError(f"the model refused to answer: {said}. Say in 'system' what the task is for", exchange)
+    if not text.strip() and completion.has_thought:
+        raise CaseError(
+            "the model was still thinking when its reply ended: let it finish with "
+            f"'request: {{{length_field}: 4096}}', or turn thinking off there, with 'reasoning_effort: none' or "
+            "'chat_template_kwargs: {enable_thinking: false}'",
+            exchange,
+        )
+    if not text.strip():
+        raise CaseError(
+            f"the reply is empty: finish_reason is {brief(completion.ending)}. Ask for an answer in the prompt, "
+            f"and if the model thinks first, give it room with 'request: {{{length_field}: 4096}}'",
+            exchange,
+        )
+
+
+def _steps_of_answer(completion: Completion, exchange: Exchange) -> list[Step]:
+    """Some servers give the logprobs of the reasoning too, and some give only those."""
+    steps, answer = completion.steps, completion.text.strip().encode()
+    spelt, thought = b"".join(step.token for step in steps), completion.reasoning.strip().encode()
+    if _THINKING_STARTS.match(spelt.decode(errors="ignore")) or (thought and thought in spelt):
+        start = spelt.rfind(answer, spelt.find(thought) + len(thought) if thought in spelt else 0)
+    else:
+        first = next((step.token.strip() for step in steps if step.token.strip()), b"")
+        is_thought = len(spelt.strip()) > len(answer) and thought.startswith(spelt.strip())
+        start = 0 if first and answer.lower().startswith(first.lower()) and not is_thought else -1
+    if start < 0:
+        raise CaseError(
+            f"the logprobs are not those of the answer: they spell {brief(spelt.decode(errors='replace'), 40)}. "
+            "Turn thinking off, or do without scores by 'request: {logprobs: null}'",
+            exchange,
+        )
+    ends = accumulate(len(step.token) for step in steps)
+    return [step for step, end in zip(steps, ends, strict=True) if end > start]

@@ -1,0 +1,20 @@
+"""`predictions`: answers that were recorded elsewhere."""
+
+from evalgate.detectors.kind import ByCorpus, Kind, late
+from evalgate.model.detector_settings import NAME, DetectorSettings
+
+
+class PredictionsSettings(DetectorSettings, frozen=True, kw_only=True):
+    redact: bool = False
+    """The spec's own key, since errors about the file could quote it."""
+
+
+PREDICTIONS_KIND = Kind(
+    name="predictions",
+    schema={"description": "A JSONL file of recorded answers.", **NAME},
+    settings=PredictionsSettings,
+    read=lambda section, _: {"target": section.values["predictions"]},
+    asked=ByCorpus(late("predictions.read", "read_predictions")),
+    target_is_file=True,
+    can_repeat=False,
+)

@@ -1,0 +1,90 @@
+"""`predictions`: answers that were recorded elsewhere."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from evalgate.detectors.kind import CaseError, CorpusWork
+from evalgate.detectors.predictions.kind import PredictionsSettings
+from evalgate.detectors.read_reply import Interpreter
+from evalgate.model.answers import Record, failure, packed
+from evalgate.model.detector_settings import DetectorSettings
+from evalgate.model.findings import UnreadableAnswer
+from evalgate.support.errors import DataFreeError, EvalgateError, brief, withholding_data
+from evalgate.support.jsontext import read_jsonl
+from evalgate.support.yamltext import as_text
+
+_SARIF_START = re.compile(
+    rb'(?:\xef\xbb\xbf)?\s*\{(?:\s*"(?:\$schema|version)"\s*:\s*"[^"]*"\s*,)*\s*"runs"\s*:\s*\[\s*\{'
+)
+
+
+def read_predictions(settings: PredictionsSettings, work: CorpusWork) -> Iterator[Record]:
+    if _is_sarif(Path(work.job.folder, settings.target)):
+        raise DataFreeError(f"{settings.target}: this is SARIF. Write 'sarif: {settings.target}' for 'predictions'.")
+    with withholding_data([settings.target], settings.redact):
+        yield from _records(settings, work)
+
+
+def _is_sarif(path: Path) -> bool:
+    try:
+        with path.open("rb") as file:
+            return bool(_SARIF_START.match(file.read(4096)))
+    except OSError:
+        return False
+
+
+def _records(settings: DetectorSettings, work: CorpusWork) -> Iterator[Record]:
+    job, cases, todo, left_out = work.job, work.cases, work.todo, work.left_out
+    name, is_wanted, first_lines = settings.target, np.zeros(len(cases), bool), np.zeros(len(cases), np.int64)
+    is_wanted[todo] = True
+    interpreter = Interpreter(settings, job.reading, job.role, cases.input)
+    for batch in read_jsonl(Path(job.folder, name), name):
+        for row, line in zip(batch.records, batch.lines, strict=True):
+            place = f"{name}:{line}"
+            if not isinstance(row, dict) or row.get("id") is None:
+                raise DataFreeError(f"{place}: this row has no 'id'. Write {{id, findings}} or {{id, error}}.")
+            case = as_text(row["id"])
+            index = cases.index_of.get(case)
+            if index is None:
+                if case not in left_out:
+                    raise EvalgateError(
+                        f"{place}: no case has the id '{case}'.", cure="Correct the id, or remove the row."
+                    )
+                continue
+            if first_lines[index]:
+                raise DataFreeError(f"{place}: the id '{case}' is repeated from line {first_lines[index]}. Keep one.")
+            first_lines[index] = line
+            if "input" in row and row["input"] != cases.input(index):
+                raise DataFreeError(
+                    f"{place}: this row's 'input' is not that of the case '{case}', so it answers something else. "
+                    "Record the predictions again on today's cases."
+                )
+            if is_wanted[index]:
+                yield _record(index, row, interpreter, place)
+    unanswered = packed(failure("the predictions have no row for this case"))
+    yield from (Record(index, unanswered) for index in np.flatnonzero(is_wanted & (first_lines == 0)).tolist())
+
+
+def _record(index: int, row: dict[str, Any], interpreter: Interpreter, place: str) -> Record:
+    seconds = row.get("seconds")
+    if seconds is not None and (type(seconds) not in (int, float) or not 0 <= seconds < 1e12):
+        raise EvalgateError(
+            f"{place}: 'seconds' is {brief(seconds)}.",
+            cure="Write 'seconds' as a number of 0 or more, or leave it out.",
+        )
+    try:
+        if row.get("error") not in (None, False) and (row["error"] != "" or "findings" not in row):
+            answer = failure(f"recorded error: {row['error']}")
+        elif "findings" in row:
+            answer = interpreter.answer(row["findings"], index)
+        else:
+            answer = failure("its row has neither 'findings' nor 'error'")
+    except UnreadableAnswer as error:
+        answer = failure(f"unreadable answer: {error}")
+    except CaseError as error:
+        answer = failure(str(error))
+    return Record(index, packed(answer), None if seconds is None else float(seconds))

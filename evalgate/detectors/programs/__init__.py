@@ -1,0 +1,1 @@
+"""Programs that answer case by case: the `command` and `stream` kinds."""

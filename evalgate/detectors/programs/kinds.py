@@ -1,0 +1,71 @@
+"""`command`: one process a case.
+
+`stream`: a long-lived process.
+"""
+
+from typing import Annotated, Any
+
+from evalgate.detectors.kind import ByCase, Kind, Written, late
+from evalgate.model.detector_settings import STAGED, DetectorSettings, Role, key, like
+
+
+class CommandSettings(DetectorSettings, frozen=True, kw_only=True):
+    flagged_exit: Annotated[
+        int, key("With output: exit-code, the code that means flagged.", type="integer", minimum=0, maximum=255)
+    ] = 1
+
+
+def read_process(section: Written, name: str, usual_output: str, *, takes_folder: bool = False) -> dict[str, Any]:
+    """The settings of every kind that starts a program."""
+    argv = section.argv(name, section.values[name])
+    if not takes_folder and any(STAGED in word for word in argv):
+        section.lint(name, "only a 'scanner' is given {dir}. A 'command' is given {file}.")
+    output = section.values.get("output", usual_output)
+    if "select" in section:
+        _check_select(section, output)
+    usual_exits = [1] if section.values.get("flagged_exit") == 0 else [0]
+    if output == "sarif" or takes_folder:
+        usual_exits = [0, 1]
+    return {"argv": argv, "output": output, "ok_exit": section.listed("ok_exit") or usual_exits}
+
+
+def _check_select(section: Written, output: str) -> None:
+    from evalgate.detectors.programs.select import fault_in
+
+    if output != "json":
+        section.lint("select", f"'select' picks findings from JSON, and this one's output is {output}. Remove one.")
+    if fault := fault_in(section.values["select"]):
+        section.lint("select", f"'select' is not a JMESPath expression: {fault}. Write it like \"results[]\".")
+
+
+def _read_command(section: Written, _: Role) -> dict[str, Any]:
+    given = read_process(section, "command", "json")
+    if "flagged_exit" in section and given["output"] != "exit-code":
+        section.lint("flagged_exit", "'flagged_exit' needs 'output: exit-code'.")
+    return given
+
+
+COMMAND_KIND = Kind(
+    name="command",
+    schema={**like("command"), "description": "One process a case. The input is on stdin, or in {file}."},
+    settings=CommandSettings,
+    shared_keys=("timeout", "suffix", "output", "ok_exit", "select"),
+    read=_read_command,
+    asked=ByCase(late("programs.command", "build")),
+)
+
+
+def _read_stream(section: Written, _: Role) -> dict[str, Any]:
+    # A stream that never reads cannot be told from one that is still loading.
+    load_timeout = section.values.get("load_timeout", max(30, section.values.get("timeout", 600)))
+    return read_process(section, "stream", "json") | {"load_timeout": load_timeout}
+
+
+STREAM_KIND = Kind(
+    name="stream",
+    schema={**like("command"), "description": "A long-lived process: one JSON line in, one JSON line out."},
+    shared_keys=("timeout", "load_timeout"),
+    read=_read_stream,
+    asked=ByCase(late("programs.stream", "build")),
+    has_last_word=True,
+)

@@ -1,0 +1,192 @@
+"""`cwd` and `env`: where a detector runs, with which variables, and how the spec's files are found from there.
+
+What the adapters that start a program share.
+The variables by which numerical libraries are told how many threads to start.
+Writes cases to disk for a program to read, and tells which file a path in its results means.
+"""
+
+import os
+import posixpath
+import re
+import shutil
+from collections.abc import Container, Mapping, Sequence
+from pathlib import Path, PurePosixPath
+from typing import Any
+from urllib.parse import unquote
+
+import msgspec
+
+from evalgate.detectors.kind import CannotStart, CaseError
+from evalgate.model.contents import file_bytes, folder_files, is_folder
+from evalgate.model.detector_settings import STAGED, DetectorSettings
+from evalgate.support import limits
+from evalgate.support.errors import EvalgateError, brief
+
+
+def find_program(name: str, folder: Path, search_path: str | None = None) -> Path | None:
+    found = shutil.which(folder / name if os.sep in name else name, path=search_path)
+    return Path(found) if found else None
+
+
+def require_program(name: str, folder: Path, search_path: str | None = None) -> None:
+    if not find_program(name, folder, search_path):
+        beside = (folder / name).is_file()
+        cure = "Make it executable and write it as ./NAME, or name its interpreter" if beside else "Install it"
+        raise CannotStart(f"'{name}' is not a program that can be run. {cure}, or correct the command.")
+
+
+def mentions(argv: Sequence[str], placeholder: str) -> bool:
+    return any(f"{{{placeholder}}}" in word for word in argv)
+
+
+def filled(argv: Sequence[str], paths: Mapping[str, Path]) -> list[str]:
+    return [re.sub(r"\{(\w+)\}", lambda name: str(paths.get(name[1], name[0])), word) for word in argv]
+
+
+def json_output(output: bytes, subject: str) -> Any:
+    try:
+        return msgspec.json.decode(output.decode("utf-8-sig"))
+    except (UnicodeDecodeError, msgspec.DecodeError, RecursionError):
+        shown = brief(output[:200].decode(errors="replace"))
+        raise CaseError(f"{subject}'s output is not one JSON value (for other forms, set 'output'): {shown}") from None
+
+
+def read_output(path: Path, limit: int) -> bytes:
+    if not path.is_file():
+        raise CaseError("it wrote nothing to {output}")
+    if path.stat().st_size > limit:
+        raise CaseError(f"it wrote more than the limit of {limits.size(limit)}")
+    return path.read_bytes()
+
+
+_OPENMP = "OMP_NUM_THREADS"
+# Each of these libraries goes by OpenMP's variable, unless its own is set.
+_OVER_OPENMP = ("MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "BLIS_NUM_THREADS", "NUMEXPR_NUM_THREADS")
+_OTHERS = (
+    "VECLIB_MAXIMUM_THREADS",
+    "RAYON_NUM_THREADS",
+    "NUMBA_NUM_THREADS",
+    "POLARS_MAX_THREADS",
+    "TF_NUM_INTRAOP_THREADS",
+    "LOKY_MAX_CPU_COUNT",
+)
+
+
+def thread_variables(threads: int | None, users_own: Container[str]) -> dict[str, str]:
+    """All that would not overrule a variable which the user has set."""
+    names = _OTHERS if _OPENMP in users_own else (_OPENMP, *_OVER_OPENMP, *_OTHERS)
+    return {name: str(threads) for name in names if threads and name not in users_own}
+
+
+REFERENCE = re.compile(r"\$\{(\w+)\}")
+
+
+def referenced(settings: DetectorSettings, environment: Mapping[str, str]) -> dict[str, str]:
+    """The variables that it takes from the environment, and that may change its answers."""
+    keys = {name: key for key, text in settings.texts_with_variables() for name in REFERENCE.findall(text)}
+    for name, key in keys.items():
+        if name not in environment:
+            raise EvalgateError(f"'{key}' uses ${{{name}}}, which is not set. Set it, or write the value itself.")
+    return {name: environment[name] for name in keys}
+
+
+def variables(settings: DetectorSettings, environment: Mapping[str, str]) -> dict[str, str]:
+    known = referenced(settings, environment)
+    return {name: REFERENCE.sub(lambda found: known[found[1]], value) for name, value in settings.env.items()}
+
+
+def home_of(settings: DetectorSettings, folder: Path) -> Path:
+    """The folder that its relative paths start from: its `cwd`, unless that is the staged one."""
+    if settings.cwd in (None, STAGED):
+        return folder
+    home = Path(os.path.normpath(folder / str(settings.cwd)))
+    if not os.path.isdir(home):  # noqa: PTH112
+        raise EvalgateError(f"'cwd' names '{settings.cwd}', which is no folder beside the spec. Correct it.")
+    return home
+
+
+def program_of(settings: DetectorSettings, folder: Path, environment: Mapping[str, str]) -> Path | None:
+    home, search_path = home_of(settings, folder), environment.get("PATH")
+    if "PATH" in settings.env:
+        entries = variables(settings, environment)["PATH"].split(os.pathsep)
+        search_path = os.pathsep.join(str(home / entry) for entry in entries)
+    name = settings.argv[0]
+    return find_program(name, home, search_path) or find_program(name, folder, search_path)
+
+
+class Launch:
+    """How one program is started."""
+
+    def __init__(self, settings: DetectorSettings, folder: Path, environment: Mapping[str, str]) -> None:
+        self.folder, self.home = folder, home_of(settings, folder)
+        self.is_in_staged = settings.cwd == STAGED
+        self.variables = thread_variables(settings.threads, settings.env) | variables(settings, environment)
+        self.argv = list(settings.argv)
+        if not settings.cwd and "PATH" not in settings.env:
+            require_program(self.argv[0], folder, environment.get("PATH"))
+        elif program := program_of(settings, folder, environment):
+            self.argv = [str(program.absolute()), *map(self._anchored, self.argv[1:])]
+        else:
+            raise CannotStart(
+                f"'{self.argv[0]}' is not a program that can be run, on its PATH, in its 'cwd' or beside the spec. "
+                "Install it or make it executable, or correct the command."
+            )
+
+    def _anchored(self, word: str) -> str:
+        """A word that names something beside the spec, where the program would not find it, becomes its whole path."""
+        flag, equals, name = word.rpartition("=")
+        path = Path(os.path.normpath(self.folder / name))
+        # A bare word may as well be a subcommand, and "." is where the program runs.
+        is_file = ("." in name or "/" in name) and os.path.isfile(path)  # noqa: PTH113
+        is_folder = "/" in name and os.path.isdir(path) and path != self.folder  # noqa: PTH112
+        is_found_as_it_is = not self.is_in_staged and os.path.exists(self.home / name)  # noqa: PTH110
+        return f"{flag}{equals}{path}" if (is_file or is_folder) and not is_found_as_it_is else word
+
+
+Parts = tuple[str, ...]
+
+
+def staged_name(file_name: str | None, suffix: str | None) -> str:
+    name = file_name or "case"
+    if suffix and not PurePosixPath(name).suffix:
+        name += suffix if "." in suffix else f".{suffix}"
+    return name
+
+
+def stage(folder: Path, value: Any, name: str) -> Path:
+    """Gives the path of the copy. A case that is a folder becomes `folder` itself, since its name may be a label."""
+    if not is_folder(value):
+        return _write(folder, name, file_bytes(value))
+    folder.mkdir(parents=True, exist_ok=True)
+    for inner, data in folder_files(value).items():
+        _write(folder, inner, data)
+    return folder
+
+
+def contents_of(value: Any) -> list[bytes]:
+    return list(folder_files(value).values()) if is_folder(value) else [file_bytes(value)]
+
+
+def _write(folder: Path, name: str, data: bytes) -> Path:
+    if name.startswith("/") or ".." in name.split("/") or "\0" in name:
+        raise CaseError(f"a path would leave the case's folder: {name!r}")
+    path = folder / name
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(data)
+    except OSError as error:
+        raise CaseError(f"a file cannot be staged: {name}: {error.strerror}") from None
+    return path
+
+
+def spellings(uri: str) -> list[str]:
+    """The paths that a URI may stand for: some tools encode it, and some do not."""
+    path = uri.removeprefix("file://").removeprefix("file:")
+    forms = [unquote(path), path, unquote(path).replace("\\", "/")]
+    return [posixpath.normpath(form) for form in dict.fromkeys(forms)]
+
+
+def file_below(uri: str, marker: str, files: Container[str]) -> str:
+    """The path within a case that is a folder, whose copy's path ends in `marker`."""
+    paths = [path.partition(marker)[2].lstrip("/") if marker in path else path for path in spellings(uri)]
+    return next((path for path in paths if path in files), paths[0] or ".")

@@ -1,0 +1,118 @@
+"""`python`: a function, plain or async."""
+
+import sys
+from collections.abc import Callable, Mapping
+from functools import cache, partial
+from importlib import import_module
+from pathlib import Path
+from types import CoroutineType
+from typing import Any
+
+from evalgate.detectors.kind import CannotStart, CaseError, Detector, Surroundings
+from evalgate.detectors.python.kind import PythonSettings
+from evalgate.support.errors import suggest
+
+
+def build(settings: PythonSettings, surroundings: Surroundings) -> Detector:
+    function = _find(settings.target, surroundings.folder)
+    return as_detector(function, settings.options, gets_lists=settings.batch is not None)
+
+
+def as_detector(function: Callable[..., object], options: Mapping[str, Any], *, gets_lists: bool = False) -> Detector:
+    owner = getattr(function, "__self__", None)
+    if not gets_lists and hasattr(owner, "get_params") and hasattr(owner, "fit"):
+        function = _explaining_lists(function)
+    if options:
+        function = partial(function, **options)
+
+    def call(value: Any, finding: dict[str, Any] | None, _: str | None) -> object:
+        answer = function(value) if finding is None else function(value, finding)
+        return _awaited(answer) if type(answer) is CoroutineType else answer
+
+    return call
+
+
+def _explaining_lists(method: Callable[..., object]) -> Callable[..., object]:
+    def call(*arguments: Any, **options: Any) -> object:
+        try:
+            return method(*arguments, **options)
+        except Exception as error:
+            raise CaseError(
+                "a scikit-learn method takes a list of inputs, so set 'batch', such as to 1000. "
+                f"It raised {type(error).__name__}: {str(error)[:2000]}"
+            ) from None
+
+    return call
+
+
+def _awaited(coroutine: Any) -> object:
+    import asyncio
+
+    loop = _event_loop()
+    task = loop.create_task(coroutine)
+    try:
+        if asyncio._get_running_loop() is None:
+            return loop.run_until_complete(task)
+        # A notebook's own loop is running, and a thread can run only one.
+        return _loop_thread().submit(loop.run_until_complete, task).result()
+    finally:
+        if not task.done():
+            loop.call_soon_threadsafe(task.cancel)
+
+
+@cache
+def _loop_thread() -> Any:
+    from concurrent.futures import ThreadPoolExecutor
+
+    return ThreadPoolExecutor(1)
+
+
+@cache
+def _event_loop() -> Any:
+    """One loop for all cases, since async clients bind to the loop that they first ran on."""
+    import asyncio
+
+    return asyncio.new_event_loop()
+
+
+def _find(target: str, folder: Path) -> Callable[..., object]:
+    module_name, _, attributes = target.partition(":")
+    roots = [folder]
+    if module_name.endswith(".py"):
+        path = folder / module_name
+        root, module_name = path.parent, path.stem
+        # A file in a package is imported under its full name, so that it can import its siblings.
+        while (root / "__init__.py").is_file() and root != folder:
+            root, module_name = root.parent, f"{root.name}.{module_name}"
+        roots = [root, folder]
+    sys.path[:0] = map(str, roots)
+    try:
+        found: Any = import_module(module_name)
+    except ModuleNotFoundError as error:
+        if error.name != module_name.partition(".")[0] and error.name != module_name:
+            raise
+        nearby = [path.stem for path in roots[0].glob("*.py")]
+        hint = f" {suggest(module_name, nearby)}" if nearby else ""
+        raise CannotStart(f"no module '{module_name}' is beside the spec or installed in {sys.prefix}.{hint}") from None
+    origin = getattr(found, "__file__", None) or module_name
+    module, names = found, attributes.split(".")
+    for depth, name in enumerate(names):
+        if hasattr(found, name):
+            found = getattr(found, name)
+        elif depth:
+            owner = f"'{'.'.join(names[:depth])}' in {origin}, a {type(found).__name__},"
+            public = [key for key in dir(found) if not key.startswith("_") and key != name]
+            raise CannotStart(f"{owner} has no '{name}'. {suggest(name, public)}")
+        else:
+            raise CannotStart(f"{origin} has no '{name}'. {suggest(name, _offered(module, len(names) > 1))}")
+    if not callable(found):
+        raise CannotStart(
+            f"'{attributes}' in {origin} is not a function. Name one, or a method, as in model:clf.predict."
+        )
+    return found  # type: ignore[no-any-return]
+
+
+def _offered(module: Any, wants_object: bool) -> list[str]:
+    if wants_object:
+        return [name for name in vars(module) if not name.startswith("_")]
+    return [name for name, value in vars(module).items() if getattr(value, "__module__", "") == module.__name__]

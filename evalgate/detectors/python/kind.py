@@ -1,0 +1,51 @@
+"""`python`: a function."""
+
+import re
+import sys
+from collections.abc import Iterator
+from typing import Annotated, Any
+
+from evalgate.detectors.kind import ByCase, Kind, Written, late
+from evalgate.model.detector_settings import NAME, DetectorSettings, Role, key
+
+_FUNCTION = re.compile(r"[^:\s]+:[^\W\d]\w*(?:\.[^\W\d]\w*)*")
+
+
+class PythonSettings(DetectorSettings, frozen=True, kw_only=True):
+    options: Annotated[dict[str, Any], key("Keyword arguments of the Python function.", type="object")] = {}
+
+
+def names_function(text: str) -> bool:
+    return _FUNCTION.fullmatch(text) is not None
+
+
+def check_function(section: Written, name: str) -> None:
+    if not names_function(section.values[name]):
+        section.lint(name, f"'{section.values[name]}' must be module:function, like \"rules:detect\".")
+
+
+def _read(section: Written, role: Role) -> dict[str, Any]:
+    check_function(section, "python")
+    if "batch" in section and role != "detector":
+        section.lint("batch", "'batch' is for a detector. A validator is asked about one finding at a time. Remove it.")
+    return {"target": section.values["python"]}
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, list | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _texts(item)
+
+
+PYTHON_KIND = Kind(
+    name="python",
+    schema={"description": "module:function, called as function(input, **options).", **NAME},
+    settings=PythonSettings,
+    shared_keys=("timeout", "load_timeout", "batch"),
+    read=_read,
+    asked=ByCase(late("python.function", "build")),
+    machine_parts=lambda: {"python": f"{sys.version_info.major}.{sys.version_info.minor}"},
+    possible_paths=lambda settings: _texts(settings.options),
+)

@@ -1,0 +1,100 @@
+"""Makes an Answer of a reply, with all that needs the case's input: tags, and offsets in other units."""
+
+from collections.abc import Callable
+from typing import Any
+
+from msgspec.structs import replace
+
+from evalgate.detectors.kind import CaseError, Reply
+from evalgate.model.answers import Answer, above, chosen
+from evalgate.model.contents import is_folder
+from evalgate.model.detector_settings import DetectorSettings, Role
+from evalgate.model.findings import Finding, with_own_file
+from evalgate.model.offsets import Unit, in_characters, unit_that_fits
+from evalgate.model.reading.classes import ClassList, ClassReader
+from evalgate.model.reading.other_tools_keys import QUOTING_KEYS, with_edits_winning
+from evalgate.model.reading.reader import Reading
+from evalgate.model.reading.tags import tagged_entities, tags_in
+from evalgate.model.reading.two_classes import TwoSides
+from evalgate.model.tokens import text_of
+
+
+class Interpreter:
+    def __init__(
+        self, settings: DetectorSettings, reading: Reading, role: Role, input_of: Callable[[Any], Any]
+    ) -> None:
+        """`input_of` makes a case's input from its source. It is called only for an answer that needs it."""
+        self.threshold, self.unit, self.role, self.input_of = settings.threshold, settings.offsets, role, input_of
+        self.read = settings.reads(reading, role)
+        self.positive = reading.positive
+        self.takes_tags = role == "detector" and reading.has_tokens
+        self.classes = ClassList(reading.classes)
+        self.sides = TwoSides(reading) if role == "detector" and reading.has_two_values else None
+        is_classifier = role == "detector" and reading.one_class and not (settings.fields or self.takes_tags)
+        self.rows = ClassReader(reading.classes) if is_classifier and not reading.yes_no else None
+
+    def answer(self, reply: object, source: Any, shown: dict[str, Any] | None = None) -> Answer:
+        """`shown` is the finding that a validator was given."""
+        if self.rows and (row := self.rows.plain_row(reply)):
+            return Answer(row) if self.threshold is None else chosen(above(self.threshold, row), row)
+        scored = None
+        if type(reply) is Reply:
+            reply, _, scored = reply
+        if self.takes_tags and (tags := tags_in(reply)) is not None:
+            return Answer(tagged_entities(tags, self.input_of(source), self.classes))
+        findings, better_unit = self.read(with_edits_winning(reply, shown) if shown else reply), None
+        for found in findings:
+            if found.extra and "file" in found.extra:
+                findings = list(map(with_own_file, findings)) if is_folder(self.input_of(source)) else findings
+                break
+        for found in findings:
+            if found.start is not None and (found.extra or self.unit != "characters"):
+                findings, better_unit = self._placed(findings, source)
+                break
+        candidates = findings if scored is None else scored
+        if self.sides and scored is None:
+            candidates = self.sides.candidates(findings)
+            findings = self.sides.likeliest(candidates)
+        if self.threshold is not None:
+            findings = above(self.threshold, candidates, (shown and shown.get("label")) or self.positive)
+        answer = chosen(findings, candidates)
+        return replace(answer, better_unit=(self.role, better_unit)) if better_unit else answer
+
+    def shown(self, found: Finding, source: Any) -> dict[str, Any]:
+        """A validator gets offsets in the unit that it answers in."""
+        mapping = found.as_mapping()
+        if self.unit != "characters" and found.start is not None:
+            text = self._text(source)
+            mapping |= {key: _in_unit(mapping[key], text, self.unit) for key in ("start", "end") if key in mapping}
+        return mapping
+
+    def _placed(self, findings: list[Finding], source: Any) -> tuple[list[Finding], Unit | None]:
+        """The findings in characters, and another unit if only that fits what one of them quotes."""
+        text = self._text(source)
+        if text.isascii():
+            return findings, None
+        placed = in_characters(findings, text, self.unit)
+        for given, found in zip(findings, placed, strict=True):
+            quoted = _quoted(found)
+            if quoted and text[found.start : found.end] != quoted and (unit := unit_that_fits(given, quoted, text)):
+                return placed, unit
+        return placed, None
+
+    def _text(self, source: Any) -> str:
+        text = text_of(self.input_of(source))
+        if text is None and self.unit != "characters":
+            raise CaseError(f"offsets in {self.unit} can be converted only where the input is text or tokens")
+        return text or ""
+
+
+def _quoted(found: Finding) -> str | None:
+    if not found.extra or found.start is None or found.end is None:
+        return None
+    return next((quoted for key in QUOTING_KEYS if isinstance(quoted := found.extra.get(key), str)), None)
+
+
+def _in_unit(offset: int, text: str, unit: Unit) -> int:
+    before = text[:offset]
+    if unit == "bytes":
+        return offset - len(before) + len(before.encode(errors="surrogatepass"))
+    return offset + sum(character > "\uffff" for character in before)

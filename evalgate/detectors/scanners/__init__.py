@@ -1,0 +1,1 @@
+"""Programs that scan all cases at once, and the SARIF that they write."""

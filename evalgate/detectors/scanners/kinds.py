@@ -1,0 +1,52 @@
+"""`scanner`: one process over a folder of all cases.
+
+`sarif`: a scan that was made elsewhere.
+"""
+
+from typing import Any
+
+from evalgate.detectors.kind import ByCorpus, Kind, Written, late
+from evalgate.detectors.programs.kinds import read_process
+from evalgate.model.detector_settings import NAME, STAGED, DetectorSettings, Role, like
+
+
+class ScannerSettings(DetectorSettings, frozen=True, kw_only=True):
+    redact: bool = False
+    """The spec's own key, since the log of a failed scan could quote a case."""
+
+
+def _read(section: Written, _: Role) -> dict[str, Any]:
+    usual_output = "json" if "select" in section or "fields" in section else "sarif"
+    given = read_process(section, "scanner", usual_output, takes_folder=True)
+    if given["output"] not in ("sarif", "json"):
+        section.lint("output", "a scanner writes SARIF or JSON. For other output, use 'command'.")
+    if section.values.get("cwd") != STAGED and not any(STAGED in word for word in given["argv"]):
+        section.lint("scanner", 'the scanner needs {dir} where it takes the folder to scan, or cwd: "{dir}".')
+    return given | {"timeout": section.values.get("timeout", 3600)}
+
+
+SCANNER_KIND = Kind(
+    name="scanner",
+    schema={**like("command"), "description": "One process over {dir}, writing SARIF or JSON to stdout or {output}."},
+    settings=ScannerSettings,
+    shared_keys=("timeout", "suffix", "output", "ok_exit", "select"),
+    read=_read,
+    asked=ByCorpus(late("scanners.scanner", "scan")),
+    stages_files=True,
+)
+
+
+class SavedScanSettings(DetectorSettings, frozen=True, kw_only=True):
+    redact: bool = False
+    """The spec's own key, since errors about the file could quote it."""
+
+
+SARIF_KIND = Kind(
+    name="sarif",
+    schema={"description": "A saved SARIF scan, matched to the cases by the end of each path.", **NAME},
+    settings=SavedScanSettings,
+    read=lambda section, _: {"target": section.values["sarif"], "output": "sarif"},
+    asked=ByCorpus(late("scanners.saved_sarif", "read_scan")),
+    target_is_file=True,
+    can_repeat=False,
+)

@@ -1,0 +1,139 @@
+"""`max_drop` on a count of the corpus. A baseline answers today's cases, so the ref's own corpus is the other side."""
+
+from collections import Counter, defaultdict
+from fractions import Fraction
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+from msgspec.structs import replace
+
+from evalgate.gates.metric import LABEL, Holding, judge_metric, split_where
+from evalgate.gates.result import verdict_of
+from evalgate.metrics.metric import Measured
+from evalgate.metrics.registry import metric_named
+from evalgate.model.cases import NO_VALUE, Cases, Expected
+from evalgate.model.findings import Finding
+from evalgate.model.report import GateResult
+from evalgate.model.run_records import CaseGroup
+from evalgate.model.settings import MetricGate
+from evalgate.scoring.evidence import Evidence
+from evalgate.support.errors import some
+
+_COUNTS = ("corpus_size", "unique_inputs", "positives", "negatives")
+_SHOWN_STRATA = 5
+_Labels = bool | tuple[str | None, ...]
+
+
+class _Scored(NamedTuple):
+    group: CaseGroup
+    is_positive: bool
+    labels: frozenset[str]
+
+
+class _Part(NamedTuple):
+    """Some cases of one corpus, seen for one label or for all."""
+
+    groups: list[_Scored]
+    label: str | None
+
+    def split(self, key: str) -> dict[str, "_Part"]:
+        if key == LABEL:
+            labels = {self.label} if self.label else {label for each in self.groups for label in each.labels}
+            return {label: _Part(self.groups, label) for label in labels}
+        strata = defaultdict(list)
+        for each in self.groups:
+            strata[f"{key}={each.group.tags.get(key, NO_VALUE)}"].append(each)
+        return {title: _Part(groups, self.label) for title, groups in strata.items()}
+
+    def paired(self, other: "_Part", key: str) -> dict[str, tuple["_Part", "_Part"]]:
+        """The strata or labels of either. One that a side lacks has no case there."""
+        ours, theirs, nothing = self.split(key), other.split(key), _Part([], None)
+        return {name: (ours.get(name, nothing), theirs.get(name, nothing)) for name in ours | theirs}
+
+    def count(self, metric: str) -> int:
+        cases = sum(each.group.cases for each in self.groups)
+        if metric == "unique_inputs":
+            shared = [number for each in self.groups for number in each.group.shared_inputs]
+            return cases - len(shared) + len(set(shared))
+        positives = sum(
+            each.group.cases for each in self.groups if (self.label in each.labels if self.label else each.is_positive)
+        )
+        return {"corpus_size": cases, "positives": positives, "negatives": cases - positives}[metric]
+
+
+def is_corpus_drop(gate: MetricGate) -> bool:
+    return gate.max_drop is not None and gate.metric in _COUNTS
+
+
+def groups_of(cases: Cases) -> list[CaseGroup]:
+    """The labelled cases, reduced to what their counts depend on."""
+    labels = {text: _labels(expected) for text, expected in cases.distinct_expected() if expected is not None}
+    keys = list(zip(cases.tags, map(labels.get, cases.expected), strict=True))
+    shared = defaultdict(list)
+    for index in np.flatnonzero(np.bincount(cases.same_input)[cases.same_input] > 1).tolist():
+        shared[keys[index]].append(int(cases.same_input[index]))
+    return [
+        CaseGroup(msgspec.json.decode(tags), expected, count, shared[tags, expected])
+        for (tags, expected), count in Counter(keys).items()
+        if expected is not None
+    ]
+
+
+def _labels(expected: Expected) -> _Labels:
+    if isinstance(expected, list):
+        return tuple(sorted({found.label for found in expected}, key=str))
+    return bool(expected)
+
+
+def judge_corpus_drop(gate: MetricGate, evidence: Evidence) -> GateResult | None:
+    """None for other gates, and where no ref's corpus was saved. A saved run as a baseline has today's cases."""
+    record = evidence.baseline_record
+    if not is_corpus_drop(gate) or not record or record.corpus is None:
+        return None
+    if record.corpus == "unreadable":
+        raise evidence.cannot_answer(gate, f"the corpus of {record.name} could not be read. Name another baseline.")
+    now, before = (_part(gate, evidence, groups) for groups in (groups_of(evidence.table.cases), record.corpus))
+    pairs = now.paired(before, gate.each) if gate.each else {"": (now, before)}
+    if not pairs:
+        return verdict_of(gate, False, None, f"nothing to measure for any {gate.each}, so it cannot pass")
+    holdings = {name: _hold(gate, evidence, *pair) for name, pair in pairs.items()}
+    ranked = sorted(holdings, key=lambda name: (holdings[name].margin, name))
+    failed, weakest = [name for name in ranked if not holdings[name].passed], holdings[ranked[0]]
+    shown = failed[:_SHOWN_STRATA] or ranked[:1]
+    detail = "; ".join(f"{name}: {holdings[name].text}" if name else holdings[name].text for name in shown)
+    if len(failed) > _SHOWN_STRATA:
+        detail += f"; also failing: {some(failed[_SHOWN_STRATA:], 20)}"
+    drop = replace(
+        verdict_of(gate, not failed, weakest.metric.as_number(weakest.now.value), detail), metric=gate.metric
+    )
+    if not (gate.min or gate.max):
+        return drop
+    limits = judge_metric(replace(gate, max_drop=None), evidence)
+    return replace(limits, status=drop.status if failed else limits.status, detail=f"{limits.detail}; {detail}")
+
+
+def _part(gate: MetricGate, evidence: Evidence, groups: list[CaseGroup]) -> _Part:
+    tags, label = split_where(gate, evidence.table.cases)
+
+    def scored(group: CaseGroup) -> _Scored:
+        if isinstance(group.expected, bool):
+            return _Scored(group, group.expected, frozenset())
+        wanted = evidence.table.task.matcher.wanted([Finding(name) for name in group.expected])
+        return _Scored(group, bool(wanted), frozenset(found.label for found in wanted if found.label))
+
+    chosen = (each for each in groups if all(each.tags.get(tag, NO_VALUE) == value for tag, value in tags.items()))
+    return _Part(list(map(scored, chosen)), label)
+
+
+def _hold(gate: MetricGate, evidence: Evidence, now: _Part, before: _Part) -> Holding:
+    def mean(parts: list[_Part]) -> Measured:
+        return Measured(Fraction(sum(part.count(gate.metric) for part in parts), len(parts) or 1))
+
+    ours, theirs = [now], [before]
+    if gate.average:
+        # A stratum that is gone stays in today's mean, as 0.
+        ours = [part for part, _ in now.paired(before, gate.average).values()]
+        theirs = list(before.split(gate.average).values())
+    only_drop = replace(gate, min=None, max=None)
+    return Holding(only_drop, metric_named(gate.metric), evidence.spec.statistics, mean(ours), mean(theirs))

@@ -1,0 +1,61 @@
+"""Can these gates fail? Holds each trivial detector to them, and names a gate that would stop one that passes."""
+
+from msgspec.structs import replace
+
+from evalgate.gates.metric import is_by_label, judge_metric
+from evalgate.metrics.applicable import task_for
+from evalgate.metrics.metric import Subject
+from evalgate.metrics.registry import metric_named
+from evalgate.model.cases import Cases
+from evalgate.model.figures import percent
+from evalgate.model.report import Composition, Trivial
+from evalgate.model.settings import MetricGate, Spec
+from evalgate.scoring.dummy_scores import TrivialDetectors
+from evalgate.scoring.evidence import Evidence
+from evalgate.scoring.known_failures import Known
+from evalgate.scoring.sample import CaseSample
+
+_ON_ANSWERS = (Subject.ANSWERS, Subject.RANKING, Subject.SCORES)
+_STOPPERS = {
+    "detection": ("recall", "precision"),
+    "ranking": ("top_1",),
+    "classification": ("balanced_accuracy",),
+}
+
+
+def try_trivial_detectors(
+    spec: Spec, cases: Cases, composition: Composition, known: Known | None = None
+) -> list[Trivial]:
+    """By all the spec's gates, whichever of them this run judges."""
+    if not len(cases):
+        return []
+    spec = replace(spec, gates=spec.gates + spec.gates_left_out)
+    gates = [replace(gate, max_drop=None) for gate in spec.metric_gates if _is_on_answers(gate)]
+    # They answer with the corpus's own names.
+    task = task_for(replace(spec, scoring=replace(spec.scoring, aliases={})), cases)
+    detectors = TrivialDetectors(cases, task, list(composition.labels), keep_labels=any(map(is_by_label, gates)))
+    tried = []
+    for name, table in detectors.tables():
+        evidence = Evidence(spec, table, known=known or Known(spec, cases))
+        stopped_by = [gate.name for gate in gates if judge_metric(gate, evidence, in_full=False).status == "fail"]
+        tried.append(Trivial(name, not stopped_by, stopped_by, None if stopped_by else _advice(name, evidence)))
+    return tried
+
+
+def _is_on_answers(gate: MetricGate) -> bool:
+    metric = metric_named(gate.metric)
+    has_limit = bool(gate.min or gate.max) and not metric.needs_baseline
+    return gate.severity == "fail" and has_limit and metric.subject in _ON_ANSWERS
+
+
+def _advice(name: str, evidence: Evidence) -> str:
+    whole = CaseSample(evidence.table, evidence.table.cases.everything())
+    stoppers = ("cover_recall",) if name == "half_spans" else _STOPPERS[evidence.table.task.name]
+    values = {each: metric_named(each).measure(whole, evidence).value for each in stoppers}
+    if imperfect := {each: value for each, value in values.items() if value is not None and value < 1}:
+        weakest = min(imperfect, key=imperfect.__getitem__)
+        return f"A gate on {weakest} with a min over {percent(imperfect[weakest])} would stop it"
+    if name == "half_spans":
+        return "No gate can stop it, since the spans are single characters"
+    lacking, gate = ("positive", "recall") if name == "never" else ("clean", "precision")
+    return f"No gate can stop it on these cases. Add {lacking} ones, and a gate on {gate}"

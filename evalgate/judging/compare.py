@@ -1,0 +1,170 @@
+"""What changed between two scored passes over the same cases.
+
+Two passes over the same cases, compared case by case.
+"""
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+
+from evalgate.detectors.fingerprint import PACKAGE, UNSETTLED, differences
+from evalgate.judging.failures import case_row
+from evalgate.judging.figures import reported_strata
+from evalgate.metrics.applicable import gated_metrics, reported_metrics
+from evalgate.metrics.metric import Metric, Parts, as_matrix
+from evalgate.metrics.registry import metric_named
+from evalgate.model.cases import Cases
+from evalgate.model.comparisons import Comparison, Delta, StratumChange
+from evalgate.model.listed_cases import CaseRow, Change
+from evalgate.model.settings import Spec
+from evalgate.scoring.evidence import Evidence
+from evalgate.scoring.intervals.beta import beta_cdf
+from evalgate.scoring.intervals.bootstrap import quantiles, quotient, resampled_sums
+from evalgate.scoring.intervals.estimates import TWO_SIDED_TAIL, Estimate
+from evalgate.scoring.outcomes import Columns
+from evalgate.scoring.sample import CaseSample, exactness_change
+from evalgate.scoring.score_table import Floats, Scores, score
+from evalgate.scoring.tasks import Task
+from evalgate.support.errors import EvalgateError, plural, some
+from evalgate.support.lines import Indices, Lines
+
+
+def mcnemar(fixed: int, broken: int) -> float:
+    """The exact two-sided test: twice the binomial tail."""
+    fewer, total = min(fixed, broken), fixed + broken
+    return 1.0 if 2 * fewer + 1 >= total else min(1.0, 2 * beta_cdf(total - fewer, fewer + 1, 0.5))
+
+
+def delta(before: float | None, after: float | None, interval: list[float] | None = None) -> Delta:
+    low, high = interval or (None, None)
+    return Delta(before, after, None if before is None or after is None else after - before, low, high)
+
+
+class Pair:
+    def __init__(self, before: Evidence, after: Evidence, members: Indices) -> None:
+        self.members, self.sides, self.statistics = members, (before, after), after.spec.statistics
+        self.samples = CaseSample(before.table, members), CaseSample(after.table, members)
+
+    def describe(self, metrics: Iterable[Metric]) -> StratumChange:
+        before, after = (side.table for side in self.sides)
+        change = exactness_change(before, after, self.members)
+        fixed, broken = self.members[change > 0], self.members[change < 0]
+        return StratumChange(
+            len(self.members),
+            {metric.name: self.difference(metric) for metric in metrics},
+            after.cases.names(fixed),
+            after.cases.names(broken),
+            len(fixed),
+            len(broken),
+            mcnemar(len(fixed), len(broken)),
+        )
+
+    def difference(self, metric: Metric) -> Delta:
+        before, after = map(metric.measure, self.samples, self.sides)
+        interval = None
+        if before.estimate and after.estimate and before.value is not None and after.value is not None:
+            spread = self._ratios(metric.parts) if metric.parts else self._linear(before.estimate, after.estimate)
+            interval = quantiles(spread, TWO_SIDED_TAIL, 1 - TWO_SIDED_TAIL)
+        return delta(metric.as_number(before.value), metric.as_number(after.value), interval)
+
+    @cached_property
+    def _joint_outcomes(self) -> tuple[list[Columns], Indices]:
+        """The distinct pairs of outcomes, and how many cases have each."""
+        before, after = tables = [side.table for side in self.sides]
+        codes = before.outcome_of_case[self.members].astype(np.int64) * len(after.rows)
+        cells, weights = np.unique(codes + after.outcome_of_case[self.members], return_counts=True)
+        sides = zip(tables, np.divmod(cells, len(after.rows)), strict=True)
+        return [Columns(table.rows[rows], table.task.layout) for table, rows in sides], weights
+
+    def _ratios(self, parts: Parts) -> Floats:
+        sides, weights = self._joint_outcomes
+        sums = resampled_sums(np.hstack([as_matrix(parts, side) for side in sides]), weights, self.statistics)
+        return quotient(sums[:, 2], sums[:, 3]) - quotient(sums[:, 0], sums[:, 1])
+
+    def _linear(self, before: Estimate, after: Estimate) -> Floats:
+        earlier, later = before.influence_of_cases(), after.influence_of_cases()
+        if len(earlier) != len(later):
+            return np.empty(0)
+        centre = float((after.value or 0) - (before.value or 0))
+        return centre + resampled_sums((later - earlier)[:, None], np.ones(len(later), np.int64), self.statistics)[:, 0]
+
+
+_EXAMPLES = 100
+
+
+class Side(NamedTuple):
+    name: str
+    scores: Scores
+    settings: dict[str, str]
+    wall_s: float | None = None
+    records: Lines | None = None
+    """Where the cases that changed are to be quoted."""
+
+
+def score_without_errors(cases: Cases, records: Lines, task: Task, subject: str) -> Scores:
+    """Scores the cases that have a record. Errors on one side would pass for a change in quality."""
+    scores = score(cases, records.blocks(), task)
+    errors = scores.cases_with(scores.columns.error)
+    if not len(errors):
+        return scores
+    problem = f"{subject} has {plural(len(errors), 'error')}"
+    if names := cases.names(errors):
+        problem += f" ({some(names)}; the first is {case_row(cases, errors[0], records.line(errors[0]), task).got})"
+    raise EvalgateError(f"{problem}. Only runs without errors can be compared.")
+
+
+def compare_sides(before: Side, after: Side, spec: Spec) -> Comparison:
+    cases, task, theirs = after.scores.cases, after.scores.task, reported_metrics(spec, before.scores)
+    metrics = [metric for metric in reported_metrics(spec, after.scores) if metric in theirs and metric.by_stratum]
+    sides = Evidence(spec, before.scores), Evidence(spec, after.scores)
+    whole = Pair(*sides, cases.everything())
+    change = whole.describe(metrics)
+    timing = {
+        "wall_s": delta(before.wall_s, after.wall_s),
+        "mean_s": whole.difference(metric_named("mean_latency")),
+        "p95_s": whole.difference(metric_named("p95_latency")),
+    }
+    headline = {*task.key_metrics, *(metric.name for metric in gated_metrics(spec)), *task.compared_metrics}
+    return Comparison(
+        **msgspec.structs.asdict(change),
+        before=before.name,
+        after=after.name,
+        task=task.name,
+        examples=_examples(before, after),
+        shown_metrics=[
+            metric.name
+            for metric in metrics
+            if metric.scale.has_interval
+            and (metric.name in headline or (metric.ranked and change.metrics[metric.name].delta))
+        ],
+        by_stratum={
+            key: Pair(*sides, members).describe(metrics) for key, members in reported_strata(spec, cases).items()
+        },
+        timing={key: each for key, each in timing.items() if each.before is not None or each.after is not None},
+        settings={name: (before.settings.get(name), after.settings.get(name)) for name in _differing(before, after)},
+    )
+
+
+def _differing(before: Side, after: Side) -> list[str]:
+    """A package counts where both runs recorded it. A file that changed during a run is not known to be the same."""
+    in_both = before.settings.keys() & after.settings.keys()
+    names = {
+        name for name in differences(before.settings, after.settings) if name in in_both or not name.startswith(PACKAGE)
+    }
+    return sorted(names | {name for name, part in after.settings.items() if part == UNSETTLED})
+
+
+def _examples(before: Side, after: Side) -> list[CaseRow]:
+    if not after.records:
+        return []
+    cases, records, task = after.scores.cases, after.records, after.scores.task
+    change = exactness_change(before.scores, after.scores, cases.everything())
+    changed: dict[Change, Indices] = {"broken": np.flatnonzero(change < 0), "fixed": np.flatnonzero(change > 0)}
+    return [
+        case_row(cases, index, line, task, change=how)
+        for how, members in changed.items()
+        for index, line in records.each(cases.shown(members[:_EXAMPLES]))
+    ]

@@ -1,0 +1,241 @@
+"""Which cases a report lists, and in what order. No row of a reserved case is ever made.
+
+One case as a reader wants it: what was expected, what came, and where in the text.
+The cases that the HTML report holds, each with its whole input and every finding marked.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+from msgspec.structs import replace
+
+from evalgate.detectors.llm.placeholders import as_prompt_text
+from evalgate.model.answers import ANSWERS, RECORDS
+from evalgate.model.cases import EXPECTED, Cases
+from evalgate.model.contents import describe
+from evalgate.model.descriptions import describe_expected, describe_finding
+from evalgate.model.findings import Finding
+from evalgate.model.listed_cases import CaseRow, Change, Excerpt, Mark, MarkKind, Review
+from evalgate.model.tokens import text_of
+from evalgate.scoring.evidence import Evidence
+from evalgate.scoring.sample import exactness_change
+from evalgate.scoring.score_table import Floats, Scores
+from evalgate.scoring.tasks import Context, Task
+from evalgate.support.lines import Indices, Lines
+
+_SHOWN_EXCERPTS = 3
+_STDERR_LINES = 5
+_INPUT_CHARACTERS = 200
+_CONTEXT_CHARACTERS = 60
+_LINE_END = re.compile(r"\r\n|\r|\n")
+
+
+def case_row(
+    cases: Cases,
+    index: int,
+    line: bytes,
+    task: Task,
+    known_failure: str | None = None,
+    change: Change | None = None,
+    *,
+    whole_input: bool = False,
+) -> CaseRow:
+    record = RECORDS.decode(line)
+    answer = ANSWERS.decode(record.answer)
+    expected, value = EXPECTED.decode(cases.expected[index]), cases.input(index)
+    spanned = cases.outlines.get(index) if cases.redacted else text_of(value)
+    outcome, pairing, error, _, judged = task.score_case(expected, answer, Context(spanned, task.scope_of(index)))
+    wanted, pointed_at = task.matcher.wanted(expected), task.wrong_findings(pairing)
+    text = describe(value) or as_prompt_text(value)
+    wrong = [("missed", found) for found in pointed_at.missed[:_SHOWN_EXCERPTS]]
+    wrong += [("false", found) for found in pointed_at.false[:_SHOWN_EXCERPTS]]
+    excerpts = [] if cases.redacted or error else [_excerpt(spanned, kind, found) for kind, found in wrong]
+    scores = [found.score for found in task.matcher.kept(judged.all_candidates()) if found.score is not None]
+    got = task.describe_answer(outcome, judged) if error is None else f"error: {error}"
+    if outcome.unjudged:
+        got += f"; {outcome.unjudged:,} outside its scope"
+    return CaseRow(
+        id=cases.ids[index],
+        outcome=task.name_outcome(outcome),
+        expected=describe_expected(wanted if isinstance(expected, list) else expected),
+        got=got,
+        origin=cases.origins.get(index),
+        line=next((found.line for found in pairing.missed + pairing.false if found.line), None),
+        input=text if whole_input or len(text) <= _INPUT_CHARACTERS else text[: _INPUT_CHARACTERS - 3] + "...",
+        expected_findings=None if expected is None else [found.as_mapping() for found in wanted],
+        findings=[found.as_mapping() for found in answer.findings],
+        score=max(scores, default=None),
+        change=change,
+        note=cases.notes.get(index),
+        known_failure=known_failure,
+        tags=cases.tags_of(index),
+        excerpts=[excerpt for excerpt in excerpts if excerpt],
+        stderr="\n".join(record.stderr.splitlines()[-_STDERR_LINES:]) if record.stderr else None,
+    )
+
+
+def _excerpt(value: str | None, kind: str, found: Finding) -> Excerpt | None:
+    if value is None:
+        return None
+    title = f"{kind} {describe_finding(found)}"
+    if found.start is not None and found.end is not None and found.start < len(value):
+        before = _LINE_END.split(value[max(0, found.start - _CONTEXT_CHARACTERS) : found.start])[-1]
+        after = _LINE_END.split(value[found.end : found.end + _CONTEXT_CHARACTERS])[0]
+        return Excerpt(title, before.lstrip(), value[found.start : found.end][:_INPUT_CHARACTERS], after)
+    lines = _LINE_END.split(value, found.line) if found.line else []
+    if found.line and len(lines) >= found.line:
+        return Excerpt(title, "", lines[found.line - 1].strip()[:_INPUT_CHARACTERS], "")
+    return None
+
+
+_BROKEN, _NEW, _KNOWN, _CORRECT = range(4)
+_USUAL_THRESHOLD = 0.5
+_CHANGES: dict[int, Change | None] = {-1: "broken", 0: None, 1: "fixed"}
+
+
+class Listing:
+    def __init__(self, evidence: Evidence, scores: Scores, records: Lines | None) -> None:
+        self.evidence, self.scores, self.records, self.cases = evidence, scores, records, scores.cases
+
+    @cached_property
+    def severities(self) -> Indices:
+        return self.scores.task.severity(self.scores.columns)[self.scores.outcome_of_case]
+
+    @cached_property
+    def known(self) -> dict[int, str]:
+        """The reason for each failing case whose every failure is known."""
+        if not (failures := self.evidence.failures):
+            return {}
+        reasons = {case: "; ".join(each.reasons) for case, each in failures.of_known_findings.items()}
+        reasons |= failures.known.whole_cases
+        return {case: why for case, why in reasons.items() if self.severities[case] and not failures.new[case]}
+
+    @cached_property
+    def changes(self) -> Indices:
+        baseline, everything = self.evidence.baseline, self.cases.everything()
+        return exactness_change(baseline, self.scores, everything) if baseline else np.zeros_like(everything)
+
+    def known_and_failing(self) -> dict[str, str]:
+        failing = self.cases.shown(np.array(list(self.known), np.int64))
+        return {self.cases.ids[index]: self.known[index] for index in failing.tolist()}
+
+    def known_but_passing(self) -> list[str]:
+        """Those that the spec or a comment names."""
+        named = self.cases.known_failures | (self.evidence.known.whole_cases if self.evidence.known else {})
+        return self.cases.names(np.array([index for index in named if not self.severities[index]], np.int64))
+
+    def accepted_but_fixed(self) -> list[str]:
+        fixed = self.evidence.failures.fixed_entries() if self.evidence.failures else {}
+        return self.cases.names(np.array(sorted(set(fixed.values())), np.int64))
+
+    def in_order(self, *, with_correct: bool) -> Indices:
+        """Broken, new, known, and then the rest. Within each: errors, and then the most confident."""
+        group = np.where(self.severities, _NEW, _CORRECT)
+        group[list(self.known)] = _KNOWN
+        group[(self.changes < 0) & (self.severities > 0)] = _BROKEN
+        listed = self.cases.everything() if with_correct else np.flatnonzero(group != _CORRECT)
+        confidence = np.where(self.severities[listed], self._confidences()[listed], 0)
+        return listed[np.lexsort((-confidence, -self.severities[listed], group[listed]))]
+
+    def _confidences(self) -> Floats:
+        """How far a case's score lies on the side of the answer given: a low score is a confident miss."""
+        threshold, scores = self.evidence.spec.detector.members[0].threshold, self.scores.top_scores
+        distance = scores - (threshold if isinstance(threshold, int | float) else _USUAL_THRESHOLD)
+        is_flagged = self.scores.columns.flagged[self.scores.outcome_of_case]
+        return np.where(np.isfinite(scores), np.where(is_flagged, distance, -distance), -np.inf)
+
+    def rows(self, indices: Indices, *, whole_inputs: bool = False) -> Iterator[CaseRow]:
+        for index, line in self.records.each(self.cases.shown(indices)) if self.records else ():
+            known, change = self.known.get(index), _CHANGES[int(self.changes[index])]
+            yield case_row(self.cases, index, line, self.scores.task, known, change, whole_input=whole_inputs)
+
+
+MOST_TO_REVIEW, MOST_CHARACTERS, LONGEST_INPUT = 20_000, 20_000_000, 1_000_000
+# Cases that are right, and were before, only fill a page that is still small.
+_SMALL_PAGE_CASES, _SMALL_PAGE_CHARACTERS = 10_000, 1_000_000
+
+
+def page_cases(listing: Listing, *, everything: bool) -> list[CaseRow]:
+    """In the listing's order. Kinds of case take turns, so that a limit shortens the commonest and removes none."""
+    ordered = listing.cases.shown(listing.in_order(with_correct=True))
+    if everything or not len(ordered):
+        return list(_reviewed(listing, ordered, None))
+    turns = _turns(_kinds(listing)[ordered])
+    matters = (listing.severities[ordered] > 0) | (listing.changes[ordered] != 0)
+    rows: dict[int, CaseRow] = {}
+    characters = 0
+    for group, most, most_characters in (
+        (matters, MOST_TO_REVIEW, MOST_CHARACTERS),
+        (~matters, _SMALL_PAGE_CASES, _SMALL_PAGE_CHARACTERS),
+    ):
+        places = np.flatnonzero(group)
+        places = places[np.argsort(turns[places], kind="stable")][: max(0, most - len(rows))]
+        for place, row in zip(places.tolist(), _reviewed(listing, ordered[places], LONGEST_INPUT), strict=True):
+            if characters > most_characters and turns[place]:
+                break
+            rows[place] = row
+            characters += len(row.input)
+    return [rows[place] for place in sorted(rows)]
+
+
+def _kinds(listing: Listing) -> Indices:
+    """One number for each outcome, change from the baseline, and whether the case is known."""
+    scores = listing.scores
+    _, outcomes = np.unique([scores.task.name_outcome(each) for each in scores.outcomes], return_inverse=True)
+    is_known = np.zeros(len(listing.cases), np.int64)
+    is_known[list(listing.known)] = 1
+    kinds: Indices = (outcomes[scores.outcome_of_case] * 3 + listing.changes + 1) * 2 + is_known
+    return kinds
+
+
+def _turns(kinds: Indices) -> Indices:
+    """For each, how many of its kind come before it."""
+    order = np.argsort(kinds, kind="stable")
+    turns = np.empty(len(kinds), np.int64)
+    turns[order] = np.arange(len(kinds)) - np.searchsorted(kinds[order], kinds[order])
+    return turns
+
+
+def _reviewed(listing: Listing, indices: Indices, longest: int | None) -> Iterator[CaseRow]:
+    if listing.records and len(indices):
+        rows = listing.rows(indices, whole_inputs=True)
+        for row, (index, line) in zip(rows, listing.records.each(indices), strict=True):
+            yield _with_review(listing, row, index, line, longest)
+
+
+def _with_review(listing: Listing, row: CaseRow, index: int, line: bytes, longest: int | None) -> CaseRow:
+    cases, task = listing.cases, listing.scores.task
+    expected, value = EXPECTED.decode(cases.expected[index]), cases.input(index)
+    text = None if cases.redacted else text_of(value)
+    context = Context(cases.outlines.get(index, text), task.scope_of(index))
+    _, pairing, error, classes, answer = task.score_case(expected, ANSWERS.decode(RECORDS.decode(line).answer), context)
+    kept = [] if error else task.matcher.kept(answer.findings)
+    judged: dict[MarkKind, list[Finding]]
+    if isinstance(expected, list):
+        pointed_at = task.wrong_findings(pairing)
+        judged = {"missed": pointed_at.missed, "false": pointed_at.false, "matched": pointed_at.hits}
+    elif expected is None:
+        judged = {"found": kept}
+    else:
+        # Scoring lets one finding stand for all of a yes-or-no case.
+        judged = {"matched": kept} if expected else {"false": kept}
+    marks = [_mark(kind, found) for kind, findings in judged.items() for found in findings]
+    whole = row.input if text is None else text
+    shown = whole[:longest]
+    review = Review(
+        # A lone label says no more than `expected` and `got` do.
+        marks=marks if len(marks) > 2 or any(mark.span or mark.line for mark in marks) else [],
+        labels=sorted({found.label for found in (*task.matcher.wanted(expected), *kept) if found.label}),
+        classes=classes,
+        is_text=text is not None,
+        is_described=cases.redacted or describe(value) is not None,
+        cut=len(whole) - len(shown),
+    )
+    return replace(row, input=shown, review=review, excerpts=[])
+
+
+def _mark(kind: MarkKind, found: Finding) -> Mark:
+    span = None if found.start is None or found.end is None else (found.start, found.end)
+    return Mark(kind, describe_finding(replace(found, start=None, line=None)), span, found.line)

@@ -1,0 +1,125 @@
+"""Metrics that weigh classes or labels, rather than cases, equally."""
+
+import math
+from collections.abc import Callable
+from fractions import Fraction
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from evalgate.metrics.detection import F1, PRECISION, RECALL
+from evalgate.metrics.metric import Metric, Need, estimated
+from evalgate.model.figures import CORRELATION, SIGNED_RATE
+from evalgate.scoring.intervals.estimates import Estimate, Influence
+from evalgate.scoring.intervals.linear import Linearised, Undefined
+from evalgate.scoring.intervals.means import Grouped, mean_of_ratios
+from evalgate.scoring.sample import CaseSample
+from evalgate.support.lines import Indices
+
+
+def over_labels(metric: Metric, sample: CaseSample) -> tuple[Grouped, np.ndarray]:
+    """A ratio by label, and which labels are expected or found."""
+    assert metric.parts
+    labels = sample.by_label
+    entries, cells = labels.entries, labels.cells
+    tops, bottoms = metric.parts(labels.all_columns)
+    to_every_label = None
+    blanks = [part[-2:][cells.error] * cells.labelled for part in (tops, bottoms)]
+    tops, bottoms = tops[:-2], bottoms[:-2]
+    if blanks[1].any():
+        to_every_label = blanks[0], blanks[1]
+        tops, bottoms = tops - blanks[0][entries.tally], bottoms - blanks[1][entries.tally]
+    units = labels.weights, lambda: labels.cell_of_case, len(labels.names)
+    occurs = np.bincount(entries.name, minlength=len(labels.names)) > 0
+    return Grouped(*units, entries.tally, entries.name, tops, bottoms, to_every_label), occurs
+
+
+def _macro(metric: Metric) -> Callable[[CaseSample], Estimate]:
+    return lambda sample: mean_of_ratios(*over_labels(metric, sample))
+
+
+def _weighted_f1(sample: CaseSample) -> Estimate:
+    entries = sample.by_label.entries
+    return mean_of_ratios(over_labels(F1, sample)[0], sample.by_label.total(entries, entries.tp + entries.fn))
+
+
+class _Confusion(NamedTuple):
+    """The expected and the predicted class of each distinct kind of case."""
+
+    weights: Indices
+    unit_of_case: Callable[[], Indices]
+    classes: int
+    expected: Indices
+    predicted: Indices
+
+    def recalls(self) -> Grouped:
+        units, right = np.arange(len(self.weights)), self.expected == self.predicted
+        return Grouped(*self[:3], units, self.expected, right.astype(np.int64), np.ones(len(units), np.int64))
+
+
+def _confusion(sample: CaseSample) -> _Confusion:
+    """Yes and no are two classes, where an errored case has the wrong one."""
+    if not sample.table.task.has_classes:
+        c = sample.columns
+        return _Confusion(sample.weights * c.labelled, sample.row_of_case, 2, c.positive, c.positive ^ (1 - c.right))
+    labels = sample.by_label
+    expected, predicted = np.maximum(labels.cells.expected, 0), np.maximum(labels.cells.predicted, 0)
+    return _Confusion(labels.with_class, lambda: labels.cell_of_case, max(1, len(labels.names)), expected, predicted)
+
+
+def _balanced_accuracy(sample: CaseSample) -> Estimate:
+    recalls = _confusion(sample).recalls()
+    return mean_of_ratios(recalls, recalls.totals()[1] > 0)
+
+
+def _youden(sample: CaseSample) -> Estimate:
+    """Twice the mean of the shares of positive and of clean cases that are right, less 1."""
+    c, units = sample.columns, np.arange(len(sample.weights))
+    trials = c.positive + c.false_alarm + c.quiet
+    sides = Grouped(sample.weights, sample.row_of_case, 2, units, c.positive, c.hit + c.quiet, trials)
+    if not sides.totals()[1].all():
+        return Undefined()
+    mean = mean_of_ratios(sides, np.ones(2))
+    residuals, weights, step, hidden_variance = mean.influence()
+    doubled = Influence(2 * residuals, weights, 2 * step, 4 * hidden_variance)
+    return Linearised(2 * (mean.value or Fraction(0)) - 1, doubled, mean.cases, sample.row_of_case, lowest=-1)
+
+
+def _mcc(sample: CaseSample) -> Estimate:
+    """Gorodkin's form. It is 0 where all predictions are alike, and undefined where all labels are."""
+    weights, unit_of_case, classes, expected, predicted = _confusion(sample)
+    cases, is_right = int(weights.sum()), expected == predicted
+    labelled, guessed = (np.bincount(side, weights, classes).astype(np.int64) for side in (expected, predicted))
+    right = int(weights[is_right].sum())
+    covariance = right * cases - int(labelled @ guessed)
+    label_spread, guess_spread = (cases**2 - int(side @ side) for side in (labelled, guessed))
+    if not label_spread:
+        return Undefined()
+    if not guess_spread:
+        return Linearised(Fraction(0), Influence(np.zeros(len(weights)), weights, 1, 0), cases, unit_of_case, -1)
+    # Rounded up, so that the value never leaves its range. A perfect square stays exact.
+    root = Fraction(math.isqrt(label_spread * guess_spread * 10**40 - 1) + 1, 10**20)
+    value, scale = covariance / root, float(root)
+    # The derivative by the count of a pair of classes is a term for each of the two, and one for being right.
+    by_label = -guessed / scale - float(value) * (cases - labelled) / label_spread
+    by_guess = (right - labelled) / scale - float(value) * (cases - guessed) / guess_spread
+    residuals = by_label[expected] + by_guess[predicted] + is_right * cases / scale
+    occurs = labelled + guessed > 0
+    worst, best = by_label[occurs].min() + by_guess[occurs].min(), (by_label + by_guess)[occurs].max() + cases / scale
+    return Linearised(value, Influence(residuals, weights, float(best - worst), 0), cases, unit_of_case, -1)
+
+
+_OF_LABELS = (Need.LABELLED, Need.NAMED_LABELS)
+_OF_CLASSES = (Need.LABELLED, Need.CLASSES)
+_metric = partial(estimated, is_for_classes=True)
+_mean = partial(_metric, is_best_when_perfect=True)
+CLASS_METRICS = (
+    _mean("macro_precision", _macro(PRECISION), needs=_OF_LABELS, mean_of="precision"),
+    _mean("macro_recall", _macro(RECALL), needs=_OF_LABELS, mean_of="recall"),
+    _mean("macro_f1", _macro(F1), needs=_OF_LABELS, mean_of="f1"),
+    _mean("weighted_f1", _weighted_f1, needs=_OF_LABELS),
+    _mean("balanced_accuracy", _balanced_accuracy, needs=_OF_CLASSES),
+    _metric("mcc", _mcc, scale=CORRELATION, needs=_OF_CLASSES, why_undefined="it needs cases of two classes"),
+    _mean("youden", _youden, scale=SIGNED_RATE, why_undefined="it needs both positive and clean cases"),
+)

@@ -1,0 +1,153 @@
+"""What a metric is."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum, auto
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from evalgate.model.figures import COUNT, RATE, Scale
+from evalgate.scoring.evidence import Evidence
+from evalgate.scoring.intervals.estimates import Estimate, Ratio
+from evalgate.scoring.outcomes import Columns
+from evalgate.scoring.sample import CaseSample, Sample
+from evalgate.scoring.score_table import Floats
+
+Parts = Callable[[Columns], tuple[Any, Any]]
+"""What each outcome adds to a numerator and to a denominator."""
+
+
+class Subject(Enum):
+    """What a metric says something about."""
+
+    ANSWERS = auto()
+    RANKING = auto()
+    SCORES = auto()
+    CORPUS = auto()
+    RUN = auto()
+    EDITS = auto()
+    REGRESSIONS = auto()
+    """Single findings against the baseline's, which only the answers as given can show."""
+    SPEC = auto()
+
+
+class Need(Enum):
+    """What a run must have for a metric to apply. The value says so, after "needs"."""
+
+    LABELLED = "labelled cases"
+    NAMED_LABELS = "labels, and the corpus has only yes and no. Use precision, recall, f1 or balanced_accuracy"
+    CLASSES = "one class a case, or yes and no. Set 'task: classification' if each case has one class"
+    STEPS = "'steps', and no expected finding has any. Add them"
+    SPANS = "expected spans, with start and end, and their text. A redacted run has that only for its own gates"
+    SCOPE = "scoring.scope, since without it every finding is judged"
+    DECLARED_RULES = "a scanner that declares its rules"
+    SCORES = "scores"
+    KNOWN_FAILURES = "the answers and known failures of one run"
+    BASELINE = "a baseline"
+    GIT_BASELINE = "a git baseline whose corpus can be read. Run again with --baseline-ref"
+
+
+class Measured(NamedTuple):
+    value: Fraction | None
+    estimate: Estimate | None = None
+    aside: str = ""
+    """Follows the gate's thresholds."""
+    shown: str = ""
+    """Stands for the bare figure."""
+    is_lost_to_errors: bool = False
+    """Whether it is undefined only because cases errored."""
+
+    @classmethod
+    def estimated(cls, estimate: Estimate) -> "Measured":
+        return cls(estimate.value, estimate)
+
+
+class Unmeasurable(Exception):
+    """The run lacks what this metric needs."""
+
+    def __init__(self, need: Need) -> None:
+        super().__init__(f"it needs {need.value}.")
+
+
+@dataclass(frozen=True)
+class Metric:
+    name: str
+    measure: Callable[[Any, Evidence], Measured]
+    """Takes a CaseSample, or any Sample if `by_label` is set."""
+    scale: Scale = RATE
+    subject: Subject = Subject.ANSWERS
+    needs: tuple[Need, ...] = (Need.LABELLED,)
+    higher_is_worse: bool = False
+    by_label: bool = False
+    by_stratum: bool = True
+    parts: Parts | None = None
+    """For a ratio of sums, which can then be resampled exactly and averaged over labels."""
+    column: Callable[[Columns], Any] | None = None
+    """For a count: what each outcome adds."""
+    mean_of: str | None = None
+    """For a plain mean over labels: of which metric."""
+    unit: str = ""
+    """What its fraction counts."""
+    nouns: tuple[str, str] = ("case", "failure")
+    """What it is measured on, and what lowers it."""
+    why_undefined: str = "0/0"
+    is_best_when_perfect: bool = False
+    """Whether no answer to a case can serve it better than the expected one. Only such a gate can stop a run early."""
+    twin: str | None = None
+    """A metric that often has the very same fraction, and is then the one to show."""
+    is_for_classes: bool = False
+    """Of other detectors, a report shows it only if a gate names it."""
+    ranked: "Ranked | None" = None
+    counted_among: Callable[[Columns], Any] | None = None
+    """For a count of mistakes: the cases that could show one. To a gate, none among none is undefined."""
+
+    @property
+    def needs_baseline(self) -> bool:
+        return Need.BASELINE in self.needs
+
+    def measure_for_gate(self, sample: Sample, evidence: Evidence) -> Measured:
+        if self.counted_among and not sample.total(self.counted_among(sample.columns)):
+            return Measured(None, is_lost_to_errors=bool(sample.total(sample.columns.labelled)))
+        measured = self.measure(sample, evidence)
+        if measured.value is not None or not sample.total(sample.columns.error):
+            return measured
+        return measured._replace(is_lost_to_errors=self.measure(sample.without_errors(), evidence).value is not None)
+
+    def as_number(self, value: Fraction | None) -> float | None:
+        """As the JSON has it."""
+        if value is None:
+            return None
+        return int(value) if self.scale is COUNT and value.denominator == 1 else float(value)
+
+
+class Ranked(NamedTuple):
+    depth: int | None
+    constraint: str | None
+
+
+def as_matrix(parts: Parts, columns: Columns) -> Floats:
+    return np.column_stack(parts(columns)).astype(np.float64)
+
+
+def ratio(
+    name: str, parts: Parts, *, trials: Callable[[Columns], Any] | None = None, unit: str = "cases", **traits: Any
+) -> Metric:
+    """`trials` is for a ratio whose denominator weighs some outcomes more than others."""
+
+    def measure(sample: Sample, _: Evidence) -> Measured:
+        count = sample.total(trials(sample.columns)) if trials else None
+        return Measured.estimated(Ratio(as_matrix(parts, sample.columns), sample.weights, count))
+
+    return Metric(name, measure, parts=parts, unit=unit, **traits)
+
+
+def total(name: str, column: Callable[[Columns], Any], **traits: Any) -> Metric:
+    return Metric(
+        name, lambda sample, _: Measured(Fraction(sample.total(column(sample.columns)))), COUNT, column=column, **traits
+    )
+
+
+def estimated(name: str, estimator: Callable[[CaseSample], Estimate], **traits: Any) -> Metric:
+    return Metric(name, lambda sample, _: Measured.estimated(estimator(sample)), **traits)

@@ -1,0 +1,1 @@
+"""Reads a detector's answer as a list of findings."""

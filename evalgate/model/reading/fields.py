@@ -1,0 +1,108 @@
+"""Answers that are mappings: `fields` names their keys, and one that is no finding is never taken for one."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from evalgate.model.findings import FINDING_KEYS, Finding, MisfitAnswer, UnreadableAnswer, builtin, unwrapped
+from evalgate.model.reading.other_tools_keys import OVERRIDING, attributes, names_label_or_place
+from evalgate.model.reading.yes_no import YesNo
+from evalgate.support.errors import brief, some
+
+FIELD_KEYS = ("flag", "file", *sorted(FINDING_KEYS))
+_ABSENT: Any = object()
+_NO_KEYS = (str, bytes, bool, int, float, list, tuple, set, frozenset, Iterator, type(None))
+
+
+def refuse_error_report(mapping: dict[Any, Any]) -> None:
+    if mapping.get("error") and mapping.get("label") is None:
+        raise MisfitAnswer(f"{brief(mapping)} reports an error")
+
+
+def require_finding(answer: dict[Any, Any], read_keys: frozenset[str]) -> None:
+    """Of a mapping that is the whole answer, and so may as well be a verdict or a server's complaint."""
+    if not answer or names_label_or_place(answer):
+        return
+    said = {key for key, value in answer.items() if value is not None} & FINDING_KEYS
+    is_rejection = "valid" in said and "steps" not in said and builtin(answer["valid"]) is False
+    if said - {"message"} and not is_rejection and not answer.keys() - FINDING_KEYS - read_keys - {"cwe"}:
+        return
+    # With none of a finding's keys, it may be a line of a stream's log.
+    problem = UnreadableAnswer if FINDING_KEYS.isdisjoint(answer) else MisfitAnswer
+    what = "reports an error" if answer.get("error") else "is no finding"
+    raise problem(
+        f"a mapping of {_keys(answer)} {what}. Name its keys in 'detector.fields', like {{flag: KEY}}, "
+        f"or answer a list of findings. It has no label or place: {brief(answer)}"
+    )
+
+
+class FieldNames:
+    """For each of a finding's keys, and for `flag`, the key or dotted path at which an answer has it."""
+
+    def __init__(self, fields: dict[str, str]) -> None:
+        self.flag = fields.get("flag")
+        self.paths = {key: path for key, path in fields.items() if key != "flag"}
+        self.read_keys = frozenset(key for path in fields.values() for key in (path, path.partition(".")[0]))
+
+    def applied(self, answer: object, yes_no: YesNo) -> object:
+        value = unwrapped(answer)
+        if type(value) is dict:
+            value = builtin(answer)  # A path may reach any attribute of an object.
+        is_many = isinstance(value, list | tuple | Iterator)
+        if not self.flag:
+            return list(map(self.renamed, value)) if is_many else self.renamed(value)
+        if isinstance(value, bool):
+            return value
+        # A model's choices have been read already.
+        return [
+            item if isinstance(item, Finding) else {"label": None, **self.renamed(item)}
+            for item in (value if is_many else [answer])
+            if isinstance(item, Finding) or self.is_flagged(item, yes_no)
+        ]
+
+    def is_flagged(self, item: object, yes_no: YesNo) -> bool:
+        assert self.flag
+        value = builtin(item)
+        if type(value) is dict:
+            refuse_error_report(value)
+        if (flag := _reach(value, self.flag)) is _ABSENT:
+            subject = f"a mapping of {_keys(value)}" if type(value) is dict and value else brief(value)
+            raise UnreadableAnswer(f"{subject} has no '{self.flag}', which 'fields.flag' names")
+        return yes_no.flag(flag, self.flag)
+
+    def renamed(self, item: object) -> Any:
+        """The original keys stay for a validator, unless they would be taken for a finding's."""
+        value = item if isinstance(item, Finding) else builtin(item)
+        if isinstance(value, (Finding, *_NO_KEYS)):
+            return value
+        found = {key: part for key, path in self.paths.items() if (part := _reach(value, path)) is not _ABSENT}
+        if type(value) is not dict:
+            if not (found or self.flag):
+                return value
+            value = attributes(value, FINDING_KEYS)
+        used = {self.paths[key].partition(".")[0] for key in found} | {(self.flag or "").partition(".")[0]}
+        hidden = (FINDING_KEYS & used) | {
+            name for key, name in OVERRIDING.items() if key in found and self.paths[key] != name
+        }
+        return {key: part for key, part in value.items() if key not in hidden} | found
+
+
+def _keys(mapping: dict[Any, Any]) -> str:
+    return some([brief(key, 40) for key in mapping], 12)
+
+
+def value_at(item: object, path: str) -> Any:
+    """None where it has nothing."""
+    return None if (found := _reach(item, path)) is _ABSENT else found
+
+
+def _reach(value: Any, path: str) -> Any:
+    for step in [path] if isinstance(value, Mapping) and path in value else path.split("."):
+        if isinstance(value, Mapping):
+            value = value.get(step, _ABSENT)
+        elif isinstance(value, list | tuple) and step.isdecimal():
+            value = value[int(step)] if int(step) < len(value) else _ABSENT
+        else:
+            value = _ABSENT if isinstance(value, str) else getattr(value, step, _ABSENT)
+        if value is _ABSENT:
+            break
+    return value

@@ -1,0 +1,126 @@
+"""How a detector's answers are read. It travels with each job, and is part of the cache key."""
+
+from functools import cached_property
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from evalgate.model.findings import Finding, builtin, is_yes_or_no, read_findings, unwrapped
+from evalgate.model.reading.classes import ClassReader
+from evalgate.model.reading.fields import FieldNames, refuse_error_report, require_finding
+from evalgate.model.reading.other_tools_keys import names_label_or_place
+from evalgate.model.reading.yes_no import WORDS, YesNo
+
+KEEP = Finding(valid=True)
+"""A validator's verdict that keeps the finding as it is. It may come with a score."""
+
+
+class Reading(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
+    """What the corpus and the task decide."""
+
+    one_class: bool = False
+    """Whether each case has one class, so that an answer may also be a score for each."""
+    classes: tuple[str, ...] = ()
+    yes_no: bool = False
+    """Whether the corpus says only yes or no, so that words and numbers are no labels."""
+    positive: str | None = None
+    negative: str | None = None
+    word_labels: tuple[str, ...] = ()
+    """The corpus's labels that are spelt like a yes or no, in lower case."""
+    has_tokens: bool = False
+    """Whether an answer may be a tag for each token."""
+    aliases: tuple[tuple[str, str], ...] = ()
+    """`scoring.aliases`, only with `positive`: a model may have its own name for the other value."""
+
+    @property
+    def has_two_values(self) -> bool:
+        return self.yes_no and self.positive is not None and self.negative is not None
+
+    @cached_property
+    def _reader(self) -> "AnswerReader":
+        return AnswerReader(self, {}, has_threshold=False)
+
+    def findings(self, answer: object) -> list[Finding]:
+        """For an answer that needs no detector's `fields` or `threshold`."""
+        return self._reader.findings(answer)
+
+    def checked(self, findings: list[Finding]) -> list[Finding]:
+        """What a validator has left, if it fits the task."""
+        return ClassReader.with_classes(findings) if self.one_class else findings
+
+
+class AnswerReader:
+    """Reads the answers of one detector or validator."""
+
+    def __init__(self, reading: Reading, fields: dict[str, str], *, has_threshold: bool) -> None:
+        self.reading, self.has_threshold = reading, has_threshold
+        self.classes = ClassReader(reading.classes)
+        self.names = FieldNames(fields) if fields else None
+        self.is_judged_by_score = has_threshold and "score" in fields
+
+    @cached_property
+    def _answers(self) -> YesNo:
+        return YesNo(self.reading.positive, self.reading.negative, self.reading.classes, self.has_threshold)
+
+    @cached_property
+    def _verdicts(self) -> YesNo:
+        return YesNo(None, None, (), self.has_threshold)
+
+    def findings(self, answer: object) -> list[Finding]:
+        if type(answer) is not list or self.names:
+            answer = self._named(answer, self._answers)
+        if not self.reading.yes_no:
+            found = self._labelled(answer)
+            return self.classes.with_classes(found) if self.reading.one_class else found
+        said = self._answers.read(answer)
+        return self._answers.without_noes(self._labelled(answer)) if said is None else said
+
+    def verdict(self, answer: object) -> list[Finding]:
+        """A validator's answer, where yes and no keep and drop in every task."""
+        if is_yes_or_no(answer):
+            return read_findings(answer)
+        value = builtin(answer)
+        if self.names and self.names.flag and type(value) is not list:
+            value = self.names.renamed(value)
+            if not self.names.is_flagged(answer, self._verdicts):
+                return []
+            return self._labelled([value]) if names_label_or_place(value) else self._kept(value)
+        renamed = self.names.renamed(value) if self.names else value
+        if type(renamed) is dict and renamed.get("valid") is not None and not names_label_or_place(renamed):
+            refuse_error_report(renamed)
+            if not self._verdicts.flag(renamed["valid"], "valid"):
+                return []
+            if renamed.get("steps") is None:
+                return self._kept(renamed)
+        if self._is_verdict(value) and (said := self._verdicts.read(value)) is not None:
+            return [replace(KEEP, score=found.score) for found in said]
+        return self._labelled(self._named(answer, self._verdicts))
+
+    def _is_verdict(self, value: Any) -> bool:
+        """Not where it could be one of the corpus's labels."""
+        alone = value[0] if type(value) is list and len(value) == 1 else value
+        if isinstance(alone, str) and (word := alone.strip().lower()) in WORDS:
+            return word not in self.reading.word_labels
+        if self.reading.one_class or self.reading.classes:
+            return False
+        return self.reading.yes_no or not isinstance(alone, str)
+
+    @staticmethod
+    def _kept(verdict: dict[str, Any]) -> list[Finding]:
+        return read_findings({"valid": True, "score": verdict.get("score")})
+
+    def _named(self, answer: object, yes_no: YesNo) -> object:
+        """The answer under a finding's own keys. A mapping that is no finding stops here."""
+        if isinstance(answer, Finding):
+            return [answer]
+        value = self.names.applied(answer, yes_no) if self.names else unwrapped(answer)
+        has_score = self.is_judged_by_score and type(value) is dict and value.get("score") is not None
+        if type(value) is dict and not self.reading.one_class and not has_score:
+            require_finding(value, self.names.read_keys if self.names else frozenset())
+        return value
+
+    def _labelled(self, answer: object) -> list[Finding]:
+        if self.reading.one_class:
+            return self.classes.classified(answer)
+        return self.classes.labelled(answer) if self.reading.classes else read_findings(answer)

@@ -1,0 +1,160 @@
+"""What a saved run records besides its cases and answers."""
+
+from typing import Literal, NamedTuple
+
+import msgspec
+
+from evalgate.model.known_failures import Accepted
+
+RUN_FORMAT = 2
+"""Of the folder, and of the rules by which it was judged. The JSON report has a number of its own."""
+SCORED_PASS = "1"
+BASELINE_PASS = "baseline"
+
+
+class Git(msgspec.Struct, frozen=True):
+    commit: str | None
+    branch: str | None
+    dirty: bool
+
+
+class Choices(msgspec.Struct, frozen=True, omit_defaults=True):
+    """The flags that decide what a run means. A resumed run and all shards share them."""
+
+    only: tuple[str, ...] = ()
+    where: dict[str, str] = {}
+    reserved: bool = False
+    shard: tuple[int, int] | None = None
+    baseline: str | None = None
+    baseline_ref: str | None = None
+    candidates_from: str | None = None
+    validator_ref: str | None = None
+    sample: int | None = None
+
+    @property
+    def is_partial(self) -> bool:
+        return bool(self.only or self.where or self.sample)
+
+    @property
+    def is_replay(self) -> bool:
+        return bool(self.candidates_from or self.validator_ref)
+
+
+class Manifest(msgspec.Struct, frozen=True, kw_only=True):
+    """Written before the first case runs."""
+
+    format: int = RUN_FORMAT
+    evalgate: str
+    started: str
+    platform: str
+    spec_name: str
+    spec_path: str
+    """From the run's folder."""
+    spec_sha256: str
+    corpus_sha256: str = ""
+    fingerprint: dict[str, str]
+    borrowed: dict[str, str] = {}
+    """The commit or digest of each thing that was taken from another ref or run."""
+    git: Git | None
+    choices: Choices
+    redacted: bool = False
+    clean_label: str | None = None
+    classes: tuple[str, ...] = ()
+    has_classes: bool = False
+    has_tokens: bool = False
+    keeps_outlines: bool = False
+    formerly_reserved: list[str] = []
+    accepted: list[Accepted] = []
+    """The file of known failures, as it was when the run began."""
+    warnings: list[str] = []
+    sampled: dict[str, list[int]] = {}
+    """The cases of each determinism pass that repeats only some."""
+
+
+class TestOutcome(NamedTuple):
+    module: str
+    name: str
+    status: Literal["passed", "failed", "skipped", "flaky"]
+
+
+class CommandRun(msgspec.Struct, frozen=True):
+    problem: str | None
+    seconds: float
+    output: str
+    tests: list[TestOutcome] | None
+
+
+class CommandResult(msgspec.Struct, frozen=True):
+    argv: tuple[str, ...]
+    runs: list[CommandRun]
+
+
+class CaseGroup(msgspec.Struct, frozen=True, array_like=True):
+    """Cases that no count of the corpus tells apart. It holds no id and no input."""
+
+    tags: dict[str, str]
+    expected: bool | tuple[str | None, ...]
+    """Yes or no, or the labels of the expected findings."""
+    cases: int
+    shared_inputs: list[int]
+    """For each of these cases whose input occurs again in the corpus, a number for that input."""
+
+
+class BaselineRecord(msgspec.Struct, frozen=True):
+    name: str
+    has_spec: bool = True
+    fingerprint: dict[str, str] = {}
+    edited_cases: list[str] | None = None
+    edited_gates: list[str] | None = None
+    corpus: list[CaseGroup] | Literal["unreadable"] | None = None
+    """The labelled cases of a git ref's own corpus."""
+    loosened_gates: list[str] | None = None
+    newly_accepted: list[str] = []
+
+
+class Results(msgspec.Struct, frozen=True, kw_only=True):
+    """Written after the last case has run."""
+
+    finished: str
+    wall_s: float
+    stage_s: dict[str, float]
+    journals: dict[str, list[str]]
+    """For each pass over the corpus, the journal of each stage. The last holds the final answers."""
+    sources: dict[str, str]
+    commands: dict[str, CommandResult] = {}
+    baseline: BaselineRecord | None = None
+    dirty: bool = False
+    shards: int = 1
+    warnings: list[str] = []
+    caveats: list[str] = []
+    """What the run could not know or vouch for. Reports print these beside the verdict."""
+    declared_rules: dict[str, list[str]] = {}
+    """The rules that a scanner said it has, each with its CWE tags."""
+
+
+class Remarks(msgspec.Struct):
+    """What the steps of a run have had to say so far."""
+
+    warnings: list[str] = []
+    caveats: list[str] = []
+    declared_rules: dict[str, list[str]] = {}
+
+
+class Facts(NamedTuple):
+    """All that judging knows of a run, besides its spec, cases and answers."""
+
+    manifest: Manifest
+    results: Results
+
+    @property
+    def fingerprint(self) -> dict[str, str]:
+        return dict(sorted((self.manifest.fingerprint | self.results.sources).items()))
+
+
+class Decision(msgspec.Struct, frozen=True):
+    decision: Literal["accepted", "rejected"]
+    reason: str
+    by: str
+    time: str
+    evidence_sha256: str
+    """Of the in-toto statement, which in turn names every file of the run."""

@@ -1,0 +1,1 @@
+"""Reuses answers between runs, for as long as they are valid."""

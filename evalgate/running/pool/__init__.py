@@ -1,0 +1,1 @@
+"""Starts worker processes, and hands cases to them."""

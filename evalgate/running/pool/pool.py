@@ -1,0 +1,247 @@
+"""Local worker processes. A crash or a hang costs the one case that was running, and the worker is replaced.
+
+How many workers this machine can carry, and how they share its cores.
+"""
+
+import math
+import os
+import re
+import selectors
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import msgspec
+import numpy as np
+
+from evalgate.detectors.kind import Machine
+from evalgate.detectors.registry import kind_of
+from evalgate.model.answers import ANSWERS, ENCODER, RECORDS, Record, failure, packed
+from evalgate.model.detector_settings import Job
+from evalgate.running.pool import protocol
+from evalgate.running.pool.chunks import Answered, Backlog, Feed, Watcher
+from evalgate.running.pool.handle import NOTHING, WorkerHandle
+from evalgate.running.worker.call_detector import following, out_of_time, timed_out, with_stage_named
+from evalgate.support.errors import EvalgateError, SpoiltAnswers
+from evalgate.support.lines import Indices
+from evalgate.support.process import describe_exit, quoted_log
+from evalgate.support.supervisor import Supervisor
+
+
+def _numbers_in(path: str, pattern: str = r"\d+") -> list[int]:
+    try:
+        return list(map(int, re.findall(pattern, Path(path).read_text())))
+    except OSError:
+        return []
+
+
+def usable_cores() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    quota = _numbers_in("/sys/fs/cgroup/cpu.max")
+    return min(cores, math.ceil(quota[0] / quota[1])) if len(quota) == 2 else cores
+
+
+def usable_memory() -> int:
+    available = [1024 * size for size in _numbers_in("/proc/meminfo", r"MemAvailable:\s*(\d+)")]
+    installed = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    return min(*(available or [installed * 2 // 3]), *_numbers_in("/sys/fs/cgroup/memory.max"), installed)
+
+
+def size_pool(job: Job, asked: int | None, cases: int) -> tuple[Job, int]:
+    """The job as its workers get it, and their number."""
+    job, workers = kind_of(job).size_pool(job, asked or job.workers, cases, Machine(usable_cores(), usable_memory))
+    return job, min(workers, math.ceil(cases / job.batch))
+
+
+def share_of_cores(workers: int) -> int:
+    return max(1, usable_cores() // workers)
+
+
+_TICK_SECONDS = 0.05
+_QUICK_CHUNK_SECONDS = 0.1
+_LARGEST_CHUNK = 8192
+_EXIT_SECONDS = 2
+_MOST_IDLE_DEATHS = 3
+
+
+class _Overrun(NamedTuple):
+    seconds: float
+    cause: str
+
+
+class Pool:
+    def __init__(self, job: Job, size: int, supervisor: Supervisor, watch: Watcher, cores: int | None = None) -> None:
+        """`cores` are those of each worker, where the pool does not have the machine to itself."""
+        self.job, self.size, self.supervisor, self.watch = job, size, supervisor, watch
+        self.cores = cores or share_of_cores(size)
+        self.timeout = max(settings.timeout for settings in job.members)
+        self.load_timeout = sum(settings.load_timeout for settings in job.members)
+        self.workers: list[WorkerHandle] = []
+        self.selector = selectors.DefaultSelector()
+        self.backlog = Backlog(NOTHING)
+        self.suspects: set[int] = set()
+        """The unanswered cases of batches that ended their worker."""
+        self.idle_deaths = 0
+        self.is_abandoned = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, error: object, *_: object) -> None:
+        try:
+            if error is None:
+                self._let_workers_exit()
+        finally:
+            for worker in list(self.workers):
+                worker.kill()
+                self._remove(worker)
+            self.selector.close()
+
+    def check_start(self) -> None:
+        """Loads the user's code in one worker, without a case."""
+        worker = self._add()
+        while not worker.is_ready:
+            list(self._step(None))
+
+    def abandon(self) -> None:
+        """Stops `answer` from another thread."""
+        self.is_abandoned = True
+
+    def answer(self, feed: Feed, todo: Indices, seconds: float = math.inf) -> Iterator[Answered]:
+        """Once `seconds` have passed since the first cases went out, no more are handed out."""
+        self.backlog, deadline = Backlog(todo, self.job.batch), math.inf
+        while self.backlog.size or any(worker.is_busy for worker in self.workers):
+            while len(self.workers) < min(self.size, self.backlog.size + sum(each.is_busy for each in self.workers)):
+                self._add()
+            for worker in self.workers:
+                if worker.is_ready and not worker.is_busy and self.backlog.size:
+                    cases = self.backlog.take(worker.chunk_size, feed, self.size)
+                    chunk = feed.chunk(cases)
+                    chunk.one_by_one = chunk.cases[0] in self.suspects
+                    worker.give(cases, chunk)
+                    deadline = min(deadline, time.monotonic() + seconds)
+            yield from self._step(feed)
+            if self.is_abandoned:
+                raise EvalgateError("the run has ended")
+            # Another pool would not know the suspects.
+            if time.monotonic() > deadline and not self.suspects:
+                self.backlog = Backlog(NOTHING)
+
+    def _add(self) -> WorkerHandle:
+        worker = WorkerHandle(self.job, self.supervisor, self.cores)
+        self.workers.append(worker)
+        self.selector.register(worker.replies, selectors.EVENT_READ)
+        return worker
+
+    def _remove(self, worker: WorkerHandle) -> None:
+        self.workers.remove(worker)
+        self.selector.unregister(worker.replies)
+        worker.child.release()
+
+    def _step(self, feed: Feed | None) -> Iterator[Answered]:
+        self.selector.select(_TICK_SECONDS)
+        for worker in list(self.workers):
+            yield from self._receive(worker)
+            overrun = self._overrun(worker)
+            if overrun or worker.has_hung_up or worker.process.poll() is not None:
+                yield from self._replace(worker, feed, overrun)
+
+    def _overrun(self, worker: WorkerHandle) -> _Overrun | None:
+        is_loading = not worker.is_ready or worker.slot[protocol.IS_LOADING]
+        if not worker.is_busy and not is_loading:
+            return None
+        # Read first, so that the silence is never that of an earlier call.
+        left = worker.slot[protocol.MICROSECONDS_LEFT] / 1e6
+        silent = worker.silent_seconds()
+        if self.job.case_timeout and not is_loading and 0 < left < min(silent, self.timeout):
+            return _Overrun(left, out_of_time(self.job.case_timeout))
+        # A stream keeps its own load timeout, which gives the better message.
+        allowed = self.load_timeout + worker.is_ready if is_loading else self.timeout
+        return _Overrun(allowed, timed_out(allowed)) if silent > allowed else None
+
+    def _receive(self, worker: WorkerHandle) -> Iterator[Answered]:
+        for kind, payload in worker.frames():
+            if kind == protocol.RECORDS:
+                count = payload.count(b"\n")
+                if count > len(worker.unanswered):
+                    raise self._cannot_start("it answered a case twice. A child that it forks must exit.", worker)
+                answered, worker.unanswered = worker.unanswered[:count], worker.unanswered[count:]
+                self.idle_deaths = 0
+                if self.suspects:
+                    self.suspects.difference_update(answered.tolist())
+                yield Answered(answered, payload)
+            elif kind == protocol.CHUNK_ENDED:
+                was_quick = time.monotonic() - worker.sent_at < _QUICK_CHUNK_SECONDS
+                worker.chunk_size = (
+                    min(_LARGEST_CHUNK, worker.chunk_size * 4) if was_quick else -(-worker.chunk_size // 2)
+                )
+                self.backlog.hand_back(worker.unanswered)
+                worker.unanswered, worker.is_busy = NOTHING, False
+            elif kind == protocol.SEEN:
+                self.watch(msgspec.msgpack.decode(payload, type=protocol.Seen))
+            elif kind == protocol.READY:
+                worker.is_ready = True
+            else:
+                raise self._cannot_start(payload.decode(), worker)
+
+    def _replace(self, worker: WorkerHandle, feed: Feed | None, overrun: _Overrun | None) -> Iterator[Answered]:
+        worker.kill()
+        yield from self._receive(worker)
+        ending = f"its process {describe_exit(worker.process.returncode)}"
+        if not worker.is_ready:
+            slow = overrun and f"it did not load in {overrun.seconds:g} s. Raise 'load_timeout' if it is just slow."
+            raise self._cannot_start(slow or f"{ending} while loading.", worker)
+        held, running, output = worker.unanswered, worker.slot[protocol.RUNNING_CASE], worker.output()
+        if running not in held:
+            self.idle_deaths += 1
+            if self.idle_deaths > _MOST_IDLE_DEATHS * self.size:
+                raise self._cannot_start(f"{ending} between cases, again and again.", worker)
+        self._remove(worker)
+        if running not in held or feed is None:
+            self.backlog.hand_back(held)
+            return
+        seconds, cause = overrun or (None, ending)
+        before, batch, after = _around(running, worker.given, len(held), self.job.batch)
+        lost = NOTHING if worker.slot[protocol.IS_IN_BATCH] else batch[batch == running]
+        suspects = batch[~np.isin(batch, lost)]
+        self.suspects = (self.suspects | set(suspects.tolist())) - set(lost.tolist())
+        # The cases before it had been answered. In a chunk of their own, they cannot be lost a second time.
+        for cases in (after, suspects, before):
+            self.backlog.hand_back(cases)
+        if len(lost):
+            yield Answered(lost, self._lost(feed.chunk(lost), cause, output, seconds))
+        else:
+            self.watch(protocol.Seen(failed_batch=cause))
+
+    def _lost(self, chunk: protocol.Chunk, cause: str, output: str, seconds: float | None) -> bytes:
+        before = RECORDS.decode(chunk.before) if chunk.before else None
+        answer = failure(with_stage_named(self.job, cause), ANSWERS.decode(before.answer) if before else None)
+        record = Record(chunk.cases[0], packed(answer), seconds, stderr=output or None)
+        return ENCODER.encode_lines([following(before, record, self.job) if before else record])
+
+    def _cannot_start(self, cause: str, worker: WorkerHandle) -> EvalgateError:
+        return EvalgateError(f"the {self.job.role} cannot run: {cause}{quoted_log(worker.output())}")
+
+    def _let_workers_exit(self) -> None:
+        """Gives the user's exit handlers a moment, and hears what a stream has left to say."""
+        for worker in self.workers:
+            worker.child.hang_up()
+        deadline = time.monotonic() + _EXIT_SECONDS + (self.timeout if kind_of(self.job).has_last_word else 0)
+        while any(worker.is_ready for worker in self.workers) and time.monotonic() < deadline:
+            self.selector.select(_TICK_SECONDS)
+            for worker in list(self.workers):
+                try:
+                    list(self._receive(worker))
+                except EvalgateError as error:
+                    raise (SpoiltAnswers(str(error)) if worker.is_ready else error) from None
+                if worker.has_hung_up or worker.process.poll() is not None:
+                    worker.kill()
+                    self._remove(worker)
+
+
+def _around(case: int, chunk: Indices, unanswered: int, batch: int) -> list[Indices]:
+    """The last `unanswered` cases of a chunk: those before a case's batch, those in it, and those after it."""
+    answered = len(chunk) - unanswered
+    start = int(np.flatnonzero(chunk == case)[0]) // batch * batch - answered
+    return np.split(chunk[answered:], [max(0, start), start + batch])

@@ -1,0 +1,62 @@
+"""Asks a detector about several cases in one call. A batch that fails is asked again case by case."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from itertools import pairwise
+from typing import Any
+
+from evalgate.detectors.kind import CaseError
+from evalgate.model.answers import Record
+from evalgate.model.contents import KEY
+from evalgate.running.pool.protocol import IS_IN_BATCH, RUNNING_CASE
+from evalgate.running.worker.call_detector import Answerer, Batch
+
+
+class Batcher:
+    def __init__(self, answerer: Answerer, note_failure: Callable[[str], object] = lambda _: None) -> None:
+        self.answerer, self.note_failure, self.slot = answerer, note_failure, answerer.slot
+        self.sizes = {member: each.batch for member, each in enumerate(answerer.job.members) if each.batch}
+
+    def records(self, cases: Sequence[int], sources: Sequence[Any]) -> Iterator[Record]:
+        """For the cases of one batch, in order."""
+        count = len(cases)
+        # Other neighbours, and none, show a determinism gate whether an answer depends on them.
+        cuts = {0, 1, (count + 2) // 3, count} if self.answerer.job.is_repeat else {0, count}
+        for start, end in pairwise(sorted(cuts)):
+            yield from self._together(cases[start:end], sources[start:end])
+
+    def _together(self, cases: Sequence[int], sources: Sequence[Any]) -> Iterator[Record]:
+        answerer, slot = self.answerer, self.slot
+        slot[RUNNING_CASE] = cases[0]
+        replies = self._replies(sources) if len(cases) > 1 else {}
+        share = answerer.seconds / len(cases) if replies else 0.0
+        for at, case in enumerate(cases):
+            slot[RUNNING_CASE] = case
+            own = {member: each[at] for member, each in replies.items()}
+            yield answerer.completed(case, sources[at], None, own, share)
+
+    def _replies(self, sources: Sequence[Any]) -> dict[int, list[object]]:
+        """Those of each member that takes lists, or none."""
+        self.answerer.seconds, self.slot[IS_IN_BATCH] = 0.0, 1
+        replies: dict[int, list[object]] = {member: [] for member in self.sizes}
+        try:
+            for member, size in self.sizes.items():
+                for start in range(0, len(sources), size):
+                    replies[member] += self._call(member, sources[start : start + size])
+        except self.answerer.stops:
+            raise
+        except BaseException as error:
+            self.note_failure(str(error).partition(": ")[0] if isinstance(error, CaseError) else type(error).__name__)
+            return {}
+        finally:
+            self.slot[IS_IN_BATCH] = 0
+        return replies
+
+    def _call(self, member: int, sources: Sequence[Any]) -> Any:
+        answerer = self.answerer
+        with ExitStack() as copies:
+            inputs = Batch(
+                copies.enter_context(answerer.copies.of(value)) if type(value) is dict and KEY in value else value
+                for value in map(answerer.value_of, sources)
+            )
+            return answerer.timed(member, inputs, None, None)

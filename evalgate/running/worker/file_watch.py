@@ -1,0 +1,174 @@
+"""Inside a worker: notes what the user's Python code reads, lists, looks for and writes, before it does so."""
+# ruff: noqa: PTH100, PTH118, PTH208
+
+import os
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import update_wrapper
+from importlib.util import source_from_cache
+from pathlib import Path
+from typing import Any
+
+from evalgate.running.pool.protocol import Touch
+from evalgate.support.file_stamps import MISSING, is_installed, presence, stamp
+
+_UNSEEN = {
+    **dict.fromkeys(("os.system", "os.posix_spawn", "os.fork", "os.forkpty"), "files"),
+    "sqlite3.connect": "files",
+    "socket.connect": "server",
+}
+_IMPORT_SYSTEM = ("importlib._bootstrap", "_frozen_importlib", "importlib.metadata", "importlib_metadata", "zipimport")
+_OURS = f"{Path(__file__).parents[2]}/"
+_NO_FILES = ("/proc/", "/sys/", "/dev/")
+
+
+class Observer:
+    """Each path is noted once. Whether it stayed as it was is for the pool's side to check."""
+
+    def __init__(self, scratch: Path) -> None:
+        self.touches: deque[Touch] = deque()
+        self.ignored = (_OURS, f"{scratch}/", *_NO_FILES)
+        self.noted: set[tuple[str, object]] = set()
+        self.made: set[str] = set()
+        self.aside = threading.local()
+
+    def install(self) -> None:
+        handlers: dict[str, Callable[..., None]] = {
+            "open": self._open,
+            "os.listdir": self._list,
+            "os.scandir": self._list,
+            "os.mkdir": lambda path, *_: self._note("mkdir", path),
+            "os.rename": lambda _, path, *__: self._note("replace", path),
+            "subprocess.Popen": self._start,
+            "os.chdir": lambda _: self.noted.clear(),
+            "ctypes.dlopen": lambda name: self._unseen("files") if name else None,
+        }
+
+        def hook(event: str, arguments: tuple[Any, ...]) -> None:
+            if event in handlers:
+                handlers[event](*arguments)
+            elif event in _UNSEEN:
+                self._unseen(_UNSEEN[event])
+
+        sys.addaudithook(hook)
+        sys.meta_path.insert(0, self)
+        # These raise no audit event, and os.path.exists and pathlib rest on them.
+        for name in ("stat", "lstat", "access"):
+            original = getattr(os, name)
+            setattr(os, name, probe := _Probe(original, self._note))
+            for able in (os.supports_fd, os.supports_dir_fd, os.supports_follow_symlinks, os.supports_effective_ids):
+                if original in able:
+                    able.add(probe)
+
+    def take(self) -> list[Touch]:
+        return [self.touches.popleft() for _ in range(len(self.touches))]
+
+    def real_path(self, path: str) -> str:
+        """For evalgate's own use, so it is not noted."""
+        self.aside.is_on = True
+        try:
+            return os.path.realpath(path)
+        finally:
+            self.aside.is_on = False
+
+    def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> None:
+        """Finds nothing. A module that is not there today may be there, or shadow another, tomorrow."""
+        for root in sys.path if path is None else path:
+            if isinstance(root, str) and self._counts(os.path.abspath(root) + "/"):
+                for ending in (".py", "", "/__init__.py"):
+                    self._note("probe", os.path.join(root, name.rpartition(".")[2] + ending))
+
+    def _open(self, path: Any, _: object, flags: int) -> None:
+        if flags & (os.O_TRUNC | os.O_EXCL):
+            self._note("replace", path)
+        elif flags & (os.O_WRONLY | os.O_APPEND):
+            self._note("append", path)
+        elif flags & os.O_CREAT:
+            self._note("update", path)
+        elif isinstance(path, str) and (source := _source_of(path)):
+            # Bytecode goes by whole seconds, so it may be older than the source that is hashed.
+            if self._counts(os.path.abspath(source)) and _caller()[1] == "get_data":
+                raise FileNotFoundError(path)
+        elif "rmtree" not in _caller()[1]:
+            self._note("read", path)
+
+    def _list(self, path: Any) -> None:
+        module, function = _caller()
+        if module.startswith((*_IMPORT_SYSTEM, __name__)) or "rmtree" in function:
+            return
+        if isinstance(path, int):
+            self._unseen("files")
+        self._note("list", "." if path is None else path)
+
+    def _start(self, program: Any, _: object, folder: Any, variables: Any) -> None:
+        self._unseen("files")
+        name = os.fsdecode(program)
+        if ("start", name) in self.noted:
+            return
+        self.noted.add(("start", name))
+        roots = [os.fsdecode(folder or ".")] if os.sep in name else os.get_exec_path(variables)
+        if found := next((path for root in roots if presence(path := os.path.join(root, name)) == "file"), None):
+            self.touches.append(Touch("start", os.fsencode(os.path.abspath(found))))
+
+    def _unseen(self, what: str) -> None:
+        if ("unseen", what) not in self.noted:
+            self.noted.add(("unseen", what))
+            self.touches.append(Touch("unseen", b"", what))
+
+    def _counts(self, path: str) -> bool:
+        return not path.startswith(self.ignored) and not is_installed(path)
+
+    def _note(self, act: str, given: Any) -> None:
+        if not isinstance(given, str | bytes | os.PathLike) or getattr(self.aside, "is_on", False):
+            return
+        if (act, given := os.fspath(given)) in self.noted:
+            return
+        self.noted.add((act, given))
+        with suppress(OSError):  # The working directory may be gone.
+            path = os.path.abspath(os.fsdecode(given))
+            if path not in self.made and self._counts(path) and (touch := self._touch(act, path)):
+                self.touches.append(touch)
+
+    def _touch(self, act: str, path: str) -> Touch | None:
+        found, name = presence(path), os.fsencode(path)
+        if act == "probe" or (act == "list" and found != "folder"):
+            return Touch("probe", name, found)
+        if act == "list":
+            return Touch("list", name, names=os.listdir(name))
+        if found == "folder":
+            return None
+        if act == "read" or (act == "update" and found != MISSING):
+            return Touch("read", name, stamp(path))
+        if act != "append":
+            # All that it can read there from now on is its own.
+            self.made.add(path)
+        return Touch("write", name)
+
+
+class _Probe:
+    """No function, which would become a method where a class keeps it."""
+
+    def __init__(self, original: Callable[..., Any], note: Callable[[str, Any], None]) -> None:
+        self.original, self.note = original, note
+        update_wrapper(self, original)
+
+    def __call__(self, path: Any, *arguments: Any, **options: Any) -> Any:
+        if options.get("dir_fd") is None:
+            self.note("probe", path)
+        return self.original(path, *arguments, **options)
+
+
+def _caller() -> tuple[str, str]:
+    """The module and function that raised the event which a handler is handling."""
+    frame = sys._getframe(2).f_back
+    return (str(frame.f_globals.get("__name__")), frame.f_code.co_name) if frame else ("", "")
+
+
+def _source_of(path: str) -> str | None:
+    if path.endswith(".pyc"):
+        with suppress(ValueError):
+            return source_from_cache(path)
+    return None

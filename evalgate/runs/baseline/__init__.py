@@ -1,0 +1,1 @@
+"""Runs the detector of another commit, apart from the working tree."""

@@ -1,0 +1,213 @@
+"""The ways in which code of another commit could reach into the current checkout.
+
+Environment variables that name the current checkout, as the code of another commit must see them.
+"""
+
+import json
+import os
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+from urllib.parse import unquote, urlsplit
+
+import msgspec
+
+from evalgate.detectors.fingerprint import FILE, is_installed
+from evalgate.detectors.programs.launch import find_program, home_of, program_of, referenced, variables
+from evalgate.model.detector_settings import DetectorSettings
+from evalgate.running.cache.files_used import STARTED
+from evalgate.support import git, limits
+from evalgate.support.errors import some
+from evalgate.support.shell import is_shell
+from evalgate.support.supervisor import Supervisor
+
+_OUR_ROOT = Path(__file__).resolve().parents[3]
+_WORD = re.compile(r"""[^\s'"=:,;<>|&()]+""")
+_WRAPPERS = ("env", "timeout", "time", "nice", "nohup", "stdbuf", "xargs")
+_STORE = re.compile(r".*CACHE.*|.*_HOME|NLTK_DATA|TMPDIR")
+_PROSE = ("prompt", "system", "examples", "choices", "labels")
+
+
+@dataclass
+class Borrowing:
+    current_top: Path
+    folder: Path
+    """Of the other commit's spec."""
+    supervisor: Supervisor
+
+    def is_current(self, path: Path) -> bool:
+        path = Path(os.path.realpath(path))
+        return (
+            path.is_relative_to(self.current_top)
+            and not path.is_relative_to(self.supervisor.scratch)
+            and not self._in_environment(path)
+        )
+
+    def holds_tracked_files(self, path: Path) -> bool:
+        return bool(git.names(self.current_top, "ls-files", "--", f":(literal){os.path.realpath(path)}"))
+
+    def _in_environment(self, path: Path) -> bool:
+        """A virtual environment inside the repository is no part of its code."""
+        return is_installed(path) or any(
+            (parent / "pyvenv.cfg").exists() for parent in (path, *path.parents[:3]) if parent != self.current_top
+        )
+
+    def named_by(self, texts: Iterable[str]) -> list[Path]:
+        """The paths of the current checkout that these are, or hold as a word, or lead to by a link."""
+        within = re.compile(rf"{re.escape(str(self.current_top))}(?:/[^\s'\":,;]*|(?![^\s'\":,;]))")
+        words = [word for text in texts for word in (*within.findall(text), text, *_WORD.findall(text))]
+        usable = [word for word in dict.fromkeys(words) if "\0" not in word and len(word) < 4096]
+        paths = [self.folder / os.path.expanduser(word) for word in usable]  # noqa: PTH111
+        return list(filter(self.is_current, paths))
+
+    def by_settings(self, settings: DetectorSettings) -> Iterator[Path | str]:
+        values = {key: value for key, value in msgspec.to_builtins(settings).items() if key not in _PROSE}
+        yield from self.named_by(_texts(values))
+        environment = self.supervisor.environment()
+        # A variable that itself names this checkout is pointed at the other one, or refused, where it is inherited.
+        taken = {
+            name: "" if self.named_by([value]) else value for name, value in referenced(settings, environment).items()
+        }
+        yield from self.named_by(variables(settings, taken).values())
+        if settings.cwd:
+            yield from replace(self, folder=home_of(settings, self.folder)).named_by(_texts(values))
+        if not settings.argv:
+            return
+        program = program_of(settings, self.folder, environment)
+        wrapped = self._wrapped_programs(settings.argv)
+        commands = [settings.argv[0], *map(str, wrapped)]
+        paths = [program] if program else []
+        # A folder of this checkout on PATH is pointed at the other one.
+        paths += [path for path in wrapped if not path.is_relative_to(self.current_top)]
+        paths += [
+            Path(entry) for entry in os.environ.get("PYTHONPATH", "").split(os.pathsep) if entry.startswith(os.sep)
+        ]
+        modules = [module.partition(".")[0] for module in settings.modules_run]
+        unshadowed = [name for name in modules if not any(self.folder.glob(f"{name}*"))]
+        yield from self._installed_from_current.intersection([*(Path(each).name for each in commands), *unshadowed])
+        # What a script imports cannot be seen, so any way for it to import today's code counts.
+        for python in (each for each in commands if Path(each).name.startswith("python")):
+            yield from (f"the installed '{name}'" for name in sorted(self._installed_from_current))
+            entries = map(Path, python_path(python, self.folder, self.supervisor))
+            paths += [path for path in entries if path.is_absolute() and path != _OUR_ROOT]
+        yield from filter(self.is_current, paths)
+
+    def _wrapped_programs(self, argv: tuple[str, ...]) -> list[Path]:
+        """Those on PATH that a shell's script, or a program such as `env`, may start."""
+        if not is_shell(argv[0]) and Path(argv[0]).name not in _WRAPPERS:
+            return []
+        words = dict.fromkeys(word for word in _WORD.findall(" ".join(argv[1:])) if "/" not in word and len(word) < 250)
+        search_path = self.supervisor.environment()["PATH"]
+        return [program for word in words if (program := find_program(word, self.folder, search_path))]
+
+    def by_fingerprint(self, parts: dict[str, str]) -> Iterator[Path]:
+        """A file in a named folder, or one that a pattern matches, may be a link."""
+        paths = (self.folder / name.removeprefix(FILE) for name in parts if name.startswith(FILE))
+        return (path.resolve() for path in paths if self.is_current(path))
+
+    def by_loading(self, loaded: dict[str, str]) -> Iterator[str]:
+        """Among the modules and data files that a worker reports."""
+        for name, file in loaded.items():
+            if name.startswith(FILE):
+                path = self.folder / name.removeprefix(FILE)
+                if self.is_current(path) and not any(map(path.resolve().is_relative_to, self._downloads)):
+                    yield str(path.resolve())
+            elif name.startswith(STARTED):
+                if self.is_current(Path(file)) or Path(file).name in self._installed_from_current:
+                    yield file
+            elif self.is_current(self.folder / file) or (
+                is_installed(Path(file)) and name.partition(".")[0] in self._installed_from_current
+            ):
+                yield f"the module '{name}' ({file})"
+
+    @cached_property
+    def _downloads(self) -> list[Path]:
+        """Where variables such as HF_HOME have libraries keep their files, if no commit holds any of them."""
+        named = [Path(value) for name, value in os.environ.items() if _STORE.fullmatch(name) and value.startswith("/")]
+        return [path.resolve() for path in named if self.is_current(path) and not self.holds_tracked_files(path)]
+
+    @cached_property
+    def _installed_from_current(self) -> set[str]:
+        """The top-level modules and commands that pip installed from the current checkout."""
+        from importlib.metadata import distributions
+
+        names: set[str] = set()
+        for package in distributions(path=[entry for entry in sys.path if is_installed(Path(entry))]):
+            origin = urlsplit(json.loads(package.read_text("direct_url.json") or "{}").get("url", ""))
+            if (
+                origin.scheme == "file"
+                and package.name != "evalgate-detectors"
+                and self.is_current(Path(unquote(origin.path)))
+            ):
+                names |= {file.parts[0].removesuffix(".py") for file in package.files or ()}
+                names |= {
+                    name for point in package.entry_points for name in (point.name, point.module.partition(".")[0])
+                }
+                names.add(package.name.replace("-", "_"))
+        return names
+
+
+def python_path(python: str, folder: Path, supervisor: Supervisor) -> list[str]:
+    """Where an interpreter looks for modules."""
+    probe = [python, "-c", "import sys; print(*sys.path[1:], sep='\\n')"]
+    return os.fsdecode(supervisor.run(probe, folder, timeout=60, stdout_limit=limits.MIB).stdout).splitlines()
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, list | tuple | dict):
+        for item in [*value, *value.values()] if isinstance(value, dict) else value:
+            yield from _texts(item)
+
+
+# Shells and CI services set these for every job, so they say nothing about the detector.
+_SET_FOR_ANY_JOB = re.compile(
+    r"_|PATH|(OLD)?PWD|INIT_CWD|WORKSPACE(_TMP)?|(GITHUB|RUNNER|CI|CIRCLE|BUILD|BUILDKITE|SYSTEM|BITBUCKET|TRAVIS"
+    r"|CODEBUILD|DRONE|DIRENV|VSCODE|TOX|PYTEST|COV|COVERAGE|EVALGATE|GIT|npm)_.*"
+)
+# PYTHONPATH is judged by what is loaded through it. The others hold tools and downloads, and no code of the project.
+_LEFT_ALONE = re.compile(r"PYTHONPATH|VIRTUAL_ENV|CONDA_.*|HOME|TMPDIR|TE?MP|(PIP|UV|XDG|PRE_COMMIT)_.*|.*CACHE.*")
+_NOT_CODE = (":!.github", ":!.gitlab-ci.yml", ":!.circleci", ":!.envrc", ":!*.md")
+
+
+class Variables(NamedTuple):
+    repointed: dict[str, str]
+    borrowed: list[str]
+    """Those that the other commit reads by name."""
+    caveats: list[str]
+
+
+def variables_for(borrowing: Borrowing, top: Path) -> Variables:
+    """`top` is that of the other commit's checkout."""
+    repointed, borrowed, unknown = {"PWD": str(borrowing.folder)}, [], []
+    for name, value in git.own_environment().items():
+        if name == "PWD" or _LEFT_ALONE.fullmatch(name) or os.sep not in value:
+            continue
+        paths = [path for path in borrowing.named_by([value]) if os.path.exists(path)]  # noqa: PTH110
+        is_usual = _SET_FOR_ANY_JOB.fullmatch(name)
+        if paths and not is_usual and git.names(top, "grep", "-lIwF", "-e", name, "--", *_NOT_CODE):
+            borrowed.append(f"{paths[0]} (by the variable {name})")
+            continue
+        twins = {str(path): top / path.resolve().relative_to(borrowing.current_top) for path in paths}
+        # What neither commit holds, such as a download, has no twin.
+        moved = {
+            old: str(new) for old, new in twins.items() if new.exists() or borrowing.holds_tracked_files(Path(old))
+        }
+        if moved:
+            repointed[name] = _replaced(value, moved)
+        if not is_usual and (len(moved) < len(twins) or (moved and repointed[name] == value)):
+            unknown.append(name)
+    caveat = (
+        f"it is not known whether today's files were read through {some(unknown)}, which points into this checkout."
+    )
+    return Variables(repointed, borrowed, [caveat] if unknown else [])
+
+
+def _replaced(value: str, moved: dict[str, str]) -> str:
+    paths = "|".join(map(re.escape, sorted(moved, key=len, reverse=True)))
+    return re.sub(rf"({paths})(?=/?(?:$|[\s'\":,;]))", lambda found: moved[found[1]], value)

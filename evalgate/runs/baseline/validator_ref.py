@@ -1,0 +1,60 @@
+"""Under --validator-ref, today's detector and the ref's validator take turns, each with its own `setup`."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from evalgate.running.command_gates import run_setup
+from evalgate.running.passes import Step
+from evalgate.running.runner import Runner
+from evalgate.runs.baseline.checkout import Checkout, Guard
+from evalgate.runs.plan import Plan
+from evalgate.support.errors import EvalgateError
+
+
+@contextmanager
+def validator_turn(plan: Plan, runner: Runner) -> Iterator[None]:
+    """Gets today's detector done, so that the passes within have only the validator left to run."""
+    guards = [step.guard for planned in plan.passes for step in planned.steps if isinstance(step, Step)]
+    checkout = next((guard.checkout for guard in guards if isinstance(guard, Guard)), None)
+    if checkout is None:
+        yield
+        return
+    # The ref's setup has run last, and may have installed its own code or data over today's.
+    both_set_up = bool(plan.spec.setup and checkout.spec and checkout.spec.setup)
+    takes_turns, variables = checkout.has_displaced_processes or both_set_up, checkout.variables
+    checkout.note_services(plan.spec)
+    if plan.spec.redact and not plan.choices.candidates_from:
+        # A redacted run keeps no findings to hand over, so both stages run in one go.
+        if checkout.has_displaced_processes:
+            raise EvalgateError(
+                "--validator-ref: 'setup' leaves a process running, and under 'redact' today's cannot take turns "
+                "with the ref's. Run without 'redact'."
+            )
+        variables = {}
+        checkout.caveats.append("variables such as GITHUB_WORKSPACE still named the current checkout.")
+        if both_set_up:
+            checkout.caveats.append("'setup' ran after today's, so the detector may have used what it installed.")
+    elif not plan.choices.candidates_from:
+        _run_detector(plan, runner, checkout, takes_turns)
+    for caveat in checkout.caveats:
+        runner.writer.caution(f"For the validator of {checkout.name}, {caveat}")
+    detector_seconds = dict(runner.stage_seconds)
+    with runner.supervisor.overriding(variables):
+        yield
+    runner.stage_seconds |= detector_seconds
+    if takes_turns and plan.spec.command_gates:
+        _set_up_today(plan, runner)
+
+
+def _run_detector(plan: Plan, runner: Runner, checkout: Checkout, takes_turns: bool) -> None:
+    if takes_turns:
+        _set_up_today(plan, runner)
+    for planned in plan.passes:
+        runner.run_pass(planned._replace(steps=planned.steps[:1]))
+    if takes_turns:
+        checkout.set_up()
+
+
+def _set_up_today(plan: Plan, runner: Runner) -> None:
+    runner.supervisor.end_all()
+    run_setup(plan.spec, plan.spec_path.parent, runner.supervisor)

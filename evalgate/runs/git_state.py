@@ -1,0 +1,182 @@
+"""When, where and on what a run was made.
+
+Reads git again as a run goes on, so that a commit is attested only if it is what ran.
+"""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import NamedTuple
+
+from evalgate.model.run_records import Git
+from evalgate.store.saved_run import is_run
+from evalgate.store.writer import RunWriter
+from evalgate.support import git
+from evalgate.support.errors import EvalgateError, some
+
+# No setting of the user's may hide a change, here or in a submodule.
+_SEE_ALL = (
+    "status.showUntrackedFiles=normal",
+    "core.fsmonitor=false",
+    "core.trustctime=true",
+    "core.checkStat=default",
+)
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def platform() -> str:
+    system = os.uname()
+    return f"Python {sys.version.split()[0]}, {system.sysname} {system.machine}"
+
+
+class Tree(NamedTuple):
+    commit: str | None
+    branch: str | None
+    changed: list[str]
+    """The tracked files that are not as the commit has them."""
+    untracked: list[str]
+
+
+def git_state(folder: Path) -> Git | None:
+    """None also where git fails. `TreeWatch` says so in the run."""
+    try:
+        top = git.top_of(folder)
+        if top is None:
+            return None
+        tree = read_tree(top, with_untracked=True)
+    except EvalgateError:
+        return None
+    return Git(tree.commit, tree.branch, bool(tree.changed) or not all(_is_output(top / new) for new in tree.untracked))
+
+
+def read_tree(top: Path, *, with_untracked: bool) -> Tree:
+    settings = [word for setting in _SEE_ALL for word in ("-c", setting)]
+    flags = ["--untracked-files=normal", "--ignore-submodules=none"]
+    if not with_untracked:
+        flags = ["--untracked-files=no", "--ignore-submodules=untracked"]
+    status = git.tell(top, *settings, "status", "--porcelain=v2", "--branch", "--no-renames", "-z", *flags)
+    entries = status.split("\0")[:-1]
+    headers = dict(entry[2:].split(" ", 1) for entry in entries if entry.startswith("# "))
+    changed = [entry.split(" ", 10 if entry[0] == "u" else 8)[-1] for entry in entries if entry[0] in "1u"]
+    changed += [os.path.relpath(path, top) for path in _hidden_changes(top)]
+    commit, branch = headers["branch.oid"], headers["branch.head"]
+    return Tree(
+        None if commit == "(initial)" else commit,
+        None if branch == "(detached)" else branch,
+        changed,
+        [entry[2:] for entry in entries if entry[0] == "?"],
+    )
+
+
+def _hidden_changes(top: Path) -> Iterator[Path]:
+    """Among the files that git was told not to look at."""
+    hidden = []
+    for entry in git.index_of(top):
+        if entry.is_submodule and (top / entry.path / ".git").exists():
+            yield from _hidden_changes(top / entry.path)
+        elif entry.is_hidden_from_status and not entry.is_submodule:
+            hidden.append(entry)
+    is_sparse = bool(hidden) and git.ask(top, "config", "--bool", "core.sparseCheckout") == "true"
+    files = []
+    for entry in hidden:
+        path = top / entry.path
+        if entry.is_link and path.is_symlink():
+            if path.readlink() != Path(git.tell(top, "cat-file", "blob", entry.object)):
+                yield path
+        elif path.is_file():
+            files.append(entry)
+        elif not is_sparse:
+            yield path
+    for start in range(0, len(files), 500):
+        batch = files[start : start + 500]
+        hashes = git.tell(top, "hash-object", "--", *(entry.path for entry in batch)).split()
+        yield from (top / entry.path for entry, now in zip(batch, hashes, strict=True) if now != entry.object)
+
+
+def _is_output(path: Path) -> bool:
+    """Saved runs and bytecode are not changes to the code under test, and nor is a file that our output is sent to."""
+    if not path.is_dir():
+        return path.exists() and any(os.path.samestat(path.stat(), os.fstat(stream)) for stream in (1, 2))
+    return path.name == "__pycache__" or is_run(path) or all(map(_is_output, path.iterdir()))
+
+
+_UNATTESTED = "No commit is attested: "
+
+
+class TreeWatch:
+    def __init__(self, spec_path: Path, at_start: Git | None, writer: RunWriter) -> None:
+        self.writer, self.began, self.top = writer, writer.manifest.git, None
+        # `evaluate` has no spec file, and records no commit.
+        if spec_path.is_file():
+            with self._noting_failure():
+                self.top = git.top_of(spec_path.parent)
+                if self.top and not at_start:
+                    read_tree(self.top, with_untracked=True)
+        if self.began and at_start != self.began:
+            self._withdraw("the run was resumed in another state of the repository.")
+
+    @property
+    def has_changed(self) -> bool:
+        """By the caveats, since those outlast an interruption."""
+        return self.began is not None and any(each.startswith(_UNATTESTED) for each in self.writer.remarks.caveats)
+
+    @property
+    def _is_attestable(self) -> bool:
+        return bool(self.began and self.began.commit and not self.began.dirty and not self.has_changed)
+
+    def check(self, when: str) -> None:
+        if not (self.top and self.began and self._is_attestable):
+            return
+        with self._noting_failure():
+            tree = read_tree(self.top, with_untracked=False)
+            if tree.commit != self.began.commit:
+                self._withdraw(f"the commit changed {when}.")
+            elif tree.changed:
+                self._withdraw(f"{some(tree.changed)} changed {when}.")
+
+    @contextmanager
+    def unwritten(self, when: str) -> Iterator[None]:
+        """Also notices a file that is changed and put back, and does so if the run is interrupted."""
+        stamps: dict[Path, tuple[int, int] | None] = {}
+        if self.top and self._is_attestable:
+            with self._noting_failure():
+                stamps = {path: _stamp(path) for path in _tracked_files(self.top)}
+        try:
+            yield
+        finally:
+            self.check(when)
+            written = [path for path, stamp in stamps.items() if _stamp(path) != stamp]
+            if self.top and written and not self.has_changed:
+                names = [str(path.relative_to(self.top)) for path in written]
+                self._withdraw(f"{some(names)} changed {when}, though put back since.")
+
+    @contextmanager
+    def _noting_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except EvalgateError as error:
+            self._withdraw(str(error))
+
+    def _withdraw(self, reason: str) -> None:
+        self.writer.caution(_UNATTESTED + reason)
+
+
+def _tracked_files(top: Path) -> Iterator[Path]:
+    for entry in git.index_of(top):
+        if not entry.is_submodule:
+            yield top / entry.path
+        elif (top / entry.path / ".git").exists():
+            yield from _tracked_files(top / entry.path)
+
+
+def _stamp(path: Path) -> tuple[int, int] | None:
+    with suppress(OSError):
+        status = path.lstat()
+        return status.st_mtime_ns, status.st_ino
+    return None

@@ -1,0 +1,83 @@
+"""A saved run's answers, lined up with today's cases."""
+
+from msgspec.structs import replace
+
+from evalgate.detectors.registry import KINDS
+from evalgate.model.answers import ANSWERS, Record, above, chosen, packed, without_token_counts
+from evalgate.model.cases import Cases
+from evalgate.model.corpus_changes import align
+from evalgate.model.detector_settings import ScoreFloor
+from evalgate.model.reading.two_classes import TwoSides
+from evalgate.model.run_records import SCORED_PASS
+from evalgate.model.settings import Spec
+from evalgate.running.passes import Replay, reading_for
+from evalgate.spec.load import parse_spec
+from evalgate.store.saved_run import SavedRun
+from evalgate.support.errors import EvalgateError
+from evalgate.support.lines import Indices
+
+
+def spec_of(saved: SavedRun) -> Spec:
+    return parse_spec(saved.spec_text, saved.manifest.spec_name, is_new=False)
+
+
+def _positions(saved: SavedRun, cases: Cases, flag: str, *, may_have_more: bool, may_be_relabelled: bool) -> Indices:
+    alignment = align(cases, saved.cases)
+    alignment = alignment._replace(
+        only_there=[] if may_have_more else alignment.only_there,
+        other_label=[] if may_be_relabelled else alignment.other_label,
+    )
+    if problems := alignment.problems():
+        raise EvalgateError(
+            f"{flag} {saved.folder}: today's cases are not that run's: {problems}. Run it again on today's cases."
+        )
+    return alignment.positions
+
+
+def _are_equal(thresholds: list[ScoreFloor | None]) -> bool:
+    return thresholds.count(thresholds[0]) == len(thresholds)
+
+
+def replay_candidates(saved: SavedRun, cases: Cases, spec: Spec) -> Replay:
+    """The detector's answers and errors, under today's threshold."""
+    positions = _positions(saved, cases, "--candidates-from", may_have_more=True, may_be_relabelled=True)
+    if saved.manifest.redacted and spec.validator:
+        raise EvalgateError(
+            f"--candidates-from {saved.folder}: it is redacted, so a validator would not see its findings whole. "
+            "Run the detector."
+        )
+    its_spec = spec_of(saved)
+    reading, its_member, member = reading_for(spec, cases), its_spec.detector.members[0], spec.detector.members[0]
+    is_read_alike = (its_member.fields, its_member.offsets) == (member.fields, member.offsets)
+    if reading_for(its_spec, saved.cases) != reading or not is_read_alike:
+        raise EvalgateError(
+            f"--candidates-from {saved.folder}: its answers were read under other 'classes', 'task', 'fields', "
+            "'offsets' or, with 'positive', 'aliases'. Run the detector."
+        )
+    earlier, today = ([member.threshold for member in each.detector.members] for each in (its_spec, spec))
+    is_unchanged = earlier == today or _are_equal(earlier + today)
+    gives_only_likeliest = KINDS[spec.detector.kind].gives_only_likeliest(member)
+    sides = TwoSides(reading) if reading.has_two_values else None
+    # Once answers are joined, it is not known which two scores belong together.
+    gives_only_likeliest |= bool(sides) and any(len(members) > 1 for members in spec.detector.variants.values())
+    if not is_unchanged and (not _are_equal(today) or (today[0] is None and gives_only_likeliest)):
+        raise EvalgateError(
+            f"--candidates-from {saved.folder}: a replay takes that run's thresholds, or one new 'threshold' for all."
+        )
+
+    def adapt(record: Record) -> Record:
+        if not is_unchanged and (answer := ANSWERS.decode(record.answer)).error is None:
+            candidates = answer.all_candidates()
+            if today[0] is not None:
+                findings = above(today[0], candidates, reading.positive)
+            else:
+                findings = sides.likeliest(candidates) if sides else candidates
+            record.answer = packed(replace(chosen(findings, candidates), better_unit=answer.better_unit))
+        return replace(record, seconds=None, trace=without_token_counts(record.trace))
+
+    return Replay(saved.answers(SCORED_PASS, stage=0).subset(positions), adapt)
+
+
+def replay_baseline(saved: SavedRun, cases: Cases, *, is_partial: bool) -> Replay:
+    positions = _positions(saved, cases, "the baseline", may_have_more=is_partial, may_be_relabelled=False)
+    return Replay(saved.answers(SCORED_PASS).subset(positions), lambda record: replace(record, trace=None))

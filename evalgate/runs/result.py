@@ -1,0 +1,95 @@
+"""The last step of `run`, `evaluate` and `merge`: judge what was saved, and seal it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from evalgate.gates import validate
+from evalgate.judging.judge import JudgedRun
+from evalgate.model.report import Report
+from evalgate.model.run_records import Results
+from evalgate.model.settings import Spec
+from evalgate.reports.formats import render
+from evalgate.runs.baseline.baseline import empty_baseline_caveats
+from evalgate.runs.replay import spec_of
+from evalgate.store.saved_run import SavedRun
+from evalgate.store.writer import RunWriter
+from evalgate.support.errors import EvalgateError, some
+
+
+@dataclass(frozen=True)
+class Run:
+    """A run that has ended."""
+
+    folder: Path | Any
+    """None only where `evaluate` was given no `output`, so callers of `run` need not test for it."""
+    saved: SavedRun
+    judging: JudgedRun | None
+    is_stopped: bool = False
+    """By `stop_on_red`. Its report is only in memory, and its folder waits to be resumed."""
+
+    @property
+    def is_shard(self) -> bool:
+        return self.judging is None
+
+    @property
+    def _judged(self) -> JudgedRun:
+        if not self.judging:
+            raise EvalgateError(f"{self.folder}: a shard has no verdict alone. Join the shards with merge.")
+        return self.judging
+
+    @property
+    def report(self) -> Report:
+        return self._judged.report
+
+    @property
+    def passed(self) -> bool:
+        return self.report.passed
+
+    def assert_passed(self) -> None:
+        """Raises an AssertionError with the line of each failed gate."""
+        __tracebackhide__ = True
+        if failed := [f"  {gate.name}: {gate.detail}" for gate in self.report.gates if gate.status == "fail"]:
+            errors = [f"  {row.id}: {row.got}" for row in self.report.cases[:1] if row.outcome == "error"]
+            raise AssertionError("\n".join([self.report.headline, *failed, *errors]))
+
+    def cases(self) -> Iterator[dict[str, Any]]:
+        """Every case in the corpus's order, as the JSON report has it. Reserved cases are never listed."""
+        return (row.to_dict() for row in self._judged.every_case())
+
+    def render(self, format: str = "text", *, verbose: bool = False) -> str:
+        """As `evalgate report` prints it."""
+        return render(self._judged.report_for(format, verbose=verbose), format, verbose=verbose)
+
+    def __repr__(self) -> str:
+        if self.is_shard:
+            return f"<Run: a shard, in {self.folder}>"
+        failed = [gate.name[:60] for gate in self.report.gates if gate.status == "fail"]
+        parts = [self.report.headline, some(failed), self.folder and f"in {self.folder}"]
+        return f"<Run: {', '.join(filter(None, parts))}>"  # type: ignore[arg-type]
+
+    def _repr_html_(self) -> str | None:
+        from evalgate.reports.html import render_fragment
+
+        return None if self.is_shard else render_fragment(self.report)
+
+
+def judge_saved(saved: SavedRun, spec: Spec | None = None, workers: int = 1) -> JudgedRun:
+    """By the gates that it ran with, unless `spec` has others."""
+    rules = spec or validate.only(spec_of(saved), saved.manifest.choices.only)
+    return JudgedRun(rules, saved.cases, saved.passes, saved.facts, workers)
+
+
+def finish(writer: RunWriter, results: Results, spec: Spec) -> Run:
+    if not writer.manifest.choices.shard:
+        results = replace(results, caveats=[*results.caveats, *empty_baseline_caveats(writer, results, spec)])
+    saved = writer.conclude(results)
+    if saved.manifest.choices.shard:
+        writer.seal(None)
+        return Run(writer.folder, saved, None)
+    judged = judge_saved(saved, validate.only(spec, saved.manifest.choices.only))
+    writer.seal(judged.report, render(judged.report, "text"), render(judged.report, "json"))
+    return Run(writer.folder, saved, judged)

@@ -1,0 +1,96 @@
+"""Which cases of a corpus a run is about."""
+
+import dataclasses
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from evalgate.corpus.find_files import discover
+from evalgate.corpus.label_leaks import routing_warnings
+from evalgate.corpus.layouts.case_file import read_bytes
+from evalgate.corpus.layouts.semgrep_rule_files import may_hold_rules, rule_ids
+from evalgate.corpus.load import Corpus, load_corpus
+from evalgate.detectors.registry import KINDS
+from evalgate.model.cases import Cases
+from evalgate.model.settings import Spec
+from evalgate.store.revealed import read_revealed, reveal_key
+from evalgate.support.errors import EvalgateError, plural, some
+
+
+class Selection(NamedTuple):
+    cases: Cases
+    """The ordinary cases, or under --reserved the reserved ones."""
+    corpus: Cases
+    formerly_reserved: list[str]
+    warnings: list[str]
+
+
+def select(spec: Spec, spec_path: Path, *, reserved: bool, may_be_empty: bool = False) -> Selection:
+    return select_from(
+        load_corpus(spec, spec_path.parent), spec, spec_path, reserved=reserved, may_be_empty=may_be_empty
+    )
+
+
+def select_from(
+    loaded: Corpus, spec: Spec, spec_path: Path, *, reserved: bool, may_be_empty: bool = False
+) -> Selection:
+    corpus, marked, warnings, first_without_text = loaded
+    if first_without_text:
+        _refuse_models(spec, first_without_text)
+    revealed = read_revealed(spec_path) if len(marked) else set()
+    is_reserved = np.zeros(len(corpus), bool)
+    is_reserved[[index for index in marked.tolist() if reveal_key(corpus, index) not in revealed]] = True
+    chosen = np.flatnonzero(is_reserved == reserved)
+    if not len(chosen) and not may_be_empty:
+        problem = (
+            "no case is reserved. Give some 'split: reserved'"
+            if reserved
+            else "every case is reserved. Run them with --reserved"
+        )
+        raise EvalgateError(f"{spec.at(spec.corpus.line)}: corpus: {problem}.")
+    if len(marked) and (leaked := int(np.isin(corpus.same_input[is_reserved], corpus.same_input[~is_reserved]).sum())):
+        warnings.append(
+            f"The input of {plural(leaked, 'reserved case')} also occurs among the ordinary cases, so it is not unseen."
+        )
+    if spec.known_failures and (unknown := [name for name in spec.known_failures if name not in corpus.index_of]):
+        warnings.append(f"known_failures names cases that are not in the corpus: {some(unknown)}.")
+    warnings += routing_warnings(spec, corpus)
+    formerly = [corpus.ids[index] for index in marked.tolist() if not is_reserved[index]]
+    cases = dataclasses.replace(corpus.subset(chosen), reserved=True) if reserved else corpus.subset(chosen)
+    return Selection(cases, corpus, formerly, warnings)
+
+
+def _refuse_models(spec: Spec, name: str) -> None:
+    for stage in filter(None, (spec.detector, spec.validator)):
+        if any(KINDS[member.kind].is_model for member in stage.members):
+            raise EvalgateError(
+                f"{spec.at(stage.line)}: a model reads only text, and {name} is a binary file or a folder. "
+                "Leave it out, or set the corpus's 'encoding' if it is text."
+            )
+
+
+def own_files_of(spec: Spec, spec_path: Path, corpus: Cases | None = None) -> frozenset[str]:
+    """The spec and the corpus, which are no part of a detector's fingerprint. `corpus` saves loading it again."""
+    folder, settings = spec_path.parent, spec.corpus
+    own = {spec_path.name}
+    if settings.layout == "records":
+        tables, _ = discover(settings, folder, spec.at(settings.line))
+        own |= {os.path.relpath(table.path, folder) for table in tables}
+    if settings.layout != "records" or settings.fields.file:
+        origins = (corpus or load_corpus(spec, folder).cases).origins.values()
+        cases = {os.path.relpath(folder / name, folder) for name in origins} - _named_by_stages(spec, folder)
+        own |= {name for name in cases if not _holds_rules(folder / name)}
+    return frozenset(own)
+
+
+def _named_by_stages(spec: Spec, folder: Path) -> set[str]:
+    """A case that is also a detector's configuration decides the answers of the other cases."""
+    members = spec.detector.members + (spec.validator.members if spec.validator else [])
+    words = (word.rpartition("=")[2] for member in members for word in (*member.argv, *member.sources))
+    return {os.path.relpath(folder / word, folder) for word in words}
+
+
+def _holds_rules(path: Path) -> bool:
+    return may_hold_rules(path.name) and path.is_file() and bool(rule_ids(read_bytes(path, path.name)))

@@ -1,0 +1,1 @@
+"""Confidence intervals for rates and for means of rates."""

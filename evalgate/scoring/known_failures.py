@@ -1,0 +1,179 @@
+"""Which failures are known: from the spec, from `todo` comments, or from the file that `accept` writes."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from evalgate.model.answers import above, chosen
+from evalgate.model.cases import Cases
+from evalgate.model.findings import Finding
+from evalgate.model.known_failures import HASH_PREFIX, Accepted, Mistake, lasting_names
+from evalgate.model.settings import Spec
+from evalgate.scoring.mistakes import Answered, Mistakes, answered, in_common, mistakes_of
+from evalgate.scoring.score_table import Floats, Table
+from evalgate.scoring.threshold_sweep import Sweep
+from evalgate.support.lines import Indices, Lines
+
+
+class Known:
+    """What is declared, by the position of its case."""
+
+    def __init__(self, spec: Spec, cases: Cases, accepted: Sequence[Accepted] = ()) -> None:
+        self.cases, named = cases, spec.known_failures
+        self.whole_cases = {cases.index_of[name]: why for name, why in named.items() if name in cases.index_of}
+        by_name: dict[str, dict[Mistake, Accepted]] = {}
+        for entry in accepted:
+            by_name.setdefault(entry.case, {}).setdefault(entry.mistake, entry)
+        if any(name.startswith(HASH_PREFIX) for name in by_name):
+            candidates = cases.everything()
+        else:
+            candidates = np.array(sorted(cases.index_of[name] for name in by_name if name in cases.index_of), np.int64)
+        names = zip(candidates.tolist(), lasting_names(cases, candidates), strict=True) if len(candidates) else ()
+        self.entries = {case: by_name[name] for case, name in names if name in by_name}
+        self.with_findings = np.array(sorted(self.entries.keys() | cases.known_findings.keys()), np.int64)
+        """The cases of which single findings are known."""
+
+    def unless_single_findings(self, table: Table) -> Indices:
+        """For each case, its new failures if only the spec's `known_failures` counted."""
+        columns = table.columns
+        if table.task.name != "ranking":
+            wrong = columns.fp + columns.fn
+        elif table.task.layout:
+            wrong = np.sign(table.task.severity(columns))
+        else:
+            # Without ranks, a match is surely first only where nothing else was given.
+            wrong = columns.positive * np.sign(columns.fp + (columns.tp == 0))
+        counts: Indices = wrong[table.outcome_of_case]
+        counts[list(self.whole_cases)] = 0
+        counts[table.cases_with(columns.error)] = 1
+        return counts
+
+    def fewest_new(self, table: Table) -> Indices:
+        """For a table without answers: as if each known finding were among its case's failures."""
+        counts, columns = self.unless_single_findings(table), table.columns
+        for case in self.with_findings.tolist():
+            kinds: list[str] = [each.kind for each in self.entries.get(case, ())]
+            kinds += [kind for kind, _, _ in self.cases.known_findings.get(case, ())]
+            misses, outcome = kinds.count("missed"), table.outcome_of_case[case]
+            covered = min(misses, columns.fn[outcome]) + min(len(kinds) - misses, columns.fp[outcome])
+            counts[case] = max(counts[case] - covered, columns.error[outcome])
+        return counts
+
+
+class Standing(NamedTuple):
+    """The failures of one case that did not error."""
+
+    new: list[Mistake]
+    new_count: int
+    reasons: list[str]
+    in_use: list[Accepted]
+    """The entries that cover one of them."""
+
+
+class Failures:
+    """A run's failures, set against those that are known."""
+
+    def __init__(self, known: Known, table: Table, records: Lines) -> None:
+        self.known, self.table, self.records, self.cases, self.task = known, table, records, table.cases, table.task
+
+    def standings(self, indices: Indices) -> Iterator[tuple[int, Standing]]:
+        """Of those that are labelled and did not error."""
+        completed = self._completed(indices)
+        fails = self.task.severity(self.table.columns)[self.table.outcome_of_case[completed]] > 0
+        for case in completed[~fails].tolist():
+            yield case, Standing([], 0, [], [])
+        for each in answered(self.cases, self.task, self.records, completed[fails]):
+            yield each.case, self._standing(each)
+
+    @cached_property
+    def of_known_findings(self) -> dict[int, Standing]:
+        return dict(self.standings(self.known.with_findings))
+
+    def fixed_entries(self) -> dict[Accepted, int]:
+        """Each with a case that shows it. Cases without ids may share an entry, and then all must show it."""
+        standings, entries = self.of_known_findings, self.known.entries
+        needed = {entry for standing in standings.values() for entry in standing.in_use}
+        needed.update(entry for case in entries.keys() - standings.keys() for entry in entries[case].values())
+        return {entry: case for case, own in entries.items() for entry in own.values() if entry not in needed}
+
+    @cached_property
+    def new(self) -> Indices:
+        """For each case, the number of its new failures."""
+        counts = self.known.unless_single_findings(self.table)
+        for case, standing in self.of_known_findings.items():
+            counts[case] = standing.new_count
+        return counts
+
+    def new_at(self, threshold: float, table: Table) -> Indices:
+        """The same, for the table that another threshold would give. In a ranking, it may count too many."""
+        counts = self.known.unless_single_findings(table)
+        cases, scores, changes = self._steps
+        counts[cases] = 0
+        np.add.at(counts, cases[scores >= threshold], changes[scores >= threshold])
+        counts[table.cases_with(table.columns.error)] = 1
+        return counts
+
+    def new_at_each_level(self, sweep: Sweep, members: Indices) -> Floats:
+        """The sum over these cases, errors aside, and so never too many. Not for a ranking."""
+        columns, levels = sweep.start.columns, len(sweep.thresholds)
+        wrong, is_member = (columns.fp + columns.fn) * columns.completed, np.isin(self.cases.everything(), members)
+        is_plain = is_member.copy()
+        is_plain[[*self.known.whole_cases, *self.known.with_findings]] = False
+        steps = (wrong[sweep.after[:, 0]] - wrong[sweep.before[:, 0]]) * is_plain[sweep.case]
+        cases, scores, changes = self._steps
+        first_level = np.searchsorted(-sweep.thresholds, -scores)
+        added = np.bincount(sweep.level, steps, levels + 1) + np.bincount(
+            first_level, changes * is_member[cases], levels + 1
+        )
+        totals: Floats = wrong[sweep.start.outcome_of_case][is_plain].sum() + np.cumsum(added[:levels])
+        return totals
+
+    @cached_property
+    def _steps(self) -> tuple[Indices, Floats, Indices]:
+        """For the cases with known findings: what letting in each score adds to their new failures."""
+        cases, scores, changes = [], [], []
+        followed = self._completed(self.known.with_findings[:0] if self._by_rank else self.known.with_findings)
+        for each in answered(self.cases, self.task, self.records, followed):
+            candidates, count = each.answer.all_candidates(), 0
+            for score in sorted({np.inf, *(found.score for found in candidates if found.score is not None)})[::-1]:
+                supposed = each._replace(answer=chosen(above(score, candidates), candidates))
+                before, count = count, self._standing(supposed).new_count
+                cases.append(each.case)
+                scores.append(score)
+                changes.append(count - before)
+        return np.array(cases, np.int64), np.array(scores, np.float64), np.array(changes, np.int64)
+
+    @property
+    def _by_rank(self) -> bool:
+        return self.task.name == "ranking"
+
+    def _completed(self, indices: Indices) -> Indices:
+        kept: Indices = indices[self.table.columns.completed[self.table.outcome_of_case[indices]] > 0]
+        return kept
+
+    def _standing(self, each: Answered) -> Standing:
+        if self._by_rank:
+            mistakes = Mistakes({Mistake("missed"): self.task.matcher.wanted(each.expected)}, True)
+        else:
+            mistakes = mistakes_of(self.task, each)
+        entries = self.known.entries.get(each.case, {})
+        accepted = in_common(self.task, mistakes.findings, entries)
+        in_use = [entries[mistake] for mistake in accepted.values()]
+        if each.case in self.known.whole_cases:
+            return Standing([], 0, [self.known.whole_cases[each.case]], in_use)
+        todos = {
+            mistake for mistake, behind in mistakes.findings.items() if self._has_todos(each.case, mistake, behind)
+        }
+        new = [mistake for mistake in mistakes.findings if mistake not in accepted and mistake not in todos]
+        reasons = [self.cases.known_failures[each.case]] if todos else []
+        return Standing(new, mistakes.count(new), [*reasons, *dict.fromkeys(entry.reason for entry in in_use)], in_use)
+
+    def _has_todos(self, case: int, mistake: Mistake, findings: list[Finding]) -> bool:
+        word = "missed" if mistake.kind == "missed" else "false"
+        todos = [(rule, line) for kind, rule, line in self.cases.known_findings.get(case, ()) if kind == word]
+        return bool(todos and findings) and all(
+            any(found.line == line and self.task.matcher.in_scope(found, (rule,)) for rule, line in todos)
+            for found in findings
+        )

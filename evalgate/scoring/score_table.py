@@ -1,0 +1,206 @@
+"""Scores a whole pass into one table. Equal pairs of label and answer are scored once."""
+
+import hashlib
+import math
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import repeat
+from operator import attrgetter
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from evalgate.model.answers import ANSWERS, ENCODER, RECORDS, Answer, Record
+from evalgate.model.cases import EXPECTED, Cases
+from evalgate.scoring.exact_spans import has_shortcut, right_answer_key
+from evalgate.scoring.matching import best_first
+from evalgate.scoring.outcomes import NOT_RUN, Columns, Outcome, outcome_rows
+from evalgate.scoring.scopes import Scope
+from evalgate.scoring.tallies import Tallies, counts_of
+from evalgate.scoring.tasks import NO_CONTEXT, Context, ScoredCase, Task
+from evalgate.support.lines import Indices, line_lengths
+from evalgate.support.memo import Codes
+
+Floats = NDArray[np.float64]
+Blocks = Iterable[tuple[Indices, bytes]]
+"""Journal lines, with the case of each."""
+
+_SPAN = b'"start":'
+_EXTRA = attrgetter("extra")
+_DIGEST_CASES = 65536
+_MOST_REMEMBERED = 200_000
+
+
+@dataclass
+class Table:
+    """For each case, the codes of its outcome and of its tally. Until it is scored, its outcome is NOT_RUN."""
+
+    cases: Cases
+    task: Task
+    outcomes: Codes[Outcome] = field(default_factory=lambda: Codes({NOT_RUN: 0}))
+    tallies: Tallies = field(default_factory=Tallies)
+    false_for_other_labels: int = 0
+    """The false findings that a case has of each label that its tally does not name. Only `everything` has any."""
+
+    def __post_init__(self) -> None:
+        self.codes = np.zeros((len(self.cases), 2), np.int32)
+        self.outcome_of_case, self.tally_of_case = self.codes.T
+
+    def encode(self, expected_json: bytes, answer: Answer, context: Context = NO_CONTEXT) -> tuple[int, int]:
+        return self.codes_of(self.task.score_case(EXPECTED.decode(expected_json), answer, context))
+
+    def codes_of(self, case: ScoredCase) -> tuple[int, int]:
+        return self.outcomes[case.outcome], self.tallies.code(case, counts_of(case.pairing))
+
+    @cached_property
+    def rows(self) -> Indices:
+        """The distinct outcomes, as a matrix."""
+        return outcome_rows(self.outcomes, self.task.layout)
+
+    @cached_property
+    def columns(self) -> Columns:
+        return Columns(self.rows, self.task.layout)
+
+    def cases_with(self, column: Indices) -> Indices:
+        """The cases whose outcome is not 0 in one of `columns`."""
+        return np.flatnonzero(column[self.outcome_of_case])
+
+
+class Scores(Table):
+    """The table of the pass that is scored, with what else its records say."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.top_scores: Floats = np.full(len(self.cases), -np.inf)
+        self.seconds: Floats = np.full(len(self.cases), np.nan)
+        self.hashes = np.zeros(len(self.cases), "V16")
+        self.cached = 0
+        self.tokens: dict[str, tuple[int, int]] = {}
+        self.has_scores = self.has_unscored = False
+        self.has_tied_ranking = self.has_ranking_against_scores = False
+
+    def note_order(self, answer: Answer) -> None:
+        scores = [found.score for found in answer.findings if found.score is not None]
+        if len(scores) > 1:
+            ordered = sorted(scores, reverse=True)
+            self.has_tied_ranking |= ordered[0] == ordered[-1]
+            self.has_ranking_against_scores |= scores != ordered
+
+    def top_score(self, answer: Answer) -> float:
+        """A finding without a score passes every threshold, so it ranks first."""
+        if answer.error is not None:
+            return -math.inf
+        scores = [found.score for found in self.task.matcher.kept(answer.all_candidates())]
+        known = [score for score in scores if score is not None]
+        self.has_scores |= bool(known)
+        if len(known) < len(scores):
+            self.has_unscored = True
+            return math.inf
+        return max(known, default=-math.inf)
+
+    def count_tokens(self, records: list[Record]) -> None:
+        for trace in filter(None, map(attrgetter("trace"), records)):
+            for exchange in trace:
+                if exchange.prompt_tokens is not None:
+                    prompts, replies = self.tokens.get(exchange.stage, (0, 0))
+                    self.tokens[exchange.stage] = (
+                        prompts + exchange.prompt_tokens,
+                        replies + (exchange.reply_tokens or 0),
+                    )
+
+    @cached_property
+    def digest(self) -> str:
+        return digest_of(self.cases, self.hashes)
+
+
+def distinct_pairs(
+    table: Table, block: Indices, records: list[Record], *, with_texts: bool
+) -> tuple[Iterator[tuple[bytes, Answer, Context]], Indices]:
+    """The distinct pairs of label and answer in a block, and which of them each case has.
+
+    Pairs are also told apart by their scope, and with `with_texts` by their input if they hold a span.
+    """
+    pairs: Codes[tuple[bytes, bytes, str | None, Scope]] = Codes()
+    labels = list(map(table.cases.expected.__getitem__, block.tolist()))
+    answers = list(map(bytes, map(attrgetter("answer"), records)))
+    scopes = map(table.task.scope_of, block.tolist()) if table.task.scopes else repeat(None)
+    texts: Iterable[str | None] = repeat(None)
+    if with_texts:
+        each = zip(labels, answers, table.cases.texts(block), strict=True)
+        texts = (text if _SPAN in label or _SPAN in answer else None for label, answer, text in each)
+    keys = zip(labels, answers, texts, scopes, strict=False)
+    which = np.fromiter(map(pairs.__getitem__, keys), np.int64, len(block))
+    return ((expected, ANSWERS.decode(answer), Context(text, scope)) for expected, answer, text, scope in pairs), which
+
+
+def blocks_with_texts(cases: Cases, blocks: Blocks) -> Iterator[tuple[Indices, bytes]]:
+    """Cuts blocks so that their inputs, too, fit in memory."""
+    for block, data in blocks:
+        ends, start = np.cumsum(line_lengths(data)), 0
+        while start < len(block):
+            count = cases.inputs.fitting(block[start:])
+            yield block[start : start + count], data[ends[start - 1] if start else 0 : ends[start + count - 1]]
+            start += count
+
+
+def score(cases: Cases, blocks: Blocks, task: Task) -> Scores:
+    scores, with_texts = Scores(cases, task), cases.vocabulary.has_spans or cases.has_tokens
+    scored_before: dict[Hashable, tuple[int, int]] = {}
+    takes_shortcut = has_shortcut(task)
+    only_best_counts = task.matcher.top == 1 and not (task.layout or task.scopes or with_texts)
+    for block, data in blocks_with_texts(cases, blocks) if with_texts else blocks:
+        records = RECORDS.decode_lines(data)
+        pairs, which = distinct_pairs(scores, block, records, with_texts=with_texts)
+        codes, tops, hashes = [], [], []
+        for expected, answer, context in pairs:
+            wanted, judged = EXPECTED.decode(expected), answer
+            key: Hashable = right_answer_key(wanted, answer, context.text) if takes_shortcut else None
+            if only_best_counts and len(answer.findings) > 1 and answer.proposed is None:
+                # Rows of scores all differ, but few pairs of expected and best class do.
+                (best,) = best_first(answer.findings, 1)
+                key = expected, ENCODER.encode(msgspec.structs.replace(best, score=None))
+                judged = Answer([best], candidates=answer.candidates)
+            if not (code := scored_before.get(key)):
+                case = task.score_case(wanted, judged, context)
+                code, judged = scores.codes_of(case), case.answer
+                if key and len(scored_before) < _MOST_REMEMBERED:
+                    scored_before[key] = code
+            codes.append(code)
+            if task.layout or task.has_classes:
+                scores.note_order(answer)
+            tops.append(scores.top_score(judged))
+            hashes.append(answer_hash(answer))
+        scores.codes[block] = np.array(codes, np.int32)[which]
+        scores.top_scores[block] = np.array(tops)[which]
+        scores.hashes[block] = np.frombuffer(b"".join(hashes), "V16")[which]
+        scores.seconds[block] = np.array(list(map(attrgetter("seconds"), records)), np.float64)
+        scores.cached += sum(map(attrgetter("cached"), records))
+        scores.count_tokens(records)
+    return scores
+
+
+def compared_findings(answer: Answer) -> list[bytes]:
+    return [
+        ENCODER.encode(msgspec.structs.replace(found, extra=None) if found.extra else found)
+        for found in answer.findings
+    ]
+
+
+def answer_hash(answer: Answer) -> bytes:
+    """All errors hash alike, since their wording holds paths and addresses that change from run to run."""
+    compared = b"error" if answer.error is not None else ENCODER.encode(answer.findings)[1:-1]
+    if answer.error is None and any(map(_EXTRA, answer.findings)):
+        compared = b",".join(compared_findings(answer))
+    return hashlib.sha256(compared).digest()[:16]
+
+
+def digest_of(cases: Cases, hashes: NDArray[np.void]) -> str:
+    by_id: Callable[[int], str] = cases.ids.__getitem__
+    order = sorted(range(len(cases)), key=by_id)
+    digest = hashlib.sha256()
+    for start in range(0, len(order), _DIGEST_CASES):
+        part = order[start : start + _DIGEST_CASES]
+        digest.update(ENCODER.encode(list(map(by_id, part))) + hashes[part].tobytes())
+    return digest.hexdigest()

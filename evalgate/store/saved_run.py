@@ -1,0 +1,153 @@
+"""Opens a saved run."""
+
+import os
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+import numpy as np
+
+from evalgate.model.cases import Cases
+from evalgate.model.run_records import RUN_FORMAT, Facts, Manifest, Results
+from evalgate.store import checksums, files
+from evalgate.store.journal import asked_cases, read_journal
+from evalgate.store.saved_cases import thaw
+from evalgate.support.errors import EvalgateError, some
+from evalgate.support.lines import Lines
+
+Read = TypeVar("Read")
+
+
+class DamagedRun(EvalgateError):
+    def __init__(self, folder: Path, damage: list[str]) -> None:
+        super().__init__(f"{folder}: this run is not intact: {some(damage)}. Restore it from a copy, or run again.")
+        self.damage = damage
+
+
+class SavedRun:
+    def __init__(self, folder: Path, manifest: Manifest, results: Results) -> None:
+        self.folder, self.manifest, self.results = folder, manifest, results
+        self.open_journals: dict[str, Lines] = {}
+
+    @cached_property
+    def cases(self) -> Cases:
+        return thaw(self.folder, self.manifest)
+
+    @cached_property
+    def spec_text(self) -> str:
+        return read_spec_text(self.folder)
+
+    def forget_folder(self, name: str) -> None:
+        """Reads or opens all that judging needs, so that the run outlives its folder under this name."""
+        _ = self.spec_text, self.cases, self.passes
+        self.folder = Path(name)
+
+    @property
+    def fingerprint(self) -> dict[str, str]:
+        return self.facts.fingerprint
+
+    @property
+    def facts(self) -> Facts:
+        return Facts(self.manifest, self.results)
+
+    @property
+    def passes(self) -> dict[str, Lines]:
+        """The final answers of each pass."""
+        return {name: self.answers(name) for name in self.results.journals}
+
+    @property
+    def identity(self) -> str:
+        """Tells this run from another, wherever its folder is."""
+        return f"{self.manifest.started} {self.manifest.corpus_sha256}"
+
+    def journal(self, name: str) -> Lines:
+        if name not in self.open_journals:
+            self.open_journals[name] = read_journal(self.folder / name, len(self.cases))
+        return self.open_journals[name]
+
+    def answers(self, run_pass: str, stage: int = -1) -> Lines:
+        """The records of one pass over the corpus, by default after its last stage.
+
+        Every case has one. In a partial pass, just the cases that it asked have one, and no other does.
+        """
+        lines, changes = self.journal(self.results.journals[run_pass][stage]), self.changes(run_pass)
+        if sample := self.manifest.sampled.get(run_pass):
+            is_complete = np.flatnonzero(lines.lengths).tolist() == sample
+        elif changes is None:
+            is_complete = bool(lines.lengths.all())
+        else:
+            is_complete = bool(changes.lengths.all()) and np.array_equal(asked_cases(changes), lines.lengths > 0)
+        if not is_complete:
+            raise EvalgateError(f"{self.folder}: some cases have no answer, so there is no verdict. Run again.")
+        return lines
+
+    def changes(self, run_pass: str) -> Lines | None:
+        """Of a partial pass: a record for every case, with the input that it was asked about, if any."""
+        first = self.results.journals[run_pass][0]
+        return self.journal(first) if files.role_of(first) == "change" else None
+
+    def saved_report(self) -> dict[str, Any]:
+        return read_file(self.folder, files.JSON_REPORT, dict[str, Any])
+
+
+def read_spec_text(folder: Path) -> str:
+    return (folder / files.SPEC).read_bytes().decode()
+
+
+def read_file(folder: Path, name: str, kind: type[Read]) -> Read:
+    try:
+        return msgspec.json.decode((folder / name).read_bytes(), type=kind)
+    except (OSError, msgspec.DecodeError, UnicodeDecodeError):
+        raise DamagedRun(folder, [f"{name} cannot be read"]) from None
+
+
+def read_manifest(folder: Path) -> Manifest:
+    saved_format = read_file(folder, files.MANIFEST, dict[str, Any]).get("format")
+    if saved_format not in range(1, RUN_FORMAT + 1):
+        raise EvalgateError(
+            f"{folder}: it has format {saved_format}, and this evalgate reads up to {RUN_FORMAT}. Upgrade evalgate."
+        )
+    return read_file(folder, files.MANIFEST, Manifest)
+
+
+def is_run(folder: Path) -> bool:
+    return any((folder / name).is_file() for name in (files.MANIFEST, files.UNFINISHED)) or (
+        (folder / files.SEAL).is_file() and (folder / files.RESULTS).is_file()
+    )
+
+
+def is_unfinished(folder: Path) -> bool:
+    return (folder / files.UNFINISHED).exists()
+
+
+def require_run(folder: Path) -> None:
+    if not is_run(folder):
+        below = sorted(find_runs(folder), key=lambda run: run.stat().st_mtime) if folder.is_dir() else []
+        hint = f"The newest run under it is {below[-1]}." if below else "Name the folder that 'evalgate run' saved."
+        raise EvalgateError(f"{folder}: this is not a saved run. {hint}")
+
+
+def open_run(folder: Path, *, allow_shard: bool = False) -> SavedRun:
+    """A finished run whose every file is as it was written."""
+    require_run(folder)
+    if is_unfinished(folder):
+        raise EvalgateError(
+            f"{folder}: this run is unfinished, so it has no verdict. Finish it: evalgate run --resume {folder}"
+        )
+    if damage := checksums.damage(folder):
+        raise DamagedRun(folder, damage)
+    manifest = read_manifest(folder)
+    if (shard := manifest.choices.shard) and not allow_shard:
+        problem = f"this is shard {shard[0]}/{shard[1]}, which has no verdict alone"
+        raise EvalgateError(f"{folder}: {problem}. Join the shards with 'evalgate merge'.")
+    return SavedRun(folder, manifest, read_file(folder, files.RESULTS, Results))
+
+
+def find_runs(root: Path) -> Iterator[Path]:
+    for folder, below, _ in os.walk(root):
+        below.sort()
+        if is_run(Path(folder)):
+            below.clear()
+            yield Path(folder)
