@@ -64,8 +64,8 @@ def against_scipy(run: evalgate.Run) -> None:
     report, theirs, gaps = evalgate.analyze(run.folder, seed=7), 0.0, []
     assert run.judging
     cases, scores = run.judging.cases, run.judging.scores
-    for key, members in {"": cases.everything(), **reported_strata(run.judging.spec, cases)}.items():
-        columns = Columns(scores.rows[scores.outcome_of_case[members]], scores.task.layout)
+    for key, indices in {"": cases.everything(), **reported_strata(run.judging.spec, cases)}.items():
+        columns = Columns(scores.rows[scores.outcome_of_case[indices]], scores.task.layout)
         for name, rate in (report.by_stratum[key].metrics if key else report.metrics).items():
             parts = metric_named(name).parts
             if parts and isinstance(rate, Rate) and rate.ci_low is not None and rate.ci_high is not None:

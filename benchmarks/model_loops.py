@@ -54,13 +54,13 @@ def our_detector() -> Callable[[str], object]:
     import msgspec
 
     from evalgate.detectors import registry
-    from evalgate.detectors.kind import Surroundings
+    from evalgate.detectors.kind import RunContext
     from evalgate.model.reading.reader import Reading
     from evalgate.spec.load import load_spec
 
     settings = msgspec.structs.replace(load_spec(Path("gates.yaml")).detector.members[0], threads=1)
     read = settings.reads(Reading(), "detector")
-    detector = registry.build(settings, Surroundings("detector", Path(), Path(), nullcontext, lambda _: None, read))
+    detector = registry.build(settings, RunContext("detector", Path(), Path(), nullcontext, lambda _: None, read))
     detector(TEXTS[0], None, None)
     return lambda text: detector(text, None, None)
 

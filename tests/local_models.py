@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from evalgate.detectors.kind import Surroundings
+from evalgate.detectors.kind import RunContext
 from evalgate.detectors.llm.gguf.kind import GgufSettings
 from evalgate.model.findings import read_findings
 
@@ -16,7 +16,7 @@ def local_model(gguf, **keys):
     from evalgate.detectors.llm.gguf.model import build
 
     settings = msgspec.convert({"kind": "gguf", "target": str(gguf), "prompt": "{input}"} | keys, GgufSettings)
-    return build(settings, Surroundings("detector", Path(), Path(), contextlib.nullcontext, print, read_findings))
+    return build(settings, RunContext("detector", Path(), Path(), contextlib.nullcontext, print, read_findings))
 
 
 def saved(box, folder="out"):

@@ -20,7 +20,7 @@ from evalgate.reports.formats import render, render_plain
 from evalgate.reports.gate_notes import ignored_notes, trivial_notes
 from evalgate.reports.tables import composition_blocks
 from evalgate.runs.result import Run
-from evalgate.support.errors import plural, some
+from evalgate.support.errors import join_first, plural
 
 if TYPE_CHECKING:
     from evalgate.commands.accept import Acceptance
@@ -84,7 +84,7 @@ def _suggest_next(report: Report, folder: Path) -> None:
 
 def check_view(checked: Checked, training_sets: tuple[Path, ...]) -> str:
     spec = checked.spec
-    gates = f"{plural(len(spec.gates), 'gate')}: {some([gate.name for gate in spec.gates], 20)}."
+    gates = f"{plural(len(spec.gates), 'gate')}: {join_first([gate.name for gate in spec.gates], 20)}."
     stages = ". ".join(
         f"{role}: {stage.kind}" + (f", in {plural(len(stage.variants), 'variant')} by {stage.by}" if stage.by else "")
         for role, stage in (("Detector", spec.detector), ("Validator", spec.validator))
@@ -119,7 +119,7 @@ def check_view(checked: Checked, training_sets: tuple[Path, ...]) -> str:
             + f" Of those, {hidden:,} are reserved, and not named." * bool(hidden)
         )
         blocks = [Paragraph(summary), *grid(("case", "also at", "the same"), "lll", rows)]
-        sections.append(Section(f"Cases that also occur in {some(list(map(str, training_sets)))}", blocks))
+        sections.append(Section(f"Cases that also occur in {join_first(list(map(str, training_sets)))}", blocks))
     return render_plain(sections)
 
 

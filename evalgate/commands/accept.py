@@ -10,7 +10,7 @@ import numpy as np
 from evalgate.model.known_failures import Accepted, lasting_names
 from evalgate.model.run_records import SCORED_PASS
 from evalgate.runs.result import judge_saved
-from evalgate.scoring.known_failures import Failures, Known
+from evalgate.scoring.known_failures import Failures, KnownFailures
 from evalgate.store.known_failures import known_failures_file, read_accepted, write_accepted
 from evalgate.store.saved_run import SavedRun, open_run
 from evalgate.support.errors import EvalgateError, suggest
@@ -35,7 +35,7 @@ def accept(folder: Path, names: Sequence[str], reason: str, spec_path: Path | No
     spec_path = _find_spec(saved, spec_path)
     before, judged = read_accepted(spec_path), judge_saved(saved)
     cases, scores = judged.cases, judged.scores
-    failures = Failures(Known(judged.spec, cases, before), scores, saved.answers(SCORED_PASS))
+    failures = Failures(KnownFailures(judged.spec, cases, before), scores, saved.answers(SCORED_PASS))
     errors = scores.cases_with(scores.columns.error)
     chosen = _named(folder, names, failures) if names else np.flatnonzero(failures.new)
     name_of = dict(zip(chosen.tolist(), lasting_names(cases, chosen), strict=True)) if len(chosen) else {}

@@ -5,20 +5,20 @@ from typing import NamedTuple
 
 from evalgate.corpus.training_overlap import find_overlaps
 from evalgate.gates import validate
-from evalgate.gates.dummy_detectors import try_trivial_detectors
+from evalgate.gates.dummy_detectors import try_dummy_detectors
 from evalgate.metrics.applicable import task_for
-from evalgate.model.report import Composition, Trivial
+from evalgate.model.report import Composition, DummyResult
 from evalgate.model.settings import Spec, TaskName
 from evalgate.running.passes import Step
 from evalgate.runs.select_cases import select
 from evalgate.scoring.composition import compose, corpus_warnings
-from evalgate.scoring.known_failures import Known
+from evalgate.scoring.known_failures import KnownFailures
 from evalgate.spec.load import load_spec
 from evalgate.store.known_failures import read_accepted
-from evalgate.support.errors import withholding_data
+from evalgate.support.errors import redacting_errors
 
 
-class Seen(NamedTuple):
+class TrainingOverlap(NamedTuple):
     """A case that the training set holds too. A reserved one has no id here."""
 
     id: str | None
@@ -32,8 +32,8 @@ class Checked(NamedTuple):
     composition: Composition
     reserved: int
     warnings: list[str]
-    seen: list[Seen]
-    trivial: list[Trivial]
+    seen: list[TrainingOverlap]
+    trivial: list[DummyResult]
 
 
 def check(spec_path: Path, training_sets: tuple[Path, ...], training_field: str | None) -> Checked:
@@ -47,9 +47,9 @@ def check(spec_path: Path, training_sets: tuple[Path, ...], training_field: str 
     task = task_for(spec, cases)
     composition = compose(cases, task.matcher)
     warnings = corpus_warnings(cases, composition, task) + warnings + validate.spec_warnings(spec)
-    with withholding_data(map(str, training_sets), spec.redact):
+    with redacting_errors(map(str, training_sets), spec.redact):
         seen = [
-            Seen(corpus.ids[case] if corpus.ids[case] in cases.index_of else None, place, exact)
+            TrainingOverlap(corpus.ids[case] if corpus.ids[case] in cases.index_of else None, place, exact)
             for training in training_sets
             for case, place, exact in find_overlaps(corpus, spec.corpus, training, training_field)
         ]
@@ -60,5 +60,5 @@ def check(spec_path: Path, training_sets: tuple[Path, ...], training_field: str 
         len(corpus) - len(cases),
         warnings,
         seen,
-        try_trivial_detectors(spec, cases, composition, Known(spec, cases, read_accepted(spec_path))),
+        try_dummy_detectors(spec, cases, composition, KnownFailures(spec, cases, read_accepted(spec_path))),
     )

@@ -13,12 +13,12 @@ import msgspec
 from evalgate.commands.run import StrPath
 from evalgate.corpus.formats.in_memory import load_from_memory
 from evalgate.model.cases import Cases
-from evalgate.model.run_records import Choices
+from evalgate.model.run_records import RunFlags
 from evalgate.model.settings import Spec
 from evalgate.running.command_gates import run_setup
 from evalgate.running.in_process import answer_here
 from evalgate.running.passes import InProcess, reading_for
-from evalgate.running.pool.chunks import Answered
+from evalgate.running.pool.chunks import AnsweredChunk
 from evalgate.running.runner import Runner
 from evalgate.runs.execute import Clock, execute
 from evalgate.runs.plan import make_plan
@@ -107,8 +107,8 @@ def _as_spec(document: dict[str, Any]) -> Spec:
             return os.fspath(value)
         if isinstance(value, Mapping | range):
             return dict(value) if isinstance(value, Mapping) else list(value)
-        cure = 'Name a function as "module:function".' if callable(value) else "Give text, numbers, lists and mappings."
-        raise EvalgateError(f"{_SOURCE}: {brief(value)} cannot stand in a spec. {cure}")
+        fix = 'Name a function as "module:function".' if callable(value) else "Give text, numbers, lists and mappings."
+        raise EvalgateError(f"{_SOURCE}: {brief(value)} cannot stand in a spec. {fix}")
 
     text = msgspec.json.format(msgspec.json.encode(document, enc_hook=plain)).decode() + "\n"
     spec = parse_spec(text, _SOURCE)
@@ -151,13 +151,13 @@ def _evaluate(
     if spec.changes:
         _check_inputs_are_plain(corpus.cases, input_of)
 
-    def ask(cases: Cases, own_input: Callable[[int], object] | None = None) -> Iterator[Answered]:
+    def ask(cases: Cases, own_input: Callable[[int], object] | None = None) -> Iterator[AnsweredChunk]:
         reading = reading_for(spec, plan.cases)
         return answer_here(
             function, options, member.threshold, batch, cases, reading, own_input, member.fields, member.offsets
         )
 
-    def answers(cases: Cases) -> Iterator[Answered]:
+    def answers(cases: Cases) -> Iterator[AnsweredChunk]:
         def of_selected(index: int) -> object:
             return input_of(corpus.cases.index_of[cases.ids[index]])
 
@@ -168,7 +168,7 @@ def _evaluate(
         folder = output or Path(stack.enter_context(tempfile.TemporaryDirectory(dir=supervisor.scratch)))
         run_setup(spec, spec_path.parent, supervisor)
         selection = select_from(corpus, spec, spec_path, reserved=False)
-        plan = make_plan(spec, spec_path, Choices(), supervisor, selection, InProcess(answers, member.target, ask))
+        plan = make_plan(spec, spec_path, RunFlags(), supervisor, selection, InProcess(answers, member.target, ask))
         # No commit holds an object in memory, so none is recorded.
         manifest = plan.manifest(folder, clock.started, None)
         writer = stack.enter_context(start_run(folder, manifest, spec.text, plan.cases, is_given=True))

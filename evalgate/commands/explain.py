@@ -15,7 +15,7 @@ from evalgate.model.settings import Spec
 from evalgate.running.passes import pass_title
 from evalgate.runs.git_state import now
 from evalgate.runs.replay import spec_of
-from evalgate.scoring.known_failures import Failures, Known
+from evalgate.scoring.known_failures import Failures, KnownFailures
 from evalgate.scoring.score_table import score
 from evalgate.scoring.tasks import Task
 from evalgate.store.files import role_of
@@ -42,7 +42,7 @@ def explain(folder: Path, name: str, *, may_reveal: bool, spec_path: Path | None
 
 def _why_known(saved: SavedRun, spec: Spec, task: Task, index: int) -> str | None:
     only, records = np.array([index]), saved.answers(SCORED_PASS)
-    known = Known(spec, saved.cases, saved.manifest.accepted)
+    known = KnownFailures(spec, saved.cases, saved.manifest.accepted)
     if index not in known.whole_cases and index not in known.with_findings:
         return None
     standing = dict(Failures(known, score(saved.cases, records.blocks(only), task), records).standings(only)).get(index)

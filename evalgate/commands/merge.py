@@ -17,7 +17,7 @@ from evalgate.runs.replay import spec_of
 from evalgate.runs.result import Run, finish
 from evalgate.store.saved_run import SavedRun, open_run
 from evalgate.store.writer import start_run
-from evalgate.support.errors import EvalgateError, some
+from evalgate.support.errors import EvalgateError, join_first
 
 
 def merge(*shards: Run | StrPath, output: StrPath) -> Run:
@@ -111,7 +111,9 @@ def _in_order(parts: list[SavedRun]) -> list[SavedRun]:
         by_number[number], total = part, its_total
     if not parts or len(by_number) < total:
         missing = [f"{number}/{total}" for number in range(1, total + 1) if number not in by_number]
-        raise EvalgateError(f"shard {some(missing, 20)} is missing, so there is no verdict. Run it, and name it too.")
+        raise EvalgateError(
+            f"shard {join_first(missing, 20)} is missing, so there is no verdict. Run it, and name it too."
+        )
     return [by_number[number] for number in sorted(by_number)]
 
 
@@ -136,6 +138,6 @@ def _check_alike(first: SavedRun, other: SavedRun, sources: dict[str, str]) -> N
         changed.append(f"the corpus ({cases or 'its order, tags or notes'})")
     if changed:
         raise EvalgateError(
-            f"{other.folder} does not fit {first.folder}. They differ in {some(changed, 10)}. "
+            f"{other.folder} does not fit {first.folder}. They differ in {join_first(changed, 10)}. "
             "Run all shards from one commit."
         )

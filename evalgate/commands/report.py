@@ -19,7 +19,7 @@ from evalgate.runs.result import Run, judge_saved
 from evalgate.spec.load import load_spec
 from evalgate.store.known_failures import read_accepted
 from evalgate.store.saved_run import SavedRun, open_run
-from evalgate.support.errors import EvalgateError, some
+from evalgate.support.errors import EvalgateError, join_first
 
 
 def as_saved_run(run: Run | StrPath) -> SavedRun:
@@ -84,7 +84,7 @@ def judge_again(folder: Path, spec_path: Path | None) -> JudgedRun:
     judged = judge_saved(saved, spec)
     caveat = f"Judged by the gates of {spec_path}, not those that it ran with."
     if differing := _differences_beyond_gates(own, other):
-        caveat += f" Not applied, though they differ there: {some(differing, 10)}."
+        caveat += f" Not applied, though they differ there: {join_first(differing, 10)}."
         if "detector.threshold" in differing:
             caveat += f" To try that threshold: evalgate run {spec_path} --candidates-from RUN"
     _add_caveats(judged, [caveat])

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from evalgate.detectors.registry import KINDS
 from evalgate.gates import validate
-from evalgate.model.run_records import Choices
+from evalgate.model.run_records import RunFlags
 from evalgate.running.command_gates import run_setup
 from evalgate.running.runner import Runner
 from evalgate.runs.execute import Clock, check_resumable, execute, joining_caveats, resumed_choices
@@ -52,7 +52,7 @@ def run(
     A failed gate is a result. EvalgateError is raised where there is no verdict.
     """
     clock = Clock.start()
-    choices = Choices(
+    choices = RunFlags(
         tuple([only] if isinstance(only, str) else only),
         dict(where or {}),
         reserved,
@@ -105,7 +105,7 @@ def run(
         return finish(writer, results, settings)
 
 
-def _check_flags(choices: Choices, workers: int | None, scheduler: str | None, output_and_resume: object) -> None:
+def _check_flags(choices: RunFlags, workers: int | None, scheduler: str | None, output_and_resume: object) -> None:
     if output_and_resume:
         raise EvalgateError("--resume finishes a run in its own folder. Leave out --output.")
     # An unset variable in a script must not turn a check off.

@@ -108,7 +108,7 @@ def sign_off(folder: Path, *, accept: bool, reason: str, by: str | None) -> tupl
 
 
 def _current_user() -> str:
-    name, email = (git.ask(Path(), "config", f"user.{key}") for key in ("name", "email"))
+    name, email = (git.run_or_none(Path(), "config", f"user.{key}") for key in ("name", "email"))
     try:
         return os.environ.get("GITHUB_ACTOR") or (f"{name} <{email}>" if name and email else name or getpass.getuser())
     except (KeyError, OSError):

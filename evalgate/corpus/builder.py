@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from evalgate.corpus.repeated_warnings import Notices
+from evalgate.corpus.repeated_warnings import CorpusWarnings
 from evalgate.model import contents
 from evalgate.model.cases import Cases, first_of_equals
 from evalgate.support import limits
@@ -38,7 +38,7 @@ class CaseBuilder:
         self.clean_label: str | None = None
         self.classes: tuple[str, ...] = ()
         self.has_tokens = False
-        self.notices = Notices()
+        self.notices = CorpusWarnings()
         self.reserved: list[int] = []
         self.blank_inputs: list[int] = []
         self.spans_past_the_end: list[int] = []
@@ -131,5 +131,5 @@ class CaseBuilder:
             if first.setdefault(name, index) != index:
                 raise EvalgateError(
                     f"{self.place(index)}: the id '{name}' is repeated from {self.place(first[name])}.",
-                    cure="Give each case its own id.",
+                    fix="Give each case its own id.",
                 )

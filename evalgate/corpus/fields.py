@@ -5,7 +5,7 @@ from typing import Any
 
 from evalgate.model.settings import Column, CorpusSettings, Fields
 from evalgate.support.errors import EvalgateError, brief, suggest
-from evalgate.support.jsontext import Batch
+from evalgate.support.jsontext import RecordBatch
 
 MISSING: Any = object()
 
@@ -38,7 +38,7 @@ def label_column(fields: Fields) -> Column | None:
 class Records:
     """A batch of records from one source. A record's place is the prefix, then its line."""
 
-    def __init__(self, batch: Batch, place_prefix: str) -> None:
+    def __init__(self, batch: RecordBatch, place_prefix: str) -> None:
         self.records, self.lines, self.place_prefix = batch.records, batch.lines, place_prefix
         if set(map(type, self.records)) != {dict}:
             self.records = list(map(_from_spacy_pair, self.records))
@@ -53,8 +53,8 @@ class Records:
     def place(self, row: int) -> str:
         return f"{self.place_prefix}{self.lines[row]}"
 
-    def refuse(self, row: int, problem: str, cure: str = "") -> EvalgateError:
-        return EvalgateError(f"{self.place(row)}: {problem}", cure=cure)
+    def refuse(self, row: int, problem: str, fix: str = "") -> EvalgateError:
+        return EvalgateError(f"{self.place(row)}: {problem}", fix=fix)
 
     def column(self, column: Column) -> list[Any] | None:
         """Each record's value or MISSING; None where no record has the field."""

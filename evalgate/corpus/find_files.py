@@ -12,7 +12,7 @@ from evalgate.corpus.formats.excel import refuse_other_spreadsheet
 from evalgate.corpus.formats.format import CorpusFile, format_suffix
 from evalgate.corpus.formats.registry import BY_SUFFIX
 from evalgate.model.settings import CorpusSettings
-from evalgate.support.errors import EvalgateError, some, suggest
+from evalgate.support.errors import EvalgateError, join_first, suggest
 
 _LITTER = re.compile(r"\.git|\.gitkeep|\.DS_Store|\._.*|~\$.*|\.~lock.*|Thumbs\.db|__pycache__|__MACOSX|\.\w+_cache")
 _PAPERWORK = re.compile(r"(?i)(readme|licen[cs]e|notice).*|.*\.md|\..*")
@@ -47,10 +47,10 @@ def discover(settings: CorpusSettings, folder: Path, place: str) -> tuple[list[C
             raise _no_match(pattern, folder, place)
     if not found:
         raise EvalgateError(
-            f"{place}: corpus: no file of {some(settings.path)} is left to read. Check 'exclude', use a format "
+            f"{place}: corpus: no file of {join_first(settings.path)} is left to read. Check 'exclude', use a format "
             f"of {', '.join(BY_SUFFIX)}, or use 'layout: files' if each file is a case."
         )
-    warnings = [f"Not read, as their format is not a corpus format: {some(skipped)}."] if skipped else []
+    warnings = [f"Not read, as their format is not a corpus format: {join_first(skipped)}."] if skipped else []
     return list(found.values()), warnings
 
 

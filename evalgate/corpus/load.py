@@ -18,7 +18,7 @@ from evalgate.corpus.records import read_records
 from evalgate.model.cases import EXPECTED, Cases
 from evalgate.model.settings import Spec
 from evalgate.model.tokens import is_tag
-from evalgate.support.errors import plural, some, withholding_data
+from evalgate.support.errors import join_first, plural, redacting_errors
 from evalgate.support.lines import Indices
 
 
@@ -33,19 +33,19 @@ class Corpus(NamedTuple):
 def load_corpus(spec: Spec, folder: Path) -> Corpus:
     if spec.corpus.layout == "folders":
         builder = CaseBuilder()
-        with withholding_data(spec.corpus.path, spec.redact):
+        with redacting_errors(spec.corpus.path, spec.redact):
             read_folders(spec.corpus, folder, spec.at(spec.corpus.line), builder)
             return _finish(builder, spec)
     files, warnings = discover(spec.corpus, folder, spec.at(spec.corpus.line))
     refuse_sheet_without_workbook(files, spec.corpus)
     if spec.corpus.layout == "files":
         builder = CaseBuilder()
-        with withholding_data([file.name for file in files], spec.redact):
+        with redacting_errors([file.name for file in files], spec.redact):
             warnings += read_files(files, spec.corpus, builder)
             corpus = _finish(builder, spec)
     else:
         names = [file.name for file in files]
-        with withholding_data(names, spec.redact):
+        with redacting_errors(names, spec.redact):
             refuse_routing_by_label(spec, files)
         corpus = load_sources(file_sources(files, spec.corpus), names, spec, folder)
     return corpus._replace(warnings=warnings + corpus.warnings)
@@ -54,7 +54,7 @@ def load_corpus(spec: Spec, folder: Path) -> Corpus:
 def load_sources(sources: Iterable[Source], names: list[str], spec: Spec, folder: Path) -> Corpus:
     builder = CaseBuilder()
     builder.classes = read_class_names(spec, folder)
-    with withholding_data(names, spec.redact):
+    with redacting_errors(names, spec.redact):
         read_records(sources, spec, label_reader(spec, builder.classes), builder)
         corpus = _finish(builder, spec)
     unused = [name for name in builder.classes if name not in corpus.cases.vocabulary.labels]
@@ -62,7 +62,7 @@ def load_sources(sources: Iterable[Source], names: list[str], spec: Spec, folder
     if unused and spec.corpus.positive is None and not name_tags:
         corpus.warnings.append(
             f"No case expects {len(unused):,} of the {len(builder.classes):,} names in 'classes', "
-            f"so the figures say nothing of how well they are found: {some(unused)}."
+            f"so the figures say nothing of how well they are found: {join_first(unused)}."
         )
     return corpus
 

@@ -20,14 +20,14 @@ from evalgate.corpus.layouts.listed_files import ListedFiles, stage_at_given_pat
 from evalgate.model.cases import NO_TAGS
 from evalgate.model.settings import Column, Fields, Spec
 from evalgate.support.errors import DataFreeError, EvalgateError, brief, suggest
-from evalgate.support.jsontext import Batch
+from evalgate.support.jsontext import RecordBatch
 from evalgate.support.memo import Memo
 from evalgate.support.yamltext import as_text
 
 _JOINED = "(entities)"
 
 
-def join_entities(batches: Iterable[Records], fields: Fields, columns: dict[str, Column]) -> tuple[Batch, Fields]:
+def join_entities(batches: Iterable[Records], fields: Fields, columns: dict[str, Column]) -> tuple[RecordBatch, Fields]:
     """One record a case, and the fields by which to read those."""
     cases: dict[str, tuple[dict[str, Any], int, list[Any]]] = {}
     input_columns = fields.input if isinstance(fields.input, list) else [fields.input]
@@ -47,7 +47,9 @@ def join_entities(batches: Iterable[Records], fields: Fields, columns: dict[str,
             if entity:
                 record.setdefault(_JOINED, []).append(_typed(entity, records, row))
     joined = [{_JOINED: None, **record} for record, _, _ in cases.values()]
-    return Batch(joined, [line for _, line, _ in cases.values()]), msgspec.structs.replace(fields, expected=_JOINED)
+    return RecordBatch(joined, [line for _, line, _ in cases.values()]), msgspec.structs.replace(
+        fields, expected=_JOINED
+    )
 
 
 def _is_blank(value: Any) -> bool:
@@ -91,7 +93,7 @@ def read_records(sources: Iterable[Source], spec: Spec, labels: LabelReader, bui
             hint = f" {suggest(str(column), sorted(seen.keys))}" if seen.keys else ""
             raise EvalgateError(
                 f"{starts[0]}: 'fields' names '{column}', but no case has it.{hint}",
-                cure=f"Correct the name '{column}' in 'fields'.",
+                fix=f"Correct the name '{column}' in 'fields'.",
             )
 
 
@@ -266,7 +268,7 @@ class _SourceReader:
         except BadLabel as error:
             first_unread = next(position for position, text in enumerate(texts) if text not in memo)
             raise records.refuse(
-                row_of(first_unread), str(error).replace("'expected'", f"'{self.label_name}'"), error.cure
+                row_of(first_unread), str(error).replace("'expected'", f"'{self.label_name}'"), error.fix
             ) from None
 
 
@@ -274,7 +276,7 @@ def _in_small_batches(records: Records) -> Iterator[Records]:
     """A short row may list a large file."""
     for start in range(0, len(records), _FILES_AT_ONCE):
         rows = slice(start, start + _FILES_AT_ONCE)
-        yield Records(Batch(records.records[rows], records.lines[rows]), records.place_prefix)
+        yield Records(RecordBatch(records.records[rows], records.lines[rows]), records.place_prefix)
 
 
 def _tags_as_written(tags: Any) -> Any:

@@ -6,26 +6,26 @@ from typing import NamedTuple
 from evalgate.support.errors import plural
 
 
-class Notice(NamedTuple):
+class CorpusWarning(NamedTuple):
     what: str
     place: str
-    cure: str = ""
+    fix: str = ""
     noun: str = "case"
     """What is counted, if anything is."""
 
 
-class Notices:
+class CorpusWarnings:
     def __init__(self) -> None:
-        self._first: dict[str, Notice] = {}
+        self._first: dict[str, CorpusWarning] = {}
         self._counts: Counter[str] = Counter()
 
-    def add(self, notice: Notice) -> None:
+    def add(self, notice: CorpusWarning) -> None:
         self._first.setdefault(notice.what, notice)
         self._counts[notice.what] += 1
 
     def warnings(self) -> list[str]:
         return list(map(self._worded, self._first.values()))
 
-    def _worded(self, notice: Notice) -> str:
+    def _worded(self, notice: CorpusWarning) -> str:
         count = f"{plural(self._counts[notice.what], notice.noun)}, first " if notice.noun else ""
-        return f"{notice.what} ({count}at {notice.place}). {notice.cure}".rstrip()
+        return f"{notice.what} ({count}at {notice.place}). {notice.fix}".rstrip()

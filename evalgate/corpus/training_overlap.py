@@ -13,7 +13,7 @@ from evalgate.corpus.formats.format import CorpusFile, format_suffix
 from evalgate.corpus.formats.registry import BY_SUFFIX, file_sources
 from evalgate.corpus.layouts.files import input_without_labels
 from evalgate.corpus.layouts.folders import case_folders, read_folder
-from evalgate.corpus.repeated_warnings import Notices
+from evalgate.corpus.repeated_warnings import CorpusWarnings
 from evalgate.model.cases import Cases
 from evalgate.model.contents import is_binary, is_folder
 from evalgate.model.settings import CorpusSettings, Fields
@@ -79,7 +79,7 @@ def _training_inputs(path: Path, corpus: CorpusSettings, field: str | None) -> I
     )
     if layout == "folders":
         folders = case_folders(settings, Path(), "--against")
-        yield from ((folder.name, read_folder(folder, settings, Notices())) for folder in folders)
+        yield from ((folder.name, read_folder(folder, settings, CorpusWarnings())) for folder in folders)
         return
     for file in discover(settings, Path(), "--against")[0]:
         try:
@@ -92,6 +92,6 @@ def _inputs_of(file: CorpusFile, settings: CorpusSettings) -> Iterator[tuple[str
     if settings.layout == "files":
         yield file.name, input_without_labels(file, settings)
         return
-    for records in next(file_sources([file], settings)).records(Notices()):
+    for records in next(file_sources([file], settings)).records(CorpusWarnings()):
         for row, value in enumerate(records.inputs(settings.fields)):
             yield records.place(row), value

@@ -26,7 +26,7 @@ from evalgate.support import git
 from evalgate.support.errors import EvalgateError
 from evalgate.support.file_stamps import MISSING, in_packages, stamp
 from evalgate.support.file_stamps import is_installed as is_installed
-from evalgate.support.hashing import file_sha256, sha256, withheld
+from evalgate.support.hashing import file_sha256, redacted_hash, sha256
 
 _LITTER = re.compile(
     r"\.git|__pycache__|node_modules|\.venv|\.[tn]ox|\.evalgate|\.(pytest|mypy|ruff)_cache|\.DS_Store|\..*\.sw[op]"
@@ -96,13 +96,15 @@ class Project(msgspec.Struct, frozen=True):
         return sha256(b"/".join(kept))
 
 
-class Tree:
+class ProjectFiles:
     """The files under the spec's folder and the tracked ones beyond it, for a detector that may open any unseen."""
 
     def __init__(self, project: Project, *, with_all_ignored: bool) -> None:
         self.folder = Path(project.folder)
         stamps = {project.name(path): stamp(path) for path in project.files_at(self.folder)}
-        listed = git.ask(self.folder, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+        listed = git.run_or_none(
+            self.folder, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"
+        )
         # Where git ignores the spec's whole folder, it says nothing about the files in it.
         ignored = {Path(name) for name in (listed or "").split("\0")} - {Path()}
         self.ignored = {
@@ -196,7 +198,7 @@ def surroundings_of(members: list[DetectorSettings], project: Project, search_pa
     for settings in members:
         files |= {file_part(path, folder): path for path in _named_files(settings, project)}
         taken = referenced(settings, os.environ)
-        parts |= {f"variable {name}": withheld(os.fsencode(value)) for name, value in taken.items()}
+        parts |= {f"variable {name}": redacted_hash(os.fsencode(value)) for name, value in taken.items()}
         if settings.argv and (program := program_of(settings, folder, {**os.environ, "PATH": search_path})):
             files[f"program {Path(settings.argv[0]).name}"] = program
         kind = KINDS[settings.kind]
@@ -226,7 +228,7 @@ def without_names(parts: Fingerprint) -> Fingerprint:
     def hidden(name: str) -> str:
         kind, _, path = name.partition(" ")
         is_data = name.startswith((FILE, FOLDER)) and not name.endswith(".py")
-        return f"{kind} {withheld(os.fsencode(path))}" if is_data else name
+        return f"{kind} {redacted_hash(os.fsencode(path))}" if is_data else name
 
     return {hidden(name): part for name, part in parts.items()}
 

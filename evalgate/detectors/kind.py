@@ -25,7 +25,7 @@ class Detector(Protocol):
         """An answer as the user's code gave it, or a Reply. Only validators and constraints get a finding."""
 
 
-class Surroundings(NamedTuple):
+class RunContext(NamedTuple):
     role: Role
     folder: Path
     scratch: Path
@@ -125,7 +125,7 @@ class CorpusWork(NamedTuple):
 class ByCase(NamedTuple):
     """Asked in worker processes, one case or one batch at a time."""
 
-    build: Callable[[Any, Surroundings], Detector]
+    build: Callable[[Any, RunContext], Detector]
 
 
 class ByCorpus(NamedTuple):
@@ -170,7 +170,7 @@ class Kind(msgspec.Struct, frozen=True, kw_only=True):
     """Whether it sees the cases only as files, whose kind it may tell by their suffix."""
     is_model: bool = False
     """A model runs none of the user's code, and as a validator it scores its verdict, not the finding."""
-    has_last_word: bool = False
+    validates_on_close: bool = False
     """Whether a worker that is closing may still find that the answers were spoilt."""
     gives_only_likeliest: Callable[[Any], bool] = lambda settings: False
     """Whether, without a threshold, it answers with fewer findings than it saves as candidates."""
@@ -190,6 +190,6 @@ class Kind(msgspec.Struct, frozen=True, kw_only=True):
         return settings.output == "sarif"
 
 
-def late(module: str, function: str) -> Callable[..., Any]:
+def lazy(module: str, function: str) -> Callable[..., Any]:
     """A function of an adapter, which is imported when it is first called."""
     return lambda *arguments: getattr(import_module(f"evalgate.detectors.{module}"), function)(*arguments)

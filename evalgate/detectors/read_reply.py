@@ -15,7 +15,7 @@ from evalgate.model.reading.classes import ClassList, ClassReader
 from evalgate.model.reading.other_tools_keys import QUOTING_KEYS, with_edits_winning
 from evalgate.model.reading.reader import Reading
 from evalgate.model.reading.tags import tagged_entities, tags_in
-from evalgate.model.reading.two_classes import TwoSides
+from evalgate.model.reading.two_classes import TwoClasses
 from evalgate.model.tokens import text_of
 
 
@@ -29,7 +29,7 @@ class Interpreter:
         self.positive = reading.positive
         self.takes_tags = role == "detector" and reading.has_tokens
         self.classes = ClassList(reading.classes)
-        self.sides = TwoSides(reading) if role == "detector" and reading.has_two_values else None
+        self.sides = TwoClasses(reading) if role == "detector" and reading.has_two_values else None
         is_classifier = role == "detector" and reading.one_class and not (settings.fields or self.takes_tags)
         self.rows = ClassReader(reading.classes) if is_classifier and not reading.yes_no else None
 

@@ -2,7 +2,7 @@
 
 import msgspec
 
-from evalgate.detectors.kind import ByCase, Detector, Kind, Surroundings
+from evalgate.detectors.kind import ByCase, Detector, Kind, RunContext
 from evalgate.detectors.llm.gguf.kind import GGUF_KIND
 from evalgate.detectors.llm.openai.kind import OPENAI_KIND
 from evalgate.detectors.predictions.kind import PREDICTIONS_KIND
@@ -19,7 +19,7 @@ def kind_of(job: Job) -> Kind:
     return KINDS[job.members[0].kind]
 
 
-def build(settings: DetectorSettings, surroundings: Surroundings) -> Detector:
+def build(settings: DetectorSettings, surroundings: RunContext) -> Detector:
     asked = KINDS[settings.kind].asked
     assert isinstance(asked, ByCase)
     return asked.build(settings, surroundings)

@@ -16,9 +16,9 @@ from evalgate.model.known_failures import Accepted
 from evalgate.model.report import GateResult
 from evalgate.model.settings import MetricGate, Spec
 from evalgate.scoring.evidence import Evidence
-from evalgate.scoring.known_failures import Known
+from evalgate.scoring.known_failures import KnownFailures
 from evalgate.scoring.score_table import Table, distinct_pairs
-from evalgate.scoring.tasks import Context
+from evalgate.scoring.tasks import CaseContext
 from evalgate.support.memo import Memo
 
 
@@ -27,7 +27,7 @@ class BestCase:
 
     def __init__(self, spec: Spec, cases: Cases, accepted: Sequence[Accepted] = ()) -> None:
         self.spec, self.with_texts = spec, needs_texts(spec, cases)
-        self.table, self.known = Table(cases, task_for(spec, cases)), Known(spec, cases, accepted)
+        self.table, self.known = Table(cases, task_for(spec, cases)), KnownFailures(spec, cases, accepted)
         self.gates = [part for gate in spec.metric_gates if (part := _bounded_part(gate))]
         if _takes_any_label(cases):
             self.gates = [gate for gate in self.gates if not is_by_label(gate)]
@@ -57,7 +57,7 @@ class BestCase:
             expected = EXPECTED.decode(key[0])
             findings = [replace(found, valid=None, level=None) for found in ideal.matcher.wanted(expected)]
             meets = {name: [True] * len(findings) for name in spec.scoring.constraints}
-            return self.table.codes_of(ideal.score_case(expected, Answer(findings, meets=meets), Context(key[1])))
+            return self.table.codes_of(ideal.score_case(expected, Answer(findings, meets=meets), CaseContext(key[1])))
 
         for block, _ in cases.inputs.blocks():
             texts = cases.texts(block) if self.with_texts else [None] * len(block)

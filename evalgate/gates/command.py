@@ -11,7 +11,7 @@ from evalgate.model.report import GateResult, ModuleTests, Repeat
 from evalgate.model.run_records import CommandRun
 from evalgate.model.settings import CommandGate, Spec
 from evalgate.scoring.evidence import Evidence
-from evalgate.support.errors import plural, some
+from evalgate.support.errors import join_first, plural
 from evalgate.support.shell import script_of
 
 _OUTPUT_LINES = 20
@@ -38,7 +38,7 @@ def judge_command(gate: CommandGate, evidence: Evidence) -> GateResult:
     for number, run in enumerate(runs[1:], 2):
         other = Counter(run.tests or ())
         if differing := sorted({test.name for test in (first - other) + (other - first)}):
-            return verdict_of(gate, False, _passed(run), f"run {number} differs from run 1 in {some(differing)}")
+            return verdict_of(gate, False, _passed(run), f"run {number} differs from run 1 in {join_first(differing)}")
     repeated = f", the same in {len(runs)} runs" if len(runs) > 1 else ""
     return verdict_of(gate, True, _passed(runs[0]), _summary(runs[0]) + repeated)
 
@@ -73,12 +73,12 @@ def _passed(run: CommandRun) -> int | None:
 
 def _flaky(run: CommandRun) -> str | None:
     names = [test.name for test in run.tests or () if test.status == "flaky"]
-    return f"{len(names):,} passed only on a retry: {some(names, 3)}" if names else None
+    return f"{len(names):,} passed only on a retry: {join_first(names, 3)}" if names else None
 
 
 def _problem(gate: CommandGate, run: CommandRun) -> str | None:
     if failed := [test.name for test in run.tests or () if test.status == "failed"]:
-        return f"{len(failed)} of {plural(len(run.tests or ()), 'test')} failed: {some(failed, 3)}"
+        return f"{len(failed)} of {plural(len(run.tests or ()), 'test')} failed: {join_first(failed, 3)}"
     if run.problem:
         return run.problem
     if run.tests is not None and (passed := _passed(run) or 0) < gate.min_tests:

@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace
 
-from evalgate.gates.metric import LABEL, Holding, judge_metric, split_where
+from evalgate.gates.metric import LABEL, ThresholdCheck, judge_metric, split_where
 from evalgate.gates.result import verdict_of
 from evalgate.metrics.metric import Measured
 from evalgate.metrics.registry import metric_named
@@ -18,7 +18,7 @@ from evalgate.model.report import GateResult
 from evalgate.model.run_records import CaseGroup
 from evalgate.model.settings import MetricGate
 from evalgate.scoring.evidence import Evidence
-from evalgate.support.errors import some
+from evalgate.support.errors import join_first
 
 _COUNTS = ("corpus_size", "unique_inputs", "positives", "negatives")
 _SHOWN_STRATA = 5
@@ -97,13 +97,13 @@ def judge_corpus_drop(gate: MetricGate, evidence: Evidence) -> GateResult | None
     pairs = now.paired(before, gate.each) if gate.each else {"": (now, before)}
     if not pairs:
         return verdict_of(gate, False, None, f"nothing to measure for any {gate.each}, so it cannot pass")
-    holdings = {name: _hold(gate, evidence, *pair) for name, pair in pairs.items()}
-    ranked = sorted(holdings, key=lambda name: (holdings[name].margin, name))
-    failed, weakest = [name for name in ranked if not holdings[name].passed], holdings[ranked[0]]
+    checks = {name: _hold(gate, evidence, *pair) for name, pair in pairs.items()}
+    ranked = sorted(checks, key=lambda name: (checks[name].margin, name))
+    failed, weakest = [name for name in ranked if not checks[name].passed], checks[ranked[0]]
     shown = failed[:_SHOWN_STRATA] or ranked[:1]
-    detail = "; ".join(f"{name}: {holdings[name].text}" if name else holdings[name].text for name in shown)
+    detail = "; ".join(f"{name}: {checks[name].text}" if name else checks[name].text for name in shown)
     if len(failed) > _SHOWN_STRATA:
-        detail += f"; also failing: {some(failed[_SHOWN_STRATA:], 20)}"
+        detail += f"; also failing: {join_first(failed[_SHOWN_STRATA:], 20)}"
     drop = replace(
         verdict_of(gate, not failed, weakest.metric.as_number(weakest.now.value), detail), metric=gate.metric
     )
@@ -126,7 +126,7 @@ def _part(gate: MetricGate, evidence: Evidence, groups: list[CaseGroup]) -> _Par
     return _Part(list(map(scored, chosen)), label)
 
 
-def _hold(gate: MetricGate, evidence: Evidence, now: _Part, before: _Part) -> Holding:
+def _hold(gate: MetricGate, evidence: Evidence, now: _Part, before: _Part) -> ThresholdCheck:
     def mean(parts: list[_Part]) -> Measured:
         return Measured(Fraction(sum(part.count(gate.metric) for part in parts), len(parts) or 1))
 
@@ -136,4 +136,4 @@ def _hold(gate: MetricGate, evidence: Evidence, now: _Part, before: _Part) -> Ho
         ours = [part for part, _ in now.paired(before, gate.average).values()]
         theirs = list(before.split(gate.average).values())
     only_drop = replace(gate, min=None, max=None)
-    return Holding(only_drop, metric_named(gate.metric), evidence.spec.statistics, mean(ours), mean(theirs))
+    return ThresholdCheck(only_drop, metric_named(gate.metric), evidence.spec.statistics, mean(ours), mean(theirs))

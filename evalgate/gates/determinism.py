@@ -7,7 +7,7 @@ from evalgate.gates.result import verdict_of
 from evalgate.model.report import GateResult, Repeat
 from evalgate.model.settings import DeterminismGate
 from evalgate.scoring.evidence import Evidence
-from evalgate.support.errors import plural, some
+from evalgate.support.errors import join_first, plural
 
 
 def judge_determinism(gate: DeterminismGate, evidence: Evidence) -> GateResult:
@@ -24,7 +24,9 @@ def judge_determinism(gate: DeterminismGate, evidence: Evidence) -> GateResult:
         runs += f", on a sample of {len(asked):,} of {len(table.cases):,} cases"
     if differing := sorted({index for each in by_run for index in each.differing}):
         names = table.cases.names(np.array(differing))
-        detail = f"{plural(len(differing), 'case')} differed in {runs}" + (f": {some(names, 10)}" if names else "")
+        detail = f"{plural(len(differing), 'case')} differed in {runs}" + (
+            f": {join_first(names, 10)}" if names else ""
+        )
         return replace(verdict_of(gate, False, len(differing), detail), cases=names[:100])
     if table.columns.error[table.outcome_of_case[asked]].all():
         which = "case" if len(asked) == len(table.cases) else "sampled case"

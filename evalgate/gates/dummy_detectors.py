@@ -8,11 +8,11 @@ from evalgate.metrics.metric import Subject
 from evalgate.metrics.registry import metric_named
 from evalgate.model.cases import Cases
 from evalgate.model.figures import percent
-from evalgate.model.report import Composition, Trivial
+from evalgate.model.report import Composition, DummyResult
 from evalgate.model.settings import MetricGate, Spec
-from evalgate.scoring.dummy_scores import TrivialDetectors
+from evalgate.scoring.dummy_scores import DummyDetectors
 from evalgate.scoring.evidence import Evidence
-from evalgate.scoring.known_failures import Known
+from evalgate.scoring.known_failures import KnownFailures
 from evalgate.scoring.sample import CaseSample
 
 _ON_ANSWERS = (Subject.ANSWERS, Subject.RANKING, Subject.SCORES)
@@ -23,9 +23,9 @@ _STOPPERS = {
 }
 
 
-def try_trivial_detectors(
-    spec: Spec, cases: Cases, composition: Composition, known: Known | None = None
-) -> list[Trivial]:
+def try_dummy_detectors(
+    spec: Spec, cases: Cases, composition: Composition, known: KnownFailures | None = None
+) -> list[DummyResult]:
     """By all the spec's gates, whichever of them this run judges."""
     if not len(cases):
         return []
@@ -33,12 +33,12 @@ def try_trivial_detectors(
     gates = [replace(gate, max_drop=None) for gate in spec.metric_gates if _is_on_answers(gate)]
     # They answer with the corpus's own names.
     task = task_for(replace(spec, scoring=replace(spec.scoring, aliases={})), cases)
-    detectors = TrivialDetectors(cases, task, list(composition.labels), keep_labels=any(map(is_by_label, gates)))
+    detectors = DummyDetectors(cases, task, list(composition.labels), keep_labels=any(map(is_by_label, gates)))
     tried = []
     for name, table in detectors.tables():
-        evidence = Evidence(spec, table, known=known or Known(spec, cases))
+        evidence = Evidence(spec, table, known=known or KnownFailures(spec, cases))
         stopped_by = [gate.name for gate in gates if judge_metric(gate, evidence, in_full=False).status == "fail"]
-        tried.append(Trivial(name, not stopped_by, stopped_by, None if stopped_by else _advice(name, evidence)))
+        tried.append(DummyResult(name, not stopped_by, stopped_by, None if stopped_by else _advice(name, evidence)))
     return tried
 
 

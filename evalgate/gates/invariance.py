@@ -14,7 +14,7 @@ from evalgate.model.settings import InvarianceGate
 from evalgate.model.text_changes import pass_under
 from evalgate.scoring.evidence import Evidence
 from evalgate.scoring.flips import flipped_cases
-from evalgate.support.errors import some
+from evalgate.support.errors import join_first
 from evalgate.support.lines import Indices
 
 
@@ -54,4 +54,4 @@ def _flips_under(change: str, gate: InvarianceGate, evidence: Evidence) -> _Flip
 def _describe(flips: _Flips, evidence: Evidence) -> str:
     counts = f"{flips.change} flipped {len(flips.cases):,} of {flips.altered:,}"
     names = evidence.table.cases.names(flips.cases)
-    return f"{counts}: {some(names)}" if names else counts
+    return f"{counts}: {join_first(names)}" if names else counts

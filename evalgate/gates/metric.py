@@ -24,7 +24,7 @@ from evalgate.model.settings import MetricGate, Statistics, Threshold
 from evalgate.scoring.evidence import Evidence
 from evalgate.scoring.intervals.estimates import Proportion, cases_to_show
 from evalgate.scoring.sample import CaseSample
-from evalgate.support.errors import plural, some
+from evalgate.support.errors import join_first, plural
 from evalgate.support.lines import Indices
 
 _USUAL_CONFIDENCE = Threshold(Fraction(95, 100), "95%")
@@ -38,7 +38,7 @@ class Check(NamedTuple):
     """How far the figure is on the right side; the least marks the weakest stratum."""
 
 
-class Holding:
+class ThresholdCheck:
     def __init__(
         self, gate: MetricGate, metric: Metric, statistics: Statistics, now: Measured, before: Measured | None = None
     ) -> None:
@@ -148,7 +148,7 @@ LABEL = "label"
 
 class Scope(NamedTuple):
     cases: Cases
-    members: Indices
+    indices: Indices
     titles: tuple[str, ...]
     label: str | None
 
@@ -161,12 +161,12 @@ class Scope(NamedTuple):
 
     def by_tag(self, tag: str) -> list["Scope"]:
         is_member = np.zeros(len(self.cases), bool)
-        is_member[self.members] = True
-        strata = {value: members[is_member[members]] for value, members in self.cases.strata(tag).items()}
+        is_member[self.indices] = True
+        strata = {value: indices[is_member[indices]] for value, indices in self.cases.strata(tag).items()}
         return [
-            self._replace(members=members, titles=(*self.titles, f"{tag}={value}"))
-            for value, members in strata.items()
-            if len(members)
+            self._replace(indices=indices, titles=(*self.titles, f"{tag}={value}"))
+            for value, indices in strata.items()
+            if len(indices)
         ]
 
 
@@ -178,8 +178,8 @@ def split_where(gate: MetricGate, cases: Cases) -> tuple[dict[str, str], str | N
 
 def scope_of(gate: MetricGate, cases: Cases) -> Scope:
     tags, label = split_where(gate, cases)
-    members = cases.where(tags) if tags else cases.everything()
-    return Scope(cases, members, tuple(f"{tag}={value}" for tag, value in tags.items()), label)
+    indices = cases.where(tags) if tags else cases.everything()
+    return Scope(cases, indices, tuple(f"{tag}={value}" for tag, value in tags.items()), label)
 
 
 def is_by_label(gate: MetricGate) -> bool:
@@ -199,15 +199,15 @@ def judge_metric(gate: MetricGate, evidence: Evidence, *, in_full: bool = True) 
     if needs_baseline(gate) and evidence.baseline is None:
         return _without_baseline(gate, evidence)
     try:
-        holdings = dict(_holdings(gate, evidence))
+        checks = dict(_holdings(gate, evidence))
     except Unmeasurable as lack:
         raise evidence.cannot_answer(gate, str(lack)) from None
-    unjudged = [name for name, each in holdings.items() if gate.each and each.has_nothing_to_measure]
-    ranked = sorted(holdings.keys() - set(unjudged), key=lambda name: (holdings[name].margin, name))
+    unjudged = [name for name, each in checks.items() if gate.each and each.has_nothing_to_measure]
+    ranked = sorted(checks.keys() - set(unjudged), key=lambda name: (checks[name].margin, name))
     if not ranked:
         return verdict_of(gate, False, None, f"nothing to measure for any {gate.each}, so it cannot pass")
-    failed = [name for name in ranked if not holdings[name].passed]
-    weakest = holdings[ranked[0]]
+    failed = [name for name in ranked if not checks[name].passed]
+    weakest = checks[ranked[0]]
     result = verdict_of(gate, not failed, weakest.metric.as_number(weakest.now.value), "")
     if not in_full:
         return result
@@ -216,30 +216,30 @@ def judge_metric(gate: MetricGate, evidence: Evidence, *, in_full: bool = True) 
     low, high = estimate.bounds(statistics, method=method) if estimate and result.value is not None else (None, None)
     return msgspec.structs.replace(
         result,
-        detail=_detail(gate, holdings, ranked, failed, unjudged),
+        detail=_detail(gate, checks, ranked, failed, unjudged),
         metric=gate.metric,
         min=float(gate.min.value) if gate.min else None,
         max=float(gate.max.value) if gate.max else None,
         ci_low=low,
         ci_high=high,
-        note=None if failed else next(filter(None, (holdings[name].caution(name) for name in ranked)), None),
+        note=None if failed else next(filter(None, (checks[name].caution(name) for name in ranked)), None),
     )
 
 
 def _detail(
-    gate: MetricGate, holdings: dict[str, Holding], ranked: list[str], failed: list[str], unjudged: list[str]
+    gate: MetricGate, checks: dict[str, ThresholdCheck], ranked: list[str], failed: list[str], unjudged: list[str]
 ) -> str:
     shown = failed[:_SHOWN_STRATA] or ranked[:1]
-    detail = "; ".join(f"{name}: {holdings[name].text}" if name else holdings[name].text for name in shown)
+    detail = "; ".join(f"{name}: {checks[name].text}" if name else checks[name].text for name in shown)
     if len(failed) > _SHOWN_STRATA:
-        detail += f"; also failing: {some(failed[_SHOWN_STRATA:], 20)}"
+        detail += f"; also failing: {join_first(failed[_SHOWN_STRATA:], 20)}"
     if not gate.each:
         return detail
     if failed:
         detail = f"fails in {len(failed)} of {len(ranked)}. {detail}"
     else:
         detail = f"holds in {len(ranked)} of {len(ranked)}. Weakest is {detail}"
-    return f"{detail}. Nothing to measure in {some(unjudged, 20)}" if unjudged else detail
+    return f"{detail}. Nothing to measure in {join_first(unjudged, 20)}" if unjudged else detail
 
 
 def _without_baseline(gate: MetricGate, evidence: Evidence) -> GateResult:
@@ -256,11 +256,11 @@ def _without_baseline(gate: MetricGate, evidence: Evidence) -> GateResult:
     return verdict_of(msgspec.structs.replace(gate, severity="warn"), False, None, detail)
 
 
-def _holdings(gate: MetricGate, evidence: Evidence) -> Iterator[tuple[str, Holding]]:
+def _holdings(gate: MetricGate, evidence: Evidence) -> Iterator[tuple[str, ThresholdCheck]]:
     metric, whole = metric_named(gate.metric), scope_of(gate, evidence.table.cases)
     tables = [evidence.table, *([evidence.baseline] if gate.max_drop and evidence.baseline else [])]
     for scope in whole.by_tag(gate.each) if gate.each and gate.each != LABEL else [whole]:
-        samples = [CaseSample(table, scope.members) for table in tables]
+        samples = [CaseSample(table, scope.indices) for table in tables]
         parts = [scope]
         if gate.each == LABEL and not scope.label:
             labels = dict.fromkeys(label for sample in samples for label in sample.by_label.label_counts)
@@ -269,7 +269,7 @@ def _holdings(gate: MetricGate, evidence: Evidence) -> Iterator[tuple[str, Holdi
             parts = list(map(scope.of_label, labels))
         for part in parts:
             measured = (_measure(gate, metric, sample, part, evidence) for sample in samples)
-            yield part.title, Holding(gate, metric, evidence.spec.statistics, *measured)
+            yield part.title, ThresholdCheck(gate, metric, evidence.spec.statistics, *measured)
 
 
 def _labels_that_should_have_cases(evidence: Evidence) -> list[str]:
@@ -287,4 +287,4 @@ def _measure(gate: MetricGate, metric: Metric, sample: CaseSample, scope: Scope,
     if gate.average == LABEL:
         return average_over_labels(metric, sample, evidence)
     strata = scope._replace(titles=()).by_tag(gate.average)
-    return average_of({each.titles[-1]: of(CaseSample(sample.table, each.members)) for each in strata}, gate.average)
+    return average_of({each.titles[-1]: of(CaseSample(sample.table, each.indices)) for each in strata}, gate.average)

@@ -12,7 +12,7 @@ from evalgate.metrics.registry import metric_named, why_not_by_label
 from evalgate.model.cases import NO_VALUE, Cases
 from evalgate.model.figures import SECONDS
 from evalgate.model.findings import Finding
-from evalgate.model.run_records import Choices
+from evalgate.model.run_records import RunFlags
 from evalgate.model.settings import CommandGate, Gate, MetricGate, Spec
 from evalgate.scoring.matching import Matcher, Unmatchable
 from evalgate.scoring.scopes import ANNOTATED, tags_in
@@ -148,7 +148,7 @@ def only(spec: Spec, names: tuple[str, ...]) -> Spec:
     )
 
 
-def within(spec: Spec, cases: Cases, choices: Choices) -> Spec:
+def within(spec: Spec, cases: Cases, choices: RunFlags) -> Spec:
     """The gates for the cases that `--where` and `--sample` leave. A stratum may be gone, and sizes say little."""
     if not (choices.where or choices.sample):
         return spec
@@ -157,7 +157,7 @@ def within(spec: Spec, cases: Cases, choices: Choices) -> Spec:
         if not isinstance(gate, MetricGate):
             return True
         scope = scope_of(gate, cases)
-        return not gate.where or (len(scope.members) > 0 and scope.label in (None, *cases.vocabulary.labels))
+        return not gate.where or (len(scope.indices) > 0 and scope.label in (None, *cases.vocabulary.labels))
 
     def eased(gate: Gate) -> Gate:
         is_size = (

@@ -16,7 +16,7 @@ from evalgate.model.findings import Finding
 from evalgate.model.settings import Spec
 from evalgate.scoring.score_table import Scores, Table, distinct_pairs
 from evalgate.scoring.tasks import Task
-from evalgate.support.errors import plural, some, suggest
+from evalgate.support.errors import join_first, plural, suggest
 from evalgate.support.lines import Lines
 
 _FLAGS = ("flagged", "is_flagged", "detected", "found", "is_valid")
@@ -46,9 +46,9 @@ def doubtful_hits(spec: Spec, scores: Scores, records: Lines | None) -> list[str
     if not doubted:
         return []
     names = scores.cases.names(np.array(doubted))
-    cases = plural(len(doubted), "case") + (f" ({some(names)})" if names else "")
+    cases = plural(len(doubted), "case") + (f" ({join_first(names)})" if names else "")
     return [
-        f"In {cases} with a hit, a finding counted although it has {some(sorted(signs))}. If that means no, answer "
+        f"In {cases} with a hit, a finding counted although it has {join_first(sorted(signs))}. If that means no, answer "
         "false, leave the finding out, or set 'fields.flag'. If it means a failure, raise an error."
     ]
 

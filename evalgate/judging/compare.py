@@ -28,7 +28,7 @@ from evalgate.scoring.outcomes import Columns
 from evalgate.scoring.sample import CaseSample, exactness_change
 from evalgate.scoring.score_table import Floats, Scores, score
 from evalgate.scoring.tasks import Task
-from evalgate.support.errors import EvalgateError, plural, some
+from evalgate.support.errors import EvalgateError, join_first, plural
 from evalgate.support.lines import Indices, Lines
 
 
@@ -44,16 +44,16 @@ def delta(before: float | None, after: float | None, interval: list[float] | Non
 
 
 class Pair:
-    def __init__(self, before: Evidence, after: Evidence, members: Indices) -> None:
-        self.members, self.sides, self.statistics = members, (before, after), after.spec.statistics
-        self.samples = CaseSample(before.table, members), CaseSample(after.table, members)
+    def __init__(self, before: Evidence, after: Evidence, indices: Indices) -> None:
+        self.indices, self.sides, self.statistics = indices, (before, after), after.spec.statistics
+        self.samples = CaseSample(before.table, indices), CaseSample(after.table, indices)
 
     def describe(self, metrics: Iterable[Metric]) -> StratumChange:
         before, after = (side.table for side in self.sides)
-        change = exactness_change(before, after, self.members)
-        fixed, broken = self.members[change > 0], self.members[change < 0]
+        change = exactness_change(before, after, self.indices)
+        fixed, broken = self.indices[change > 0], self.indices[change < 0]
         return StratumChange(
-            len(self.members),
+            len(self.indices),
             {metric.name: self.difference(metric) for metric in metrics},
             after.cases.names(fixed),
             after.cases.names(broken),
@@ -74,8 +74,8 @@ class Pair:
     def _joint_outcomes(self) -> tuple[list[Columns], Indices]:
         """The distinct pairs of outcomes, and how many cases have each."""
         before, after = tables = [side.table for side in self.sides]
-        codes = before.outcome_of_case[self.members].astype(np.int64) * len(after.rows)
-        cells, weights = np.unique(codes + after.outcome_of_case[self.members], return_counts=True)
+        codes = before.outcome_of_case[self.indices].astype(np.int64) * len(after.rows)
+        cells, weights = np.unique(codes + after.outcome_of_case[self.indices], return_counts=True)
         sides = zip(tables, np.divmod(cells, len(after.rows)), strict=True)
         return [Columns(table.rows[rows], table.task.layout) for table, rows in sides], weights
 
@@ -112,7 +112,9 @@ def score_without_errors(cases: Cases, records: Lines, task: Task, subject: str)
         return scores
     problem = f"{subject} has {plural(len(errors), 'error')}"
     if names := cases.names(errors):
-        problem += f" ({some(names)}; the first is {case_row(cases, errors[0], records.line(errors[0]), task).got})"
+        problem += (
+            f" ({join_first(names)}; the first is {case_row(cases, errors[0], records.line(errors[0]), task).got})"
+        )
     raise EvalgateError(f"{problem}. Only runs without errors can be compared.")
 
 
@@ -141,7 +143,7 @@ def compare_sides(before: Side, after: Side, spec: Spec) -> Comparison:
             and (metric.name in headline or (metric.ranked and change.metrics[metric.name].delta))
         ],
         by_stratum={
-            key: Pair(*sides, members).describe(metrics) for key, members in reported_strata(spec, cases).items()
+            key: Pair(*sides, indices).describe(metrics) for key, indices in reported_strata(spec, cases).items()
         },
         timing={key: each for key, each in timing.items() if each.before is not None or each.after is not None},
         settings={name: (before.settings.get(name), after.settings.get(name)) for name in _differing(before, after)},
@@ -165,6 +167,6 @@ def _examples(before: Side, after: Side) -> list[CaseRow]:
     changed: dict[Change, Indices] = {"broken": np.flatnonzero(change < 0), "fixed": np.flatnonzero(change > 0)}
     return [
         case_row(cases, index, line, task, change=how)
-        for how, members in changed.items()
-        for index, line in records.each(cases.shown(members[:_EXAMPLES]))
+        for how, indices in changed.items()
+        for index, line in records.each(cases.shown(indices[:_EXAMPLES]))
     ]

@@ -22,7 +22,7 @@ from evalgate.model.tokens import text_of
 from evalgate.scoring.evidence import Evidence
 from evalgate.scoring.sample import exactness_change
 from evalgate.scoring.score_table import Floats, Scores
-from evalgate.scoring.tasks import Context, Task
+from evalgate.scoring.tasks import CaseContext, Task
 from evalgate.support.lines import Indices, Lines
 
 _SHOWN_EXCERPTS = 3
@@ -46,7 +46,7 @@ def case_row(
     answer = ANSWERS.decode(record.answer)
     expected, value = EXPECTED.decode(cases.expected[index]), cases.input(index)
     spanned = cases.outlines.get(index) if cases.redacted else text_of(value)
-    outcome, pairing, error, _, judged = task.score_case(expected, answer, Context(spanned, task.scope_of(index)))
+    outcome, pairing, error, _, judged = task.score_case(expected, answer, CaseContext(spanned, task.scope_of(index)))
     wanted, pointed_at = task.matcher.wanted(expected), task.wrong_findings(pairing)
     text = describe(value) or as_prompt_text(value)
     wrong = [("missed", found) for found in pointed_at.missed[:_SHOWN_EXCERPTS]]
@@ -95,7 +95,7 @@ _USUAL_THRESHOLD = 0.5
 _CHANGES: dict[int, Change | None] = {-1: "broken", 0: None, 1: "fixed"}
 
 
-class Listing:
+class CaseListing:
     def __init__(self, evidence: Evidence, scores: Scores, records: Lines | None) -> None:
         self.evidence, self.scores, self.records, self.cases = evidence, scores, records, scores.cases
 
@@ -157,7 +157,7 @@ MOST_TO_REVIEW, MOST_CHARACTERS, LONGEST_INPUT = 20_000, 20_000_000, 1_000_000
 _SMALL_PAGE_CASES, _SMALL_PAGE_CHARACTERS = 10_000, 1_000_000
 
 
-def page_cases(listing: Listing, *, everything: bool) -> list[CaseRow]:
+def page_cases(listing: CaseListing, *, everything: bool) -> list[CaseRow]:
     """In the listing's order. Kinds of case take turns, so that a limit shortens the commonest and removes none."""
     ordered = listing.cases.shown(listing.in_order(with_correct=True))
     if everything or not len(ordered):
@@ -180,7 +180,7 @@ def page_cases(listing: Listing, *, everything: bool) -> list[CaseRow]:
     return [rows[place] for place in sorted(rows)]
 
 
-def _kinds(listing: Listing) -> Indices:
+def _kinds(listing: CaseListing) -> Indices:
     """One number for each outcome, change from the baseline, and whether the case is known."""
     scores = listing.scores
     _, outcomes = np.unique([scores.task.name_outcome(each) for each in scores.outcomes], return_inverse=True)
@@ -198,18 +198,18 @@ def _turns(kinds: Indices) -> Indices:
     return turns
 
 
-def _reviewed(listing: Listing, indices: Indices, longest: int | None) -> Iterator[CaseRow]:
+def _reviewed(listing: CaseListing, indices: Indices, longest: int | None) -> Iterator[CaseRow]:
     if listing.records and len(indices):
         rows = listing.rows(indices, whole_inputs=True)
         for row, (index, line) in zip(rows, listing.records.each(indices), strict=True):
             yield _with_review(listing, row, index, line, longest)
 
 
-def _with_review(listing: Listing, row: CaseRow, index: int, line: bytes, longest: int | None) -> CaseRow:
+def _with_review(listing: CaseListing, row: CaseRow, index: int, line: bytes, longest: int | None) -> CaseRow:
     cases, task = listing.cases, listing.scores.task
     expected, value = EXPECTED.decode(cases.expected[index]), cases.input(index)
     text = None if cases.redacted else text_of(value)
-    context = Context(cases.outlines.get(index, text), task.scope_of(index))
+    context = CaseContext(cases.outlines.get(index, text), task.scope_of(index))
     _, pairing, error, classes, answer = task.score_case(expected, ANSWERS.decode(RECORDS.decode(line).answer), context)
     kept = [] if error else task.matcher.kept(answer.findings)
     judged: dict[MarkKind, list[Finding]]

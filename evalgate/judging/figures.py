@@ -37,9 +37,9 @@ def reported_strata(spec: Spec, cases: Cases) -> dict[str, Indices]:
     strata: dict[str, Indices] = {}
     for tag, values in cases.tag_values.items():
         if tag in named or len(values) <= MOST_TAG_VALUES:
-            members = cases.strata(tag)
-            if tag in named or tag == "depth" or len(members) > 1:
-                strata |= {f"{tag}={value}": indices for value, indices in members.items()}
+            by_value = cases.strata(tag)
+            if tag in named or tag == "depth" or len(by_value) > 1:
+                strata |= {f"{tag}={value}": indices for value, indices in by_value.items()}
     return strata
 
 
@@ -56,8 +56,8 @@ def summarize_run(
     if evidence.failures and NEW_FAILURES in gated_metrics(evidence.spec):
         listed.append(NEW_FAILURES)
 
-    def of_stratum(members: Indices) -> Stratum:
-        sample = CaseSample(scores, members)
+    def of_stratum(indices: Indices) -> Stratum:
+        sample = CaseSample(scores, indices)
         return Stratum(sample.counts(), {each.name: measure(each, sample) for each in listed if each.by_stratum})
 
     metrics = {metric.name: measure(metric, whole) for metric in listed}
@@ -68,7 +68,7 @@ def summarize_run(
                 metrics[metric.name] = measure(metric, whole)
     strata = reported_strata(evidence.spec, scores.cases)
     if workers == 1:
-        return metrics, {name: of_stratum(members) for name, members in strata.items()}
+        return metrics, {name: of_stratum(indices) for name, indices in strata.items()}
     from concurrent.futures import ThreadPoolExecutor
 
     with ThreadPoolExecutor(workers) as threads:
@@ -165,7 +165,7 @@ def scorecards(runs: Sequence[Evidence], by: str | None, metrics: Sequence[Metri
         strata = {label: [whole.of_label(label) for whole in wholes] for label in sorted(cases.vocabulary.labels)}
     elif by:
         strata = {
-            value: [CaseSample(run.table, members) for run in runs] for value, members in cases.strata(by).items()
+            value: [CaseSample(run.table, indices) for run in runs] for value, indices in cases.strata(by).items()
         }
 
     def size(sample: Sample) -> int:

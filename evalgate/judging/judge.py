@@ -8,12 +8,12 @@ import numpy as np
 
 from evalgate.gates import validate
 from evalgate.gates.command import tests_by_module
-from evalgate.gates.dummy_detectors import try_trivial_detectors
+from evalgate.gates.dummy_detectors import try_dummy_detectors
 from evalgate.gates.judge import judge_gate, repeats_of
 from evalgate.judging import notices
 from evalgate.judging.answer_warnings import doubtful_hits, idle_threshold_keys
 from evalgate.judging.compare import Side, compare_sides
-from evalgate.judging.failures import Listing, page_cases
+from evalgate.judging.failures import CaseListing, page_cases
 from evalgate.judging.figures import class_rows, confusions, runtime_of, shown_metrics, summarize_run
 from evalgate.judging.threshold_advice import Thresholds, study_thresholds
 from evalgate.metrics.applicable import task_for
@@ -21,11 +21,11 @@ from evalgate.model.cases import Cases
 from evalgate.model.comparisons import Comparison
 from evalgate.model.listed_cases import CaseRow
 from evalgate.model.report import REPORT_FORMAT, Report
-from evalgate.model.run_records import BASELINE_PASS, SCORED_PASS, Facts
+from evalgate.model.run_records import BASELINE_PASS, SCORED_PASS, RunFacts
 from evalgate.model.settings import DeterminismGate, Spec
 from evalgate.scoring.composition import compose, corpus_warnings
 from evalgate.scoring.evidence import Evidence
-from evalgate.scoring.known_failures import Failures, Known
+from evalgate.scoring.known_failures import Failures, KnownFailures
 from evalgate.scoring.outcomes import CAUSES
 from evalgate.scoring.regressions import regressions
 from evalgate.scoring.repeats import Repeated, compare_repeat
@@ -41,7 +41,9 @@ LISTED_FAILURES = 100
 class JudgedRun:
     """A run's answers under a spec. `passes` holds the final answers of each pass over the cases."""
 
-    def __init__(self, rules: Spec, cases: Cases, passes: Mapping[str, Lines], facts: Facts, workers: int = 1) -> None:
+    def __init__(
+        self, rules: Spec, cases: Cases, passes: Mapping[str, Lines], facts: RunFacts, workers: int = 1
+    ) -> None:
         self.rules, self.cases, self.passes, self.facts, self.workers = rules, cases, passes, facts, workers
         self.spec = validate.within(rules, cases, facts.manifest.choices)
         self.task = task_for(self.spec, cases)
@@ -49,7 +51,7 @@ class JudgedRun:
         self.baseline = self._score(BASELINE_PASS) if BASELINE_PASS in passes else None
         self.whole = CaseSample(self.scores, cases.everything())
         self.composition = compose(cases, self.task.matcher)
-        known = Known(self.spec, cases, facts.manifest.accepted)
+        known = KnownFailures(self.spec, cases, facts.manifest.accepted)
         self.evidence = Evidence(
             self.spec,
             self.scores,
@@ -60,7 +62,7 @@ class JudgedRun:
             detector_was_replayed=facts.manifest.choices.candidates_from is not None,
             declared_rules=facts.results.declared_rules,
             passes=passes,
-            trivial=try_trivial_detectors(self.spec, cases, self.composition, known),
+            trivial=try_dummy_detectors(self.spec, cases, self.composition, known),
             known=known,
             failures=Failures(known, self.scores, passes[SCORED_PASS]) if len(cases) else None,
         )
@@ -68,7 +70,7 @@ class JudgedRun:
             sides = self.scores, passes[SCORED_PASS], self.baseline, passes[BASELINE_PASS]
             self.evidence.regressions = cache(partial(regressions, *sides))
             self.evidence.baseline_failures = Failures(known, self.baseline, passes[BASELINE_PASS])
-        self.listing = Listing(self.evidence, self.scores, passes.get(SCORED_PASS))
+        self.listing = CaseListing(self.evidence, self.scores, passes.get(SCORED_PASS))
 
     def _score(self, name: str) -> Scores:
         scores = score(self.cases, self.passes[name].blocks() if len(self.cases) else (), self.task)

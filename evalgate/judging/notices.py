@@ -5,22 +5,22 @@ import numpy as np
 
 from evalgate.detectors.registry import KINDS
 from evalgate.judging.answer_warnings import offsets_in_other_units, unscored_verdicts
-from evalgate.judging.failures import Listing
+from evalgate.judging.failures import CaseListing
 from evalgate.model.report import Provenance
-from evalgate.model.run_records import Facts, Git
+from evalgate.model.run_records import Git, RunFacts
 from evalgate.model.settings import Spec
 from evalgate.scoring.sample import CaseSample
 from evalgate.scoring.score_table import Scores
-from evalgate.support.errors import plural, some
+from evalgate.support.errors import join_first, plural
 from evalgate.support.hashing import sha256
 
 
-def _git(facts: Facts) -> Git | None:
+def _git(facts: RunFacts) -> Git | None:
     git = facts.manifest.git
     return git and msgspec.structs.replace(git, dirty=git.dirty or facts.results.dirty)
 
 
-def caveats(facts: Facts, scores: Scores) -> list[str]:
+def caveats(facts: RunFacts, scores: Scores) -> list[str]:
     choices, git = facts.manifest.choices, _git(facts)
     flags = [
         *(f"--only {gate}" for gate in choices.only),
@@ -41,37 +41,39 @@ def caveats(facts: Facts, scores: Scores) -> list[str]:
 def gates_without_cases(asked: Spec, judged: Spec) -> list[str]:
     kept = {gate.name for gate in judged.gates}
     dropped = [gate.name for gate in asked.gates if gate.name not in kept]
-    return [f"Not judged, as none of their cases ran: {some(dropped, 10)}."] if dropped else []
+    return [f"Not judged, as none of their cases ran: {join_first(dropped, 10)}."] if dropped else []
 
 
 def renamed_since_baseline(baseline: Scores | None, whole: CaseSample) -> list[str]:
     """Today's names score the baseline too, so what it found under an old one counts as missed."""
     if baseline is None or not len(baseline.cases):
         return []
-    before = CaseSample(baseline, whole.members).by_label
+    before = CaseSample(baseline, whole.indices).by_label
     entries, known = before.entries, baseline.cases.vocabulary.labels.union(baseline.cases.classes)
     beside_a_miss = np.isin(entries.tally, entries.tally[entries.fn > 0])
     given = {before.names[code] for code in entries.name[beside_a_miss].tolist()}
     if not (old := sorted(given - known - whole.by_label.label_counts.keys())):
         return []
     return [
-        f"Where the baseline missed, it gave labels that neither the corpus nor this run has: {some(old)}. "
+        f"Where the baseline missed, it gave labels that neither the corpus nor this run has: {join_first(old)}. "
         "If they were renamed, it looks worse than it was, which can hide a drop. Keep them in scoring.aliases."
     ]
 
 
-def warnings(facts: Facts, spec: Spec, whole: CaseSample, listing: Listing) -> list[str]:
+def warnings(facts: RunFacts, spec: Spec, whole: CaseSample, listing: CaseListing) -> list[str]:
     scores = listing.scores
     found = [*facts.manifest.warnings, *facts.results.warnings]
     if passing_known_failures := listing.known_but_passing():
-        found.append(f"These known failures no longer fail; remove their entries: {some(passing_known_failures, 20)}.")
+        found.append(
+            f"These known failures no longer fail; remove their entries: {join_first(passing_known_failures, 20)}."
+        )
     if fixed := listing.accepted_but_fixed():
         found.append(
-            f"Accepted failures of these cases no longer fail: {some(fixed, 20)}. "
+            f"Accepted failures of these cases no longer fail: {join_first(fixed, 20)}. "
             "They could come back unseen until 'evalgate accept' removes their entries."
         )
     if formerly := facts.manifest.formerly_reserved:
-        found.append(f"Formerly reserved, and ordinary since they were revealed: {some(formerly, 20)}.")
+        found.append(f"Formerly reserved, and ordinary since they were revealed: {join_first(formerly, 20)}.")
     if scores.has_unscored and any(member.threshold is not None for member in spec.detector.members):
         found.append("Some findings have no score, so 'threshold' kept them.")
     found += unscored_verdicts(spec, listing.records)
@@ -81,7 +83,7 @@ def warnings(facts: Facts, spec: Spec, whole: CaseSample, listing: Listing) -> l
     )
     if len(scores.cases) and not facts.manifest.choices.is_partial and (unused := scores.task.matcher.unused_aliases()):
         found.append(
-            f"These aliases fit no label, rule or CWE of the detector's: {some(unused, 10)}. Check their spelling."
+            f"These aliases fit no label, rule or CWE of the detector's: {join_first(unused, 10)}. Check their spelling."
         )
     if (unjudged := whole.total(whole.columns.unjudged)) and not whole.total(whole.columns.flagged):
         found.append(
@@ -100,13 +102,13 @@ def warnings(facts: Facts, spec: Spec, whole: CaseSample, listing: Listing) -> l
         strange := [name for name in whole.by_label.label_counts if name not in known]
     ):
         found.append(
-            f"The detector answered with classes that the corpus does not know: {some(strange)}. They count as wrong. "
+            f"The detector answered with classes that the corpus does not know: {join_first(strange)}. They count as wrong. "
             "If they are its own names for yours, set 'classes' or scoring.aliases."
         )
     if labels and (
         absent := [label for label in spec.scoring.labels or () if label not in labels and "*" not in label]
     ):
-        found.append(f"scoring.labels names labels that no case expects: {some(absent)}.")
+        found.append(f"scoring.labels names labels that no case expects: {join_first(absent)}.")
     if (
         KINDS[spec.detector.kind].stages_files
         and not scores.cases.file_names
@@ -118,7 +120,7 @@ def warnings(facts: Facts, spec: Spec, whole: CaseSample, listing: Listing) -> l
     return found
 
 
-def provenance(facts: Facts, spec: Spec, scores: Scores) -> Provenance:
+def provenance(facts: RunFacts, spec: Spec, scores: Scores) -> Provenance:
     manifest, choices, statistics = facts.manifest, facts.manifest.choices, spec.statistics
     resampling = f"{statistics.n_boot:,} resamples, seed {statistics.seed}"
     return Provenance(

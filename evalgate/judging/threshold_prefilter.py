@@ -59,7 +59,7 @@ def may_pass(gate: MetricGate, sweep: Sweep) -> np.ndarray:
         return everywhere
     stratum = np.full(len(scope.cases), -1)
     for number, part in enumerate(scope.by_tag(over) if over and over != LABEL else [scope]):
-        stratum[part.members] = number
+        stratum[part.indices] = number
     if scope.label or over == LABEL or summed is not metric:
         pieces = _pieces(_by_label(parts, sweep, stratum >= 0, scope.label))
     else:
@@ -85,7 +85,7 @@ def new_failures_may_pass(gate: MetricGate, sweep: Sweep, failures: Failures) ->
         return np.ones(len(sweep.thresholds), bool)
     scope, over = scope_of(gate, sweep.start.cases), gate.each or gate.average
     strata = len(list(scope.by_tag(over))) if over else 1
-    return failures.new_at_each_level(sweep, scope.members) <= float(gate.max.value) * strata + _SLACK
+    return failures.new_at_each_level(sweep, scope.indices) <= float(gate.max.value) * strata + _SLACK
 
 
 def _parts(metric: Metric) -> Parts | None:

@@ -21,7 +21,7 @@ from evalgate.scoring.sample import CaseSample
 from evalgate.scoring.scopes import scopes_of
 from evalgate.scoring.score_table import Scores
 from evalgate.scoring.tasks import TASKS, Task
-from evalgate.support.errors import some
+from evalgate.support.errors import join_first
 
 DEFAULT_KS = (1, 5, 10, 50)
 DEFAULT_DEPTHS = (1, 2, 3)
@@ -104,12 +104,12 @@ def reported_metrics(spec: Spec, scores: Scores) -> list[Metric]:
 def _described(mean: Measured, over: str, count: int, empty: list[str]) -> Measured:
     aside = f" (the mean of {count:,} by {over}"
     if empty:
-        aside += f"; nothing to measure in {some(empty)}"
+        aside += f"; nothing to measure in {join_first(empty)}"
     return mean._replace(aside=aside + ")")
 
 
 def _lost_in(names: list[str]) -> Measured:
-    return Measured(None, aside=f" in {some(names)}", is_lost_to_errors=True)
+    return Measured(None, aside=f" in {join_first(names)}", is_lost_to_errors=True)
 
 
 def average_of(by_name: dict[str, Measured], over: str) -> Measured:

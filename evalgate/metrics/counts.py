@@ -29,12 +29,12 @@ def _corpus_size(sample: CaseSample, _: Evidence) -> Measured:
 
 
 def _unique_inputs(sample: CaseSample, _: Evidence) -> Measured:
-    return Measured(Fraction(sample.count_inputs(sample.members[sample.per_case(lambda c: c.labelled) > 0])))
+    return Measured(Fraction(sample.count_inputs(sample.indices[sample.per_case(lambda c: c.labelled) > 0])))
 
 
 def _latency(name: str, statistic: Callable[[Floats], float]) -> Metric:
     def measure(sample: CaseSample, _: Evidence) -> Measured:
-        timed, cases = len(sample.seconds), len(sample.members)
+        timed, cases = len(sample.seconds), len(sample.indices)
         aside = f" (only {timed:,} of {cases:,} cases timed)" if timed < cases else ""
         return Measured(round(Fraction(statistic(sample.seconds)), 12), aside=aside) if timed else Measured(None)
 

@@ -15,17 +15,17 @@ from evalgate.model.run_records import BaselineRecord
 from evalgate.scoring.evidence import Evidence
 from evalgate.scoring.outcomes import Columns
 from evalgate.scoring.sample import CaseSample, exactness_change
-from evalgate.support.errors import plural, some
+from evalgate.support.errors import join_first, plural
 from evalgate.support.lines import Indices
 
 
 def counted(count: int, names: Sequence[str]) -> Measured:
-    return Measured(Fraction(count), aside=f" ({some(names, 10)})" if names else "")
+    return Measured(Fraction(count), aside=f" ({join_first(names, 10)})" if names else "")
 
 
 def _broken_cases(sample: CaseSample, evidence: Evidence) -> Measured:
     assert evidence.baseline
-    broken = sample.members[exactness_change(evidence.baseline, sample.table, sample.members) < 0]
+    broken = sample.indices[exactness_change(evidence.baseline, sample.table, sample.indices) < 0]
     measured, task = counted(len(broken), sample.table.cases.names(broken)), sample.table.task
     if task.name == "ranking" and not task.is_declared:
         return measured._replace(aside=f"{measured.aside} (by exact match; set 'task: ranking' to go by first place)")
@@ -67,14 +67,14 @@ def _counted(
 ) -> Measured:
     """A case of which `mistakes_in` knows nothing has errored."""
     cases = sample.table.cases
-    failing = cases.shown(sample.members[counts[sample.members] > 0])
+    failing = cases.shown(sample.indices[counts[sample.indices] > 0])
     mistakes, parts = mistakes_in(failing[:_NAMED_CASES]), []
     for case in failing[:_NAMED_CASES].tolist():
-        described = some([each.describe() for each in mistakes.get(case, ())], _NAMED_FINDINGS)
+        described = join_first([each.describe() for each in mistakes.get(case, ())], _NAMED_FINDINGS)
         parts.append(f"{cases.ids[case]}: {described or 'error'}")
     if len(failing) > _NAMED_CASES:
         parts.append(f"and {plural(len(failing) - _NAMED_CASES, 'more case')}")
-    return Measured(Fraction(int(counts[sample.members].sum())), aside=f" ({'; '.join(parts)})" if parts else "")
+    return Measured(Fraction(int(counts[sample.indices].sum())), aside=f" ({'; '.join(parts)})" if parts else "")
 
 
 def _since_baseline(name: str, kind: Kind, among: Callable[[Columns], Any]) -> Metric:
@@ -99,7 +99,7 @@ def _new_failures(sample: CaseSample, evidence: Evidence) -> Measured:
         counts = evidence.known.fewest_new(table)
     else:
         raise Unmeasurable(Need.KNOWN_FAILURES)
-    return Measured(Fraction(int(counts[sample.members].sum())))
+    return Measured(Fraction(int(counts[sample.indices].sum())))
 
 
 def _count(

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from evalgate.model.detector_settings import DEFAULT_LABEL, ScoreFloor
 from evalgate.model.findings import Finding
 from evalgate.model.redaction import only_readable, redacted_error, redacted_finding
-from evalgate.support.hashing import withheld
+from evalgate.support.hashing import redacted_hash
 
 _NOT_ASKED = msgspec.Raw()
 
@@ -120,7 +120,7 @@ def redacted(record: Record) -> Record:
     """The record with hashes in place of all text that could quote the input."""
     answer = packed(_redacted_answer(ANSWERS.decode(record.answer)))
     trace = record.trace and [only_readable(each, stage=each.stage, caveats=each.caveats) for each in record.trace]
-    hashed = msgspec.Raw(ENCODER.encode(withheld(bytes(record.input)))) if record.input else _NOT_ASKED
+    hashed = msgspec.Raw(ENCODER.encode(redacted_hash(bytes(record.input)))) if record.input else _NOT_ASKED
     return only_readable(record, answer=answer, trace=trace, input=hashed)
 
 

@@ -145,8 +145,8 @@ class Cases:
     def strata(self, tag: str) -> dict[str, Indices]:
         """The cases of each value of a tag, in natural order of the values."""
         values, codes = self._value_codes(tag)
-        members = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes, minlength=len(values))))
-        return {value: found for value in sorted(values, key=_natural_order) if len(found := members[values[value]])}
+        indices = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes, minlength=len(values))))
+        return {value: found for value in sorted(values, key=_natural_order) if len(found := indices[values[value]])}
 
     def where(self, wanted: Mapping[str, str]) -> Indices:
         fits = np.ones(len(self), bool)

@@ -9,8 +9,8 @@ import numpy as np
 
 from evalgate.model.cases import EXPECTED, Cases
 from evalgate.model.findings import Finding
-from evalgate.support.errors import some
-from evalgate.support.hashing import sha256, withheld
+from evalgate.support.errors import join_first
+from evalgate.support.hashing import redacted_hash, sha256
 from evalgate.support.lines import Indices
 
 NUMBERED_ID = re.compile(r".*\.\w+:\d+")
@@ -34,7 +34,9 @@ class Alignment(NamedTuple):
             "with another label": self.other_label,
         }
         return "; ".join(
-            f"{len(ids):,} {kind}" + ("" if self.reserved else f" ({some(ids)})") for kind, ids in kinds.items() if ids
+            f"{len(ids):,} {kind}" + ("" if self.reserved else f" ({join_first(ids)})")
+            for kind, ids in kinds.items()
+            if ids
         )
 
 
@@ -119,7 +121,7 @@ def _only_grew(earlier: Cases, then: int, now: Cases) -> bool:
 
 
 def redacted_input(line: bytes) -> bytes:
-    return msgspec.json.encode(withheld(line))
+    return msgspec.json.encode(redacted_hash(line))
 
 
 def label_key(expected_json: bytes) -> bytes:

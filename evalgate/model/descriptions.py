@@ -2,7 +2,7 @@
 
 from evalgate.model.cases import Expected
 from evalgate.model.findings import Finding
-from evalgate.support.errors import some
+from evalgate.support.errors import join_first
 
 _SHOWN_FINDINGS = 8
 
@@ -23,7 +23,7 @@ def describe_finding(found: Finding) -> str:
 
 def describe_findings(findings: list[Finding], shown: int = _SHOWN_FINDINGS) -> str:
     names = [describe_finding(found) for found in findings[:shown]] + [""] * (len(findings) - shown)
-    return some(names, shown) or "clean"
+    return join_first(names, shown) or "clean"
 
 
 def describe_expected(expected: Expected, shown: int = _SHOWN_FINDINGS) -> str:

@@ -16,7 +16,7 @@ from evalgate.model.reading.other_tools_keys import (
     under_our_names,
 )
 from evalgate.support import limits
-from evalgate.support.errors import brief, some
+from evalgate.support.errors import brief, join_first
 
 Offset = Annotated[int, Meta(ge=0, le=2**53)]
 
@@ -151,13 +151,17 @@ def _finding(item: Any, whole: Any = None) -> Finding:
 
 def _attributes_seen(item: object) -> str:
     names = [] if isinstance(item, _NEVER_OBJECTS) else list(attributes(item, FINDING_KEYS))
-    return f". Its attributes are {some(names, 12)}. Name its label or place in 'detector.fields'" if names else ""
+    return (
+        f". Its attributes are {join_first(names, 12)}. Name its label or place in 'detector.fields'" if names else ""
+    )
 
 
 def _set_extra_keys_aside(item: dict[Any, Any]) -> dict[str, Any]:
     known = {key: value for key, value in item.items() if key in FINDING_KEYS}
     if not known and item.keys() != {"file"}:
-        seen = f". Its keys are {some([brief(key, 40) for key in item], 12)}. Name them in 'fields'" if item else ""
+        seen = (
+            f". Its keys are {join_first([brief(key, 40) for key in item], 12)}. Name them in 'fields'" if item else ""
+        )
         raise UnreadableAnswer(f"{brief(item)} has none of a finding's keys: {', '.join(sorted(FINDING_KEYS))}{seen}")
     if item.get("label") is None and item.keys() >= {"entity", "index", "word"}:
         raise MisfitAnswer(

@@ -9,7 +9,7 @@ from evalgate.model.cases import Cases
 from evalgate.model.corpus_changes import NUMBERED_ID
 from evalgate.model.descriptions import describe_finding
 from evalgate.model.findings import Finding
-from evalgate.support.hashing import withheld
+from evalgate.support.hashing import redacted_hash
 from evalgate.support.lines import Indices
 
 Kind = Literal["missed", "false_finding"]
@@ -47,4 +47,4 @@ def lasting_names(cases: Cases, indices: Indices) -> Iterator[str]:
         if not NUMBERED_ID.fullmatch(cases.ids[index]):
             yield cases.ids[index]
         else:
-            yield msgspec.json.decode(line, type=str) if cases.redacted else withheld(line)
+            yield msgspec.json.decode(line, type=str) if cases.redacted else redacted_hash(line)

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from evalgate.model.findings import Finding
-from evalgate.support.hashing import withheld
+from evalgate.support.hashing import redacted_hash
 
 Saved = TypeVar("Saved", bound=msgspec.Struct)
 
@@ -54,4 +54,4 @@ def redacted_error(error: str) -> str:
 
 
 def _hashed(text: str) -> str:
-    return withheld(text.encode())
+    return redacted_hash(text.encode())

@@ -111,7 +111,7 @@ class Composition(JsonRecord, frozen=True):
     """Tags with too many values to be strata, and how many."""
 
 
-class Trivial(JsonRecord, frozen=True):
+class DummyResult(JsonRecord, frozen=True):
     """How a detector that has learnt nothing would fare."""
 
     name: str
@@ -228,7 +228,7 @@ class Report(JsonRecord, frozen=True, kw_only=True):
     classes: list[ClassRow] = []
     """Where each case has a class: the weakest first."""
     confusions: list[Confusion] = []
-    trivial: list[Trivial] = []
+    trivial: list[DummyResult] = []
     threshold_advice: ThresholdAdvice | None = None
     span_errors: SpanErrors | None = None
 

@@ -18,7 +18,7 @@ class Git(msgspec.Struct, frozen=True):
     dirty: bool
 
 
-class Choices(msgspec.Struct, frozen=True, omit_defaults=True):
+class RunFlags(msgspec.Struct, frozen=True, omit_defaults=True):
     """The flags that decide what a run means. A resumed run and all shards share them."""
 
     only: tuple[str, ...] = ()
@@ -56,7 +56,7 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     borrowed: dict[str, str] = {}
     """The commit or digest of each thing that was taken from another ref or run."""
     git: Git | None
-    choices: Choices
+    choices: RunFlags
     redacted: bool = False
     clean_label: str | None = None
     classes: tuple[str, ...] = ()
@@ -132,7 +132,7 @@ class Results(msgspec.Struct, frozen=True, kw_only=True):
     """The rules that a scanner said it has, each with its CWE tags."""
 
 
-class Remarks(msgspec.Struct):
+class RunNotes(msgspec.Struct):
     """What the steps of a run have had to say so far."""
 
     warnings: list[str] = []
@@ -140,7 +140,7 @@ class Remarks(msgspec.Struct):
     declared_rules: dict[str, list[str]] = {}
 
 
-class Facts(NamedTuple):
+class RunFacts(NamedTuple):
     """All that judging knows of a run, besides its spec, cases and answers."""
 
     manifest: Manifest

@@ -7,7 +7,7 @@ from evalgate.model.comparisons import Comparison, Comparisons, Delta, Scorecard
 from evalgate.model.figures import change, duration, figure
 from evalgate.reports.document import Block, Bullets, Entry, Paragraph, Section, grid
 from evalgate.reports.failures import case_entry
-from evalgate.support.errors import plural, some
+from evalgate.support.errors import join_first, plural
 
 _SHOWN_CASES = 20
 _QUOTED_CASES = 5
@@ -72,7 +72,7 @@ def change_blocks(comparison: Comparison, most: int | None) -> list[Block]:
         "loosened gates": comparison.loosened_gates or [],
     }
     fields = [
-        (name, some(ids, _SHOWN_CASES if most else len(ids)) if all(ids) else plural(len(ids), "reserved case"))
+        (name, join_first(ids, _SHOWN_CASES if most else len(ids)) if all(ids) else plural(len(ids), "reserved case"))
         for name, ids in listed.items()
         if ids
     ]
@@ -110,7 +110,7 @@ def _differences(comparison: Comparison, most: int | None) -> list[Block]:
             files.setdefault(f"only in {_sides(comparison)[before is None]}", []).append(name.removeprefix("file "))
         else:
             files.setdefault("changed", []).append(name.removeprefix("file "))
-    fields = [(how, some(names, most or len(names))) for how, names in files.items()]
+    fields = [(how, join_first(names, most or len(names))) for how, names in files.items()]
     compared = f"Compared: {_COMPARED}." if comparison.settings else f"No difference was found in {_COMPARED}."
     return [
         *grid(("what differs", *_sides(comparison)), "lll", rows, most),

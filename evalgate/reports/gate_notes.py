@@ -1,11 +1,11 @@
 """What a report says right under its gates: whether they can fail, and what they leave out."""
 
-from evalgate.model.report import Composition, Report, Trivial
+from evalgate.model.report import Composition, DummyResult, Report
 from evalgate.scoring.dummy_scores import DESCRIPTIONS
-from evalgate.support.errors import plural, some
+from evalgate.support.errors import join_first, plural
 
 
-def trivial_notes(trivial: list[Trivial]) -> list[str]:
+def trivial_notes(trivial: list[DummyResult]) -> list[str]:
     notes = [
         f"Weak gates: a detector that {DESCRIPTIONS[each.name]} ({each.name}) would pass. {each.advice}."
         for each in trivial
@@ -18,7 +18,7 @@ def trivial_notes(trivial: list[Trivial]) -> list[str]:
 def ignored_notes(composition: Composition) -> list[str]:
     if not composition.ignored:
         return []
-    labels = some([f"{label} ({count:,})" for label, count in composition.ignored.items()], 8)
+    labels = join_first([f"{label} ({count:,})" for label, count in composition.ignored.items()], 8)
     findings = plural(sum(composition.ignored.values()), "expected finding")
     return [f"Not scored: {findings} that 'scoring' leaves out: {labels}."]
 

@@ -18,7 +18,7 @@ from evalgate.reports.page.case_data import case_data, limits_of
 from evalgate.reports.page.curve import plot_of
 from evalgate.reports.page.links import Links
 from evalgate.reports.page.outline import page_sections
-from evalgate.support.errors import some
+from evalgate.support.errors import join_first
 from evalgate.support.safetext import no_commands, printable, printable_lines
 
 _NAMED_GATES = 8
@@ -59,7 +59,7 @@ def render_html(report: Report) -> str:
         report=report,
         sections=sections,
         failures=failures,
-        failed_gates=some([gate.name for gate in report.gates if gate.status == "fail"], _NAMED_GATES),
+        failed_gates=join_first([gate.name for gate in report.gates if gate.status == "fail"], _NAMED_GATES),
         gate_notes=gate_notes(report),
         matrix=classes.confusion_matrix(report),
         plot=plot_of(report),

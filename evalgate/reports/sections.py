@@ -17,7 +17,7 @@ from evalgate.reports.tables import (
     stratum_count_blocks,
     threshold_blocks,
 )
-from evalgate.support.errors import some
+from evalgate.support.errors import join_first
 
 FAILURES, ALL_CASES, BASELINE, STRATA = "Failures", "Other cases", "Change from the baseline", "Strata"
 BROKEN, NOTES = "Broken by this change", "What the figures can show"
@@ -143,7 +143,9 @@ def _provenance(report: Report) -> list[Block]:
         ),
         (
             "ran",
-            some(list(dict.fromkeys(run.partition(".target ")[2] or run.partition(".argv ")[2] for run in runs)), 4),
+            join_first(
+                list(dict.fromkeys(run.partition(".target ")[2] or run.partition(".argv ")[2] for run in runs)), 4
+            ),
         ),
         *(
             ("model", f"{name.partition(' ')[2]} {digest[:16]}")

@@ -19,7 +19,7 @@ from evalgate.model.report import (
 from evalgate.model.settings import TaskName
 from evalgate.reports.document import Block, Paragraph, grid
 from evalgate.scoring.tasks import TASKS
-from evalgate.support.errors import plural, some
+from evalgate.support.errors import join_first, plural
 
 SHOWN_ROWS = 40
 _RELIABILITY = {"LOW_N": "few cases", "EXTREME_P": "few on one side", None: ""}
@@ -55,7 +55,7 @@ def _of_findings(composition: Composition) -> str:
     )
     if labels := composition.labels:
         commonest = (
-            f": {some([f'{label} ({count:,})' for label, count in labels.items()], 8)}"
+            f": {join_first([f'{label} ({count:,})' for label, count in labels.items()], 8)}"
             if len(labels) <= min(SHOWN_ROWS, composition.cases // 2)
             else ""
         )
@@ -126,7 +126,9 @@ def weakest_strata(report: Report) -> list[tuple[str, Stratum]]:
 def left_out_strata(report: Report) -> list[Block]:
     listed = {key.partition("=")[0] for key in report.by_stratum}
     many = [f"{tag} ({count:,})" for tag, count in report.composition.unlisted_tags.items() if tag not in listed]
-    remarks = [f"Not shown, as they have too many values: {some(many)}. A gate with 'each' shows one."] if many else []
+    remarks = (
+        [f"Not shown, as they have too many values: {join_first(many)}. A gate with 'each' shows one."] if many else []
+    )
     if "file" in listed and not is_shown("file=", report.composition):
         remarks.append("The tag 'file' is not shown, as it only repeats another.")
     return list(map(Paragraph, remarks))
@@ -206,7 +208,7 @@ def threshold_blocks(report: Report) -> list[Block]:
     def verdict(row: ThresholdRow) -> str:
         said = [name.replace("_", " ") for name in row.advised_as]
         if row.failed_gates:
-            said.insert(0, f"fails {some(row.failed_gates, 3)}")
+            said.insert(0, f"fails {join_first(row.failed_gates, 3)}")
         elif row.failed_gates is not None and not set(row.advised_as) - {"best_f1"}:
             said.insert(0, "meets the gates")
         return ", ".join(said)

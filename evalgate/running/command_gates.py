@@ -16,7 +16,7 @@ from evalgate.model.settings import CommandGate, Spec
 from evalgate.running.progress import announce
 from evalgate.support import limits
 from evalgate.support.errors import EvalgateError
-from evalgate.support.hashing import withheld
+from evalgate.support.hashing import redacted_hash
 from evalgate.support.process import as_log, quoted_log
 from evalgate.support.supervisor import Supervisor
 
@@ -54,7 +54,7 @@ def _run_once(gate: CommandGate, folder: Path, supervisor: Supervisor, redact: b
         tests = read_junit(report) if gate.writes_junit else None
     except UnreadableJUnit as error:
         problem = problem or str(error)
-    output = withheld(done.stdout) if redact and done.stdout else as_log(done.stdout)
+    output = redacted_hash(done.stdout) if redact and done.stdout else as_log(done.stdout)
     return CommandRun(problem, round(time.monotonic() - started, 3), output, tests)
 
 

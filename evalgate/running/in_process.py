@@ -12,7 +12,7 @@ from evalgate.model.detector_settings import DetectorSettings, Job, ScoreFloor
 from evalgate.model.offsets import Unit
 from evalgate.model.reading.reader import Reading
 from evalgate.running.pool import protocol
-from evalgate.running.pool.chunks import Answered, batched
+from evalgate.running.pool.chunks import AnsweredChunk, batched
 from evalgate.running.worker.batch import Batcher
 from evalgate.running.worker.call_detector import Answerer
 from evalgate.support.errors import Interrupted
@@ -30,7 +30,7 @@ def answer_here(
     input_of: Callable[[int], object] | None = None,
     fields: dict[str, str] | None = None,
     offsets: Unit = "characters",
-) -> Iterator[Answered]:
+) -> Iterator[AnsweredChunk]:
     """Answers every case, in order. With `batch`, the function gets lists of up to that many inputs."""
     if batch is not None and batch < 1:
         raise ValueError(f"a batch of {batch} holds no case")

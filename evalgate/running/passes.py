@@ -24,7 +24,7 @@ from evalgate.model.run_records import SCORED_PASS
 from evalgate.model.sampling import sample_of
 from evalgate.model.settings import Spec
 from evalgate.model.text_changes import TextChange, changed_input
-from evalgate.running.pool.chunks import Answered, ModuleWatcher
+from evalgate.running.pool.chunks import AnsweredChunk, ModuleWatcher
 from evalgate.support.errors import EvalgateError, suggest
 from evalgate.support.lines import Indices, Lines, OpenFile
 from evalgate.support.process import quoted_log
@@ -94,9 +94,9 @@ class Replay:
 class InProcess:
     """A callable of the caller's own process, asked about all cases in order."""
 
-    answers: Callable[[Cases], Iterator[Answered]]
+    answers: Callable[[Cases], Iterator[AnsweredChunk]]
     name: str
-    answers_changed: Callable[[Cases], Iterator[Answered]]
+    answers_changed: Callable[[Cases], Iterator[AnsweredChunk]]
     """For cases whose inputs are no longer the caller's own objects."""
     role: Role = "detector"
 
@@ -104,12 +104,12 @@ class InProcess:
     def fingerprint(self) -> dict[str, str]:
         return {"detector.kind": "a callable in memory", "detector.target": self.name}
 
-    def about_changed(self, cases: Cases, todo: Indices) -> Iterator[Answered]:
+    def about_changed(self, cases: Cases, todo: Indices) -> Iterator[AnsweredChunk]:
         for positions, lines in self.answers_changed(cases.subset(todo)):
             records = RECORDS.decode_lines(lines)
             for record in records:
                 record.case = int(todo[record.case])
-            yield Answered(todo[positions], ENCODER.encode_lines(records))
+            yield AnsweredChunk(todo[positions], ENCODER.encode_lines(records))
 
 
 @dataclass(frozen=True)
@@ -194,7 +194,7 @@ def changed_here(change: TextChange, cases: Cases, todo: Indices) -> Iterator[Re
         yield asking(index, changed_input(msgspec.json.decode(line), change, has_tokens=cases.has_tokens))
 
 
-def refuse_failed_changes(batch: Answered, title: str, cases: Cases, *, redact: bool) -> None:
+def refuse_failed_changes(batch: AnsweredChunk, title: str, cases: Cases, *, redact: bool) -> None:
     """A case that could not be changed would pass for one that needed no change."""
     if b'"error":' not in batch.records:
         return

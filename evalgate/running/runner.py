@@ -15,7 +15,7 @@ from evalgate.detectors.kind import ByCorpus, CannotStart, CorpusWork, joined
 from evalgate.model.answers import ANSWERS, ENCODER, RECORDS, Record, caveats_in, packed, redacted
 from evalgate.model.cases import Cases
 from evalgate.model.detector_settings import Job
-from evalgate.running.cache.files_used import Ledger, guarded
+from evalgate.running.cache.files_used import FilesUsed, guarded
 from evalgate.running.passes import (
     AnyStep,
     BuiltInChange,
@@ -27,15 +27,15 @@ from evalgate.running.passes import (
     inputs_after,
     refuse_failed_changes,
 )
-from evalgate.running.pool.chunks import Answered, DiskFeed, Executor, Watcher, batched
+from evalgate.running.pool.chunks import AnsweredChunk, DiskFeed, Executor, Watcher, batched
 from evalgate.running.pool.pool import Pool, size_pool
-from evalgate.running.pool.protocol import Seen
+from evalgate.running.pool.protocol import Usage
 from evalgate.running.progress import progress
 from evalgate.running.secrets import Mask
 from evalgate.store.files import journal_name
 from evalgate.store.journal import Journal, asked_cases
 from evalgate.store.writer import RunWriter
-from evalgate.support.errors import EvalgateError, SpoiltAnswers, some
+from evalgate.support.errors import EvalgateError, UntrustedAnswers, join_first
 from evalgate.support.lines import Indices
 from evalgate.support.supervisor import Supervisor
 
@@ -126,7 +126,7 @@ class Runner:
             return ENCODER.encode_lines(map(redacted, RECORDS.decode_lines(records)))
         return records
 
-    def _save(self, journal: Journal, batch: Answered, is_final: bool) -> None:
+    def _save(self, journal: Journal, batch: AnsweredChunk, is_final: bool) -> None:
         records = self._as_saved(batch.records)
         journal.append(batch.cases, records)
         if self.inspect:
@@ -134,7 +134,7 @@ class Runner:
 
     def _answers(
         self, step: AnyStep | BuiltInChange, todo: Indices, feed: DiskFeed, seed: int, journal: Journal
-    ) -> Iterator[Answered]:
+    ) -> Iterator[AnsweredChunk]:
         if isinstance(step, BuiltInChange):
             yield from batched(changed_here(step.change, feed.cases, todo))
             return
@@ -162,32 +162,32 @@ class Runner:
 
     def _run_job(
         self, step: Step, job: Job, todo: Indices, feed: DiskFeed, journal: Journal, mask: Mask
-    ) -> Iterator[Answered]:
+    ) -> Iterator[AnsweredChunk]:
         outputs = set() if step.guard else outputs_in(self.writer.outputs)
-        ledger = Ledger(job, Project(job.folder, self.own_files), outputs)
+        files_used = FilesUsed(job, Project(job.folder, self.own_files), outputs)
 
         failed_batches: list[str] = []
 
-        def watch(seen: Seen) -> None:
+        def watch(seen: Usage) -> None:
             if seen.failed_batch:
                 failed_batches.append(seen.failed_batch)
                 return
             if step.guard:
                 guarded(step.guard, seen)
-            parts = ledger.add(seen)
+            parts = files_used.add(seen)
             if not step.guard and (code := [name for name in parts if self._is_changed_code(name)]):
                 raise EvalgateError(
-                    f"the {some(code)} changed during the run, so its answers do not fit together. Run again."
+                    f"the {join_first(code)} changed during the run, so its answers do not fit together. Run again."
                 )
             self._note(step, parts)
-            if ledger.listings and not step.guard:
+            if files_used.listings and not step.guard:
                 self.writer.note_outputs({OUTPUT + name: "" for name in outputs})
 
         cache = None
         if self.cache and step.may_use_cache:
             from evalgate.running.cache.cache import JobCache
 
-            cache = JobCache(self.cache, job, step.fingerprint, feed, self.writer.manifest.redacted, ledger)
+            cache = JobCache(self.cache, job, step.fingerprint, feed, self.writer.manifest.redacted, files_used)
             yield from cache.served(todo, partial(self._note_served, step))
         if not len(missing := journal.missing(todo)):
             return
@@ -197,7 +197,7 @@ class Runner:
                     if cache:
                         cache.keep(batch)
                     yield batch
-        except SpoiltAnswers:
+        except UntrustedAnswers:
             # Neither --resume nor --cache may bring them back.
             journal.clear()
             if cache:
@@ -206,7 +206,7 @@ class Runner:
         finally:
             if cache:
                 cache.flush()
-        self._say_what_moved(step, ledger, cache)
+        self._say_what_moved(step, files_used, cache)
         if failed_batches and not step.guard:
             self.writer.warn(f"A batch failed, so its cases were asked one by one: {mask.text(failed_batches[0])}.")
 
@@ -234,16 +234,16 @@ class Runner:
         if spot := blind_spot(kept):
             self.writer.caution(f"The cache answered for the {step.role}, and evalgate cannot see {spot}.")
 
-    def _say_what_moved(self, step: Step, ledger: Ledger, cache: "JobCache | None") -> None:
-        moved = [name for name in ledger.moved() if name in ledger.parts]
+    def _say_what_moved(self, step: Step, files_used: FilesUsed, cache: "JobCache | None") -> None:
+        moved = [name for name in files_used.moved() if name in files_used.parts]
         self._note(step, dict.fromkeys(moved, UNSETTLED))
-        if by_others := [name for name in moved if name.partition(" ")[2] not in ledger.outputs]:
+        if by_others := [name for name in moved if name.partition(" ")[2] not in files_used.outputs]:
             self.writer.caution(
-                f"The {some(by_others)} changed while the {step.role} ran, so its answers may be out of date."
+                f"The {join_first(by_others)} changed while the {step.role} ran, so its answers may be out of date."
             )
         if cache and cache.moved:
             self.writer.warn(
-                f"Not all answers of the {step.role} were cached, since {some(cache.moved)} changed while it ran. "
+                f"Not all answers of the {step.role} were cached, since {join_first(cache.moved)} changed while it ran. "
                 "If that is its own output, write it elsewhere, or list what it reads in 'sources'."
             )
 
@@ -261,7 +261,7 @@ def _replayed(step: Replay, todo: Indices) -> Iterator[Record]:
         yield record
 
 
-def answer_all(asked: ByCorpus, work: CorpusWork) -> Iterator[Answered]:
+def answer_all(asked: ByCorpus, work: CorpusWork) -> Iterator[AnsweredChunk]:
     job, cases, supervisor = work.job, work.cases, work.supervisor
     # A fault in a late row must surface before any row is saved, or the run could be resumed past it.
     spools = [Journal(supervisor.new_folder() / "answers", len(cases)) for _ in job.members]
@@ -272,7 +272,7 @@ def answer_all(asked: ByCorpus, work: CorpusWork) -> Iterator[Answered]:
         except CannotStart as error:
             raise EvalgateError(f"the {job.role} cannot run: {error}") from None
     if len(spools) == 1:
-        return (Answered(*block) for block in spools[0].lines.blocks())
+        return (AnsweredChunk(*block) for block in spools[0].lines.blocks())
     by_case = zip(*(spool.lines.each() for spool in spools), strict=True)
     return batched(_joined([RECORDS.decode(line) for _, line in lines]) for lines in by_case)
 

@@ -9,7 +9,7 @@ import msgspec
 from evalgate.detectors.programs.launch import referenced
 from evalgate.model.answers import ENCODER
 from evalgate.model.detector_settings import Job
-from evalgate.running.pool.chunks import Answered
+from evalgate.running.pool.chunks import AnsweredChunk
 from evalgate.support.errors import EvalgateError
 
 # A shorter value is no secret, and would be found inside other words.
@@ -42,11 +42,11 @@ class Mask:
             error.args = (self.text(str(error)),)
             raise
 
-    def batch(self, batch: Answered) -> Answered:
+    def batch(self, batch: AnsweredChunk) -> AnsweredChunk:
         if not any(_in_json(value).encode() in batch.records for value in self.names):
             return batch
         records = msgspec.json.Decoder().decode_lines(batch.records)
-        return Answered(batch.cases, ENCODER.encode_lines(map(self._within, records)))
+        return AnsweredChunk(batch.cases, ENCODER.encode_lines(map(self._within, records)))
 
     def _within(self, value: Any) -> Any:
         if isinstance(value, dict):

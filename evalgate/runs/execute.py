@@ -15,7 +15,7 @@ from evalgate.metrics.applicable import task_for
 from evalgate.model.answers import ANSWERS, Record
 from evalgate.model.cases import EXPECTED
 from evalgate.model.corpus_changes import align
-from evalgate.model.run_records import BaselineRecord, Choices, CommandResult, Git, Manifest, Results
+from evalgate.model.run_records import BaselineRecord, CommandResult, Git, Manifest, Results, RunFlags
 from evalgate.model.settings import Spec
 from evalgate.running.command_gates import run_command_gate
 from evalgate.running.passes import Step
@@ -26,10 +26,10 @@ from evalgate.runs.ignored_files import say_ignored_files
 from evalgate.runs.plan import Plan
 from evalgate.runs.stale_install import check_installed_copies, stale_copy_caveats
 from evalgate.runs.stop_on_red import RedWatch, Unwatched
-from evalgate.scoring.tasks import Context
+from evalgate.scoring.tasks import CaseContext
 from evalgate.store.saved_cases import corpus_sha256, freeze, thaw
 from evalgate.store.writer import saved_sources
-from evalgate.support.errors import EvalgateError, some
+from evalgate.support.errors import EvalgateError, join_first
 from evalgate.support.hashing import sha256
 from evalgate.support.process import quoted_log
 from evalgate.version import __version__
@@ -138,7 +138,7 @@ def _stop_at_errors(plan: Plan) -> Callable[[list[Record], bool], None]:
         if not is_final:
             return answer.error
         expected = EXPECTED.decode(plan.cases.expected[record.case])
-        return task.score_case(expected, answer, Context(None, task.scope_of(record.case))).error
+        return task.score_case(expected, answer, CaseContext(None, task.scope_of(record.case))).error
 
     def refuse_errors(records: list[Record], is_final: bool) -> None:
         for record in records:
@@ -154,7 +154,7 @@ def _stop_at_errors(plan: Plan) -> Callable[[list[Record], bool], None]:
     return refuse_errors
 
 
-def resumed_choices(manifest: Manifest, given: Choices, folder: Path) -> Choices:
+def resumed_choices(manifest: Manifest, given: RunFlags, folder: Path) -> RunFlags:
     for name, value in msgspec.structs.asdict(given).items():
         if value and value != getattr(manifest.choices, name):
             raise EvalgateError(
@@ -168,14 +168,14 @@ def check_resumable(plan: Plan, manifest: Manifest, folder: Path) -> None:
     changed += changed_sources(saved_sources(folder), Project(str(plan.spec_path.parent), plan.own_files))
     if corpus_sha256(freeze(plan.cases, manifest, None)) != manifest.corpus_sha256:
         cases = align(plan.cases, thaw(folder, manifest)).problems()
-        changed.append(f"the corpus {some(plan.spec.corpus.path)} ({cases or 'its order, tags or notes'})")
+        changed.append(f"the corpus {join_first(plan.spec.corpus.path)} ({cases or 'its order, tags or notes'})")
     if sha256(plan.spec.text.encode()) != manifest.spec_sha256:
         changed.append(plan.spec.source)
     if manifest.evalgate != __version__:
         changed.append(f"evalgate, which was {manifest.evalgate}")
     if changed:
         raise EvalgateError(
-            f"{folder} cannot be resumed, as this changed since it began: {some(changed, 10)}. Undo that, or run anew."
+            f"{folder} cannot be resumed, as this changed since it began: {join_first(changed, 10)}. Undo that, or run anew."
         )
 
 

@@ -15,7 +15,7 @@ from evalgate.model.run_records import Git
 from evalgate.store.saved_run import is_run
 from evalgate.store.writer import RunWriter
 from evalgate.support import git
-from evalgate.support.errors import EvalgateError, some
+from evalgate.support.errors import EvalgateError, join_first
 
 # No setting of the user's may hide a change, here or in a submodule.
 _SEE_ALL = (
@@ -35,7 +35,7 @@ def platform() -> str:
     return f"Python {sys.version.split()[0]}, {system.sysname} {system.machine}"
 
 
-class Tree(NamedTuple):
+class GitState(NamedTuple):
     commit: str | None
     branch: str | None
     changed: list[str]
@@ -55,18 +55,18 @@ def git_state(folder: Path) -> Git | None:
     return Git(tree.commit, tree.branch, bool(tree.changed) or not all(_is_output(top / new) for new in tree.untracked))
 
 
-def read_tree(top: Path, *, with_untracked: bool) -> Tree:
+def read_tree(top: Path, *, with_untracked: bool) -> GitState:
     settings = [word for setting in _SEE_ALL for word in ("-c", setting)]
     flags = ["--untracked-files=normal", "--ignore-submodules=none"]
     if not with_untracked:
         flags = ["--untracked-files=no", "--ignore-submodules=untracked"]
-    status = git.tell(top, *settings, "status", "--porcelain=v2", "--branch", "--no-renames", "-z", *flags)
+    status = git.run(top, *settings, "status", "--porcelain=v2", "--branch", "--no-renames", "-z", *flags)
     entries = status.split("\0")[:-1]
     headers = dict(entry[2:].split(" ", 1) for entry in entries if entry.startswith("# "))
     changed = [entry.split(" ", 10 if entry[0] == "u" else 8)[-1] for entry in entries if entry[0] in "1u"]
     changed += [os.path.relpath(path, top) for path in _hidden_changes(top)]
     commit, branch = headers["branch.oid"], headers["branch.head"]
-    return Tree(
+    return GitState(
         None if commit == "(initial)" else commit,
         None if branch == "(detached)" else branch,
         changed,
@@ -82,12 +82,12 @@ def _hidden_changes(top: Path) -> Iterator[Path]:
             yield from _hidden_changes(top / entry.path)
         elif entry.is_hidden_from_status and not entry.is_submodule:
             hidden.append(entry)
-    is_sparse = bool(hidden) and git.ask(top, "config", "--bool", "core.sparseCheckout") == "true"
+    is_sparse = bool(hidden) and git.run_or_none(top, "config", "--bool", "core.sparseCheckout") == "true"
     files = []
     for entry in hidden:
         path = top / entry.path
         if entry.is_link and path.is_symlink():
-            if path.readlink() != Path(git.tell(top, "cat-file", "blob", entry.object)):
+            if path.readlink() != Path(git.run(top, "cat-file", "blob", entry.object)):
                 yield path
         elif path.is_file():
             files.append(entry)
@@ -95,7 +95,7 @@ def _hidden_changes(top: Path) -> Iterator[Path]:
             yield path
     for start in range(0, len(files), 500):
         batch = files[start : start + 500]
-        hashes = git.tell(top, "hash-object", "--", *(entry.path for entry in batch)).split()
+        hashes = git.run(top, "hash-object", "--", *(entry.path for entry in batch)).split()
         yield from (top / entry.path for entry, now in zip(batch, hashes, strict=True) if now != entry.object)
 
 
@@ -138,7 +138,7 @@ class TreeWatch:
             if tree.commit != self.began.commit:
                 self._withdraw(f"the commit changed {when}.")
             elif tree.changed:
-                self._withdraw(f"{some(tree.changed)} changed {when}.")
+                self._withdraw(f"{join_first(tree.changed)} changed {when}.")
 
     @contextmanager
     def unwritten(self, when: str) -> Iterator[None]:
@@ -154,7 +154,7 @@ class TreeWatch:
             written = [path for path, stamp in stamps.items() if _stamp(path) != stamp]
             if self.top and written and not self.has_changed:
                 names = [str(path.relative_to(self.top)) for path in written]
-                self._withdraw(f"{some(names)} changed {when}, though put back since.")
+                self._withdraw(f"{join_first(names)} changed {when}, though put back since.")
 
     @contextmanager
     def _noting_failure(self) -> Iterator[None]:

@@ -9,7 +9,7 @@ from evalgate.runs.baseline.baseline import RefBaseline
 from evalgate.runs.plan import Plan
 from evalgate.store.writer import RunWriter
 from evalgate.support import git
-from evalgate.support.errors import some
+from evalgate.support.errors import join_first
 
 # File systems take the time from a coarser clock than ours.
 _CLOCK_SLACK = 0.02
@@ -26,7 +26,7 @@ def say_ignored_files(plan: Plan, writer: RunWriter) -> None:
     older = [name for name in ignored if (folder / name).stat().st_ctime < started]
 
     def listed(names: list[str]) -> str:
-        return "one or more files" if plan.spec.redact else some(names)
+        return "one or more files" if plan.spec.redact else join_first(names)
 
     if older and not began.dirty:
         writer.caution(f"The run used {listed(older)}, which git ignores, so the commit does not hold all that ran.")
@@ -40,7 +40,7 @@ def say_ignored_files(plan: Plan, writer: RunWriter) -> None:
 
 
 def _ignored(folder: Path, names: Iterable[str]) -> list[str]:
-    top = git.ask(folder, "rev-parse", "--show-toplevel")
+    top = git.run_or_none(folder, "rev-parse", "--show-toplevel")
     paths = {name: (folder / name).resolve() for name in sorted(set(names))}
     inside = [name for name, path in paths.items() if top and path.is_relative_to(top) and not is_installed(path)]
     files = [name for name in inside if paths[name].is_file()]

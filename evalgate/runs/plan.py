@@ -12,7 +12,7 @@ from evalgate.model.cases import Cases
 from evalgate.model.detector_settings import Role, Stage
 from evalgate.model.known_failures import Accepted
 from evalgate.model.reading.reader import Reading
-from evalgate.model.run_records import SCORED_PASS, Choices, Git, Manifest
+from evalgate.model.run_records import SCORED_PASS, Git, Manifest, RunFlags
 from evalgate.model.sampling import sample_of
 from evalgate.model.settings import Spec
 from evalgate.model.text_changes import BUILT_IN, pass_under
@@ -36,7 +36,7 @@ class Plan:
     spec: Spec
     """With only the gates that this run judges."""
     spec_path: Path
-    choices: Choices
+    choices: RunFlags
     selection: Selection
     cases: Cases
     passes: tuple[Pass, ...]
@@ -86,7 +86,7 @@ class Plan:
 def make_plan(
     spec: Spec,
     spec_path: Path,
-    choices: Choices,
+    choices: RunFlags,
     supervisor: Supervisor,
     selection: Selection,
     in_process: InProcess | None = None,

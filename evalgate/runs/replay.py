@@ -7,7 +7,7 @@ from evalgate.model.answers import ANSWERS, Record, above, chosen, packed, witho
 from evalgate.model.cases import Cases
 from evalgate.model.corpus_changes import align
 from evalgate.model.detector_settings import ScoreFloor
-from evalgate.model.reading.two_classes import TwoSides
+from evalgate.model.reading.two_classes import TwoClasses
 from evalgate.model.run_records import SCORED_PASS
 from evalgate.model.settings import Spec
 from evalgate.running.passes import Replay, reading_for
@@ -57,7 +57,7 @@ def replay_candidates(saved: SavedRun, cases: Cases, spec: Spec) -> Replay:
     earlier, today = ([member.threshold for member in each.detector.members] for each in (its_spec, spec))
     is_unchanged = earlier == today or _are_equal(earlier + today)
     gives_only_likeliest = KINDS[spec.detector.kind].gives_only_likeliest(member)
-    sides = TwoSides(reading) if reading.has_two_values else None
+    sides = TwoClasses(reading) if reading.has_two_values else None
     # Once answers are joined, it is not known which two scores belong together.
     gives_only_likeliest |= bool(sides) and any(len(members) > 1 for members in spec.detector.variants.values())
     if not is_unchanged and (not _are_equal(today) or (today[0] is None and gives_only_likeliest)):

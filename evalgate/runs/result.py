@@ -17,7 +17,7 @@ from evalgate.runs.baseline.baseline import empty_baseline_caveats
 from evalgate.runs.replay import spec_of
 from evalgate.store.saved_run import SavedRun
 from evalgate.store.writer import RunWriter
-from evalgate.support.errors import EvalgateError, some
+from evalgate.support.errors import EvalgateError, join_first
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ class Run:
         if self.is_shard:
             return f"<Run: a shard, in {self.folder}>"
         failed = [gate.name[:60] for gate in self.report.gates if gate.status == "fail"]
-        parts = [self.report.headline, some(failed), self.folder and f"in {self.folder}"]
+        parts = [self.report.headline, join_first(failed), self.folder and f"in {self.folder}"]
         return f"<Run: {', '.join(filter(None, parts))}>"  # type: ignore[arg-type]
 
     def _repr_html_(self) -> str | None:

@@ -16,7 +16,7 @@ from evalgate.detectors.registry import KINDS
 from evalgate.model.cases import Cases
 from evalgate.model.settings import Spec
 from evalgate.store.revealed import read_revealed, reveal_key
-from evalgate.support.errors import EvalgateError, plural, some
+from evalgate.support.errors import EvalgateError, join_first, plural
 
 
 class Selection(NamedTuple):
@@ -55,7 +55,7 @@ def select_from(
             f"The input of {plural(leaked, 'reserved case')} also occurs among the ordinary cases, so it is not unseen."
         )
     if spec.known_failures and (unknown := [name for name in spec.known_failures if name not in corpus.index_of]):
-        warnings.append(f"known_failures names cases that are not in the corpus: {some(unknown)}.")
+        warnings.append(f"known_failures names cases that are not in the corpus: {join_first(unknown)}.")
     warnings += routing_warnings(spec, corpus)
     formerly = [corpus.ids[index] for index in marked.tolist() if not is_reserved[index]]
     cases = dataclasses.replace(corpus.subset(chosen), reserved=True) if reserved else corpus.subset(chosen)

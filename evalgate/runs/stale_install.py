@@ -21,7 +21,7 @@ from evalgate.running.runner import Runner
 from evalgate.runs.baseline.isolation import python_path
 from evalgate.runs.plan import Plan
 from evalgate.support import git, limits
-from evalgate.support.errors import EvalgateError, some
+from evalgate.support.errors import EvalgateError, join_first
 from evalgate.support.supervisor import Supervisor
 
 _IMPORT = re.compile(r"^[ \t]*(?:from|import)[ \t]+(\w+)", re.MULTILINE)
@@ -49,7 +49,7 @@ def check_installed_copies(plan: Plan, runner: Runner) -> None:
             original, changed = next(iter(originals.items()))
             raise EvalgateError(
                 f"the detector runs from {copy}, an installed copy of {original} that differs from it in "
-                f"{some(changed)}. Install it again (in 'setup', or with pip install -e), or name the file in the spec."
+                f"{join_first(changed)}. Install it again (in 'setup', or with pip install -e), or name the file in the spec."
             )
 
 
@@ -63,7 +63,7 @@ def stale_copy_caveats(plan: Plan) -> list[str]:
         originals = project.originals_of(copy)
         if originals and all(_differences(copy, original) for original in originals):
             return [
-                f"The gate {some(gates)} may have tested {copy}, an installed copy that differs from this checkout. "
+                f"The gate {join_first(gates)} may have tested {copy}, an installed copy that differs from this checkout. "
                 "Install it again (in 'setup', or with pip install -e)."
             ]
     return []

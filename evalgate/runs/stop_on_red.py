@@ -28,7 +28,7 @@ from evalgate.store.journal import read_journal
 from evalgate.store.saved_cases import thaw
 from evalgate.store.saved_run import SavedRun, is_run, read_manifest, read_spec_text
 from evalgate.store.writer import RunWriter
-from evalgate.support.errors import EvalgateError, plural, some
+from evalgate.support.errors import EvalgateError, join_first, plural
 from evalgate.support.lines import Indices
 
 _RECENT_RUNS = 20
@@ -182,7 +182,7 @@ class RedWatch(Unwatched):
                 "counts all the others as right. The figures below are of the cases that ran, which are no fair sample."
             )
         if others := [gate.name for gate in self.plan.spec.gates if gate.name not in names]:
-            caveat += f" Not judged: {some(others, 10)}."
+            caveat += f" Not judged: {join_first(others, 10)}."
         judged.report = replace(
             report,
             verdict="fail",

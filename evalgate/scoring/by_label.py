@@ -15,10 +15,10 @@ from evalgate.support.lines import Indices
 class ByLabel:
     """A cell is a distinct tally. Where a cell has no entry for a label, it is a completed or errored blank."""
 
-    def __init__(self, table: Table, members: Indices) -> None:
+    def __init__(self, table: Table, indices: Indices) -> None:
         self.task, self.cells = table.task, table.tallies.unpacked
         self.names, self.false_in_blanks = self.cells.names, table.false_for_other_labels
-        self.cell_of_case: Indices = table.tally_of_case[members]  # type: ignore[assignment]
+        self.cell_of_case: Indices = table.tally_of_case[indices]  # type: ignore[assignment]
         self.weights = np.bincount(self.cell_of_case, minlength=len(self.cells.labelled))
         self.entries = self._occurring(self.cells.labels)
 

@@ -9,7 +9,7 @@ from evalgate.model.corpus_changes import label_key
 from evalgate.model.report import Composition
 from evalgate.scoring.matching import Matcher
 from evalgate.scoring.tasks import Task
-from evalgate.support.errors import plural, some
+from evalgate.support.errors import join_first, plural
 
 MOST_TAG_VALUES = 50
 _CLEAN, _POSITIVE, _UNKNOWN = range(3)
@@ -30,14 +30,14 @@ def compose(cases: Cases, matcher: Matcher) -> Composition:
                     ignored[found.label] += repeats
     column = np.array(kinds, np.int8)[codes]
 
-    def split(members: slice | np.ndarray) -> tuple[int, int, int]:
-        counts = np.bincount(column[members], minlength=3).tolist()
+    def split(indices: slice | np.ndarray) -> tuple[int, int, int]:
+        counts = np.bincount(column[indices], minlength=3).tolist()
         return sum(counts), counts[_POSITIVE], counts[_CLEAN]
 
     tags = {}
     for tag, values in cases.tag_values.items():
         if len(values) <= MOST_TAG_VALUES and len(strata := cases.strata(tag)) > 1:
-            tags[tag] = {value: split(members) for value, members in strata.items()}
+            tags[tag] = {value: split(indices) for value, indices in strata.items()}
     total, positive, clean = split(slice(None))
     unique = int(np.count_nonzero(cases.same_input == cases.everything()))
     unlisted = {tag: len(values) for tag, values in cases.tag_values.items() if len(values) > MOST_TAG_VALUES}
@@ -67,7 +67,11 @@ def corpus_warnings(cases: Cases, composition: Composition, task: Task) -> list[
         )
     if composition.positive and not composition.clean and task.expects_clean_cases:
         words = sorted(label for label in composition.labels if label.lower() in _WORDS_FOR_BOOLEANS)
-        hint = f" The values {some(words)} were read as labels; 'positive' says which one means true." if words else ""
+        hint = (
+            f" The values {join_first(words)} were read as labels; 'positive' says which one means true."
+            if words
+            else ""
+        )
         if task.has_classes and not words:
             hint = " If this is a classifier, set 'task: classification'."
         warnings.append(f"The corpus has no clean case, so it cannot show how often clean input is flagged.{hint}")
@@ -76,7 +80,7 @@ def corpus_warnings(cases: Cases, composition: Composition, task: Task) -> list[
     names = [*composition.labels, *(f"{tag}={value}" for tag, values in composition.tags.items() for value in values)]
     spellings = Counter(map(str.casefold, names))
     if twins := sorted(name for name in names if spellings[name.casefold()] > 1):
-        warnings.append(f"These differ only in letter case, and count as different: {some(twins, 8)}.")
+        warnings.append(f"These differ only in letter case, and count as different: {join_first(twins, 8)}.")
     return warnings
 
 

@@ -51,7 +51,7 @@ def _stretches(findings: list[Finding]) -> list[Stretch]:
     return [(found.start, found.end) for found in findings if found.start is not None and found.end is not None]
 
 
-def _ink(text: str | None, stretches: Iterable[Stretch]) -> int:
+def _non_space_count(text: str | None, stretches: Iterable[Stretch]) -> int:
     """Of an input that is no text, every character counts."""
     if text is None:
         return sum(end - start for start, end in stretches)
@@ -62,7 +62,7 @@ def span_counts(text: str | None, pairing: Pairing, wanted: list[Finding], kept:
     """`kept` are the findings as the detector gave them, and `pairing` has them as they were matched."""
     sought, given = _stretches(wanted), _stretches(kept)
     expected = _Union(sought)
-    characters, spans = _ink(text, expected.stretches()), len(pairing.hits) + len(pairing.missed)
+    characters, spans = _non_space_count(text, expected.stretches()), len(pairing.hits) + len(pairing.missed)
     if sought == given and not pairing.missed:
         return SpanCounts(characters, characters, characters, spans, spans)
     found = _Union(given)
@@ -70,13 +70,13 @@ def span_counts(text: str | None, pairing: Pairing, wanted: list[Finding], kept:
 
     def is_covered(stretch: Stretch) -> bool:
         parts = found.within(*stretch)
-        return bool(parts) and _ink(text, parts) == _ink(text, [stretch])
+        return bool(parts) and _non_space_count(text, parts) == _non_space_count(text, [stretch])
 
     distinct = _stretches(list({(each.label, each.start, each.end): each for each in wanted}.values()))
     coverage = (
         characters,
-        _ink(text, found.stretches()),
-        _ink(text, shared),
+        _non_space_count(text, found.stretches()),
+        _non_space_count(text, shared),
         len(distinct),
         sum(map(is_covered, distinct)),
     )

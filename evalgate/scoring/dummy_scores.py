@@ -15,7 +15,7 @@ from evalgate.scoring.representative_cases import stand_ins
 from evalgate.scoring.scopes import Scope
 from evalgate.scoring.score_table import Scores
 from evalgate.scoring.tallies import counts_of
-from evalgate.scoring.tasks import Context, ScoredCase, Task
+from evalgate.scoring.tasks import CaseContext, ScoredCase, Task
 from evalgate.support import limits
 
 # Each further label is taken to be false on as many lines as a case has on average.
@@ -29,7 +29,7 @@ DESCRIPTIONS = {
 }
 
 
-class _Case(NamedTuple):
+class _LabelledCase(NamedTuple):
     expected: Expected
     wanted: list[Finding]
     text: str
@@ -37,7 +37,7 @@ class _Case(NamedTuple):
     scope: Scope
 
 
-class TrivialDetectors:
+class DummyDetectors:
     def __init__(self, cases: Cases, task: Task, labels: list[str], *, keep_labels: bool) -> None:
         """`labels` are those that are scored, the commonest first."""
         self.cases, self.task, self.labels = cases, task, labels
@@ -46,16 +46,16 @@ class TrivialDetectors:
         chosen, self.slot_of_case = stand_ins(cases, task.scopes, keep_labels=keep_labels)
         self.sample = [self._case(index) for index in chosen.tolist()]
 
-    def _case(self, index: int) -> _Case:
+    def _case(self, index: int) -> _LabelledCase:
         expected = EXPECTED.decode(self.cases.expected[index])
         wanted = self.task.matcher.wanted(expected)
         if not self.has_places:
-            return _Case(expected, wanted, "", self.task.scope_of(index))
+            return _LabelledCase(expected, wanted, "", self.task.scope_of(index))
         (text,) = self.cases.texts(np.array([index]))
         if text is None:
             # It is taken to end just after the last finding.
             text = "x" * min(limits.RECORD_BYTES, max([0, *(found.end or 0 for found in wanted)]) + 1)
-        return _Case(expected, wanted, text, self.task.scope_of(index))
+        return _LabelledCase(expected, wanted, text, self.task.scope_of(index))
 
     def tables(self) -> Iterator[tuple[str, Scores]]:
         yield "never", self._table(lambda _: [])
@@ -69,8 +69,8 @@ class TrivialDetectors:
 
     def _table(
         self,
-        answer_to: Callable[[_Case], list[Finding]],
-        encode: Callable[[Scores, _Case, ScoredCase], tuple[int, int]] | None = None,
+        answer_to: Callable[[_LabelledCase], list[Finding]],
+        encode: Callable[[Scores, _LabelledCase, ScoredCase], tuple[int, int]] | None = None,
     ) -> Scores:
         """Each finding has a score and meets every constraint, as the detector's author could arrange."""
         table, codes, top_scores = Scores(self.cases, self.task), [], []
@@ -78,7 +78,7 @@ class TrivialDetectors:
         for case in self.sample:
             findings = [replace(found, score=1.0, valid=None, rank=None) for found in answer_to(case)]
             answer = Answer(findings, meets={name: [True] * len(findings) for name in constraints})
-            scored = self.task.score_case(case.expected, answer, Context(case.text, case.scope))
+            scored = self.task.score_case(case.expected, answer, CaseContext(case.text, case.scope))
             codes.append(encode(table, case, scored) if encode else table.codes_of(scored))
             top_scores.append(1.0 if findings else -math.inf)
         table.codes[:] = np.array(codes, np.int32)[self.slot_of_case]
@@ -96,7 +96,7 @@ class TrivialDetectors:
                 return None if is_everything else wanted
         return None
 
-    def _wrong_labels(self, case: _Case) -> list[Finding]:
+    def _wrong_labels(self, case: _LabelledCase) -> list[Finding]:
         """Where it can, a label is replaced by one that the case does not expect at all."""
         own = {found.label for found in case.wanted}
 
@@ -111,7 +111,7 @@ class TrivialDetectors:
         """Only the labels that decide a case's outcome are given. The rest, all false, are counted."""
         top = self.task.matcher.top
 
-        def answer_to(case: _Case) -> list[Finding]:
+        def answer_to(case: _LabelledCase) -> list[Finding]:
             own = sorted({found.label for found in case.wanted if found.label}, key=self.positions.__getitem__)
             labels: list[str | None] = list(dict.fromkeys([*(case.scope or self.labels)[: top or 1], *own])) or [None]
             if not self.has_places:
@@ -124,11 +124,11 @@ class TrivialDetectors:
             table.false_for_other_labels = round(float(np.mean(list(map(self._places, self.sample)))))
         return table
 
-    def _places(self, case: _Case) -> int:
+    def _places(self, case: _LabelledCase) -> int:
         by_line = self.task.matcher.mode(case.wanted) == "line"
         return max([len(case.text.splitlines()), 1, *(found.line or 1 for found in case.wanted)]) if by_line else 1
 
-    def _with_every_label(self, table: Scores, case: _Case, scored: ScoredCase) -> tuple[int, int]:
+    def _with_every_label(self, table: Scores, case: _LabelledCase, scored: ScoredCase) -> tuple[int, int]:
         outcome, counts, layout = scored.outcome, counts_of(scored.pairing), self.task.layout
         own = [self.positions[found.label] for found in case.wanted if found.label]
         if layout and own and outcome.ranks[FIRST_MATCH]:

@@ -4,10 +4,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from evalgate.model.known_failures import Kind
-from evalgate.model.report import Trivial
+from evalgate.model.report import DummyResult
 from evalgate.model.run_records import BaselineRecord, CommandResult
 from evalgate.model.settings import DeterminismGate, Gate, Spec
-from evalgate.scoring.known_failures import Failures, Known
+from evalgate.scoring.known_failures import Failures, KnownFailures
 from evalgate.scoring.regressions import Regressions
 from evalgate.scoring.repeats import Repeated
 from evalgate.scoring.score_table import Table
@@ -26,11 +26,11 @@ class Evidence:
     """For each further run of the corpus, the cases that it asked and those that differ from the first."""
     detector_was_replayed: bool = False
     declared_rules: dict[str, list[str]] = field(default_factory=dict)
-    trivial: list[Trivial] = field(default_factory=list)
+    trivial: list[DummyResult] = field(default_factory=list)
     passes: Mapping[str, Lines] = field(default_factory=dict)
     """The final answers of each. A partial pass has them for just the cases that it asked."""
     regressions: Callable[[], dict[Kind, Regressions]] | None = None
-    known: Known | None = None
+    known: KnownFailures | None = None
     failures: Failures | None = None
     """None where the table has no answers behind it."""
     baseline_failures: Failures | None = None

@@ -8,7 +8,7 @@ from evalgate.model.answers import ANSWERS, RECORDS
 from evalgate.model.cases import EXPECTED
 from evalgate.scoring.scopes import Scope
 from evalgate.scoring.score_table import Table
-from evalgate.scoring.tasks import Context
+from evalgate.scoring.tasks import CaseContext
 from evalgate.support.lines import Indices, Lines
 
 
@@ -19,7 +19,7 @@ def flipped_cases(table: Table, scored: Lines, changed: Lines) -> Indices:
     @lru_cache(maxsize=1024)
     def labels_of(expected: bytes, answer: bytes, scope: Scope) -> frozenset[str | None] | None:
         """As scoring sees them, so a classifier has one, and a flag without a label counts. None for an error."""
-        case = task.score_case(EXPECTED.decode(expected), ANSWERS.decode(answer), Context(None, scope))
+        case = task.score_case(EXPECTED.decode(expected), ANSWERS.decode(answer), CaseContext(None, scope))
         if case.error is not None:
             return None
         return frozenset(found.label for found in task.matcher.kept(case.answer.findings))

@@ -11,13 +11,13 @@ from evalgate.model.cases import Cases
 from evalgate.model.findings import Finding
 from evalgate.model.known_failures import HASH_PREFIX, Accepted, Mistake, lasting_names
 from evalgate.model.settings import Spec
-from evalgate.scoring.mistakes import Answered, Mistakes, answered, in_common, mistakes_of
+from evalgate.scoring.mistakes import AnsweredCase, Mistakes, answered, in_common, mistakes_of
 from evalgate.scoring.score_table import Floats, Table
 from evalgate.scoring.threshold_sweep import Sweep
 from evalgate.support.lines import Indices, Lines
 
 
-class Known:
+class KnownFailures:
     """What is declared, by the position of its case."""
 
     def __init__(self, spec: Spec, cases: Cases, accepted: Sequence[Accepted] = ()) -> None:
@@ -62,7 +62,7 @@ class Known:
         return counts
 
 
-class Standing(NamedTuple):
+class CaseFailures(NamedTuple):
     """The failures of one case that did not error."""
 
     new: list[Mistake]
@@ -75,20 +75,20 @@ class Standing(NamedTuple):
 class Failures:
     """A run's failures, set against those that are known."""
 
-    def __init__(self, known: Known, table: Table, records: Lines) -> None:
+    def __init__(self, known: KnownFailures, table: Table, records: Lines) -> None:
         self.known, self.table, self.records, self.cases, self.task = known, table, records, table.cases, table.task
 
-    def standings(self, indices: Indices) -> Iterator[tuple[int, Standing]]:
+    def standings(self, indices: Indices) -> Iterator[tuple[int, CaseFailures]]:
         """Of those that are labelled and did not error."""
         completed = self._completed(indices)
         fails = self.task.severity(self.table.columns)[self.table.outcome_of_case[completed]] > 0
         for case in completed[~fails].tolist():
-            yield case, Standing([], 0, [], [])
+            yield case, CaseFailures([], 0, [], [])
         for each in answered(self.cases, self.task, self.records, completed[fails]):
             yield each.case, self._standing(each)
 
     @cached_property
-    def of_known_findings(self) -> dict[int, Standing]:
+    def of_known_findings(self) -> dict[int, CaseFailures]:
         return dict(self.standings(self.known.with_findings))
 
     def fixed_entries(self) -> dict[Accepted, int]:
@@ -115,10 +115,10 @@ class Failures:
         counts[table.cases_with(table.columns.error)] = 1
         return counts
 
-    def new_at_each_level(self, sweep: Sweep, members: Indices) -> Floats:
+    def new_at_each_level(self, sweep: Sweep, indices: Indices) -> Floats:
         """The sum over these cases, errors aside, and so never too many. Not for a ranking."""
         columns, levels = sweep.start.columns, len(sweep.thresholds)
-        wrong, is_member = (columns.fp + columns.fn) * columns.completed, np.isin(self.cases.everything(), members)
+        wrong, is_member = (columns.fp + columns.fn) * columns.completed, np.isin(self.cases.everything(), indices)
         is_plain = is_member.copy()
         is_plain[[*self.known.whole_cases, *self.known.with_findings]] = False
         steps = (wrong[sweep.after[:, 0]] - wrong[sweep.before[:, 0]]) * is_plain[sweep.case]
@@ -153,7 +153,7 @@ class Failures:
         kept: Indices = indices[self.table.columns.completed[self.table.outcome_of_case[indices]] > 0]
         return kept
 
-    def _standing(self, each: Answered) -> Standing:
+    def _standing(self, each: AnsweredCase) -> CaseFailures:
         if self._by_rank:
             mistakes = Mistakes({Mistake("missed"): self.task.matcher.wanted(each.expected)}, True)
         else:
@@ -162,13 +162,15 @@ class Failures:
         accepted = in_common(self.task, mistakes.findings, entries)
         in_use = [entries[mistake] for mistake in accepted.values()]
         if each.case in self.known.whole_cases:
-            return Standing([], 0, [self.known.whole_cases[each.case]], in_use)
+            return CaseFailures([], 0, [self.known.whole_cases[each.case]], in_use)
         todos = {
             mistake for mistake, behind in mistakes.findings.items() if self._has_todos(each.case, mistake, behind)
         }
         new = [mistake for mistake in mistakes.findings if mistake not in accepted and mistake not in todos]
         reasons = [self.cases.known_failures[each.case]] if todos else []
-        return Standing(new, mistakes.count(new), [*reasons, *dict.fromkeys(entry.reason for entry in in_use)], in_use)
+        return CaseFailures(
+            new, mistakes.count(new), [*reasons, *dict.fromkeys(entry.reason for entry in in_use)], in_use
+        )
 
     def _has_todos(self, case: int, mistake: Mistake, findings: list[Finding]) -> bool:
         word = "missed" if mistake.kind == "missed" else "false"

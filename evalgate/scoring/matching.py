@@ -13,7 +13,7 @@ from evalgate.model.cases import Expected, Vocabulary
 from evalgate.model.findings import Finding, unread_keys
 from evalgate.model.settings import Scoring
 from evalgate.scoring.span_matching import match_overlapping, overlaps
-from evalgate.support.errors import some
+from evalgate.support.errors import join_first
 from evalgate.support.memo import Memo
 
 _NEEDS = {"span": "start and end", "overlap": "start and end", "token": "start and end", "line": "line"}
@@ -225,7 +225,7 @@ def best_first(findings: list[Finding], most: int) -> list[Finding]:
 
 def _unread(found: Finding) -> str:
     keys = unread_keys(found)
-    return f". It has the keys {some(keys, 10)}: say which is which in 'detector.fields'" if keys else ""
+    return f". It has the keys {join_first(keys, 10)}: say which is which in 'detector.fields'" if keys else ""
 
 
 def _cwe(label: str) -> str | None:

@@ -9,7 +9,7 @@ from evalgate.model.findings import Finding
 from evalgate.model.known_failures import HASH_PREFIX, Kind, Mistake
 from evalgate.scoring.score_table import blocks_with_texts
 from evalgate.scoring.span_matching import match_overlapping
-from evalgate.scoring.tasks import Context, Task
+from evalgate.scoring.tasks import CaseContext, Task
 from evalgate.support.hashing import sha256
 from evalgate.support.lines import Indices, Lines
 
@@ -26,23 +26,23 @@ class Mistakes(NamedTuple):
         return min(1, len(some)) if self.count_as_one else len(some)
 
 
-class Answered(NamedTuple):
+class AnsweredCase(NamedTuple):
     case: int
     expected: Expected
     answer: Answer
-    context: Context
+    context: CaseContext
 
 
-def answered(cases: Cases, task: Task, records: Lines, indices: Indices) -> Iterator[Answered]:
+def answered(cases: Cases, task: Task, records: Lines, indices: Indices) -> Iterator[AnsweredCase]:
     blocks = records.blocks(indices) if len(indices) else ()
     for block, data in blocks_with_texts(cases, blocks) if cases.has_tokens else blocks:
         texts = cases.texts(block) if cases.has_tokens else [None] * len(block)
         for case, record, text in zip(block.tolist(), RECORDS.decode_lines(data), texts, strict=True):
             expected, answer = EXPECTED.decode(cases.expected[case]), ANSWERS.decode(record.answer)
-            yield Answered(case, expected, answer, Context(text, task.scope_of(case)))
+            yield AnsweredCase(case, expected, answer, CaseContext(text, task.scope_of(case)))
 
 
-def mistakes_of(task: Task, each: Answered) -> Mistakes:
+def mistakes_of(task: Task, each: AnsweredCase) -> Mistakes:
     scored, matcher = task.without_ranks().score_case(each.expected, each.answer, each.context), task.matcher
     pairing, wanted = scored.pairing, matcher.wanted(each.expected)
     kept = matcher.kept(scored.answer.findings)

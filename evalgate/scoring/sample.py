@@ -34,9 +34,9 @@ class Sample:
 class CaseSample(Sample):
     """Some of a table's cases."""
 
-    def __init__(self, table: Table, members: Indices) -> None:
-        self.table, self.members = table, members
-        weights = np.bincount(table.outcome_of_case[members])
+    def __init__(self, table: Table, indices: Indices) -> None:
+        self.table, self.indices = table, indices
+        weights = np.bincount(table.outcome_of_case[indices])
         self._present = np.flatnonzero(weights)
         super().__init__(Columns(table.rows[self._present], table.task.layout), weights[self._present])
 
@@ -44,19 +44,19 @@ class CaseSample(Sample):
         table = copy(self.table)
         table.rows = self._answered(self.table.columns)
         table.columns = Columns(table.rows, table.task.layout)
-        return CaseSample(table, self.members)
+        return CaseSample(table, self.indices)
 
     def row_of_case(self) -> Indices:
         """For each member, its position in `columns`."""
-        return np.searchsorted(self._present, self.table.outcome_of_case[self.members])
+        return np.searchsorted(self._present, self.table.outcome_of_case[self.indices])
 
     def per_case(self, column: Callable[[Columns], Any]) -> Indices:
-        values: Indices = column(self.table.columns)[self.table.outcome_of_case[self.members]]
+        values: Indices = column(self.table.columns)[self.table.outcome_of_case[self.indices]]
         return values
 
     @cached_property
     def by_label(self) -> ByLabel:
-        return ByLabel(self.table, self.members)
+        return ByLabel(self.table, self.indices)
 
     def of_label(self, label: str) -> Sample:
         return Sample(*self.by_label.of_label(label))
@@ -68,17 +68,17 @@ class CaseSample(Sample):
         counted = self.per_case(lambda c: c.positive | c.completed) > 0
         if not self.table.has_scores:
             counted[:] = False
-        scores = np.where(self.per_case(lambda c: c.error), -np.inf, self.table.top_scores[self.members])
+        scores = np.where(self.per_case(lambda c: c.error), -np.inf, self.table.top_scores[self.indices])
         return Curve(scores[counted], self.per_case(lambda c: c.positive)[counted] > 0)
 
     @cached_property
     def seconds(self) -> Floats:
         assert isinstance(self.table, Scores)
-        seconds = self.table.seconds[self.members]
+        seconds = self.table.seconds[self.indices]
         return np.sort(seconds[~np.isnan(seconds)])
 
-    def count_inputs(self, members: Indices) -> int:
-        firsts = np.sort(self.table.cases.same_input[members])
+    def count_inputs(self, indices: Indices) -> int:
+        firsts = np.sort(self.table.cases.same_input[indices])
         return int(np.count_nonzero(np.diff(firsts, prepend=-1)))
 
     def span_errors(self) -> SpanErrors:
@@ -90,10 +90,10 @@ class CaseSample(Sample):
         case_level = CaseCounts(
             total(c.hit), total(c.quiet), total(c.false_alarm), total(c.positive * c.completed - c.hit)
         )
-        return Counts(len(self.members), self.count_inputs(self.members), total(c.error), findings, case_level)
+        return Counts(len(self.indices), self.count_inputs(self.indices), total(c.error), findings, case_level)
 
 
-def exactness_change(before: Table, after: Table, members: Indices) -> Indices:
+def exactness_change(before: Table, after: Table, indices: Indices) -> Indices:
     """For each member: 1 if it is fixed, -1 if it is broken, else 0."""
     tables = before, after
     by_rank = all(each.task.name == "ranking" and each.task.is_declared and each.task.layout for each in tables)
@@ -102,6 +102,6 @@ def exactness_change(before: Table, after: Table, members: Indices) -> Indices:
         right: Indices = np.where(c.positive, c.ranks[FIRST_MATCH] == 1, c.exact) if by_rank else c.exact
         return right
 
-    earlier, later = (is_right(table.columns)[table.outcome_of_case[members]] for table in tables)
+    earlier, later = (is_right(table.columns)[table.outcome_of_case[indices]] for table in tables)
     change: Indices = later - earlier
     return change

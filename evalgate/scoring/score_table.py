@@ -19,7 +19,7 @@ from evalgate.scoring.matching import best_first
 from evalgate.scoring.outcomes import NOT_RUN, Columns, Outcome, outcome_rows
 from evalgate.scoring.scopes import Scope
 from evalgate.scoring.tallies import Tallies, counts_of
-from evalgate.scoring.tasks import NO_CONTEXT, Context, ScoredCase, Task
+from evalgate.scoring.tasks import NO_CONTEXT, CaseContext, ScoredCase, Task
 from evalgate.support.lines import Indices, line_lengths
 from evalgate.support.memo import Codes
 
@@ -48,7 +48,7 @@ class Table:
         self.codes = np.zeros((len(self.cases), 2), np.int32)
         self.outcome_of_case, self.tally_of_case = self.codes.T
 
-    def encode(self, expected_json: bytes, answer: Answer, context: Context = NO_CONTEXT) -> tuple[int, int]:
+    def encode(self, expected_json: bytes, answer: Answer, context: CaseContext = NO_CONTEXT) -> tuple[int, int]:
         return self.codes_of(self.task.score_case(EXPECTED.decode(expected_json), answer, context))
 
     def codes_of(self, case: ScoredCase) -> tuple[int, int]:
@@ -117,7 +117,7 @@ class Scores(Table):
 
 def distinct_pairs(
     table: Table, block: Indices, records: list[Record], *, with_texts: bool
-) -> tuple[Iterator[tuple[bytes, Answer, Context]], Indices]:
+) -> tuple[Iterator[tuple[bytes, Answer, CaseContext]], Indices]:
     """The distinct pairs of label and answer in a block, and which of them each case has.
 
     Pairs are also told apart by their scope, and with `with_texts` by their input if they hold a span.
@@ -132,7 +132,9 @@ def distinct_pairs(
         texts = (text if _SPAN in label or _SPAN in answer else None for label, answer, text in each)
     keys = zip(labels, answers, texts, scopes, strict=False)
     which = np.fromiter(map(pairs.__getitem__, keys), np.int64, len(block))
-    return ((expected, ANSWERS.decode(answer), Context(text, scope)) for expected, answer, text, scope in pairs), which
+    return (
+        (expected, ANSWERS.decode(answer), CaseContext(text, scope)) for expected, answer, text, scope in pairs
+    ), which
 
 
 def blocks_with_texts(cases: Cases, blocks: Blocks) -> Iterator[tuple[Indices, bytes]]:

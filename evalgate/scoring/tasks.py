@@ -24,7 +24,7 @@ _WORST = 2**40
 _NOTHING = Pairing([], [], [], 0)
 
 
-class Context(NamedTuple):
+class CaseContext(NamedTuple):
     """What scoring may need to know of a case besides its label."""
 
     text: str | None = None
@@ -32,7 +32,7 @@ class Context(NamedTuple):
     scope: Scope = None
 
 
-NO_CONTEXT = Context()
+NO_CONTEXT = CaseContext()
 
 
 class ScoredCase(NamedTuple):
@@ -86,7 +86,7 @@ class Task:
         )
         return within, sum(self.matcher.scored(found) is not None for found in outside)
 
-    def score_case(self, expected: Expected, answer: Answer, context: Context = NO_CONTEXT) -> ScoredCase:
+    def score_case(self, expected: Expected, answer: Answer, context: CaseContext = NO_CONTEXT) -> ScoredCase:
         (text, scope), unjudged = context, 0
         if scope:
             answer, unjudged = self._within(scope, answer)

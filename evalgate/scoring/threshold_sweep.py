@@ -12,7 +12,7 @@ from evalgate.model.answers import ENCODER, RECORDS, Answer
 from evalgate.model.findings import Finding
 from evalgate.scoring.sample import CaseSample
 from evalgate.scoring.score_table import Blocks, Floats, Table, blocks_with_texts, distinct_pairs
-from evalgate.scoring.tasks import Context
+from evalgate.scoring.tasks import CaseContext
 from evalgate.support.lines import Indices
 
 _THRESHOLDS = 9
@@ -88,7 +88,7 @@ class Sweep:
             np.hstack([states[state], states[state + 1]]),
         )
 
-    def _of_pair(self, expected: bytes, answer: Answer, context: Context) -> tuple[list[float], "array[int]"]:
+    def _of_pair(self, expected: bytes, answer: Answer, context: CaseContext) -> tuple[list[float], "array[int]"]:
         """The thresholds at which it changes, and its codes before the first and after each."""
         candidates = answer.all_candidates() if answer.error is None else []
         reach = list(map(self._reach, candidates))

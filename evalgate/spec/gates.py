@@ -9,7 +9,7 @@ from evalgate.metrics.registry import EXAMPLES, UnknownMetric, metric_named, why
 from evalgate.model.figures import RATE, Scale
 from evalgate.model.settings import CommandGate, DeterminismGate, Gate, InvarianceGate, MetricGate, Threshold
 from evalgate.model.text_changes import BUILT_IN
-from evalgate.spec.section import Section
+from evalgate.spec.section import SpecSection
 from evalgate.support.errors import suggest
 
 _COMMON = {"severity", "requirement"}
@@ -20,7 +20,7 @@ _DETERMINISM_KEYS = {"metric", "runs", "ignore_order", "tolerance", "sample", *_
 _INVARIANCE_KEYS = {"metric", "under", "max", *_COMMON}
 
 
-def read_gates(section: Section, constraints: Collection[str]) -> tuple[Gate, ...]:
+def read_gates(section: SpecSection, constraints: Collection[str]) -> tuple[Gate, ...]:
     gates = [_gate(name, section.child(name, f"gate '{name}'"), constraints) for name in section.values]
     if not any(gate.guards_errors for gate in gates):
         name = "errors"
@@ -30,7 +30,7 @@ def read_gates(section: Section, constraints: Collection[str]) -> tuple[Gate, ..
     return tuple(gates)
 
 
-def _gate(name: str, section: Section, constraints: Collection[str]) -> Gate:
+def _gate(name: str, section: SpecSection, constraints: Collection[str]) -> Gate:
     if "command" in section:
         section.allow_only(_COMMAND_KEYS, "a command gate")
         argv = section.argv("command", section.values["command"])
@@ -64,7 +64,7 @@ def _gate(name: str, section: Section, constraints: Collection[str]) -> Gate:
     return gate
 
 
-def _invariance(name: str, section: Section) -> InvarianceGate:
+def _invariance(name: str, section: SpecSection) -> InvarianceGate:
     section.allow_only(_INVARIANCE_KEYS, "invariance")
     under, most = list(dict.fromkeys(section.listed("under"))), section.amount("max", RATE)
     if not under or not most:
@@ -76,7 +76,7 @@ def _invariance(name: str, section: Section) -> InvarianceGate:
     return section.build(InvarianceGate, texts=_TEXTS, name=name, line=section.line, under=under, max=most)
 
 
-def _find_metric(name: str, section: Section, constraints: Collection[str]) -> Metric:
+def _find_metric(name: str, section: SpecSection, constraints: Collection[str]) -> Metric:
     try:
         metric = metric_named(name)
     except UnknownMetric:
@@ -91,14 +91,14 @@ def _find_metric(name: str, section: Section, constraints: Collection[str]) -> M
     return metric
 
 
-def _max_drop(section: Section, scale: Scale) -> Threshold | None:
+def _max_drop(section: SpecSection, scale: Scale) -> Threshold | None:
     drop = section.amount("max_drop", scale._replace(lowest=0))
     if drop and drop.value and scale.is_percent and not drop.text.endswith("%"):
         section.lint("max_drop", "'max_drop' on a rate is in percentage points. Write it like 1%.")
     return drop
 
 
-def _check_thresholds(gate: MetricGate, metric: Metric, section: Section) -> None:
+def _check_thresholds(gate: MetricGate, metric: Metric, section: SpecSection) -> None:
     if not (gate.min or gate.max or gate.max_drop):
         section.lint(None, "it has no threshold. Add 'min', 'max' or 'max_drop'.")
     if gate.min and gate.max and gate.min.value > gate.max.value:
@@ -113,7 +113,7 @@ def _check_thresholds(gate: MetricGate, metric: Metric, section: Section) -> Non
         section.lint("max_drop", f"{gate.metric} is already a change from the baseline. Use 'max'.")
 
 
-def _check_scope(gate: MetricGate, metric: Metric, section: Section) -> None:
+def _check_scope(gate: MetricGate, metric: Metric, section: SpecSection) -> None:
     if not metric.by_stratum:
         section.allow_only(_METRIC_KEYS - {"each", "average", "where"}, gate.metric)
     if gate.average and gate.average == gate.each:

@@ -23,7 +23,7 @@ from evalgate.model.settings import (
 )
 from evalgate.spec.gates import read_gates
 from evalgate.spec.schema import validate
-from evalgate.spec.section import Section
+from evalgate.spec.section import SpecSection
 from evalgate.spec.stages import read_stage
 from evalgate.support import limits
 from evalgate.support.errors import EvalgateError, suggest
@@ -39,8 +39,8 @@ def load_spec(path: Path, source: str | None = None) -> Spec:
         with path.open("rb") as file:
             data = file.read(limits.SPEC_BYTES + 1)
     except OSError as error:
-        cure = "Name a spec file, or write one with 'evalgate init'."
-        raise EvalgateError(f"{source}: {error.strerror}. {cure}") from None
+        fix = "Name a spec file, or write one with 'evalgate init'."
+        raise EvalgateError(f"{source}: {error.strerror}. {fix}") from None
     if len(data) > limits.SPEC_BYTES:
         raise EvalgateError(f"{source}: larger than the limit for a spec, {limits.size(limits.SPEC_BYTES)}.")
     try:
@@ -56,10 +56,10 @@ def parse_spec(text: str, source: str, *, is_new: bool = True) -> Spec:
         raise EvalgateError(f"{source}:1: a spec is one YAML document, with corpus, detector and gates.")
     if is_new:
         validate(documents[0], source)
-    top = Section(documents[0], source, "spec", 1, is_new)
+    top = SpecSection(documents[0], source, "spec", 1, is_new)
     redact = top.values.get("redact") is True
     scoring = _scoring(top.child("scoring"), redact)
-    setup = Section(top.values, source, "setup", top.child("setup").line, is_new)
+    setup = SpecSection(top.values, source, "setup", top.child("setup").line, is_new)
     spec = top.build(
         Spec,
         texts=("name", "known_failures", "notes", "open_items"),
@@ -82,12 +82,12 @@ def parse_spec(text: str, source: str, *, is_new: bool = True) -> Spec:
         if isinstance(gate, DeterminismGate | InvarianceGate) and not KINDS[spec.detector.kind].can_repeat:
             quality = "determinism" if isinstance(gate, DeterminismGate) else "invariance"
             problem = f"recorded predictions cannot be run again, so they cannot show {quality}"
-            gate_section = Section(Mapping(gate.line), source, f"gate '{gate.name}'", gate.line, is_new)
+            gate_section = SpecSection(Mapping(gate.line), source, f"gate '{gate.name}'", gate.line, is_new)
             gate_section.lint(None, f"{problem}. Remove the gate.")
     return spec
 
 
-def _corpus(top: Section) -> CorpusSettings:
+def _corpus(top: SpecSection) -> CorpusSettings:
     section = top.child("corpus")
     if not isinstance(section.values, dict):
         return CorpusSettings(tuple(top.listed("corpus")), line=section.line)
@@ -122,7 +122,7 @@ def _corpus(top: Section) -> CorpusSettings:
     return corpus
 
 
-def _file_fields(corpus: CorpusSettings, section: Section) -> Fields:
+def _file_fields(corpus: CorpusSettings, section: SpecSection) -> Fields:
     fields = corpus.fields
     if "input" in section:
         section.lint("input", "'file' and 'input' both say what the input is. Keep one.")
@@ -138,7 +138,7 @@ def _file_fields(corpus: CorpusSettings, section: Section) -> Fields:
     return msgspec.structs.replace(fields, input=columns or fields.file)
 
 
-def _check_classes_can_be_read(section: Section) -> None:
+def _check_classes_can_be_read(section: SpecSection) -> None:
     if "positive" in section:
         section.lint("positive", "'positive' reads yes or no, and 'task: classification' classes. Keep one.")
     if (layout := section.values.get("layout")) in _LAYOUT_KEYS:
@@ -146,7 +146,7 @@ def _check_classes_can_be_read(section: Section) -> None:
         section.lint("layout", f"{problem} Remove 'task: classification', or list the cases in a table.")
 
 
-def _classes(section: Section) -> tuple[Any, list[int]]:
+def _classes(section: SpecSection) -> tuple[Any, list[int]]:
     """The value with its names as written, and the line of each."""
 
     def written(name: Any) -> str:
@@ -162,7 +162,7 @@ def _classes(section: Section) -> tuple[Any, list[int]]:
     return (None, []) if given is None else (written(given), [section.values.lines["classes"]])
 
 
-def _check_label_is_no_input(fields: Fields, section: Section) -> None:
+def _check_label_is_no_input(fields: Fields, section: SpecSection) -> None:
     inputs = fields.input if isinstance(fields.input, list) else [fields.input]
     for label in fields.expected.values() if isinstance(fields.expected, dict) else [fields.expected]:
         if any(f"{label}.".casefold().startswith(f"{field}.".casefold()) for field in inputs):
@@ -170,7 +170,7 @@ def _check_label_is_no_input(fields: Fields, section: Section) -> None:
             section.lint("input", f"{problem} List only the fields that it may see in 'input'.")
 
 
-def _scoring(section: Section, redact: bool) -> Scoring:
+def _scoring(section: SpecSection, redact: bool) -> Scoring:
     overlap = section.amount("min_overlap", RATE)
     if overlap and section.values.get("match") != "overlap":
         section.lint("min_overlap", "'min_overlap' needs 'match: overlap'. Add it.")

@@ -20,7 +20,7 @@ _QUOTED = re.compile(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*\"""")
 _SHELL_SYNTAX = re.compile(r"\n|&&|\|\||;(?!\S)|(?<!\S)(?:[|&](?!\S)|\d?>|<(?!\S))")
 
 
-class Section:
+class SpecSection:
     def __init__(self, values: Mapping, source: str, title: str, line: int, is_new: bool = True) -> None:
         self.values, self.source, self.title, self.line = values, source, title, line
         self.is_new = is_new
@@ -29,13 +29,13 @@ class Section:
     def __contains__(self, key: str) -> bool:
         return key in self.values
 
-    def child(self, key: str, title: str | None = None) -> "Section":
+    def child(self, key: str, title: str | None = None) -> "SpecSection":
         line = self.values.lines.get(key, self.line)
-        return Section(self.values.get(key, Mapping(line)), self.source, title or key, line, self.is_new)
+        return SpecSection(self.values.get(key, Mapping(line)), self.source, title or key, line, self.is_new)
 
-    def within(self, values: Mapping) -> "Section":
+    def within(self, values: Mapping) -> "SpecSection":
         """Another mapping, spoken of as a part of this one."""
-        return Section(values, self.source, self.title, values.line, self.is_new)
+        return SpecSection(values, self.source, self.title, values.line, self.is_new)
 
     def refuse(self, key: str | None, problem: str) -> EvalgateError:
         line = self.values.lines.get(key or "", self.line)

@@ -4,11 +4,11 @@ import re
 
 from evalgate.detectors.registry import KINDS
 from evalgate.model.detector_settings import STAGED, DetectorSettings, Role, Stage
-from evalgate.spec.section import Section
+from evalgate.spec.section import SpecSection
 from evalgate.support.yamltext import Mapping, as_text, plain
 
 
-def read_stage(section: Section, role: Role, *, redact: bool = False) -> Stage:
+def read_stage(section: SpecSection, role: Role, *, redact: bool = False) -> Stage:
     if ("by" in section) != ("variants" in section):
         section.lint("by", "'by' names a tag and 'variants' gives the settings of its values. Add both.")
     if "by" not in section or "variants" not in section:
@@ -28,7 +28,7 @@ def read_stage(section: Section, role: Role, *, redact: bool = False) -> Stage:
     return stage
 
 
-def _overridden(base: Section, overrides: Mapping) -> Section:
+def _overridden(base: SpecSection, overrides: Mapping) -> SpecSection:
     merged = _joined(base.values, overrides)
     del merged["by"], merged["variants"]
     for key in ("options", "env", "request", "headers"):
@@ -44,7 +44,7 @@ def _joined(base: Mapping, overrides: Mapping) -> Mapping:
     return joined
 
 
-def _settings(section: Section, role: Role, redact: bool) -> DetectorSettings:
+def _settings(section: SpecSection, role: Role, redact: bool) -> DetectorSettings:
     names = [name for name in KINDS if name in section]
     if len(names) != 1:
         found = f"it has {' and '.join(names)}" if names else "it has none"
@@ -62,7 +62,7 @@ def _settings(section: Section, role: Role, redact: bool) -> DetectorSettings:
     return section.build(kind.settings, texts=(*kind.text_keys, "env"), redact=redact, **given)
 
 
-def _check_surroundings(section: Section, kind: str) -> None:
+def _check_surroundings(section: SpecSection, kind: str) -> None:
     cwd = section.values.get("cwd", "")
     if "{" in cwd and (cwd != STAGED or kind not in ("scanner", "command")):
         section.lint("cwd", "'cwd' is a folder beside the spec, or for a 'scanner' or 'command' just \"{dir}\".")

@@ -23,7 +23,7 @@ from evalgate.support.memo import Memo
 _BLOCK_CASES = 8192
 
 
-class _Case(msgspec.Struct, omit_defaults=True, gc=False):
+class _SavedCase(msgspec.Struct, omit_defaults=True, gc=False):
     id: str
     expected: Raw
     tags: Raw
@@ -62,7 +62,11 @@ def _case_blocks(cases: Cases, outlines: dict[int, str]) -> Iterator[bytes]:
         raw = Memo[bytes, Raw](Raw).__getitem__
         columns = [map(column.get, range(start, start + _BLOCK_CASES)) for column in optional]
         yield encoder.encode_lines(
-            list(map(_Case, cases.ids[block], map(raw, cases.expected[block]), map(raw, cases.tags[block]), *columns))
+            list(
+                map(
+                    _SavedCase, cases.ids[block], map(raw, cases.expected[block]), map(raw, cases.tags[block]), *columns
+                )
+            )
         )
 
 
@@ -109,7 +113,7 @@ def thaw(folder: Path, manifest: Manifest) -> Cases:
     cases.classes, cases.is_part_of_classes = manifest.classes, manifest.has_classes
     cases.has_tokens = manifest.has_tokens
     columns = _sparse_columns(cases)
-    decoder, shared = msgspec.json.Decoder(_Case), Memo[bytes, bytes](bytes)
+    decoder, shared = msgspec.json.Decoder(_SavedCase), Memo[bytes, bytes](bytes)
     with (folder / files.CASES).open("rb") as file:
         for index, case in enumerate(map(decoder.decode, file)):
             cases.ids.append(case.id)

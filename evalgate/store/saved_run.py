@@ -10,11 +10,11 @@ import msgspec
 import numpy as np
 
 from evalgate.model.cases import Cases
-from evalgate.model.run_records import RUN_FORMAT, Facts, Manifest, Results
+from evalgate.model.run_records import RUN_FORMAT, Manifest, Results, RunFacts
 from evalgate.store import checksums, files
 from evalgate.store.journal import asked_cases, read_journal
 from evalgate.store.saved_cases import thaw
-from evalgate.support.errors import EvalgateError, some
+from evalgate.support.errors import EvalgateError, join_first
 from evalgate.support.lines import Lines
 
 Read = TypeVar("Read")
@@ -22,7 +22,9 @@ Read = TypeVar("Read")
 
 class DamagedRun(EvalgateError):
     def __init__(self, folder: Path, damage: list[str]) -> None:
-        super().__init__(f"{folder}: this run is not intact: {some(damage)}. Restore it from a copy, or run again.")
+        super().__init__(
+            f"{folder}: this run is not intact: {join_first(damage)}. Restore it from a copy, or run again."
+        )
         self.damage = damage
 
 
@@ -49,8 +51,8 @@ class SavedRun:
         return self.facts.fingerprint
 
     @property
-    def facts(self) -> Facts:
-        return Facts(self.manifest, self.results)
+    def facts(self) -> RunFacts:
+        return RunFacts(self.manifest, self.results)
 
     @property
     def passes(self) -> dict[str, Lines]:

@@ -10,7 +10,7 @@ import msgspec
 
 from evalgate.model.cases import Cases
 from evalgate.model.report import Report
-from evalgate.model.run_records import Manifest, Remarks, Results
+from evalgate.model.run_records import Manifest, Results, RunNotes
 from evalgate.store import files
 from evalgate.store.checksums import write_seal
 from evalgate.store.journal import Journal
@@ -31,7 +31,7 @@ class RunWriter:
         self.outputs: dict[str, str] = {name: part for name, part in saved.items() if not part}
         """What the detector writes: no part of the fingerprint, but needed to list its folders again."""
         self.sources = {name: part for name, part in saved.items() if part}
-        self.remarks = read_file(folder, files.REMARKS, Remarks) if (folder / files.REMARKS).exists() else Remarks()
+        self.remarks = read_file(folder, files.REMARKS, RunNotes) if (folder / files.REMARKS).exists() else RunNotes()
 
     def journal(self, name: str) -> Journal:
         if name not in self.journals:
@@ -117,8 +117,8 @@ def saved_sources(folder: Path) -> dict[str, str]:
 
 def require_empty(folder: Path) -> None:
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        cure = f"Finish it with --resume {folder}, or name" if is_unfinished(folder) else "Name"
-        raise EvalgateError(f"{folder}: this folder is not empty, and a run is never overwritten. {cure} a new folder.")
+        fix = f"Finish it with --resume {folder}, or name" if is_unfinished(folder) else "Name"
+        raise EvalgateError(f"{folder}: this folder is not empty, and a run is never overwritten. {fix} a new folder.")
 
 
 def new_folder(parent: Path, started: str) -> Path:

@@ -6,19 +6,19 @@ from contextlib import contextmanager
 
 
 class EvalgateError(Exception):
-    """No verdict can be given. The message says where the cause is and how to cure it."""
+    """No verdict can be given. The message says where the cause is and how to fix it."""
 
-    def __init__(self, message: str = "", *, cure: str = "") -> None:
-        """A `cure` quotes no data, so `redact` leaves it readable."""
-        super().__init__(f"{message} {cure}" if cure else message)
-        self.cure = cure
+    def __init__(self, message: str = "", *, fix: str = "") -> None:
+        """A `fix` quotes no data, so `redact` leaves it readable."""
+        super().__init__(f"{message} {fix}" if fix else message)
+        self.fix = fix
 
 
 class DataFreeError(EvalgateError):
     """Its message quotes nothing that `redact` would withhold."""
 
 
-class SpoiltAnswers(EvalgateError):
+class UntrustedAnswers(EvalgateError):
     """It turned out at the end of a job that none of its answers can be trusted."""
 
 
@@ -31,8 +31,8 @@ class Interrupted(BaseException):
 
 
 @contextmanager
-def withholding_data(files: Iterable[str], redact: bool) -> Iterator[None]:
-    """Under `redact`, an error in reading these files keeps only its place and its cure."""
+def redacting_errors(files: Iterable[str], redact: bool) -> Iterator[None]:
+    """Under `redact`, an error in reading these files keeps only its place and its fix."""
     try:
         yield
     except EvalgateError as error:
@@ -42,8 +42,8 @@ def withholding_data(files: Iterable[str], redact: bool) -> Iterator[None]:
         name = max(filter(message.startswith, files), key=len, default="")
         line = re.match(r":\d+|, row \d+", message[len(name) :]) if name else None
         place = name + line[0] if line else name or "the data"
-        cure = error.cure or "To see why, run it without 'redact' where the data may be shown."
-        raise DataFreeError(f"{place}: this cannot be read, and 'redact' withholds the particulars. {cure}") from None
+        fix = error.fix or "To see why, run it without 'redact' where the data may be shown."
+        raise DataFreeError(f"{place}: this cannot be read, and 'redact' withholds the particulars. {fix}") from None
 
 
 def suggest(name: str, valid: Iterable[str]) -> str:
@@ -55,10 +55,10 @@ def suggest(name: str, valid: Iterable[str]) -> str:
     nearest = difflib.get_close_matches(name.casefold(), list(folded)[:5000], n=1, cutoff=0.55)
     if nearest:
         return f"Did you mean '{folded[nearest[0]]}'?"
-    return f"Choose from: {some(names, 20)}." if names else "There are none."
+    return f"Choose from: {join_first(names, 20)}." if names else "There are none."
 
 
-def some(names: Sequence[str], shown: int = 5) -> str:
+def join_first(names: Sequence[str], shown: int = 5) -> str:
     rest = f" and {len(names) - shown:,} more" if len(names) > shown else ""
     return ", ".join(names[:shown]) + rest
 

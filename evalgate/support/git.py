@@ -15,15 +15,15 @@ def own_environment() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if name not in _HOOK_VARIABLES}
 
 
-def ask(folder: Path, *arguments: str) -> str | None:
+def run_or_none(folder: Path, *arguments: str) -> str | None:
     """What git prints, or None if it fails or is not installed."""
     try:
-        return tell(folder, *arguments)
+        return run(folder, *arguments)
     except EvalgateError:
         return None
 
 
-def tell(folder: Path, *arguments: str) -> str:
+def run(folder: Path, *arguments: str) -> str:
     environment = {**own_environment(), "GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"}
     try:
         done = subprocess.run(
@@ -37,11 +37,11 @@ def tell(folder: Path, *arguments: str) -> str:
 
 
 def top_of(folder: Path) -> Path | None:
-    """None outside a repository. Any other failure is raised in git's words, which hold the cure."""
+    """None outside a repository. Any other failure is raised in git's words, which hold the fix."""
     if not any((parent / ".git").exists() for parent in (folder, *folder.parents)):
         return None
     try:
-        return Path(tell(folder, "rev-parse", "--show-toplevel")).resolve()
+        return Path(run(folder, "rev-parse", "--show-toplevel")).resolve()
     except EvalgateError as error:
         if "not a git repository (or any" in str(error):
             return None
@@ -50,10 +50,10 @@ def top_of(folder: Path) -> Path | None:
 
 def names(folder: Path, command: str, *arguments: str) -> list[str]:
     """What a command lists, or nothing if it fails, as grep does without a match."""
-    return (ask(folder, command, "-z", *arguments) or "").split("\0")[:-1]
+    return (run_or_none(folder, command, "-z", *arguments) or "").split("\0")[:-1]
 
 
-class Entry(NamedTuple):
+class IndexEntry(NamedTuple):
     flag: str
     mode: str
     object: str
@@ -73,25 +73,25 @@ class Entry(NamedTuple):
         return self.flag == "S" or self.flag.islower()
 
 
-def index_of(top: Path) -> list[Entry]:
-    lines = (line.split("\t", 1) for line in tell(top, "ls-files", "-z", "-v", "--stage").split("\0")[:-1])
-    return [Entry._make([*about.split()[:3], path]) for about, path in lines]
+def index_of(top: Path) -> list[IndexEntry]:
+    lines = (line.split("\t", 1) for line in run(top, "ls-files", "-z", "-v", "--stage").split("\0")[:-1])
+    return [IndexEntry._make([*about.split()[:3], path]) for about, path in lines]
 
 
 def store_of(top: Path) -> Path:
     """The folder that holds a repository's objects."""
-    return (top / tell(top, "rev-parse", "--git-common-dir")).resolve()
+    return (top / run(top, "rev-parse", "--git-common-dir")).resolve()
 
 
 def check_out(store: Path, commit: str, destination: Path) -> None:
     """A repository of its own that borrows the objects. Unlike a worktree, it leaves no trace in the user's."""
-    tell(destination, "init", "-q", "--template=", f"--object-format={'sha1' if len(commit) == 40 else 'sha256'}")
+    run(destination, "init", "-q", "--template=", f"--object-format={'sha1' if len(commit) == 40 else 'sha256'}")
     (destination / ".git/objects/info/alternates").write_bytes(bytes(store / "objects") + b"\n")
     if (store / "shallow").exists():
         (destination / ".git/shallow").write_bytes((store / "shallow").read_bytes())
     settings = ("-c", f"core.hooksPath={os.devnull}", "-c", f"lfs.storage={store / 'lfs'}")
-    tell(destination, *settings, "checkout", "-q", "--no-recurse-submodules", "--detach", commit)
-    if missing := tell(destination, "ls-files", "--deleted"):
+    run(destination, *settings, "checkout", "-q", "--no-recurse-submodules", "--detach", commit)
+    if missing := run(destination, "ls-files", "--deleted"):
         raise EvalgateError(
             f"{missing.splitlines()[0]} of {commit[:7]} is not in this partial clone. Fetch it without --filter."
         )

@@ -11,6 +11,6 @@ def file_sha256(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def withheld(data: bytes) -> str:
+def redacted_hash(data: bytes) -> str:
     """What stands for a text under `redact`."""
     return f"sha256:{sha256(data)}"

@@ -16,12 +16,12 @@ _BATCH_RECORDS = 2048
 _BATCH_BYTES = 2**20
 
 
-class Batch(NamedTuple):
+class RecordBatch(NamedTuple):
     records: list[Any]
     lines: Sequence[int]
 
 
-def read_jsonl(path: Path, name: str, encoding: str | None = None) -> Iterator[Batch]:
+def read_jsonl(path: Path, name: str, encoding: str | None = None) -> Iterator[RecordBatch]:
     for first, block in read_blocks(path, name, encoding):
         if block.isspace():
             continue
@@ -33,35 +33,35 @@ def read_jsonl(path: Path, name: str, encoding: str | None = None) -> Iterator[B
             # Files that were joined end to end keep the BOM of each.
             texts = [text.removeprefix("\ufeff") for text in texts]
             lines = [line for line in lines if texts[line - first].strip()]
-            cure = "JSONL has one whole JSON object on each line."
-            records = [_decode(texts[line - first].encode(), name, line, cure) for line in lines]
-        yield Batch(records, lines)
+            fix = "JSONL has one whole JSON object on each line."
+            records = [_decode(texts[line - first].encode(), name, line, fix) for line in lines]
+        yield RecordBatch(records, lines)
 
 
-def read_json(path: Path, name: str, encoding: str | None = None) -> Iterator[Batch]:
+def read_json(path: Path, name: str, encoding: str | None = None) -> Iterator[RecordBatch]:
     """One record, or a list of them."""
     data = read_text(path, name, encoding, limits.JSON_FILE_BYTES).encode()
-    cure = "JSON has no comments or trailing commas, and a file with a case on each line must end in .jsonl."
+    fix = "JSON has no comments or trailing commas, and a file with a case on each line must end in .jsonl."
     if not data.strip():
         return
     if re.match(rb"\s*\[", data):
-        items = _decode(data, name, 1, cure, msgspec.json.Decoder(list[msgspec.Raw]))
+        items = _decode(data, name, 1, fix, msgspec.json.Decoder(list[msgspec.Raw]))
     else:
         items = [data.strip()]
     records, lines, position, line, batch_start = [], [], 0, 1, 0
     for text in map(bytes, items):
         start = data.index(text, position)
         line += data.count(b"\n", position, start)
-        records.append(_decode(text, name, line, cure))
+        records.append(_decode(text, name, line, fix))
         lines.append(line)
         position, line = start + len(text), line + text.count(b"\n")
         if len(records) == _BATCH_RECORDS or position - batch_start > _BATCH_BYTES:
-            yield Batch(records, lines)
+            yield RecordBatch(records, lines)
             records, lines, batch_start = [], [], position
-    yield Batch(records, lines)
+    yield RecordBatch(records, lines)
 
 
-def _decode(data: bytes, name: str, line: int, cure: str, decoder: Any = _DECODER) -> Any:
+def _decode(data: bytes, name: str, line: int, fix: str, decoder: Any = _DECODER) -> Any:
     try:
         return decoder.decode(data)
     except RecursionError:
@@ -70,4 +70,4 @@ def _decode(data: bytes, name: str, line: int, cure: str, decoder: Any = _DECODE
         offset = re.search(r"\(byte (\d+)\)", str(error))
         line += data.count(b"\n", 0, int(offset[1]) if offset else len(data.rstrip()))
         problem = re.sub(r"^JSON is malformed: | \(byte \d+\)", "", str(error))
-        raise DataFreeError(f"{name}:{line}: not valid JSON ({problem}). {cure}") from None
+        raise DataFreeError(f"{name}:{line}: not valid JSON ({problem}). {fix}") from None

@@ -48,8 +48,8 @@ def read_blocks(
 
 
 def read_text(path: Path, name: str, encoding: str | None, limit: int, *, newline: str | None = None) -> str:
-    cure = "Split it, or use JSONL, which has no limit on the file."
-    too_large = DataFreeError(f"{name}: larger than the limit of {limits.size(limit)} for its format. {cure}")
+    fix = "Split it, or use JSONL, which has no limit on the file."
+    too_large = DataFreeError(f"{name}: larger than the limit of {limits.size(limit)} for its format. {fix}")
     if os.path.isfile(path) and path.stat().st_size > limit:  # noqa: PTH113
         raise too_large
     blocks, total = [], 0

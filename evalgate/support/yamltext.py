@@ -76,14 +76,14 @@ def load_documents(text: str, source: str) -> list[Any]:
         opened = f" ({error.context} from line {error.context_mark.line + 1})" if error.context_mark else ""
         raise EvalgateError(
             f"{source}:{line}: not valid YAML: {error.problem}{opened}.",
-            cure="Indent with spaces, not tabs, and quote text that holds ': ' or braces, "
+            fix="Indent with spaces, not tabs, and quote text that holds ': ' or braces, "
             "or starts with one of * & % @ [.",
         ) from None
     except yaml.reader.ReaderError as error:
         line = text.count("\n", 0, max(text.find(chr(error.character)), 0)) + 1
         raise EvalgateError(
             f"{source}:{line}: YAML does not allow the control character {error.character:#04x}.",
-            cure="Save the file as UTF-8, and write such a character as an escape in double quotes.",
+            fix="Save the file as UTF-8, and write such a character as an escape in double quotes.",
         ) from None
     return builder.documents
 

@@ -5,7 +5,7 @@ from harness import refusal
 from judged import case, cases_of, on, spec_with, yes_no
 
 from evalgate.gates import validate
-from evalgate.model.run_records import Choices
+from evalgate.model.run_records import RunFlags
 from evalgate.model.settings import CommandGate, DeterminismGate, Scoring
 
 LABELLED = [case(["cat", "dog"], [], set="a", size="s"), case(["dog"], [], set="b", size="l"), case([], [], size="l")]
@@ -92,5 +92,5 @@ def test_a_part_of_the_corpus_drops_gates_without_cases_and_eases_only_its_whole
     }
     gates["fail"] += [on("corpus_size", where={"set": "a"}), on("recall", where={"label": "cat"})]
     for severity, some in gates.items():
-        left = validate.within(spec_with(*some), cases_of(LABELLED), Choices(where={"set": "a"})).gates
+        left = validate.within(spec_with(*some), cases_of(LABELLED), RunFlags(where={"set": "a"})).gates
         assert [(gate.name, gate.severity) for gate in left] == [(gate.name, severity) for gate in some if severity]

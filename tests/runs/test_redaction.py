@@ -37,7 +37,7 @@ def test_a_new_field_is_withheld_unasked():
 
 
 @pytest.mark.parametrize(
-    ("name", "content", "cure"),
+    ("name", "content", "fix"),
     [
         ("c.csv", f"{SECRET},true\n", "Name the columns"),
         ("c.csv", f"input,expected\na,true\nb,{SECRET}\n", "without 'redact'"),
@@ -46,12 +46,12 @@ def test_a_new_field_is_withheld_unasked():
         ("c.yaml", f"- input: *{SECRET}\n", "without 'redact'"),
     ],
 )
-def test_a_corpus_error_keeps_only_place_and_cure(box, name, content, cure):
+def test_a_corpus_error_keeps_only_place_and_cure(box, name, content, fix):
     box.put(name, content)
     assert SECRET in box.project(corpus=name).refusal()
     message = box.project(corpus=name, redact=True).refusal()
     assert SECRET not in message and message.split(":")[0] == name and message.split(":")[1].isdigit()
-    assert cure in message
+    assert fix in message
 
 
 @pytest.mark.parametrize("row", [{"id": SECRET}, {"id": "a", "seconds": SECRET}])

@@ -19,7 +19,7 @@ def with_gates(gates):
 
 
 @pytest.mark.parametrize(
-    ("gates", "cure"),
+    ("gates", "fix"),
     [
         ("recal: {min: 5%}", "Did you mean 'recall'?"),
         ("recall: {mni: 5%}", "Did you mean 'min'?"),
@@ -51,13 +51,13 @@ def with_gates(gates):
         ("top_0: {min: 5%}", "not a metric"),
     ],
 )
-def test_a_bad_gate_is_refused_with_its_line_and_cure(gates, cure):
+def test_a_bad_gate_is_refused_with_its_line_and_cure(gates, fix):
     message = refusal(with_gates, gates)
-    assert message.startswith("g.yaml:4: ") and cure in message
+    assert message.startswith("g.yaml:4: ") and fix in message
 
 
 @pytest.mark.parametrize(
-    ("detector", "cure"),
+    ("detector", "fix"),
     [
         ("timeout: 3", "exactly one of"),
         ("python: 'a:b', command: c", "python and command"),
@@ -80,9 +80,9 @@ def test_a_bad_gate_is_refused_with_its_line_and_cure(gates, cure):
         ("openai: 'http://me:pw@localhost/v1', labels: [a]", "api_key_env"),
     ],
 )
-def test_a_bad_detector_is_refused_with_its_line_and_cure(detector, cure):
+def test_a_bad_detector_is_refused_with_its_line_and_cure(detector, fix):
     message = refusal(parse_spec, f"{CORPUS}detector: {{{detector}}}\n{GATES}", "g.yaml")
-    assert message.startswith("g.yaml:2: ") and cure in message
+    assert message.startswith("g.yaml:2: ") and fix in message
 
 
 @pytest.mark.parametrize(

@@ -13,12 +13,12 @@ import msgspec
 
 from evalgate.corpus.fields import MISSING, Records, folded
 from evalgate.corpus.formats.format import CorpusFile, Format, format_suffix
-from evalgate.corpus.repeated_warnings import Notice, Notices
+from evalgate.corpus.repeated_warnings import CorpusWarning, CorpusWarnings
 from evalgate.model.settings import CorpusSettings, Fields
-from evalgate.support.errors import DataFreeError, EvalgateError, some, suggest
-from evalgate.support.jsontext import Batch, read_json, read_jsonl
+from evalgate.support.errors import DataFreeError, EvalgateError, join_first, suggest
+from evalgate.support.jsontext import RecordBatch, read_json, read_jsonl
 
-_JsonReader = Callable[[Path, str, str | None], Iterator[Batch]]
+_JsonReader = Callable[[Path, str, str | None], Iterator[RecordBatch]]
 _READERS: dict[str, _JsonReader] = {".json": read_json, ".jsonl": read_jsonl, ".ndjson": read_jsonl}
 _SET_PRODIGY = "Set 'format: prodigy' on the corpus file, so that what was rejected is not expected."
 
@@ -27,19 +27,19 @@ def export_rows(
     file: CorpusFile,
     settings: CorpusSettings,
     usual_reader: _JsonReader,
-    read_row: Callable[[Any, str], Iterator[dict[str, Any] | Notice]],
-) -> Iterator[Batch | Notice]:
+    read_row: Callable[[Any, str], Iterator[dict[str, Any] | CorpusWarning]],
+) -> Iterator[RecordBatch | CorpusWarning]:
     """The records and notices that `read_row` makes of each JSON value of a file."""
     for batch in _READERS.get(format_suffix(file.path), usual_reader)(file.path, file.name, settings.encoding):
         records, lines = [], []
         for row, line in zip(batch.records, batch.lines, strict=True):
             for made in read_row(row, f"{file.name}:{line}"):
-                if isinstance(made, Notice):
+                if isinstance(made, CorpusWarning):
                     yield made
                 else:
                     records.append(made)
                     lines.append(line)
-        yield Batch(records, lines)
+        yield RecordBatch(records, lines)
 
 
 def chosen_field(settings: CorpusSettings) -> str | None:
@@ -51,11 +51,11 @@ def one_if_positive(choices: list[Any], settings: CorpusSettings) -> Any:
     return choices[0] if settings.positive is not None and len(choices) == 1 else choices
 
 
-def refuse_unnamed_export(records: Records, fields: Fields, notices: Notices) -> None:
+def refuse_unnamed_export(records: Records, fields: Fields, notices: CorpusWarnings) -> None:
     if {"data", "annotations"} <= records.keys and _misreads_label_studio(records, fields):
         raise DataFreeError(
             f"{records.place(0)}: this is Label Studio's full export.",
-            cure="Set 'format: label-studio' on the corpus file, which then needs no 'fields'.",
+            fix="Set 'format: label-studio' on the corpus file, which then needs no 'fields'.",
         )
     if records.keys.isdisjoint(("answer", "spans")) or folded(str(fields.expected)) == "answer":
         return
@@ -65,7 +65,9 @@ def refuse_unnamed_export(records: Records, fields: Fields, notices: Notices) ->
         if _is_word(answer, "reject") or (isinstance(spans, list) and any(map(is_rejected, spans))):
             raise rejected_in_prodigy(records.place(row))
         if _is_word(answer, "ignore"):
-            notices.add(Notice("Rows that were ignored in Prodigy count as labelled", records.place(row), _SET_PRODIGY))
+            notices.add(
+                CorpusWarning("Rows that were ignored in Prodigy count as labelled", records.place(row), _SET_PRODIGY)
+            )
 
 
 def is_rejected(span: Any) -> bool:
@@ -73,7 +75,7 @@ def is_rejected(span: Any) -> bool:
 
 
 def rejected_in_prodigy(place: str) -> DataFreeError:
-    return DataFreeError(f"{place}: this row, or a span of it, was rejected in Prodigy.", cure=_SET_PRODIGY)
+    return DataFreeError(f"{place}: this row, or a span of it, was rejected in Prodigy.", fix=_SET_PRODIGY)
 
 
 def _is_word(value: Any, word: str) -> bool:
@@ -143,14 +145,14 @@ class _Labelled(NamedTuple):
     end: int = -1
 
 
-def _read_label_studio(file: CorpusFile, settings: CorpusSettings) -> Iterator[Batch | Notice]:
+def _read_label_studio(file: CorpusFile, settings: CorpusSettings) -> Iterator[RecordBatch | CorpusWarning]:
     export = _Export(settings)
     yield from export_rows(file, settings, read_json, export.read_task)
     if export.controls and not export.kinds:
         wanted = f"is named '{export.control}'" if export.control else "gives spans of text or choices"
         raise EvalgateError(
             f"{file.name}:1: no control {wanted}. {suggest(export.control or '', sorted(export.controls))}",
-            cure="Only Labels and Choices are read. Check the export, and the from_name in 'fields.expected'.",
+            fix="Only Labels and Choices are read. Check the export, and the from_name in 'fields.expected'.",
         )
 
 
@@ -165,17 +167,17 @@ class _Export:
         self.kinds: set[tuple[str, str]] = set()
         """The type of each result that was read, and for spans which text they are in."""
 
-    def read_task(self, row: Any, place: str) -> Iterator[dict[str, Any] | Notice]:
+    def read_task(self, row: Any, place: str) -> Iterator[dict[str, Any] | CorpusWarning]:
         try:
             task = msgspec.convert(row, _Task)
         except msgspec.ValidationError as error:
             raise EvalgateError(
                 f"{place}: this is no task of Label Studio's full export: {error}.",
-                cure="Export as JSON. For JSON-MIN or another tool's file, correct or remove 'format'.",
+                fix="Export as JSON. For JSON-MIN or another tool's file, correct or remove 'format'.",
             ) from None
         done = [each.result for each in task.annotations if not (each.was_cancelled or each.skipped)]
         if not done and not self.settings.unlabelled:
-            yield Notice("Tasks with no annotation, or only cancelled ones, are left out", place, noun="task")
+            yield CorpusWarning("Tasks with no annotation, or only cancelled ones, are left out", place, noun="task")
             return
         record = {**task.data, "data": task.data, "meta": row.get("meta"), "id": row.get("id")}
         if self.settings.fields.input == Fields().input:
@@ -186,7 +188,7 @@ class _Export:
             self.controls.update(result.from_name or result.type for results in done for result in results)
             picked = [[each for each in results if self.control in (None, each.from_name)] for results in done]
             if any(each.type not in ("labels", "choices") for results in picked for each in results):
-                yield Notice(
+                yield CorpusWarning(
                     "Results other than spans of text and choices are not read", place, _PICK_IN_LABEL_STUDIO, "task"
                 )
             record[field] = self.agreed([self.labelled(results, place) for results in picked], place)
@@ -207,13 +209,15 @@ class _Export:
                         raise msgspec.ValidationError("a span has no label, or starts before the text")
                     found |= {_Labelled(label, span.start, span.end): span.text for label in span.labels}
         except msgspec.ValidationError as error:
-            cure = "A span needs a label and whole offsets in plain text. Correct it, or name another control in"
+            fix = "A span needs a label and whole offsets in plain text. Correct it, or name another control in"
             raise EvalgateError(
-                f"{place}: a result cannot be read: {error}.", cure=f"{cure} 'fields.expected'."
+                f"{place}: a result cannot be read: {error}.", fix=f"{fix} 'fields.expected'."
             ) from None
         if len(self.kinds) > 1:
-            problem = f"the export holds both spans and choices, or spans of two texts: {some(sorted(self.controls))}."
-            raise EvalgateError(f"{place}: {problem}", cure=_PICK_IN_LABEL_STUDIO)
+            problem = (
+                f"the export holds both spans and choices, or spans of two texts: {join_first(sorted(self.controls))}."
+            )
+            raise EvalgateError(f"{place}: {problem}", fix=_PICK_IN_LABEL_STUDIO)
         return found
 
     def agreed(self, annotations: list[dict[_Labelled, str | None]], place: str) -> Any:
@@ -221,7 +225,7 @@ class _Export:
         if any(other.keys() != first.keys() for other in annotations):
             raise EvalgateError(
                 f"{place}: the {len(annotations)} annotations of this task disagree.",
-                cure="Settle the task in Label Studio, so that those that remain agree, and export again.",
+                fix="Settle the task in Label Studio, so that those that remain agree, and export again.",
             )
         parts = [each.label if each.start < 0 else {**each._asdict(), "text": text} for each, text in first.items()]
         return one_if_positive(parts, self.settings)
@@ -230,8 +234,8 @@ class _Export:
 def _input(data: dict[str, Any], place: str) -> Any:
     names = list(data) if len(data) == 1 else [name for name in ("input", "text") if name in data]
     if len(names) != 1:
-        problem = f"it is not plain which part of 'data' is the input: {some(list(data), 20)}."
-        raise EvalgateError(f"{place}: {problem}", cure="Name it in 'fields.input'.")
+        problem = f"it is not plain which part of 'data' is the input: {join_first(list(data), 20)}."
+        raise EvalgateError(f"{place}: {problem}", fix="Name it in 'fields.input'.")
     return data[names[0]]
 
 
@@ -250,10 +254,10 @@ class _Row(msgspec.Struct):
     view: str = msgspec.field(name="_view_id", default="")
 
 
-def _read_prodigy(file: CorpusFile, settings: CorpusSettings) -> Iterator[Batch | Notice]:
+def _read_prodigy(file: CorpusFile, settings: CorpusSettings) -> Iterator[RecordBatch | CorpusWarning]:
     if chosen_field(settings) not in (None, *_LABEL_KEYS):
         raise EvalgateError(
-            f"{file.name}:1: Prodigy keeps no labels in '{settings.fields.expected}'.", cure=_PICK_IN_PRODIGY
+            f"{file.name}:1: Prodigy keeps no labels in '{settings.fields.expected}'.", fix=_PICK_IN_PRODIGY
         )
     return export_rows(file, settings, read_jsonl, partial(_read_row, settings))
 
@@ -261,24 +265,26 @@ def _read_prodigy(file: CorpusFile, settings: CorpusSettings) -> Iterator[Batch 
 PRODIGY = Format("prodigy", (), _read_prodigy)
 
 
-def _read_row(settings: CorpusSettings, given: Any, place: str) -> Iterator[dict[str, Any] | Notice]:
+def _read_row(settings: CorpusSettings, given: Any, place: str) -> Iterator[dict[str, Any] | CorpusWarning]:
     try:
         row = msgspec.convert(given, _Row)
     except msgspec.ValidationError as error:
         raise EvalgateError(
             f"{place}: this is no row of a Prodigy export: {error}.",
-            cure="Export with 'prodigy db-out'. For another tool's file, correct or remove 'format'.",
+            fix="Export with 'prodigy db-out'. For another tool's file, correct or remove 'format'.",
         ) from None
     key = chosen_field(settings) or _label_key(row, place)
     expected = _expected(row, key, settings)
     if expected is None:
-        yield Notice("Ignored rows, and rejected ones that do not say what is right, are left out", place, noun="row")
+        yield CorpusWarning(
+            "Ignored rows, and rejected ones that do not say what is right, are left out", place, noun="row"
+        )
         return
     # What says the label must not be there for 'fields.input' to name.
     record = {name: value for name, value in given.items() if name not in (key, "answer")}
     if settings.fields.input == Fields().input:
         if "text" not in given:
-            raise EvalgateError(f"{place}: this row has no 'text'.", cure="Name its input in 'fields.input'.")
+            raise EvalgateError(f"{place}: this row has no 'text'.", fix="Name its input in 'fields.input'.")
         record["input"] = given["text"]
     yield {**record, str(settings.fields.expected): expected}
 
@@ -288,10 +294,10 @@ def _label_key(row: _Row, place: str) -> str:
         return _KEY_OF_VIEW[row.view]
     filled = [key for key in ("label", "accept", "spans") if getattr(row, key)]
     if len(filled) > 1 and row.answer == "accept":
-        raise EvalgateError(f"{place}: this row has both '{filled[0]}' and '{filled[1]}'.", cure=_PICK_IN_PRODIGY)
+        raise EvalgateError(f"{place}: this row has both '{filled[0]}' and '{filled[1]}'.", fix=_PICK_IN_PRODIGY)
     if not filled and row.view not in ("", "blocks", "review"):
         raise EvalgateError(
-            f"{place}: the interface '{row.view}' gave no spans, label or choices.", cure=_PICK_IN_PRODIGY
+            f"{place}: the interface '{row.view}' gave no spans, label or choices.", fix=_PICK_IN_PRODIGY
         )
     return filled[0] if filled else "spans"
 

@@ -7,7 +7,7 @@ from evalgate.corpus.formats.format import CorpusFile, Format, ValueStyle
 from evalgate.model.settings import CorpusSettings
 from evalgate.model.tokens import is_tag
 from evalgate.support.errors import EvalgateError, brief
-from evalgate.support.jsontext import Batch
+from evalgate.support.jsontext import RecordBatch
 from evalgate.support.text_files import read_blocks
 
 _BATCH_SENTENCES = 1024
@@ -16,15 +16,15 @@ _COMMENT = re.compile(r"# ?[\w.]+ ?= ?\S|# (id|newdoc|newpar)\b")
 _SHAPE = "Each line of CoNLL is a token first and its tag last. If this file is not CoNLL, correct 'format'."
 
 
-def _read_conll(file: CorpusFile, settings: CorpusSettings) -> Iterator[Batch]:
+def _read_conll(file: CorpusFile, settings: CorpusSettings) -> Iterator[RecordBatch]:
     records, lines = [], []
     for line, tokens, tags in _sentences(file, settings):
         records.append({str(settings.fields.input): " ".join(tokens), str(settings.fields.expected): tags})
         lines.append(line)
         if len(records) == _BATCH_SENTENCES:
-            yield Batch(records, lines)
+            yield RecordBatch(records, lines)
             records, lines = [], []
-    yield Batch(records, lines)
+    yield RecordBatch(records, lines)
 
 
 CONLL = Format("conll", (".conll", ".bio", ".iob"), _read_conll, ValueStyle(are_tagged=True))
@@ -45,7 +45,7 @@ def _sentences(file: CorpusFile, settings: CorpusSettings) -> Iterator[tuple[int
                 columns = _columns(text)
                 width = width or len(columns)
                 if fault := _fault(columns, width, may_be_numbered=settings.classes is not None):
-                    raise EvalgateError(f"{file.name}:{line}: {fault[0]}", cure=fault[1])
+                    raise EvalgateError(f"{file.name}:{line}: {fault[0]}", fix=fault[1])
                 start = start if tokens else line
                 tokens.append(columns[0])
                 tags.append(columns[-1])
@@ -63,15 +63,15 @@ def _columns(text: str) -> list[str]:
 
 
 def _fault(columns: list[str], width: int, *, may_be_numbered: bool) -> tuple[str, str] | None:
-    """What is wrong with a line, and the cure."""
+    """What is wrong with a line, and the fix."""
     token, tag = columns[0], columns[-1]
     if len(columns) == 1:
         return f"{brief(token, 40)} has no tag.", f"Add one, such as O. {_SHAPE}"
     if not token:
         return "this line has a tag and no token.", "Add the token, or remove the line."
     if not is_tag(tag) and not (may_be_numbered and tag.isdecimal()):
-        cure = "Write O, or B-, I-, E- or S- before a label, or name numbered tags in 'classes'."
-        return f"the tag {brief(tag, 40)} is in no scheme.", f"{cure} {_SHAPE}"
+        fix = "Write O, or B-, I-, E- or S- before a label, or name numbered tags in 'classes'."
+        return f"the tag {brief(tag, 40)} is in no scheme.", f"{fix} {_SHAPE}"
     if " " in token:
         return f"the token {brief(token, 40)} holds a space.", "Give each word a line and a tag of its own."
     if len(columns) != width:

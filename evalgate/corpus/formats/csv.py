@@ -19,12 +19,12 @@ from evalgate.corpus.formats.table_header import (
 )
 from evalgate.corpus.labels.expected import BOOLEANS
 from evalgate.model.settings import CorpusSettings
-from evalgate.support.errors import EvalgateError, some
-from evalgate.support.jsontext import Batch
+from evalgate.support.errors import EvalgateError, join_first
+from evalgate.support.jsontext import RecordBatch
 from evalgate.support.text_files import read_blocks
 
 
-def read_table(file: CorpusFile, settings: CorpusSettings) -> Iterator[Batch]:
+def read_table(file: CorpusFile, settings: CorpusSettings) -> Iterator[RecordBatch]:
     if table := _opened(file, settings):
         yield from in_batches(table.rows(), table.positions)
 
@@ -65,19 +65,19 @@ class _Table:
         if self.header and len(named := [cell for cell in self.header.cells[1:] if cell]):
             self.reader.padded = all(cell.startswith(" ") for cell in named)
 
-    def refuse(self, line: int, problem: str, cure: str) -> EvalgateError:
-        return EvalgateError(f"{self.name}:{line}: {problem}", cure=cure)
+    def refuse(self, line: int, problem: str, fix: str) -> EvalgateError:
+        return EvalgateError(f"{self.name}:{line}: {problem}", fix=fix)
 
     def head_rows(self, delimiter: str) -> list[Row]:
         return list(RowReader(iter(self.head), delimiter, self.settings.quotes))
 
     def shape_with_header(self) -> tuple[str, Row]:
         candidates = [(delimiter, row) for delimiter in self.delimiters for row in self.head_rows(delimiter)]
-        cure = (
+        fix = (
             "Name the columns in 'fields' (by number if there is no header), "
             "or set 'delimiter' if it is not , ; or a tab."
         )
-        header = find_header([row for _, row in candidates], self.name, self.settings, cure)
+        header = find_header([row for _, row in candidates], self.name, self.settings, fix)
         return next(pair for pair in candidates if pair[1] is header)
 
     def shape_without_header(self) -> tuple[str, int]:
@@ -93,7 +93,7 @@ class _Table:
         evenest = max(share for share, _ in shapes.values())
         best = [delimiter for delimiter, (share, _) in shapes.items() if share == evenest]
         if len(best) > 1 and needed > 1 and not (self.is_tsv and best[0] == "\t"):
-            raise self.refuse(1, f"the rows split evenly at {some(list(map(repr, best)))}.", "Set 'delimiter'.")
+            raise self.refuse(1, f"the rows split evenly at {join_first(list(map(repr, best)))}.", "Set 'delimiter'.")
         return best[0], shapes[best[0]][1]
 
     def rows(self) -> Iterator[Row]:

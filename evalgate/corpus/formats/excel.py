@@ -32,15 +32,15 @@ from evalgate.corpus.formats.table_header import (
 )
 from evalgate.model.settings import CorpusSettings
 from evalgate.support import limits
-from evalgate.support.errors import DataFreeError, EvalgateError, missing_extra, some
-from evalgate.support.jsontext import Batch
+from evalgate.support.errors import DataFreeError, EvalgateError, join_first, missing_extra
+from evalgate.support.jsontext import RecordBatch
 from evalgate.support.yamltext import as_text
 
 if TYPE_CHECKING:
     from python_calamine import CalamineWorkbook
 
 
-def read_workbook(file: CorpusFile, settings: CorpusSettings) -> Iterator[Batch]:
+def read_workbook(file: CorpusFile, settings: CorpusSettings) -> Iterator[RecordBatch]:
     sheet = _opened(file, settings)
     yield from in_batches(sheet.rows(), sheet.positions)
 
@@ -95,17 +95,17 @@ def _opened(file: CorpusFile, settings: CorpusSettings) -> "Sheet":
     except (BadZipFile, CalamineError, ExpatError, zlib.error, EOFError, LookupError, ValueError, OSError) as error:
         raise EvalgateError(
             f"{file.name}: this workbook is truncated or damaged ({str(error)[:160]}).",
-            cure="Download it again, or open it and save it as .xlsx.",
+            fix="Download it again, or open it and save it as .xlsx.",
         ) from None
     try:
         return Sheet(cells, survey, file.name, settings)
     except EvalgateError as error:
         if len(titles) == 1:
             raise
-        problem = str(error).removesuffix(error.cure)
+        problem = str(error).removesuffix(error.fix)
         raise EvalgateError(
-            f"{problem}That is the sheet '{title}', of: {some(titles, 20)}.",
-            cure=f"{error.cure} To read another sheet, set 'sheet'.",
+            f"{problem}That is the sheet '{title}', of: {join_first(titles, 20)}.",
+            fix=f"{error.fix} To read another sheet, set 'sheet'.",
         ) from None
 
 
@@ -116,7 +116,8 @@ def _chosen_sheet(workbook: "CalamineWorkbook", wanted: str | int | None, name: 
 
     def refuse(problem: str) -> EvalgateError:
         return EvalgateError(
-            f"{name}: {problem} The sheets are: {some(titles, 20)}.", cure="Set 'sheet' to a sheet's name, in quotes."
+            f"{name}: {problem} The sheets are: {join_first(titles, 20)}.",
+            fix="Set 'sheet' to a sheet's name, in quotes.",
         )
 
     if wanted is None:
@@ -157,18 +158,18 @@ class Sheet:
         self.filled = self.filled_rows()
         self.head = list(islice(self.filled, HEADER_ROWS))
         if not self.head:
-            raise EvalgateError(f"{name}:1: the sheet is empty, so it holds no cases.", cure="Add some.")
+            raise EvalgateError(f"{name}:1: the sheet is empty, so it holds no cases.", fix="Add some.")
         if all(cell is NO_VALUE for row in self.head for cell in row.cells if cell):
             problem = "the sheet holds only formulas with no saved values."
-            raise EvalgateError(f"{name}:{self.head[0].line}: {problem}", cure=RECALCULATE)
-        cure = "Name the columns in 'fields' (by number if there is no header)."
+            raise EvalgateError(f"{name}:{self.head[0].line}: {problem}", fix=RECALCULATE)
+        fix = "Name the columns in 'fields' (by number if there is no header)."
         if survey.lacks_values:
-            cure += f" The sheet also has formulas with no saved values. {RECALCULATE}"
-        self.header = find_header(self.head, name, settings, cure) if needs_header(settings) else None
+            fix += f" The sheet also has formulas with no saved values. {RECALCULATE}"
+        self.header = find_header(self.head, name, settings, fix) if needs_header(settings) else None
         needed = max((column for column in required_columns(settings) if isinstance(column, int)), default=0)
         if needed > survey.width:
             problem = f"'fields' names column {needed}, but the sheet has {survey.width}."
-            raise EvalgateError(f"{name}:1: {problem}", cure="Count the columns from A, which is 1.")
+            raise EvalgateError(f"{name}:1: {problem}", fix="Count the columns from A, which is 1.")
         self.positions = place_columns(self.header, name, settings)
 
     def filled_rows(self) -> Iterator[Row]:
@@ -193,7 +194,7 @@ class Sheet:
                     heading = f", in the column '{self.header.cells[at]}'," if self.header else ""
                     raise EvalgateError(
                         f"{self.name}:{row.line}: the cell {column_letters(at)}{row.line}{heading} holds {cell}.",
-                        cure=cell.cure,
+                        fix=cell.fix,
                     )
             yield row
 

@@ -26,13 +26,13 @@ Attributes = dict[str, str]
 class Unreadable(str):
     """A cell that is refused only if a case uses it. Its text says what it holds."""
 
-    __slots__ = ("cure",)
-    cure: str
+    __slots__ = ("fix",)
+    fix: str
 
 
-def unreadable(holds: str, cure: str) -> Unreadable:
+def unreadable(holds: str, fix: str) -> Unreadable:
     cell = Unreadable(holds)
-    cell.cure = cure
+    cell.fix = fix
     return cell
 
 
@@ -193,8 +193,8 @@ class Survey:
             self.corrections[self._row][self._column] = NO_VALUE
             self.lacks_values = True
         elif kind == "e":
-            cure = "Repair the formula, or store the cell as text."
-            self.corrections[self._row][self._column] = unreadable(f"the spreadsheet error {value}", cure)
+            fix = "Repair the formula, or store the cell as text."
+            self.corrections[self._row][self._column] = unreadable(f"the spreadsheet error {value}", fix)
         elif kind == "s" and value:
             # A text that is stored once is copied into each cell that has it.
             self._characters += self._shared[int(value)]

@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from evalgate.corpus.repeated_warnings import Notice
+from evalgate.corpus.repeated_warnings import CorpusWarning
 from evalgate.model.settings import CorpusSettings
 from evalgate.support.errors import DataFreeError
-from evalgate.support.jsontext import Batch
+from evalgate.support.jsontext import RecordBatch
 
 
 class CorpusFile(NamedTuple):
@@ -35,7 +35,7 @@ class ValueStyle(NamedTuple):
 class Format(NamedTuple):
     name: str
     suffixes: tuple[str, ...]
-    read: Callable[[CorpusFile, CorpusSettings], Iterator[Batch | Notice]]
+    read: Callable[[CorpusFile, CorpusSettings], Iterator[RecordBatch | CorpusWarning]]
     values: ValueStyle = ValueStyle()
 
 
@@ -66,9 +66,9 @@ def refuse_other_kind(file: CorpusFile, signature: bytes | None = None) -> None:
         raise DataFreeError(f"{file.name}: cannot be read: {error.strerror}. Check the path.") from None
     if signature and start.startswith(signature):
         return
-    for known, (kind, cure) in _KINDS.items():
+    for known, (kind, fix) in _KINDS.items():
         if start.startswith(known):
-            raise DataFreeError(f"{file.name}: despite its ending, this is {kind}. {cure}")
+            raise DataFreeError(f"{file.name}: despite its ending, this is {kind}. {fix}")
     if signature is None:
         return
     suffix = format_suffix(file.path)

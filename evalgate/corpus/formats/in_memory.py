@@ -26,7 +26,7 @@ from evalgate.corpus.label_leaks import refuse_routing_by_label
 from evalgate.corpus.load import Corpus, load_sources
 from evalgate.model.settings import Column, Fields, Spec
 from evalgate.support.errors import EvalgateError, brief, suggest
-from evalgate.support.jsontext import Batch
+from evalgate.support.jsontext import RecordBatch
 from evalgate.support.memo import Codes
 
 _LISTED_ELEMENTS = 4096
@@ -156,17 +156,17 @@ def _mappings(cases: Any) -> Iterator[dict[str, Any]]:
         yield {str(key): value for key, value in row.items()}
 
 
-def _batches(rows: Iterator[dict[str, Any]]) -> Iterator[Batch]:
+def _batches(rows: Iterator[dict[str, Any]]) -> Iterator[RecordBatch]:
     for first in count(1, _BATCH_ROWS):
         if not (records := list(islice(rows, _BATCH_ROWS))):
             return
-        yield Batch(records, range(first, first + len(records)))
+        yield RecordBatch(records, range(first, first + len(records)))
 
 
 class _ObjectRecords(Records):
     """Gives each column as JSON, and keeps the inputs as they came."""
 
-    def __init__(self, batch: Batch, stand_ins: StandIns, kept_inputs: list[Any], is_frame: bool) -> None:
+    def __init__(self, batch: RecordBatch, stand_ins: StandIns, kept_inputs: list[Any], is_frame: bool) -> None:
         super().__init__(batch, _PLACE_PREFIX)
         self.stand_ins, self.kept_inputs, self.is_frame = stand_ins, kept_inputs, is_frame
 

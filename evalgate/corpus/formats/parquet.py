@@ -20,14 +20,14 @@ from evalgate.corpus.formats.format import CorpusFile, Format, ValueStyle, refus
 from evalgate.corpus.formats.table_header import wanted_columns
 from evalgate.model.settings import Column, CorpusSettings
 from evalgate.support import limits
-from evalgate.support.errors import DataFreeError, EvalgateError, missing_extra, some, suggest
-from evalgate.support.jsontext import Batch
+from evalgate.support.errors import DataFreeError, EvalgateError, join_first, missing_extra, suggest
+from evalgate.support.jsontext import RecordBatch
 
 _BATCH_ROWS = 4096
 _BATCH_BYTES = 4 * limits.MIB
 
 
-def read_parquet(file: CorpusFile, settings: CorpusSettings) -> Iterator[Batch]:
+def read_parquet(file: CorpusFile, settings: CorpusSettings) -> Iterator[RecordBatch]:
     with _opened(file) as parquet:
         yield from _Reader(parquet, file.name, settings).batches()
 
@@ -60,7 +60,7 @@ def _opened(file: CorpusFile) -> Iterator[Any]:
     except (pyarrow.ArrowException, OSError, UnicodeError) as error:
         raise EvalgateError(
             f"{file.name}: this Parquet file is truncated or damaged ({' '.join(str(error).split())[:160]}).",
-            cure="Download or write the whole file again.",
+            fix="Download or write the whole file again.",
         ) from None
     finally:
         pyarrow.default_memory_pool().release_unused()
@@ -73,8 +73,8 @@ class _Place(NamedTuple):
     first_row: int
     column: str
 
-    def refuse(self, row: int, problem: str, cure: str) -> EvalgateError:
-        return EvalgateError(f"{self.file}:{self.first_row + row}: the column '{self.column}' {problem}.", cure=cure)
+    def refuse(self, row: int, problem: str, fix: str) -> EvalgateError:
+        return EvalgateError(f"{self.file}:{self.first_row + row}: the column '{self.column}' {problem}.", fix=fix)
 
 
 class _Reader:
@@ -105,13 +105,13 @@ class _Reader:
         elif column in required_columns(self.settings):
             raise EvalgateError(
                 f"{self.name}: there is no column '{column}'. {suggest(column, names)}",
-                cure="Name the columns in 'fields'.",
+                fix="Name the columns in 'fields'.",
             )
 
     def matching(self, wanted: str, names: list[str]) -> str | None:
         alike = [name for name in names if folded(name) == folded(wanted)]
         if len(alike) > 1:
-            raise EvalgateError(f"{self.name}: two columns are named '{wanted}'.", cure="Rename one.")
+            raise EvalgateError(f"{self.name}: two columns are named '{wanted}'.", fix="Rename one.")
         return alike[0] if alike else None
 
     def through_structs(self, top: str, steps: list[str]) -> list[str] | None:
@@ -139,12 +139,12 @@ class _Reader:
         is_reordered = isinstance(given, tuple) and list(given) != names and sorted(given) == sorted(names)
         if is_reordered or (given is None and inner is not feature):
             raise EvalgateError(
-                f"{self.name}: '{column}' holds numbers, which the file names in this order: [{some(names, 200)}].",
-                cure="Set 'classes' to the names in the file's order.",
+                f"{self.name}: '{column}' holds numbers, which the file names in this order: [{join_first(names, 200)}].",
+                fix="Set 'classes' to the names in the file's order.",
             )
         return names
 
-    def batches(self) -> Iterator[Batch]:
+    def batches(self) -> Iterator[RecordBatch]:
         columns = list(dict.fromkeys(".".join(path) for path in self.paths.values()))
         first = 1
         for batch in self.parquet.iter_batches(self.batch_rows(), columns=columns, use_threads=False):
@@ -156,7 +156,7 @@ class _Reader:
                 values = self.values(key, array, _Place(self.name, first, ".".join([top, *steps])))
                 for record, value in zip(records, values, strict=True):
                     record[key] = value
-            yield Batch(records, range(first, first + len(records)))
+            yield RecordBatch(records, range(first, first + len(records)))
             first += len(records)
 
     def batch_rows(self) -> int:
@@ -173,7 +173,7 @@ class _Reader:
         try:
             values = plain_values(array)
         except UnreadableValue as error:
-            raise place.refuse(error.row, f"holds {error.kind}", error.cure) from None
+            raise place.refuse(error.row, f"holds {error.kind}", error.fix) from None
         expected = self.settings.fields.expected
         if key in self.inputs:
             # With a row for each entity, only a case's first row has to hold its input.
@@ -194,9 +194,9 @@ _ALWAYS_PLAIN = (types.is_string, types.is_large_string, types.is_integer, types
 
 
 class UnreadableValue(Exception):
-    def __init__(self, row: int, kind: str, cure: str) -> None:
+    def __init__(self, row: int, kind: str, fix: str) -> None:
         super().__init__(kind)
-        self.row, self.kind, self.cure = row, kind, cure
+        self.row, self.kind, self.fix = row, kind, fix
 
 
 def plain_values(array: Any) -> list[Any]:

@@ -11,10 +11,10 @@ from typing import NamedTuple
 from evalgate.corpus.fields import Records
 from evalgate.corpus.formats import annotation_tools, conll, csv, excel, json_yaml, parquet
 from evalgate.corpus.formats.format import CorpusFile, Format, ValueStyle, format_suffix
-from evalgate.corpus.repeated_warnings import Notice, Notices
+from evalgate.corpus.repeated_warnings import CorpusWarning, CorpusWarnings
 from evalgate.model.settings import CorpusSettings
 from evalgate.support.errors import DataFreeError
-from evalgate.support.jsontext import Batch
+from evalgate.support.jsontext import RecordBatch
 
 FORMATS = (
     json_yaml.JSONL,
@@ -39,14 +39,14 @@ def format_of(file: CorpusFile, named: str | None) -> Format:
     if is_export and by_ending not in (None, json_yaml.JSON, json_yaml.JSONL):
         raise DataFreeError(
             f"{file.name}:1: 'format: {named}' reads the tool's JSON, which this is not.",
-            cure="Export as JSON, or remove 'format' and name the columns in 'fields'.",
+            fix="Export as JSON, or remove 'format' and name the columns in 'fields'.",
         )
     return BY_NAME[named]
 
 
 class Source(NamedTuple):
-    batches: Iterable[Batch | Notice]
-    as_records: Callable[[Batch], Records]
+    batches: Iterable[RecordBatch | CorpusWarning]
+    as_records: Callable[[RecordBatch], Records]
     values: ValueStyle
     start: str
     """The place to name for a fault of the whole source."""
@@ -55,9 +55,9 @@ class Source(NamedTuple):
     cure_if_empty: str = "Add some."
     file: CorpusFile | None = None
 
-    def records(self, notices: Notices) -> Iterator[Records]:
+    def records(self, notices: CorpusWarnings) -> Iterator[Records]:
         for batch in self.batches:
-            if isinstance(batch, Notice):
+            if isinstance(batch, CorpusWarning):
                 notices.add(batch)
             elif batch.records:
                 yield self.as_records(batch)

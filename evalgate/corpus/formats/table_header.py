@@ -6,7 +6,7 @@ from evalgate.corpus.fields import folded, named_columns, required_columns
 from evalgate.corpus.formats.csv_rows import Row
 from evalgate.model.settings import Column, CorpusSettings
 from evalgate.support.errors import EvalgateError, brief, suggest
-from evalgate.support.jsontext import Batch
+from evalgate.support.jsontext import RecordBatch
 
 HEADER_ROWS = 200
 _BATCH_ROWS = 2048
@@ -22,7 +22,7 @@ def is_comment(first_row: str, settings: CorpusSettings) -> bool:
     return bool(settings.fields.file) and first_row.lstrip('"').startswith("#")
 
 
-def find_header(candidates: Sequence[Row], name: str, settings: CorpusSettings, cure: str) -> Row:
+def find_header(candidates: Sequence[Row], name: str, settings: CorpusSettings, fix: str) -> Row:
     required = required_columns(settings)
     wanted = {folded(column) for column in required if isinstance(column, str)}
 
@@ -38,7 +38,7 @@ def find_header(candidates: Sequence[Row], name: str, settings: CorpusSettings, 
     if missing := [str(column) for column in required if folded(str(column)) in wanted - held(best)]:
         cells = [brief(cell.strip(), 40)[1:-1] for cell in best.cells if cell.strip()]
         problem = f"no row is a header with the column '{missing[0]}'. {suggest(missing[0], cells)}"
-        raise EvalgateError(f"{name}:{best.line}: {problem}", cure=cure)
+        raise EvalgateError(f"{name}:{best.line}: {problem}", fix=fix)
     return best
 
 
@@ -55,7 +55,7 @@ def place_columns(header: Row | None, name: str, settings: CorpusSettings) -> di
         if isinstance(column, int):
             positions[str(column)] = column - 1
         elif header and headings.count(folded(column)) > 1:
-            raise EvalgateError(f"{name}:{header.line}: two columns are named '{column}'.", cure="Rename one.")
+            raise EvalgateError(f"{name}:{header.line}: two columns are named '{column}'.", fix="Rename one.")
         elif folded(column) in headings:
             positions[column] = headings.index(folded(column))
     return positions
@@ -75,16 +75,16 @@ def below_header(rows: Iterable[Row], header: Row | None) -> Iterable[Row]:
     )
 
 
-def in_batches(rows: Iterable[Row], positions: dict[str, int]) -> Iterator[Batch]:
+def in_batches(rows: Iterable[Row], positions: dict[str, int]) -> Iterator[RecordBatch]:
     records, numbers, size = [], [], 0
     for row in rows:
         records.append({column: row.cells[at] for column, at in positions.items() if at < len(row.cells)})
         numbers.append(row.line)
         size += sum(map(len, row.cells))
         if len(records) == _BATCH_ROWS or size > _BATCH_CHARACTERS:
-            yield Batch(records, numbers)
+            yield RecordBatch(records, numbers)
             records, numbers, size = [], [], 0
-    yield Batch(records, numbers)
+    yield RecordBatch(records, numbers)
 
 
 def _heading(cell: str) -> str:

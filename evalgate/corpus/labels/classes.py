@@ -25,7 +25,7 @@ from evalgate.model.reading.classes import ClassList, UnknownClass
 from evalgate.model.reading.other_tools_keys import OTHER_NAMES, under_our_names
 from evalgate.model.settings import CorpusSettings, Spec
 from evalgate.support import limits
-from evalgate.support.errors import EvalgateError, brief, some, suggest
+from evalgate.support.errors import EvalgateError, brief, join_first, suggest
 from evalgate.support.jsontext import read_json
 from evalgate.support.text_files import read_text
 from evalgate.support.yamltext import Items, Mapping, WrittenFloat, as_text, load_documents
@@ -151,17 +151,17 @@ class OneClassReader(_ClassReader):
         findings = EXPECTED.decode(text)
         if text == CLEAN or not isinstance(findings, list):
             return text
-        cure = "remove 'task: classification' to judge findings."
+        fix = "remove 'task: classification' to judge findings."
         if any(found.start is not None or found.line is not None or found.steps is not None for found in findings):
             raise BadLabel(
-                f"'expected' has a span, a line or steps, but a class has none. Give only the class, or {cure}"
+                f"'expected' has a span, a line or steps, but a class has none. Give only the class, or {fix}"
             )
         labels = [found.label for found in findings if found.label]
         if not labels:
-            raise BadLabel(f"'expected' names no class. Give it a 'label', or {cure}")
+            raise BadLabel(f"'expected' names no class. Give it a 'label', or {fix}")
         if len(labels) > 1:
             raise BadLabel(
-                f"'expected' holds several classes ({some(labels)}), but a case has one. Keep one, or {cure}"
+                f"'expected' holds several classes ({join_first(labels)}), but a case has one. Keep one, or {fix}"
             )
         return findings_json(labels)
 

@@ -64,10 +64,10 @@ _YAML_NULLS = ("~", "Null", "NULL")
 
 
 class BadLabel(ValueError):
-    def __init__(self, problem: str, cure: str = "") -> None:
-        """A `cure` quotes no data."""
+    def __init__(self, problem: str, fix: str = "") -> None:
+        """A `fix` quotes no data."""
         super().__init__(problem)
-        self.cure = cure
+        self.fix = fix
 
 
 def whole_number(text: str) -> int | None:
@@ -215,8 +215,8 @@ def refuse_spreadsheet_error(text: str) -> None:
 def cell_list(text: str) -> list[Any] | dict[str, Any] | None:
     value = cell_value(text)
     if value is None and text.startswith(("[", "{'", '{"')) and text.endswith(("]", "}")):
-        cure = "Write it like [\"a\", \"b\"] or ['a', 'b'], or use 'separator'."
-        raise BadLabel(f"{brief(text, 60)} is no JSON list, nor a Python one.", cure)
+        fix = "Write it like [\"a\", \"b\"] or ['a', 'b'], or use 'separator'."
+        raise BadLabel(f"{brief(text, 60)} is no JSON list, nor a Python one.", fix)
     return value
 
 
@@ -237,10 +237,10 @@ def findings_json(value: Any) -> bytes:
         findings = read_findings(value)
     except UnreadableAnswer as error:
         is_numbered = isinstance(value, list) and any(type(item) in (int, float) for item in value)
-        cure = "For numbered labels, set 'classes' or 'task: classification'." if is_numbered else ""
+        fix = "For numbered labels, set 'classes' or 'task: classification'." if is_numbered else ""
         if "none of a finding's keys" in str(error):
-            cure = "Write it like 'fields: {finding: {label: kind, start: from, end: to}}'."
-        raise BadLabel(f"'expected' cannot be read: {error}.", cure) from None
+            fix = "Write it like 'fields: {finding: {label: kind, start: from, end: to}}'."
+        raise BadLabel(f"'expected' cannot be read: {error}.", fix) from None
     shapes = {(found.label is None, found.start is None, found.end is None, found.line is None) for found in findings}
     if any(no_start != no_end for _, no_start, no_end, _ in shapes):
         raise BadLabel("an expected span needs both 'start' and 'end'. Add the other.")

@@ -15,14 +15,14 @@ from evalgate.corpus.fields import MISSING, Records
 from evalgate.corpus.formats.annotation_tools import is_rejected, rejected_in_prodigy
 from evalgate.corpus.formats.format import ValueStyle
 from evalgate.corpus.labels.expected import BadLabel, cell_value, keys_to_point_out, quoted_text
-from evalgate.corpus.repeated_warnings import Notice, Notices
+from evalgate.corpus.repeated_warnings import CorpusWarning, CorpusWarnings
 from evalgate.model.cases import UNLABELLED
 from evalgate.model.findings import Finding
 from evalgate.model.offsets import Unit, in_characters, unit_that_fits
 from evalgate.model.reading.classes import ClassList, UnknownClass
 from evalgate.model.settings import CorpusSettings
 from evalgate.model.tokens import OUTSIDE, BadTags, entities, is_tag, is_token_list, text_of, tokens_of
-from evalgate.support.errors import DataFreeError, brief, some
+from evalgate.support.errors import DataFreeError, brief, join_first
 from evalgate.support.yamltext import plain
 
 _MAY_HOLD_TAGS = re.compile(rb"[\"' ,;|](?:O\b|[BIESLU]-)")
@@ -55,7 +55,7 @@ class TagLists:
         if self.first_untagged:
             raise DataFreeError(
                 f"{self.first_untagged}: this case has no tag for each token, but {self.first_tagged} has.",
-                cure="Tag every case, or keep the two kinds in separate corpora.",
+                fix="Tag every case, or keep the two kinds in separate corpora.",
             )
         self.builder.has_tokens = True
         expected = []
@@ -65,13 +65,13 @@ class TagLists:
                     inputs[row] = _token_input(inputs[row], style)
                 expected.append(self.entities_json(inputs[row], value))
             except BadLabel as error:
-                raise records.refuse(row, str(error), error.cure) from None
+                raise records.refuse(row, str(error), error.fix) from None
         return expected
 
     def finish(self) -> None:
         if self.has_a_label_a_token and self.first_long_list and not self.first_tagged:
             what = "Each case has as many labels as tokens, but they are in no tag scheme, so their order is not scored"
-            self.builder.notices.add(Notice(what, self.first_long_list, _ONE_TAG_EACH, noun=""))
+            self.builder.notices.add(CorpusWarning(what, self.first_long_list, _ONE_TAG_EACH, noun=""))
 
     def show_tags(self, records: Records, inputs: list[Any], values: list[Any]) -> bool:
         if not self.are_possible:
@@ -97,7 +97,9 @@ class TagLists:
             return True
         for row in doubtful:
             what = "Lists that look like tags are read as labels, as the cases do not all have a tag for each word"
-            self.builder.notices.add(Notice(what, records.place(row), "If they are tags, give the tokens as a list."))
+            self.builder.notices.add(
+                CorpusWarning(what, records.place(row), "If they are tags, give the tokens as a list.")
+            )
         return False
 
     def note_lengths(self, records: Records, inputs: list[Any], values: list[Any]) -> None:
@@ -144,8 +146,8 @@ class TagLists:
         try:
             found = entities(tags, tokens)
         except BadTags as error:
-            cure = f"{_ONE_TAG_EACH} Name numbered tags in 'classes'. {_AS_LABELS}"
-            raise BadLabel(f"{str(error).rpartition('. ')[0]}.", cure) from None
+            fix = f"{_ONE_TAG_EACH} Name numbered tags in 'classes'. {_AS_LABELS}"
+            raise BadLabel(f"{str(error).rpartition('. ')[0]}.", fix) from None
         if names := self.classes.names:
             for name in tags if self.classes_are_tags else [each.label for each in found]:
                 if name not in names and name not in (OUTSIDE, None):
@@ -189,7 +191,7 @@ _FINDINGS = msgspec.json.Decoder(list[Finding])
 
 
 class SpanSettler:
-    def __init__(self, unit: Unit, notices: Notices, *, redact: bool) -> None:
+    def __init__(self, unit: Unit, notices: CorpusWarnings, *, redact: bool) -> None:
         self.unit, self.notices, self.redact = unit, notices, redact
 
     def settled(self, expected: list[bytes], inputs: list[object], place: Callable[[int], str]) -> list[bytes]:
@@ -215,15 +217,17 @@ class SpanSettler:
         elif self.unit != "characters" and any(found.start is not None for found in written):
             raise DataFreeError(
                 f"{place}: 'offsets: {self.unit}' needs the text that the spans are in, but this input is no text.",
-                cure="Name that one field in 'fields.input'.",
+                fix="Name that one field in 'fields.input'.",
             )
         return msgspec.json.encode([msgspec.structs.replace(found, extra=None) for found in findings])
 
     def note_unread_keys(self, findings: list[Finding], place: str) -> None:
         if keys := sorted({key for found in findings for key in keys_to_point_out(found)}):
-            names = "" if self.redact else f"Not read there: {some(keys, 10)}. "
-            cure = f"{names}If one holds the label or an offset, name it like 'fields: {{finding: {{label: KEY}}}}'."
-            self.notices.add(Notice("Expected findings lack a label or a place, and have unread keys", place, cure))
+            names = "" if self.redact else f"Not read there: {join_first(keys, 10)}. "
+            fix = f"{names}If one holds the label or an offset, name it like 'fields: {{finding: {{label: KEY}}}}'."
+            self.notices.add(
+                CorpusWarning("Expected findings lack a label or a place, and have unread keys", place, fix)
+            )
 
     def note_misquotes(self, written: list[Finding], findings: list[Finding], text: str, place: str) -> None:
         for original, found in zip(written, findings, strict=True):
@@ -233,7 +237,11 @@ class SpanSettler:
                 continue
             what = "The text of an expected span differs from what its offsets mark"
             if unit := unit_that_fits(original, quoted, text):
-                self.notices.add(Notice(f"{what}, but fits in {unit}", place, f"Set 'offsets: {unit}' on the corpus."))
+                self.notices.add(
+                    CorpusWarning(f"{what}, but fits in {unit}", place, f"Set 'offsets: {unit}' on the corpus.")
+                )
             else:
-                self.notices.add(Notice(what, place, "No unit fits. Offsets count from 0, and 'end' is exclusive."))
+                self.notices.add(
+                    CorpusWarning(what, place, "No unit fits. Offsets count from 0, and 'end' is exclusive.")
+                )
             return

@@ -10,7 +10,7 @@ from typing import Any
 
 from evalgate.corpus.builder import CaseBuilder
 from evalgate.corpus.layouts.semgrep_comments import Comments, read_comments
-from evalgate.corpus.repeated_warnings import Notice
+from evalgate.corpus.repeated_warnings import CorpusWarning
 from evalgate.model.contents import binary_input
 from evalgate.support import limits
 from evalgate.support.errors import DataFreeError
@@ -73,8 +73,8 @@ def bytes_without_labels(data: bytes, name: str) -> tuple[bytes, Comments]:
 def note_bytes(builder: CaseBuilder, data: bytes, name: str) -> None:
     builder.first_without_text = builder.first_without_text or name
     if data[:2] in _UTF_16 or b"\0" not in data:
-        cure = "If they are text, set 'encoding'."
-        builder.notices.add(Notice("Files that are not valid text are given as bytes", name, cure, "file"))
+        fix = "If they are text, set 'encoding'."
+        builder.notices.add(CorpusWarning("Files that are not valid text are given as bytes", name, fix, "file"))
 
 
 def has_labels(comments: Comments) -> bool:

@@ -11,11 +11,11 @@ from evalgate.corpus.labels.expected import FALSE, TRUE, findings_json
 from evalgate.corpus.layouts.case_file import file_input, leaves, note_bytes, read_bytes, stage
 from evalgate.corpus.layouts.semgrep_comments import Comments
 from evalgate.corpus.layouts.semgrep_rule_files import Companions
-from evalgate.corpus.repeated_warnings import Notice
+from evalgate.corpus.repeated_warnings import CorpusWarning
 from evalgate.model.cases import NO_TAGS, UNLABELLED
 from evalgate.model.settings import CorpusSettings
 from evalgate.support import limits
-from evalgate.support.errors import DataFreeError, EvalgateError, plural, some
+from evalgate.support.errors import DataFreeError, EvalgateError, join_first, plural
 from evalgate.support.memo import Memo
 from evalgate.support.text_files import read_text
 
@@ -45,7 +45,9 @@ def read_files(files: list[CorpusFile], settings: CorpusSettings, builder: CaseB
                 continue
             unlabelled[index] = file.name
         if leaves(file.path, real_path(file.path.parents[file.relative.count("/")])):
-            builder.notices.add(Notice("Links lead out of the corpus", file.name, "Put copies in their place.", "file"))
+            builder.notices.add(
+                CorpusWarning("Links lead out of the corpus", file.name, "Put copies in their place.", "file")
+            )
         if not isinstance(value, str):
             note_bytes(builder, data, file.name)
         if comments.perhaps_named:
@@ -65,7 +67,9 @@ def read_files(files: list[CorpusFile], settings: CorpusSettings, builder: CaseB
     if not len(builder):
         raise DataFreeError(f"{files[0].name}: the corpus holds only rule files and paperwork. Add test files.")
     if passed_over:
-        return [f"Not read, as they have no label comment and no rule file of their name: {some(passed_over, 20)}."]
+        return [
+            f"Not read, as they have no label comment and no rule file of their name: {join_first(passed_over, 20)}."
+        ]
     return []
 
 
@@ -74,10 +78,12 @@ def folder_label(relative: str) -> bytes | None:
     return _FOLDERS.get(top.lower()) if below else None
 
 
-def refuse_unlabelled(names: list[str], noun: str, cure: str) -> None:
+def refuse_unlabelled(names: list[str], noun: str, fix: str) -> None:
     if names:
-        others = f", like {plural(len(names) - 1, 'other')}: {some(names[1:], _LISTED_NAMES)}" if names[1:] else ""
-        raise DataFreeError(f"{names[0]}:1: this {noun} has no label{others}. {cure}, or leave it out with 'exclude'.")
+        others = (
+            f", like {plural(len(names) - 1, 'other')}: {join_first(names[1:], _LISTED_NAMES)}" if names[1:] else ""
+        )
+        raise DataFreeError(f"{names[0]}:1: this {noun} has no label{others}. {fix}, or leave it out with 'exclude'.")
 
 
 def input_without_labels(file: CorpusFile, settings: CorpusSettings) -> Any:
@@ -101,8 +107,10 @@ def _check(file: CorpusFile, comments: Comments, by_folder: bytes | None, builde
         place = f"{file.name}:{comments.expected[0]['line']}"
         raise EvalgateError(f"{place}: a finding is expected in a file under negative/. Move the file.")
     for line in comments.idle:
-        cure = "Write only rules after the keyword."
-        builder.notices.add(Notice("Comments that name no rule label nothing", f"{file.name}:{line}", cure, "comment"))
+        fix = "Write only rules after the keyword."
+        builder.notices.add(
+            CorpusWarning("Comments that name no rule label nothing", f"{file.name}:{line}", fix, "comment")
+        )
 
 
 def _note_comments(builder: CaseBuilder, index: int, comments: Comments, named: list[str]) -> None:

@@ -18,12 +18,12 @@ from evalgate.corpus.layouts.case_file import (
     without_label_words,
 )
 from evalgate.corpus.layouts.files import folder_label, refuse_unlabelled
-from evalgate.corpus.repeated_warnings import Notice, Notices
+from evalgate.corpus.repeated_warnings import CorpusWarning, CorpusWarnings
 from evalgate.model.cases import NO_TAGS, UNLABELLED
 from evalgate.model.contents import folder_input
 from evalgate.model.settings import CorpusSettings
 from evalgate.support import limits
-from evalgate.support.errors import DataFreeError, some
+from evalgate.support.errors import DataFreeError, join_first
 
 # These come and go as a folder is used, and compiled Python holds the path of its source.
 _NEVER_COPIED = ("__pycache__", ".DS_Store")
@@ -57,15 +57,15 @@ def case_folders(settings: CorpusSettings, base: Path, place: str) -> list[Corpu
                 elif is_label and not is_paperwork(entry.path.name):
                     loose.append(entry.name)
     if loose:
-        cure = "Put each in a folder of its own, or leave it out with 'exclude'."
-        raise DataFreeError(f"{place}: corpus: these files are in no case's folder: {some(loose, 100)}. {cure}")
+        fix = "Put each in a folder of its own, or leave it out with 'exclude'."
+        raise DataFreeError(f"{place}: corpus: these files are in no case's folder: {join_first(loose, 100)}. {fix}")
     if not found:
-        cure = "Give each case a folder in positive/ or negative/."
-        raise DataFreeError(f"{place}: corpus: {some(settings.path)} holds no case. {cure}")
+        fix = "Give each case a folder in positive/ or negative/."
+        raise DataFreeError(f"{place}: corpus: {join_first(settings.path)} holds no case. {fix}")
     return list(found.values())
 
 
-def read_folder(folder: CorpusFile, settings: CorpusSettings, notices: Notices) -> dict[str, Any]:
+def read_folder(folder: CorpusFile, settings: CorpusSettings, notices: CorpusWarnings) -> dict[str, Any]:
     files: dict[str, bytes] = {}
     size = 0
     root = os.path.realpath(folder.path.parents[folder.relative.count("/")])
@@ -80,14 +80,14 @@ def read_folder(folder: CorpusFile, settings: CorpusSettings, notices: Notices) 
             place = f"{file.name}:{comments.expected[0]['line']}"
             raise DataFreeError(f"{place}: a finding is expected in a folder under negative/. Move the folder.")
         if has_labels(comments):
-            notices.add(Notice("Label comments were blanked, and not scored", file.name, _WHOLE_FOLDER, "file"))
+            notices.add(CorpusWarning("Label comments were blanked, and not scored", file.name, _WHOLE_FOLDER, "file"))
         own_name = file.relative.removeprefix(f"{folder.relative}/")
         name = without_label_words(own_name)
         if name in files:
             raise DataFreeError(f"{file.name}: without 'positive' and 'negative', its name is another's. Rename it.")
         if name != own_name:
-            cure = "Rename them if other files refer to them."
-            notices.add(Notice("In names, 'positive' and 'negative' became 'case'", file.name, cure, "file"))
+            fix = "Rename them if other files refer to them."
+            notices.add(CorpusWarning("In names, 'positive' and 'negative' became 'case'", file.name, fix, "file"))
         files[name] = data
     if not files:
         raise DataFreeError(f"{folder.name}: this folder holds no file. Add one, or remove the folder.")

@@ -20,7 +20,7 @@ from evalgate.corpus.layouts.case_file import (
     read_bytes,
     stage,
 )
-from evalgate.corpus.repeated_warnings import Notice
+from evalgate.corpus.repeated_warnings import CorpusWarning
 from evalgate.model.settings import PLACEHOLDER, CorpusSettings
 from evalgate.support.errors import brief, suggest
 from evalgate.support.yamltext import as_text
@@ -59,8 +59,8 @@ class ListedFiles:
             values = msgspec.json.decode(encoded) | {"id": name}
             if unknown := [name for name in names if name not in values]:
                 problem = f"'fields.file' names {{{unknown[0]}}}, but this case has no such tag."
-                cure = "Give the case that tag, or correct the template."
-                raise records.refuse(row, f"{problem} {suggest(unknown[0], values)}", cure)
+                fix = "Give the case that tag, or correct the template."
+                raise records.refuse(row, f"{problem} {suggest(unknown[0], values)}", fix)
             yield _filled(template, values), _filled(template, values | hidden)
 
     def read(self, records: Records, row: int, index: int, relative: str) -> Any:
@@ -69,15 +69,15 @@ class ListedFiles:
         if leaves(path, self.real_root):
             raise records.refuse(row, f"{name} is a link that leaves the corpus.", "Put a copy in the link's place.")
         if not os.path.isfile(path):  # noqa: PTH113
-            cure = "Paths in 'fields.file' are relative to the table. Add the file, or correct the row."
-            raise records.refuse(row, f"there is no file {name}.", cure)
+            fix = "Paths in 'fields.file' are relative to the table. Add the file, or correct the row."
+            raise records.refuse(row, f"there is no file {name}.", fix)
         data = read_bytes(path, name)
         value, comments = file_input(data, name, self.settings.encoding, keep_prose=True)
         if not isinstance(value, str):
             note_bytes(self.builder, data, name)
         if has_labels(comments):
             self.builder.notices.add(
-                Notice("Label comments were blanked, and not scored", name, _TABLE_DECIDES, "file")
+                CorpusWarning("Label comments were blanked, and not scored", name, _TABLE_DECIDES, "file")
             )
         if comments.named:
             self.builder.named_rules[index] = tuple(sorted(set(comments.named)))

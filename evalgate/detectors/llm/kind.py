@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import msgspec
 
-from evalgate.detectors.kind import ByCase, CannotStart, Detector, Surroundings, Written, late
+from evalgate.detectors.kind import ByCase, CannotStart, Detector, RunContext, Written, lazy
 from evalgate.detectors.llm.placeholders import placeholders
 from evalgate.model.detector_settings import NAME, DetectorSettings, Role, key, like
 from evalgate.model.findings import UnreadableAnswer, read_findings
@@ -52,13 +52,13 @@ def has_choices(settings: ModelSettings) -> bool:
 
 
 def asked_through(adapter: str) -> ByCase:
-    def build(settings: ModelSettings, surroundings: Surroundings) -> Detector:
+    def build(settings: ModelSettings, surroundings: RunContext) -> Detector:
         # Choices pool their probability by what they stand for, so that is read before the model is asked.
         try:
             choices = {reply: surroundings.read(answer) for reply, answer in settings.choices.items()}
         except UnreadableAnswer as error:
             raise CannotStart(f"one of its 'choices' stands for no answer: {error}.") from None
-        detector: Detector = late(adapter, "build")(msgspec.structs.replace(settings, choices=choices), surroundings)
+        detector: Detector = lazy(adapter, "build")(msgspec.structs.replace(settings, choices=choices), surroundings)
         return detector
 
     return ByCase(build)
@@ -95,8 +95,8 @@ def _check_choices(section: Written) -> None:
         try:
             read_findings(plain(answer))
         except UnreadableAnswer as error:
-            cure = " Put a numbered class in quotes." if isinstance(answer, int) else ""
-            choices.lint(reply, f"the choice '{reply}' must stand for an answer: {error}.{cure}")
+            fix = " Put a numbered class in quotes." if isinstance(answer, int) else ""
+            choices.lint(reply, f"the choice '{reply}' must stand for an answer: {error}.{fix}")
         if not reply.strip():
             choices.lint(reply, "a choice cannot be blank. Give it the text that the model replies.")
     for example in section.values.get("examples", []):

@@ -1,6 +1,6 @@
 """`predictions`: answers that were recorded elsewhere."""
 
-from evalgate.detectors.kind import ByCorpus, Kind, late
+from evalgate.detectors.kind import ByCorpus, Kind, lazy
 from evalgate.model.detector_settings import NAME, DetectorSettings
 
 
@@ -14,7 +14,7 @@ PREDICTIONS_KIND = Kind(
     schema={"description": "A JSONL file of recorded answers.", **NAME},
     settings=PredictionsSettings,
     read=lambda section, _: {"target": section.values["predictions"]},
-    asked=ByCorpus(late("predictions.read", "read_predictions")),
+    asked=ByCorpus(lazy("predictions.read", "read_predictions")),
     target_is_file=True,
     can_repeat=False,
 )

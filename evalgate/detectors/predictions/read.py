@@ -13,7 +13,7 @@ from evalgate.detectors.read_reply import Interpreter
 from evalgate.model.answers import Record, failure, packed
 from evalgate.model.detector_settings import DetectorSettings
 from evalgate.model.findings import UnreadableAnswer
-from evalgate.support.errors import DataFreeError, EvalgateError, brief, withholding_data
+from evalgate.support.errors import DataFreeError, EvalgateError, brief, redacting_errors
 from evalgate.support.jsontext import read_jsonl
 from evalgate.support.yamltext import as_text
 
@@ -25,7 +25,7 @@ _SARIF_START = re.compile(
 def read_predictions(settings: PredictionsSettings, work: CorpusWork) -> Iterator[Record]:
     if _is_sarif(Path(work.job.folder, settings.target)):
         raise DataFreeError(f"{settings.target}: this is SARIF. Write 'sarif: {settings.target}' for 'predictions'.")
-    with withholding_data([settings.target], settings.redact):
+    with redacting_errors([settings.target], settings.redact):
         yield from _records(settings, work)
 
 
@@ -52,7 +52,7 @@ def _records(settings: DetectorSettings, work: CorpusWork) -> Iterator[Record]:
             if index is None:
                 if case not in left_out:
                     raise EvalgateError(
-                        f"{place}: no case has the id '{case}'.", cure="Correct the id, or remove the row."
+                        f"{place}: no case has the id '{case}'.", fix="Correct the id, or remove the row."
                     )
                 continue
             if first_lines[index]:
@@ -74,7 +74,7 @@ def _record(index: int, row: dict[str, Any], interpreter: Interpreter, place: st
     if seconds is not None and (type(seconds) not in (int, float) or not 0 <= seconds < 1e12):
         raise EvalgateError(
             f"{place}: 'seconds' is {brief(seconds)}.",
-            cure="Write 'seconds' as a number of 0 or more, or leave it out.",
+            fix="Write 'seconds' as a number of 0 or more, or leave it out.",
         )
     try:
         if row.get("error") not in (None, False) and (row["error"] != "" or "findings" not in row):

@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from evalgate.detectors.kind import CannotStart, CaseError, Detector, Reply, Surroundings, raw_output
+from evalgate.detectors.kind import CannotStart, CaseError, Detector, Reply, RunContext, raw_output
 from evalgate.detectors.programs.crash_signs import crash_of
 from evalgate.detectors.programs.kinds import CommandSettings
 from evalgate.detectors.programs.launch import (
@@ -29,7 +29,7 @@ from evalgate.support import limits, process
 from evalgate.support.errors import brief
 
 
-def build(settings: CommandSettings, surroundings: Surroundings) -> Detector:
+def build(settings: CommandSettings, surroundings: RunContext) -> Detector:
     launch = Launch(settings, surroundings.folder, os.environ)
     names_file, writes_file = mentions(settings.argv, "file"), mentions(settings.argv, "output")
     takes_file = names_file or launch.is_in_staged

@@ -5,7 +5,7 @@
 
 from typing import Annotated, Any
 
-from evalgate.detectors.kind import ByCase, Kind, Written, late
+from evalgate.detectors.kind import ByCase, Kind, Written, lazy
 from evalgate.model.detector_settings import STAGED, DetectorSettings, Role, key, like
 
 
@@ -51,7 +51,7 @@ COMMAND_KIND = Kind(
     settings=CommandSettings,
     shared_keys=("timeout", "suffix", "output", "ok_exit", "select"),
     read=_read_command,
-    asked=ByCase(late("programs.command", "build")),
+    asked=ByCase(lazy("programs.command", "build")),
 )
 
 
@@ -66,6 +66,6 @@ STREAM_KIND = Kind(
     schema={**like("command"), "description": "A long-lived process: one JSON line in, one JSON line out."},
     shared_keys=("timeout", "load_timeout"),
     read=_read_stream,
-    asked=ByCase(late("programs.stream", "build")),
-    has_last_word=True,
+    asked=ByCase(lazy("programs.stream", "build")),
+    validates_on_close=True,
 )

@@ -31,8 +31,8 @@ def find_program(name: str, folder: Path, search_path: str | None = None) -> Pat
 def require_program(name: str, folder: Path, search_path: str | None = None) -> None:
     if not find_program(name, folder, search_path):
         beside = (folder / name).is_file()
-        cure = "Make it executable and write it as ./NAME, or name its interpreter" if beside else "Install it"
-        raise CannotStart(f"'{name}' is not a program that can be run. {cure}, or correct the command.")
+        fix = "Make it executable and write it as ./NAME, or name its interpreter" if beside else "Install it"
+        raise CannotStart(f"'{name}' is not a program that can be run. {fix}, or correct the command.")
 
 
 def mentions(argv: Sequence[str], placeholder: str) -> bool:

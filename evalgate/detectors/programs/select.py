@@ -8,7 +8,7 @@ from jmespath.visitor import TreeInterpreter
 
 from evalgate.detectors.kind import CaseError
 from evalgate.model.findings import FINDING_KEYS
-from evalgate.support.errors import brief, some
+from evalgate.support.errors import brief, join_first
 
 _OPTIONAL = "If the tool leaves a key out when it finds nothing, write (KEY || `[]`)"
 
@@ -75,5 +75,5 @@ def _as_finding(item: dict[str, Any], read_keys: set[str]) -> dict[str, Any]:
 
 def _shape(value: Any) -> str:
     if isinstance(value, dict) and value:
-        return f"a mapping of {some([brief(key, 40) for key in value], 12)}"
+        return f"a mapping of {join_first([brief(key, 40) for key in value], 12)}"
     return "a list" if isinstance(value, list) else brief(value, 40)

@@ -12,7 +12,7 @@ from typing import Any
 
 import msgspec
 
-from evalgate.detectors.kind import CannotStart, CaseError, Detector, ReadAnswer, Reply, Surroundings, raw_output
+from evalgate.detectors.kind import CannotStart, CaseError, Detector, ReadAnswer, Reply, RunContext, raw_output
 from evalgate.detectors.programs.launch import Launch
 from evalgate.model.detector_settings import DetectorSettings
 from evalgate.model.findings import MisfitAnswer, UnreadableAnswer
@@ -31,7 +31,7 @@ class _Ended(Exception):
 
 
 class _Process:
-    def __init__(self, launch: Launch, surroundings: Surroundings) -> None:
+    def __init__(self, launch: Launch, surroundings: RunContext) -> None:
         # We keep the reading end too, to see how much of a request is still unread.
         self.unread_end, requests = os.pipe()
         self.requests = os.fdopen(requests, "wb", buffering=0)
@@ -100,7 +100,7 @@ class _Process:
 
 
 class _Stream:
-    def __init__(self, settings: DetectorSettings, surroundings: Surroundings) -> None:
+    def __init__(self, settings: DetectorSettings, surroundings: RunContext) -> None:
         self.settings, self.surroundings = settings, surroundings
         self.launch = Launch(settings, surroundings.folder, os.environ)
         self.process: _Process | None = None
@@ -173,7 +173,7 @@ class _Stream:
             raise CannotStart(f"{_OUT_OF_STEP}. Write all but the answers to stderr.")
 
 
-def build(settings: DetectorSettings, surroundings: Surroundings) -> Detector:
+def build(settings: DetectorSettings, surroundings: RunContext) -> Detector:
     stream = _Stream(settings, surroundings)
     surroundings.at_exit(stream.close)
     return stream

@@ -8,12 +8,12 @@ from pathlib import Path
 from types import CoroutineType
 from typing import Any
 
-from evalgate.detectors.kind import CannotStart, CaseError, Detector, Surroundings
+from evalgate.detectors.kind import CannotStart, CaseError, Detector, RunContext
 from evalgate.detectors.python.kind import PythonSettings
 from evalgate.support.errors import suggest
 
 
-def build(settings: PythonSettings, surroundings: Surroundings) -> Detector:
+def build(settings: PythonSettings, surroundings: RunContext) -> Detector:
     function = _find(settings.target, surroundings.folder)
     return as_detector(function, settings.options, gets_lists=settings.batch is not None)
 

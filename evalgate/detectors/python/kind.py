@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 from typing import Annotated, Any
 
-from evalgate.detectors.kind import ByCase, Kind, Written, late
+from evalgate.detectors.kind import ByCase, Kind, Written, lazy
 from evalgate.model.detector_settings import NAME, DetectorSettings, Role, key
 
 _FUNCTION = re.compile(r"[^:\s]+:[^\W\d]\w*(?:\.[^\W\d]\w*)*")
@@ -45,7 +45,7 @@ PYTHON_KIND = Kind(
     settings=PythonSettings,
     shared_keys=("timeout", "load_timeout", "batch"),
     read=_read,
-    asked=ByCase(late("python.function", "build")),
+    asked=ByCase(lazy("python.function", "build")),
     machine_parts=lambda: {"python": f"{sys.version_info.major}.{sys.version_info.minor}"},
     possible_paths=lambda settings: _texts(settings.options),
 )

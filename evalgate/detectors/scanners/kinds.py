@@ -5,7 +5,7 @@
 
 from typing import Any
 
-from evalgate.detectors.kind import ByCorpus, Kind, Written, late
+from evalgate.detectors.kind import ByCorpus, Kind, Written, lazy
 from evalgate.detectors.programs.kinds import read_process
 from evalgate.model.detector_settings import NAME, STAGED, DetectorSettings, Role, like
 
@@ -31,7 +31,7 @@ SCANNER_KIND = Kind(
     settings=ScannerSettings,
     shared_keys=("timeout", "suffix", "output", "ok_exit", "select"),
     read=_read,
-    asked=ByCorpus(late("scanners.scanner", "scan")),
+    asked=ByCorpus(lazy("scanners.scanner", "scan")),
     stages_files=True,
 )
 
@@ -46,7 +46,7 @@ SARIF_KIND = Kind(
     schema={"description": "A saved SARIF scan, matched to the cases by the end of each path.", **NAME},
     settings=SavedScanSettings,
     read=lambda section, _: {"target": section.values["sarif"], "output": "sarif"},
-    asked=ByCorpus(late("scanners.saved_sarif", "read_scan")),
+    asked=ByCorpus(lazy("scanners.saved_sarif", "read_scan")),
     target_is_file=True,
     can_repeat=False,
 )

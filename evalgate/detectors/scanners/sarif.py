@@ -53,10 +53,10 @@ def _referred_to(reference: dict[str, Any], among: list[dict[str, Any]], name_ke
 
 
 __all__ = [
-    "Listing",
     "Log",
     "Problem",
     "Result",
+    "ScannedFiles",
     "Text",
     "failure_notice",
     "findings_of_one_file",
@@ -82,7 +82,7 @@ class Problem(NamedTuple):
     """Whether, if it names no file, no answer can be trusted."""
 
 
-class Listing(NamedTuple):
+class ScannedFiles(NamedTuple):
     """The files that a run names as scanned. Some tools name only those that they have something to say about."""
 
     files: set[str]
@@ -94,7 +94,7 @@ class Listing(NamedTuple):
 class Log(NamedTuple):
     results: list[Result]
     problems: list[Problem]
-    listings: list[Listing]
+    listings: list[ScannedFiles]
     versions: dict[str, str]
     """By the name of the tool."""
     rules: dict[str, list[str]]
@@ -205,9 +205,9 @@ class _Run:
             elif not any(each.get("status", "accepted") == "accepted" for each in result.get("suppressions") or ()):
                 log.results.append(Result(uri, finding, location.get("region", {}), self.counting))
 
-    def listing(self) -> Listing:
+    def listing(self) -> ScannedFiles:
         if "_totals" in (measured := self.run.get("properties", {}).get("metrics", ())):
-            return Listing(set(measured), True, set())
+            return ScannedFiles(set(measured), True, set())
         artifacts = self.run.get("artifacts") or ()
         targets = [each for each in artifacts if "analysisTarget" in each.get("roles", ())]
         files = {self.uri({"artifactLocation": each.get("location", {})}) for each in targets or artifacts}
@@ -216,7 +216,7 @@ class _Run:
             for result in (self.run.get("results") or () if files else ())
             for location in result.get("locations") or ()
         }
-        return Listing(files, bool(targets) or (bool(files) and self.is_eslint), files - spoken_of)
+        return ScannedFiles(files, bool(targets) or (bool(files) and self.is_eslint), files - spoken_of)
 
     def problems(self) -> Iterator[Problem]:
         if list(self.run.get("properties", {}).get("metrics", ())) == ["_totals"] and not self.run.get("results"):

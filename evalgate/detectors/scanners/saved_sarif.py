@@ -14,18 +14,18 @@ from evalgate.model.answers import Record
 from evalgate.model.cases import Cases
 from evalgate.model.contents import KEY, is_folder
 from evalgate.support import limits
-from evalgate.support.errors import EvalgateError, plural, some, withholding_data
+from evalgate.support.errors import EvalgateError, join_first, plural, redacting_errors
 from evalgate.support.text_files import read_text
 
 
 def read_scan(settings: SavedScanSettings, work: CorpusWork) -> Iterator[Record]:
     name, cases = settings.target, work.cases
-    with withholding_data([name], settings.redact or cases.reserved):
+    with redacting_errors([name], settings.redact or cases.reserved):
         try:
             log = sarif.read_log(read_text(Path(work.job.folder, name), name, None, limits.SCAN_BYTES).encode(), 0)
         except CaseError as error:
             problem = str(error).replace("the output is not SARIF (exit code 0)", "this is not SARIF")
-            raise EvalgateError(f"{name}: {problem}.", cure="Save the whole scan as SARIF.") from None
+            raise EvalgateError(f"{name}: {problem}.", fix="Save the whole scan as SARIF.") from None
         # A path must mean the same case whichever cases a run selects.
         corpus = work.corpus or cases
         shares, strays = _share_out(log, corpus, name)
@@ -34,7 +34,7 @@ def read_scan(settings: SavedScanSettings, work: CorpusWork) -> Iterator[Record]
     if strays:
         # Without the whole corpus, a path may be that of a reserved case.
         is_private = settings.redact or cases.reserved or work.corpus is None
-        shown = "" if is_private else f": {some(list(dict.fromkeys(strays)), 3)}"
+        shown = "" if is_private else f": {join_first(list(dict.fromkeys(strays)), 3)}"
         work.warn(f"{name} has {plural(len(strays), 'result')} for no case, left out of every figure{shown}.")
     own = {corpus.index_of[cases.ids[index]]: index for index in work.todo.tolist()}
     return Shares(
@@ -68,13 +68,13 @@ def _share_out(log: sarif.Log, cases: Cases, name: str) -> tuple[Shares, list[st
             shares.add(*place, result)
     # A file that is no case may fail as it likes.
     if grave := [problem for problem in shares.add_failures(log, ends.named_in) if not problem.place]:
-        raise EvalgateError(f"{name}: {sarif.unread(grave[0])}.", cure="Scan again, and save a scan that succeeded.")
+        raise EvalgateError(f"{name}: {sarif.unread(grave[0])}.", fix="Scan again, and save a scan that succeeded.")
     is_listed = any(ends.match(file).places for listing in log.listings for file in listing.files)
     if not (shares.results or shares.errors or is_listed):
         theirs = f"Its first path is {strays[0]}" if strays else "It has no result"
         raise EvalgateError(
             f"{name}: no path in this scan ends like that of a case. {theirs}, and a case is {_path_of(cases, 0)}.",
-            cure="Name a scan of the corpus's own files.",
+            fix="Name a scan of the corpus's own files.",
         )
     shares.add_skipped(log, lambda file: [place.case for place in ends.match(file).places], range(len(cases)))
     return shares, strays
@@ -86,16 +86,16 @@ def _settled(matches: dict[str, Match], cases: Cases, name: str) -> dict[str, li
     for uri, (places, closeness) in sorted(matches.items(), key=lambda item: item[1].closeness, reverse=True):
         # Several rows of a table may label one file.
         if len({(cases.origins.get(place.case, place.case), place.file) for place in places}) > 1:
-            meant = some([f"{cases.ids[place.case]} {place.file or ''}".rstrip() for place in places])
+            meant = join_first([f"{cases.ids[place.case]} {place.file or ''}".rstrip() for place in places])
             raise EvalgateError(
                 f"{name}: the path {uri} could mean more than one case: {meant}.",
-                cure="Scan from a folder above the cases, so that the paths tell them apart.",
+                fix="Scan from a folder above the cases, so that the paths tell them apart.",
             )
         other = nearest.setdefault(places[0], uri) if places else uri
         if matches[other].closeness == closeness and not _is_same_file(uri, other):
             raise EvalgateError(
                 f"{name}: both {other} and {uri} could be the case {cases.ids[places[0].case]}.",
-                cure="Scan only the corpus, or give its cases longer paths.",
+                fix="Scan only the corpus, or give its cases longer paths.",
             )
     return {uri: places for uri, (places, _) in matches.items() if places and _is_same_file(uri, nearest[places[0]])}
 

@@ -37,14 +37,14 @@ from evalgate.model.contents import KEY, is_folder
 from evalgate.model.detector_settings import STAGED, DetectorSettings
 from evalgate.model.reading.fields import value_at
 from evalgate.support import limits, process
-from evalgate.support.errors import brief, some
+from evalgate.support.errors import brief, join_first
 from evalgate.support.hashing import sha256
 from evalgate.support.lines import Indices
 
 TOKEN = re.compile(r"eg[0-9a-f]{14}")
 
 
-class Tree:
+class ScanFolder:
     """Each case has a folder of its own, so it is found in any form of URI, encoded or not."""
 
     def __init__(self, root: Path, cases: Cases, todo: Indices, suffix: str | None, seed: int) -> None:
@@ -77,7 +77,7 @@ class Tree:
         return [self.tokens[token] for token in TOKEN.findall(text) if token in self.tokens]
 
 
-class SharedTree(Tree):
+class SharedTree(ScanFolder):
     """Files lie at their own paths from the top, so that a rule for `^src/` holds as it does in a repository."""
 
     def keeps_apart(self, index: int) -> bool:
@@ -99,10 +99,10 @@ class SharedTree(Tree):
         return super().named_in(text) + self._ends.named_in(text.replace(f"{self.root}/", ""))
 
 
-def scans(settings: DetectorSettings, cases: Cases, todo: Indices) -> Iterator[tuple[type[Tree], Indices]]:
+def scans(settings: DetectorSettings, cases: Cases, todo: Indices) -> Iterator[tuple[type[ScanFolder], Indices]]:
     """The cases of each scan, and their layout. Cases whose paths collide need a scan each."""
     if settings.cwd != STAGED or not any("/" in name for name in cases.file_names.values()):
-        yield Tree, todo
+        yield ScanFolder, todo
         return
     # Some file systems ignore letter case.
     names = {
@@ -120,7 +120,7 @@ def scans(settings: DetectorSettings, cases: Cases, todo: Indices) -> Iterator[t
             rounds.setdefault(taken[name], []).append(index)
     yield from ((SharedTree, np.array(group, np.int64)) for group in rounds.values())
     if apart:
-        yield Tree, np.array(apart, np.int64)
+        yield ScanFolder, np.array(apart, np.int64)
 
 
 _LOG_CHARACTERS = 2000
@@ -145,7 +145,7 @@ class _Scan:
         # The folders have new names each time, which must not look like a change of answer.
         self.staging = re.compile(rf"{re.escape(str(self.paths['dir']))}/|{TOKEN.pattern}/?")
 
-    def records(self, layout: type[Tree]) -> Iterator[Record]:
+    def records(self, layout: type[ScanFolder]) -> Iterator[Record]:
         settings, work, log = self.settings, self.work, ""
         try:
             tree = layout(self.paths["dir"], work.cases, self.todo, settings.suffix, work.job.hash_seed)
@@ -171,13 +171,13 @@ class _Scan:
             yield record
 
     def _refusal(self, error: str, log: str) -> str:
-        cure = "Correct its command or its configuration."
+        fix = "Correct its command or its configuration."
         if self.launch.is_in_staged:
-            cure += " It runs in {dir}, so write a folder beside the spec as ./NAME."
+            fix += " It runs in {dir}, so write a folder beside the spec as ./NAME."
         if self.settings.redact or self.work.cases.reserved:
-            return f"{error.partition(': ')[0]}. The particulars could quote a case, and are withheld. {cure}"
+            return f"{error.partition(': ')[0]}. The particulars could quote a case, and are withheld. {fix}"
         quoted = "".join(f"\n  {line}" for line in log.splitlines()[-20:])
-        return self.staging.sub("", f"{error.rstrip('.')}. {cure}{quoted}")
+        return self.staging.sub("", f"{error.rstrip('.')}. {fix}{quoted}")
 
     def _output(self, done: process.Finished) -> bytes:
         if done.problem or done.code not in self.settings.ok_exit:
@@ -189,7 +189,7 @@ class _Scan:
             raise CaseError(f"the scanner {crash}")
         return read_output(self.paths["output"], limits.SCAN_BYTES) if writes_file else done.stdout
 
-    def _from_sarif(self, output: bytes, exit_code: int, tree: Tree) -> Shares:
+    def _from_sarif(self, output: bytes, exit_code: int, tree: ScanFolder) -> Shares:
         log, shares = sarif.read_log(output, exit_code), Shares()
         self.work.note_parts({f"scanner {name}": version for name, version in log.versions.items()})
         self.work.declare(log.rules)
@@ -200,7 +200,7 @@ class _Scan:
         shares.add_skipped(log, tree.named_in, self.todo.tolist())
         return shares
 
-    def _from_json(self, output: bytes, exit_code: int, tree: Tree) -> Shares:
+    def _from_json(self, output: bytes, exit_code: int, tree: ScanFolder) -> Shares:
         from evalgate.detectors.programs.select import selected
 
         settings, shares = self.settings, Shares()
@@ -224,11 +224,11 @@ class _Scan:
         return shares
 
 
-def _place(tree: Tree, uri: str) -> Place:
+def _place(tree: ScanFolder, uri: str) -> Place:
     if place := tree.place(uri):
         return place
     raise CaseError(f"the scanner reported a finding outside {{dir}}: {uri or 'it has no location'}")
 
 
 def _keys(item: dict[str, Any]) -> str:
-    return f"the keys are {some([key for key, value in item.items() if value is not None], 12)}"
+    return f"the keys are {join_first([key for key, value in item.items() if value is not None], 12)}"

@@ -6,7 +6,7 @@ from typing import Any
 from evalgate.model.findings import FINDING_KEYS, Finding, MisfitAnswer, UnreadableAnswer, builtin, unwrapped
 from evalgate.model.reading.other_tools_keys import OVERRIDING, attributes, names_label_or_place
 from evalgate.model.reading.yes_no import YesNo
-from evalgate.support.errors import brief, some
+from evalgate.support.errors import brief, join_first
 
 FIELD_KEYS = ("flag", "file", *sorted(FINDING_KEYS))
 _ABSENT: Any = object()
@@ -87,7 +87,7 @@ class FieldNames:
 
 
 def _keys(mapping: dict[Any, Any]) -> str:
-    return some([brief(key, 40) for key in mapping], 12)
+    return join_first([brief(key, 40) for key in mapping], 12)
 
 
 def value_at(item: object, path: str) -> Any:

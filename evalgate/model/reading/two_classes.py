@@ -9,7 +9,7 @@ from evalgate.model.reading.reader import Reading
 from evalgate.model.reading.yes_no import YesNo
 
 
-class TwoSides:
+class TwoClasses:
     def __init__(self, reading: Reading) -> None:
         self.negative, self.aliases = reading.negative, dict(reading.aliases)
         self.values = YesNo(reading.positive, reading.negative, reading.classes, has_threshold=False)

@@ -20,7 +20,7 @@ from evalgate.detectors.fingerprint import (
     OUTPUT,
     UNSETTLED,
     Fingerprint,
-    Tree,
+    ProjectFiles,
     changed_sources,
     content,
     file_part,
@@ -30,8 +30,8 @@ from evalgate.detectors.fingerprint import (
 from evalgate.detectors.registry import KINDS
 from evalgate.model.answers import ANSWERS, ENCODER, RECORDS, Record, only_caveats, quotes_input, without_token_counts
 from evalgate.model.detector_settings import Job
-from evalgate.running.cache.files_used import Ledger
-from evalgate.running.pool.chunks import Answered, DiskFeed
+from evalgate.running.cache.files_used import FilesUsed
+from evalgate.running.pool.chunks import AnsweredChunk, DiskFeed
 from evalgate.store.cache import Cache, Sources
 from evalgate.support.file_stamps import presence, stamp
 from evalgate.support.lines import Indices
@@ -42,9 +42,9 @@ _ASIDE = "+"
 _PATH, _TREE, _BLIND = "path ", "tree", "blind"
 
 
-class Grounds:
-    def __init__(self, job: Job, stage_fingerprint: Fingerprint, ledger: Ledger) -> None:
-        self.job, self.ledger, self.project, self.folder = job, ledger, ledger.project, ledger.folder
+class CacheValidity:
+    def __init__(self, job: Job, stage_fingerprint: Fingerprint, files_used: FilesUsed) -> None:
+        self.job, self.files_used, self.project, self.folder = job, files_used, files_used.project, files_used.folder
         self.named = {name: part for name, part in stage_fingerprint.items() if name.startswith(FILE)}
         self.named_stamps = {name: stamp(self.folder / name.removeprefix(FILE)) for name in self.named}
         self.has_sources = all(settings.sources for settings in job.members)
@@ -52,10 +52,10 @@ class Grounds:
         self.is_program = any(kind.name != "python" and not kind.is_model for kind in kinds)
         self.is_server = any(kind.is_model and kind.name != "gguf" for kind in kinds)
         # Taken before any worker starts, since only later does Python code show whether it opens files unseen.
-        self.tree = self._tree_now() if (self.is_program or ledger.is_python) and not self.has_sources else None
+        self.tree = self._tree_now() if (self.is_program or files_used.is_python) and not self.has_sources else None
 
-    def _tree_now(self) -> Tree:
-        return Tree(self.project, with_all_ignored=not self.is_program)
+    def _tree_now(self) -> ProjectFiles:
+        return ProjectFiles(self.project, with_all_ignored=not self.is_program)
 
     @cached_property
     def _named_changed(self) -> list[str]:
@@ -63,39 +63,46 @@ class Grounds:
 
     @property
     def _opens_unseen(self) -> bool:
-        return self.is_program or "files" in self.ledger.unseen
+        return self.is_program or "files" in self.files_used.unseen
 
     def present(self) -> Fingerprint:
         """True of the answers so far only if `moved`, asked afterwards, names nothing."""
-        ledger, name = self.ledger, self.project.name
-        aside = {_PATH + name(path): found for path, found in ledger.probes.items() if name(path) not in ledger.outputs}
-        for path in [*ledger.stamps, *(path for path in ledger.looked_at if name(path) not in ledger.outputs)]:
-            if (part := file_part(path, self.folder)) not in ledger.parts:
+        files_used, name = self.files_used, self.project.name
+        aside = {
+            _PATH + name(path): found
+            for path, found in files_used.probes.items()
+            if name(path) not in files_used.outputs
+        }
+        for path in [
+            *files_used.stamps,
+            *(path for path in files_used.looked_at if name(path) not in files_used.outputs),
+        ]:
+            if (part := file_part(path, self.folder)) not in files_used.parts:
                 aside[part] = content(path)
-        for path, names in ledger.listings.items():
-            if (part := FOLDER + name(path)) not in ledger.parts:
-                aside[part] = self.project.listing(path, ledger.outputs, names)
+        for path, names in files_used.listings.items():
+            if (part := FOLDER + name(path)) not in files_used.parts:
+                aside[part] = self.project.listing(path, files_used.outputs, names)
         if self.tree and self._opens_unseen:
-            aside[_TREE] = self.tree.digest(ledger.outputs)
-        if _TREE in aside or ledger.listings:
-            aside |= {OUTPUT + output: "" for output in ledger.outputs if (self.folder / output).exists()}
-        if self.is_server or "server" in ledger.unseen:
+            aside[_TREE] = self.tree.digest(files_used.outputs)
+        if _TREE in aside or files_used.listings:
+            aside |= {OUTPUT + output: "" for output in files_used.outputs if (self.folder / output).exists()}
+        if self.is_server or "server" in files_used.unseen:
             aside[_BLIND] = "a change behind the server that it asks"
         elif self.has_sources and self._opens_unseen:
             aside[_BLIND] = "a change to a file that is not in its 'sources'"
-        return ledger.parts | {_ASIDE + part: state for part, state in aside.items()}
+        return files_used.parts | {_ASIDE + part: state for part, state in aside.items()}
 
     def moved(self) -> list[str]:
         """The names of what is no longer as it was when the detector could see it."""
-        ledger, name = self.ledger, self.project.name
-        parts = [*self._named_changed, *ledger.moved()]
+        files_used, name = self.files_used, self.project.name
+        parts = [*self._named_changed, *files_used.moved()]
         parts += [part for part, mark in self.named_stamps.items() if stamp(self._path(part)) != mark]
         names = {part.partition(" ")[2] for part in parts}
-        others = {name(path) for path, found in ledger.probes.items() if presence(path) != found}
-        others |= {name(path) for path, before in ledger.looked_at.items() if stamp(path) != before}
+        others = {name(path) for path, found in files_used.probes.items() if presence(path) != found}
+        others |= {name(path) for path, before in files_used.looked_at.items() if stamp(path) != before}
         if self.tree and self._opens_unseen:
             others |= {file for file, _ in self.tree.stamps.items() ^ self._tree_now().stamps.items()}
-        return sorted(names | (others - ledger.outputs))
+        return sorted(names | (others - files_used.outputs))
 
     def hold(self, kept: Fingerprint) -> bool:
         parts = {part.removeprefix(_ASIDE): state for part, state in kept.items()}
@@ -127,10 +134,16 @@ _WORK_PER_FLUSH = 20
 
 class JobCache:
     def __init__(
-        self, cache: Cache, job: Job, stage_fingerprint: dict[str, str], feed: DiskFeed, redact: bool, ledger: Ledger
+        self,
+        cache: Cache,
+        job: Job,
+        stage_fingerprint: dict[str, str],
+        feed: DiskFeed,
+        redact: bool,
+        files_used: FilesUsed,
     ) -> None:
         self.cache, self.feed, self.redact = cache, feed, redact
-        self.grounds = Grounds(job, stage_fingerprint, ledger)
+        self.validity = CacheValidity(job, stage_fingerprint, files_used)
         self.waiting: list[tuple[bytes, bytes]] = []
         self.flush_at = time.monotonic() + _FLUSH_SECONDS
         self.moved: list[str] = []
@@ -152,9 +165,9 @@ class JobCache:
             key.update(ENCODER.encode([msgspec.Raw(line), self.feed.cases.file_names.get(index), before]))
             yield index, key.digest()
 
-    def served(self, todo: Indices, note_sources: Callable[[Sources], None]) -> Iterator[Answered]:
+    def served(self, todo: Indices, note_sources: Callable[[Sources], None]) -> Iterator[AnsweredChunk]:
         def still_hold(sources: Sources) -> bool:
-            if unchanged := self.grounds.hold(sources):
+            if unchanged := self.validity.hold(sources):
                 note_sources(sources)
             return unchanged
 
@@ -167,7 +180,9 @@ class JobCache:
             ]
             # One that took too long for today's limit is asked again.
             if records := [record for record in records if (record.seconds or 0) <= self.most_seconds]:
-                yield Answered(np.array([record.case for record in records], np.int64), ENCODER.encode_lines(records))
+                yield AnsweredChunk(
+                    np.array([record.case for record in records], np.int64), ENCODER.encode_lines(records)
+                )
 
     def _seconds(self, index: int, record: Record, sign: int) -> float | None:
         """Only this stage's time is kept: that of the stages before is taken off, and today's is added."""
@@ -178,7 +193,7 @@ class JobCache:
         self.waiting.clear()
         self.cache.forget(key for _, key in self.keys(cases))
 
-    def keep(self, answered: Answered) -> None:
+    def keep(self, answered: AnsweredChunk) -> None:
         for (index, key), record in zip(self.keys(answered.cases), RECORDS.decode_lines(answered.records), strict=True):
             answer = ANSWERS.decode(record.answer)
             if answer.error is None and not (self.redact and quotes_input(answer)):
@@ -192,8 +207,8 @@ class JobCache:
         """Answers are written only once their files are known to have stood still."""
         started, waiting, self.waiting = time.monotonic(), self.waiting, []
         if waiting and not self.moved:
-            sources = self.grounds.present()
-            self.moved = self.grounds.moved() or [name for name, state in sources.items() if state == UNSETTLED]
+            sources = self.validity.present()
+            self.moved = self.validity.moved() or [name for name, state in sources.items() if state == UNSETTLED]
             if not self.moved and not (self.redact and self._names_an_input(sources)):
                 self.cache.write(sources, waiting)
         self.flush_at = time.monotonic() + max(_FLUSH_SECONDS, _WORK_PER_FLUSH * (time.monotonic() - started))

@@ -15,7 +15,7 @@ from evalgate.detectors.fingerprint import (
     file_part,
 )
 from evalgate.model.detector_settings import Job
-from evalgate.running.pool.protocol import Seen, Touch
+from evalgate.running.pool.protocol import FileAccess, Usage
 from evalgate.support.file_stamps import MISSING, in_packages, is_installed, presence, stamp
 
 STARTED = "started "
@@ -23,7 +23,7 @@ STARTED = "started "
 _TRANSPARENT = {"numpy", "yaml", "regex", "re2", "msgspec", "orjson", "pydantic_core", "markupsafe"}
 
 
-class Ledger:
+class FilesUsed:
     def __init__(self, job: Job, project: Project, outputs: set[str]) -> None:
         self.project, self.folder = project, Path(project.folder)
         self.top = next((each for each in (self.folder, *self.folder.parents) if (each / ".git").exists()), self.folder)
@@ -43,7 +43,7 @@ class Ledger:
         self.unseen: set[str] = set()
         """"files" if it can open files behind Python's back, and "server" if it talks to one."""
 
-    def add(self, seen: Seen) -> Fingerprint:
+    def add(self, seen: Usage) -> Fingerprint:
         """Gives the parts that are new, or have another value now."""
         new: Fingerprint = {}
         known_outputs = len(self.outputs)
@@ -63,7 +63,7 @@ class Ledger:
         self.parts |= new
         return new
 
-    def _add_touch(self, touch: Touch, path: Path) -> Fingerprint:
+    def _add_touch(self, touch: FileAccess, path: Path) -> Fingerprint:
         if touch.act == "unseen":
             self.unseen.add(touch.state)
         elif touch.act == "write":
@@ -116,7 +116,7 @@ class Ledger:
         ]
 
 
-def guarded(guard: Callable[[dict[str, str]], None], seen: Seen) -> None:
+def guarded(guard: Callable[[dict[str, str]], None], seen: Usage) -> None:
     """Shows a guard the modules, and then the other files and folders, that another commit's code has used."""
     paths = (os.fsdecode(touch.path) for touch in seen.touches if touch.act in ("read", "list"))
     programs = (os.fsdecode(touch.path) for touch in seen.touches if touch.act == "start")

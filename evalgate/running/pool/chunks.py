@@ -8,34 +8,34 @@ import numpy as np
 
 from evalgate.model.answers import ENCODER, Record
 from evalgate.model.cases import Cases
-from evalgate.running.pool.protocol import Chunk, Seen
+from evalgate.running.pool.protocol import Chunk, Usage
 from evalgate.support.lines import Indices, Lines
 
 _BATCH_BYTES = 2**18
 
 ModuleWatcher = Callable[[dict[str, str]], None]
 """Is told the file of each module that a worker loads. A data file or folder is under the key `file PATH`."""
-Watcher = Callable[[Seen], None]
+Watcher = Callable[[Usage], None]
 """Is told what a worker has used, before the answers that depend on it."""
 
 
-class Answered(NamedTuple):
+class AnsweredChunk(NamedTuple):
     cases: Indices
     records: bytes
     """One line for each of those cases."""
 
 
-def batched(records: Iterable[Record]) -> Iterator[Answered]:
+def batched(records: Iterable[Record]) -> Iterator[AnsweredChunk]:
     cases, lines = [], bytearray()
     for record in records:
         cases.append(record.case)
         ENCODER.encode_into(record, lines, -1)
         lines += b"\n"
         if len(lines) > _BATCH_BYTES:
-            yield Answered(np.array(cases, np.int64), bytes(lines))
+            yield AnsweredChunk(np.array(cases, np.int64), bytes(lines))
             cases, lines = [], bytearray()
     if cases:
-        yield Answered(np.array(cases, np.int64), bytes(lines))
+        yield AnsweredChunk(np.array(cases, np.int64), bytes(lines))
 
 
 class Feed(Protocol):
@@ -45,7 +45,7 @@ class Feed(Protocol):
 
 
 class Executor(Protocol):
-    def answer(self, feed: Feed, todo: Indices) -> Iterator[Answered]: ...
+    def answer(self, feed: Feed, todo: Indices) -> Iterator[AnsweredChunk]: ...
 
 
 class DiskFeed(NamedTuple):

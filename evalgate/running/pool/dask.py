@@ -20,11 +20,11 @@ import numpy as np
 from evalgate.detectors.fingerprint import OUTPUT, UNSETTLED, Project, changed_sources, surroundings_of
 from evalgate.detectors.registry import decode_job
 from evalgate.model.detector_settings import Job
-from evalgate.running.cache.files_used import Ledger
-from evalgate.running.pool.chunks import Answered, Backlog, Feed, Watcher
+from evalgate.running.cache.files_used import FilesUsed
+from evalgate.running.pool.chunks import AnsweredChunk, Backlog, Feed, Watcher
 from evalgate.running.pool.pool import Pool, share_of_cores
-from evalgate.running.pool.protocol import Chunk, Seen
-from evalgate.support.errors import EvalgateError, SpoiltAnswers, missing_extra, some
+from evalgate.running.pool.protocol import Chunk, Usage
+from evalgate.support.errors import EvalgateError, UntrustedAnswers, join_first, missing_extra
 from evalgate.support.lines import Indices
 from evalgate.support.supervisor import Supervisor
 from evalgate.version import __version__
@@ -35,7 +35,7 @@ _DELIVERY_SECONDS = 0.5
 _IDLE_SECONDS = 120
 
 
-class Order(msgspec.Struct):
+class ChunkRequest(msgspec.Struct):
     token: str
     version: str
     job: bytes
@@ -44,11 +44,11 @@ class Order(msgspec.Struct):
     own_files: frozenset[str]
 
 
-class Delivery(msgspec.Struct):
+class ChunkReply(msgspec.Struct):
     cases: list[int] = []
     records: bytes = b""
     seconds: float = 0
-    seen: list[Seen] = []
+    seen: list[Usage] = []
     """All so far, since an earlier delivery may have been lost."""
     origin: str = ""
     sources: dict[str, str] = {}
@@ -71,7 +71,7 @@ class _ChunkFeed:
 
 
 class _Resident:
-    def __init__(self, order: Order, cores: int) -> None:
+    def __init__(self, order: ChunkRequest, cores: int) -> None:
         self.order, self.job, self.cores = order, decode_job(order.job), cores
         self.lock = threading.Lock()
         self.stack = ExitStack()
@@ -79,12 +79,12 @@ class _Resident:
         self.has_ended = False
         self.last_words: str | None = None
         self.origin = os.urandom(8).hex()
-        self.seen: list[Seen] = []
-        self.ledger = Ledger(self.job, Project(self.job.folder, order.own_files), set())
+        self.seen: list[Usage] = []
+        self.files_used = FilesUsed(self.job, Project(self.job.folder, order.own_files), set())
         self.timer = threading.Timer(0, self.unload)
 
-    def watch(self, seen: Seen) -> None:
-        self.ledger.add(seen)
+    def watch(self, seen: Usage) -> None:
+        self.files_used.add(seen)
         # Each delivery holds them all, and one failed batch says enough.
         if not (seen.failed_batch and any(each.failed_batch for each in self.seen)):
             self.seen.append(seen)
@@ -96,16 +96,18 @@ class _Resident:
         if not folder.is_dir():
             raise EvalgateError(f"there is no {folder}. Give each worker the project at the same path.")
         supervisor = self.stack.enter_context(Supervisor())
-        here = surroundings_of(list(job.members), self.ledger.project, supervisor.environment()["PATH"])
+        here = surroundings_of(list(job.members), self.files_used.project, supervisor.environment()["PATH"])
         expected = self.order.fingerprint
         if different := [name for name, part in here.items() if expected.get(name) != part]:
-            raise EvalgateError(f"the {some(different)} is not the same as where the run started. Make them alike.")
+            raise EvalgateError(
+                f"the {join_first(different)} is not the same as where the run started. Make them alike."
+            )
         return self.stack.enter_context(Pool(job, 1, supervisor, self.watch, self.cores))
 
-    def answer(self, chunk: Chunk) -> Delivery:
+    def answer(self, chunk: Chunk) -> ChunkReply:
         with self.lock:
             if self.has_ended:
-                return Delivery()
+                return ChunkReply()
             self.timer.cancel()
             pool = self.pool = self.pool or self.load()
             started = time.monotonic()
@@ -115,11 +117,11 @@ class _Resident:
             self.timer.start()
             cases = [case for batch in batches for case in batch.cases.tolist()]
             records = b"".join(batch.records for batch in batches)
-            ledger = self.ledger
-            sources = ledger.parts | {name: UNSETTLED for name in ledger.moved() if name in ledger.parts}
-            sources = {name: part for name, part in sources.items() if name.partition(" ")[2] not in ledger.outputs}
-            sources |= {OUTPUT + name: "" for name in ledger.outputs}
-            return Delivery(cases, records, time.monotonic() - started, list(self.seen), self.origin, sources)
+            files_used = self.files_used
+            sources = files_used.parts | {name: UNSETTLED for name in files_used.moved() if name in files_used.parts}
+            sources = {name: part for name, part in sources.items() if name.partition(" ")[2] not in files_used.outputs}
+            sources |= {OUTPUT + name: "" for name in files_used.outputs}
+            return ChunkReply(cases, records, time.monotonic() - started, list(self.seen), self.origin, sources)
 
     def unload(self) -> None:
         with self.lock:
@@ -142,13 +144,13 @@ _residents: dict[str, _Resident] = {}
 
 def answer_chunk(encoded_order: bytes, chunk: bytes, addresses: list[str]) -> bytes:
     """`addresses` are those of all the cluster's workers."""
-    order = msgspec.msgpack.decode(encoded_order, type=Order)
+    order = msgspec.msgpack.decode(encoded_order, type=ChunkRequest)
     resident = _residents.get(order.token) or _residents.setdefault(order.token, _Resident(order, _cores(addresses)))
     try:
         delivery = resident.answer(msgspec.msgpack.decode(chunk, type=Chunk))
     except EvalgateError as error:
         resident.end()
-        delivery = Delivery(refusal=str(error))
+        delivery = ChunkReply(refusal=str(error))
     return msgspec.msgpack.encode(delivery)
 
 
@@ -184,7 +186,7 @@ class Cluster:
     def executor(
         self, job: Job, fingerprint: dict[str, str], own_files: frozenset[str], watch: Watcher
     ) -> Iterator["_RemoteJob"]:
-        order = Order(os.urandom(8).hex(), __version__, msgspec.json.encode(job), fingerprint, own_files)
+        order = ChunkRequest(os.urandom(8).hex(), __version__, msgspec.json.encode(job), fingerprint, own_files)
         running = _RemoteJob(self.client, job, order, Project(job.folder, own_files), watch)
         last_words = {}
         try:
@@ -194,17 +196,17 @@ class Cluster:
                 self.client.cancel(list(running.in_flight))
                 last_words = self.client.run(end_job, order.token, on_error="ignore")
         for problem in filter(None, last_words.values()):
-            raise SpoiltAnswers(f"on a Dask worker, {problem}")
+            raise UntrustedAnswers(f"on a Dask worker, {problem}")
 
 
 class _RemoteJob:
-    def __init__(self, client: Any, job: Job, order: Order, project: Project, watch: Watcher) -> None:
+    def __init__(self, client: Any, job: Job, order: ChunkRequest, project: Project, watch: Watcher) -> None:
         self.client, self.job, self.order, self.project, self.watch = client, job, order, project, watch
         self.heard: dict[str, int] = {}
         self.checked: dict[str, str] = {}
         self.in_flight: dict[Any, Indices] = {}
 
-    def answer(self, feed: Feed, todo: Indices) -> Iterator[Answered]:
+    def answer(self, feed: Feed, todo: Indices) -> Iterator[AnsweredChunk]:
         finished: queue.SimpleQueue[Any] = queue.SimpleQueue()
         backlog, chunk_size, order = Backlog(todo, self.job.batch), 1, msgspec.msgpack.encode(self.order)
         while backlog.size or self.in_flight:
@@ -224,7 +226,7 @@ class _RemoteJob:
                 backlog.hand_back(cases[~np.isin(cases, answered)])
                 was_quick = delivery.seconds < _QUICK_CHUNK_SECONDS
                 chunk_size = min(_LARGEST_CHUNK, 2 * chunk_size) if was_quick else -(-chunk_size // 2)
-                yield Answered(answered, delivery.records)
+                yield AnsweredChunk(answered, delivery.records)
 
     def find_workers(self) -> list[str]:
         deadline = time.monotonic() + _NO_WORKER_SECONDS
@@ -237,9 +239,9 @@ class _RemoteJob:
             raise EvalgateError(f"the scheduler was lost: {error}") from None
         return addresses
 
-    def collect(self, future: Any) -> Delivery:
+    def collect(self, future: Any) -> ChunkReply:
         try:
-            delivery = msgspec.msgpack.decode(future.result(), type=Delivery)
+            delivery = msgspec.msgpack.decode(future.result(), type=ChunkReply)
         except Exception as error:  # Dask raises whatever went wrong there, and its own kinds for a lost task.
             raise EvalgateError(
                 f"the cluster could not run a chunk of cases: {type(error).__name__}: {error}"
@@ -254,7 +256,7 @@ class _RemoteJob:
         self.checked |= own
         if changed := changed_sources(own, self.project):
             raise EvalgateError(
-                f"a Dask worker has another {some(changed)} than this machine. Give all the same checkout."
+                f"a Dask worker has another {join_first(changed)} than this machine. Give all the same checkout."
             )
         heard = self.heard.get(delivery.origin, 0)
         self.heard[delivery.origin] = max(heard, len(delivery.seen))
@@ -263,9 +265,9 @@ class _RemoteJob:
         return delivery
 
 
-def _as_here(seen: Seen) -> Seen:
+def _as_here(seen: Usage) -> Usage:
     """Another machine's stamps mean nothing here. Its files have been compared by content."""
-    return Seen(
+    return Usage(
         {module: file for module, file in seen.modules.items() if Path(file).exists()},
         [msgspec.structs.replace(touch, state="") if touch.act == "read" else touch for touch in seen.touches],
         seen.failed_batch,

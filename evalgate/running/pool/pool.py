@@ -20,10 +20,10 @@ from evalgate.detectors.registry import kind_of
 from evalgate.model.answers import ANSWERS, ENCODER, RECORDS, Record, failure, packed
 from evalgate.model.detector_settings import Job
 from evalgate.running.pool import protocol
-from evalgate.running.pool.chunks import Answered, Backlog, Feed, Watcher
+from evalgate.running.pool.chunks import AnsweredChunk, Backlog, Feed, Watcher
 from evalgate.running.pool.handle import NOTHING, WorkerHandle
 from evalgate.running.worker.call_detector import following, out_of_time, timed_out, with_stage_named
-from evalgate.support.errors import EvalgateError, SpoiltAnswers
+from evalgate.support.errors import EvalgateError, UntrustedAnswers
 from evalgate.support.lines import Indices
 from evalgate.support.process import describe_exit, quoted_log
 from evalgate.support.supervisor import Supervisor
@@ -108,7 +108,7 @@ class Pool:
         """Stops `answer` from another thread."""
         self.is_abandoned = True
 
-    def answer(self, feed: Feed, todo: Indices, seconds: float = math.inf) -> Iterator[Answered]:
+    def answer(self, feed: Feed, todo: Indices, seconds: float = math.inf) -> Iterator[AnsweredChunk]:
         """Once `seconds` have passed since the first cases went out, no more are handed out."""
         self.backlog, deadline = Backlog(todo, self.job.batch), math.inf
         while self.backlog.size or any(worker.is_busy for worker in self.workers):
@@ -139,7 +139,7 @@ class Pool:
         self.selector.unregister(worker.replies)
         worker.child.release()
 
-    def _step(self, feed: Feed | None) -> Iterator[Answered]:
+    def _step(self, feed: Feed | None) -> Iterator[AnsweredChunk]:
         self.selector.select(_TICK_SECONDS)
         for worker in list(self.workers):
             yield from self._receive(worker)
@@ -160,7 +160,7 @@ class Pool:
         allowed = self.load_timeout + worker.is_ready if is_loading else self.timeout
         return _Overrun(allowed, timed_out(allowed)) if silent > allowed else None
 
-    def _receive(self, worker: WorkerHandle) -> Iterator[Answered]:
+    def _receive(self, worker: WorkerHandle) -> Iterator[AnsweredChunk]:
         for kind, payload in worker.frames():
             if kind == protocol.RECORDS:
                 count = payload.count(b"\n")
@@ -170,7 +170,7 @@ class Pool:
                 self.idle_deaths = 0
                 if self.suspects:
                     self.suspects.difference_update(answered.tolist())
-                yield Answered(answered, payload)
+                yield AnsweredChunk(answered, payload)
             elif kind == protocol.CHUNK_ENDED:
                 was_quick = time.monotonic() - worker.sent_at < _QUICK_CHUNK_SECONDS
                 worker.chunk_size = (
@@ -179,13 +179,13 @@ class Pool:
                 self.backlog.hand_back(worker.unanswered)
                 worker.unanswered, worker.is_busy = NOTHING, False
             elif kind == protocol.SEEN:
-                self.watch(msgspec.msgpack.decode(payload, type=protocol.Seen))
+                self.watch(msgspec.msgpack.decode(payload, type=protocol.Usage))
             elif kind == protocol.READY:
                 worker.is_ready = True
             else:
                 raise self._cannot_start(payload.decode(), worker)
 
-    def _replace(self, worker: WorkerHandle, feed: Feed | None, overrun: _Overrun | None) -> Iterator[Answered]:
+    def _replace(self, worker: WorkerHandle, feed: Feed | None, overrun: _Overrun | None) -> Iterator[AnsweredChunk]:
         worker.kill()
         yield from self._receive(worker)
         ending = f"its process {describe_exit(worker.process.returncode)}"
@@ -210,9 +210,9 @@ class Pool:
         for cases in (after, suspects, before):
             self.backlog.hand_back(cases)
         if len(lost):
-            yield Answered(lost, self._lost(feed.chunk(lost), cause, output, seconds))
+            yield AnsweredChunk(lost, self._lost(feed.chunk(lost), cause, output, seconds))
         else:
-            self.watch(protocol.Seen(failed_batch=cause))
+            self.watch(protocol.Usage(failed_batch=cause))
 
     def _lost(self, chunk: protocol.Chunk, cause: str, output: str, seconds: float | None) -> bytes:
         before = RECORDS.decode(chunk.before) if chunk.before else None
@@ -227,14 +227,14 @@ class Pool:
         """Gives the user's exit handlers a moment, and hears what a stream has left to say."""
         for worker in self.workers:
             worker.child.hang_up()
-        deadline = time.monotonic() + _EXIT_SECONDS + (self.timeout if kind_of(self.job).has_last_word else 0)
+        deadline = time.monotonic() + _EXIT_SECONDS + (self.timeout if kind_of(self.job).validates_on_close else 0)
         while any(worker.is_ready for worker in self.workers) and time.monotonic() < deadline:
             self.selector.select(_TICK_SECONDS)
             for worker in list(self.workers):
                 try:
                     list(self._receive(worker))
                 except EvalgateError as error:
-                    raise (SpoiltAnswers(str(error)) if worker.is_ready else error) from None
+                    raise (UntrustedAnswers(str(error)) if worker.is_ready else error) from None
                 if worker.has_hung_up or worker.process.poll() is not None:
                     worker.kill()
                     self._remove(worker)

@@ -27,7 +27,7 @@ class Chunk(msgspec.Struct):
     """Whether these cases are of a batch that ended its worker."""
 
 
-class Touch(msgspec.Struct, array_like=True):
+class FileAccess(msgspec.Struct, array_like=True):
     act: str
     """read, list, probe, write, start or unseen."""
     path: bytes
@@ -36,11 +36,11 @@ class Touch(msgspec.Struct, array_like=True):
     names: list[bytes] = []
 
 
-class Seen(msgspec.Struct):
+class Usage(msgspec.Struct):
     """What the user's code has used since the last message."""
 
     modules: dict[str, str] = {}
-    touches: list[Touch] = []
+    touches: list[FileAccess] = []
     failed_batch: str | None = None
     """Why one failed, in words that quote no case."""
 

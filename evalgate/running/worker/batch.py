@@ -9,7 +9,7 @@ from evalgate.detectors.kind import CaseError
 from evalgate.model.answers import Record
 from evalgate.model.contents import KEY
 from evalgate.running.pool.protocol import IS_IN_BATCH, RUNNING_CASE
-from evalgate.running.worker.call_detector import Answerer, Batch
+from evalgate.running.worker.call_detector import Answerer, InputBatch
 
 
 class Batcher:
@@ -55,7 +55,7 @@ class Batcher:
     def _call(self, member: int, sources: Sequence[Any]) -> Any:
         answerer = self.answerer
         with ExitStack() as copies:
-            inputs = Batch(
+            inputs = InputBatch(
                 copies.enter_context(answerer.copies.of(value)) if type(value) is dict and KEY in value else value
                 for value in map(answerer.value_of, sources)
             )

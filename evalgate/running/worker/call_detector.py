@@ -20,7 +20,7 @@ import msgspec
 from msgspec.structs import replace
 
 from evalgate.detectors import registry
-from evalgate.detectors.kind import CannotStart, CaseError, Detector, Reply, Surroundings, joined
+from evalgate.detectors.kind import CannotStart, CaseError, Detector, Reply, RunContext, joined
 from evalgate.detectors.programs.launch import stage
 from evalgate.detectors.read_reply import Interpreter
 from evalgate.detectors.registry import kind_of
@@ -64,7 +64,7 @@ class Copies:
         return self.path.sub(lambda found: "" if found[1] else ".", text) if self.path else text
 
 
-class Batch(list[object]):
+class InputBatch(list[object]):
     """The inputs of several cases, as against one input that is a list."""
 
 
@@ -72,10 +72,10 @@ def taking_lists(detector: Detector) -> Detector:
     """Gives a Batch a list of replies, and any other value its one reply."""
 
     def call(value: Any, _: object, __: object) -> object:
-        inputs = list(value) if type(value) is Batch else [value]
+        inputs = list(value) if type(value) is InputBatch else [value]
         count = len(inputs)
         replies = _one_for_each(detector(inputs, None, None), count)
-        return replies if type(value) is Batch else replies[0]
+        return replies if type(value) is InputBatch else replies[0]
 
     return call
 
@@ -143,7 +143,7 @@ class Answerer:
         scratch: Path,
         slot: memoryview,
         *,
-        build: Callable[[DetectorSettings, Surroundings], Detector] = registry.build,
+        build: Callable[[DetectorSettings, RunContext], Detector] = registry.build,
         value_of: Callable[[Any], object] = _decode,
         input_of: Callable[[Any], object] = _decode,
         stops: tuple[type[BaseException], ...] = (CannotStart,),
@@ -155,7 +155,7 @@ class Answerer:
         self.interpreters = [Interpreter(settings, job.reading, job.role, input_of) for settings in job.members]
         self.copies = Copies(job, scratch)
         self.closers: list[Callable[[], None]] = []
-        around = partial(Surroundings, job.role, Path(job.folder), scratch, self.loading, self.closers.append)
+        around = partial(RunContext, job.role, Path(job.folder), scratch, self.loading, self.closers.append)
         self.detectors: list[Detector] = []
         for settings in job.members:
             read = replace(settings, threshold=None).reads(job.reading, job.role)

@@ -12,7 +12,7 @@ from importlib.util import source_from_cache
 from pathlib import Path
 from typing import Any
 
-from evalgate.running.pool.protocol import Touch
+from evalgate.running.pool.protocol import FileAccess
 from evalgate.support.file_stamps import MISSING, is_installed, presence, stamp
 
 _UNSEEN = {
@@ -29,7 +29,7 @@ class Observer:
     """Each path is noted once. Whether it stayed as it was is for the pool's side to check."""
 
     def __init__(self, scratch: Path) -> None:
-        self.touches: deque[Touch] = deque()
+        self.touches: deque[FileAccess] = deque()
         self.ignored = (_OURS, f"{scratch}/", *_NO_FILES)
         self.noted: set[tuple[str, object]] = set()
         self.made: set[str] = set()
@@ -63,7 +63,7 @@ class Observer:
                 if original in able:
                     able.add(probe)
 
-    def take(self) -> list[Touch]:
+    def take(self) -> list[FileAccess]:
         return [self.touches.popleft() for _ in range(len(self.touches))]
 
     def real_path(self, path: str) -> str:
@@ -111,12 +111,12 @@ class Observer:
         self.noted.add(("start", name))
         roots = [os.fsdecode(folder or ".")] if os.sep in name else os.get_exec_path(variables)
         if found := next((path for root in roots if presence(path := os.path.join(root, name)) == "file"), None):
-            self.touches.append(Touch("start", os.fsencode(os.path.abspath(found))))
+            self.touches.append(FileAccess("start", os.fsencode(os.path.abspath(found))))
 
     def _unseen(self, what: str) -> None:
         if ("unseen", what) not in self.noted:
             self.noted.add(("unseen", what))
-            self.touches.append(Touch("unseen", b"", what))
+            self.touches.append(FileAccess("unseen", b"", what))
 
     def _counts(self, path: str) -> bool:
         return not path.startswith(self.ignored) and not is_installed(path)
@@ -132,20 +132,20 @@ class Observer:
             if path not in self.made and self._counts(path) and (touch := self._touch(act, path)):
                 self.touches.append(touch)
 
-    def _touch(self, act: str, path: str) -> Touch | None:
+    def _touch(self, act: str, path: str) -> FileAccess | None:
         found, name = presence(path), os.fsencode(path)
         if act == "probe" or (act == "list" and found != "folder"):
-            return Touch("probe", name, found)
+            return FileAccess("probe", name, found)
         if act == "list":
-            return Touch("list", name, names=os.listdir(name))
+            return FileAccess("list", name, names=os.listdir(name))
         if found == "folder":
             return None
         if act == "read" or (act == "update" and found != MISSING):
-            return Touch("read", name, stamp(path))
+            return FileAccess("read", name, stamp(path))
         if act != "append":
             # All that it can read there from now on is its own.
             self.made.add(path)
-        return Touch("write", name)
+        return FileAccess("write", name)
 
 
 class _Probe:

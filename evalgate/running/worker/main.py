@@ -40,7 +40,7 @@ class _Outbox:
         self.module_count = len(sys.modules)
 
     def say_batch_failed(self, cause: str) -> None:
-        seen = protocol.Seen(failed_batch=cause.encode(errors="backslashreplace").decode())
+        seen = protocol.Usage(failed_batch=cause.encode(errors="backslashreplace").decode())
         self.send(protocol.frame(protocol.SEEN, msgspec.msgpack.encode(seen)))
         # What the batch printed is not about the first case that fails alone.
         _take_log()
@@ -61,7 +61,7 @@ class _Outbox:
                 self.send()
 
     def news(self) -> bytes:
-        seen = protocol.Seen(self.new_modules(), self.observer.take())
+        seen = protocol.Usage(self.new_modules(), self.observer.take())
         return protocol.frame(protocol.SEEN, msgspec.msgpack.encode(seen)) if seen.modules or seen.touches else b""
 
     def new_modules(self) -> dict[str, str]:

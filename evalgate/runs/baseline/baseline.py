@@ -18,7 +18,7 @@ from evalgate.metrics.registry import metric_named
 from evalgate.model.cases import Cases
 from evalgate.model.corpus_changes import edited_since
 from evalgate.model.detector_settings import Role
-from evalgate.model.run_records import BASELINE_PASS, BaselineRecord, CaseGroup, Choices, Results
+from evalgate.model.run_records import BASELINE_PASS, BaselineRecord, CaseGroup, Results, RunFlags
 from evalgate.model.settings import Spec
 from evalgate.running.passes import Pass, Replay, Step, reading_for
 from evalgate.running.runner import Runner
@@ -169,7 +169,7 @@ def empty_baseline_caveats(writer: RunWriter, results: Results, spec: Spec) -> l
 
 
 def find_baseline(
-    spec: Spec, judged: Spec, spec_path: Path, choices: Choices, selected: Cases, cases: Cases, supervisor: Supervisor
+    spec: Spec, judged: Spec, spec_path: Path, choices: RunFlags, selected: Cases, cases: Cases, supervisor: Supervisor
 ) -> SavedBaseline | RefBaseline | None:
     """`judged` has only the gates of this run, and `cases` only its cases."""
     needing = [gate for gate in judged.metric_gates if needs_baseline(gate)]
@@ -179,10 +179,10 @@ def find_baseline(
     for gate in needing:
         needs_git = Need.GIT_BASELINE in metric_named(gate.metric).needs
         if not ref and (needs_git or not run):
-            cure = "a git baseline. Add 'baseline: {ref: origin/main}', or pass --baseline-ref"
+            fix = "a git baseline. Add 'baseline: {ref: origin/main}', or pass --baseline-ref"
             if not needs_git:
-                cure = "a baseline. Add 'baseline: {ref: origin/main}', or pass --baseline-ref or --baseline"
-            raise EvalgateError(f"{spec.at(gate.line)}: gate '{gate.name}' needs {cure}.")
+                fix = "a baseline. Add 'baseline: {ref: origin/main}', or pass --baseline-ref or --baseline"
+            raise EvalgateError(f"{spec.at(gate.line)}: gate '{gate.name}' needs {fix}.")
     if not len(cases):
         return None
     if ref:

@@ -23,11 +23,11 @@ from evalgate.model.reading.reader import Reading
 from evalgate.model.settings import Spec
 from evalgate.running.command_gates import run_setup
 from evalgate.running.passes import Step
-from evalgate.runs.baseline.isolation import Borrowing, variables_for
+from evalgate.runs.baseline.isolation import BaselineIsolation, variables_for
 from evalgate.runs.select_cases import own_files_of
 from evalgate.spec.load import load_spec
 from evalgate.support import git
-from evalgate.support.errors import EvalgateError, some
+from evalgate.support.errors import EvalgateError, join_first
 from evalgate.support.supervisor import Supervisor
 
 
@@ -58,7 +58,7 @@ def _names_of(top: Path, path: str) -> list[str]:
 
 def _has(store: Path, commit: str, folder: Path) -> bool:
     # The clone of a removed submodule names a work tree that is gone.
-    return git.ask(folder, f"--git-dir={store}", f"--work-tree={folder}", "cat-file", "-e", commit) is not None
+    return git.run_or_none(folder, f"--git-dir={store}", f"--work-tree={folder}", "cat-file", "-e", commit) is not None
 
 
 _ALIKE = 0.5
@@ -79,7 +79,7 @@ def earlier_path(relative: Path, commit: str, current_top: Path, top: Path) -> P
     best = [name for name, value in likeness.items() if value == max(likeness.values()) and value >= _ALIKE]
     if len(best) > 1:
         raise EvalgateError(
-            f"it has no {relative}, which could be any of {some(best)} there. Rename the spec with git mv, "
+            f"it has no {relative}, which could be any of {join_first(best)} there. Rename the spec with git mv, "
             "in a change of its own."
         )
     return Path(best[0]) if best else None
@@ -135,8 +135,8 @@ class Checkout:
         return self.commit[:7] if self.commit.startswith(self.ref) else f"{self.ref} @ {self.commit[:7]}"
 
     @cached_property
-    def borrowing(self) -> Borrowing:
-        return Borrowing(self.current_top, self.spec_path.parent, self.supervisor)
+    def borrowing(self) -> BaselineIsolation:
+        return BaselineIsolation(self.current_top, self.spec_path.parent, self.supervisor)
 
     @cached_property
     def variables(self) -> dict[str, str]:
@@ -159,7 +159,7 @@ class Checkout:
 
     def merge_base(self, spec_path: Path) -> "Checkout | None":
         """Where today's history left this commit's. None if that is this commit, or a shallow clone cannot tell."""
-        base = git.ask(self.current_top, "merge-base", self.commit, "HEAD")
+        base = git.run_or_none(self.current_top, "merge-base", self.commit, "HEAD")
         return check_out(base, "the merge base", spec_path, self.supervisor) if base and base != self.commit else None
 
     def note_services(self, today: Spec) -> None:
@@ -186,7 +186,7 @@ class Checkout:
         self._refuse(role, self.borrowing.by_fingerprint(parts))
         links = [entry.path for entry in git.index_of(self.top) if entry.is_link]
         if leading_back := [link for link in links if self.borrowing.is_current(self.top / link)]:
-            self.caveats.append(f"today's files may have been read through the link {some(leading_back)}.")
+            self.caveats.append(f"today's files may have been read through the link {join_first(leading_back)}.")
         return Step(
             role, stage, folder, parts, reading, guard=Guard(self, role), may_use_cache=self._is_cacheable(stage)
         )
@@ -239,7 +239,7 @@ def check_out(ref: str, flag: str, spec_path: Path, supervisor: Supervisor) -> C
         raise EvalgateError(f"{flag} '{ref}' cannot be read: {error}") from None
     if current_top is None:
         raise EvalgateError(f"{flag} '{ref}' needs the spec to be in a git repository, and {folder} is in none.")
-    commit = git.ask(folder, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
+    commit = git.run_or_none(folder, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
     if not commit:
         raise EvalgateError(
             f"{flag} '{ref}' is not a commit here. Fetch it; with actions/checkout, set fetch-depth: 0."
@@ -249,7 +249,7 @@ def check_out(ref: str, flag: str, spec_path: Path, supervisor: Supervisor) -> C
     caveats = []
     try:
         if empty := list(check_out_submodules(top, current_top, store)):
-            caveats.append(f"the submodule {some(empty)} was empty, as it is in the current checkout.")
+            caveats.append(f"the submodule {join_first(empty)} was empty, as it is in the current checkout.")
         if not (top / relative).exists() and (earlier := earlier_path(relative, commit, current_top, top)):
             caveats.append(f"the spec is {earlier}, which was taken for today's {relative}.")
             relative = earlier

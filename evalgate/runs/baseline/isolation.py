@@ -21,7 +21,7 @@ from evalgate.detectors.programs.launch import find_program, home_of, program_of
 from evalgate.model.detector_settings import DetectorSettings
 from evalgate.running.cache.files_used import STARTED
 from evalgate.support import git, limits
-from evalgate.support.errors import some
+from evalgate.support.errors import join_first
 from evalgate.support.shell import is_shell
 from evalgate.support.supervisor import Supervisor
 
@@ -33,7 +33,7 @@ _PROSE = ("prompt", "system", "examples", "choices", "labels")
 
 
 @dataclass
-class Borrowing:
+class BaselineIsolation:
     current_top: Path
     folder: Path
     """Of the other commit's spec."""
@@ -182,7 +182,7 @@ class Variables(NamedTuple):
     caveats: list[str]
 
 
-def variables_for(borrowing: Borrowing, top: Path) -> Variables:
+def variables_for(borrowing: BaselineIsolation, top: Path) -> Variables:
     """`top` is that of the other commit's checkout."""
     repointed, borrowed, unknown = {"PWD": str(borrowing.folder)}, [], []
     for name, value in git.own_environment().items():
@@ -202,9 +202,7 @@ def variables_for(borrowing: Borrowing, top: Path) -> Variables:
             repointed[name] = _replaced(value, moved)
         if not is_usual and (len(moved) < len(twins) or (moved and repointed[name] == value)):
             unknown.append(name)
-    caveat = (
-        f"it is not known whether today's files were read through {some(unknown)}, which points into this checkout."
-    )
+    caveat = f"it is not known whether today's files were read through {join_first(unknown)}, which points into this checkout."
     return Variables(repointed, borrowed, [caveat] if unknown else [])
 
 

@@ -202,7 +202,7 @@ AS_STUDIO, AS_PRODIGY = {"format": "label-studio"}, {"format": "prodigy"}
 
 
 @pytest.mark.parametrize(
-    "place, content, keys, cure",
+    "place, content, keys, fix",
     [
         ("c.conll:2", "a O\nb\n", {}, "Add one"),
         ("c.conll:3", "a O\n\nb PER\n", {}, "Write O"),
@@ -234,9 +234,9 @@ AS_STUDIO, AS_PRODIGY = {"format": "label-studio"}, {"format": "prodigy"}
     ],
 )
 @pytest.mark.parametrize("redact", [False, True])
-def test_bad_input_gets_its_place_and_cure(box, place, content, keys, cure, redact):
+def test_bad_input_gets_its_place_and_cure(box, place, content, keys, fix, redact):
     message = refusal(load, box, place.split(":")[0], content, redact=redact, **keys)
-    assert message.startswith(f"{place}: ") and cure in message
+    assert message.startswith(f"{place}: ") and fix in message
     assert not redact or "Moss" not in message
 
 

@@ -58,7 +58,7 @@ def test_a_class_is_read_as_models_give_it(answer, classes, read):
 
 
 @pytest.mark.parametrize(
-    ("answer", "classes", "cure"),
+    ("answer", "classes", "fix"),
     [
         ([0.5, 0.5], PETS, "2 scores, and 'classes' has 3"),
         ([0.5, nan, 0.5], PETS, "'dog' is NaN"),
@@ -82,8 +82,8 @@ def test_a_class_is_read_as_models_give_it(answer, classes, read):
         ({"cat", "dog"}, PETS, "best first"),
     ],
 )
-def test_what_is_wrong_or_ambiguous_is_refused_with_its_cure(answer, classes, cure):
-    with pytest.raises(UnreadableAnswer, match=cure):
+def test_what_is_wrong_or_ambiguous_is_refused_with_its_cure(answer, classes, fix):
+    with pytest.raises(UnreadableAnswer, match=fix):
         labels(answer, classes)
 
 

@@ -107,8 +107,8 @@ SCORES += [case(True, {"score": 2}), case(False, {"score": 3})]
 def test_a_cases_influence_is_what_one_more_copy_of_it_would_add(rows, name):
     evidence, metric, copies = scored(rows), metric_named(name), 200
 
-    def measure(members):
-        sample = CaseSample(evidence.table, members)
+    def measure(indices):
+        sample = CaseSample(evidence.table, indices)
         return average_over_labels(metric, sample, evidence) if metric.parts else metric.measure(sample, evidence)
 
     base, many = measure(np.arange(len(rows))), np.tile(np.arange(len(rows)), copies)

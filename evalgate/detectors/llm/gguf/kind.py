@@ -13,7 +13,7 @@ from typing import Annotated, cast
 
 from msgspec.structs import replace
 
-from evalgate.detectors.kind import Kind, Machine, late
+from evalgate.detectors.kind import Kind, Machine, lazy
 from evalgate.detectors.llm.kind import ModelSettings, asked_through, has_choices, read_model
 from evalgate.model.detector_settings import HUB_PREFIX, NAME, Job, key
 from evalgate.support.errors import EvalgateError, missing_extra
@@ -59,7 +59,7 @@ GGUF_KIND = Kind(
     read=lambda section, role: read_model(section, "gguf", role),
     text_keys=("labels",),
     asked=asked_through("llm.gguf.model"),
-    machine_parts=late("llm.gguf.kind", "library_build"),
+    machine_parts=lazy("llm.gguf.kind", "library_build"),
     files=_files,
     size_pool=_size_pool,
     is_model=True,

@@ -99,7 +99,7 @@ class Model:
         return bool(lib.llama_vocab_get_attr(self.vocabulary, token) & lib.LLAMA_TOKEN_ATTR_RSTRIP)
 
 
-class Context:
+class LlamaContext:
     """A sequence of tokens under evaluation."""
 
     def __init__(self, model: Model, size: int | None, threads: int) -> None:

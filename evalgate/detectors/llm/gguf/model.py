@@ -13,9 +13,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from evalgate.detectors.kind import CannotStart, CaseError, Detector, Reply, Surroundings
+from evalgate.detectors.kind import CannotStart, CaseError, Detector, Reply, RunContext
 from evalgate.detectors.llm.gguf.kind import GgufSettings, locate
-from evalgate.detectors.llm.gguf.llama_cpp import Context, Grammar, Logits, load_model
+from evalgate.detectors.llm.gguf.llama_cpp import Grammar, LlamaContext, Logits, load_model
 from evalgate.detectors.llm.gguf.tokens import PromptTokens, common_length
 from evalgate.detectors.llm.prompt import choice_reply, generated_reply, is_too_little
 from evalgate.model.answers import Exchange
@@ -77,16 +77,16 @@ _QUOTED_TOKENS = 6
 _MOST_CHARACTERS_A_TOKEN = 256
 
 
-def build(settings: GgufSettings, surroundings: Surroundings) -> Detector:
+def build(settings: GgufSettings, surroundings: RunContext) -> Detector:
     return _LocalModel(settings, surroundings)
 
 
 class _LocalModel:
-    def __init__(self, settings: GgufSettings, surroundings: Surroundings) -> None:
+    def __init__(self, settings: GgufSettings, surroundings: RunContext) -> None:
         self.settings, self.loading = settings, surroundings.loading
         self.model = load_model(locate(settings.target, surroundings.folder), settings.target, settings.gpu_layers)
         self.prompt = PromptTokens(self.model, settings)
-        self.context = Context(self.model, settings.context, settings.threads or 1)
+        self.context = LlamaContext(self.model, settings.context, settings.threads or 1)
         if settings.lora:
             self.context.adapt(locate(settings.lora, surroundings.folder), settings.lora)
         self.shape = FindingsGrammar(settings.labels)

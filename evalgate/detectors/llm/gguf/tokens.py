@@ -104,7 +104,7 @@ _QUESTION, _ANSWER, _INSTRUCTION = "\ue002", "\ue003", "\ue004"
 _OPEN_REASONING = re.compile(r"<((?:\w+[:|])?think(?:ing)?(?::\w+)?)>(\s*)\Z")
 
 
-class _Generation(Extension):
+class _GenerationTag(Extension):
     """`{% generation %}` marks the text that training scores, and prints nothing of its own."""
 
     tags = {"generation"}
@@ -132,7 +132,7 @@ def _renderer(template: str, first_token: str, last_token: str) -> Render:
         raise TemplateError(message)
 
     environment = ImmutableSandboxedEnvironment(
-        trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.loopcontrols", _Generation]
+        trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.loopcontrols", _GenerationTag]
     )
     compiled = environment.from_string(template)
 

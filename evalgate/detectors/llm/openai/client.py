@@ -12,7 +12,7 @@ from typing import Any
 
 import msgspec
 
-from evalgate.detectors.kind import CannotStart, CaseError, Detector, Reply, Surroundings
+from evalgate.detectors.kind import CannotStart, CaseError, Detector, Reply, RunContext
 from evalgate.detectors.llm.openai.http import Response, Transport
 from evalgate.detectors.llm.openai.kind import ServerSettings
 from evalgate.detectors.llm.openai.reply import Completion, completion_of, reply_of, reports_an_error
@@ -47,16 +47,20 @@ class ContextGuard:
     def check(self, messages: list[Message], completion: Completion, is_ollama: bool) -> None:
         context = min(filter(None, [self.settings.context, is_ollama and self.ollama_context]), default=0)
         read = completion.prompt_tokens or 0
-        cure = "Shorten the case or the examples, or give the server a larger context"
-        cure += " with OLLAMA_CONTEXT_LENGTH" if is_ollama else ""
+        fix = "Shorten the case or the examples, or give the server a larger context"
+        fix += " with OLLAMA_CONTEXT_LENGTH" if is_ollama else ""
         if context and (read >= context or read + (completion.reply_tokens or 0) > context):
-            raise CaseError(f"the input fills the context of {context:,} tokens. {cure}")
+            raise CaseError(f"the input fills the context of {context:,} tokens. {fix}")
         is_suspect = (context or is_ollama) and _may_not_fit(messages, read, context or _SMALLEST_CONTEXT)
-        if completion.is_truncated or _has_too_few(messages, read) or (is_suspect and self._is_deaf(messages, read)):
+        if (
+            completion.is_truncated
+            or _has_too_few(messages, read)
+            or (is_suspect and self._prompt_was_truncated(messages, read))
+        ):
             size = f" to fit its context of {context:,} tokens" if context else ""
-            raise CaseError(f"the server shortened the prompt{size}. {cure}")
+            raise CaseError(f"the server shortened the prompt{size}. {fix}")
 
-    def _is_deaf(self, messages: list[Message], read: int) -> bool:
+    def _prompt_was_truncated(self, messages: list[Message], read: int) -> bool:
         """Lengthens the message that would be lost first. A server that reads all of it then counts more tokens."""
         oldest = next(message for message in messages if message["role"] != "system")
         longer = [each | {"content": each["content"] + _MORE} if each is oldest else each for each in messages]
@@ -85,12 +89,12 @@ _NO_PLAIN_PROMPTS = (
 )
 
 
-def build(settings: ServerSettings, surroundings: Surroundings) -> Detector:
+def build(settings: ServerSettings, surroundings: RunContext) -> Detector:
     return _ServedModel(settings, surroundings)
 
 
 class _ServedModel:
-    def __init__(self, settings: ServerSettings, surroundings: Surroundings) -> None:
+    def __init__(self, settings: ServerSettings, surroundings: RunContext) -> None:
         self.settings, self.off_the_clock = settings, surroundings.uncounted
         self.is_chat = settings.template == "chat"
         self.opening = conversation(settings, "")[:-1]
@@ -153,11 +157,11 @@ class _ServedModel:
 
 
 def _describe_failure(response: Response) -> str:
-    cure = ""
+    fix = ""
     if "content_filter" in response.text:
-        cure = ". Its content filter refused the case. Relax it, or use another server"
+        fix = ". Its content filter refused the case. Relax it, or use another server"
     elif response.status == 404:
-        cure = ". Check 'model', and the URL, which usually ends in /v1"
+        fix = ". Check 'model', and the URL, which usually ends in /v1"
     elif 300 <= response.status < 400:
-        cure = ". Redirects are not followed, so write the final URL"
-    return f"the server answered {response.status}: {brief(response.text, 300)}{cure}"
+        fix = ". Redirects are not followed, so write the final URL"
+    return f"the server answered {response.status}: {brief(response.text, 300)}{fix}"

@@ -137,8 +137,8 @@ class Transport:
     def _stop_if_locked_out(self, response: Response) -> None:
         if response.status in (401, 403):
             sent = ", ".join(self.secrets)
-            cure = f"Check {sent}, and what that key may do" if sent else "Give it a key in 'api_key_env' or 'headers'"
-            raise CannotStart(f"{self.base} answered {response.status}: {brief(response.text, 300)}. {cure}.")
+            fix = f"Check {sent}, and what that key may do" if sent else "Give it a key in 'api_key_env' or 'headers'"
+            raise CannotStart(f"{self.base} answered {response.status}: {brief(response.text, 300)}. {fix}.")
 
     def _masked(self, text: str, shortest: int, public: str = "") -> str:
         """Done before anything is cut short, which could leave a part of a key."""

@@ -25,14 +25,14 @@ _OPENERS = frozenset({"I", "A", "As", "It", "The"})
 _FIRST_UNSPACED = "\u2e80"
 
 
-class Step(NamedTuple):
+class GeneratedToken(NamedTuple):
     token: bytes
     probability: float
     others: list[tuple[bytes, float]]
     """The likeliest tokens that could have stood there. Two tokens may have one spelling."""
 
 
-def steps_of(logprobs: dict[str, Any] | None) -> list[Step]:
+def steps_of(logprobs: dict[str, Any] | None) -> list[GeneratedToken]:
     if not logprobs:
         return []
     if "content" in logprobs:
@@ -57,11 +57,11 @@ def _read(entry: dict[str, Any]) -> tuple[bytes, float]:
     return spelling.replace("▁".encode(), b" "), probability
 
 
-def _step(generated: tuple[bytes, float], listed: list[tuple[bytes, float]]) -> Step:
+def _step(generated: tuple[bytes, float], listed: list[tuple[bytes, float]]) -> GeneratedToken:
     namesakes = [each for each in listed if each[0] == generated[0]]
     if namesakes:
         listed.remove(min(namesakes, key=lambda each: abs(each[1] - generated[1])))
-    return Step(*generated, listed)
+    return GeneratedToken(*generated, listed)
 
 
 def _loose(text: str) -> str:
@@ -99,7 +99,7 @@ def _begun_choices(choices: Collection[str], text: str) -> list[str]:
     return [choice for choice in choices if (whole := _loose(choice).rstrip()).startswith(said) and whole != said]
 
 
-def masses(choices: Collection[str], steps: list[Step], reply: str, least: float) -> dict[str, float]:
+def masses(choices: Collection[str], steps: list[GeneratedToken], reply: str, least: float) -> dict[str, float]:
     """Follows the reply for as long as it could become a choice, and credits each token that leaves it for one.
 
     Such a token may be only the start of a choice, and what would follow is not known. That is a guess, which ranks
@@ -156,7 +156,7 @@ class Completion(msgspec.Struct, frozen=True):
     """Some servers count the reasoning, but do not show it."""
     refusal: str
     ending: str | None
-    steps: list[Step]
+    steps: list[GeneratedToken]
     prompt_tokens: int | None
     reply_tokens: int | None
     is_truncated: bool
@@ -219,8 +219,8 @@ def reply_of(settings: ServerSettings, completion: Completion, exchange: Exchang
             exchange = msgspec.structs.replace(exchange, caveats=(*exchange.caveats, _UNLIKELY_ANSWERS))
         return choice_reply(settings, each_mass, exchange)
     if completion.ending != "stop":
-        cure = ". Raise 'max_tokens'" if completion.ending == "length" and settings.labels else ""
-        raise CaseError(f"the reply was cut off: finish_reason is {brief(completion.ending)}{cure}", exchange)
+        fix = ". Raise 'max_tokens'" if completion.ending == "length" and settings.labels else ""
+        raise CaseError(f"the reply was cut off: finish_reason is {brief(completion.ending)}{fix}", exchange)
     if not settings.choices:
         reply = generated_reply(settings, msgspec.structs.replace(exchange, reply=completion.text))
         return reply._replace(exchange=exchange)
@@ -232,7 +232,7 @@ def reply_of(settings: ServerSettings, completion: Completion, exchange: Exchang
     return Reply(settings.choices[choice], exchange)
 
 
-def _can_be_scored(steps: list[Step]) -> bool:
+def _can_be_scored(steps: list[GeneratedToken]) -> bool:
     """With no alternatives, whatever was said would get a score of 1."""
     return bool(steps) and (
         any(step.others for step in steps) or math.prod(step.probability for step in steps) >= _NEARLY_CERTAIN
@@ -261,7 +261,7 @@ def _refuse_no_answer(settings: ServerSettings, completion: Completion, exchange
         )
 
 
-def _steps_of_answer(completion: Completion, exchange: Exchange) -> list[Step]:
+def _steps_of_answer(completion: Completion, exchange: Exchange) -> list[GeneratedToken]:
     """Some servers give the logprobs of the reasoning too, and some give only those."""
     steps, answer = completion.steps, completion.text.strip().encode()
     spelt, thought = b"".join(step.token for step in steps), completion.reasoning.strip().encode()

@@ -40,13 +40,13 @@ def test_findings_are_the_same_in_any_order_on_any_workers_and_threads(box, mode
     ids=["empty", "one finding"],
 )
 def test_forced_tokens_share_a_batch_and_count_against_max_tokens(model, monkeypatch, example, reply, most_batches):
-    from evalgate.detectors.llm.gguf.llama_cpp import Context
+    from evalgate.detectors.llm.gguf.llama_cpp import LlamaContext
 
     def ask(**keys):
         return local_model(**finder(model, example), **keys)(example["input"], None, None).exchange
 
-    batches, extend = [], Context.extend
-    monkeypatch.setattr(Context, "extend", lambda self, *args: batches.append(self.model) or extend(self, *args))
+    batches, extend = [], LlamaContext.extend
+    monkeypatch.setattr(LlamaContext, "extend", lambda self, *args: batches.append(self.model) or extend(self, *args))
     exchange = ask()
     # The first batch is the shared prefix.
     assert exchange.reply == reply and len(batches) - 1 <= most_batches

@@ -70,16 +70,16 @@ def detector_of(path, keys):
 
 @pytest.mark.parametrize("keys", [CHOICES, {"labels": ["leak"]}], ids=["choices", "labels"])
 def test_the_prefix_is_evaluated_once_and_answers_are_those_of_a_fresh_start(recurrent, keys, monkeypatch):
-    from evalgate.detectors.llm.gguf.llama_cpp import Context
+    from evalgate.detectors.llm.gguf.llama_cpp import LlamaContext
 
     def never_restoring(text):
         with monkeypatch.context() as patch:
-            patch.setattr(Context, "mark", lambda _: None)
+            patch.setattr(LlamaContext, "mark", lambda _: None)
             return detector_of(recurrent, keys)(text, None, None)
 
     fresh = {text: never_restoring(text) for text in TEXTS}
-    detector, starts, extend = detector_of(recurrent, keys), [], Context.extend
-    monkeypatch.setattr(Context, "extend", lambda self, *args: starts.append(self.length) or extend(self, *args))
+    detector, starts, extend = detector_of(recurrent, keys), [], LlamaContext.extend
+    monkeypatch.setattr(LlamaContext, "extend", lambda self, *args: starts.append(self.length) or extend(self, *args))
     assert {text: detector(text, None, None) for text in TEXTS[:3] * 2} == {text: fresh[text] for text in TEXTS[:3]}
     assert starts.count(0) == 1
     assert {text: detector(text, None, None) for text in TEXTS[::-1]} == fresh

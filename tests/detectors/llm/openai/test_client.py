@@ -133,7 +133,7 @@ def test_a_variant_adds_to_the_fields_and_headers(box, server):
 
 
 @pytest.mark.parametrize(
-    ("keys", "cure"),
+    ("keys", "fix"),
     [
         ({"headers": {"Authorization": "Bearer hunter2"}}, "put 'Authorization' in a variable"),
         ({"headers": {"x-goog-api-key": "hunter2"}}, "in a variable"),
@@ -150,9 +150,9 @@ def test_a_variant_adds_to_the_fields_and_headers(box, server):
         ({"request": {"n": 2}}, "one reply"),
     ],
 )
-def test_what_cannot_be_sent_or_saved_is_refused(server, keys, cure):
+def test_what_cannot_be_sent_or_saved_is_refused(server, keys, fix):
     message = server.project(None, **keys).refusal()
-    assert message.startswith("gates.yaml:") and cure in message and "hunter2" not in message
+    assert message.startswith("gates.yaml:") and fix in message and "hunter2" not in message
 
 
 @pytest.mark.parametrize(
