@@ -1,12 +1,20 @@
+import compileall
 import os
+import re
 
 import pytest
-from harness import SEARCH_PATH, Sandbox
+from harness import ROOT, SEARCH_PATH, Sandbox
 from hypothesis import settings
 from served import mock_server
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=150, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_sessionstart(session):
+    # Where Python is told to write no bytecode, each of the tests' processes would compile the package anew.
+    if not hasattr(session.config, "workerinput"):
+        compileall.compile_dir(ROOT / "evalgate", rx=re.compile("templates"), quiet=1)
 
 
 @pytest.fixture

@@ -29,7 +29,7 @@ def main() -> NoReturn:
     except Interrupted as stop:
         code = _complain("interrupted.", stop, 128 + stop.signal_number)
     except EvalgateError as error:
-        code = _complain(str(error), error)
+        code = _complain(f"{error.headline} [{error.code}]{error.output}", error)
     except OSError as error:
         code = _complain(f"{error.filename or 'a file cannot be written or read'}: {error.strerror or error}.", error)
     except BaseException as error:

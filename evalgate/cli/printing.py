@@ -106,7 +106,7 @@ def check_view(checked: Checked, training_sets: tuple[Path, ...]) -> str:
         Section("Corpus", corpus),
     ]
     if checked.warnings:
-        sections.append(Section("Warnings", [Bullets(checked.warnings)]))
+        sections.append(Section("Warnings", [Bullets([each.text for each in checked.warnings])]))
     if training_sets:
         rows = [
             (each.id, each.place, "exactly" if each.exact else "but for case and spacing")

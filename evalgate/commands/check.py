@@ -7,6 +7,7 @@ from evalgate.corpus.training_overlap import find_overlaps
 from evalgate.gates import validate
 from evalgate.gates.dummy_detectors import try_dummy_detectors
 from evalgate.metrics.applicable import task_for
+from evalgate.model.notices import Notice
 from evalgate.model.report import Composition, DummyResult
 from evalgate.model.settings import Spec, TaskName
 from evalgate.running.passes import Step
@@ -31,7 +32,7 @@ class Checked(NamedTuple):
     task: TaskName
     composition: Composition
     reserved: int
-    warnings: list[str]
+    warnings: list[Notice]
     seen: list[TrainingOverlap]
     trivial: list[DummyResult]
 

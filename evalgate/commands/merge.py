@@ -11,6 +11,7 @@ from evalgate.commands.run import StrPath
 from evalgate.detectors.fingerprint import Fingerprint, differences
 from evalgate.detectors.llm.gguf.kind import BUILD, CPU, on_any_machine
 from evalgate.model.corpus_changes import align
+from evalgate.model.notices import Notice
 from evalgate.runs.execute import joining_caveats
 from evalgate.runs.git_state import now
 from evalgate.runs.replay import spec_of
@@ -43,7 +44,7 @@ def merge(*shards: Run | StrPath, output: StrPath) -> Run:
         stage_seconds.update(part.results.stage_s)
     spec = spec_of(first)
     caveats = [
-        caveat for part in parts for caveat in (*part.results.caveats, *joining_caveats(spec, part.manifest.git))
+        caveat for part in parts for caveat in (*part.results.notices, *joining_caveats(spec, part.manifest.git))
     ]
     caveats += _machine_caveats(fingerprints)
     baselines = [part.results.baseline for part in parts if part.results.baseline]
@@ -57,8 +58,7 @@ def merge(*shards: Run | StrPath, output: StrPath) -> Run:
         sources=sources,
         dirty=any(part.results.dirty or (part.manifest.git is not None and part.manifest.git.dirty) for part in parts),
         shards=len(parts),
-        warnings=list(dict.fromkeys(warning for part in parts for warning in part.results.warnings)),
-        caveats=list(dict.fromkeys(caveats)),
+        notices=list(dict.fromkeys(caveats)),
         declared_rules={rule: tags for part in parts for rule, tags in part.results.declared_rules.items()},
     )
     with start_run(folder, manifest, first.spec_text, first.cases, is_given=True) as writer:
@@ -81,15 +81,18 @@ def _of_all_machines(fingerprints: list[Fingerprint]) -> Fingerprint:
     return first | {name: "; ".join(_distinct(fingerprints, name)) for name in (CPU, BUILD) if name in first}
 
 
-def _machine_caveats(fingerprints: list[Fingerprint]) -> list[str]:
+def _machine_caveats(fingerprints: list[Fingerprint]) -> list[Notice]:
     cpus, builds = _distinct(fingerprints, CPU), _distinct(fingerprints, BUILD)
     mixed = [f"{len(cpus)} CPU models ({'; '.join(cpus)})"] if len(cpus) > 1 else []
     mixed += [f"{len(builds)} builds of llama.cpp"] if len(builds) > 1 else []
     if not mixed:
         return []
     return [
-        f"The shards ran on {' and '.join(mixed)}. A local model's scores differ a little between them, so a close "
-        "case may go the other way on one machine."
+        Notice(
+            "mixed-machines",
+            f"The shards ran on {' and '.join(mixed)}. A local model's scores differ a little between them, so a close "
+            "case may go the other way on one machine.",
+        )
     ]
 
 

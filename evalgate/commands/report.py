@@ -11,6 +11,7 @@ from evalgate.gates import validate
 from evalgate.judging.judge import JudgedRun
 from evalgate.judging.old_runs import corrected_figures
 from evalgate.metrics.registry import metric_named
+from evalgate.model.notices import Notice
 from evalgate.model.report import Report
 from evalgate.model.run_records import RUN_FORMAT
 from evalgate.model.settings import Spec, comparable
@@ -72,7 +73,8 @@ def judge_again(folder: Path, spec_path: Path | None) -> JudgedRun:
     if spec_path is None:
         judged = judge_saved(saved)
         if saved.manifest.format < RUN_FORMAT:
-            _add_caveats(judged, [f"Corrected: {each}" for each in corrected_figures(saved.saved_report(), judged)])
+            corrected = corrected_figures(saved.saved_report(), judged)
+            judged.add_notices([Notice("corrected", f"Corrected: {each}") for each in corrected])
         return judged
     own, other = spec_of(saved), load_spec(spec_path)
     spec = replace(
@@ -87,7 +89,7 @@ def judge_again(folder: Path, spec_path: Path | None) -> JudgedRun:
         caveat += f" Not applied, though they differ there: {join_first(differing, 10)}."
         if "detector.threshold" in differing:
             caveat += f" To try that threshold: evalgate run {spec_path} --candidates-from RUN"
-    _add_caveats(judged, [caveat])
+    judged.add_notices([Notice("other-spec", caveat)])
     return judged
 
 
@@ -106,10 +108,6 @@ def _differences_beyond_gates(own: Spec, other: Spec) -> list[str]:
     if bool(own.validator) != bool(other.validator):
         return [*(name for name in names if not name.startswith("validator.")), "validator"]
     return names
-
-
-def _add_caveats(judged: JudgedRun, caveats: list[str]) -> None:
-    judged.report = replace(judged.report, caveats=[*caveats, *judged.report.caveats])
 
 
 def _check_constraints(own: Spec, other: Spec) -> None:

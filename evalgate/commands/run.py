@@ -7,6 +7,7 @@ from pathlib import Path
 
 from evalgate.detectors.registry import KINDS
 from evalgate.gates import validate
+from evalgate.model.notices import Notice
 from evalgate.model.run_records import RunFlags
 from evalgate.running.command_gates import run_setup
 from evalgate.running.runner import Runner
@@ -86,7 +87,7 @@ def run(
             writer = stack.enter_context(resume_run(folder, plan.cases))
             check_resumable(plan, manifest, folder)
             for caveat in joining_caveats(settings, git):
-                writer.caution(caveat)
+                writer.add_notice(caveat)
             stack.push(lambda _, error, __: _suggest_resume(error, folder))
         else:
             # Pushed first, so that it sees whether the writer has kept the folder.
@@ -129,16 +130,23 @@ def _suggest_resume(error: BaseException | None, folder: Path) -> None:
         )
 
 
-def _equip(runner: Runner, plan: Plan, stack: ExitStack, cache: bool, scheduler: str | None) -> list[str]:
+def _equip(runner: Runner, plan: Plan, stack: ExitStack, cache: bool, scheduler: str | None) -> list[Notice]:
     """Opens the cache and the cluster, and says where one that was asked for does not apply."""
     warnings = []
     if KINDS[plan.spec.detector.kind].mode == "corpus" and (cache or scheduler):
         warnings.append(
-            "The detector answers all cases at once, so it ran here, "
-            f"without {'the cache' if cache else 'the cluster'}."
+            Notice(
+                "flag-not-used",
+                "The detector answers all cases at once, so it ran here, "
+                f"without {'the cache' if cache else 'the cluster'}.",
+            )
         )
     if cache and plan.spec.repeats > 1:
-        warnings.append("The cache was not used, since a determinism gate needs fresh answers in every run.")
+        warnings.append(
+            Notice(
+                "flag-not-used", "The cache was not used, since a determinism gate needs fresh answers in every run."
+            )
+        )
     elif cache:
         from evalgate.store.cache import open_cache
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from evalgate.corpus.formats.excel import refuse_other_spreadsheet
 from evalgate.corpus.formats.format import CorpusFile, format_suffix
 from evalgate.corpus.formats.registry import BY_SUFFIX
+from evalgate.model.notices import Notice
 from evalgate.model.settings import CorpusSettings
 from evalgate.support.errors import EvalgateError, join_first, suggest
 
@@ -19,7 +20,7 @@ _PAPERWORK = re.compile(r"(?i)(readme|licen[cs]e|notice).*|.*\.md|\..*")
 _WILDCARD = re.compile(r"[*?[]")
 
 
-def discover(settings: CorpusSettings, folder: Path, place: str) -> tuple[list[CorpusFile], list[str]]:
+def discover(settings: CorpusSettings, folder: Path, place: str) -> tuple[list[CorpusFile], list[Notice]]:
     """The files in a fixed order, and warnings about those that were passed over."""
     found: dict[Path, CorpusFile] = {}
     skipped: list[str] = []
@@ -50,7 +51,11 @@ def discover(settings: CorpusSettings, folder: Path, place: str) -> tuple[list[C
             f"{place}: corpus: no file of {join_first(settings.path)} is left to read. Check 'exclude', use a format "
             f"of {', '.join(BY_SUFFIX)}, or use 'layout: files' if each file is a case."
         )
-    warnings = [f"Not read, as their format is not a corpus format: {join_first(skipped)}."] if skipped else []
+    warnings = (
+        [Notice("files-not-read", f"Not read, as their format is not a corpus format: {join_first(skipped)}.")]
+        if skipped
+        else []
+    )
     return list(found.values()), warnings
 
 

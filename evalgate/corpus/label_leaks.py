@@ -6,6 +6,7 @@ from evalgate.corpus.fields import folded
 from evalgate.corpus.formats import csv, excel, parquet
 from evalgate.corpus.formats.format import CorpusFile, format_suffix
 from evalgate.model.cases import UNLABELLED, Cases
+from evalgate.model.notices import Notice
 from evalgate.model.settings import Column, Fields, Spec
 from evalgate.support.errors import DataFreeError
 
@@ -36,7 +37,7 @@ def refuse_routing_by_label(spec: Spec, files: Sequence[CorpusFile]) -> None:
                 )
 
 
-def routing_warnings(spec: Spec, cases: Cases) -> Iterator[str]:
+def routing_warnings(spec: Spec, cases: Cases) -> Iterator[Notice]:
     for role, tag, _ in _routes(spec):
         labelled = [
             (value, cases.expected[index])
@@ -48,8 +49,11 @@ def routing_warnings(spec: Spec, cases: Cases) -> Iterator[str]:
         is_one_to_one = len(pairs) == len({value for value, _ in pairs}) == len({label for _, label in pairs}) > 1
         if is_one_to_one and len(labelled) >= max(_FEWEST_CASES, _FEWEST_OF_A_VALUE * len(pairs)):
             yield (
-                f"The tag '{tag}' and the label determine each other, so 'by: {tag}' tells the {role} the label. "
-                "Route by a tag that is known without the label."
+                Notice(
+                    "tag-reveals-label",
+                    f"The tag '{tag}' and the label determine each other, so 'by: {tag}' tells the {role} the label. "
+                    "Route by a tag that is known without the label.",
+                )
             )
 
 

@@ -16,6 +16,7 @@ from evalgate.corpus.layouts.files import read_files
 from evalgate.corpus.layouts.folders import read_folders
 from evalgate.corpus.records import read_records
 from evalgate.model.cases import EXPECTED, Cases
+from evalgate.model.notices import Notice
 from evalgate.model.settings import Spec
 from evalgate.model.tokens import is_tag
 from evalgate.support.errors import join_first, plural, redacting_errors
@@ -25,7 +26,7 @@ from evalgate.support.lines import Indices
 class Corpus(NamedTuple):
     cases: Cases
     reserved: Indices
-    warnings: list[str]
+    warnings: list[Notice]
     first_without_text: str | None = None
     """The name of the first case that is a binary file or a folder."""
 
@@ -61,8 +62,11 @@ def load_sources(sources: Iterable[Source], names: list[str], spec: Spec, folder
     name_tags = builder.has_tokens and any(map(is_tag, builder.classes))
     if unused and spec.corpus.positive is None and not name_tags:
         corpus.warnings.append(
-            f"No case expects {len(unused):,} of the {len(builder.classes):,} names in 'classes', "
-            f"so the figures say nothing of how well they are found: {join_first(unused)}."
+            Notice(
+                "classes-without-cases",
+                f"No case expects {len(unused):,} of the {len(builder.classes):,} names in 'classes', "
+                f"so the figures say nothing of how well they are found: {join_first(unused)}.",
+            )
         )
     return corpus
 
@@ -74,17 +78,28 @@ def _finish(builder: CaseBuilder, spec: Spec) -> Corpus:
         _tag_depths(builder, cases)
         cases = builder.finish()
     if blank := builder.blank_inputs:
-        warnings.append(f"The input is empty in {plural(len(blank), 'case')}, first at {builder.place(blank[0])}.")
+        warnings.append(
+            Notice(
+                "empty-input",
+                f"The input is empty in {plural(len(blank), 'case')}, first at {builder.place(blank[0])}.",
+            )
+        )
     if overlong := builder.spans_past_the_end:
         warnings.append(
-            f"In {plural(len(overlong), 'case')} an expected span ends past the text, first at "
-            f"{builder.place(overlong[0])}. Offsets count characters, not bytes, unless 'offsets' says so."
+            Notice(
+                "span-past-end",
+                f"In {plural(len(overlong), 'case')} an expected span ends past the text, first at "
+                f"{builder.place(overlong[0])}. Offsets count characters, not bytes, unless 'offsets' says so.",
+            )
         )
     members = spec.detector.members + (spec.validator.members if spec.validator else [])
     if (moved := builder.without_folders) and any(member.argv for member in members):
         warnings.append(
-            f"The folders of {plural(len(moved), 'file')} are dropped in staging, first at {moved[0]}, so a rule or "
-            "an exclusion on a path goes untested. Set 'keep_paths: true' unless the folders give labels away."
+            Notice(
+                "folders-dropped",
+                f"The folders of {plural(len(moved), 'file')} are dropped in staging, first at {moved[0]}, so a rule or "
+                "an exclusion on a path goes untested. Set 'keep_paths: true' unless the folders give labels away.",
+            )
         )
     return Corpus(cases, np.array(builder.reserved, np.int64), warnings, builder.first_without_text)
 

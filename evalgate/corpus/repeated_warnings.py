@@ -3,10 +3,12 @@
 from collections import Counter
 from typing import NamedTuple
 
+from evalgate.model.notices import Notice
 from evalgate.support.errors import plural
 
 
 class CorpusWarning(NamedTuple):
+    code: str
     what: str
     place: str
     fix: str = ""
@@ -23,8 +25,8 @@ class CorpusWarnings:
         self._first.setdefault(notice.what, notice)
         self._counts[notice.what] += 1
 
-    def warnings(self) -> list[str]:
-        return list(map(self._worded, self._first.values()))
+    def warnings(self) -> list[Notice]:
+        return [Notice(each.code, self._worded(each)) for each in self._first.values()]
 
     def _worded(self, notice: CorpusWarning) -> str:
         count = f"{plural(self._counts[notice.what], notice.noun)}, first " if notice.noun else ""

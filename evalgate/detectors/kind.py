@@ -14,6 +14,7 @@ import msgspec
 from evalgate.model.answers import Answer, Exchange, Record, above, chosen
 from evalgate.model.detector_settings import DetectorSettings, Job, Role, Schema, ScoreFloor, keys_of
 from evalgate.model.findings import Finding
+from evalgate.model.notices import Notice
 
 _KEPT_REPLY_CHARACTERS = 65536
 
@@ -115,7 +116,7 @@ class CorpusWork(NamedTuple):
     supervisor: "Supervisor"
     note_parts: Callable[[dict[str, str]], None]
     """Adds to the fingerprint what is known only once the work is done, such as a scanner's version."""
-    warn: Callable[[str], None]
+    add_notice: Callable[[Notice], None]
     declare: Callable[[dict[str, list[str]]], None]
     """Takes the rules that a scanner says it has, each with its CWE tags."""
     corpus: "Cases | None" = None

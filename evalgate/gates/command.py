@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from evalgate.gates.result import verdict_of
+from evalgate.model.notices import Notice
 from evalgate.model.report import GateResult, ModuleTests, Repeat
 from evalgate.model.run_records import CommandRun
 from evalgate.model.settings import CommandGate, Spec
@@ -102,22 +103,28 @@ def _summary(run: CommandRun) -> str:
     return f"{summary}; flaky: {flaky}" if (flaky := _flaky(run)) else summary
 
 
-def shell_warnings(spec: Spec) -> list[str]:
+def shell_warnings(spec: Spec) -> list[Notice]:
     owners = [owner for owner, argv in _commands(spec) if (script := script_of(argv)) and script.has_unguarded_pipe]
     return [
-        f"{owner} has a pipe without pipefail, so only its last program can fail it. "
-        'Write [bash, -o, pipefail, -ec, "a | b"].'
+        Notice(
+            "pipe-without-pipefail",
+            f"{owner} has a pipe without pipefail, so only its last program can fail it. "
+            'Write [bash, -o, pipefail, -ec, "a | b"].',
+        )
         for owner in dict.fromkeys(owners)
     ] + _sequence_warnings(spec)
 
 
-def _sequence_warnings(spec: Spec) -> list[str]:
+def _sequence_warnings(spec: Spec) -> list[Notice]:
     """Not for detectors, whose programs often exit 1 to say that they found something."""
     commands = [("A 'setup' command", argv) for argv in spec.setup]
     commands += [(f"The gate '{gate.name}'", gate.argv) for gate in spec.command_gates]
     owners = [owner for owner, argv in commands if (script := script_of(argv)) and script.goes_on_after_failure]
     return [
-        f'{owner} runs several commands without -e, so only the last can fail it. Write [bash, -ec, "a; b"].'
+        Notice(
+            "script-without-errexit",
+            f'{owner} runs several commands without -e, so only the last can fail it. Write [bash, -ec, "a; b"].',
+        )
         for owner in dict.fromkeys(owners)
     ]
 

@@ -12,6 +12,7 @@ from evalgate.metrics.registry import metric_named, why_not_by_label
 from evalgate.model.cases import NO_VALUE, Cases
 from evalgate.model.figures import SECONDS
 from evalgate.model.findings import Finding
+from evalgate.model.notices import Notice
 from evalgate.model.run_records import RunFlags
 from evalgate.model.settings import CommandGate, Gate, MetricGate, Spec
 from evalgate.scoring.matching import Matcher, Unmatchable
@@ -101,28 +102,34 @@ def _check_match(spec: Spec, cases: Cases, matcher: Matcher) -> None:
             ) from None
 
 
-def spec_warnings(spec: Spec) -> list[str]:
+def spec_warnings(spec: Spec) -> list[Notice]:
     return _backwards_gates(spec) + _tiny_floors(spec) + _latency_of_batches(spec) + shell_warnings(spec)
 
 
-def _latency_of_batches(spec: Spec) -> list[str]:
+def _latency_of_batches(spec: Spec) -> list[Notice]:
     return [
-        f"The gate '{gate.name}' judges each case's share of its batch's time. A case that comes alone takes longer."
+        Notice(
+            "latency-of-batches",
+            f"The gate '{gate.name}' judges each case's share of its batch's time. A case that comes alone takes longer.",
+        )
         for gate in spec.metric_gates
         if metric_named(gate.metric).scale is SECONDS and any((each.batch or 1) > 1 for each in spec.detector.members)
     ]
 
 
-def _tiny_floors(spec: Spec) -> list[str]:
+def _tiny_floors(spec: Spec) -> list[Notice]:
     return [
-        f"The gate '{gate.name}' asks for only {floor.text}. Did you mean {float(floor.value * 10_000):g}%?"
+        Notice(
+            "tiny-minimum",
+            f"The gate '{gate.name}' asks for only {floor.text}. Did you mean {float(floor.value * 10_000):g}%?",
+        )
         for gate in spec.metric_gates
         if (floor := gate.min) and floor.text.endswith("%") and 0 < floor.value * 100 < 1
         if not metric_named(gate.metric).higher_is_worse
     ]
 
 
-def _backwards_gates(spec: Spec) -> list[str]:
+def _backwards_gates(spec: Spec) -> list[Notice]:
     """Warnings about a gate that a worse detector passes more easily."""
     warnings = []
     for gate in spec.metric_gates:
@@ -130,7 +137,10 @@ def _backwards_gates(spec: Spec) -> list[str]:
         has, lacks = ("min", "max") if metric.higher_is_worse else ("max", "min")
         if (metric.scale.has_interval or metric.higher_is_worse) and getattr(gate, has) and not getattr(gate, lacks):
             warnings.append(
-                f"The gate '{gate.name}' has only '{has}', so a worse detector passes it. Did you mean '{lacks}'?"
+                Notice(
+                    "backwards-gate",
+                    f"The gate '{gate.name}' has only '{has}', so a worse detector passes it. Did you mean '{lacks}'?",
+                )
             )
     return warnings
 

@@ -13,6 +13,7 @@ from evalgate.model.answers import ANSWERS, RECORDS, Answer
 from evalgate.model.cases import Cases
 from evalgate.model.detector_settings import DEFAULT_LABEL
 from evalgate.model.findings import Finding
+from evalgate.model.notices import Notice
 from evalgate.model.settings import Spec
 from evalgate.scoring.score_table import Scores, Table, distinct_pairs
 from evalgate.scoring.tasks import Task
@@ -27,7 +28,7 @@ _MARKS = (b'":false', b'"error":')
 _LABEL_MARK = re.compile(rf'"label":"(?i:{_WORDS}|[\[{{])'.encode())
 
 
-def doubtful_hits(spec: Spec, scores: Scores, records: Lines | None) -> list[str]:
+def doubtful_hits(spec: Spec, scores: Scores, records: Lines | None) -> list[Notice]:
     """The caveat, if any, for the final records of the scored pass."""
     # A ranking is meant to hold candidates that are no good.
     if records is None or not len(scores.cases) or scores.task.name == "ranking":
@@ -48,8 +49,11 @@ def doubtful_hits(spec: Spec, scores: Scores, records: Lines | None) -> list[str
     names = scores.cases.names(np.array(doubted))
     cases = plural(len(doubted), "case") + (f" ({join_first(names)})" if names else "")
     return [
-        f"In {cases} with a hit, a finding counted although it has {join_first(sorted(signs))}. If that means no, answer "
-        "false, leave the finding out, or set 'fields.flag'. If it means a failure, raise an error."
+        Notice(
+            "doubtful-findings",
+            f"In {cases} with a hit, a finding counted although it has {join_first(sorted(signs))}. If that means no, answer "
+            "false, leave the finding out, or set 'fields.flag'. If it means a failure, raise an error.",
+        )
     ]
 
 
@@ -77,17 +81,22 @@ def _sign(spec: Spec, hit: Finding, *, is_yes: bool) -> str | None:
     return None
 
 
-def unscored_verdicts(spec: Spec, records: Lines | None) -> list[str]:
+def unscored_verdicts(spec: Spec, records: Lines | None) -> list[Notice]:
     """The warning, if any, for the final records of the scored pass."""
     if records is None or not spec.validator or all(member.threshold is None for member in spec.validator.members):
         return []
     marked = (line for _, line in records.each() if b'"kept_unscored":' in line)
     if any(ANSWERS.decode(RECORDS.decode(line).answer).kept_unscored for line in marked):
-        return ["Some of the validator's answers have no score, so its 'threshold' kept those findings."]
+        return [
+            Notice(
+                "unscored-findings",
+                "Some of the validator's answers have no score, so its 'threshold' kept those findings.",
+            )
+        ]
     return []
 
 
-def offsets_in_other_units(cases: Cases, records: Lines | None) -> list[str]:
+def offsets_in_other_units(cases: Cases, records: Lines | None) -> list[Notice]:
     """The warnings, if any, for the final records of the scored pass."""
     if records is None or not (cases.has_tokens or cases.vocabulary.has_spans):
         return []
@@ -98,13 +107,16 @@ def offsets_in_other_units(cases: Cases, records: Lines | None) -> list[str]:
                 if better := ANSWERS.decode(record.answer).better_unit:
                     marked.setdefault(better, []).append(case)
     return [
-        f"In {plural(len(found), 'case')}, the text that a finding quotes is not at its offsets, but would be if they "
-        f"counted {unit}. Give the {role} 'offsets: {unit}'."
+        Notice(
+            "answer-offsets",
+            f"In {plural(len(found), 'case')}, the text that a finding quotes is not at its offsets, but would be if they "
+            f"counted {unit}. Give the {role} 'offsets: {unit}'.",
+        )
         for (role, unit), found in sorted(marked.items())
     ]
 
 
-def idle_threshold_keys(spec: Spec, table: Table, records: Lines | None) -> list[str]:
+def idle_threshold_keys(spec: Spec, table: Table, records: Lines | None) -> list[Notice]:
     keys = {
         (role, key)
         for role, stage in (("detector", spec.detector), ("validator", spec.validator))
@@ -120,9 +132,19 @@ def idle_threshold_keys(spec: Spec, table: Table, records: Lines | None) -> list
     for role, key in sorted(keys):
         problem = f"The {role}'s 'threshold' has the key '{key}', which"
         if key in own_names and key not in given:
-            warnings.append(f"{problem} is the corpus's name, and so does nothing. Write '{own_names[key]}'.")
+            warnings.append(
+                Notice(
+                    "unused-threshold",
+                    f"{problem} is the corpus's name, and so does nothing. Write '{own_names[key]}'.",
+                )
+            )
         elif key not in known and key != spec.corpus.positive:
-            warnings.append(f"{problem} no case, class or answer has as a label. {suggest(key, sorted(known))}")
+            warnings.append(
+                Notice(
+                    "unused-threshold",
+                    f"{problem} no case, class or answer has as a label. {suggest(key, sorted(known))}",
+                )
+            )
     return warnings
 
 

@@ -16,10 +16,12 @@ from evalgate.judging.compare import Side, compare_sides
 from evalgate.judging.failures import CaseListing, page_cases
 from evalgate.judging.figures import class_rows, confusions, runtime_of, shown_metrics, summarize_run
 from evalgate.judging.threshold_advice import Thresholds, study_thresholds
+from evalgate.messages.catalogue import is_caveat, level_of
 from evalgate.metrics.applicable import task_for
 from evalgate.model.cases import Cases
 from evalgate.model.comparisons import Comparison
 from evalgate.model.listed_cases import CaseRow
+from evalgate.model.notices import Notice, ReportedNotice
 from evalgate.model.report import REPORT_FORMAT, Report
 from evalgate.model.run_records import BASELINE_PASS, SCORED_PASS, RunFacts
 from evalgate.model.settings import DeterminismGate, Spec
@@ -46,6 +48,7 @@ class JudgedRun:
     ) -> None:
         self.rules, self.cases, self.passes, self.facts, self.workers = rules, cases, passes, facts, workers
         self.spec = validate.within(rules, cases, facts.manifest.choices)
+        self.extra_notices: list[Notice] = []
         self.task = task_for(self.spec, cases)
         self.scores = self._score(SCORED_PASS)
         self.baseline = self._score(BASELINE_PASS) if BASELINE_PASS in passes else None
@@ -106,6 +109,30 @@ class JudgedRun:
         return report
 
     @cached_property
+    def notices(self) -> list[Notice]:
+        """Every warning and note about this run."""
+        spec, records = self.spec, self.listing.records
+        return [
+            *self.extra_notices,
+            *notices.caveats(self.facts, self.scores),
+            *corpus_warnings(self.cases, self.composition, self.task),
+            *self.facts.manifest.notices,
+            *self.facts.results.notices,
+            *notices.gates_without_cases(self.rules, spec),
+            *doubtful_hits(spec, self.scores, records),
+            *notices.renamed_since_baseline(self.baseline, self.whole),
+            *notices.warnings(self.facts, spec, self.whole, self.listing),
+            *idle_threshold_keys(spec, self.scores, records),
+            *validate.spec_warnings(spec),
+        ]
+
+    def add_notices(self, notices: list[Notice]) -> None:
+        """Adds notices about how the run is being read. The report is built anew, since a gate may count them."""
+        self.extra_notices += notices
+        for name in ("notices", "report"):
+            vars(self).pop(name, None)
+
+    @cached_property
     def report(self) -> Report:
         spec, evidence, whole, listing = self.spec, self.evidence, self.whole, self.listing
         gates = [judge_gate(gate, evidence) for gate in spec.gates]
@@ -119,10 +146,7 @@ class JudgedRun:
             verdict="fail" if any(gate.status == "fail" for gate in gates) else "pass",
             name=spec.name,
             task=self.task.name,
-            caveats=notices.caveats(self.facts, self.scores)
-            + notices.gates_without_cases(self.rules, spec)
-            + doubtful_hits(spec, self.scores, listing.records)
-            + notices.renamed_since_baseline(self.baseline, whole),
+            caveats=[each.text for each in self.notices if is_caveat(each.code)],
             gates=gates,
             trivial=evidence.trivial,
             counts=whole.counts(),
@@ -136,10 +160,8 @@ class JudgedRun:
             span_errors=whole.span_errors() if self.cases.vocabulary.has_spans else None,
             stages=dict(zip(CAUSES, causes[1:], strict=True)),
             runtime=runtime_of(whole, self.scores, self.facts.results),
-            warnings=corpus_warnings(self.cases, composition, self.task)
-            + notices.warnings(self.facts, spec, whole, listing)
-            + idle_threshold_keys(spec, self.scores, listing.records)
-            + validate.spec_warnings(spec),
+            warnings=[each.text for each in self.notices if not is_caveat(each.code)],
+            notices=[ReportedNotice(code, level_of(code), text) for code, text in self.notices],
             digest=self.scores.digest,
             composition=composition,
             cases=list(listing.rows(listing.in_order(with_correct=False)[:LISTED_FAILURES])),

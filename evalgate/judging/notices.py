@@ -6,6 +6,7 @@ import numpy as np
 from evalgate.detectors.registry import KINDS
 from evalgate.judging.answer_warnings import offsets_in_other_units, unscored_verdicts
 from evalgate.judging.failures import CaseListing
+from evalgate.model.notices import Notice
 from evalgate.model.report import Provenance
 from evalgate.model.run_records import Git, RunFacts
 from evalgate.model.settings import Spec
@@ -20,7 +21,7 @@ def _git(facts: RunFacts) -> Git | None:
     return git and msgspec.structs.replace(git, dirty=git.dirty or facts.results.dirty)
 
 
-def caveats(facts: RunFacts, scores: Scores) -> list[str]:
+def caveats(facts: RunFacts, scores: Scores) -> list[Notice]:
     choices, git = facts.manifest.choices, _git(facts)
     flags = [
         *(f"--only {gate}" for gate in choices.only),
@@ -28,23 +29,36 @@ def caveats(facts: RunFacts, scores: Scores) -> list[str]:
         *([f"--sample {choices.sample}"] if choices.sample else []),
     ]
     said = {
-        f"Partial run ({', '.join(flags)}): not a verdict on the whole spec.": choices.is_partial,
-        f"Replay: the detector did not run. Its answers come from {choices.candidates_from}.": choices.candidates_from,
-        f"Replay: the validator is that of {choices.validator_ref}, not today's.": choices.validator_ref,
-        f"Cached: {scores.cached:,} of {plural(len(scores.cases), 'answer')} came from the cache.": scores.cached,
-        "Dirty tree: there were uncommitted changes, so no commit holds what ran.": git and git.dirty,
-        "Reserved cases only. Each use makes them less unseen.": choices.reserved,
+        Notice(
+            "partial-run", f"Partial run ({', '.join(flags)}): not a verdict on the whole spec."
+        ): choices.is_partial,
+        Notice(
+            "replay", f"Replay: the detector did not run. Its answers come from {choices.candidates_from}."
+        ): choices.candidates_from,
+        Notice(
+            "replay", f"Replay: the validator is that of {choices.validator_ref}, not today's."
+        ): choices.validator_ref,
+        Notice(
+            "cached", f"Cached: {scores.cached:,} of {plural(len(scores.cases), 'answer')} came from the cache."
+        ): scores.cached,
+        Notice("uncommitted-changes", "Dirty tree: there were uncommitted changes, so no commit holds what ran."): git
+        and git.dirty,
+        Notice("reserved-cases", "Reserved cases only. Each use makes them less unseen."): choices.reserved,
     }
-    return [caveat for caveat, applies in said.items() if applies] + facts.results.caveats
+    return [caveat for caveat, applies in said.items() if applies]
 
 
-def gates_without_cases(asked: Spec, judged: Spec) -> list[str]:
+def gates_without_cases(asked: Spec, judged: Spec) -> list[Notice]:
     kept = {gate.name for gate in judged.gates}
     dropped = [gate.name for gate in asked.gates if gate.name not in kept]
-    return [f"Not judged, as none of their cases ran: {join_first(dropped, 10)}."] if dropped else []
+    return (
+        [Notice("gates-not-judged", f"Not judged, as none of their cases ran: {join_first(dropped, 10)}.")]
+        if dropped
+        else []
+    )
 
 
-def renamed_since_baseline(baseline: Scores | None, whole: CaseSample) -> list[str]:
+def renamed_since_baseline(baseline: Scores | None, whole: CaseSample) -> list[Notice]:
     """Today's names score the baseline too, so what it found under an old one counts as missed."""
     if baseline is None or not len(baseline.cases):
         return []
@@ -55,27 +69,41 @@ def renamed_since_baseline(baseline: Scores | None, whole: CaseSample) -> list[s
     if not (old := sorted(given - known - whole.by_label.label_counts.keys())):
         return []
     return [
-        f"Where the baseline missed, it gave labels that neither the corpus nor this run has: {join_first(old)}. "
-        "If they were renamed, it looks worse than it was, which can hide a drop. Keep them in scoring.aliases."
+        Notice(
+            "labels-renamed",
+            f"Where the baseline missed, it gave labels that neither the corpus nor this run has: {join_first(old)}. "
+            "If they were renamed, it looks worse than it was, which can hide a drop. Keep them in scoring.aliases.",
+        )
     ]
 
 
-def warnings(facts: RunFacts, spec: Spec, whole: CaseSample, listing: CaseListing) -> list[str]:
+def warnings(facts: RunFacts, spec: Spec, whole: CaseSample, listing: CaseListing) -> list[Notice]:
     scores = listing.scores
-    found = [*facts.manifest.warnings, *facts.results.warnings]
+    found = []
     if passing_known_failures := listing.known_but_passing():
         found.append(
-            f"These known failures no longer fail; remove their entries: {join_first(passing_known_failures, 20)}."
+            Notice(
+                "known-failure-fixed",
+                f"These known failures no longer fail; remove their entries: {join_first(passing_known_failures, 20)}.",
+            )
         )
     if fixed := listing.accepted_but_fixed():
         found.append(
-            f"Accepted failures of these cases no longer fail: {join_first(fixed, 20)}. "
-            "They could come back unseen until 'evalgate accept' removes their entries."
+            Notice(
+                "known-failure-fixed",
+                f"Accepted failures of these cases no longer fail: {join_first(fixed, 20)}. "
+                "They could come back unseen until 'evalgate accept' removes their entries.",
+            )
         )
     if formerly := facts.manifest.formerly_reserved:
-        found.append(f"Formerly reserved, and ordinary since they were revealed: {join_first(formerly, 20)}.")
+        found.append(
+            Notice(
+                "formerly-reserved",
+                f"Formerly reserved, and ordinary since they were revealed: {join_first(formerly, 20)}.",
+            )
+        )
     if scores.has_unscored and any(member.threshold is not None for member in spec.detector.members):
-        found.append("Some findings have no score, so 'threshold' kept them.")
+        found.append(Notice("unscored-findings", "Some findings have no score, so 'threshold' kept them."))
     found += unscored_verdicts(spec, listing.records)
     found += offsets_in_other_units(scores.cases, listing.records)
     scores.task.matcher.note_names(
@@ -83,40 +111,76 @@ def warnings(facts: RunFacts, spec: Spec, whole: CaseSample, listing: CaseListin
     )
     if len(scores.cases) and not facts.manifest.choices.is_partial and (unused := scores.task.matcher.unused_aliases()):
         found.append(
-            f"These aliases fit no label, rule or CWE of the detector's: {join_first(unused, 10)}. Check their spelling."
+            Notice(
+                "unused-alias",
+                f"These aliases fit no label, rule or CWE of the detector's: {join_first(unused, 10)}. Check their spelling.",
+            )
         )
     if (unjudged := whole.total(whole.columns.unjudged)) and not whole.total(whole.columns.flagged):
         found.append(
-            f"All {plural(unjudged, 'finding')} lie outside scoring.scope. Check it, or name them in scoring.aliases."
+            Notice(
+                "all-outside-scope",
+                f"All {plural(unjudged, 'finding')} lie outside scoring.scope. Check it, or name them in scoring.aliases.",
+            )
         )
     if scores.has_tied_ranking:
-        found.append("In some answers all scores are equal, so their order alone decides, and may be arbitrary.")
+        found.append(
+            Notice(
+                "tied-ranking",
+                "In some answers all scores are equal, so their order alone decides, and may be arbitrary.",
+            )
+        )
     if scores.has_ranking_against_scores and scores.task.layout and scores.task.name != "classification":
-        found.append("In some answers a later finding has a higher score. Ranked metrics go by the order: sort them.")
+        found.append(
+            Notice(
+                "unsorted-ranking",
+                "In some answers a later finding has a higher score. Ranked metrics go by the order: sort them.",
+            )
+        )
     completed = [outcome for outcome in scores.outcomes if outcome.labelled and not outcome.error]
     if all(each.tp or each.fp for each in completed) and any(not each.tp and not each.fn for each in completed):
-        found.append("Every case was flagged. Any label is a finding: put one that means clean in scoring.ignore.")
+        found.append(
+            Notice(
+                "all-flagged",
+                "Every case was flagged. Any label is a finding: put one that means clean in scoring.ignore.",
+            )
+        )
     labels = scores.cases.vocabulary.labels
     known = labels.union(scores.cases.classes)
     if scores.task.name == "classification" and (
         strange := [name for name in whole.by_label.label_counts if name not in known]
     ):
         found.append(
-            f"The detector answered with classes that the corpus does not know: {join_first(strange)}. They count as wrong. "
-            "If they are its own names for yours, set 'classes' or scoring.aliases."
+            Notice(
+                "unknown-classes",
+                f"The detector answered with classes that the corpus does not know: {join_first(strange)}. They count as wrong. "
+                "If they are its own names for yours, set 'classes' or scoring.aliases.",
+            )
         )
     if labels and (
         absent := [label for label in spec.scoring.labels or () if label not in labels and "*" not in label]
     ):
-        found.append(f"scoring.labels names labels that no case expects: {join_first(absent)}.")
+        found.append(
+            Notice("unused-label-filter", f"scoring.labels names labels that no case expects: {join_first(absent)}.")
+        )
     if (
         KINDS[spec.detector.kind].stages_files
         and not scores.cases.file_names
         and not all(each.suffix for each in spec.detector.members)
     ):
-        found.append("The scanned files had no suffix, and many scanners skip such files without a word. Set 'suffix'.")
+        found.append(
+            Notice(
+                "no-file-suffix",
+                "The scanned files had no suffix, and many scanners skip such files without a word. Set 'suffix'.",
+            )
+        )
     if (baseline := facts.results.baseline) and not baseline.has_spec:
-        found.append(f"The baseline {baseline.name} has no spec yet, so nothing was compared with it.")
+        found.append(
+            Notice(
+                "baseline-without-spec",
+                f"The baseline {baseline.name} has no spec yet, so nothing was compared with it.",
+            )
+        )
     return found
 
 

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from evalgate.model.detector_settings import DEFAULT_LABEL, ScoreFloor
 from evalgate.model.findings import Finding
+from evalgate.model.notices import Notice
 from evalgate.model.redaction import only_readable, redacted_error, redacted_finding
 from evalgate.support.hashing import redacted_hash
 
@@ -41,7 +42,7 @@ class Exchange(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     prompt_tokens: int | None = None
     reply_tokens: int | None = None
     stage: str = ""
-    caveats: tuple[str, ...] = ()
+    notices: tuple[Notice, ...] = ()
     """For the report: how the model was asked otherwise than the spec says. They quote no data."""
     mass: float | None = None
     """The probability that a model's choices held together."""
@@ -85,14 +86,14 @@ def failure(error: str, before: Answer | None = None) -> Answer:
     return Answer([], error, before.all_candidates(), shown)
 
 
-def caveats_in(records: bytes) -> list[str]:
-    if b'"caveats":' not in records:
+def notices_in(records: bytes) -> list[Notice]:
+    if b'"notices":' not in records:
         return []
-    return [said for record in RECORDS.decode_lines(records) for each in record.trace or () for said in each.caveats]
+    return [said for record in RECORDS.decode_lines(records) for each in record.trace or () for said in each.notices]
 
 
-def only_caveats(trace: list[Exchange] | None) -> list[Exchange] | None:
-    return [Exchange("", stage=each.stage, caveats=each.caveats) for each in trace or () if each.caveats] or None
+def only_notices(trace: list[Exchange] | None) -> list[Exchange] | None:
+    return [Exchange("", stage=each.stage, notices=each.notices) for each in trace or () if each.notices] or None
 
 
 def without_token_counts(trace: list[Exchange] | None) -> list[Exchange] | None:
@@ -119,7 +120,7 @@ def chosen(findings: list[Finding], candidates: list[Finding]) -> Answer:
 def redacted(record: Record) -> Record:
     """The record with hashes in place of all text that could quote the input."""
     answer = packed(_redacted_answer(ANSWERS.decode(record.answer)))
-    trace = record.trace and [only_readable(each, stage=each.stage, caveats=each.caveats) for each in record.trace]
+    trace = record.trace and [only_readable(each, stage=each.stage, notices=each.notices) for each in record.trace]
     hashed = msgspec.Raw(ENCODER.encode(redacted_hash(bytes(record.input)))) if record.input else _NOT_ASKED
     return only_readable(record, answer=answer, trace=trace, input=hashed)
 

@@ -5,6 +5,7 @@ from typing import Literal
 from evalgate.model.comparisons import Comparison
 from evalgate.model.json_record import JsonRecord
 from evalgate.model.listed_cases import CaseRow
+from evalgate.model.notices import ReportedNotice
 from evalgate.model.run_records import Git
 from evalgate.model.settings import TaskName
 
@@ -222,6 +223,8 @@ class Report(JsonRecord, frozen=True, kw_only=True):
     provenance: Provenance
     notes: dict[str, str]
     open_items: list[str]
+    notices: list[ReportedNotice] = []
+    """Every warning and note, with its code. `caveats` and `warnings` hold the same texts."""
     task: TaskName = "detection"
     shown_metrics: list[str] = []
     """The rates that say something for this task and these gates."""

@@ -5,8 +5,9 @@ from typing import Literal, NamedTuple
 import msgspec
 
 from evalgate.model.known_failures import Accepted
+from evalgate.model.notices import Notice
 
-RUN_FORMAT = 2
+RUN_FORMAT = 3
 """Of the folder, and of the rules by which it was judged. The JSON report has a number of its own."""
 SCORED_PASS = "1"
 BASELINE_PASS = "baseline"
@@ -66,7 +67,7 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     formerly_reserved: list[str] = []
     accepted: list[Accepted] = []
     """The file of known failures, as it was when the run began."""
-    warnings: list[str] = []
+    notices: list[Notice] = []
     sampled: dict[str, list[int]] = {}
     """The cases of each determinism pass that repeats only some."""
 
@@ -125,9 +126,7 @@ class Results(msgspec.Struct, frozen=True, kw_only=True):
     baseline: BaselineRecord | None = None
     dirty: bool = False
     shards: int = 1
-    warnings: list[str] = []
-    caveats: list[str] = []
-    """What the run could not know or vouch for. Reports print these beside the verdict."""
+    notices: list[Notice] = []
     declared_rules: dict[str, list[str]] = {}
     """The rules that a scanner said it has, each with its CWE tags."""
 
@@ -135,8 +134,7 @@ class Results(msgspec.Struct, frozen=True, kw_only=True):
 class RunNotes(msgspec.Struct):
     """What the steps of a run have had to say so far."""
 
-    warnings: list[str] = []
-    caveats: list[str] = []
+    notices: list[Notice] = []
     declared_rules: dict[str, list[str]] = {}
 
 

@@ -12,9 +12,10 @@ from typing import TYPE_CHECKING
 
 from evalgate.detectors.fingerprint import FOLDER, OUTPUT, UNSETTLED, Project, outputs_in
 from evalgate.detectors.kind import ByCorpus, CannotStart, CorpusWork, joined
-from evalgate.model.answers import ANSWERS, ENCODER, RECORDS, Record, caveats_in, packed, redacted
+from evalgate.model.answers import ANSWERS, ENCODER, RECORDS, Record, notices_in, packed, redacted
 from evalgate.model.cases import Cases
 from evalgate.model.detector_settings import Job
+from evalgate.model.notices import Notice
 from evalgate.running.cache.files_used import FilesUsed, guarded
 from evalgate.running.passes import (
     AnyStep,
@@ -90,8 +91,8 @@ class Runner:
                 closing(self._answers(step, missing, DiskFeed(cases, before), planned.seed, whole)) as batches,  # type: ignore[type-var]
             ):
                 for batch in batches:
-                    for caveat in caveats_in(batch.records):
-                        self.writer.caution(caveat)
+                    for notice in notices_in(batch.records):
+                        self.writer.add_notice(notice)
                     if is_private:
                         whole.append(*batch)
                     self._save(saved, batch, is_final)
@@ -156,7 +157,7 @@ class Runner:
     def _corpus_work(self, step: Step, job: Job, todo: Indices, feed: DiskFeed) -> CorpusWork:
         note_parts = step.loaded.update if step.guard else self.writer.note_sources
         # What another commit's detector has to say is not about this run.
-        warn = (lambda _: None) if step.guard else self.writer.warn
+        warn = (lambda _: None) if step.guard else self.writer.add_notice
         declare = (lambda _: None) if step.guard else self.writer.declare
         return CorpusWork(job, feed.cases, todo, step.left_out, self.supervisor, note_parts, warn, declare, step.corpus)
 
@@ -208,7 +209,12 @@ class Runner:
                 cache.flush()
         self._say_what_moved(step, files_used, cache)
         if failed_batches and not step.guard:
-            self.writer.warn(f"A batch failed, so its cases were asked one by one: {mask.text(failed_batches[0])}.")
+            self.writer.add_notice(
+                Notice(
+                    "batch-retried",
+                    f"A batch failed, so its cases were asked one by one: {mask.text(failed_batches[0])}.",
+                )
+            )
 
     def _is_changed_code(self, name: str) -> bool:
         return name.endswith(".py") and self.writer.sources.get(name) == UNSETTLED
@@ -232,19 +238,27 @@ class Runner:
 
         self._note(step, fingerprint_parts(kept))
         if spot := blind_spot(kept):
-            self.writer.caution(f"The cache answered for the {step.role}, and evalgate cannot see {spot}.")
+            self.writer.add_notice(
+                Notice("cache-blind-spot", f"The cache answered for the {step.role}, and evalgate cannot see {spot}.")
+            )
 
     def _say_what_moved(self, step: Step, files_used: FilesUsed, cache: "JobCache | None") -> None:
         moved = [name for name in files_used.moved() if name in files_used.parts]
         self._note(step, dict.fromkeys(moved, UNSETTLED))
         if by_others := [name for name in moved if name.partition(" ")[2] not in files_used.outputs]:
-            self.writer.caution(
-                f"The {join_first(by_others)} changed while the {step.role} ran, so its answers may be out of date."
+            self.writer.add_notice(
+                Notice(
+                    "source-changed",
+                    f"The {join_first(by_others)} changed while the {step.role} ran, so its answers may be out of date.",
+                )
             )
         if cache and cache.moved:
-            self.writer.warn(
-                f"Not all answers of the {step.role} were cached, since {join_first(cache.moved)} changed while it ran. "
-                "If that is its own output, write it elsewhere, or list what it reads in 'sources'."
+            self.writer.add_notice(
+                Notice(
+                    "not-cached",
+                    f"Not all answers of the {step.role} were cached, since {join_first(cache.moved)} changed while it ran. "
+                    "If that is its own output, write it elsewhere, or list what it reads in 'sources'.",
+                )
             )
 
     def _executor(self, step: Step, job: Job, case_count: int, watch: Watcher) -> AbstractContextManager[Executor]:

@@ -15,6 +15,7 @@ from evalgate.metrics.applicable import task_for
 from evalgate.model.answers import ANSWERS, Record
 from evalgate.model.cases import EXPECTED
 from evalgate.model.corpus_changes import align
+from evalgate.model.notices import Notice
 from evalgate.model.run_records import BaselineRecord, CommandResult, Git, Manifest, Results, RunFlags
 from evalgate.model.settings import Spec
 from evalgate.running.command_gates import run_command_gate
@@ -52,7 +53,7 @@ def execute(
     runner: Runner,
     git: Git | None,
     clock: Clock,
-    warnings: Sequence[str] = (),
+    notices: Sequence[Notice] = (),
     *,
     fail_fast: bool = False,
     stop_on_red: bool = False,
@@ -71,9 +72,8 @@ def execute(
             commands=commands,
             baseline=baseline,
             dirty=watch.has_changed,
-            warnings=[*warnings, *writer.remarks.warnings],
-            caveats=writer.remarks.caveats,
-            declared_rules=writer.remarks.declared_rules,
+            notices=[*notices, *writer.notes.notices],
+            declared_rules=writer.notes.declared_rules,
         )
 
     red = RedWatch(plan, writer, results) if stop_on_red else Unwatched()
@@ -84,7 +84,7 @@ def execute(
     check_installed_copies(plan, runner)
     is_first_shard = (plan.choices.shard or (1, 1))[0] == 1
     for caveat in stale_copy_caveats(plan) if is_first_shard else ():
-        writer.caution(caveat)
+        writer.add_notice(caveat)
     for gate in spec.command_gates if is_first_shard else ():
         red.before_next_step()
         commands[gate.name] = run_command_gate(gate, plan.spec_path.parent, runner.supervisor, redact=spec.redact)
@@ -179,12 +179,15 @@ def check_resumable(plan: Plan, manifest: Manifest, folder: Path) -> None:
         )
 
 
-def joining_caveats(spec: Spec, git: Git | None) -> list[str]:
+def joining_caveats(spec: Spec, git: Git | None) -> list[Notice]:
     """For answers given at different times. A clean commit vouches for the files that a command does not name."""
     members = [member for stage in (spec.detector, spec.validator) if stage for member in stage.members]
     if (git and git.commit and not git.dirty) or not any(each.argv and not each.sources for each in members):
         return []
     return [
-        "The run was made in parts, outside a clean commit, and evalgate cannot tell whether the files that its "
-        "command opens stayed the same. List them in 'sources'."
+        Notice(
+            "made-in-parts",
+            "The run was made in parts, outside a clean commit, and evalgate cannot tell whether the files that its "
+            "command opens stayed the same. List them in 'sources'.",
+        )
     ]

@@ -11,6 +11,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
+from evalgate.model.notices import Notice
 from evalgate.model.run_records import Git
 from evalgate.store.saved_run import is_run
 from evalgate.store.writer import RunWriter
@@ -106,7 +107,7 @@ def _is_output(path: Path) -> bool:
     return path.name == "__pycache__" or is_run(path) or all(map(_is_output, path.iterdir()))
 
 
-_UNATTESTED = "No commit is attested: "
+_TREE_CHANGED = "tree-changed"
 
 
 class TreeWatch:
@@ -124,7 +125,7 @@ class TreeWatch:
     @property
     def has_changed(self) -> bool:
         """By the caveats, since those outlast an interruption."""
-        return self.began is not None and any(each.startswith(_UNATTESTED) for each in self.writer.remarks.caveats)
+        return self.began is not None and any(each.code == _TREE_CHANGED for each in self.writer.notes.notices)
 
     @property
     def _is_attestable(self) -> bool:
@@ -164,7 +165,7 @@ class TreeWatch:
             self._withdraw(str(error))
 
     def _withdraw(self, reason: str) -> None:
-        self.writer.caution(_UNATTESTED + reason)
+        self.writer.add_notice(Notice(_TREE_CHANGED, f"No commit is attested: {reason}"))
 
 
 def _tracked_files(top: Path) -> Iterator[Path]:

@@ -5,6 +5,7 @@ from datetime import datetime
 from pathlib import Path
 
 from evalgate.detectors.fingerprint import FILE, is_installed
+from evalgate.model.notices import Notice
 from evalgate.runs.baseline.baseline import RefBaseline
 from evalgate.runs.plan import Plan
 from evalgate.store.writer import RunWriter
@@ -29,13 +30,21 @@ def say_ignored_files(plan: Plan, writer: RunWriter) -> None:
         return "one or more files" if plan.spec.redact else join_first(names)
 
     if older and not began.dirty:
-        writer.caution(f"The run used {listed(older)}, which git ignores, so the commit does not hold all that ran.")
+        writer.add_notice(
+            Notice(
+                "ignored-files",
+                f"The run used {listed(older)}, which git ignores, so the commit does not hold all that ran.",
+            )
+        )
     if isinstance(plan.baseline, RefBaseline) and (checkout := plan.baseline.checkout).spec:
         theirs = checkout.spec_path.parent
         if lacking := [name for name in older if name not in plan.own_files and not (theirs / name).exists()]:
-            writer.caution(
-                f"In the baseline {checkout.name}, the checkout lacks {listed(lacking)}, which git ignores and "
-                "today's run used. If the baseline needs that, make it in 'setup'."
+            writer.add_notice(
+                Notice(
+                    "baseline-lacks-files",
+                    f"In the baseline {checkout.name}, the checkout lacks {listed(lacking)}, which git ignores and "
+                    "today's run used. If the baseline needs that, make it in 'setup'.",
+                )
             )
 
 

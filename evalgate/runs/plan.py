@@ -78,7 +78,7 @@ class Plan:
             keeps_outlines=self.spec.redact and needs_texts(self.spec, self.cases),
             formerly_reserved=[] if self.choices.reserved else self.selection.formerly_reserved,
             accepted=list(self.accepted),
-            warnings=self.selection.warnings,
+            notices=self.selection.warnings,
             sampled={each.name: each.sample.tolist() for each in self.passes if each.sample is not None},
         )
 

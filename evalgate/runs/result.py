@@ -85,7 +85,7 @@ def judge_saved(saved: SavedRun, spec: Spec | None = None, workers: int = 1) -> 
 
 def finish(writer: RunWriter, results: Results, spec: Spec) -> Run:
     if not writer.manifest.choices.shard:
-        results = replace(results, caveats=[*results.caveats, *empty_baseline_caveats(writer, results, spec)])
+        results = replace(results, notices=[*results.notices, *empty_baseline_caveats(writer, results, spec)])
     saved = writer.conclude(results)
     if saved.manifest.choices.shard:
         writer.seal(None)

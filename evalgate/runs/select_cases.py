@@ -14,6 +14,7 @@ from evalgate.corpus.layouts.semgrep_rule_files import may_hold_rules, rule_ids
 from evalgate.corpus.load import Corpus, load_corpus
 from evalgate.detectors.registry import KINDS
 from evalgate.model.cases import Cases
+from evalgate.model.notices import Notice
 from evalgate.model.settings import Spec
 from evalgate.store.revealed import read_revealed, reveal_key
 from evalgate.support.errors import EvalgateError, join_first, plural
@@ -24,7 +25,7 @@ class Selection(NamedTuple):
     """The ordinary cases, or under --reserved the reserved ones."""
     corpus: Cases
     formerly_reserved: list[str]
-    warnings: list[str]
+    warnings: list[Notice]
 
 
 def select(spec: Spec, spec_path: Path, *, reserved: bool, may_be_empty: bool = False) -> Selection:
@@ -52,10 +53,18 @@ def select_from(
         raise EvalgateError(f"{spec.at(spec.corpus.line)}: corpus: {problem}.")
     if len(marked) and (leaked := int(np.isin(corpus.same_input[is_reserved], corpus.same_input[~is_reserved]).sum())):
         warnings.append(
-            f"The input of {plural(leaked, 'reserved case')} also occurs among the ordinary cases, so it is not unseen."
+            Notice(
+                "reserved-input-seen",
+                f"The input of {plural(leaked, 'reserved case')} also occurs among the ordinary cases, so it is not unseen.",
+            )
         )
     if spec.known_failures and (unknown := [name for name in spec.known_failures if name not in corpus.index_of]):
-        warnings.append(f"known_failures names cases that are not in the corpus: {join_first(unknown)}.")
+        warnings.append(
+            Notice(
+                "known-failure-without-case",
+                f"known_failures names cases that are not in the corpus: {join_first(unknown)}.",
+            )
+        )
     warnings += routing_warnings(spec, corpus)
     formerly = [corpus.ids[index] for index in marked.tolist() if not is_reserved[index]]
     cases = dataclasses.replace(corpus.subset(chosen), reserved=True) if reserved else corpus.subset(chosen)

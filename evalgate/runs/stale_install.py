@@ -16,6 +16,7 @@ import msgspec
 from evalgate.detectors.fingerprint import FILE, is_installed
 from evalgate.detectors.programs.launch import find_program
 from evalgate.model.detector_settings import DetectorSettings
+from evalgate.model.notices import Notice
 from evalgate.running.passes import Step
 from evalgate.running.runner import Runner
 from evalgate.runs.baseline.isolation import python_path
@@ -53,7 +54,7 @@ def check_installed_copies(plan: Plan, runner: Runner) -> None:
             )
 
 
-def stale_copy_caveats(plan: Plan) -> list[str]:
+def stale_copy_caveats(plan: Plan) -> list[Notice]:
     """What a test suite imports cannot be seen, so a copy that it may have tested is only named."""
     gates = [gate.name for gate in plan.spec.command_gates if _RUNS_PYTHON.search(" ".join(gate.argv))]
     if not gates:
@@ -63,8 +64,11 @@ def stale_copy_caveats(plan: Plan) -> list[str]:
         originals = project.originals_of(copy)
         if originals and all(_differences(copy, original) for original in originals):
             return [
-                f"The gate {join_first(gates)} may have tested {copy}, an installed copy that differs from this checkout. "
-                "Install it again (in 'setup', or with pip install -e)."
+                Notice(
+                    "stale-install",
+                    f"The gate {join_first(gates)} may have tested {copy}, an installed copy that differs from this checkout. "
+                    "Install it again (in 'setup', or with pip install -e).",
+                )
             ]
     return []
 

@@ -14,8 +14,10 @@ from msgspec.structs import replace
 from evalgate.gates.best_case import BestCase
 from evalgate.gates.judge import judge_gate, settled_part
 from evalgate.judging.judge import JudgedRun
+from evalgate.messages.catalogue import is_caveat
 from evalgate.metrics.applicable import task_for
 from evalgate.model.answers import RECORDS, Record
+from evalgate.model.notices import Notice
 from evalgate.model.report import GateResult
 from evalgate.model.run_records import SCORED_PASS, Manifest, Results
 from evalgate.running.passes import Pass, Step
@@ -163,18 +165,21 @@ class RedWatch(Unwatched):
             cases, passes = cases.subset(answered), {name: lines.subset(answered) for name, lines in passes.items()}
         return JudgedRun(spec, cases, passes, saved.facts)
 
-    def _readable_names(self) -> list[str]:
+    def _readable_names(self) -> list[Notice]:
         opened = [name for name in self.writer.sources if name not in self.plan.fingerprint]
         if not self.plan.spec.redact or all(name.endswith(".py") for name in opened):
             return []
         return [
-            f"In spite of 'redact', {SOURCES} names the files that the detector opened, which --resume needs. "
-            "Do not publish the folder until the run is finished."
+            Notice(
+                "unredacted-paths",
+                f"In spite of 'redact', {SOURCES} names the files that the detector opened, which --resume needs. "
+                "Do not publish the folder until the run is finished.",
+            )
         ]
 
     def _stop(self, judged: JudgedRun, failed: list[GateResult]) -> None:
         judged.rules = judged.spec = judged.evidence.spec = replace(judged.spec, gates=())
-        report, names = judged.report, {gate.name for gate in failed}
+        names = {gate.name for gate in failed}
         caveat = "Stopped on red."
         if len(judged.cases) < len(self.plan.cases):
             caveat = (
@@ -183,16 +188,19 @@ class RedWatch(Unwatched):
             )
         if others := [gate.name for gate in self.plan.spec.gates if gate.name not in names]:
             caveat += f" Not judged: {join_first(others, 10)}."
+        judged.add_notices([Notice("stopped-on-red", caveat), *self._readable_names()])
+        # What judging says of the few cases that ran would mislead.
+        kept = {*self.writer.manifest.notices, *judged.facts.results.notices}
+        judged.notices = [each for each in judged.notices if each in kept or is_caveat(each.code)]
+        report = judged.report
         judged.report = replace(
             report,
             verdict="fail",
             gates=failed,
-            caveats=[caveat, *self._readable_names(), *report.caveats],
             metrics={name: figure for name, figure in report.metrics.items() if name != "trivial_passes"},
             trivial=[],
             thresholds=[],
             threshold_advice=None,
-            warnings=[*self.writer.manifest.warnings, *judged.facts.results.warnings],
             provenance=replace(report.provenance, partial=True),
         )
         raise StoppedOnRed(Run(self.writer.folder, self._saved(), judged, is_stopped=True))

@@ -6,6 +6,7 @@ import numpy as np
 
 from evalgate.model.cases import UNLABELLED, Cases
 from evalgate.model.corpus_changes import label_key
+from evalgate.model.notices import Notice
 from evalgate.model.report import Composition
 from evalgate.scoring.matching import Matcher
 from evalgate.scoring.tasks import Task
@@ -51,19 +52,25 @@ def _commonest_first(counts: Counter[str]) -> dict[str, int]:
     return dict(sorted(counts.items(), key=lambda pair: (-pair[1], pair[0])))
 
 
-def corpus_warnings(cases: Cases, composition: Composition, task: Task) -> list[str]:
+def corpus_warnings(cases: Cases, composition: Composition, task: Task) -> list[Notice]:
     warnings = []
     repeated = np.flatnonzero(cases.same_input != cases.everything())
     if len(repeated):
         warnings.append(
-            f"{plural(len(cases), 'case')}, {composition.unique_inputs:,} unique: a repeated input is counted as if it "
-            f"were new evidence{_listed(cases.names(repeated[:6])[:5], len(repeated))}."
+            Notice(
+                "repeated-inputs",
+                f"{plural(len(cases), 'case')}, {composition.unique_inputs:,} unique: a repeated input is counted as if it "
+                f"were new evidence{_listed(cases.names(repeated[:6])[:5], len(repeated))}.",
+            )
         )
     if conflicts := _conflicts(cases, repeated.tolist()):
         pairs = [" and ".join(names) for pair in conflicts[:5] if (names := cases.names(np.array(pair)))]
         warnings.append(
-            f"{plural(len(conflicts), 'case')} with conflicting labels for the same input, so that no detector can be "
-            f"right on all{_listed(pairs, len(conflicts))}."
+            Notice(
+                "conflicting-labels",
+                f"{plural(len(conflicts), 'case')} with conflicting labels for the same input, so that no detector can be "
+                f"right on all{_listed(pairs, len(conflicts))}.",
+            )
         )
     if composition.positive and not composition.clean and task.expects_clean_cases:
         words = sorted(label for label in composition.labels if label.lower() in _WORDS_FOR_BOOLEANS)
@@ -74,13 +81,28 @@ def corpus_warnings(cases: Cases, composition: Composition, task: Task) -> list[
         )
         if task.has_classes and not words:
             hint = " If this is a classifier, set 'task: classification'."
-        warnings.append(f"The corpus has no clean case, so it cannot show how often clean input is flagged.{hint}")
+        warnings.append(
+            Notice(
+                "no-negative-cases",
+                f"The corpus has no clean case, so it cannot show how often clean input is flagged.{hint}",
+            )
+        )
     if composition.clean and not composition.positive:
-        warnings.append("The corpus has no positive case, so a detector that finds nothing is right on all of it.")
+        warnings.append(
+            Notice(
+                "no-positive-cases",
+                "The corpus has no positive case, so a detector that finds nothing is right on all of it.",
+            )
+        )
     names = [*composition.labels, *(f"{tag}={value}" for tag, values in composition.tags.items() for value in values)]
     spellings = Counter(map(str.casefold, names))
     if twins := sorted(name for name in names if spellings[name.casefold()] > 1):
-        warnings.append(f"These differ only in letter case, and count as different: {join_first(twins, 8)}.")
+        warnings.append(
+            Notice(
+                "letter-case-twins",
+                f"These differ only in letter case, and count as different: {join_first(twins, 8)}.",
+            )
+        )
     return warnings
 
 

@@ -10,7 +10,8 @@ import msgspec
 import numpy as np
 
 from evalgate.model.cases import Cases
-from evalgate.model.run_records import RUN_FORMAT, Manifest, Results, RunFacts
+from evalgate.model.notices import Notice
+from evalgate.model.run_records import RUN_FORMAT, Manifest, Results, RunFacts, RunNotes
 from evalgate.store import checksums, files
 from evalgate.store.journal import asked_cases, read_journal
 from evalgate.store.saved_cases import thaw
@@ -105,13 +106,31 @@ def read_file(folder: Path, name: str, kind: type[Read]) -> Read:
         raise DamagedRun(folder, [f"{name} cannot be read"]) from None
 
 
+class _UncodedNotices(msgspec.Struct):
+    """Warnings and caveats as formats 1 and 2 saved them."""
+
+    warnings: list[str] = []
+    caveats: list[str] = []
+
+
+WithNotices = TypeVar("WithNotices", Manifest, Results, RunNotes)
+
+
+def read_with_notices(folder: Path, name: str, kind: type[WithNotices]) -> WithNotices:
+    """Reads a file of a run, and gives a code to the warnings that an earlier release saved without one."""
+    record, earlier = read_file(folder, name, kind), read_file(folder, name, _UncodedNotices)
+    record.notices.extend(Notice("earlier-caveat", text) for text in earlier.caveats)
+    record.notices.extend(Notice("earlier-warning", text) for text in earlier.warnings)
+    return record
+
+
 def read_manifest(folder: Path) -> Manifest:
     saved_format = read_file(folder, files.MANIFEST, dict[str, Any]).get("format")
     if saved_format not in range(1, RUN_FORMAT + 1):
         raise EvalgateError(
             f"{folder}: it has format {saved_format}, and this evalgate reads up to {RUN_FORMAT}. Upgrade evalgate."
         )
-    return read_file(folder, files.MANIFEST, Manifest)
+    return read_with_notices(folder, files.MANIFEST, Manifest)
 
 
 def is_run(folder: Path) -> bool:
@@ -144,7 +163,7 @@ def open_run(folder: Path, *, allow_shard: bool = False) -> SavedRun:
     if (shard := manifest.choices.shard) and not allow_shard:
         problem = f"this is shard {shard[0]}/{shard[1]}, which has no verdict alone"
         raise EvalgateError(f"{folder}: {problem}. Join the shards with 'evalgate merge'.")
-    return SavedRun(folder, manifest, read_file(folder, files.RESULTS, Results))
+    return SavedRun(folder, manifest, read_with_notices(folder, files.RESULTS, Results))
 
 
 def find_runs(root: Path) -> Iterator[Path]:

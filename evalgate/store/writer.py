@@ -9,13 +9,14 @@ from pathlib import Path
 import msgspec
 
 from evalgate.model.cases import Cases
+from evalgate.model.notices import Notice
 from evalgate.model.report import Report
 from evalgate.model.run_records import Manifest, Results, RunNotes
 from evalgate.store import files
 from evalgate.store.checksums import write_seal
 from evalgate.store.journal import Journal
 from evalgate.store.saved_cases import corpus_sha256, freeze
-from evalgate.store.saved_run import SavedRun, is_unfinished, read_file, read_manifest, require_run
+from evalgate.store.saved_run import SavedRun, is_unfinished, read_manifest, read_with_notices, require_run
 from evalgate.store.statement import statement
 from evalgate.support.errors import EvalgateError
 from evalgate.support.hashing import file_sha256
@@ -31,7 +32,8 @@ class RunWriter:
         self.outputs: dict[str, str] = {name: part for name, part in saved.items() if not part}
         """What the detector writes: no part of the fingerprint, but needed to list its folders again."""
         self.sources = {name: part for name, part in saved.items() if part}
-        self.remarks = read_file(folder, files.REMARKS, RunNotes) if (folder / files.REMARKS).exists() else RunNotes()
+        has_notes = (folder / files.REMARKS).exists()
+        self.notes = read_with_notices(folder, files.REMARKS, RunNotes) if has_notes else RunNotes()
 
     def journal(self, name: str) -> Journal:
         if name not in self.journals:
@@ -59,21 +61,15 @@ class RunWriter:
             with (self.folder / files.SOURCES).open("ab") as file:
                 file.write(b"\n" + msgspec.json.encode(new))
 
-    def warn(self, warning: str) -> None:
-        self._remark(self.remarks.warnings, warning)
-
-    def caution(self, caveat: str) -> None:
-        self._remark(self.remarks.caveats, caveat)
+    def add_notice(self, notice: Notice) -> None:
+        """Saves a warning or note at once, since a resumed run does not repeat the step that gave it."""
+        if notice not in self.notes.notices:
+            self.notes.notices.append(notice)
+            files.write_whole(self.folder / files.REMARKS, files.as_json(self.notes))
 
     def declare(self, rules: dict[str, list[str]]) -> None:
-        self.remarks.declared_rules |= rules
-        files.write_whole(self.folder / files.REMARKS, files.as_json(self.remarks))
-
-    def _remark(self, said: list[str], text: str) -> None:
-        """Saved at once, since a resumed run does not repeat the step that said it."""
-        if text not in said:
-            said.append(text)
-            files.write_whole(self.folder / files.REMARKS, files.as_json(self.remarks))
+        self.notes.declared_rules |= rules
+        files.write_whole(self.folder / files.REMARKS, files.as_json(self.notes))
 
     def conclude(self, results: Results) -> SavedRun:
         """The run as later commands will read it, with the files that are already open."""

@@ -4,14 +4,61 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
+_RUN_UNREDACTED = "To see why, run it without 'redact' where the data may be shown."
+
 
 class EvalgateError(Exception):
-    """No verdict can be given. The message says where the cause is and how to fix it."""
+    """An error that leaves a command without a verdict.
 
-    def __init__(self, message: str = "", *, fix: str = "") -> None:
-        """A `fix` quotes no data, so `redact` leaves it readable."""
-        super().__init__(f"{message} {fix}" if fix else message)
-        self.fix = fix
+    Its message is `place: cause detail fix`, followed by `output`. `code` is a stable name, which the package
+    `messages` explains. Only `detail` and `output` may quote a case, an answer or a program's output, since `redact`
+    drops those two and shows the rest.
+    """
+
+    def __init__(
+        self,
+        cause: str = "",
+        *,
+        code: str = "",
+        place: str = "",
+        detail: str = "",
+        fix: str = "",
+        output: str = "",
+        cure: str = "",
+    ) -> None:
+        self.code, self.place, self.cause, self.detail, self.output = code, place, cause, detail, output
+        self.fix = fix or cure
+        super().__init__(self.headline + output)
+
+    @property
+    def headline(self) -> str:
+        """The message without the program's output."""
+        sentences = " ".join(part for part in (self.cause, self.detail, self.fix) if part)
+        return f"{self.place}: {sentences}" if self.place else sentences
+
+    @property
+    def cure(self) -> str:
+        """The released name of `fix`."""
+        return self.fix
+
+    def parts(self) -> dict[str, str]:
+        """Returns the arguments that build this error again, for example in another process."""
+        return {name: getattr(self, name) for name in ("cause", "code", "place", "detail", "fix", "output")}
+
+    def replace(self, **parts: str) -> "EvalgateError":
+        """Returns this error with some of its parts changed."""
+        return EvalgateError(**self.parts() | parts)
+
+    def redacted(self) -> "EvalgateError":
+        """Returns this error without the parts that may quote data."""
+        if not self.detail and not self.output:
+            return self
+        return self.replace(
+            cause=self.cause or "this cannot be read.",
+            detail="",
+            output="",
+            fix=f"'redact' withholds the details. {self.fix or _RUN_UNREDACTED}",
+        )
 
 
 class DataFreeError(EvalgateError):
@@ -38,6 +85,8 @@ def redacting_errors(files: Iterable[str], redact: bool) -> Iterator[None]:
     except EvalgateError as error:
         if not redact or isinstance(error, DataFreeError):
             raise
+        if error.code:
+            raise error.redacted() from None
         message = str(error)
         name = max(filter(message.startswith, files), key=len, default="")
         line = re.match(r":\d+|, row \d+", message[len(name) :]) if name else None

@@ -27,22 +27,35 @@ class OpenFile:
         self.descriptor = file.fileno()
         weakref.finalize(self, file.close)
 
+    def read(self, length: int, start: int) -> bytes:
+        return os.pread(self.descriptor, length, start)
+
+
+class MemoryFile:
+    """Stands in for an OpenFile where nothing may be written to disk. `data` may still grow."""
+
+    def __init__(self, data: bytes | bytearray) -> None:
+        self.data = data
+
+    def read(self, length: int, start: int) -> bytes:
+        return bytes(self.data[start : start + length])
+
 
 class Lines:
     """Line `i` is `lengths[i]` bytes at `starts[i]`. A length of 0 means that it is not written yet."""
 
-    def __init__(self, file: OpenFile, starts: Indices, lengths: Indices) -> None:
+    def __init__(self, file: OpenFile | MemoryFile, starts: Indices, lengths: Indices) -> None:
         self.file, self.starts, self.lengths = file, starts, lengths
 
     @classmethod
-    def in_order(cls, file: OpenFile, lengths: Indices) -> "Lines":
+    def in_order(cls, file: OpenFile | MemoryFile, lengths: Indices) -> "Lines":
         return cls(file, np.cumsum(lengths) - lengths, lengths)
 
     def subset(self, indices: Indices) -> "Lines":
         return Lines(self.file, self.starts[indices], self.lengths[indices])
 
     def line(self, index: int) -> bytes:
-        return os.pread(self.file.descriptor, int(self.lengths[index]), int(self.starts[index]))
+        return self.file.read(int(self.lengths[index]), int(self.starts[index]))
 
     def read(self, indices: Indices) -> bytes:
         """Those lines, joined. Neighbours on disk are fetched in one call."""
@@ -53,8 +66,7 @@ class Lines:
         breaks = np.flatnonzero(starts[1:] != ends[:-1])
         firsts, lasts = starts[np.append(0, breaks + 1)], ends[np.append(breaks, -1)]
         return b"".join(
-            os.pread(self.file.descriptor, last - first, first)
-            for first, last in zip(firsts.tolist(), lasts.tolist(), strict=True)
+            self.file.read(last - first, first) for first, last in zip(firsts.tolist(), lasts.tolist(), strict=True)
         )
 
     def fitting(self, indices: Indices) -> int:

@@ -66,7 +66,12 @@ def refuse_unnamed_export(records: Records, fields: Fields, notices: CorpusWarni
             raise rejected_in_prodigy(records.place(row))
         if _is_word(answer, "ignore"):
             notices.add(
-                CorpusWarning("Rows that were ignored in Prodigy count as labelled", records.place(row), _SET_PRODIGY)
+                CorpusWarning(
+                    "prodigy-not-declared",
+                    "Rows that were ignored in Prodigy count as labelled",
+                    records.place(row),
+                    _SET_PRODIGY,
+                )
             )
 
 
@@ -177,7 +182,9 @@ class _Export:
             ) from None
         done = [each.result for each in task.annotations if not (each.was_cancelled or each.skipped)]
         if not done and not self.settings.unlabelled:
-            yield CorpusWarning("Tasks with no annotation, or only cancelled ones, are left out", place, noun="task")
+            yield CorpusWarning(
+                "rows-left-out", "Tasks with no annotation, or only cancelled ones, are left out", place, noun="task"
+            )
             return
         record = {**task.data, "data": task.data, "meta": row.get("meta"), "id": row.get("id")}
         if self.settings.fields.input == Fields().input:
@@ -189,7 +196,11 @@ class _Export:
             picked = [[each for each in results if self.control in (None, each.from_name)] for results in done]
             if any(each.type not in ("labels", "choices") for results in picked for each in results):
                 yield CorpusWarning(
-                    "Results other than spans of text and choices are not read", place, _PICK_IN_LABEL_STUDIO, "task"
+                    "unread-annotations",
+                    "Results other than spans of text and choices are not read",
+                    place,
+                    _PICK_IN_LABEL_STUDIO,
+                    "task",
                 )
             record[field] = self.agreed([self.labelled(results, place) for results in picked], place)
         yield record
@@ -277,7 +288,10 @@ def _read_row(settings: CorpusSettings, given: Any, place: str) -> Iterator[dict
     expected = _expected(row, key, settings)
     if expected is None:
         yield CorpusWarning(
-            "Ignored rows, and rejected ones that do not say what is right, are left out", place, noun="row"
+            "rows-left-out",
+            "Ignored rows, and rejected ones that do not say what is right, are left out",
+            place,
+            noun="row",
         )
         return
     # What says the label must not be there for 'fields.input' to name.

@@ -71,7 +71,9 @@ class TagLists:
     def finish(self) -> None:
         if self.has_a_label_a_token and self.first_long_list and not self.first_tagged:
             what = "Each case has as many labels as tokens, but they are in no tag scheme, so their order is not scored"
-            self.builder.notices.add(CorpusWarning(what, self.first_long_list, _ONE_TAG_EACH, noun=""))
+            self.builder.notices.add(
+                CorpusWarning("labels-look-like-tags", what, self.first_long_list, _ONE_TAG_EACH, noun="")
+            )
 
     def show_tags(self, records: Records, inputs: list[Any], values: list[Any]) -> bool:
         if not self.are_possible:
@@ -98,7 +100,9 @@ class TagLists:
         for row in doubtful:
             what = "Lists that look like tags are read as labels, as the cases do not all have a tag for each word"
             self.builder.notices.add(
-                CorpusWarning(what, records.place(row), "If they are tags, give the tokens as a list.")
+                CorpusWarning(
+                    "labels-look-like-tags", what, records.place(row), "If they are tags, give the tokens as a list."
+                )
             )
         return False
 
@@ -226,7 +230,9 @@ class SpanSettler:
             names = "" if self.redact else f"Not read there: {join_first(keys, 10)}. "
             fix = f"{names}If one holds the label or an offset, name it like 'fields: {{finding: {{label: KEY}}}}'."
             self.notices.add(
-                CorpusWarning("Expected findings lack a label or a place, and have unread keys", place, fix)
+                CorpusWarning(
+                    "unread-label-keys", "Expected findings lack a label or a place, and have unread keys", place, fix
+                )
             )
 
     def note_misquotes(self, written: list[Finding], findings: list[Finding], text: str, place: str) -> None:
@@ -238,10 +244,14 @@ class SpanSettler:
             what = "The text of an expected span differs from what its offsets mark"
             if unit := unit_that_fits(original, quoted, text):
                 self.notices.add(
-                    CorpusWarning(f"{what}, but fits in {unit}", place, f"Set 'offsets: {unit}' on the corpus.")
+                    CorpusWarning(
+                        "span-offsets", f"{what}, but fits in {unit}", place, f"Set 'offsets: {unit}' on the corpus."
+                    )
                 )
             else:
                 self.notices.add(
-                    CorpusWarning(what, place, "No unit fits. Offsets count from 0, and 'end' is exclusive.")
+                    CorpusWarning(
+                        "span-offsets", what, place, "No unit fits. Offsets count from 0, and 'end' is exclusive."
+                    )
                 )
             return

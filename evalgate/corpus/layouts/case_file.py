@@ -74,7 +74,9 @@ def note_bytes(builder: CaseBuilder, data: bytes, name: str) -> None:
     builder.first_without_text = builder.first_without_text or name
     if data[:2] in _UTF_16 or b"\0" not in data:
         fix = "If they are text, set 'encoding'."
-        builder.notices.add(CorpusWarning("Files that are not valid text are given as bytes", name, fix, "file"))
+        builder.notices.add(
+            CorpusWarning("binary-files", "Files that are not valid text are given as bytes", name, fix, "file")
+        )
 
 
 def has_labels(comments: Comments) -> bool:

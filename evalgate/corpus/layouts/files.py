@@ -13,6 +13,7 @@ from evalgate.corpus.layouts.semgrep_comments import Comments
 from evalgate.corpus.layouts.semgrep_rule_files import Companions
 from evalgate.corpus.repeated_warnings import CorpusWarning
 from evalgate.model.cases import NO_TAGS, UNLABELLED
+from evalgate.model.notices import Notice
 from evalgate.model.settings import CorpusSettings
 from evalgate.support import limits
 from evalgate.support.errors import DataFreeError, EvalgateError, join_first, plural
@@ -24,7 +25,7 @@ _NO_FINDINGS = b"[]"
 _LISTED_NAMES = 1000
 
 
-def read_files(files: list[CorpusFile], settings: CorpusSettings, builder: CaseBuilder) -> list[str]:
+def read_files(files: list[CorpusFile], settings: CorpusSettings, builder: CaseBuilder) -> list[Notice]:
     """Gives warnings."""
     companions = Companions([file for file in files if not folder_label(file.relative)])
     unlabelled: dict[int, str] = {}
@@ -46,7 +47,13 @@ def read_files(files: list[CorpusFile], settings: CorpusSettings, builder: CaseB
             unlabelled[index] = file.name
         if leaves(file.path, real_path(file.path.parents[file.relative.count("/")])):
             builder.notices.add(
-                CorpusWarning("Links lead out of the corpus", file.name, "Put copies in their place.", "file")
+                CorpusWarning(
+                    "link-outside-corpus",
+                    "Links lead out of the corpus",
+                    file.name,
+                    "Put copies in their place.",
+                    "file",
+                )
             )
         if not isinstance(value, str):
             note_bytes(builder, data, file.name)
@@ -68,7 +75,10 @@ def read_files(files: list[CorpusFile], settings: CorpusSettings, builder: CaseB
         raise DataFreeError(f"{files[0].name}: the corpus holds only rule files and paperwork. Add test files.")
     if passed_over:
         return [
-            f"Not read, as they have no label comment and no rule file of their name: {join_first(passed_over, 20)}."
+            Notice(
+                "files-not-read",
+                f"Not read, as they have no label comment and no rule file of their name: {join_first(passed_over, 20)}.",
+            )
         ]
     return []
 
@@ -109,7 +119,13 @@ def _check(file: CorpusFile, comments: Comments, by_folder: bytes | None, builde
     for line in comments.idle:
         fix = "Write only rules after the keyword."
         builder.notices.add(
-            CorpusWarning("Comments that name no rule label nothing", f"{file.name}:{line}", fix, "comment")
+            CorpusWarning(
+                "comment-without-rule",
+                "Comments that name no rule label nothing",
+                f"{file.name}:{line}",
+                fix,
+                "comment",
+            )
         )
 
 

@@ -80,14 +80,26 @@ def read_folder(folder: CorpusFile, settings: CorpusSettings, notices: CorpusWar
             place = f"{file.name}:{comments.expected[0]['line']}"
             raise DataFreeError(f"{place}: a finding is expected in a folder under negative/. Move the folder.")
         if has_labels(comments):
-            notices.add(CorpusWarning("Label comments were blanked, and not scored", file.name, _WHOLE_FOLDER, "file"))
+            notices.add(
+                CorpusWarning(
+                    "label-comments-ignored",
+                    "Label comments were blanked, and not scored",
+                    file.name,
+                    _WHOLE_FOLDER,
+                    "file",
+                )
+            )
         own_name = file.relative.removeprefix(f"{folder.relative}/")
         name = without_label_words(own_name)
         if name in files:
             raise DataFreeError(f"{file.name}: without 'positive' and 'negative', its name is another's. Rename it.")
         if name != own_name:
             fix = "Rename them if other files refer to them."
-            notices.add(CorpusWarning("In names, 'positive' and 'negative' became 'case'", file.name, fix, "file"))
+            notices.add(
+                CorpusWarning(
+                    "label-words-renamed", "In names, 'positive' and 'negative' became 'case'", file.name, fix, "file"
+                )
+            )
         files[name] = data
     if not files:
         raise DataFreeError(f"{folder.name}: this folder holds no file. Add one, or remove the folder.")

@@ -77,7 +77,13 @@ class ListedFiles:
             note_bytes(self.builder, data, name)
         if has_labels(comments):
             self.builder.notices.add(
-                CorpusWarning("Label comments were blanked, and not scored", name, _TABLE_DECIDES, "file")
+                CorpusWarning(
+                    "label-comments-ignored",
+                    "Label comments were blanked, and not scored",
+                    name,
+                    _TABLE_DECIDES,
+                    "file",
+                )
             )
         if comments.named:
             self.builder.named_rules[index] = tuple(sorted(set(comments.named)))

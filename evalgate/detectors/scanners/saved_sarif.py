@@ -13,6 +13,7 @@ from evalgate.detectors.scanners.kinds import SavedScanSettings
 from evalgate.model.answers import Record
 from evalgate.model.cases import Cases
 from evalgate.model.contents import KEY, is_folder
+from evalgate.model.notices import Notice
 from evalgate.support import limits
 from evalgate.support.errors import EvalgateError, join_first, plural, redacting_errors
 from evalgate.support.text_files import read_text
@@ -35,7 +36,12 @@ def read_scan(settings: SavedScanSettings, work: CorpusWork) -> Iterator[Record]
         # Without the whole corpus, a path may be that of a reserved case.
         is_private = settings.redact or cases.reserved or work.corpus is None
         shown = "" if is_private else f": {join_first(list(dict.fromkeys(strays)), 3)}"
-        work.warn(f"{name} has {plural(len(strays), 'result')} for no case, left out of every figure{shown}.")
+        work.add_notice(
+            Notice(
+                "results-without-case",
+                f"{name} has {plural(len(strays), 'result')} for no case, left out of every figure{shown}.",
+            )
+        )
     own = {corpus.index_of[cases.ids[index]]: index for index in work.todo.tolist()}
     return Shares(
         {own[index]: results for index, results in shares.results.items() if index in own},

@@ -28,7 +28,7 @@ from evalgate.detectors.fingerprint import (
     outputs_in,
 )
 from evalgate.detectors.registry import KINDS
-from evalgate.model.answers import ANSWERS, ENCODER, RECORDS, Record, only_caveats, quotes_input, without_token_counts
+from evalgate.model.answers import ANSWERS, ENCODER, RECORDS, Record, only_notices, quotes_input, without_token_counts
 from evalgate.model.detector_settings import Job
 from evalgate.running.cache.files_used import FilesUsed
 from evalgate.running.pool.chunks import AnsweredChunk, DiskFeed
@@ -125,7 +125,7 @@ def blind_spot(kept: Fingerprint) -> str | None:
 
 
 # Raised when answers come to rest on more, so that those kept before are not served.
-_RULES = 2
+_RULES = 3
 _TEXT = re.compile(rb'"(?:[^"\\]++|\\.)*+"')
 _LONGEST_PATH = 4096
 _FLUSH_SECONDS = 1
@@ -198,7 +198,7 @@ class JobCache:
             answer = ANSWERS.decode(record.answer)
             if answer.error is None and not (self.redact and quotes_input(answer)):
                 seconds = self._seconds(index, record, -1)
-                trace = only_caveats(record.trace) if self.redact else record.trace
+                trace = only_notices(record.trace) if self.redact else record.trace
                 self.waiting.append((key, ENCODER.encode(Record(0, record.answer, seconds, trace=trace))))
         if time.monotonic() > self.flush_at:
             self.flush()

@@ -18,6 +18,7 @@ from evalgate.metrics.registry import metric_named
 from evalgate.model.cases import Cases
 from evalgate.model.corpus_changes import edited_since
 from evalgate.model.detector_settings import Role
+from evalgate.model.notices import Notice
 from evalgate.model.run_records import BASELINE_PASS, BaselineRecord, CaseGroup, Results, RunFlags
 from evalgate.model.settings import Spec
 from evalgate.running.passes import Pass, Replay, Step, reading_for
@@ -87,12 +88,15 @@ class RefBaseline:
         record = msgspec.structs.replace(record, newly_accepted=accepted)
         git = writer.manifest.git
         if git and git.commit == checkout.commit and not git.dirty:
-            writer.caution(
-                f"The baseline {checkout.name} is the very commit being judged, so it can show no drop. "
-                "Name an earlier one."
+            writer.add_notice(
+                Notice(
+                    "same-detector",
+                    f"The baseline {checkout.name} is the very commit being judged, so it can show no drop. "
+                    "Name an earlier one.",
+                )
             )
         for caveat in checkout.caveats:
-            writer.caution(f"In the baseline {checkout.name}, {caveat}")
+            writer.add_notice(Notice(caveat.code, f"In the baseline {checkout.name}, {caveat.text}"))
         return record
 
     def _run(self, earlier: Spec, runner: Runner, scoring_steps: tuple[Step, ...]) -> BaselineRecord:
@@ -128,7 +132,11 @@ class RefBaseline:
             try:
                 earlier, before = base.spec, self._corpus_of(base, base.spec)
             except EvalgateError:
-                self.checkout.caveats.append("edits count from the ref, as the merge base's corpus cannot be read.")
+                self.checkout.caveats.append(
+                    Notice(
+                        "merge-base-unreadable", "edits count from the ref, as the merge base's corpus cannot be read."
+                    )
+                )
         classes_changed = (
             before.classes != self.cases.classes
             if before is not None
@@ -157,7 +165,7 @@ class RefBaseline:
             return None
 
 
-def empty_baseline_caveats(writer: RunWriter, results: Results, spec: Spec) -> list[str]:
+def empty_baseline_caveats(writer: RunWriter, results: Results, spec: Spec) -> list[Notice]:
     """For a whole run, since one shard may well have no true positive."""
     if not results.baseline or BASELINE_PASS not in results.journals:
         return []
@@ -165,7 +173,12 @@ def empty_baseline_caveats(writer: RunWriter, results: Results, spec: Spec) -> l
     scores = score(writer.cases, records.blocks(), task_for(spec, writer.cases).without_ranks())
     if len(scores.cases_with(scores.columns.tp)) or not len(scores.cases_with(scores.columns.positive)):
         return []
-    return [f"The baseline {name} has no true positive, so anything looks good beside it. Check that it really ran."]
+    return [
+        Notice(
+            "baseline-found-nothing",
+            f"The baseline {name} has no true positive, so anything looks good beside it. Check that it really ran.",
+        )
+    ]
 
 
 def find_baseline(

@@ -19,6 +19,7 @@ from evalgate.corpus.labels.classes import read_class_names
 from evalgate.detectors.fingerprint import fingerprint
 from evalgate.detectors.registry import KINDS
 from evalgate.model.detector_settings import Role, Stage
+from evalgate.model.notices import Notice
 from evalgate.model.reading.reader import Reading
 from evalgate.model.settings import Spec
 from evalgate.running.command_gates import run_setup
@@ -125,7 +126,7 @@ class Checkout:
     spec: Spec | None
     """None where that commit has no such spec yet."""
     supervisor: Supervisor
-    caveats: list[str] = field(default_factory=list)
+    caveats: list[Notice] = field(default_factory=list)
     """Each goes on from "In the baseline NAME, "."""
     has_displaced_processes: bool = False
     """Whether something that today's setup left running was ended to make way."""
@@ -151,7 +152,9 @@ class Checkout:
         named = self.borrowing.named_by(word for argv in self.spec.setup for word in argv)
         self._refuse("setup", [path for path in named if self.borrowing.holds_tracked_files(path)])
         if named:
-            self.caveats.append(f"'setup' names {named[0]}, which is in the current checkout.")
+            self.caveats.append(
+                Notice("baseline-not-isolated", f"'setup' names {named[0]}, which is in the current checkout.")
+            )
         # Today's server would keep its port, and answer in place of this commit's.
         self.has_displaced_processes |= self.supervisor.end_all()
         with self.supervisor.overriding(self.variables):
@@ -164,7 +167,12 @@ class Checkout:
 
     def note_services(self, today: Spec) -> None:
         if found := _SERVICE_MANAGER.search(" ".join(word for argv in today.setup for word in argv)):
-            self.caveats.append(f"what today's 'setup' started through {found[0]} may still have been answering.")
+            self.caveats.append(
+                Notice(
+                    "baseline-not-isolated",
+                    f"what today's 'setup' started through {found[0]} may still have been answering.",
+                )
+            )
 
     def _own_files(self) -> frozenset[str]:
         """A ref's corpus need not be readable, since it answers today's cases."""
@@ -186,7 +194,12 @@ class Checkout:
         self._refuse(role, self.borrowing.by_fingerprint(parts))
         links = [entry.path for entry in git.index_of(self.top) if entry.is_link]
         if leading_back := [link for link in links if self.borrowing.is_current(self.top / link)]:
-            self.caveats.append(f"today's files may have been read through the link {join_first(leading_back)}.")
+            self.caveats.append(
+                Notice(
+                    "baseline-not-isolated",
+                    f"today's files may have been read through the link {join_first(leading_back)}.",
+                )
+            )
         return Step(
             role, stage, folder, parts, reading, guard=Guard(self, role), may_use_cache=self._is_cacheable(stage)
         )
@@ -249,9 +262,14 @@ def check_out(ref: str, flag: str, spec_path: Path, supervisor: Supervisor) -> C
     caveats = []
     try:
         if empty := list(check_out_submodules(top, current_top, store)):
-            caveats.append(f"the submodule {join_first(empty)} was empty, as it is in the current checkout.")
+            caveats.append(
+                Notice(
+                    "baseline-empty-submodule",
+                    f"the submodule {join_first(empty)} was empty, as it is in the current checkout.",
+                )
+            )
         if not (top / relative).exists() and (earlier := earlier_path(relative, commit, current_top, top)):
-            caveats.append(f"the spec is {earlier}, which was taken for today's {relative}.")
+            caveats.append(Notice("spec-moved", f"the spec is {earlier}, which was taken for today's {relative}."))
             relative = earlier
     except EvalgateError as error:
         raise EvalgateError(f"{flag} '{ref}': {error}") from None

@@ -19,6 +19,7 @@ import msgspec
 from evalgate.detectors.fingerprint import FILE, is_installed
 from evalgate.detectors.programs.launch import find_program, home_of, program_of, referenced, variables
 from evalgate.model.detector_settings import DetectorSettings
+from evalgate.model.notices import Notice
 from evalgate.running.cache.files_used import STARTED
 from evalgate.support import git, limits
 from evalgate.support.errors import join_first
@@ -179,7 +180,7 @@ class Variables(NamedTuple):
     repointed: dict[str, str]
     borrowed: list[str]
     """Those that the other commit reads by name."""
-    caveats: list[str]
+    caveats: list[Notice]
 
 
 def variables_for(borrowing: BaselineIsolation, top: Path) -> Variables:
@@ -202,7 +203,10 @@ def variables_for(borrowing: BaselineIsolation, top: Path) -> Variables:
             repointed[name] = _replaced(value, moved)
         if not is_usual and (len(moved) < len(twins) or (moved and repointed[name] == value)):
             unknown.append(name)
-    caveat = f"it is not known whether today's files were read through {join_first(unknown)}, which points into this checkout."
+    caveat = Notice(
+        "baseline-not-isolated",
+        f"it is not known whether today's files were read through {join_first(unknown)}, which points into this checkout.",
+    )
     return Variables(repointed, borrowed, [caveat] if unknown else [])
 
 

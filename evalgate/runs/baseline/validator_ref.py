@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from evalgate.model.notices import Notice
 from evalgate.running.command_gates import run_setup
 from evalgate.running.passes import Step
 from evalgate.running.runner import Runner
@@ -31,13 +32,20 @@ def validator_turn(plan: Plan, runner: Runner) -> Iterator[None]:
                 "with the ref's. Run without 'redact'."
             )
         variables = {}
-        checkout.caveats.append("variables such as GITHUB_WORKSPACE still named the current checkout.")
+        checkout.caveats.append(
+            Notice("baseline-not-isolated", "variables such as GITHUB_WORKSPACE still named the current checkout.")
+        )
         if both_set_up:
-            checkout.caveats.append("'setup' ran after today's, so the detector may have used what it installed.")
+            checkout.caveats.append(
+                Notice(
+                    "baseline-not-isolated",
+                    "'setup' ran after today's, so the detector may have used what it installed.",
+                )
+            )
     elif not plan.choices.candidates_from:
         _run_detector(plan, runner, checkout, takes_turns)
     for caveat in checkout.caveats:
-        runner.writer.caution(f"For the validator of {checkout.name}, {caveat}")
+        runner.writer.add_notice(Notice(caveat.code, f"For the validator of {checkout.name}, {caveat.text}"))
     detector_seconds = dict(runner.stage_seconds)
     with runner.supervisor.overriding(variables):
         yield

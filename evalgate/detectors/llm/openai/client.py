@@ -113,7 +113,7 @@ class _ServedModel:
         exchange = Exchange("", prompt)
         try:
             completion = self.complete(messages)
-            exchange = msgspec.structs.replace(completion.exchange(prompt), caveats=self.dialect.caveats())
+            exchange = msgspec.structs.replace(completion.exchange(prompt), notices=self.dialect.notices())
             self.guard.check(messages, completion, self.dialect.server == "Ollama")
             return reply_of(self.settings, completion, exchange, self.dialect.length_field)
         except CaseError as error:

@@ -16,6 +16,7 @@ from evalgate.detectors.llm.kind import SERVER_MIN_MASS
 from evalgate.detectors.llm.openai.kind import ServerSettings
 from evalgate.detectors.llm.prompt import choice_reply, generated_reply
 from evalgate.model.answers import Exchange
+from evalgate.model.notices import Notice
 from evalgate.support.errors import brief
 
 _ORNAMENTS = " \t\r\n\"'`*"
@@ -142,9 +143,10 @@ _REFUSAL = re.compile(
     re.IGNORECASE,
 )
 _NEARLY_CERTAIN = 0.99
-_UNLIKELY_ANSWERS = (
+_UNLIKELY_ANSWERS = Notice(
+    "reply-outside-choices",
     "In some cases the model's own reply was none of the choices, so the answer rests on less likely tokens. "
-    "'explain' shows each reply, and a higher 'min_mass' makes such cases errors."
+    "'explain' shows each reply, and a higher 'min_mass' makes such cases errors.",
 )
 
 
@@ -216,7 +218,7 @@ def reply_of(settings: ServerSettings, completion: Completion, exchange: Exchang
         each_mass = masses(settings.choices, steps, completion.text, settings.min_mass)
         is_unlikely = not opening_choices(settings.choices, completion.text) and settings.min_mass == SERVER_MIN_MASS
         if is_unlikely and sum(each_mass.values()) >= settings.min_mass:
-            exchange = msgspec.structs.replace(exchange, caveats=(*exchange.caveats, _UNLIKELY_ANSWERS))
+            exchange = msgspec.structs.replace(exchange, notices=(*exchange.notices, _UNLIKELY_ANSWERS))
         return choice_reply(settings, each_mass, exchange)
     if completion.ending != "stop":
         fix = ". Raise 'max_tokens'" if completion.ending == "length" and settings.labels else ""

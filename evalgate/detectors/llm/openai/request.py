@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
 
 from evalgate.detectors.llm.openai.kind import ServerSettings
+from evalgate.model.notices import Notice
 
 Server = Literal["llama-server", "Ollama", "vLLM", "other"]
 
@@ -86,16 +87,22 @@ class Dialect:
             name = "top_logprobs"  # It names a limit.
         return replace(self, refused=self.refused | {name}) if name else None
 
-    def caveats(self) -> tuple[str, ...]:
+    def notices(self) -> tuple[Notice, ...]:
         said = [
-            f"The server refused '{name}', so {loss}. 'request: {{{name}: null}}' accepts that."
+            Notice(
+                "parameter-refused",
+                f"The server refused '{name}', so {loss}. 'request: {{{name}: null}}' accepts that.",
+            )
             for name, loss in _LOSSES.items()
             if name in self.refused
         ]
         if "top_logprobs" in self.refused and "logprobs" not in self.refused:
             said.append(
-                f"The server refused {_MANY_ALTERNATIVES} 'top_logprobs', so its scores rest on {_FEW_ALTERNATIVES} "
-                f"tokens. 'request: {{top_logprobs: {_FEW_ALTERNATIVES}}}' accepts that."
+                Notice(
+                    "parameter-refused",
+                    f"The server refused {_MANY_ALTERNATIVES} 'top_logprobs', so its scores rest on {_FEW_ALTERNATIVES} "
+                    f"tokens. 'request: {{top_logprobs: {_FEW_ALTERNATIVES}}}' accepts that.",
+                )
             )
         return tuple(said)
 

@@ -1,0 +1,1 @@
+"""The code of every error, warning and note, with its entry in the manual."""

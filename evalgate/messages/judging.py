@@ -1,0 +1,118 @@
+"""The codes of the errors, warnings and notes about gates, scores and the verdict."""
+
+from evalgate.messages.message import Message
+
+MESSAGES: dict[str, Message] = {
+    "known-failure-without-case": Message(
+        "warning", "A known failure names a case that is not in the corpus. Remove the entry."
+    ),
+    "doubtful-findings": Message(
+        "warning",
+        "A finding counted as a hit although it seems to say no, or to report an error. Leave it out, or name its "
+        "yes-or-no key in `fields.flag`.",
+        is_caveat=True,
+    ),
+    "answer-offsets": Message(
+        "warning",
+        "A finding's offsets do not mark the text that it quotes, but would in another unit. Set the detector's "
+        "`offsets`.",
+    ),
+    "unused-threshold": Message(
+        "warning", "A key of `threshold` is no label of the detector's, so it does nothing. Correct its spelling."
+    ),
+    "partial-run": Message(
+        "note",
+        "`--only`, `--where` or `--sample` left gates or cases out, so the verdict is not about the whole spec.",
+        is_caveat=True,
+    ),
+    "replay": Message(
+        "note",
+        "Answers or the validator were taken from another run or commit, so the verdict is not about the working "
+        "tree alone.",
+        is_caveat=True,
+    ),
+    "cached": Message("note", "Some answers came from the cache, and were not computed in this run.", is_caveat=True),
+    "uncommitted-changes": Message(
+        "note", "The working tree had uncommitted changes, so no commit holds what ran.", is_caveat=True
+    ),
+    "reserved-cases": Message(
+        "note", "The run used the reserved cases. Each use makes them a weaker test of unseen data.", is_caveat=True
+    ),
+    "gates-not-judged": Message(
+        "note", "A partial run had none of a gate's cases, so that gate was left out.", is_caveat=True
+    ),
+    "labels-renamed": Message(
+        "warning",
+        "The baseline gave labels that the corpus no longer has. If they were renamed, the baseline looks worse "
+        "than it was, which can hide a drop. Map the old names in `scoring.aliases`.",
+        is_caveat=True,
+    ),
+    "known-failure-fixed": Message(
+        "note",
+        "A known failure no longer fails. Remove its entry, or run `evalgate accept`, so that it cannot come back "
+        "unseen.",
+    ),
+    "formerly-reserved": Message("note", "Some reserved cases were revealed, and now count as ordinary ones."),
+    "unscored-findings": Message(
+        "warning",
+        "Some findings have no score, so `threshold` could not filter them and kept them. Give every finding a score.",
+    ),
+    "unused-alias": Message(
+        "warning",
+        "An entry of `scoring.aliases` matches none of the detector's labels, rules or CWEs. Check its spelling.",
+    ),
+    "all-outside-scope": Message(
+        "warning",
+        "Every finding lies outside `scoring.scope`, so none was judged. Check the scope, or map the names in "
+        "`scoring.aliases`.",
+    ),
+    "tied-ranking": Message(
+        "warning", "All scores of some answer are equal, so its order alone decides the rank, and may be arbitrary."
+    ),
+    "unsorted-ranking": Message(
+        "warning",
+        "A later finding has a higher score than an earlier one. Ranked metrics go by the order, so sort the findings.",
+    ),
+    "all-flagged": Message(
+        "warning",
+        'The detector flagged every case. Any label counts as a finding, so list a label that means "nothing '
+        'found" in `scoring.ignore`.',
+    ),
+    "unknown-classes": Message(
+        "warning",
+        "The detector answered with classes that the corpus does not have, and they count as wrong. Map its names "
+        "with `classes` or `scoring.aliases`.",
+    ),
+    "unused-label-filter": Message(
+        "warning", "`scoring.labels` names a label that no case expects. Check its spelling."
+    ),
+    "no-file-suffix": Message(
+        "warning",
+        "The cases were scanned as files without a suffix, which many scanners skip silently. Set the detector's "
+        "`suffix`.",
+    ),
+    "baseline-without-spec": Message(
+        "note",
+        "The base commit has no spec yet, so nothing was compared with it. This is usual in the change that adds "
+        "evalgate.",
+    ),
+    "latency-of-batches": Message(
+        "warning",
+        "A latency gate judges each case's share of its batch's time, and a case that comes alone takes longer. "
+        "Remove `batch` to measure single cases.",
+    ),
+    "tiny-minimum": Message("warning", "A gate's minimum is below 1%, as when `0.9%` was written for `90%`."),
+    "backwards-gate": Message(
+        "warning",
+        "A gate has `min` where lower is better, or `max` where higher is better, so a worse detector passes it.",
+    ),
+    "pipe-without-pipefail": Message(
+        "warning",
+        "A shell script has a pipe without `pipefail`, so only its last program can fail it. Write `[bash, -o, "
+        'pipefail, -ec, "a | b"]`.',
+    ),
+    "script-without-errexit": Message(
+        "warning",
+        'A shell script runs several commands without `-e`, so only the last can fail it. Write `[bash, -ec, "a; b"]`.',
+    ),
+}
