@@ -53,10 +53,19 @@ def errors_of(report):
     return {row.id: row.got for row in report.cases if row.outcome == "error"}
 
 
-def refusal(action, *args, **options):
+def raised(action, *args, **options):
+    """The EvalgateError that the action raises."""
     with pytest.raises(evalgate.EvalgateError) as caught:
         action(*args, **options)
-    return str(caught.value)
+    return caught.value
+
+
+def refusal(action, *args, **options):
+    return str(raised(action, *args, **options))
+
+
+def codes(report, level="warning"):
+    return [notice.code for notice in report.notices if notice.level == level]
 
 
 def tool(*names):
@@ -111,6 +120,9 @@ class Sandbox:
 
     def report(self, **flags):
         return evalgate.run(**flags if "scheduler" in flags else {"workers": 1} | flags).report
+
+    def raised(self, **flags):
+        return raised(self.report, **flags)
 
     def refusal(self, **flags):
         return refusal(self.report, **flags)
