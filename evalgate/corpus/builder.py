@@ -13,7 +13,7 @@ from evalgate.model import contents
 from evalgate.model.cases import Cases, first_of_equals
 from evalgate.support import limits
 from evalgate.support.errors import DataFreeError, EvalgateError
-from evalgate.support.lines import Indices, Lines, OpenFile, line_lengths
+from evalgate.support.lines import Indices, Lines, MemoryFile, OpenFile, line_lengths
 from evalgate.support.yamltext import plain
 
 ENCODER = msgspec.json.Encoder(enc_hook=plain)
@@ -21,7 +21,9 @@ SORTED_ENCODER = msgspec.json.Encoder(enc_hook=plain, order="sorted")
 
 
 class CaseBuilder:
-    def __init__(self) -> None:
+    """Gathers cases batch by batch. Their inputs go to a temporary file, unless `in_memory` is set."""
+
+    def __init__(self, *, in_memory: bool = False) -> None:
         self.ids: list[str] = []
         self.expected: list[bytes] = []
         self.tags: list[bytes] = []
@@ -42,8 +44,7 @@ class CaseBuilder:
         self.reserved: list[int] = []
         self.blank_inputs: list[int] = []
         self.spans_past_the_end: list[int] = []
-        self._spool = tempfile.TemporaryFile()  # noqa: SIM115
-        self._file = OpenFile(self._spool)
+        self._inputs = _InputsInMemory() if in_memory else _InputsOnDisk()
         self._lengths: list[Indices] = []
         self._hashes: list[Indices] = []
         self._batch_starts: list[int] = []
@@ -90,7 +91,7 @@ class CaseBuilder:
         self.blank_inputs += [
             len(self) + row for row in np.flatnonzero(lengths <= 5).tolist() if inputs[row] in ("", None)
         ]
-        self._spool.write(data)
+        self._inputs.append(data)
         self._lengths.append(lengths)
         self.ids += ids
         self.expected += expected
@@ -98,8 +99,7 @@ class CaseBuilder:
 
     def finish(self) -> Cases:
         self._refuse_repeated_ids()
-        self._spool.flush()
-        inputs = Lines.in_order(self._file, np.concatenate(self._lengths))
+        inputs = Lines.in_order(self._inputs.file, np.concatenate(self._lengths))
         same_input = first_of_equals(np.concatenate(self._hashes))
         return Cases(
             self.ids,
@@ -133,3 +133,22 @@ class CaseBuilder:
                     f"{self.place(index)}: the id '{name}' is repeated from {self.place(first[name])}.",
                     fix="Give each case its own id.",
                 )
+
+
+class _InputsOnDisk:
+    def __init__(self) -> None:
+        self._stream = tempfile.TemporaryFile()  # noqa: SIM115
+        self.file = OpenFile(self._stream)
+
+    def append(self, data: bytes) -> None:
+        self._stream.write(data)
+        self._stream.flush()
+
+
+class _InputsInMemory:
+    def __init__(self) -> None:
+        self._data = bytearray()
+        self.file = MemoryFile(self._data)
+
+    def append(self, data: bytes) -> None:
+        self._data += data

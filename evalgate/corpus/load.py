@@ -52,8 +52,10 @@ def load_corpus(spec: Spec, folder: Path) -> Corpus:
     return corpus._replace(warnings=warnings + corpus.warnings)
 
 
-def load_sources(sources: Iterable[Source], names: list[str], spec: Spec, folder: Path) -> Corpus:
-    builder = CaseBuilder()
+def load_sources(
+    sources: Iterable[Source], names: list[str], spec: Spec, folder: Path, *, in_memory: bool = False
+) -> Corpus:
+    builder = CaseBuilder(in_memory=in_memory)
     builder.classes = read_class_names(spec, folder)
     with redacting_errors(names, spec.redact):
         read_records(sources, spec, label_reader(spec, builder.classes), builder)

@@ -125,7 +125,7 @@ def load_from_memory(cases: Any, spec: Spec) -> tuple[Corpus, Callable[[int], An
     rows = _mappings(cases) if frame_rows is None else frame_rows
     as_records = partial(_ObjectRecords, stand_ins=StandIns(), kept_inputs=inputs, is_frame=frame_rows is not None)
     source = Source(_batches(rows), as_records, ValueStyle(), start=_NAME, id_prefix=_NAME)
-    return load_sources([source], [_NAME], spec, Path()), inputs.__getitem__
+    return load_sources([source], [_NAME], spec, Path(), in_memory=True), inputs.__getitem__
 
 
 def _frame_rows(cases: Any) -> Iterator[dict[str, Any]] | None:
