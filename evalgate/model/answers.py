@@ -68,6 +68,22 @@ RECORDS = msgspec.json.Decoder(Record)
 _NO_FINDINGS = msgspec.Raw(ENCODER.encode(Answer([])))
 
 
+def field_marker(struct: type[msgspec.Struct], field: str) -> bytes:
+    """Returns the bytes that encoded JSON holds wherever this field is set: `if marker in records`.
+
+    Call it at import, so that renaming the field fails there. A user's own key may have the same name, so only the
+    marker's absence is proof.
+    """
+    encoded_names = dict(zip(struct.__struct_fields__, struct.__struct_encode_fields__, strict=True))
+    if field not in encoded_names or struct.__struct_config__.array_like:
+        raise AttributeError(f"{struct.__name__} is not encoded with a field '{field}'")
+    return ENCODER.encode(encoded_names[field]) + b":"
+
+
+ERROR_MARKER = field_marker(Answer, "error")
+_NOTICES_MARKER = field_marker(Exchange, "notices")
+
+
 def packed(answer: Answer) -> msgspec.Raw:
     return msgspec.Raw(ENCODER.encode(answer))
 
@@ -87,7 +103,7 @@ def failure(error: str, before: Answer | None = None) -> Answer:
 
 
 def notices_in(records: bytes) -> list[Notice]:
-    if b'"notices":' not in records:
+    if _NOTICES_MARKER not in records:
         return []
     return [said for record in RECORDS.decode_lines(records) for each in record.trace or () for said in each.notices]
 

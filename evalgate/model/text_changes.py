@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from evalgate.model.contents import KEY
+from evalgate.model.passes import under
 from evalgate.model.tokens import is_token_list, tokens_of
 
 TextChange = Callable[[str], str]
@@ -22,7 +23,7 @@ _WHITE_SPACE = re.compile(r"\s")
 
 def pass_under(change: str) -> str:
     """The name of the pass that asks about the inputs as this change leaves them."""
-    return f"under {change}"
+    return under(change).name
 
 
 def changed_input(value: Any, change: TextChange, *, has_tokens: bool) -> Any:

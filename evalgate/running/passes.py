@@ -4,7 +4,9 @@ The steps of a pass over the corpus, and which cases each of a step's jobs gets.
 The inputs of a pass that asks about changed text.
 """
 
+import io
 from collections.abc import Callable, Container, Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -14,19 +16,19 @@ import numpy as np
 
 from evalgate.detectors.kind import Kind
 from evalgate.detectors.registry import KINDS
-from evalgate.model.answers import ANSWERS, ENCODER, RECORDS, Record, asking
+from evalgate.model.answers import ANSWERS, ENCODER, ERROR_MARKER, RECORDS, Record, asking
 from evalgate.model.cases import Cases
 from evalgate.model.detector_settings import Job, Role, Stage
+from evalgate.model.passes import Purpose, purpose_of, repeat
 from evalgate.model.reading.reader import Reading
 from evalgate.model.reading.yes_no import WORDS
 from evalgate.model.redaction import redacted_error
-from evalgate.model.run_records import SCORED_PASS
 from evalgate.model.sampling import sample_of
 from evalgate.model.settings import Spec
 from evalgate.model.text_changes import TextChange, changed_input
 from evalgate.running.pool.chunks import AnsweredChunk, ModuleWatcher
 from evalgate.support.errors import EvalgateError, suggest
-from evalgate.support.lines import Indices, Lines, OpenFile
+from evalgate.support.lines import Indices, Lines, MemoryFile, OpenFile
 from evalgate.support.process import quoted_log
 
 
@@ -169,15 +171,24 @@ class Pass(NamedTuple):
     sample: Indices | None = None
     """The only cases to ask."""
 
+    @property
+    def purpose(self) -> Purpose:
+        return purpose_of(self.name)
+
+    @property
+    def is_in_process(self) -> bool:
+        """Whether it asks a callable of the caller's own process, and so keeps its working data in memory."""
+        return isinstance(self.steps[0], InProcess)
+
     def cases_in_order(self, cases: Indices) -> Indices:
         return self.order(cases if self.sample is None else np.intersect1d(cases, self.sample), self.seed)
 
     def title_of(self, step: AnyStep | BuiltInChange) -> str:
-        return step.role if self.name == SCORED_PASS else f"{pass_title(self.name)}: {step.role}"
+        return step.role if self.purpose.is_scored else f"{self.purpose.title}: {step.role}"
 
 
 def pass_title(name: str) -> str:
-    return f"run {name}" if name.isdecimal() else name
+    return purpose_of(name).title
 
 
 def repeats(steps: tuple[AnyStep, ...], cases: Cases, spec: Spec) -> Iterator[Pass]:
@@ -185,7 +196,7 @@ def repeats(steps: tuple[AnyStep, ...], cases: Cases, spec: Spec) -> Iterator[Pa
     for run in range(2, spec.repeats + 1):
         size = spec.sample_in_run(run)
         sample = sample_of(cases, size, spec.statistics.seed) if size and size < len(cases) else None
-        yield Pass(str(run), steps, cases.inputs, backwards if run == 2 else shuffled, run, sample=sample)
+        yield Pass(repeat(run).name, steps, cases.inputs, backwards if run == 2 else shuffled, run, sample=sample)
 
 
 def changed_here(change: TextChange, cases: Cases, todo: Indices) -> Iterator[Record]:
@@ -196,7 +207,7 @@ def changed_here(change: TextChange, cases: Cases, todo: Indices) -> Iterator[Re
 
 def refuse_failed_changes(batch: AnsweredChunk, title: str, cases: Cases, *, redact: bool) -> None:
     """A case that could not be changed would pass for one that needed no change."""
-    if b'"error":' not in batch.records:
+    if ERROR_MARKER not in batch.records:
         return
     for record in RECORDS.decode_lines(batch.records):
         if (error := ANSWERS.decode(record.answer).error) is None:
@@ -208,13 +219,13 @@ def refuse_failed_changes(batch: AnsweredChunk, title: str, cases: Cases, *, red
         raise EvalgateError(f"invariance {title}: {case} failed {cause}. It must give text for every text.{log}")
 
 
-def inputs_after(changes: Lines, inputs: Lines, path: Path) -> Lines:
-    """One for each case of the run: as changed, or else as it was."""
-    lengths = inputs.lengths.copy()
-    with path.open("wb") as file:
+def inputs_after(changes: Lines, inputs: Lines, path: Path | None) -> Lines:
+    """Returns each case's input, as changed or else as it was. Without a `path`, they are kept in memory."""
+    lengths, memory = inputs.lengths.copy(), io.BytesIO()
+    with path.open("wb") if path else nullcontext(memory) as file:
         for block, _ in inputs.blocks():
             records = changes.each(block[np.flatnonzero(changes.lengths[block])])
             changed = {index: bytes(RECORDS.decode(line).input) for index, line in records}
             for index, line in inputs.each(block):
                 lengths[index] = file.write((changed.get(index) or line) + b"\n")
-    return Lines.in_order(OpenFile(path.open("rb")), lengths)
+    return Lines.in_order(OpenFile(path.open("rb")) if path else MemoryFile(memory.getvalue()), lengths)

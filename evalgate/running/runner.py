@@ -104,10 +104,10 @@ class Runner:
         self, planned: Pass, step: BuiltInChange | Step, cases: Cases, order: Indices, todo: Indices
     ) -> tuple[Cases, Indices]:
         """The cases with their changed inputs, and those of `order` that the change altered."""
-        name, folder = journal_name(planned.name, step.role), self.supervisor.new_folder()
+        name = journal_name(planned.name, step.role)
         self.journals[planned.name].insert(0, name)
         saved, redact = self.writer.journal(name), self.writer.manifest.redacted
-        whole = Journal(folder / "changes", len(cases)) if redact else saved
+        whole = Journal(self.supervisor.new_folder() / "changes", len(cases)) if redact else saved
         missing, feed = whole.missing(todo), DiskFeed(cases, None)
         with (
             progress(planned.title_of(step), len(order), len(order) - len(missing)) as advance,
@@ -119,7 +119,8 @@ class Runner:
                     whole.append(*batch)
                 saved.append(batch.cases, self._as_saved(batch.records))
                 advance(len(batch.cases))
-        inputs = inputs_after(whole.lines, cases.inputs, folder / "inputs")
+        path = None if planned.is_in_process else self.supervisor.new_folder() / "inputs"
+        inputs = inputs_after(whole.lines, cases.inputs, path)
         return replace(cases, inputs=inputs), order[asked_cases(saved.lines)[order]]
 
     def _as_saved(self, records: bytes) -> bytes:

@@ -16,16 +16,13 @@ class Spare(Protocol):
     def discard(self) -> None: ...
 
 
-class Supervisor:
-    def __init__(self) -> None:
+class _Reaper:
+    """The process that cleans up after a run, and the scratch folder that it will remove."""
+
+    def __init__(self, variable: str) -> None:
         self.scratch = Path(tempfile.mkdtemp(prefix="evalgate-")).resolve()
-        self._variable = f"EVALGATE_OWNER_{os.urandom(8).hex()}"
-        self._groups: set[int] = set()
-        self._overrides: Mapping[str, str] = {}
-        self.spare: Spare | None = None
-        """A process that was started ahead of need. It goes before any program runs, which might install packages."""
-        self._reaper = subprocess.Popen(
-            [sys.executable, "-I", "-S", Path(__file__).with_name("reaper.py"), self._variable, self.scratch],
+        self.process = subprocess.Popen(
+            [sys.executable, "-I", "-S", Path(__file__).with_name("reaper.py"), variable, self.scratch],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
@@ -33,12 +30,39 @@ class Supervisor:
             bufsize=0,
         )
 
+    def tell(self, line: str) -> None:
+        assert self.process.stdin
+        self.process.stdin.write(f"{line}\n".encode())
+
+
+class Supervisor:
+    """Starts and ends a run's processes. Until it is first used, it starts no process and makes no folder."""
+
+    def __init__(self) -> None:
+        self._variable = f"EVALGATE_OWNER_{os.urandom(8).hex()}"
+        self._groups: set[int] = set()
+        self._overrides: Mapping[str, str] = {}
+        self.spare: Spare | None = None
+        """A process that was started ahead of need. It goes before any program runs, which might install packages."""
+        self._reaper: _Reaper | None = None
+
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.discard_spare()
-        self._reaper.communicate()
+        if self._reaper:
+            self._reaper.process.communicate()
+
+    @property
+    def scratch(self) -> Path:
+        """The run's temporary folder, which is made on first use."""
+        return self._started_reaper().scratch
+
+    def _started_reaper(self) -> _Reaper:
+        if self._reaper is None:
+            self._reaper = _Reaper(self._variable)
+        return self._reaper
 
     def discard_spare(self) -> None:
         spare, self.spare = self.spare, None
@@ -75,12 +99,12 @@ class Supervisor:
 
     def adopt(self, leader: int) -> None:
         self._groups.add(leader)
-        self._tell(f"+{leader}")
+        self._started_reaper().tell(f"+{leader}")
 
     def end(self, leader: int) -> None:
         process.kill_group(leader)
         self._groups.discard(leader)
-        self._tell(f"-{leader}")
+        self._started_reaper().tell(f"-{leader}")
 
     def run(
         self,
@@ -94,6 +118,8 @@ class Supervisor:
     ) -> process.Finished:
         """Runs a program in its own group. Without `stdout_limit`, stderr is merged into stdout."""
         self.discard_spare()
+        # The reaper comes first, so that it finds the program by its variable if we are killed at once.
+        self._started_reaper()
         try:
             child = process.start(
                 argv, folder, environment=self.environment(variables), own_group=True, merge_stderr=stdout_limit is None
@@ -106,7 +132,3 @@ class Supervisor:
         finally:
             if not keep_children:
                 self.end(child.pid)
-
-    def _tell(self, line: str) -> None:
-        assert self._reaper.stdin
-        self._reaper.stdin.write(f"{line}\n".encode())
