@@ -10,8 +10,8 @@ from evalgate.metrics.classification import over_labels
 from evalgate.metrics.metric import Measured, Metric, Need, Subject
 from evalgate.metrics.registry import METRICS, metric_named
 from evalgate.model.cases import Cases
-from evalgate.model.figures import SECONDS
-from evalgate.model.settings import Spec, TaskName
+from evalgate.model.settings import Spec
+from evalgate.model.tasks import traits_of
 from evalgate.scoring.evidence import Evidence
 from evalgate.scoring.intervals.linear import mean_of_strata
 from evalgate.scoring.intervals.means import mean_of_ratios
@@ -20,7 +20,7 @@ from evalgate.scoring.outcomes import RankLayout
 from evalgate.scoring.sample import CaseSample
 from evalgate.scoring.scopes import scopes_of
 from evalgate.scoring.score_table import Scores
-from evalgate.scoring.tasks import TASKS, Task
+from evalgate.scoring.tasks import TASKS, Ranking, Task
 from evalgate.support.errors import join_first
 
 DEFAULT_KS = (1, 5, 10, 50)
@@ -38,29 +38,29 @@ def needs_texts(spec: Spec, cases: Cases) -> bool:
 
 
 def task_for(spec: Spec, cases: Cases) -> Task:
-    name = spec.task or _implied_task(spec)
+    kind = TASKS[spec.task] if spec.task else _implied_task(spec)
     ranked = [metric.ranked for metric in _ranked_metrics(spec, cases) if metric.ranked]
     depths = tuple(sorted({each.depth for each in ranked if each.depth}))
     matcher = Matcher(
         spec.scoring,
         cases.vocabulary,
         reads_sarif=any(KINDS[member.kind].reads_sarif(member) for member in spec.detector.members),
-        top=1 if name == "classification" else spec.scoring.top,
+        top=1 if kind.traits.has_one_class else spec.scoring.top,
     )
     layout = RankLayout(tuple(spec.scoring.constraints), depths) if ranked else None
-    has_classes = name == "classification" or (not spec.task and cases.has_classes)
+    has_classes = kind.traits.has_one_class or (not spec.task and cases.has_classes)
     scopes = scopes_of(cases, spec.scoring.scope) if spec.scoring.scope else None
-    return TASKS[name](matcher, layout, has_classes, scopes, is_declared=bool(spec.task))
+    return kind(matcher, layout, has_classes, scopes, is_declared=bool(spec.task))
 
 
-def _implied_task(spec: Spec) -> TaskName:
+def _implied_task(spec: Spec) -> type[Task]:
     subjects = {each.subject for each in gated_metrics(spec) if each.scale.has_interval and (each.needs or each.ranked)}
-    return "ranking" if Subject.RANKING in subjects and Subject.ANSWERS not in subjects else "detection"
+    return Ranking if Subject.RANKING in subjects and Subject.ANSWERS not in subjects else Task
 
 
 def _ranked_metrics(spec: Spec, cases: Cases) -> list[Metric]:
     gated, statistics = [metric.name for metric in gated_metrics(spec) if metric.ranked], spec.statistics
-    if not (gated or statistics.ks or statistics.prefix_depths or spec.task == "ranking"):
+    if not (gated or statistics.ks or statistics.prefix_depths or traits_of(spec.task).is_ranked):
         return []
     ks = sorted(set(statistics.ks or DEFAULT_KS))
     depths = sorted(set(statistics.prefix_depths or DEFAULT_DEPTHS)) if cases.vocabulary.has_steps else []
@@ -90,12 +90,13 @@ def reported_metrics(spec: Spec, scores: Scores) -> list[Metric]:
     if scores.has_scores:
         met.add(Need.SCORES)
     # In a ranking, labels are the names of answers, and a mean over them says nothing.
-    telling = met - {Need.NAMED_LABELS, Need.CLASSES} if scores.task.name == "ranking" else met
-    candidates = dict.fromkeys([*METRICS.values(), *_ranked_metrics(spec, scores.cases), *gated])
+    telling = met - {Need.NAMED_LABELS, Need.CLASSES} if scores.task.traits.is_ranked else met
+    usual = [metric for metric in METRICS.values() if metric.shown_by_default or metric in gated]
+    candidates = dict.fromkeys([*usual, *_ranked_metrics(spec, scores.cases), *gated])
     listed = [
         metric
         for metric in candidates
-        if metric.scale is not SECONDS
+        if not metric.is_latency
         and (met.issuperset(metric.needs) if metric in gated else telling.issuperset(metric.needs))
     ]
     return sorted(listed, key=lambda metric: (not metric.scale.has_interval, metric.subject is Subject.SCORES))

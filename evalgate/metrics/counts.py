@@ -21,7 +21,7 @@ from evalgate.support.errors import plural
 
 def _corpus_size(sample: CaseSample, _: Evidence) -> Measured:
     cases, positive = sample.total(sample.columns.labelled), sample.total(sample.columns.positive)
-    if sample.table.task.name == "classification":
+    if sample.table.task.traits.has_one_class:
         return Measured(Fraction(cases), shown=plural(cases, "case"))
     return Measured(
         Fraction(cases), aside=f" ({positive} positive, {cases - positive} clean)", shown=plural(cases, "case")
@@ -63,9 +63,24 @@ def _trivial_passes(_: CaseSample, evidence: Evidence) -> Measured:
     return counted(len(names), names)
 
 
+def _warnings(_: CaseSample, evidence: Evidence) -> Measured:
+    codes = [notice.code for notice in evidence.warnings()]
+    return counted(len(codes), list(dict.fromkeys(codes)))
+
+
 STRENGTH = (
     total("ignored_expected", lambda c: c.ignored, subject=Subject.SPEC, higher_is_worse=True),
     Metric("trivial_passes", _trivial_passes, COUNT, Subject.SPEC, needs=(), higher_is_worse=True, by_stratum=False),
+    Metric(
+        "warnings",
+        _warnings,
+        COUNT,
+        Subject.SPEC,
+        needs=(),
+        higher_is_worse=True,
+        by_stratum=False,
+        shown_by_default=False,
+    ),
 )
 
 

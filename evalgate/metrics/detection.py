@@ -42,8 +42,8 @@ def _f_beta(name: str, beta: Fraction) -> Metric:
 
 
 F1 = _f_beta("f1", Fraction(1))
-PRECISION = _rate("precision", lambda c: (c.tp, c.tp + c.fp), unit="findings", nouns=_OF_FLAGGED)
-RECALL = _rate("recall", lambda c: (c.tp, c.tp + c.fn), unit="findings", nouns=_OF_POSITIVE)
+PRECISION = _rate("precision", lambda c: (c.tp, c.tp + c.fp), unit="findings", pools_labels=True, nouns=_OF_FLAGGED)
+RECALL = _rate("recall", lambda c: (c.tp, c.tp + c.fn), unit="findings", pools_labels=True, nouns=_OF_POSITIVE)
 
 RATES = (
     PRECISION,

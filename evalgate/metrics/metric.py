@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from evalgate.model.figures import COUNT, RATE, Scale
+from evalgate.model.figures import COUNT, RATE, SECONDS, Scale
 from evalgate.scoring.evidence import Evidence
 from evalgate.scoring.intervals.estimates import Estimate, Ratio
 from evalgate.scoring.outcomes import Columns
@@ -89,7 +89,11 @@ class Metric:
     mean_of: str | None = None
     """For a plain mean over labels: of which metric."""
     unit: str = ""
-    """What its fraction counts."""
+    """What its fraction counts, for display only."""
+    pools_labels: bool = False
+    """Whether its numerator and denominator are the sums of each label's, so that it is a weighted mean over labels."""
+    shown_by_default: bool = True
+    """Whether every report to which it applies lists it. Otherwise a report lists it only if a gate names it."""
     nouns: tuple[str, str] = ("case", "failure")
     """What it is measured on, and what lowers it."""
     why_undefined: str = "0/0"
@@ -107,6 +111,16 @@ class Metric:
     def needs_baseline(self) -> bool:
         return Need.BASELINE in self.needs
 
+    @property
+    def is_count(self) -> bool:
+        """Says whether its value is a number of things, which adds up over slices."""
+        return self.scale is COUNT
+
+    @property
+    def is_latency(self) -> bool:
+        """Says whether its value is a time, which differs from run to run."""
+        return self.scale is SECONDS
+
     def measure_for_gate(self, sample: Sample, evidence: Evidence) -> Measured:
         if self.counted_among and not sample.total(self.counted_among(sample.columns)):
             return Measured(None, is_lost_to_errors=bool(sample.total(sample.columns.labelled)))
@@ -119,7 +133,7 @@ class Metric:
         """As the JSON has it."""
         if value is None:
             return None
-        return int(value) if self.scale is COUNT and value.denominator == 1 else float(value)
+        return int(value) if self.is_count and value.denominator == 1 else float(value)
 
 
 class Ranked(NamedTuple):

@@ -27,7 +27,7 @@ def _broken_cases(sample: CaseSample, evidence: Evidence) -> Measured:
     assert evidence.baseline
     broken = sample.indices[exactness_change(evidence.baseline, sample.table, sample.indices) < 0]
     measured, task = counted(len(broken), sample.table.cases.names(broken)), sample.table.task
-    if task.name == "ranking" and not task.is_declared:
+    if task.traits.is_ranked and not task.is_declared:
         return measured._replace(aside=f"{measured.aside} (by exact match; set 'task: ranking' to go by first place)")
     return measured
 

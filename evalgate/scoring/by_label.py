@@ -62,7 +62,7 @@ class ByLabel:
         if self.task.has_classes:
             columns.right = columns.positive * with_blanks(self.cells.predicted[entries.tally] == entries.name)
             columns.could_be_right = columns.positive
-        if self.task.name == "classification":
+        if self.task.traits.has_one_class:
             columns.exact, columns.could_be_exact = columns.right, columns.could_be_right
         return columns
 

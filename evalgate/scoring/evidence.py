@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from evalgate.model.known_failures import Kind
+from evalgate.model.notices import Notice
 from evalgate.model.report import DummyResult
 from evalgate.model.run_records import BaselineRecord, CommandResult
 from evalgate.model.settings import DeterminismGate, Gate, Spec
@@ -36,6 +37,8 @@ class Evidence:
     baseline_failures: Failures | None = None
     supposed_threshold: float | None = None
     """Where `table` is what another threshold would have given."""
+    warnings: Callable[[], list[Notice]] = list
+    """Returns the run's notices whose level is warning."""
 
     def cannot_answer(self, gate: Gate, reason: str) -> EvalgateError:
         return EvalgateError(f"{self.spec.at(gate.line)}: gate '{gate.name}': {reason}")

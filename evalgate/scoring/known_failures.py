@@ -38,7 +38,7 @@ class KnownFailures:
     def unless_single_findings(self, table: Table) -> Indices:
         """For each case, its new failures if only the spec's `known_failures` counted."""
         columns = table.columns
-        if table.task.name != "ranking":
+        if not table.task.traits.is_ranked:
             wrong = columns.fp + columns.fn
         elif table.task.layout:
             wrong = np.sign(table.task.severity(columns))
@@ -147,7 +147,7 @@ class Failures:
 
     @property
     def _by_rank(self) -> bool:
-        return self.task.name == "ranking"
+        return self.task.traits.is_ranked
 
     def _completed(self, indices: Indices) -> Indices:
         kept: Indices = indices[self.table.columns.completed[self.table.outcome_of_case[indices]] > 0]

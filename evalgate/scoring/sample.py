@@ -96,7 +96,7 @@ class CaseSample(Sample):
 def exactness_change(before: Table, after: Table, indices: Indices) -> Indices:
     """For each member: 1 if it is fixed, -1 if it is broken, else 0."""
     tables = before, after
-    by_rank = all(each.task.name == "ranking" and each.task.is_declared and each.task.layout for each in tables)
+    by_rank = all(each.task.traits.is_ranked and each.task.is_declared and each.task.layout for each in tables)
 
     def is_right(c: Columns) -> Indices:
         right: Indices = np.where(c.positive, c.ranks[FIRST_MATCH] == 1, c.exact) if by_rank else c.exact

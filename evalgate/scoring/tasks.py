@@ -11,7 +11,7 @@ from evalgate.model.answers import Answer
 from evalgate.model.cases import NO_VALUE, Expected
 from evalgate.model.descriptions import describe_findings
 from evalgate.model.findings import Finding
-from evalgate.model.settings import TaskName
+from evalgate.model.tasks import TaskName, TaskTraits, traits_of
 from evalgate.scoring import outcomes
 from evalgate.scoring.coverage import on_tokens, span_counts
 from evalgate.scoring.matching import Matcher, Pairing, Unmatchable, best_first
@@ -58,6 +58,8 @@ class Task:
     """Whether the spec names the task, and its gates do not just imply it."""
 
     name: ClassVar[TaskName] = "detection"
+    traits: ClassVar[TaskTraits] = traits_of(name)
+    """What other code reads in place of comparing `name`."""
     key_metrics: ClassVar[tuple[str, ...]] = ("precision", "recall", "exact_match", "valid_rate")
     compared_metrics: ClassVar[tuple[str, ...]] = ("f1", "false_positive_rate", "mrr", "roc_auc")
     """What a comparison shows besides."""
@@ -209,6 +211,7 @@ class Ranking(Task):
     """A case is right if its first valid finding is."""
 
     name = "ranking"
+    traits = traits_of(name)
     key_metrics = ("mrr", "valid_rate", "top_1")
     compared_metrics = ()
     shows_every_metric = False
@@ -241,6 +244,7 @@ class Classification(Task):
     """Each case has one class, and only the predicted class counts."""
 
     name = "classification"
+    traits = traits_of(name)
     key_metrics = ("accuracy", "macro_f1", "balanced_accuracy", "macro_precision", "macro_recall", "weighted_f1", "mcc")
     compared_metrics = ()
     shows_every_metric = False
