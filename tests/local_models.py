@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from evalgate.detectors.kind import RunContext
+from evalgate.detectors.contract import RunContext
 from evalgate.detectors.llm.gguf.kind import GgufSettings
 from evalgate.model.findings import read_findings
 

@@ -1,88 +1,21 @@
-"""A kind of detector as one record: all that other code may need to know about it.
+"""The record that describes a kind of detector: all that other code may need to know about it."""
 
-What every adapter that answers one case at a time agrees to.
-"""
-
-from collections.abc import Callable, Container, Iterable, Iterator
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterable, Iterator
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 import msgspec
 
-from evalgate.model.answers import Answer, Exchange, Record, above, chosen
-from evalgate.model.detector_settings import DetectorSettings, Job, Role, Schema, ScoreFloor, keys_of
-from evalgate.model.findings import Finding
-from evalgate.model.notices import Notice
-
-_KEPT_REPLY_CHARACTERS = 65536
-
-ReadAnswer = Callable[[object], list[Finding]]
-
-
-class Detector(Protocol):
-    def __call__(self, value: Any, finding: dict[str, Any] | None, file_name: str | None, /) -> object:
-        """An answer as the user's code gave it, or a Reply. Only validators and constraints get a finding."""
-
-
-class RunContext(NamedTuple):
-    role: Role
-    folder: Path
-    scratch: Path
-    loading: Callable[[], AbstractContextManager[None]]
-    """Stops the clock of the running case."""
-    at_exit: Callable[[Callable[[], None]], None]
-    read: ReadAnswer
-    """As without a threshold, so that no number is taken for a score."""
-    uncounted: Callable[[], AbstractContextManager[None]] = nullcontext
-    """For a call of our own, which is no part of the case's latency, but has the case's time limits."""
-
-
-class Reply(NamedTuple):
-    answer: object
-    exchange: Exchange | None
-    scored: list[Finding] | None = None
-    """Every finding that a threshold could let through, where `answer` holds only the likeliest."""
-
-
-class CaseError(Exception):
-    """This case has no answer. Word it as "what happened: particulars"; `redact` keeps only the first part."""
-
-    def __init__(self, message: str, exchange: Exchange | None = None, stderr: str | None = None) -> None:
-        super().__init__(message)
-        self.exchange, self.stderr = exchange, stderr
-
-
-class CannotStart(Exception):
-    """No case can be answered."""
-
-
-def as_answer(located: object, threshold: ScoreFloor | None, read: ReadAnswer) -> Answer:
-    """For findings whose offsets are in characters already. All else goes through an Interpreter."""
-    findings = read(located)
-    return chosen(findings if threshold is None else above(threshold, findings), findings)
-
-
-def joined(answers: list[Answer]) -> Answer:
-    if len(answers) == 1:
-        return answers[0]
-    for answer in answers:
-        if answer.error is not None:
-            return answer
-    findings = [found for answer in answers for found in answer.findings]
-    whole = chosen(findings, [found for answer in answers for found in answer.all_candidates()])
-    return msgspec.structs.replace(whole, better_unit=next(filter(None, (each.better_unit for each in answers)), None))
-
-
-def raw_output(output: bytes) -> Exchange:
-    return Exchange(output[:_KEPT_REPLY_CHARACTERS].decode(errors="replace"))
-
-
-if TYPE_CHECKING:
-    from evalgate.model.cases import Cases
-    from evalgate.support.lines import Indices
-    from evalgate.support.supervisor import Supervisor
+from evalgate.detectors.contract import CannotStart as CannotStart
+from evalgate.detectors.contract import CaseError as CaseError
+from evalgate.detectors.contract import CorpusWork as CorpusWork
+from evalgate.detectors.contract import Detector as Detector
+from evalgate.detectors.contract import Reply as Reply
+from evalgate.detectors.contract import RunContext as RunContext
+from evalgate.detectors.contract import joined as joined
+from evalgate.model.answers import Record
+from evalgate.model.detector_settings import DetectorSettings, Job, Role, Schema, keys_of
 
 
 class Written(Protocol):
@@ -105,22 +38,6 @@ class Written(Protocol):
 class Machine(NamedTuple):
     cores: int
     memory: Callable[[], int]
-
-
-class CorpusWork(NamedTuple):
-    job: Job
-    cases: "Cases"
-    todo: "Indices"
-    left_out: Container[str]
-    """The ids of the corpus that are not in this run."""
-    supervisor: "Supervisor"
-    note_parts: Callable[[dict[str, str]], None]
-    """Adds to the fingerprint what is known only once the work is done, such as a scanner's version."""
-    add_notice: Callable[[Notice], None]
-    declare: Callable[[dict[str, list[str]]], None]
-    """Takes the rules that a scanner says it has, each with its CWE tags."""
-    corpus: "Cases | None" = None
-    """All cases, of which this run may have only some."""
 
 
 class ByCase(NamedTuple):
@@ -164,7 +81,20 @@ class Kind(msgspec.Struct, frozen=True, kw_only=True):
     size_pool: Callable[[Job, int | None, int, Machine], tuple[Job, int]] = _worker_a_core
     """From the workers asked for and the number of cases: the job as workers get it, and their number."""
 
+    runs_python: bool = False
+    """Whether the user's Python runs inside the worker, which then watches what it imports and opens."""
+    starts_program: bool = False
+    """Whether it starts a program, which may open any file unseen."""
+    asks_server: bool = False
+    """Whether its answers come from a server, behind which anything may change unseen."""
+    takes_file_cases: bool = False
+    """Whether, as a detector, it is handed a binary file or a folder as it is stored, and writes it to disk itself."""
+    takes_bytes: bool = False
+    """Whether it can be given a binary file's contents as `bytes`."""
+    can_run_in_staged: bool = False
+    """Whether `cwd` may be "{dir}", the temporary folder that the cases are copied to."""
     target_is_file: bool = False
+    """Whether its answers are read from the file that `target` names."""
     can_repeat: bool = True
     """Whether it runs, and so takes `cwd`, `env`, `workers` and `threads`."""
     stages_files: bool = False
@@ -175,6 +105,11 @@ class Kind(msgspec.Struct, frozen=True, kw_only=True):
     """Whether a worker that is closing may still find that the answers were spoilt."""
     gives_only_likeliest: Callable[[Any], bool] = lambda settings: False
     """Whether, without a threshold, it answers with fewer findings than it saves as candidates."""
+
+    @property
+    def is_local_model(self) -> bool:
+        """Whether it is a model whose files, and so all that decides its answers, are in the fingerprint."""
+        return self.is_model and not self.asks_server
 
     @property
     def mode(self) -> Literal["case", "corpus"]:

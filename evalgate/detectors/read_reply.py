@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from evalgate.detectors.kind import CaseError, Reply
+from evalgate.detectors.contract import CaseError, Reply
 from evalgate.model.answers import Answer, above, chosen
 from evalgate.model.contents import is_folder
 from evalgate.model.detector_settings import DetectorSettings, Role

@@ -2,7 +2,8 @@
 
 import msgspec
 
-from evalgate.detectors.kind import ByCase, Detector, Kind, RunContext
+from evalgate.detectors.contract import Detector, RunContext
+from evalgate.detectors.kind import ByCase, Kind
 from evalgate.detectors.llm.gguf.kind import GGUF_KIND
 from evalgate.detectors.llm.openai.kind import OPENAI_KIND
 from evalgate.detectors.predictions.kind import PREDICTIONS_KIND

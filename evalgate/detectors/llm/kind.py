@@ -4,7 +4,8 @@ from typing import Annotated, Any
 
 import msgspec
 
-from evalgate.detectors.kind import ByCase, CannotStart, Detector, RunContext, Written, lazy
+from evalgate.detectors.contract import CannotStart, Detector, RunContext
+from evalgate.detectors.kind import ByCase, Written, lazy
 from evalgate.detectors.llm.placeholders import placeholders
 from evalgate.model.detector_settings import NAME, DetectorSettings, Role, key, like
 from evalgate.model.findings import UnreadableAnswer, read_findings

@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from evalgate.detectors.kind import CannotStart, CaseError, Reply
+from evalgate.detectors.contract import CannotStart, CaseError, Reply
 from evalgate.detectors.llm.kind import Example, ModelSettings
 from evalgate.detectors.llm.placeholders import MissingField, as_prompt_text, fill
 from evalgate.model.answers import Exchange
@@ -32,7 +32,7 @@ def question(template: str, value: Any, finding: dict[str, Any] | None) -> str:
     try:
         return fill(template, {"input": value} if finding is None else {"input": value, "finding": finding})
     except MissingField as error:
-        raise CaseError(f"the prompt does not fit this case: {error}") from None
+        raise CaseError("the prompt does not fit this case", str(error)) from None
 
 
 def conversation(settings: ModelSettings, last_question: str) -> list[Message]:
@@ -79,9 +79,10 @@ def choice_reply(settings: ModelSettings, masses: Mapping[str, float], exchange:
     if is_too_little(settings, mass):
         instead = f"its reply would begin {brief(own_reply, 60)}, and " if own_reply else ""
         raise CaseError(
-            f"the model would say none of the choices: {instead}they hold {mass:.2g} of its probability, under the "
+            "the model would say none of the choices",
+            f"{instead}they hold {mass:.2g} of its probability, under the "
             f"'min_mass' of {settings.min_mass:g}. Spell them as it would, or ask for them in the prompt",
-            exchange,
+            exchange=exchange,
         )
     return _pooled(settings, probabilities, exchange)
 
@@ -115,12 +116,14 @@ def generated_reply(settings: ModelSettings, exchange: Exchange) -> Reply:
         whole = msgspec.json.decode(exchange.reply, type=_Generation)
         json.loads(exchange.reply, object_pairs_hook=_refuse_repeated_keys)
     except (msgspec.DecodeError, ValueError, RecursionError) as error:
-        raise CaseError(f"the reply is not a list of findings: {error} in {brief(exchange.reply)}", exchange) from None
+        raise CaseError(
+            "the reply is not a list of findings", f"{error} in {brief(exchange.reply)}", exchange=exchange
+        ) from None
     if problem := whole.error or whole.errors or whole.refusal:
-        raise CaseError(f"the reply reports an error: {brief(problem)}", exchange)
+        raise CaseError("the reply reports an error", brief(problem), exchange=exchange)
     generated = whole.findings
     if strange := [found.label for found in generated if found.label not in settings.labels]:
-        raise CaseError(f"the reply has a label that is not among 'labels': {brief(strange[0])}", exchange)
+        raise CaseError("the reply has a label that is not among 'labels'", brief(strange[0]), exchange=exchange)
     return Reply([Finding(found.label, message=found.message or None) for found in generated], exchange)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from evalgate.detectors.kind import CaseError, CorpusWork
+from evalgate.detectors.contract import CaseError, CorpusWork
 from evalgate.detectors.predictions.kind import PredictionsSettings
 from evalgate.detectors.read_reply import Interpreter
 from evalgate.model.answers import Record, failure, packed

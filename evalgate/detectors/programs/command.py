@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from evalgate.detectors.kind import CannotStart, CaseError, Detector, Reply, RunContext, raw_output
+from evalgate.detectors.contract import CannotStart, CaseError, Detector, Reply, RunContext, raw_output
 from evalgate.detectors.programs.crash_signs import crash_of
 from evalgate.detectors.programs.kinds import CommandSettings
 from evalgate.detectors.programs.launch import (
@@ -64,7 +64,7 @@ def build(settings: CommandSettings, surroundings: RunContext) -> Detector:
                 return Reply(_answer(settings, done, output, value), raw_output(output))
             except CaseError as error:
                 message = str(error).replace(f"{staged}/", "") if takes_file else str(error)
-                raise CaseError(message, raw_output(output), process.as_log(done.stderr)) from None
+                raise CaseError(message, exchange=raw_output(output), stderr=process.as_log(done.stderr)) from None
 
     return call
 
@@ -119,7 +119,7 @@ def _answer(settings: CommandSettings, done: process.Finished, output: bytes, va
             return [line.strip() for line in output.decode("utf-8-sig").split("\n") if line.strip()]
         except UnicodeDecodeError:
             shown = brief(output[:200].decode(errors="replace"))
-            raise CaseError(f"the command's output is not UTF-8 text: {shown}") from None
+            raise CaseError("the command's output is not UTF-8 text", shown) from None
     document = json_output(output, "the command")
     if not settings.select:
         return document

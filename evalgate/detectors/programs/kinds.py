@@ -52,6 +52,9 @@ COMMAND_KIND = Kind(
     shared_keys=("timeout", "suffix", "output", "ok_exit", "select"),
     read=_read_command,
     asked=ByCase(lazy("programs.command", "build")),
+    starts_program=True,
+    takes_file_cases=True,
+    can_run_in_staged=True,
 )
 
 
@@ -67,5 +70,6 @@ STREAM_KIND = Kind(
     shared_keys=("timeout", "load_timeout"),
     read=_read_stream,
     asked=ByCase(lazy("programs.stream", "build")),
+    starts_program=True,
     validates_on_close=True,
 )

@@ -16,7 +16,7 @@ from urllib.parse import unquote
 
 import msgspec
 
-from evalgate.detectors.kind import CannotStart, CaseError
+from evalgate.detectors.contract import CannotStart, CaseError
 from evalgate.model.contents import file_bytes, folder_files, is_folder
 from evalgate.model.detector_settings import STAGED, DetectorSettings
 from evalgate.support import limits
@@ -48,7 +48,7 @@ def json_output(output: bytes, subject: str) -> Any:
         return msgspec.json.decode(output.decode("utf-8-sig"))
     except (UnicodeDecodeError, msgspec.DecodeError, RecursionError):
         shown = brief(output[:200].decode(errors="replace"))
-        raise CaseError(f"{subject}'s output is not one JSON value (for other forms, set 'output'): {shown}") from None
+        raise CaseError(f"{subject}'s output is not one JSON value (for other forms, set 'output')", shown) from None
 
 
 def read_output(path: Path, limit: int) -> bytes:
@@ -169,13 +169,13 @@ def contents_of(value: Any) -> list[bytes]:
 
 def _write(folder: Path, name: str, data: bytes) -> Path:
     if name.startswith("/") or ".." in name.split("/") or "\0" in name:
-        raise CaseError(f"a path would leave the case's folder: {name!r}")
+        raise CaseError("a path would leave the case's folder", repr(name))
     path = folder / name
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(data)
     except OSError as error:
-        raise CaseError(f"a file cannot be staged: {name}: {error.strerror}") from None
+        raise CaseError("a file cannot be staged", f"{name}: {error.strerror}") from None
     return path
 
 

@@ -6,7 +6,7 @@ import jmespath
 from jmespath.exceptions import JMESPathError
 from jmespath.visitor import TreeInterpreter
 
-from evalgate.detectors.kind import CaseError
+from evalgate.detectors.contract import CaseError
 from evalgate.model.findings import FINDING_KEYS
 from evalgate.support.errors import brief, join_first
 
@@ -51,15 +51,15 @@ def selected(expression: str, fields: dict[str, str], document: Any) -> Any:
     try:
         result = watching.visit(jmespath.compile(expression).parsed, document)
     except (JMESPathError, TypeError, RecursionError) as error:
-        raise CaseError(f"'select' cannot be applied to the output: {str(error)[:300]}") from None
+        raise CaseError("'select' cannot be applied to the output", str(error)[:300]) from None
     missed = [f"no '{key}' is in {_shape(seen)}" for key, seen in watching.missed.items() if key not in watching.found]
     if result is None:
         raise CaseError(
-            f"'select' gives null. Correct it. {_OPTIONAL}: {(missed or [f'it got {_shape(document)}'])[0]}"
+            f"'select' gives null. Correct it. {_OPTIONAL}", f"{(missed or [f'it got {_shape(document)}'])[0]}"
         )
     if result in ([], {}):
         if missed:
-            raise CaseError(f"'select' matches nothing in a result that is not empty. {_OPTIONAL}: {missed[0]}")
+            raise CaseError(f"'select' matches nothing in a result that is not empty. {_OPTIONAL}", missed[0])
         return []
     if not isinstance(result, list):
         return result

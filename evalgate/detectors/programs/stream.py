@@ -12,7 +12,7 @@ from typing import Any
 
 import msgspec
 
-from evalgate.detectors.kind import CannotStart, CaseError, Detector, ReadAnswer, Reply, RunContext, raw_output
+from evalgate.detectors.contract import CannotStart, CaseError, Detector, ReadAnswer, Reply, RunContext, raw_output
 from evalgate.detectors.programs.launch import Launch
 from evalgate.model.detector_settings import DetectorSettings
 from evalgate.model.findings import MisfitAnswer, UnreadableAnswer
@@ -191,13 +191,13 @@ def _await_answer(process: _Process) -> Reply:
         for line in iter(process.next_line, None):
             if reply := _read_answer(line, process.read):
                 if process.holds_an_answer():
-                    raise CaseError(_OUT_OF_STEP, reply.exchange)
+                    raise CaseError(_OUT_OF_STEP, exchange=reply.exchange)
                 return reply
             if line.strip():
                 noise, noise_time = line, time.monotonic()
         if noise and time.monotonic() - noise_time > _NOISE_GRACE_SECONDS:
             raise CaseError(
-                f"the stream's line is not an answer: {_why_unread(noise, process.read)}", raw_output(noise)
+                "the stream's line is not an answer", _why_unread(noise, process.read), exchange=raw_output(noise)
             )
         process.exchange(0.05)
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from types import CoroutineType
 from typing import Any
 
-from evalgate.detectors.kind import CannotStart, CaseError, Detector, RunContext
+from evalgate.detectors.contract import CannotStart, CaseError, Detector, RunContext
 from evalgate.detectors.python.kind import PythonSettings
 from evalgate.support.errors import suggest
 

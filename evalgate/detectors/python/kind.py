@@ -48,4 +48,6 @@ PYTHON_KIND = Kind(
     asked=ByCase(lazy("python.function", "build")),
     machine_parts=lambda: {"python": f"{sys.version_info.major}.{sys.version_info.minor}"},
     possible_paths=lambda settings: _texts(settings.options),
+    runs_python=True,
+    takes_bytes=True,
 )

@@ -13,11 +13,11 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from evalgate.detectors.kind import CaseError, CorpusWork, as_answer
+from evalgate.detectors.contract import CaseError, CorpusWork
 from evalgate.detectors.programs.launch import Parts, spellings
 from evalgate.detectors.read_reply import Interpreter
 from evalgate.detectors.scanners import sarif
-from evalgate.model.answers import Answer, Record, failure, packed
+from evalgate.model.answers import Answer, Record, above, chosen, failure, packed
 from evalgate.model.contents import file_bytes, folder_files, is_folder
 from evalgate.model.detector_settings import DetectorSettings
 from evalgate.model.findings import Finding, UnreadableAnswer, with_own_file
@@ -61,10 +61,8 @@ class Shares:
         def answer(value: Any, results: list[tuple[str | None, Any]]) -> Answer:
             if settings.output != "sarif":
                 return interpreter.answer([{**item, "file": file} if file else item for file, item in results], value)
-            return as_answer(located(value, results), settings.threshold, read)
-
-        def read(findings: object) -> list[Finding]:
-            return list(map(with_own_file, work.job.reading.findings(findings)))
+            findings = list(map(with_own_file, work.job.reading.findings(located(value, results))))
+            return chosen(findings if settings.threshold is None else above(settings.threshold, findings), findings)
 
         for index, line in work.cases.inputs.each(todo):
             if index in self.errors:

@@ -32,6 +32,8 @@ SCANNER_KIND = Kind(
     shared_keys=("timeout", "suffix", "output", "ok_exit", "select"),
     read=_read,
     asked=ByCorpus(lazy("scanners.scanner", "scan")),
+    starts_program=True,
+    can_run_in_staged=True,
     stages_files=True,
 )
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from evalgate.detectors.kind import CaseError
+from evalgate.detectors.contract import CaseError
 from evalgate.detectors.scanners.sarif_offsets import Result, Text, counting_of
 from evalgate.model.findings import Finding
 from evalgate.support.errors import brief
@@ -134,7 +134,7 @@ def read_log(output: bytes, exit_code: int) -> Log:
         if exit_code == 1 and not any(run.explains_exit_1() for run in runs):
             log.problems.append(Problem("", "it exited with code 1, but reported no result", True))
     except (LookupError, TypeError, AttributeError, msgspec.ValidationError) as error:
-        raise CaseError(f"the SARIF is malformed: {type(error).__name__} {error}") from None
+        raise CaseError("the SARIF is malformed", f"{type(error).__name__} {error}") from None
     return log
 
 
@@ -149,7 +149,7 @@ def _document(output: bytes, exit_code: int) -> Any:
         raise CaseError("the SARIF is not UTF-8 text. Save it as UTF-8") from None
     except (msgspec.DecodeError, RecursionError):
         shown = brief(output[:200].decode(errors="replace"))
-        raise CaseError(f"the output is not SARIF (exit code {exit_code}): {shown}") from None
+        raise CaseError(f"the output is not SARIF (exit code {exit_code})", shown) from None
 
 
 def _notices(invocation: dict[str, Any]) -> list[dict[str, Any]]:

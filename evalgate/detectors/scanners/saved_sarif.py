@@ -5,7 +5,7 @@ from pathlib import Path
 
 import msgspec
 
-from evalgate.detectors.kind import CaseError, CorpusWork
+from evalgate.detectors.contract import CaseError, CorpusWork
 from evalgate.detectors.programs.launch import spellings
 from evalgate.detectors.scanners import sarif
 from evalgate.detectors.scanners.assign_results import Match, PathEnds, Place, Shares

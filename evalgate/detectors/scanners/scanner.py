@@ -14,7 +14,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from evalgate.detectors.kind import CannotStart, CaseError, CorpusWork
+from evalgate.detectors.contract import CannotStart, CaseError, CorpusWork
 from evalgate.detectors.programs.crash_signs import crash_of
 from evalgate.detectors.programs.launch import (
     Launch,
@@ -208,18 +208,18 @@ class _Scan:
         items = selected(expression, settings.fields, json_output(output, "the scanner"))
         if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
             raise CaseError(
-                f"'select' must give one flat list with a mapping for each finding: it gives {brief(items)}"
+                "'select' must give one flat list with a mapping for each finding", f"it gives {brief(items)}"
             )
         # A filter may have dropped the findings that explain the code.
         if exit_code == 1 and not items and "[?" not in expression:
             raise CaseError("the scanner exited with code 1, but reported no result")
         for key, path in settings.fields.items():
             if key in ("label", "line") and items and all(value_at(item, path) is None for item in items):
-                raise CaseError(f"no finding has the '{path}' that 'fields.{key}' names: {_keys(items[0])}")
+                raise CaseError(f"no finding has the '{path}' that 'fields.{key}' names", _keys(items[0]))
         path = settings.fields.get("file", "file")
         for item in items:
             if not isinstance(file := value_at(item, path), str):
-                raise CaseError(f"a finding has no file at '{path}'. Name its key in 'fields.file': {_keys(item)}")
+                raise CaseError(f"a finding has no file at '{path}'. Name its key in 'fields.file'", _keys(item))
             shares.add(*_place(tree, file), item)
         return shares
 
@@ -227,7 +227,7 @@ class _Scan:
 def _place(tree: ScanFolder, uri: str) -> Place:
     if place := tree.place(uri):
         return place
-    raise CaseError(f"the scanner reported a finding outside {{dir}}: {uri or 'it has no location'}")
+    raise CaseError("the scanner reported a finding outside {dir}", uri or "it has no location")
 
 
 def _keys(item: dict[str, Any]) -> str:

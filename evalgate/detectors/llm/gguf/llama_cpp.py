@@ -10,7 +10,7 @@ import llama_cpp as lib
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from evalgate.detectors.kind import CannotStart, CaseError
+from evalgate.detectors.contract import CannotStart, CaseError
 from evalgate.detectors.llm.gguf.kind import BATCH_TOKENS, DEFAULT_CONTEXT
 
 Logits = NDArray[np.float32]
@@ -162,7 +162,7 @@ class LlamaContext:
                 batch.token[at], batch.pos[at], batch.logits[at] = token, self.length + at, at >= first_output
                 batch.n_seq_id[at], batch.seq_id[at][0] = 1, 0
             if lib.llama_decode(self.handle, batch):
-                raise CaseError(f"the model failed: {_cause()}")
+                raise CaseError("the model failed", _cause())
             self.length += len(part)
             for at in range(first_output, len(part)):
                 row = np.ctypeslib.as_array(lib.llama_get_logits_ith(self.handle, at), (self.model.size,))

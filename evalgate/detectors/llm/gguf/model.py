@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from evalgate.detectors.kind import CannotStart, CaseError, Detector, Reply, RunContext
+from evalgate.detectors.contract import CannotStart, CaseError, Detector, Reply, RunContext
 from evalgate.detectors.llm.gguf.kind import GgufSettings, locate
 from evalgate.detectors.llm.gguf.llama_cpp import Grammar, LlamaContext, Logits, load_model
 from evalgate.detectors.llm.gguf.tokens import PromptTokens, common_length
@@ -105,7 +105,7 @@ class _LocalModel:
         try:
             return self.generate(fillings, self.grammar) if self.grammar else self.choose(fillings)
         except CaseError as error:
-            raise CaseError(str(error), error.exchange or Exchange("", self.prompt.shown(fillings))) from None
+            raise CaseError(str(error), exchange=error.exchange or Exchange("", self.prompt.shown(fillings))) from None
 
     def check_fit(self, length: int) -> None:
         if length > self.context.size:
@@ -188,7 +188,7 @@ class _LocalModel:
         exchange = Exchange(text, self.prompt.shown(fillings), len(asked), count)
         if not is_whole or count > room:
             limit = "max_tokens" if room == self.settings.max_tokens else "the context"
-            raise CaseError(f"the reply was cut off by {limit} after {room} tokens. Raise it", exchange)
+            raise CaseError(f"the reply was cut off by {limit} after {room} tokens. Raise it", exchange=exchange)
         return generated_reply(self.settings, exchange)
 
 

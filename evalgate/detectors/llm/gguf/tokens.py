@@ -15,7 +15,7 @@ from jinja2.nodes import Node
 from jinja2.parser import Parser
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
-from evalgate.detectors.kind import CannotStart
+from evalgate.detectors.contract import CannotStart
 from evalgate.detectors.llm.gguf.llama_cpp import Model
 from evalgate.detectors.llm.kind import ModelSettings
 from evalgate.detectors.llm.placeholders import PLACEHOLDER

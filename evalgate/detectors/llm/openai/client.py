@@ -12,7 +12,7 @@ from typing import Any
 
 import msgspec
 
-from evalgate.detectors.kind import CannotStart, CaseError, Detector, Reply, RunContext
+from evalgate.detectors.contract import CannotStart, CaseError, Detector, Reply, RunContext
 from evalgate.detectors.llm.openai.http import Response, Transport
 from evalgate.detectors.llm.openai.kind import ServerSettings
 from evalgate.detectors.llm.openai.reply import Completion, completion_of, reply_of, reports_an_error
@@ -117,7 +117,9 @@ class _ServedModel:
             self.guard.check(messages, completion, self.dialect.server == "Ollama")
             return reply_of(self.settings, completion, exchange, self.dialect.length_field)
         except CaseError as error:
-            raise CaseError(str(error), msgspec.structs.replace(error.exchange or exchange, prompt=prompt)) from None
+            raise CaseError(
+                str(error), exchange=msgspec.structs.replace(error.exchange or exchange, prompt=prompt)
+            ) from None
 
     def complete(self, messages: list[Message]) -> Completion:
         completion, server = self.ask(messages)
@@ -141,19 +143,21 @@ class _ServedModel:
         dialect = self.dialect
         while (response := self.transport.post(path, dialect.fields() | case | (overrides or {}))).status != 200:
             if response.status not in (400, 422) or not (plainer := dialect.after_refusal(response.text)):
-                raise CaseError(_describe_failure(response), Exchange(response.text))
+                raise CaseError(_describe_failure(response), exchange=Exchange(response.text))
             dialect = plainer
         # Only an answer shows that the field was at fault, and not the case.
         self.dialect = dialect
         try:
             body = msgspec.json.decode(response.unmasked)
             if reports_an_error(body):
-                raise CaseError(f"the server reports an error: {brief(response.text, 300)}", Exchange(response.text))
+                raise CaseError(
+                    "the server reports an error", brief(response.text, 300), exchange=Exchange(response.text)
+                )
             completion = completion_of(body, self.is_chat).masked(self.transport.masked_reply)
             return completion, server_behind(response.headers, body)
         except (LookupError, TypeError, AttributeError, ValueError, OverflowError, RecursionError):
             problem = f"the server's reply is not a completion: {brief(response.text)}"
-            raise CaseError(problem, Exchange(response.text)) from None
+            raise CaseError(problem, exchange=Exchange(response.text)) from None
 
 
 def _describe_failure(response: Response) -> str:

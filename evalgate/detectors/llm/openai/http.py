@@ -16,7 +16,7 @@ from urllib.request import getproxies, proxy_bypass
 import urllib3
 from urllib3.exceptions import ConnectTimeoutError, HTTPError, ProxyError, SSLError
 
-from evalgate.detectors.kind import CannotStart, CaseError
+from evalgate.detectors.contract import CannotStart, CaseError
 from evalgate.detectors.llm.openai.kind import ServerSettings
 from evalgate.detectors.programs.launch import REFERENCE
 from evalgate.support import limits
@@ -132,7 +132,7 @@ class Transport:
         if is_last and is_down:
             raise CannotStart(f"{self.base} can no longer be reached: {reason}. Start it again.") from None
         if is_last:
-            raise CaseError(f"the connection failed: {reason}") from None
+            raise CaseError("the connection failed", reason) from None
 
     def _stop_if_locked_out(self, response: Response) -> None:
         if response.status in (401, 403):

@@ -121,5 +121,6 @@ OPENAI_KIND = Kind(
     asked=asked_through("llm.openai.client"),
     size_pool=lambda job, asked, *_: (job, asked or cast(ServerSettings, job.members[0]).concurrency),
     is_model=True,
+    asks_server=True,
     gives_only_likeliest=has_choices,
 )

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Self
 
 import msgspec
 
-from evalgate.detectors.kind import CaseError, Reply
+from evalgate.detectors.contract import CaseError, Reply
 from evalgate.detectors.llm.kind import SERVER_MIN_MASS
 from evalgate.detectors.llm.openai.kind import ServerSettings
 from evalgate.detectors.llm.prompt import choice_reply, generated_reply
@@ -222,15 +222,17 @@ def reply_of(settings: ServerSettings, completion: Completion, exchange: Exchang
         return choice_reply(settings, each_mass, exchange)
     if completion.ending != "stop":
         fix = ". Raise 'max_tokens'" if completion.ending == "length" and settings.labels else ""
-        raise CaseError(f"the reply was cut off: finish_reason is {brief(completion.ending)}{fix}", exchange)
+        raise CaseError("the reply was cut off", f"finish_reason is {brief(completion.ending)}{fix}", exchange=exchange)
     if not settings.choices:
         reply = generated_reply(settings, msgspec.structs.replace(exchange, reply=completion.text))
         return reply._replace(exchange=exchange)
     if settings.threshold is not None or settings.min_mass > SERVER_MIN_MASS:
         key = "min_mass" if settings.threshold is None else "threshold"
-        raise CaseError(f"the server sent no logprobs of other tokens, so nothing can be held to '{key}'", exchange)
+        raise CaseError(
+            f"the server sent no logprobs of other tokens, so nothing can be held to '{key}'", exchange=exchange
+        )
     if (choice := exact_choice(settings.choices, completion.text)) is None:
-        raise CaseError(f"the reply is none of the choices: {brief(completion.text)}", exchange)
+        raise CaseError("the reply is none of the choices", brief(completion.text), exchange=exchange)
     return Reply(settings.choices[choice], exchange)
 
 
@@ -244,22 +246,28 @@ def _can_be_scored(steps: list[GeneratedToken]) -> bool:
 def _refuse_no_answer(settings: ServerSettings, completion: Completion, exchange: Exchange, length_field: str) -> None:
     text = completion.text
     if completion.ending == "content_filter":
-        raise CaseError("the server's content filter withheld the reply. Relax it, or use another server", exchange)
+        raise CaseError(
+            "the server's content filter withheld the reply. Relax it, or use another server", exchange=exchange
+        )
     if completion.refusal or (_REFUSAL.match(text) and not opening_choices(settings.choices, text)):
         said = brief(completion.refusal or text)
-        raise CaseError(f"the model refused to answer: {said}. Say in 'system' what the task is for", exchange)
+        raise CaseError(
+            "the model refused to answer", f"{said}. Say in 'system' what the task is for", exchange=exchange
+        )
     if not text.strip() and completion.has_thought:
         raise CaseError(
-            "the model was still thinking when its reply ended: let it finish with "
+            "the model was still thinking when its reply ended",
+            "let it finish with "
             f"'request: {{{length_field}: 4096}}', or turn thinking off there, with 'reasoning_effort: none' or "
             "'chat_template_kwargs: {enable_thinking: false}'",
-            exchange,
+            exchange=exchange,
         )
     if not text.strip():
         raise CaseError(
-            f"the reply is empty: finish_reason is {brief(completion.ending)}. Ask for an answer in the prompt, "
+            "the reply is empty",
+            f"finish_reason is {brief(completion.ending)}. Ask for an answer in the prompt, "
             f"and if the model thinks first, give it room with 'request: {{{length_field}: 4096}}'",
-            exchange,
+            exchange=exchange,
         )
 
 
@@ -275,9 +283,10 @@ def _steps_of_answer(completion: Completion, exchange: Exchange) -> list[Generat
         start = 0 if first and answer.lower().startswith(first.lower()) and not is_thought else -1
     if start < 0:
         raise CaseError(
-            f"the logprobs are not those of the answer: they spell {brief(spelt.decode(errors='replace'), 40)}. "
+            "the logprobs are not those of the answer",
+            f"they spell {brief(spelt.decode(errors='replace'), 40)}. "
             "Turn thinking off, or do without scores by 'request: {logprobs: null}'",
-            exchange,
+            exchange=exchange,
         )
     ends = accumulate(len(step.token) for step in steps)
     return [step for step, end in zip(steps, ends, strict=True) if end > start]
