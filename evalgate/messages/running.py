@@ -3,6 +3,11 @@
 from evalgate.messages.message import Message
 
 MESSAGES: dict[str, Message] = {
+    "unsupported-platform": Message("error", "evalgate runs on Linux and macOS. On Windows, install it in WSL."),
+    "leftover-process": Message(
+        "error",
+        "A process that `setup` started is still running after evalgate killed it, and may hold a port or a lock that the next step needs. Stop it, and run again.",
+    ),
     "batch-retried": Message(
         "note",
         "A call with a batch of cases failed, so its cases were asked one by one. The figures are right, but the "

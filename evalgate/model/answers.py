@@ -1,10 +1,11 @@
-"""What is saved of one case: its answer, and how that came about."""
+"""Defines what is saved of one case: its answer, and how that came about."""
 
 import math
 
 import msgspec
 from msgspec.structs import replace
 
+from evalgate.model.case_failure import CaseFailure
 from evalgate.model.detector_settings import DEFAULT_LABEL, ScoreFloor
 from evalgate.model.findings import Finding
 from evalgate.model.notices import Notice
@@ -15,10 +16,11 @@ _NOT_ASKED = msgspec.Raw()
 
 
 class Answer(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
-    """All that scoring reads. An answer with an `error` has no findings."""
+    """A case's findings or its error, which is all that scoring reads. An answer with an `error` has no findings."""
 
     findings: list[Finding]
     error: str | None = None
+    """An encoded CaseFailure."""
     candidates: list[Finding] | None = None
     """From before the threshold and the validator, where those changed anything."""
     proposed: list[Finding] | None = None
@@ -31,6 +33,7 @@ class Answer(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     """A stage, and the unit in which its offsets would mark the text that it quotes, where its own does not."""
 
     def all_candidates(self) -> list[Finding]:
+        """Returns the findings from before the threshold and the validator."""
         return self.findings if self.candidates is None else self.candidates
 
 
@@ -85,40 +88,50 @@ _NOTICES_MARKER = field_marker(Exchange, "notices")
 
 
 def packed(answer: Answer) -> msgspec.Raw:
+    """Returns an answer encoded, as a Record holds it."""
     return msgspec.Raw(ENCODER.encode(answer))
 
 
 def asking(case: int, value: object) -> Record:
-    """The record of a change, which made `value` of the case's input. None stands for an input that it left alone."""
+    """Returns the record of a change that made `value` of the case's input.
+
+    None stands for an input that it left alone.
+    """
     return Record(case, _NO_FINDINGS, input=_NOT_ASKED if value is None else msgspec.Raw(ENCODER.encode(value)))
 
 
-def failure(error: str, before: Answer | None = None) -> Answer:
-    """An errored answer, keeping what an earlier stage had found."""
-    error = error.encode(errors="backslashreplace").decode()
+def failure(error: CaseFailure | str, before: Answer | None = None) -> Answer:
+    """Returns an answer with an error, keeping what an earlier stage had found. Text is saved as it is."""
+    text = error if isinstance(error, str) else error.encode()
+    text = text.encode(errors="backslashreplace").decode()
     if before is None:
-        return Answer([], error)
+        return Answer([], text)
     shown = before.findings if before.proposed is None else before.proposed
-    return Answer([], error, before.all_candidates(), shown)
+    return Answer([], text, before.all_candidates(), shown)
 
 
 def notices_in(records: bytes) -> list[Notice]:
+    """Returns the warnings and notes in a block of encoded records."""
     if _NOTICES_MARKER not in records:
         return []
     return [said for record in RECORDS.decode_lines(records) for each in record.trace or () for said in each.notices]
 
 
 def only_notices(trace: list[Exchange] | None) -> list[Exchange] | None:
+    """Returns a trace with its warnings and notes alone, or None if it has none."""
     return [Exchange("", stage=each.stage, notices=each.notices) for each in trace or () if each.notices] or None
 
 
 def without_token_counts(trace: list[Exchange] | None) -> list[Exchange] | None:
-    """The trace of a reused answer, whose tokens this run did not pay for."""
+    """Returns the trace of a cached answer, whose tokens this run did not pay for."""
     return trace and [replace(exchange, prompt_tokens=None, reply_tokens=None) for exchange in trace]
 
 
 def above(threshold: ScoreFloor, candidates: list[Finding], implied_label: str | None = None) -> list[Finding]:
-    """`implied_label` is what a finding without a label is about."""
+    """Returns the candidates that reach the threshold or have no score.
+
+    `implied_label` is what a finding without a label is about.
+    """
     if isinstance(threshold, dict):
         default = threshold.get(DEFAULT_LABEL, -math.inf)
         return [
@@ -130,11 +143,12 @@ def above(threshold: ScoreFloor, candidates: list[Finding], implied_label: str |
 
 
 def chosen(findings: list[Finding], candidates: list[Finding]) -> Answer:
+    """Returns an answer with these findings, which keeps the candidates only if they differ."""
     return Answer(findings, candidates=None if findings == candidates else candidates)
 
 
 def redacted(record: Record) -> Record:
-    """The record with hashes in place of all text that could quote the input."""
+    """Returns the record with hashes in place of all text that could quote the input."""
     answer = packed(_redacted_answer(ANSWERS.decode(record.answer)))
     trace = record.trace and [only_readable(each, stage=each.stage, notices=each.notices) for each in record.trace]
     hashed = msgspec.Raw(ENCODER.encode(redacted_hash(bytes(record.input)))) if record.input else _NOT_ASKED
@@ -142,7 +156,7 @@ def redacted(record: Record) -> Record:
 
 
 def quotes_input(answer: Answer) -> bool:
-    """Whether it holds anything that `redact` keeps out of a run."""
+    """Says whether an answer holds anything that `redact` keeps out of a run."""
     return _redacted_answer(answer) != answer
 
 

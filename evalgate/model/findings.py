@@ -1,4 +1,4 @@
-"""Findings, and the one reading of an answer or an `expected` value as a list of them."""
+"""Defines a finding, and reads an answer or an `expected` value as a list of findings."""
 
 import math
 import os
@@ -17,11 +17,14 @@ from evalgate.model.reading.other_tools_keys import (
 )
 from evalgate.support import limits
 from evalgate.support.errors import brief, join_first
+from evalgate.support.values import is_array
 
 Offset = Annotated[int, Meta(ge=0, le=2**53)]
 
 
 class Finding(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
+    """One thing that a detector reports or that a case expects. With no field set, it is a plain yes."""
+
     label: Annotated[str, Meta(min_length=1)] | None = None
     start: Offset | None = None
     end: Offset | None = None
@@ -40,7 +43,7 @@ class Finding(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     """In a case that is a folder: the path below it."""
 
     def as_mapping(self) -> dict[str, Any]:
-        """The finding as the user's code sees it."""
+        """Returns the finding as the user's code sees it."""
         fields: dict[str, Any] = msgspec.to_builtins(self)
         return {**fields.pop("extra", {}), **fields}
 
@@ -52,14 +55,15 @@ _NEVER_OBJECTS = (str, dict, int, float, list, tuple, set, frozenset, bytes, Ite
 
 
 class UnreadableAnswer(ValueError):
-    pass
+    """A value cannot be read as findings. The message may quote the value."""
 
 
 class MisfitAnswer(UnreadableAnswer):
-    """It has the shape of an answer, so a stream must not skip it as noise."""
+    """A value has the shape of an answer but does not fit the task, so a stream must not skip it as noise."""
 
 
 def read_findings(value: Any) -> list[Finding]:
+    """Returns the findings that a value stands for, or raises UnreadableAnswer."""
     if type(value) is not list:
         value = unwrapped(value)
         if isinstance(value, bool):
@@ -80,7 +84,7 @@ def read_findings(value: Any) -> list[Finding]:
 
 
 def with_own_file(found: Finding) -> Finding:
-    """For a case that is a folder: the `file` among its other keys becomes the finding's."""
+    """Returns the finding with the `file` among its extra keys as its own. It is for a case that is a folder."""
     if not found.extra or not isinstance(file := found.extra.get("file"), str):
         return found
     extra = {key: value for key, value in found.extra.items() if key != "file"}
@@ -88,17 +92,17 @@ def with_own_file(found: Finding) -> Finding:
 
 
 def is_yes_or_no(value: object) -> bool:
-    """Python's booleans and numpy's."""
+    """Says whether a value is a boolean of Python or of numpy."""
     return type(value).__name__ in ("bool", "bool_")
 
 
 def unread_keys(found: Finding) -> list[str]:
-    """The keys that it came with, and that nothing was read from."""
+    """Returns the keys that a finding came with, and that nothing was read from."""
     return [key for key in found.extra or () if key not in OTHER_NAMES and key not in QUOTING_KEYS]
 
 
 def as_span(item: Any) -> dict[str, Any] | None:
-    """`[start, end, label]`, which a score may follow."""
+    """Returns `[start, end, label]`, which a score may follow, as a mapping. Anything else gives None."""
     if not isinstance(item, list | tuple) or len(item) not in (3, 4):
         return None
     span = dict(zip(("start", "end", "label", "score"), map(builtin, item), strict=False))
@@ -107,7 +111,7 @@ def as_span(item: Any) -> dict[str, Any] | None:
 
 
 def unwrapped(value: Any) -> Any:
-    """As `builtin`, and also an object with a label or a place as a mapping, and a spaCy Doc as its entities."""
+    """Returns a value as `builtin` does, an object with a label or a position as a mapping, and a spaCy Doc's entities."""
     value = builtin(value)
     if value is None or isinstance(value, _NEVER_OBJECTS):
         return value
@@ -137,7 +141,7 @@ def _finding(item: Any, whole: Any = None) -> Finding:
         try:
             found = msgspec.convert(item, Finding)
         except msgspec.ValidationError:
-            found = msgspec.convert({key: _whole(value) for key, value in _as_json(item).items()}, Finding)
+            found = msgspec.convert({key: _float_as_int(value) for key, value in _as_json(item).items()}, Finding)
     except msgspec.ValidationError as error:
         raise UnreadableAnswer(f"the finding {brief(item)} is not valid: {error}") from None
     if found.score is not None and not math.isfinite(found.score):
@@ -176,8 +180,8 @@ def _set_extra_keys_aside(item: dict[Any, Any]) -> dict[str, Any]:
     return {**known, "extra": {str(key): value for key, value in item.items() if key not in known} or None}
 
 
-def _whole(value: Any) -> Any:
-    """pandas writes an offset as 3.0."""
+def _float_as_int(value: Any) -> Any:
+    """Returns a whole float as an integer, since pandas writes an offset as 3.0."""
     return int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 2**53 else value
 
 
@@ -204,7 +208,7 @@ def builtin(value: Any) -> Any:
         return value.as_mapping() or {"label": None}
     if isinstance(value, str):
         return str.__str__(value)
-    if type(value).__module__ == "numpy" and hasattr(value, "tolist"):
+    if type(value).__module__ == "numpy" and is_array(value):
         return value.tolist()
     if isinstance(value, Mapping):
         return value if type(value) is dict else dict(value)

@@ -1,10 +1,14 @@
-"""What `redact` leaves readable of an answer. A field that is not named here is withheld, unless it is a number."""
+"""Decides what `redact` leaves readable of an answer.
+
+A field that is not named here is withheld, unless it is a number.
+"""
 
 import re
 from typing import Any, TypeVar
 
 import msgspec
 
+from evalgate.model.case_failure import CaseFailure
 from evalgate.model.findings import Finding
 from evalgate.support.hashing import redacted_hash
 
@@ -19,7 +23,10 @@ _WEAKNESS = re.compile(r"CWE-\d{1,4}", re.IGNORECASE)
 
 
 def only_readable(saved: Saved, **readable: Any) -> Saved:
-    """Of the other fields, numbers stay, text is hashed, and all else goes back to its default."""
+    """Returns a copy with the `readable` fields as given.
+
+    Of the other fields, numbers stay, text is hashed, and all else goes back to its default.
+    """
     for name in saved.__struct_fields__:
         if name not in readable:
             value = getattr(saved, name)
@@ -31,7 +38,7 @@ def only_readable(saved: Saved, **readable: Any) -> Saved:
 
 
 def redacted_finding(found: Finding) -> Finding:
-    """Labels and steps are what is scored."""
+    """Returns a finding without text that could quote the input. Labels and steps stay, since they are scored."""
     return only_readable(
         found,
         label=found.label,
@@ -42,15 +49,18 @@ def redacted_finding(found: Finding) -> Finding:
 
 
 def redacted_level(level: str) -> str:
-    """The same in any letter case and in a replay, so that `ignore_levels` can still name it."""
+    """Returns a known severity as it is, and any other level as a hash.
+
+    The hash is the same in any letter case and in a replay, so that `ignore_levels` can still name it.
+    """
     folded = level.casefold()
     return level if folded in _SEVERITIES or _HASH.fullmatch(level) else _hashed(folded)
 
 
 def redacted_error(error: str) -> str:
-    """Every error is worded as "what happened: particulars", and only the particulars can quote anything."""
-    cause, colon, particulars = error.partition(": ")
-    return f"{cause}: {_hashed(particulars)}" if colon else error
+    """Returns a case's saved error with a hash in place of its detail."""
+    cause, detail = CaseFailure.decode(error)
+    return CaseFailure(cause, None if detail is None else _hashed(detail)).encode()
 
 
 def _hashed(text: str) -> str:

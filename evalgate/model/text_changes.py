@@ -22,12 +22,15 @@ _WHITE_SPACE = re.compile(r"\s")
 
 
 def pass_under(change: str) -> str:
-    """The name of the pass that asks about the inputs as this change leaves them."""
+    """Returns the saved name of the pass that asks about the inputs as this change leaves them."""
     return under(change).name
 
 
 def changed_input(value: Any, change: TextChange, *, has_tokens: bool) -> Any:
-    """The input with each of its texts changed, or None if that alters nothing."""
+    """Returns the input with each of its texts changed, or None if that alters nothing.
+
+    Files and folders are left alone, and so are tokens that the change would split or join.
+    """
     if type(value) is dict and KEY in value:
         return None
     is_words = is_token_list(value) and not any(map(_WHITE_SPACE.search, value))

@@ -1,4 +1,4 @@
-"""Cheap signs of a file's state. Workers import this."""
+"""Tells a file's state cheaply, without reading it. Workers import this."""
 
 import os
 from os import stat
@@ -10,7 +10,7 @@ _STANDARD_LIBRARY = f"{Path(os.__file__).parent}/"
 
 
 def stamp(path: str | Path) -> str:
-    """Changes with every write, even one that puts the old content and time back."""
+    """Returns a text that changes with every write to a file, even one that puts the old content and time back."""
     try:
         status = stat(path)  # noqa: PTH116
     except (OSError, ValueError):
@@ -19,6 +19,7 @@ def stamp(path: str | Path) -> str:
 
 
 def presence(path: str | Path) -> str:
+    """Returns "file", "folder" or MISSING."""
     try:
         return "folder" if S_ISDIR(stat(path).st_mode) else "file"  # noqa: PTH116
     except (OSError, ValueError):
@@ -26,9 +27,11 @@ def presence(path: str | Path) -> str:
 
 
 def is_installed(path: str | Path) -> bool:
+    """Says whether a path belongs to an installed package or to the standard library."""
     return in_packages(path) or f"{path}/".startswith(_STANDARD_LIBRARY)
 
 
 def in_packages(path: str | Path) -> bool:
+    """Says whether a path belongs to an installed package."""
     text = f"/{path}/"
     return "/site-packages/" in text or "/dist-packages/" in text

@@ -1,4 +1,4 @@
-"""Where evalgate cannot run. This module must load everywhere."""
+"""Rejects the platforms that evalgate cannot run on. This module must load everywhere."""
 
 import os
 import sys
@@ -7,5 +7,10 @@ from evalgate.support.errors import EvalgateError
 
 
 def require_posix() -> None:
+    """Stops with an error on Windows."""
     if os.name == "nt" or sys.platform == "win32":
-        raise EvalgateError("on Windows it needs WSL. Run 'wsl --install', and install evalgate there.")
+        raise EvalgateError(
+            "on Windows it needs WSL.",
+            code="unsupported-platform",
+            fix="Run 'wsl --install', and install evalgate there.",
+        )

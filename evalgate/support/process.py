@@ -17,6 +17,8 @@ _POLL_SECONDS = 0.05
 
 
 class Finished(NamedTuple):
+    """The exit code and output of a program that has ended."""
+
     code: int
     stdout: bytes
     stderr: bytes
@@ -24,10 +26,12 @@ class Finished(NamedTuple):
     """Why we ended the program ourselves."""
 
     def ending(self) -> str:
+        """Returns words for how it ended, such as "exited with code 3"."""
         return self.problem or describe_exit(self.code)
 
 
 def describe_exit(code: int) -> str:
+    """Returns words for an exit code, where a negative one is a signal."""
     if code >= 0:
         return f"exited with code {code}"
     with contextlib.suppress(ValueError):
@@ -36,12 +40,14 @@ def describe_exit(code: int) -> str:
 
 
 def kill_group(leader: int) -> None:
+    """Kills a process group, if it still exists."""
     # macOS answers EPERM for a group that holds only zombies.
     with contextlib.suppress(ProcessLookupError, PermissionError):
         os.killpg(leader, signal.SIGKILL)
 
 
 def as_log(output: bytes) -> str:
+    """Returns the end of a program's output as text."""
     return output[-limits.KEPT_OUTPUT_BYTES :].decode(errors="replace").rstrip()
 
 
@@ -53,6 +59,7 @@ def start(
     own_group: bool = False,
     merge_stderr: bool = False,
 ) -> subprocess.Popen[bytes]:
+    """Starts a program with pipes for its input and output."""
     return subprocess.Popen(
         argv,
         cwd=folder,
@@ -129,6 +136,6 @@ def _feed(pipe: IO[bytes], unsent: memoryview, selector: selectors.BaseSelector)
 
 
 def quoted_log(log: str, lines: int = 15) -> str:
-    """The end of a program's output, indented to follow a message of ours."""
+    """Returns the end of a program's output, indented to follow a message of ours."""
     kept = [line for line in log.splitlines() if line.strip() and not line.startswith("Traceback (most")]
     return "".join(f"\n  | {line}" for line in kept[-lines:])

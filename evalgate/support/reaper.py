@@ -11,7 +11,7 @@ _SIGKILL = 9
 
 
 def marked(marker: bytes) -> list[int]:
-    """Processes that left their group but still carry our variable. Only Linux can tell."""
+    """Returns the processes whose environment holds the marker, even if they left their group. Only Linux can tell."""
     found = []
     for name in os.listdir("/proc") if os.path.isdir("/proc") else []:
         try:
@@ -33,6 +33,7 @@ def _kill(targets: list[int]) -> None:
 
 
 def main(variable: str, scratch: str) -> None:
+    """Waits until stdin closes, then kills what is left and removes the scratch folder."""
     groups = set()
     for line in sys.stdin:
         if line[0] == "+":

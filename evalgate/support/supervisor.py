@@ -13,6 +13,8 @@ from evalgate.support import git, process
 
 
 class Spare(Protocol):
+    """A process that was started ahead of need."""
+
     def discard(self) -> None: ...
 
 
@@ -65,19 +67,20 @@ class Supervisor:
         return self._reaper
 
     def discard_spare(self) -> None:
+        """Ends the spare process, if there is one."""
         spare, self.spare = self.spare, None
         if spare:
             spare.discard()
 
     def environment(self, extra: Mapping[str, str] | None = None) -> dict[str, str]:
-        """Ours, with the tools that were installed beside evalgate as a last resort on PATH."""
+        """Returns the environment for a child, with the tools that were installed beside evalgate last on PATH."""
         own = {**git.own_environment(), **self._overrides}
         path = os.pathsep.join([own.get("PATH", os.defpath), str(Path(sys.executable).parent)])
         return {**own, "PATH": path, self._variable: "1", **(extra or {})}
 
     @contextmanager
     def overriding(self, variables: Mapping[str, str]) -> Iterator[None]:
-        """Sets these for all that is started meanwhile."""
+        """Sets these variables for every process that is started meanwhile."""
         before, self._overrides = self._overrides, variables
         try:
             yield
@@ -95,13 +98,16 @@ class Supervisor:
         return had_any
 
     def new_folder(self) -> Path:
+        """Returns a new, empty folder that is removed when the run ends."""
         return Path(tempfile.mkdtemp(dir=self.scratch, prefix=""))
 
     def adopt(self, leader: int) -> None:
+        """Takes charge of a process group, so that it ends with the run even if evalgate is killed."""
         self._groups.add(leader)
         self._started_reaper().tell(f"+{leader}")
 
     def end(self, leader: int) -> None:
+        """Kills a process group, and gives up its charge."""
         process.kill_group(leader)
         self._groups.discard(leader)
         self._started_reaper().tell(f"-{leader}")

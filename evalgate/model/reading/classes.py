@@ -1,8 +1,6 @@
-"""Answers as classifiers give them, read as findings whose labels are the names of classes.
+"""Reads a classifier's answers as findings whose labels are the names of classes.
 
-An answer that could mean two things is refused, with the way to write each.
-
-The classes of a classifier, as labels and answers name them.
+An answer that could mean two things is rejected, with the way to write each.
 """
 
 import math
@@ -22,31 +20,42 @@ from evalgate.model.findings import (
 )
 from evalgate.model.reading.other_tools_keys import under_our_names
 from evalgate.support.errors import brief
+from evalgate.support.values import is_array
+
+_NUMBERS = {int, float}
+_PLAIN = {str, int, float, bool, list, dict}
+_MOST_WRAPPINGS = 3
+_SHAPES = "a class, findings, a mapping of class to score, or a row of scores"
+_NEEDS_CLASSES = "Name the class of each position in 'corpus.classes'"
 
 
 class UnknownClass(ValueError):
-    pass
+    """A number names no class."""
 
 
 def number_as_name(value: object) -> str | None:
-    """2, 2.0, "2" and "2.0" are all the class "2". None for what is no whole number."""
+    """Returns the class "2" for 2, 2.0, "2" and "2.0", and None for anything but a whole number."""
     if isinstance(value, str):
         digits, _, zeros = value.strip().partition(".")
         is_plain = digits.removeprefix("-").isdecimal() and digits.isascii() and len(digits) < 16
         return digits if is_plain and str(int(digits)) == digits and not zeros.strip("0") else None
-    is_number = isinstance(value, int | float) and not isinstance(value, bool)
-    return str(int(value)) if is_number and value % 1 == 0 else None  # type: ignore[call-overload, operator]
+    if isinstance(value, int | float) and not isinstance(value, bool) and value % 1 == 0:
+        return str(int(value))
+    return None
 
 
 class ClassList:
-    """Names by position, from 0. Where a name is itself a whole number, numbers are names."""
+    """Names the classes by position, from 0. Where a name is itself a whole number, numbers are names."""
 
     def __init__(self, names: Sequence[str]) -> None:
         self.names = names
         self.numbers_are_positions = bool(names) and not any(map(number_as_name, names))
 
     def name_of(self, value: str | float) -> str:
-        """Text that is no whole number stays as it is, whether or not the list holds it."""
+        """Returns the name of a class.
+
+        Text that is no whole number stays as it is, whether or not the list holds it.
+        """
         number = number_as_name(value)
         if number is None and not isinstance(value, str):
             raise UnknownClass(f"{value} is not a whole number, so it is no class")
@@ -57,26 +66,21 @@ class ClassList:
         return self.names[int(number)]
 
 
-_NUMBERS = {int, float}
-_PLAIN = {str, int, float, bool, list, dict}
-_MOST_WRAPPINGS = 3
-_SHAPES = "a class, findings, a mapping of class to score, or a row of scores"
-_NEEDS_CLASSES = "Name the class of each position in 'corpus.classes'"
-
-
 class ClassReader:
+    """Reads classes, rankings, rows of scores and mappings of class to score."""
+
     def __init__(self, names: Sequence[str]) -> None:
         self.names, self.known, self.classes = names, frozenset(names), ClassList(names)
         self.spellings = {name.lower(): name for name in names}
 
     def plain_row(self, answer: object) -> list[Finding] | None:
-        """A shortcut for what `predict_proba` gives: a float for each class."""
+        """Reads what `predict_proba` gives, a float for each class, by a shortcut. Other shapes give None."""
         if type(answer) is list and len(answer) == len(self.names) > 2 and set(map(type, answer)) == {float}:
             return _best_first(self.names, answer)
         return None
 
     def classified(self, answer: object) -> list[Finding]:
-        """Where a case has one class."""
+        """Reads an answer about a case that has one class."""
         value = _plain(answer)
         # A model that takes a batch answers one case with a list of one.
         for _ in range(_MOST_WRAPPINGS):
@@ -99,7 +103,7 @@ class ClassReader:
         return self._findings(value)
 
     def labelled(self, answer: object) -> list[Finding]:
-        """Where a case has any number of findings, and the classes only name their numbers."""
+        """Reads an answer about a case with any number of findings, where the classes only name their numbers."""
         value = _plain(answer)
         if type(value) is bool:
             return read_findings(value)
@@ -114,6 +118,7 @@ class ClassReader:
 
     @staticmethod
     def with_classes(findings: list[Finding]) -> list[Finding]:
+        """Returns the findings, after checking that each has a class."""
         for found in findings:
             if found.label is None:
                 raise MisfitAnswer(
@@ -160,7 +165,7 @@ class ClassReader:
         return found
 
     def _holds_scores(self, mapping: dict[Any, Any]) -> bool:
-        """Whether its keys are classes, which may be called as a finding's keys are."""
+        """Says whether a mapping's keys are classes, which may be called as a finding's keys are."""
         scores = mapping.values()
         if not mapping or not (_NUMBERS.issuperset(map(type, scores)) or all(map(_is_number, scores))):
             return False
@@ -178,7 +183,7 @@ class ClassReader:
         return False
 
     def _is_row(self, numbers: list[Any]) -> bool:
-        """A ranking is whole numbers, each once."""
+        """Says whether numbers are a row of scores and not a ranking, which is whole numbers, each once."""
         types = list(map(type, numbers))
         if types == [int, float] and not math.isclose(numbers[0] + numbers[1], 1, abs_tol=0.01):
             raise MisfitAnswer(
@@ -226,10 +231,10 @@ def _is_number(value: object) -> bool:
 
 
 def _plain(value: Any) -> Any:
-    """In built-in types, whichever library's array or scalar it is."""
+    """Returns a value in built-in types, whichever library's array or scalar it is."""
     if type(value) in _PLAIN:
         return value
-    if hasattr(value, "tolist"):
+    if is_array(value):
         # A pandas Series that names its scores is a mapping, since its order need not be that of the classes.
         keys = list(value.keys()) if hasattr(value, "keys") else []
         is_named = len(keys) > 1 and keys != list(range(len(keys)))

@@ -1,4 +1,4 @@
-"""Answers that are mappings: `fields` names their keys, and one that is no finding is never taken for one."""
+"""Reads answers that are mappings by the keys that `fields` names, and rejects a mapping that is no finding."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -7,24 +7,26 @@ from evalgate.model.findings import FINDING_KEYS, Finding, MisfitAnswer, Unreada
 from evalgate.model.reading.other_tools_keys import OVERRIDING, attributes, names_label_or_place
 from evalgate.model.reading.yes_no import YesNo
 from evalgate.support.errors import brief, join_first
+from evalgate.support.values import MISSING, follow_path
 
 FIELD_KEYS = ("flag", "file", *sorted(FINDING_KEYS))
-_ABSENT: Any = object()
 _NO_KEYS = (str, bytes, bool, int, float, list, tuple, set, frozenset, Iterator, type(None))
 
 
 def refuse_error_report(mapping: dict[Any, Any]) -> None:
+    """Raises MisfitAnswer for a mapping that has an `error` and no label."""
     if mapping.get("error") and mapping.get("label") is None:
         raise MisfitAnswer(f"{brief(mapping)} reports an error")
 
 
 def require_finding(answer: dict[Any, Any], read_keys: frozenset[str]) -> None:
-    """Of a mapping that is the whole answer, and so may as well be a verdict or a server's complaint."""
+    """Checks that a mapping which is the whole answer is a finding, and not a verdict or a server's complaint."""
     if not answer or names_label_or_place(answer):
         return
     said = {key for key, value in answer.items() if value is not None} & FINDING_KEYS
     is_rejection = "valid" in said and "steps" not in said and builtin(answer["valid"]) is False
-    if said - {"message"} and not is_rejection and not answer.keys() - FINDING_KEYS - read_keys - {"cwe"}:
+    unknown_keys = answer.keys() - FINDING_KEYS - read_keys - {"cwe"}
+    if said - {"message"} and not is_rejection and not unknown_keys:
         return
     # With none of a finding's keys, it may be a line of a stream's log.
     problem = UnreadableAnswer if FINDING_KEYS.isdisjoint(answer) else MisfitAnswer
@@ -36,7 +38,7 @@ def require_finding(answer: dict[Any, Any], read_keys: frozenset[str]) -> None:
 
 
 class FieldNames:
-    """For each of a finding's keys, and for `flag`, the key or dotted path at which an answer has it."""
+    """Knows the key or dotted path at which an answer has each of a finding's keys, and `flag`."""
 
     def __init__(self, fields: dict[str, str]) -> None:
         self.flag = fields.get("flag")
@@ -44,6 +46,7 @@ class FieldNames:
         self.read_keys = frozenset(key for path in fields.values() for key in (path, path.partition(".")[0]))
 
     def applied(self, answer: object, yes_no: YesNo) -> object:
+        """Returns the answer under a finding's own keys, without the items whose flag says no."""
         value = unwrapped(answer)
         if type(value) is dict:
             value = builtin(answer)  # A path may reach any attribute of an object.
@@ -60,21 +63,25 @@ class FieldNames:
         ]
 
     def is_flagged(self, item: object, yes_no: YesNo) -> bool:
+        """Says whether the item's `flag` field means yes."""
         assert self.flag
         value = builtin(item)
         if type(value) is dict:
             refuse_error_report(value)
-        if (flag := _reach(value, self.flag)) is _ABSENT:
+        if (flag := _reach(value, self.flag)) is MISSING:
             subject = f"a mapping of {_keys(value)}" if type(value) is dict and value else brief(value)
             raise UnreadableAnswer(f"{subject} has no '{self.flag}', which 'fields.flag' names")
         return yes_no.flag(flag, self.flag)
 
     def renamed(self, item: object) -> Any:
-        """The original keys stay for a validator, unless they would be taken for a finding's."""
+        """Returns one item under a finding's own keys.
+
+        The original keys stay for a validator, unless they would be taken for a finding's.
+        """
         value = item if isinstance(item, Finding) else builtin(item)
         if isinstance(value, (Finding, *_NO_KEYS)):
             return value
-        found = {key: part for key, path in self.paths.items() if (part := _reach(value, path)) is not _ABSENT}
+        found = {key: part for key, path in self.paths.items() if (part := _reach(value, path)) is not MISSING}
         if type(value) is not dict:
             if not (found or self.flag):
                 return value
@@ -91,18 +98,10 @@ def _keys(mapping: dict[Any, Any]) -> str:
 
 
 def value_at(item: object, path: str) -> Any:
-    """None where it has nothing."""
-    return None if (found := _reach(item, path)) is _ABSENT else found
+    """Returns what an item has at a key or dotted path, or None."""
+    return None if (found := _reach(item, path)) is MISSING else found
 
 
 def _reach(value: Any, path: str) -> Any:
-    for step in [path] if isinstance(value, Mapping) and path in value else path.split("."):
-        if isinstance(value, Mapping):
-            value = value.get(step, _ABSENT)
-        elif isinstance(value, list | tuple) and step.isdecimal():
-            value = value[int(step)] if int(step) < len(value) else _ABSENT
-        else:
-            value = _ABSENT if isinstance(value, str) else getattr(value, step, _ABSENT)
-        if value is _ABSENT:
-            break
-    return value
+    is_one_key = isinstance(value, Mapping) and path in value
+    return follow_path(value, [path] if is_one_key else path.split("."), attributes=True)

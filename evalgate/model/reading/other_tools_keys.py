@@ -1,7 +1,9 @@
-"""What other tools call a finding's keys: spaCy, transformers, Presidio, doccano and Label Studio."""
+"""Translates what spaCy, transformers, Presidio, doccano and Label Studio call a finding's keys."""
 
 from collections.abc import Iterable
 from typing import Any
+
+from evalgate.support.values import unwrap_array
 
 SPELLINGS = {
     "label": ("label_", "label", "entity_type", "entity_group"),
@@ -17,7 +19,7 @@ _DATA = (str, int, float, list, dict, type(None))
 
 
 def under_our_names(item: dict[Any, Any]) -> list[dict[Any, Any]]:
-    """One mapping for each of its labels. The original keys stay."""
+    """Returns one mapping with a finding's own keys for each label of the item. The original keys stay."""
     if OTHER_NAMES.isdisjoint(item):
         return [item]
     named = dict(item)
@@ -41,7 +43,10 @@ def under_our_names(item: dict[Any, Any]) -> list[dict[Any, Any]]:
 
 
 def with_edits_winning(reply: Any, shown: dict[str, Any]) -> Any:
-    """A validator may hand back what it was shown. A spaCy name that it left alone must not undo an edit."""
+    """Returns a validator's reply with its edits copied to the spaCy names that it left alone.
+
+    A validator may hand back what it was shown, and those names would otherwise undo the edits.
+    """
     if type(reply) in (list, tuple):
         return [with_edits_winning(item, shown) for item in reply]
     if type(reply) is not dict:
@@ -51,13 +56,14 @@ def with_edits_winning(reply: Any, shown: dict[str, Any]) -> Any:
 
 
 def names_label_or_place(item: dict[Any, Any]) -> bool:
+    """Says whether a mapping has a label or a position, in any tool's spelling."""
     if any(item.get(key) is not None for key in ("label", "start", "end", "line")):
         return True
     return _listed(item.get("labels")) is not None or any(item.get(key) is not None for key in OTHER_NAMES - {"labels"})
 
 
 def attributes(item: object, our_keys: Iterable[str]) -> dict[str, Any]:
-    """An object's own data, and whatever it has under a name that is read. No other property is computed."""
+    """Returns an object's own data, and whatever it has under a name that is read. No other property is computed."""
     slots = [name for kind in type(item).__mro__ for name in _listed(vars(kind).get("__slots__")) or ()]
     stored = [name for name in (*getattr(item, "__dict__", ()), *slots) if not name.startswith("_")]
     data = {name: value for name in stored if isinstance(value := getattr(item, name, None), _DATA)}
@@ -66,8 +72,7 @@ def attributes(item: object, our_keys: Iterable[str]) -> dict[str, Any]:
 
 
 def _listed(value: Any) -> list[Any] | None:
-    if hasattr(value, "tolist"):
-        value = value.tolist()
+    value = unwrap_array(value)
     if isinstance(value, str):
         return [value]
     return list(value) if isinstance(value, list | tuple) else None

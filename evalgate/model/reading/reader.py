@@ -1,4 +1,4 @@
-"""How a detector's answers are read. It travels with each job, and is part of the cache key."""
+"""Reads the answers of a detector or validator in the way that the corpus and the task call for."""
 
 from functools import cached_property
 from typing import Any
@@ -17,7 +17,7 @@ KEEP = Finding(valid=True)
 
 
 class Reading(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
-    """What the corpus and the task decide."""
+    """What the corpus and the task decide about answers. It travels with each job, and is part of the cache key."""
 
     one_class: bool = False
     """Whether each case has one class, so that an answer may also be a score for each."""
@@ -42,11 +42,11 @@ class Reading(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
         return AnswerReader(self, {}, has_threshold=False)
 
     def findings(self, answer: object) -> list[Finding]:
-        """For an answer that needs no detector's `fields` or `threshold`."""
+        """Reads an answer that needs no detector's `fields` or `threshold`."""
         return self._reader.findings(answer)
 
     def checked(self, findings: list[Finding]) -> list[Finding]:
-        """What a validator has left, if it fits the task."""
+        """Returns what a validator has left, after checking that it fits the task."""
         return ClassReader.with_classes(findings) if self.one_class else findings
 
 
@@ -68,6 +68,7 @@ class AnswerReader:
         return YesNo(None, None, (), self.has_threshold)
 
     def findings(self, answer: object) -> list[Finding]:
+        """Reads a detector's answer."""
         if type(answer) is not list or self.names:
             answer = self._named(answer, self._answers)
         if not self.reading.yes_no:
@@ -77,7 +78,7 @@ class AnswerReader:
         return self._answers.without_noes(self._labelled(answer)) if said is None else said
 
     def verdict(self, answer: object) -> list[Finding]:
-        """A validator's answer, where yes and no keep and drop in every task."""
+        """Reads a validator's answer, where yes keeps the finding and no drops it, in every task."""
         if is_yes_or_no(answer):
             return read_findings(answer)
         value = builtin(answer)
@@ -98,7 +99,7 @@ class AnswerReader:
         return self._labelled(self._named(answer, self._verdicts))
 
     def _is_verdict(self, value: Any) -> bool:
-        """Not where it could be one of the corpus's labels."""
+        """Says whether a value may be read as yes or no, which it may not if it could be one of the corpus's labels."""
         alone = value[0] if type(value) is list and len(value) == 1 else value
         if isinstance(alone, str) and (word := alone.strip().lower()) in WORDS:
             return word not in self.reading.word_labels
@@ -111,7 +112,7 @@ class AnswerReader:
         return read_findings({"valid": True, "score": verdict.get("score")})
 
     def _named(self, answer: object, yes_no: YesNo) -> object:
-        """The answer under a finding's own keys. A mapping that is no finding stops here."""
+        """Returns the answer under a finding's own keys, and rejects a mapping that is no finding."""
         if isinstance(answer, Finding):
             return [answer]
         value = self.names.applied(answer, yes_no) if self.names else unwrapped(answer)

@@ -1,4 +1,4 @@
-"""Answers that give a tag for each token."""
+"""Reads answers that give a tag for each token."""
 
 from typing import Any
 
@@ -6,10 +6,11 @@ from evalgate.model.findings import Finding, MisfitAnswer, as_span, builtin
 from evalgate.model.reading.classes import ClassList, UnknownClass, number_as_name
 from evalgate.model.tokens import BadTags, entities, tokens_of
 from evalgate.support.errors import brief
+from evalgate.support.values import is_array
 
 
 def tags_in(answer: object) -> list[str | float] | None:
-    """None for an answer of another shape, such as spans."""
+    """Returns an answer's tags, or None for an answer of another shape, such as spans."""
     value = _plain(answer)
     if type(value) is str:
         return [value]
@@ -24,6 +25,7 @@ def tags_in(answer: object) -> list[str | float] | None:
 
 
 def tagged_entities(tags: list[str | float], case_input: Any, classes: ClassList) -> list[Finding]:
+    """Returns the spans that the tags mark in the case's tokens."""
     tokens = tokens_of(case_input)
     if tokens is None:
         raise MisfitAnswer(f"{brief(tags)} is a list of tags, but this input has no tokens. Give spans")
@@ -36,4 +38,4 @@ def tagged_entities(tags: list[str | float], case_input: Any, classes: ClassList
 
 
 def _plain(value: Any) -> Any:
-    return value.tolist() if hasattr(value, "tolist") else builtin(value)
+    return value.tolist() if is_array(value) else builtin(value)

@@ -1,4 +1,4 @@
-"""Scores of the two values of `corpus.positive`, as a classifier of two classes gives them."""
+"""Reads the scores that a binary classifier gives to the two values of `corpus.positive`."""
 
 from fnmatch import fnmatchcase
 
@@ -10,12 +10,17 @@ from evalgate.model.reading.yes_no import YesNo
 
 
 class TwoClasses:
+    """Decides between the positive and the negative class of a binary classifier."""
+
     def __init__(self, reading: Reading) -> None:
         self.negative, self.aliases = reading.negative, dict(reading.aliases)
         self.values = YesNo(reading.positive, reading.negative, reading.classes, has_threshold=False)
 
     def candidates(self, findings: list[Finding]) -> list[Finding]:
-        """The other value, spelt as in the corpus. Given alone, it leaves the rest of 1 to an unlabelled finding."""
+        """Returns the findings with the negative class spelt as in the corpus.
+
+        A lone `{label: ham, score: 0.9}` also gives an unlabelled finding with a score of 0.1.
+        """
         spelt = [replace(found, label=self.negative) if self._is_negative(found) else found for found in findings]
         if len(spelt) == 1 and spelt[0].label == self.negative:
             score = spelt[0].score
@@ -24,7 +29,7 @@ class TwoClasses:
         return spelt
 
     def likeliest(self, candidates: list[Finding]) -> list[Finding]:
-        """What stands without a threshold: the value that was given alone, or the first with the higher score."""
+        """Returns what stands without a threshold: the class that was given alone, or the first with the higher score."""
         noes = [found for found in candidates if found.label == self.negative]
         if len(candidates) != 2 or len(noes) != 1 or any(found.score is None for found in candidates):
             return candidates

@@ -1,4 +1,4 @@
-"""Words and numbers as the answer to a question of yes or no."""
+"""Reads words and numbers as the answer to a question of yes or no."""
 
 import re
 from collections.abc import Sequence
@@ -16,6 +16,8 @@ _LARGEST_SCORE = 1e308
 
 
 class YesNo:
+    """Knows which words and numbers mean yes and no for one corpus."""
+
     def __init__(self, positive: str | None, negative: str | None, classes: Sequence[str], has_threshold: bool) -> None:
         self.has_threshold, self.has_classes = has_threshold, bool(classes)
         self.values: dict[str, bool] = {}
@@ -26,12 +28,14 @@ class YesNo:
             no = _OPPOSITES.get(yes) if negative is None else _spelling(negative)
             self.values = {yes: True} if no is None else {no: False, yes: True}
         if ClassList(classes).numbers_are_positions:
-            for spellings in enumerate(map(_spelling, classes)):
-                for spelling in self.values.keys() & set(map(str, spellings)):
-                    self.values |= dict.fromkeys(map(str, spellings), self.values[spelling])
+            for position, name in enumerate(classes):
+                # A class means the same by its number as by its name.
+                spellings = (str(position), _spelling(name))
+                for spelling in self.values.keys() & set(spellings):
+                    self.values |= dict.fromkeys(spellings, self.values[spelling])
 
     def read(self, answer: Any) -> list[Finding] | None:
-        """None for an answer that is no single word or number of this kind."""
+        """Reads a single word or number, and returns None for any other answer."""
         if type(answer) is list and len(answer) == 1 and isinstance(answer[0], str):
             answer = answer[0]
         if type(answer) in (int, float):
@@ -49,6 +53,7 @@ class YesNo:
         return _findings(WORDS[text]) if text in WORDS else None
 
     def flag(self, value: Any, key: str) -> bool:
+        """Returns what the value of a flag field means, or raises MisfitAnswer."""
         value = builtin(value)
         if isinstance(value, bool):
             return value
@@ -59,10 +64,11 @@ class YesNo:
         raise MisfitAnswer(f"'{key}' is {brief(value, 60)}, which is neither yes nor no. Give true or false")
 
     def is_other_value(self, label: str) -> bool:
+        """Says whether a label is the negative one of the two values of `corpus.positive`."""
         return self.values.get(_spelling(label)) is False
 
     def without_noes(self, findings: list[Finding]) -> list[Finding]:
-        """A finding that is labelled "no" has found nothing."""
+        """Returns the findings without those labelled "no" or "false", which have found nothing."""
 
         def says_no(label: str) -> bool:
             return WORDS.get(label) is False and label not in self.values
