@@ -49,5 +49,7 @@ def settled_part(gate: Gate, passes: Container[str], commands: Container[str]) -
     if isinstance(gate, InvarianceGate):
         return gate if all(pass_under(change) in passes for change in gate.under) else None
     assert isinstance(gate, MetricGate)
+    if gate.counts_warnings:
+        return None
     has_own_limit = (gate.min or gate.max) and not metric_named(gate.metric).needs_baseline
     return replace(gate, max_drop=None) if has_own_limit and SCORED_PASS in passes else None

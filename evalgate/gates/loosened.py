@@ -29,6 +29,7 @@ def _rules(earlier: Spec, now: Spec) -> Iterator[str]:
         yield "task"
     if (now.case_timeout or math.inf) > (earlier.case_timeout or math.inf):
         yield "case_timeout"
+    yield from (f"allow_warnings.{code}" for code in now.allow_warnings if code not in earlier.allow_warnings)
     before, after = comparable(earlier.scoring), comparable(now.scoring)
     yield from (f"scoring.{key}" for key in before if before[key] != after[key])
 

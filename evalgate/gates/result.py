@@ -12,6 +12,6 @@ def verdict_of(gate: Gate, passed: bool, value: float | None, detail: str, outpu
         value=value,
         detail=detail,
         requirement=gate.requirement,
-        line=gate.line,
+        line=max(gate.line, 1),
         output=output,
     )

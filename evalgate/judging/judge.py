@@ -1,47 +1,51 @@
 """The one path to a verdict: rules, cases, answers and facts in, a Report out."""
 
+import copy
+import dataclasses
 from collections.abc import Iterator, Mapping
-from functools import cache, cached_property, partial
+from functools import cache, cached_property
+from typing import TYPE_CHECKING, Any
 
-import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from evalgate.gates import validate
-from evalgate.gates.command import tests_by_module
 from evalgate.gates.dummy_detectors import try_dummy_detectors
 from evalgate.gates.judge import judge_gate, repeats_of
 from evalgate.judging import notices
 from evalgate.judging.answer_warnings import doubtful_hits, idle_threshold_keys
-from evalgate.judging.compare import Side, compare_sides
 from evalgate.judging.failures import CaseListing, page_cases
 from evalgate.judging.figures import class_rows, confusions, runtime_of, shown_metrics, summarize_run
-from evalgate.judging.threshold_advice import Thresholds, study_thresholds
 from evalgate.messages.catalogue import is_caveat, level_of
 from evalgate.metrics.applicable import task_for
 from evalgate.model.cases import Cases
 from evalgate.model.comparisons import Comparison
 from evalgate.model.listed_cases import CaseRow
 from evalgate.model.notices import Notice, ReportedNotice
-from evalgate.model.report import REPORT_FORMAT, Report
+from evalgate.model.report import REPORT_FORMAT, GateResult, ModuleTests, Report
 from evalgate.model.run_records import BASELINE_PASS, SCORED_PASS, RunFacts
 from evalgate.model.settings import DeterminismGate, Spec
 from evalgate.scoring.composition import compose, corpus_warnings
 from evalgate.scoring.evidence import Evidence
 from evalgate.scoring.known_failures import Failures, KnownFailures
 from evalgate.scoring.outcomes import CAUSES
-from evalgate.scoring.regressions import regressions
-from evalgate.scoring.repeats import Repeated, compare_repeat
 from evalgate.scoring.sample import CaseSample
 from evalgate.scoring.score_table import Scores, score
 from evalgate.support.errors import EvalgateError
 from evalgate.support.lines import Lines
 from evalgate.support.memo import Memo
 
+if TYPE_CHECKING:
+    from evalgate.model.known_failures import Kind
+    from evalgate.scoring.regressions import Regressions
+    from evalgate.scoring.repeats import Repeated
+
 LISTED_FAILURES = 100
+_Section = dict[str, Any]
 
 
 class JudgedRun:
-    """A run's answers under a spec. `passes` holds the final answers of each pass over the cases."""
+    """A run's answers, scored under a spec. `passes` holds the final answers of each pass over the cases."""
 
     def __init__(
         self, rules: Spec, cases: Cases, passes: Mapping[str, Lines], facts: RunFacts, workers: int = 1
@@ -54,34 +58,45 @@ class JudgedRun:
         self.baseline = self._score(BASELINE_PASS) if BASELINE_PASS in passes else None
         self.whole = CaseSample(self.scores, cases.everything())
         self.composition = compose(cases, self.task.matcher)
-        known = KnownFailures(self.spec, cases, facts.manifest.accepted)
-        self.evidence = Evidence(
-            self.spec,
-            self.scores,
-            self.baseline,
-            facts.results.baseline,
-            facts.results.commands,
-            Memo(self._repeated).__getitem__,
-            detector_was_replayed=facts.manifest.choices.candidates_from is not None,
-            declared_rules=facts.results.declared_rules,
-            passes=passes,
-            trivial=try_dummy_detectors(self.spec, cases, self.composition, known),
-            known=known,
-            failures=Failures(known, self.scores, passes[SCORED_PASS]) if len(cases) else None,
-        )
-        if self.baseline:
-            sides = self.scores, passes[SCORED_PASS], self.baseline, passes[BASELINE_PASS]
-            self.evidence.regressions = cache(partial(regressions, *sides))
-            self.evidence.baseline_failures = Failures(known, self.baseline, passes[BASELINE_PASS])
+        self.evidence = self._gather_evidence()
         self.listing = CaseListing(self.evidence, self.scores, passes.get(SCORED_PASS))
 
     def _score(self, name: str) -> Scores:
         scores = score(self.cases, self.passes[name].blocks() if len(self.cases) else (), self.task)
         if len(scores.cases_with(1 - scores.columns.answered)):
-            raise EvalgateError("some cases have no answer, so there is no verdict. Run again.")
+            cause = "some cases have no answer, so there is no verdict."
+            raise EvalgateError(cause, code="cases-without-answer", fix="Run again.")
         return scores
 
-    def _repeated(self, gate: DeterminismGate) -> list[Repeated]:
+    def _gather_evidence(self) -> Evidence:
+        passes, results = self.passes, self.facts.results
+        known = KnownFailures(self.spec, self.cases, self.facts.manifest.accepted)
+        return Evidence(
+            self.spec,
+            self.scores,
+            self.baseline,
+            results.baseline,
+            results.commands,
+            Memo(self._repeated).__getitem__,
+            detector_was_replayed=self.facts.manifest.choices.candidates_from is not None,
+            declared_rules=results.declared_rules,
+            passes=passes,
+            trivial=try_dummy_detectors(self.spec, self.cases, self.composition, known),
+            known=known,
+            failures=Failures(known, self.scores, passes[SCORED_PASS]) if len(self.cases) else None,
+            regressions=cache(self._regressions) if self.baseline else None,
+            baseline_failures=Failures(known, self.baseline, passes[BASELINE_PASS]) if self.baseline else None,
+        )
+
+    def _regressions(self) -> "dict[Kind, Regressions]":
+        from evalgate.scoring.regressions import regressions
+
+        assert self.baseline
+        return regressions(self.scores, self.passes[SCORED_PASS], self.baseline, self.passes[BASELINE_PASS])
+
+    def _repeated(self, gate: DeterminismGate) -> "list[Repeated]":
+        from evalgate.scoring.repeats import compare_repeat
+
         repeats = [self.passes[name] for name in map(str, range(2, gate.runs + 1)) if name in self.passes]
         return [compare_repeat(self.passes[SCORED_PASS], repeat, gate) for repeat in repeats]
 
@@ -91,22 +106,18 @@ class JudgedRun:
 
     def report_with_cases(self, most: int | None) -> Report:
         listed = self.listing.in_order(with_correct=True)[:most]
-        return msgspec.structs.replace(self.report, cases=list(self.listing.rows(listed)))
+        return replace(self.report, cases=list(self.listing.rows(listed)))
 
     def report_for(self, format: str, *, verbose: bool = False) -> Report:
         """With as many cases and tests as that format shows."""
         if format == "csv":
             listed = self.listing.rows(self.listing.in_order(with_correct=True), whole_inputs=True)
-            return msgspec.structs.replace(self.report, cases=list(listed))
+            return replace(self.report, cases=list(listed))
         if format == "html":
-            report = msgspec.structs.replace(self.report, cases=page_cases(self.listing, everything=verbose))
+            report = replace(self.report, cases=page_cases(self.listing, everything=verbose))
         else:
             report = self.report_with_cases(None) if verbose else self.report
-        if verbose:
-            gates = self.spec.command_gates
-            tests = [module for gate in gates for module in tests_by_module(gate, self.evidence, with_names=True)]
-            return msgspec.structs.replace(report, tests=tests)
-        return report
+        return replace(report, tests=self._tests(with_names=True)) if verbose else report
 
     @cached_property
     def notices(self) -> list[Notice]:
@@ -128,61 +139,142 @@ class JudgedRun:
 
     def add_notices(self, notices: list[Notice]) -> None:
         """Adds notices about how the run is being read. The report is built anew, since a gate may count them."""
-        self.extra_notices += notices
+        self.extra_notices = [*self.extra_notices, *notices]
         for name in ("notices", "report"):
             vars(self).pop(name, None)
 
+    def warnings(self) -> list[Notice]:
+        """Returns the notices that the `warnings` gate counts: all but the notes and those in `allow_warnings`."""
+        return [each for each in self.notices if level_of(each.code, self.spec.allow_warnings) == "warning"]
+
+    def stopped_report(self, failed: list[GateResult], notices: list[Notice]) -> Report:
+        """Returns the report of a run that stopped early because the gates in `failed` were certain to fail."""
+        return self.stopped(failed, notices).report
+
+    def stopped(self, failed: list[GateResult], notices: list[Notice]) -> "JudgedRun":
+        """Returns a copy whose report, in every format, is `stopped_report`. This run is left as it is."""
+        run = copy.copy(self)
+        run.rules = run.spec = replace(self.spec, gates=())
+        run.evidence = dataclasses.replace(self.evidence, spec=run.spec)
+        run.add_notices(notices)
+        # What judging says of the few cases that ran would mislead.
+        kept = {*notices, *self.facts.manifest.notices, *self.facts.results.notices}
+        run.notices = [each for each in run.notices if each in kept or is_caveat(each.code)]
+        run.report = replace(
+            run.report,
+            verdict="fail",
+            gates=failed,
+            metrics={name: figure for name, figure in run.report.metrics.items() if name != "trivial_passes"},
+            trivial=[],
+            thresholds=[],
+            threshold_advice=None,
+            provenance=replace(run.report.provenance, partial=True),
+        )
+        return run
+
     @cached_property
     def report(self) -> Report:
-        spec, evidence, whole, listing = self.spec, self.evidence, self.whole, self.listing
-        gates = [judge_gate(gate, evidence) for gate in spec.gates]
-        metrics, by_stratum = summarize_run(evidence, self.scores, whole, self.workers)
-        composition = self.composition
-        causes = np.bincount(whole.columns.cause, whole.weights, len(CAUSES) + 1).astype(int).tolist()
-        has_curve = self.scores.has_scores and (self.task.name != "classification" or bool(composition.clean))
-        thresholds = study_thresholds(evidence, whole, self.passes[SCORED_PASS]) if has_curve else Thresholds([], None)
+        """The verdict with all its figures. Each section gives some of the report's fields."""
         return Report(
             format=REPORT_FORMAT,
-            verdict="fail" if any(gate.status == "fail" for gate in gates) else "pass",
-            name=spec.name,
-            task=self.task.name,
-            caveats=[each.text for each in self.notices if is_caveat(each.code)],
-            gates=gates,
-            trivial=evidence.trivial,
-            counts=whole.counts(),
-            metrics=metrics,
-            shown_metrics=shown_metrics(spec, self.task, metrics),
-            by_stratum=by_stratum,
-            by_label=whole.by_label.label_counts,
-            by_signal={name: {"tp": each.tp, "fp": each.fp} for name, each in whole.by_label.signal_counts.items()},
-            classes=class_rows(whole.by_label),
-            confusions=confusions(whole.by_label),
-            span_errors=whole.span_errors() if self.cases.vocabulary.has_spans else None,
-            stages=dict(zip(CAUSES, causes[1:], strict=True)),
-            runtime=runtime_of(whole, self.scores, self.facts.results),
-            warnings=[each.text for each in self.notices if not is_caveat(each.code)],
-            notices=[ReportedNotice(code, level_of(code), text) for code, text in self.notices],
-            digest=self.scores.digest,
-            composition=composition,
-            cases=list(listing.rows(listing.in_order(with_correct=False)[:LISTED_FAILURES])),
-            failed_cases=int(np.count_nonzero(listing.severities)),
-            ranked=self.task.name == "ranking",
-            known_failures=listing.known_and_failing(),
-            repeats=[repeat for gate in spec.gates for repeat in repeats_of(gate, evidence)],
-            tests=[module for gate in spec.command_gates for module in tests_by_module(gate, evidence)],
-            thresholds=thresholds.rows,
-            threshold_advice=thresholds.advice,
-            precision_recall_curve=whole.curve.points() if has_curve else [],
-            baseline=self._baseline_change(),
-            provenance=notices.provenance(self.facts, spec, self.scores),
-            notes=spec.notes,
-            open_items=list(spec.open_items),
+            **self._verdict_section(),
+            **self._figures_section(),
+            **self._labels_section(),
+            **self._notices_section(),
+            **self._cases_section(),
+            **self._thresholds_section(),
+            **self._run_section(),
         )
+
+    def _verdict_section(self) -> _Section:
+        spec, evidence = self.spec, self.evidence
+        gates = [judge_gate(gate, evidence) for gate in spec.gates]
+        return {
+            "verdict": "fail" if any(gate.status == "fail" for gate in gates) else "pass",
+            "gates": gates,
+            "trivial": evidence.trivial,
+            "repeats": [repeat for gate in spec.gates for repeat in repeats_of(gate, evidence)],
+            "tests": self._tests(with_names=False),
+        }
+
+    def _figures_section(self) -> _Section:
+        whole = self.whole
+        metrics, by_stratum = summarize_run(self.evidence, self.scores, whole, self.workers)
+        causes = np.bincount(whole.columns.cause, whole.weights, len(CAUSES) + 1).astype(int).tolist()
+        return {
+            "counts": whole.counts(),
+            "metrics": metrics,
+            "shown_metrics": shown_metrics(self.spec, self.task, metrics),
+            "by_stratum": by_stratum,
+            "span_errors": whole.span_errors() if self.cases.vocabulary.has_spans else None,
+            "stages": dict(zip(CAUSES, causes[1:], strict=True)),
+            "baseline": self._baseline_change(),
+        }
+
+    def _labels_section(self) -> _Section:
+        labels = self.whole.by_label
+        return {
+            "by_label": labels.label_counts,
+            "by_signal": {name: {"tp": each.tp, "fp": each.fp} for name, each in labels.signal_counts.items()},
+            "classes": class_rows(labels),
+            "confusions": confusions(labels),
+        }
+
+    def _notices_section(self) -> _Section:
+        allowed = self.spec.allow_warnings
+        return {
+            "notices": [ReportedNotice(code, level_of(code, allowed), text) for code, text in self.notices],
+            "caveats": [text for code, text in self.notices if is_caveat(code)],
+            "warnings": [text for code, text in self.notices if not is_caveat(code)],
+        }
+
+    def _cases_section(self) -> _Section:
+        listing = self.listing
+        return {
+            "composition": self.composition,
+            "cases": list(listing.rows(listing.in_order(with_correct=False)[:LISTED_FAILURES])),
+            "failed_cases": int(np.count_nonzero(listing.severities)),
+            "known_failures": listing.known_and_failing(),
+        }
+
+    def _thresholds_section(self) -> _Section:
+        is_every_case_flagged_by_design = self.task.name == "classification" and not self.composition.clean
+        if not self.scores.has_scores or is_every_case_flagged_by_design:
+            return {"thresholds": [], "precision_recall_curve": []}
+        from evalgate.judging.threshold_advice import study_thresholds
+
+        thresholds = study_thresholds(self.evidence, self.whole, self.passes[SCORED_PASS])
+        return {
+            "thresholds": thresholds.rows,
+            "threshold_advice": thresholds.advice,
+            "precision_recall_curve": self.whole.curve.points(),
+        }
+
+    def _run_section(self) -> _Section:
+        return {
+            "name": self.spec.name,
+            "task": self.task.name,
+            "ranked": self.task.name == "ranking",
+            "digest": self.scores.digest,
+            "runtime": runtime_of(self.whole, self.scores, self.facts.results),
+            "provenance": notices.provenance(self.facts, self.spec, self.scores),
+            "notes": self.spec.notes,
+            "open_items": list(self.spec.open_items),
+        }
+
+    def _tests(self, *, with_names: bool) -> list[ModuleTests]:
+        if not self.spec.command_gates:
+            return []
+        from evalgate.gates.command import tests_by_module
+
+        gates = self.spec.command_gates
+        return [module for gate in gates for module in tests_by_module(gate, self.evidence, with_names=with_names)]
 
     def _baseline_change(self) -> Comparison | None:
         record = self.facts.results.baseline
         if not record or not self.baseline:
             return None
+        from evalgate.judging.compare import Side, compare_sides
 
         def side(name: str, scores: Scores, fingerprint: dict[str, str]) -> Side:
             """Today's constraints score both sides, so they are no difference between them."""
@@ -192,7 +284,7 @@ class JudgedRun:
 
         before = side(record.name, self.baseline, record.fingerprint)
         change = compare_sides(before, side("this run", self.scores, self.facts.fingerprint), self.spec)
-        return msgspec.structs.replace(
+        return replace(
             change,
             edited_cases=record.edited_cases,
             edited_gates=record.edited_gates,

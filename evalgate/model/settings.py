@@ -10,6 +10,8 @@ from evalgate.model.detector_settings import Stage
 from evalgate.model.offsets import Unit
 
 Column = str | int
+NO_LINE = 0
+"""The line of every part of a spec that was given as Python values."""
 PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
 TaskName = Literal["detection", "ranking", "classification"]
 
@@ -99,6 +101,11 @@ class MetricGate(Gate, frozen=True, kw_only=True):
         whole = not (self.each or self.average or self.where)
         return self.metric == "errors" and self.max is not None and whole and self.severity == "fail"
 
+    @property
+    def counts_warnings(self) -> bool:
+        """Says whether this is a gate on the run's warnings, which only the finished run can decide."""
+        return self.metric == "warnings"
+
 
 class CommandGate(Gate, frozen=True, kw_only=True):
     argv: tuple[str, ...]
@@ -168,6 +175,8 @@ class Spec(msgspec.Struct, frozen=True, kw_only=True):
     known_failures: dict[str, str] = {}
     notes: dict[str, str] = {}
     open_items: tuple[str, ...] = ()
+    allow_warnings: tuple[str, ...] = ()
+    """The codes of the warnings that count as notes."""
     redact: bool = False
     case_timeout: float | None = None
 
@@ -196,7 +205,13 @@ class Spec(msgspec.Struct, frozen=True, kw_only=True):
         return list(dict.fromkeys(change for gate in gates for change in gate.under))
 
     def at(self, line: int) -> str:
-        return f"{self.source}:{line}"
+        """Returns the place of a line of this spec, for an error."""
+        return place_in(self.source, line)
+
+
+def place_in(source: str, line: int) -> str:
+    """Returns "file:line", or the source alone for a spec that has no lines."""
+    return source if line == NO_LINE else f"{source}:{line}"
 
 
 def comparable(settings: msgspec.Struct) -> dict[str, Any]:

@@ -9,9 +9,11 @@ import msgspec
 
 from evalgate.detectors.python.kind import check_function
 from evalgate.detectors.registry import KINDS
+from evalgate.messages.catalogue import all_messages
 from evalgate.model.figures import RATE
 from evalgate.model.redaction import redacted_level
 from evalgate.model.settings import (
+    NO_LINE,
     Baseline,
     CorpusSettings,
     DeterminismGate,
@@ -20,6 +22,7 @@ from evalgate.model.settings import (
     Scoring,
     Spec,
     Statistics,
+    place_in,
 )
 from evalgate.spec.gates import read_gates
 from evalgate.spec.schema import validate
@@ -34,29 +37,47 @@ _LAYOUT_KEYS = {"files": _FOLDERS_LAYOUT_KEYS | {"encoding"}, "folders": _FOLDER
 
 
 def load_spec(path: Path, source: str | None = None) -> Spec:
+    """Reads a spec file. `source` is its name in messages, by default its path."""
     source = source or str(path)
     try:
         with path.open("rb") as file:
             data = file.read(limits.SPEC_BYTES + 1)
     except OSError as error:
         fix = "Name a spec file, or write one with 'evalgate init'."
-        raise EvalgateError(f"{source}: {error.strerror}. {fix}") from None
+        raise EvalgateError(f"{error.strerror}.", code="unreadable-spec", place=source, fix=fix) from None
     if len(data) > limits.SPEC_BYTES:
-        raise EvalgateError(f"{source}: larger than the limit for a spec, {limits.size(limits.SPEC_BYTES)}.")
+        cause = f"larger than the limit for a spec, {limits.size(limits.SPEC_BYTES)}."
+        raise EvalgateError(cause, code="unreadable-spec", place=source, fix="Check that this file is the spec.")
     try:
-        return parse_spec(data.decode("utf-8-sig"), source)
+        text = data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise EvalgateError(f"{source}:{line}: this is not UTF-8. Save the spec as UTF-8.") from None
+        place = place_in(source, data.count(b"\n", 0, error.start) + 1)
+        fix = "Save the spec as UTF-8."
+        raise EvalgateError("this is not UTF-8.", code="unreadable-spec", place=place, fix=fix) from None
+    return parse_spec(text, source)
 
 
 def parse_spec(text: str, source: str, *, is_new: bool = True) -> Spec:
+    """Reads a spec from its YAML text. Pass `is_new=False` for a saved run's spec, which may break newer rules."""
     documents = [document for document in load_documents(text, source) if document is not None]
     if len(documents) != 1:
-        raise EvalgateError(f"{source}:1: a spec is one YAML document, with corpus, detector and gates.")
+        cause = "a spec is one YAML document, with corpus, detector and gates."
+        raise EvalgateError(cause, code="unreadable-spec", place=place_in(source, 1))
+    return _read_spec(SpecSection(documents[0], source, "spec", 1, is_new), text)
+
+
+def spec_from_values(document: dict[str, Any], source: str) -> Spec:
+    """Builds a spec from Python values. Its errors name no line, and its `text` is JSON that `parse_spec` can read."""
+    from evalgate.spec.from_values import as_document
+
+    values, text = as_document(document, source)
+    return _read_spec(SpecSection(values, source, "spec", NO_LINE), text)
+
+
+def _read_spec(top: SpecSection, text: str) -> Spec:
+    source, is_new = top.source, top.is_new
     if is_new:
-        validate(documents[0], source)
-    top = SpecSection(documents[0], source, "spec", 1, is_new)
+        validate(top.values, source)
     redact = top.values.get("redact") is True
     scoring = _scoring(top.child("scoring"), redact)
     setup = SpecSection(top.values, source, "setup", top.child("setup").line, is_new)
@@ -70,6 +91,7 @@ def parse_spec(text: str, source: str, *, is_new: bool = True) -> Spec:
         detector=read_stage(top.child("detector"), "detector", redact=redact),
         validator=read_stage(top.child("validator"), "validator") if "validator" in top else None,
         gates=(),
+        allow_warnings=_allowed_warnings(top),
         scoring=scoring,
         statistics=top.child("statistics").build(Statistics),
         baseline=top.child("baseline").build(Baseline, texts=("ref",)),
@@ -85,6 +107,20 @@ def parse_spec(text: str, source: str, *, is_new: bool = True) -> Spec:
             gate_section = SpecSection(Mapping(gate.line), source, f"gate '{gate.name}'", gate.line, is_new)
             gate_section.lint(None, f"{problem}. Remove the gate.")
     return spec
+
+
+def _allowed_warnings(top: SpecSection) -> tuple[str, ...]:
+    """Reads `allow_warnings`. A note's code is accepted, so that a release can turn a warning into a note."""
+    codes = top.values.get("allow_warnings", Items())
+    for code, line in zip(codes, codes.lines, strict=True):
+        item, messages = SpecSection(Mapping(line), top.source, "allow_warnings", line, top.is_new), all_messages()
+        if code not in messages:
+            fix = suggest(code, [known for known, message in messages.items() if message.level == "warning"])
+            item.lint(None, f"'{code}' is not the code of a warning.", fix=fix, code="unknown-warning-code")
+        elif messages[code].level == "error":
+            problem = f"'{code}' is an error, and only a warning can be allowed."
+            item.lint(None, problem, fix="Remove it.", code="unknown-warning-code")
+    return tuple(dict.fromkeys(codes))
 
 
 def _corpus(top: SpecSection) -> CorpusSettings:

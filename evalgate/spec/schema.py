@@ -3,9 +3,10 @@
 import json
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from evalgate.detectors.registry import KINDS
+from evalgate.model.settings import NO_LINE, place_in
 from evalgate.spec.quick_check import is_plainly_valid
 from evalgate.support.errors import EvalgateError, brief, suggest
 from evalgate.support.yamltext import Items, Mapping, plain
@@ -22,8 +23,8 @@ _TYPE_WORDS = {
     "array": "a list",
 }
 _EXAMPLES = {
-    "gates": " A gate is written like recall: {min: 90%}.",
-    "detector": ' Write it like {python: "rules:detect"}.',
+    "gates": "A gate is written like recall: {min: 90%}.",
+    "detector": 'Write it like {python: "rules:detect"}.',
 }
 _BOUND_WORDS = {
     "minimum": "must be {} or more",
@@ -63,12 +64,20 @@ def validate(document: Any, source: str) -> None:
 
     faults = [_describe(error, document) for error in Draft202012Validator(rules).iter_errors(values)]
     if faults:
-        _, line, message = min(faults)
-        raise EvalgateError(f"{source}:{line}: {message}")
+        first = min(faults)
+        raise EvalgateError(first.cause, code=first.code, place=place_in(source, first.line), fix=first.fix)
 
 
-def _describe(error: "ValidationError", document: Any) -> tuple[int, int, str]:
-    """A rank, a line and a message. A misspelt key ranks first, as it also causes a missing one."""
+class _Fault(NamedTuple):
+    rank: int
+    """An unknown key comes first, since a misspelt key also causes a missing one."""
+    line: int
+    cause: str
+    fix: str
+    code: str
+
+
+def _describe(error: "ValidationError", document: Any) -> _Fault:
     path = list(error.absolute_path)
     subject = f"'{'.'.join(map(str, path))}'" if path else "the spec"
     rule: Any = error.validator_value
@@ -76,27 +85,26 @@ def _describe(error: "ValidationError", document: Any) -> tuple[int, int, str]:
     if error.validator == "additionalProperties":
         valid = error.schema["properties"]  # type: ignore[index]
         key = next(key for key in instance if key not in valid)
-        return (
-            0,
-            _line_of(document, [*path, key]),
-            f"unknown key '{key}' in {subject}. "
-            f"{'Put a space after the colon.' if ':' in key else suggest(key, valid)}",
-        )
+        fix = "Put a space after the colon." if ":" in key else suggest(key, valid)
+        return _Fault(0, _line_of(document, [*path, key]), f"unknown key '{key}' in {subject}.", fix, "unknown-key")
+    fix, code = "", "invalid-setting"
     if error.validator == "required":
-        problem = f"needs the key '{next(key for key in rule if key not in instance)}'. Add it."
+        missing = next(key for key in rule if key not in instance)
+        problem, fix, code = f"needs the key '{missing}'.", "Add it.", "missing-key"
     elif error.validator == "enum":
-        problem = f"cannot be {brief(instance)}. {suggest(str(instance), map(str, rule))}"
+        problem, fix = f"cannot be {brief(instance)}.", suggest(str(instance), map(str, rule))
     elif error.validator == "type":
         wanted = " or ".join(_TYPE_WORDS[name] for name in ([rule] if isinstance(rule, str) else rule))
         problem = f"must be {wanted}, but is {'empty' if instance is None else brief(instance, 60)}."
-        problem += _EXAMPLES.get(str(path[0]), "") if rule == "object" and path else ""
+        if rule == "object" and path:
+            fix = _EXAMPLES.get(str(path[0]), "")
     else:
         problem = _BOUND_WORDS[str(error.validator)].format(rule) + "."
-    return 1, _line_of(document, path), f"{subject} {problem}"
+    return _Fault(1, _line_of(document, path), f"{subject} {problem}", fix, code)
 
 
 def _line_of(node: Any, path: Iterable[Any]) -> int:
-    line = 1
+    line = NO_LINE if getattr(node, "line", 1) == NO_LINE else 1
     for step in path:
         if isinstance(node, Mapping | Items):
             line, node = node.lines[step], node[step]

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from evalgate.model.figures import Scale
-from evalgate.model.settings import Threshold
+from evalgate.model.settings import Threshold, place_in
 from evalgate.support.errors import EvalgateError
 from evalgate.support.yamltext import Mapping, as_text, plain
 
@@ -37,14 +37,15 @@ class SpecSection:
         """Another mapping, spoken of as a part of this one."""
         return SpecSection(values, self.source, self.title, values.line, self.is_new)
 
-    def refuse(self, key: str | None, problem: str) -> EvalgateError:
+    def refuse(self, key: str | None, problem: str, *, fix: str = "", code: str = "invalid-setting") -> EvalgateError:
+        """Returns the error for a key of this section, or with None for the section as a whole."""
         line = self.values.lines.get(key or "", self.line)
-        return EvalgateError(f"{self.source}:{line}: {self.title}: {problem}")
+        return EvalgateError(f"{self.title}: {problem}", code=code, place=place_in(self.source, line), fix=fix)
 
-    def lint(self, key: str | None, problem: str) -> None:
-        """Refuses what can be read, but should not be written."""
+    def lint(self, key: str | None, problem: str, *, fix: str = "", code: str = "invalid-setting") -> None:
+        """Raises an error for a setting that can be read but should not be written. A saved run's spec is let off."""
         if self.is_new:
-            raise self.refuse(key, problem)
+            raise self.refuse(key, problem, fix=fix, code=code)
 
     def allow_only(self, keys: Collection[str], subject: str) -> None:
         for key in self.values:
