@@ -20,8 +20,7 @@ from evalgate.model.corpus_changes import align
 from evalgate.model.report import REPORT_FORMAT
 from evalgate.model.run_records import SCORED_PASS
 from evalgate.model.settings import MetricGate, Spec, comparable
-from evalgate.runs.replay import spec_of
-from evalgate.runs.result import Run
+from evalgate.runs.result import Run, spec_of
 from evalgate.scoring.evidence import Evidence
 from evalgate.scoring.score_table import score
 from evalgate.store.saved_run import SavedRun

@@ -2,7 +2,6 @@
 
 import os
 import re
-import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack
 from pathlib import Path
@@ -25,18 +24,12 @@ from evalgate.runs.plan import make_plan
 from evalgate.runs.result import Run, finish
 from evalgate.runs.select_cases import select_from
 from evalgate.spec.load import parse_spec
-from evalgate.store.writer import require_empty, start_run
+from evalgate.store.writer import require_empty, start_in_memory, start_run
 from evalgate.support.errors import EvalgateError, brief
 from evalgate.support.supervisor import Supervisor
 
 _SOURCE = "evaluate"
 _CORPUS_KEYS = ("positive", "blank", "unlabelled", "separator", "offsets")
-
-
-class _Evaluation(Run):
-    def __bool__(self) -> bool:
-        """So that `assert evaluate(...)` cannot pass on a red run."""
-        return self.passed
 
 
 def evaluate(
@@ -165,14 +158,13 @@ def _evaluate(
 
     with ExitStack() as stack:
         supervisor = stack.enter_context(Supervisor())
-        folder = output or Path(stack.enter_context(tempfile.TemporaryDirectory(dir=supervisor.scratch)))
         run_setup(spec, spec_path.parent, supervisor)
         selection = select_from(corpus, spec, spec_path, reserved=False)
         plan = make_plan(spec, spec_path, RunFlags(), supervisor, selection, InProcess(answers, member.target, ask))
         # No commit holds an object in memory, so none is recorded.
-        manifest = plan.manifest(folder, clock.started, None)
-        writer = stack.enter_context(start_run(folder, manifest, spec.text, plan.cases, is_given=True))
-        run = finish(writer, execute(plan, Runner(writer, supervisor, plan.own_cases), None, clock), spec)
-        if not output:
-            run.saved.forget_folder(member.target)
-        return _Evaluation(output, run.saved, run.judging)
+        manifest = plan.manifest(output or spec_path.parent, clock.started, None)
+        if output:
+            writer = stack.enter_context(start_run(output, manifest, spec.text, plan.cases, is_given=True))
+        else:
+            writer = start_in_memory(member.target, manifest, plan.cases)
+        return finish(writer, execute(plan, Runner(writer, supervisor, plan.own_cases), None, clock), spec)

@@ -14,7 +14,7 @@ from evalgate.model.run_records import SCORED_PASS
 from evalgate.model.settings import Spec
 from evalgate.running.passes import pass_title
 from evalgate.runs.git_state import now
-from evalgate.runs.replay import spec_of
+from evalgate.runs.result import spec_of
 from evalgate.scoring.known_failures import Failures, KnownFailures
 from evalgate.scoring.score_table import score
 from evalgate.scoring.tasks import Task

@@ -12,10 +12,9 @@ from evalgate.detectors.fingerprint import Fingerprint, differences
 from evalgate.detectors.llm.gguf.kind import BUILD, CPU, on_any_machine
 from evalgate.model.corpus_changes import align
 from evalgate.model.notices import Notice
-from evalgate.runs.execute import joining_caveats
 from evalgate.runs.git_state import now
-from evalgate.runs.replay import spec_of
-from evalgate.runs.result import Run, finish
+from evalgate.runs.result import Run, finish, spec_of
+from evalgate.runs.resume import joining_caveats
 from evalgate.store.saved_run import SavedRun, open_run
 from evalgate.store.writer import start_run
 from evalgate.support.errors import EvalgateError, join_first
@@ -131,6 +130,7 @@ def _check_alike(first: SavedRun, other: SavedRun, sources: dict[str, str]) -> N
             f"the spec {first.manifest.spec_name}": manifest.spec_sha256,
             "the known failures": str(manifest.accepted),
             "the version of evalgate": manifest.evalgate,
+            "the format of the saved run": str(manifest.format),
             "the commit": str(manifest.git and manifest.git.commit),
         }
 

@@ -15,8 +15,7 @@ from evalgate.model.notices import Notice
 from evalgate.model.report import Report
 from evalgate.model.run_records import RUN_FORMAT
 from evalgate.model.settings import Spec, comparable
-from evalgate.runs.replay import spec_of
-from evalgate.runs.result import Run, judge_saved
+from evalgate.runs.result import Run, judge_saved, spec_of
 from evalgate.spec.load import load_spec
 from evalgate.store.known_failures import read_accepted
 from evalgate.store.saved_run import SavedRun, open_run

@@ -11,15 +11,15 @@ from evalgate.model.notices import Notice
 from evalgate.model.run_records import RunFlags
 from evalgate.running.command_gates import run_setup
 from evalgate.running.runner import Runner
-from evalgate.runs.execute import Clock, check_resumable, execute, joining_caveats, resumed_choices
+from evalgate.runs.execute import Clock, execute
 from evalgate.runs.git_state import git_state
+from evalgate.runs.ignored_files import IgnoredFiles
 from evalgate.runs.plan import Plan, make_plan
-from evalgate.runs.result import Run, finish
+from evalgate.runs.result import Run, StoppedOnRed, finish
 from evalgate.runs.select_cases import select
-from evalgate.runs.stop_on_red import StoppedOnRed
 from evalgate.spec.load import load_spec
 from evalgate.store.saved_run import is_unfinished
-from evalgate.store.writer import new_folder, require_empty, resume_run, start_run, unfinished_manifest
+from evalgate.store.writer import new_folder, require_empty, start_run
 from evalgate.support.errors import EvalgateError
 from evalgate.support.supervisor import Supervisor
 
@@ -65,8 +65,11 @@ def run(
         sample,
     )
     _check_flags(choices, workers, scheduler, output and resume)
-    manifest = unfinished_manifest(Path(resume)) if resume else None
-    if resume and manifest:
+    manifest = None
+    if resume:
+        from evalgate.runs.resume import resumed_choices, unfinished_manifest
+
+        manifest = unfinished_manifest(Path(resume))
         choices = resumed_choices(manifest, choices, Path(resume))
         if spec is None and (its_spec := Path(resume).resolve() / manifest.spec_path).is_file():
             spec = os.path.relpath(its_spec)
@@ -76,6 +79,9 @@ def run(
     settings, spec_path = load_spec(named), named.parent.resolve() / named.name
     validate.only(settings, choices.only)  # Refuses a mistyped --only before setup runs.
     git = git_state(spec_path.parent)
+    ignored = None
+    if git and git.commit:
+        ignored = IgnoredFiles.read(Path(resume)) if resume else IgnoredFiles.find(spec_path.parent)
     with ExitStack() as stack:
         supervisor = _supervisor or stack.enter_context(Supervisor())
         run_setup(settings, spec_path.parent, supervisor)
@@ -84,6 +90,8 @@ def run(
         )
         folder = Path(resume or output or new_folder(named.parent / "reports", clock.started))
         if manifest:
+            from evalgate.runs.resume import check_resumable, joining_caveats, resume_run
+
             writer = stack.enter_context(resume_run(folder, plan.cases))
             check_resumable(plan, manifest, folder)
             for caveat in joining_caveats(settings, git):
@@ -92,15 +100,16 @@ def run(
         else:
             # Pushed first, so that it sees whether the writer has kept the folder.
             stack.push(lambda _, error, __: _suggest_resume(error, folder))
-            writer = stack.enter_context(
-                start_run(
-                    folder, plan.manifest(folder, clock.started, git), settings.text, plan.cases, is_given=bool(output)
-                )
-            )
+            manifest = plan.manifest(folder, clock.started, git)
+            writer = stack.enter_context(start_run(folder, manifest, settings.text, plan.cases, is_given=bool(output)))
+            if ignored:
+                ignored.save(folder)
         runner = Runner(writer, supervisor, plan.own_cases, workers, plan.own_files)
         warnings = _equip(runner, plan, stack, cache, scheduler)
         try:
-            results = execute(plan, runner, git, clock, warnings, fail_fast=fail_fast, stop_on_red=stop_on_red)
+            results = execute(
+                plan, runner, git, clock, warnings, fail_fast=fail_fast, stop_on_red=stop_on_red, ignored=ignored
+            )
         except StoppedOnRed as stopped:
             return stopped.run
         return finish(writer, results, settings)

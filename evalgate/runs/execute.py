@@ -5,35 +5,28 @@ Checks that what would finish a run is what began it.
 
 import time
 from collections.abc import Callable, Sequence
-from pathlib import Path
-from typing import NamedTuple
+from contextlib import ExitStack
+from typing import TYPE_CHECKING, NamedTuple
 
-import msgspec
-
-from evalgate.detectors.fingerprint import Fingerprint, Project, changed_sources, differences, without_names
+from evalgate.detectors.fingerprint import Fingerprint, without_names
 from evalgate.metrics.applicable import task_for
 from evalgate.model.answers import ANSWERS, Record
 from evalgate.model.cases import EXPECTED
-from evalgate.model.corpus_changes import align
 from evalgate.model.notices import Notice
-from evalgate.model.run_records import BaselineRecord, CommandResult, Git, Manifest, Results, RunFlags
-from evalgate.model.settings import Spec
+from evalgate.model.run_records import BaselineRecord, CommandResult, Git, Results
 from evalgate.running.command_gates import run_command_gate
 from evalgate.running.passes import Step
 from evalgate.running.runner import Runner
-from evalgate.runs.baseline.validator_ref import validator_turn
 from evalgate.runs.git_state import TreeWatch, now
-from evalgate.runs.ignored_files import say_ignored_files
+from evalgate.runs.ignored_files import IgnoredFiles, note_ignored_files
 from evalgate.runs.plan import Plan
 from evalgate.runs.stale_install import check_installed_copies, stale_copy_caveats
-from evalgate.runs.stop_on_red import RedWatch, Unwatched
 from evalgate.scoring.tasks import CaseContext
-from evalgate.store.saved_cases import corpus_sha256, freeze, thaw
-from evalgate.store.writer import saved_sources
-from evalgate.support.errors import EvalgateError, join_first
-from evalgate.support.hashing import sha256
+from evalgate.support.errors import EvalgateError
 from evalgate.support.process import quoted_log
-from evalgate.version import __version__
+
+if TYPE_CHECKING:
+    from evalgate.runs.stop_on_red import RedWatch
 
 
 class Clock(NamedTuple):
@@ -57,9 +50,10 @@ def execute(
     *,
     fail_fast: bool = False,
     stop_on_red: bool = False,
+    ignored: IgnoredFiles | None = None,
 ) -> Results:
     spec, writer = plan.spec, runner.writer
-    watch = TreeWatch(plan.spec_path, git, writer)
+    watch = TreeWatch(plan.spec_path if plan.has_spec_file else None, git, writer)
     commands: dict[str, CommandResult] = {}
 
     def results(baseline: BaselineRecord | None = None) -> Results:
@@ -76,26 +70,34 @@ def execute(
             declared_rules=writer.notes.declared_rules,
         )
 
-    red = RedWatch(plan, writer, results) if stop_on_red else Unwatched()
+    red = None
+    if stop_on_red:
+        from evalgate.runs.stop_on_red import RedWatch
+
+        red = RedWatch(plan, writer, results)
     watch.check("before the first case")
     check_installed_copies(plan, runner)
     with watch.unwritten("while the cases ran"):
         _run_passes(plan, runner, red, fail_fast)
     check_installed_copies(plan, runner)
-    is_first_shard = (plan.choices.shard or (1, 1))[0] == 1
-    for caveat in stale_copy_caveats(plan) if is_first_shard else ():
-        writer.add_notice(caveat)
+    is_first_shard = not plan.choices.shard or plan.choices.shard[0] == 1
+    if is_first_shard:
+        for notice in stale_copy_caveats(plan):
+            writer.add_notice(notice)
     for gate in spec.command_gates if is_first_shard else ():
-        red.before_next_step()
+        if red:
+            red.before_next_step()
         commands[gate.name] = run_command_gate(gate, plan.spec_path.parent, runner.supervisor, redact=spec.redact)
         watch.check(f"during the gate '{gate.name}'")
     baseline = None
     # Last, since the baseline's setup may install its own code over today's.
     if plan.baseline:
-        red.before_next_step()
+        if red:
+            red.before_next_step()
         baseline = plan.baseline.run(runner, plan.scoring_steps)
         watch.check("while the baseline ran")
-    say_ignored_files(plan, writer)
+    if ignored:
+        note_ignored_files(plan, writer, ignored)
     return results(baseline)
 
 
@@ -107,7 +109,7 @@ def _saved_sources(plan: Plan, sources: Fingerprint) -> Fingerprint:
     return {name: part for name, part in sources.items() if name in named} | without_names(opened)
 
 
-def _run_passes(plan: Plan, runner: Runner, red: Unwatched, fail_fast: bool) -> None:
+def _run_passes(plan: Plan, runner: Runner, red: "RedWatch | None", fail_fast: bool) -> None:
     if plan.passes and not runner.cache and not runner.cluster and not plan.choices.validator_ref:
         changes = [each.change for each in plan.passes if isinstance(each.change, Step)]
         runner.check_start([*plan.passes[0].steps, *changes])
@@ -116,16 +118,23 @@ def _run_passes(plan: Plan, runner: Runner, red: Unwatched, fail_fast: bool) -> 
     def inspect(records: list[Record], is_final: bool) -> None:
         if refuse_errors:
             refuse_errors(records, is_final)
-        red.see(records, is_final)
+        if red:
+            red.see(records, is_final)
 
-    runner.inspect = refuse_errors and (lambda records, _: refuse_errors(records, False))
-    with validator_turn(plan, runner):
-        runner.inspect = inspect if fail_fast or isinstance(red, RedWatch) else None
+    with ExitStack() as stack:
+        if plan.choices.validator_ref:
+            from evalgate.runs.baseline.validator_ref import validator_turn
+
+            # The detector runs alone first, so none of its answers is final.
+            runner.inspect = refuse_errors and (lambda records, _: refuse_errors(records, False))
+            stack.enter_context(validator_turn(plan, runner))
+        runner.inspect = inspect if fail_fast or red else None
         for scored in plan.passes[:1]:
-            for part in red.rounds(scored):
+            for part in red.rounds(scored) if red else [scored]:
                 runner.run_pass(part)
         for planned in plan.passes[1:]:
-            red.before_next_step()
+            if red:
+                red.before_next_step()
             runner.run_pass(planned)
     runner.inspect = None
 
@@ -152,42 +161,3 @@ def _stop_at_errors(plan: Plan) -> Callable[[list[Record], bool], None]:
             )
 
     return refuse_errors
-
-
-def resumed_choices(manifest: Manifest, given: RunFlags, folder: Path) -> RunFlags:
-    for name, value in msgspec.structs.asdict(given).items():
-        if value and value != getattr(manifest.choices, name):
-            raise EvalgateError(
-                f"{folder}: it began with another --{name.replace('_', '-')}. Leave the flag out; a run keeps its own."
-            )
-    return manifest.choices
-
-
-def check_resumable(plan: Plan, manifest: Manifest, folder: Path) -> None:
-    changed = differences(manifest.fingerprint | manifest.borrowed, plan.fingerprint | plan.borrowed)
-    changed += changed_sources(saved_sources(folder), Project(str(plan.spec_path.parent), plan.own_files))
-    if corpus_sha256(freeze(plan.cases, manifest, None)) != manifest.corpus_sha256:
-        cases = align(plan.cases, thaw(folder, manifest)).problems()
-        changed.append(f"the corpus {join_first(plan.spec.corpus.path)} ({cases or 'its order, tags or notes'})")
-    if sha256(plan.spec.text.encode()) != manifest.spec_sha256:
-        changed.append(plan.spec.source)
-    if manifest.evalgate != __version__:
-        changed.append(f"evalgate, which was {manifest.evalgate}")
-    if changed:
-        raise EvalgateError(
-            f"{folder} cannot be resumed, as this changed since it began: {join_first(changed, 10)}. Undo that, or run anew."
-        )
-
-
-def joining_caveats(spec: Spec, git: Git | None) -> list[Notice]:
-    """For answers given at different times. A clean commit vouches for the files that a command does not name."""
-    members = [member for stage in (spec.detector, spec.validator) if stage for member in stage.members]
-    if (git and git.commit and not git.dirty) or not any(each.argv and not each.sources for each in members):
-        return []
-    return [
-        Notice(
-            "made-in-parts",
-            "The run was made in parts, outside a clean commit, and evalgate cannot tell whether the files that its "
-            "command opens stayed the same. List them in 'sources'.",
-        )
-    ]

@@ -111,10 +111,10 @@ _TREE_CHANGED = "tree-changed"
 
 
 class TreeWatch:
-    def __init__(self, spec_path: Path, at_start: Git | None, writer: RunWriter) -> None:
+    def __init__(self, spec_path: Path | None, at_start: Git | None, writer: RunWriter) -> None:
         self.writer, self.began, self.top = writer, writer.manifest.git, None
         # `evaluate` has no spec file, and records no commit.
-        if spec_path.is_file():
+        if spec_path:
             with self._noting_failure():
                 self.top = git.top_of(spec_path.parent)
                 if self.top and not at_start:

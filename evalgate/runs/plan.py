@@ -3,10 +3,12 @@
 import os
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from evalgate.detectors.fingerprint import fingerprint
 from evalgate.detectors.python.kind import PythonSettings
 from evalgate.gates import validate
+from evalgate.gates.metric import needs_baseline
 from evalgate.metrics.applicable import needs_texts
 from evalgate.model.cases import Cases
 from evalgate.model.detector_settings import Role, Stage
@@ -17,10 +19,7 @@ from evalgate.model.sampling import sample_of
 from evalgate.model.settings import Spec
 from evalgate.model.text_changes import BUILT_IN, pass_under
 from evalgate.running.passes import AnyStep, BuiltInChange, InProcess, Pass, Replay, Step, reading_for, repeats
-from evalgate.runs.baseline.baseline import RefBaseline, SavedBaseline, find_baseline
-from evalgate.runs.baseline.checkout import check_out
 from evalgate.runs.git_state import platform
-from evalgate.runs.replay import replay_candidates
 from evalgate.runs.select_cases import Selection, own_files_of
 from evalgate.store.known_failures import read_accepted
 from evalgate.store.saved_run import open_run
@@ -29,6 +28,9 @@ from evalgate.support.hashing import sha256
 from evalgate.support.lines import Indices
 from evalgate.support.supervisor import Supervisor
 from evalgate.version import __version__
+
+if TYPE_CHECKING:
+    from evalgate.runs.baseline.baseline import RefBaseline, SavedBaseline
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ class Plan:
     passes: tuple[Pass, ...]
     """The scored one first. A baseline adds its own, whose steps are known only after its setup."""
     scoring_steps: tuple[Step, ...]
-    baseline: SavedBaseline | RefBaseline | None
+    baseline: "SavedBaseline | RefBaseline | None"
     borrowed: dict[str, str]
     own_files: frozenset[str]
     """The names of the spec and of the corpus's files, which are no part of a detector."""
@@ -52,6 +54,11 @@ class Plan:
     def own_cases(self) -> Indices:
         number, total = self.choices.shard or (1, 1)
         return self.cases.everything()[number - 1 :: total]
+
+    @property
+    def has_spec_file(self) -> bool:
+        """Says whether the spec is a file. That of `evaluate` is not, and belongs to no repository."""
+        return bool(self.own_files)
 
     @property
     def fingerprint(self) -> dict[str, str]:
@@ -107,7 +114,12 @@ def make_plan(
         raise EvalgateError(f"{flag} leaves no case for the gate '{min(missing)}'. Leave out one of the two flags.")
     if len(judged.command_gates) == len(judged.gates):
         cases = cases.subset(cases.everything()[:0])
-    baseline = find_baseline(spec, judged, spec_path, choices, selection.cases, cases, supervisor)
+    baseline = None
+    is_named = choices.baseline or choices.baseline_ref or spec.baseline.ref or spec.baseline.run
+    if is_named or any(map(needs_baseline, judged.metric_gates)):
+        from evalgate.runs.baseline.baseline import find_baseline
+
+        baseline = find_baseline(spec, judged, spec_path, choices, selection.cases, cases, supervisor)
     borrowed = {"baseline": baseline.identity} if baseline else {}
     own_files = frozenset[str]() if in_process else own_files_of(spec, spec_path, selection.corpus)
     plan = Plan(judged, spec_path, choices, selection, cases, (), (), baseline, borrowed, own_files)
@@ -136,6 +148,8 @@ def _with_passes(plan: Plan, supervisor: Supervisor, in_process: InProcess | Non
     if in_process:
         steps.append(in_process)
     elif choices.candidates_from:
+        from evalgate.runs.replay import replay_candidates
+
         if spec.changes:
             raise EvalgateError("--candidates-from runs no detector, so it cannot show invariance. Use --only.")
         if spec.repeats > 1 and not (spec.validator or choices.validator_ref):
@@ -151,6 +165,8 @@ def _with_passes(plan: Plan, supervisor: Supervisor, in_process: InProcess | Non
             detector = replace(detector, left_out=plan.selection.corpus.index_of, corpus=plan.selection.corpus)
         steps.append(detector)
     if choices.validator_ref:
+        from evalgate.runs.baseline.checkout import check_out
+
         checkout = check_out(choices.validator_ref, "--validator-ref", plan.spec_path, supervisor)
         if not checkout.spec or not checkout.spec.validator:
             raise EvalgateError(

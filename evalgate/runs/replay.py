@@ -11,14 +11,10 @@ from evalgate.model.reading.two_classes import TwoClasses
 from evalgate.model.run_records import SCORED_PASS
 from evalgate.model.settings import Spec
 from evalgate.running.passes import Replay, reading_for
-from evalgate.spec.load import parse_spec
+from evalgate.runs.result import spec_of
 from evalgate.store.saved_run import SavedRun
 from evalgate.support.errors import EvalgateError
 from evalgate.support.lines import Indices
-
-
-def spec_of(saved: SavedRun) -> Spec:
-    return parse_spec(saved.spec_text, saved.manifest.spec_name, is_new=False)
 
 
 def _positions(saved: SavedRun, cases: Cases, flag: str, *, may_have_more: bool, may_be_relabelled: bool) -> Indices:

@@ -12,9 +12,7 @@ from evalgate.judging.judge import JudgedRun
 from evalgate.model.report import Report
 from evalgate.model.run_records import Results
 from evalgate.model.settings import Spec
-from evalgate.reports.formats import render
-from evalgate.runs.baseline.baseline import empty_baseline_caveats
-from evalgate.runs.replay import spec_of
+from evalgate.spec.load import parse_spec
 from evalgate.store.saved_run import SavedRun
 from evalgate.store.writer import RunWriter
 from evalgate.support.errors import EvalgateError, join_first
@@ -49,6 +47,13 @@ class Run:
     def passed(self) -> bool:
         return self.report.passed
 
+    def __bool__(self) -> bool:
+        """Says whether the run passed, so that `assert evalgate.run(...)` fails on a red run.
+
+        A shard has no verdict, so it raises as `passed` does. True would be a green that nothing backs.
+        """
+        return self.passed
+
     def assert_passed(self) -> None:
         """Raises an AssertionError with the line of each failed gate."""
         __tracebackhide__ = True
@@ -62,19 +67,34 @@ class Run:
 
     def render(self, format: str = "text", *, verbose: bool = False) -> str:
         """As `evalgate report` prints it."""
+        from evalgate.reports.formats import render
+
         return render(self._judged.report_for(format, verbose=verbose), format, verbose=verbose)
 
     def __repr__(self) -> str:
         if self.is_shard:
             return f"<Run: a shard, in {self.folder}>"
         failed = [gate.name[:60] for gate in self.report.gates if gate.status == "fail"]
-        parts = [self.report.headline, join_first(failed), self.folder and f"in {self.folder}"]
-        return f"<Run: {', '.join(filter(None, parts))}>"  # type: ignore[arg-type]
+        parts = [self.report.headline, join_first(failed), f"in {self.folder}" if self.folder else ""]
+        return f"<Run: {', '.join(part for part in parts if part)}>"
 
     def _repr_html_(self) -> str | None:
         from evalgate.reports.html import render_fragment
 
         return None if self.is_shard else render_fragment(self.report)
+
+
+class StoppedOnRed(Exception):
+    """Carries the run that `--stop-on-red` ended out of the passes."""
+
+    def __init__(self, run: Run) -> None:
+        super().__init__()
+        self.run = run
+
+
+def spec_of(saved: SavedRun) -> Spec:
+    """Returns the spec that a run was made with."""
+    return parse_spec(saved.spec_text, saved.manifest.spec_name, is_new=False)
 
 
 def judge_saved(saved: SavedRun, spec: Spec | None = None, workers: int = 1) -> JudgedRun:
@@ -84,12 +104,22 @@ def judge_saved(saved: SavedRun, spec: Spec | None = None, workers: int = 1) -> 
 
 
 def finish(writer: RunWriter, results: Results, spec: Spec) -> Run:
-    if not writer.manifest.choices.shard:
+    """Judges a run whose steps are all done. Unless it is in memory, saves its reports and seals its folder."""
+    choices = writer.manifest.choices
+    if results.baseline and not choices.shard:
+        from evalgate.runs.baseline.baseline import empty_baseline_caveats
+
         results = replace(results, notices=[*results.notices, *empty_baseline_caveats(writer, results, spec)])
     saved = writer.conclude(results)
-    if saved.manifest.choices.shard:
+    saved.spec_text = spec.text
+    if choices.shard:
         writer.seal(None)
         return Run(writer.folder, saved, None)
-    judged = judge_saved(saved, validate.only(spec, saved.manifest.choices.only))
-    writer.seal(judged.report, render(judged.report, "text"), render(judged.report, "json"))
+    judged = judge_saved(saved, validate.only(spec, choices.only))
+    report = judged.report
+    if writer.in_memory:
+        return Run(None, saved, judged)
+    from evalgate.reports.formats import render
+
+    writer.seal(report, render(report, "text"), render(report, "json"))
     return Run(writer.folder, saved, judged)

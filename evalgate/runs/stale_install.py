@@ -19,7 +19,6 @@ from evalgate.model.detector_settings import DetectorSettings
 from evalgate.model.notices import Notice
 from evalgate.running.passes import Step
 from evalgate.running.runner import Runner
-from evalgate.runs.baseline.isolation import python_path
 from evalgate.runs.plan import Plan
 from evalgate.support import git, limits
 from evalgate.support.errors import EvalgateError, join_first
@@ -183,6 +182,12 @@ def _command_packages(project: _Project, member: DetectorSettings, supervisor: S
         if names := modules | _imports(scripts):
             entries = [str(folder / entry) for entry in python_path(python, folder, supervisor)]
             yield from _located(names, [str(first), *entries])
+
+
+def python_path(python: str, folder: Path, supervisor: Supervisor) -> list[str]:
+    """Where an interpreter looks for modules."""
+    probe = [python, "-c", "import sys; print(*sys.path[1:], sep='\\n')"]
+    return os.fsdecode(supervisor.run(probe, folder, timeout=60, stdout_limit=limits.MIB).stdout).splitlines()
 
 
 def _start_of(path: Path, size: int) -> str:

@@ -22,7 +22,7 @@ from evalgate.model.report import GateResult
 from evalgate.model.run_records import SCORED_PASS, Manifest, Results
 from evalgate.running.passes import Pass, Step
 from evalgate.runs.plan import Plan
-from evalgate.runs.result import Run
+from evalgate.runs.result import Run, StoppedOnRed
 from evalgate.scoring.score_table import score
 from evalgate.spec.load import parse_spec
 from evalgate.store.files import SOURCES, journal_name
@@ -76,24 +76,7 @@ _LOOKING_SHARE = 0.1
 _ROUNDS = 6
 
 
-class StoppedOnRed(Exception):
-    def __init__(self, run: Run) -> None:
-        super().__init__()
-        self.run = run
-
-
-class Unwatched:
-    """A run that goes to its end."""
-
-    def rounds(self, scored: Pass) -> Iterator[Pass]:
-        yield scored
-
-    def see(self, records: list[Record], is_final: bool) -> None: ...
-
-    def before_next_step(self) -> None: ...
-
-
-class RedWatch(Unwatched):
+class RedWatch:
     """The folder of a run that it stops stays unfinished, so nothing can be signed off or compared with it."""
 
     def __init__(self, plan: Plan, writer: RunWriter, results_so_far: Callable[[], Results]) -> None:

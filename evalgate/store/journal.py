@@ -10,20 +10,24 @@ from numpy.typing import NDArray
 
 from evalgate.model.answers import RECORDS
 from evalgate.support.errors import EvalgateError
-from evalgate.support.lines import Indices, Lines, OpenFile, line_lengths
+from evalgate.support.lines import Indices, Lines, MemoryFile, OpenFile, line_lengths
 
 _SYNC_SECONDS = 1
 _READ_BYTES = 2**22
 
 
 class Journal:
-    def __init__(self, path: Path, case_count: int) -> None:
-        """Opens or creates it. Whatever follows the last whole record was torn by a kill, and is dropped."""
-        self._file = path.open("a+b", buffering=0)
-        self.lines = Lines(OpenFile(self._file), np.zeros(case_count, np.int64), np.zeros(case_count, np.int64))
-        self._size = _index(path, self.lines)
+    """The answers of one stage of one pass."""
+
+    def __init__(self, path: Path | None, case_count: int) -> None:
+        """Opens or creates the file. Without a path, the records stay in memory.
+
+        Whatever follows the last whole record was torn by a kill, and is dropped.
+        """
+        self._file = _AppendedFile(path) if path else _AppendedMemory()
+        self.lines = Lines(self._file, np.zeros(case_count, np.int64), np.zeros(case_count, np.int64))
+        self._size = _index(path, self.lines) if path else 0
         self._file.truncate(self._size)
-        self._synced_at = time.monotonic()
 
     def missing(self, cases: Indices) -> Indices:
         return cases[np.flatnonzero(self.lines.lengths[cases] == 0)]
@@ -33,13 +37,43 @@ class Journal:
         self.lines.lengths[:], self._size = 0, 0
 
     def append(self, cases: Indices, records: bytes) -> None:
-        unwritten = memoryview(records)
+        self._file.append(records)
+        self._size = _place(self.lines, cases, line_lengths(records), self._size)
+
+
+class _AppendedFile(OpenFile):
+    """A file that is written at its end, and synced often enough that a power cut loses little."""
+
+    def __init__(self, path: Path) -> None:
+        self._file = path.open("a+b", buffering=0)
+        super().__init__(self._file)
+        self._synced_at = time.monotonic()
+
+    def truncate(self, size: int) -> None:
+        self._file.truncate(size)
+
+    def append(self, data: bytes) -> None:
+        unwritten = memoryview(data)
         while unwritten:
             unwritten = unwritten[self._file.write(unwritten) :]
-        self._size = _place(self.lines, cases, line_lengths(records), self._size)
         if time.monotonic() > self._synced_at + _SYNC_SECONDS:
-            os.fsync(self._file.fileno())
+            os.fsync(self.descriptor)
             self._synced_at = time.monotonic()
+
+
+class _AppendedMemory(MemoryFile):
+    """Stands in for an `_AppendedFile` in a run that is not saved."""
+
+    data: bytearray
+
+    def __init__(self) -> None:
+        super().__init__(bytearray())
+
+    def truncate(self, size: int) -> None:
+        del self.data[size:]
+
+    def append(self, data: bytes) -> None:
+        self.data += data
 
 
 def read_journal(path: Path, case_count: int) -> Lines:

@@ -2,7 +2,8 @@
 
 import dataclasses
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,7 @@ from evalgate.model.run_records import Manifest
 from evalgate.model.tokens import outline_of
 from evalgate.store import files
 from evalgate.support.hashing import sha256
-from evalgate.support.lines import Lines, OpenFile
+from evalgate.support.lines import Lines, MemoryFile, OpenFile, line_lengths
 from evalgate.support.memo import Memo
 
 _BLOCK_CASES = 8192
@@ -61,13 +62,8 @@ def _case_blocks(cases: Cases, outlines: dict[int, str]) -> Iterator[bytes]:
         block = slice(start, start + _BLOCK_CASES)
         raw = Memo[bytes, Raw](Raw).__getitem__
         columns = [map(column.get, range(start, start + _BLOCK_CASES)) for column in optional]
-        yield encoder.encode_lines(
-            list(
-                map(
-                    _SavedCase, cases.ids[block], map(raw, cases.expected[block]), map(raw, cases.tags[block]), *columns
-                )
-            )
-        )
+        expected, tags = map(raw, cases.expected[block]), map(raw, cases.tags[block])
+        yield encoder.encode_lines(list(map(_SavedCase, cases.ids[block], expected, tags, *columns)))
 
 
 def _input_blocks(cases: Cases, redact: bool) -> Iterator[bytes]:
@@ -82,16 +78,21 @@ def _outlines(cases: Cases) -> dict[int, str]:
     return {index: outline_of(text) for texts in blocks for index, text in texts if text is not None}
 
 
+def _contents(cases: Cases, manifest: Manifest) -> dict[str, Iterator[bytes]]:
+    outlines = _outlines(cases) if manifest.keeps_outlines else {}
+    return {files.CASES: _case_blocks(cases, outlines), files.INPUTS: _input_blocks(cases, manifest.redacted)}
+
+
 def freeze(cases: Cases, manifest: Manifest, folder: Path | None) -> dict[str, str]:
-    """The hash of each of the two files, which are written if there is a folder."""
-    hashes, outlines = {}, _outlines(cases) if manifest.keeps_outlines else {}
-    contents = {files.CASES: _case_blocks(cases, outlines), files.INPUTS: _input_blocks(cases, manifest.redacted)}
-    for name, blocks in contents.items():
+    """Returns the hash of each of the two files, and writes them if there is a folder."""
+    hashes = {}
+    for name, blocks in _contents(cases, manifest).items():
         digest = hashlib.sha256()
-        with (folder / name if folder else Path("/dev/null")).open("wb") as file:
+        with (folder / name).open("wb") if folder else nullcontext() as file:
             for block in blocks:
                 digest.update(block)
-                file.write(block)
+                if file:
+                    file.write(block)
         hashes[name] = digest.hexdigest()
     return hashes
 
@@ -104,25 +105,33 @@ def thaw(folder: Path, manifest: Manifest) -> Cases:
     with (folder / files.INPUTS).open("rb") as file:
         lengths = np.fromiter(map(len, file), np.int64)
     inputs = Lines.in_order(OpenFile((folder / files.INPUTS).open("rb")), lengths)
-    cases = Cases([], inputs, [], [], np.arange(len(lengths)))
-    cases.redacted, cases.reserved, cases.clean_label = (
-        manifest.redacted,
-        manifest.choices.reserved,
-        manifest.clean_label,
-    )
+    with (folder / files.CASES).open("rb") as file:
+        return _decode_cases(file, inputs, manifest)
+
+
+def as_if_saved(cases: Cases, manifest: Manifest) -> Cases:
+    """Returns what `freeze` and `thaw` would make of the cases, without touching the disk."""
+    contents = {name: b"".join(blocks) for name, blocks in _contents(cases, manifest).items()}
+    inputs = Lines.in_order(MemoryFile(contents[files.INPUTS]), line_lengths(contents[files.INPUTS]))
+    return _decode_cases(contents[files.CASES].splitlines(), inputs, manifest)
+
+
+def _decode_cases(lines: Iterable[bytes], inputs: Lines, manifest: Manifest) -> Cases:
+    cases = Cases([], inputs, [], [], np.arange(len(inputs.lengths)))
+    cases.redacted, cases.reserved = manifest.redacted, manifest.choices.reserved
+    cases.clean_label = manifest.clean_label
     cases.classes, cases.is_part_of_classes = manifest.classes, manifest.has_classes
     cases.has_tokens = manifest.has_tokens
     columns = _sparse_columns(cases)
     decoder, shared = msgspec.json.Decoder(_SavedCase), Memo[bytes, bytes](bytes)
-    with (folder / files.CASES).open("rb") as file:
-        for index, case in enumerate(map(decoder.decode, file)):
-            cases.ids.append(case.id)
-            cases.expected.append(shared[bytes(case.expected)])
-            cases.tags.append(shared[bytes(case.tags)])
-            if case.same_input_as is not None:
-                cases.same_input[index] = case.same_input_as
-            if any(optional := astuple(case)[-len(columns) :]):
-                for column, value in zip(columns, optional, strict=True):
-                    if value is not None:
-                        column[index] = value
+    for index, case in enumerate(map(decoder.decode, lines)):
+        cases.ids.append(case.id)
+        cases.expected.append(shared[bytes(case.expected)])
+        cases.tags.append(shared[bytes(case.tags)])
+        if case.same_input_as is not None:
+            cases.same_input[index] = case.same_input_as
+        if any(optional := astuple(case)[-len(columns) :]):
+            for column, value in zip(columns, optional, strict=True):
+                if value is not None:
+                    column[index] = value
     return cases

@@ -42,11 +42,6 @@ class SavedRun:
     def spec_text(self) -> str:
         return read_spec_text(self.folder)
 
-    def forget_folder(self, name: str) -> None:
-        """Reads or opens all that judging needs, so that the run outlives its folder under this name."""
-        _ = self.spec_text, self.cases, self.passes
-        self.folder = Path(name)
-
     @property
     def fingerprint(self) -> dict[str, str]:
         return self.facts.fingerprint

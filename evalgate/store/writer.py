@@ -15,8 +15,8 @@ from evalgate.model.run_records import Manifest, Results, RunNotes
 from evalgate.store import files
 from evalgate.store.checksums import write_seal
 from evalgate.store.journal import Journal
-from evalgate.store.saved_cases import corpus_sha256, freeze
-from evalgate.store.saved_run import SavedRun, is_unfinished, read_manifest, read_with_notices, require_run
+from evalgate.store.saved_cases import as_if_saved, corpus_sha256, freeze
+from evalgate.store.saved_run import SavedRun, is_unfinished, read_with_notices
 from evalgate.store.statement import statement
 from evalgate.support.errors import EvalgateError
 from evalgate.support.hashing import file_sha256
@@ -25,19 +25,25 @@ _MARKER_TEXT = b"This run has no verdict yet. If it has stopped, finish it with:
 
 
 class RunWriter:
-    def __init__(self, folder: Path, manifest: Manifest, cases: Cases, hashes: dict[str, str]) -> None:
+    """Collects the answers, sources and notices of a run, and saves each as it comes."""
+
+    def __init__(
+        self, folder: Path, manifest: Manifest, cases: Cases, hashes: dict[str, str], *, in_memory: bool = False
+    ) -> None:
         self.folder, self.manifest, self.cases, self.hashes = folder, manifest, cases, hashes
+        self.in_memory = in_memory
+        """Whether nothing is written. `folder` is then only the name by which messages call the run."""
         self.journals: dict[str, Journal] = {}
-        saved = saved_sources(folder)
+        saved = {} if in_memory else saved_sources(folder)
         self.outputs: dict[str, str] = {name: part for name, part in saved.items() if not part}
         """What the detector writes: no part of the fingerprint, but needed to list its folders again."""
         self.sources = {name: part for name, part in saved.items() if part}
-        has_notes = (folder / files.REMARKS).exists()
+        has_notes = not in_memory and (folder / files.REMARKS).exists()
         self.notes = read_with_notices(folder, files.REMARKS, RunNotes) if has_notes else RunNotes()
 
     def journal(self, name: str) -> Journal:
         if name not in self.journals:
-            self.journals[name] = Journal(self.folder / name, len(self.cases))
+            self.journals[name] = Journal(None if self.in_memory else self.folder / name, len(self.cases))
         return self.journals[name]
 
     def note_sources(self, sources: dict[str, str]) -> None:
@@ -56,30 +62,37 @@ class RunWriter:
 
     def _record(self, known: dict[str, str], parts: dict[str, str]) -> None:
         """Appended, since a detector may read another file for each case."""
-        if new := {name: part for name, part in parts.items() if known.get(name) != part}:
-            known |= new
+        new = {name: part for name, part in parts.items() if known.get(name) != part}
+        known |= new
+        if new and not self.in_memory:
             with (self.folder / files.SOURCES).open("ab") as file:
                 file.write(b"\n" + msgspec.json.encode(new))
+
+    def _save(self, name: str, record: object) -> None:
+        if not self.in_memory:
+            files.write_whole(self.folder / name, files.as_json(record))
 
     def add_notice(self, notice: Notice) -> None:
         """Saves a warning or note at once, since a resumed run does not repeat the step that gave it."""
         if notice not in self.notes.notices:
             self.notes.notices.append(notice)
-            files.write_whole(self.folder / files.REMARKS, files.as_json(self.notes))
+            self._save(files.REMARKS, self.notes)
 
     def declare(self, rules: dict[str, list[str]]) -> None:
         self.notes.declared_rules |= rules
-        files.write_whole(self.folder / files.REMARKS, files.as_json(self.notes))
+        self._save(files.REMARKS, self.notes)
 
     def conclude(self, results: Results) -> SavedRun:
         """The run as later commands will read it, with the files that are already open."""
-        files.write_whole(self.folder / files.RESULTS, files.as_json(results))
+        self._save(files.RESULTS, results)
         # A partial pass may have asked no case, and still has its journals.
         for name in chain.from_iterable(results.journals.values()):
             self.journal(name)
         run = SavedRun(self.folder, self.manifest, results)
         if not self.manifest.redacted or self.cases.redacted:
             run.cases = self.cases
+        elif self.in_memory:
+            run.cases = as_if_saved(self.cases, self.manifest)
         run.open_journals = {name: journal.lines for name, journal in self.journals.items()}
         return run
 
@@ -93,11 +106,11 @@ class RunWriter:
             names += [files.TEXT_REPORT, files.JSON_REPORT]
         hashes = self.hashes | {name: file_sha256(self.folder / name) for name in names}
         if report:
-            files.write_whole(self.folder / files.STATEMENT, files.as_json(statement(report, hashes)))
+            self._save(files.STATEMENT, statement(report, hashes, self.manifest.format))
             hashes[files.STATEMENT] = file_sha256(self.folder / files.STATEMENT)
         write_seal(self.folder, hashes)
         (self.folder / files.UNFINISHED).unlink()
-        for name in (files.SOURCES, files.REMARKS):
+        for name in (files.SOURCES, files.REMARKS, files.IGNORED):
             (self.folder / name).unlink(missing_ok=True)
 
 
@@ -151,30 +164,8 @@ def start_run(folder: Path, manifest: Manifest, spec_text: str, cases: Cases, *,
             raise
 
 
-def unfinished_manifest(folder: Path) -> Manifest:
-    require_run(folder)
-    if not is_unfinished(folder):
-        raise EvalgateError(f"{folder}: this run is not waiting to be resumed. Print it with: evalgate report {folder}")
-    if not (folder / files.MANIFEST).exists():
-        raise EvalgateError(f"{folder}: this run was stopped before any case ran. Delete the folder, and run again.")
-    return read_manifest(folder)
-
-
-@contextmanager
-def resume_run(folder: Path, cases: Cases) -> Iterator[RunWriter]:
-    with files.locked(folder):
-        manifest = unfinished_manifest(folder)
-        try:
-            hashes = {name: file_sha256(folder / name) for name in (files.CASES, files.INPUTS)}
-            is_intact = (
-                corpus_sha256(hashes) == manifest.corpus_sha256
-                and file_sha256(folder / files.SPEC) == manifest.spec_sha256
-            )
-        except FileNotFoundError:
-            is_intact = False
-        if not is_intact:
-            raise EvalgateError(
-                f"{folder}: its {files.SPEC}, {files.CASES} or {files.INPUTS} is altered or missing. Run again."
-            )
-        (folder / files.ANSWERS).mkdir(exist_ok=True)
-        yield RunWriter(folder, manifest, cases, hashes)
+def start_in_memory(name: str, manifest: Manifest, cases: Cases) -> RunWriter:
+    """Returns the writer of a run that is not saved. Messages call the run by `name`."""
+    hashes = freeze(cases, manifest, None)
+    manifest = msgspec.structs.replace(manifest, corpus_sha256=corpus_sha256(hashes))
+    return RunWriter(Path(name), manifest, cases, hashes, in_memory=True)

@@ -24,28 +24,44 @@ def run_or_none(folder: Path, *arguments: str) -> str | None:
 
 
 def run(folder: Path, *arguments: str) -> str:
+    """Returns what git prints. If git fails, the error is in its words, which hold the fix."""
+    return _output(_start(folder, arguments))
+
+
+def _start(folder: Path, arguments: tuple[str, ...]) -> subprocess.CompletedProcess[bytes]:
     environment = {**own_environment(), "GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"}
     try:
-        done = subprocess.run(
+        return subprocess.run(
             ["git", *arguments], cwd=folder, env=environment, capture_output=True, stdin=subprocess.DEVNULL
         )
     except OSError as error:
-        raise EvalgateError(f"git cannot be run: {error.strerror}. Install it.") from None
+        raise EvalgateError(f"git cannot be run: {error.strerror}.", code="git-failed", fix="Install it.") from None
+
+
+def _output(done: subprocess.CompletedProcess[bytes]) -> str:
     if done.returncode:
-        raise EvalgateError(f"git failed: {' '.join(done.stderr.decode(errors='replace').split())}")
+        raise EvalgateError(f"git failed: {' '.join(done.stderr.decode(errors='replace').split())}", code="git-failed")
     return os.fsdecode(done.stdout).removesuffix("\n")
 
 
 def top_of(folder: Path) -> Path | None:
-    """None outside a repository. Any other failure is raised in git's words, which hold the fix."""
+    """Returns the top of the working tree that holds a folder, or None outside a repository."""
     if not any((parent / ".git").exists() for parent in (folder, *folder.parents)):
         return None
-    try:
-        return Path(run(folder, "rev-parse", "--show-toplevel")).resolve()
-    except EvalgateError as error:
-        if "not a git repository (or any" in str(error):
-            return None
-        raise
+    done = _start(folder, ("rev-parse", "--show-toplevel"))
+    # Git exits with 128 both outside a repository and in one that it refuses to read.
+    if done.returncode and b"not a git repository (or any" in done.stderr:
+        return None
+    return Path(_output(done)).resolve()
+
+
+def ignored_paths(folder: Path) -> set[Path]:
+    """Returns the paths under a folder that git ignores, relative to it. An ignored folder stands for all it holds.
+
+    Where git ignores `folder` itself, the result is empty, since git then says nothing about the files in it.
+    """
+    listed = names(folder, "ls-files", "--others", "--ignored", "--exclude-standard", "--directory")
+    return {Path(name) for name in listed} - {Path()}
 
 
 def names(folder: Path, command: str, *arguments: str) -> list[str]:

@@ -55,6 +55,7 @@ class SavedBaseline:
     saved: SavedRun
     replay: Replay
     spec: Spec
+    checkout: None = None
 
     @property
     def identity(self) -> str:

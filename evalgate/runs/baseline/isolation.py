@@ -21,7 +21,8 @@ from evalgate.detectors.programs.launch import find_program, home_of, program_of
 from evalgate.model.detector_settings import DetectorSettings
 from evalgate.model.notices import Notice
 from evalgate.running.cache.files_used import STARTED
-from evalgate.support import git, limits
+from evalgate.runs.stale_install import python_path
+from evalgate.support import git
 from evalgate.support.errors import join_first
 from evalgate.support.shell import is_shell
 from evalgate.support.supervisor import Supervisor
@@ -150,12 +151,6 @@ class BaselineIsolation:
                 }
                 names.add(package.name.replace("-", "_"))
         return names
-
-
-def python_path(python: str, folder: Path, supervisor: Supervisor) -> list[str]:
-    """Where an interpreter looks for modules."""
-    probe = [python, "-c", "import sys; print(*sys.path[1:], sep='\\n')"]
-    return os.fsdecode(supervisor.run(probe, folder, timeout=60, stdout_limit=limits.MIB).stdout).splitlines()
 
 
 def _texts(value: Any) -> Iterator[str]:

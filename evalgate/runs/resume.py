@@ -1,0 +1,99 @@
+"""`--resume`: opens an unfinished run, and checks that what would finish it is what began it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import msgspec
+
+from evalgate.detectors.fingerprint import Project, changed_sources, differences
+from evalgate.model.cases import Cases
+from evalgate.model.corpus_changes import align
+from evalgate.model.notices import Notice
+from evalgate.model.run_records import RUN_FORMAT, Git, Manifest, RunFlags
+from evalgate.model.settings import Spec
+from evalgate.runs.plan import Plan
+from evalgate.store import files
+from evalgate.store.saved_cases import corpus_sha256, freeze, thaw
+from evalgate.store.saved_run import is_unfinished, read_manifest, require_run
+from evalgate.store.writer import RunWriter, saved_sources
+from evalgate.support.errors import EvalgateError, join_first
+from evalgate.support.hashing import file_sha256, sha256
+from evalgate.version import __version__
+
+
+def unfinished_manifest(folder: Path) -> Manifest:
+    require_run(folder)
+    if not is_unfinished(folder):
+        raise EvalgateError(f"{folder}: this run is not waiting to be resumed. Print it with: evalgate report {folder}")
+    if not (folder / files.MANIFEST).exists():
+        raise EvalgateError(f"{folder}: this run was stopped before any case ran. Delete the folder, and run again.")
+    manifest = read_manifest(folder)
+    if manifest.format != RUN_FORMAT:
+        raise EvalgateError(
+            f"an earlier release began this run (format {manifest.format}), and its answers may have been read by "
+            "other rules.",
+            code="cannot-resume",
+            place=str(folder),
+            fix=f"Finish it with evalgate {manifest.evalgate}, or run anew.",
+        )
+    return manifest
+
+
+@contextmanager
+def resume_run(folder: Path, cases: Cases) -> Iterator[RunWriter]:
+    with files.locked(folder):
+        manifest = unfinished_manifest(folder)
+        try:
+            hashes = {name: file_sha256(folder / name) for name in (files.CASES, files.INPUTS)}
+            is_intact = (
+                corpus_sha256(hashes) == manifest.corpus_sha256
+                and file_sha256(folder / files.SPEC) == manifest.spec_sha256
+            )
+        except FileNotFoundError:
+            is_intact = False
+        if not is_intact:
+            raise EvalgateError(
+                f"{folder}: its {files.SPEC}, {files.CASES} or {files.INPUTS} is altered or missing. Run again."
+            )
+        (folder / files.ANSWERS).mkdir(exist_ok=True)
+        yield RunWriter(folder, manifest, cases, hashes)
+
+
+def resumed_choices(manifest: Manifest, given: RunFlags, folder: Path) -> RunFlags:
+    for name, value in msgspec.structs.asdict(given).items():
+        if value and value != getattr(manifest.choices, name):
+            raise EvalgateError(
+                f"{folder}: it began with another --{name.replace('_', '-')}. Leave the flag out; a run keeps its own."
+            )
+    return manifest.choices
+
+
+def check_resumable(plan: Plan, manifest: Manifest, folder: Path) -> None:
+    changed = differences(manifest.fingerprint | manifest.borrowed, plan.fingerprint | plan.borrowed)
+    changed += changed_sources(saved_sources(folder), Project(str(plan.spec_path.parent), plan.own_files))
+    if corpus_sha256(freeze(plan.cases, manifest, None)) != manifest.corpus_sha256:
+        cases = align(plan.cases, thaw(folder, manifest)).problems()
+        changed.append(f"the corpus {join_first(plan.spec.corpus.path)} ({cases or 'its order, tags or notes'})")
+    if sha256(plan.spec.text.encode()) != manifest.spec_sha256:
+        changed.append(plan.spec.source)
+    if manifest.evalgate != __version__:
+        changed.append(f"evalgate, which was {manifest.evalgate}")
+    if changed:
+        raise EvalgateError(
+            f"{folder} cannot be resumed, as this changed since it began: {join_first(changed, 10)}. Undo that, or run anew."
+        )
+
+
+def joining_caveats(spec: Spec, git: Git | None) -> list[Notice]:
+    """For answers given at different times. A clean commit vouches for the files that a command does not name."""
+    members = [member for stage in (spec.detector, spec.validator) if stage for member in stage.members]
+    if (git and git.commit and not git.dirty) or not any(each.argv and not each.sources for each in members):
+        return []
+    return [
+        Notice(
+            "made-in-parts",
+            "The run was made in parts, outside a clean commit, and evalgate cannot tell whether the files that its "
+            "command opens stayed the same. List them in 'sources'.",
+        )
+    ]
