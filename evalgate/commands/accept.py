@@ -1,4 +1,4 @@
-"""`accept`: notes a run's failures as known, and drops the entries that it shows to be fixed."""
+"""`accept`: records a run's failures as known, and drops the entries that the run shows to be fixed."""
 
 import os
 from collections.abc import Sequence
@@ -18,6 +18,8 @@ from evalgate.support.lines import Indices
 
 
 class Acceptance(NamedTuple):
+    """What `accept` changed in the file of known failures."""
+
     file: str
     added: int
     removed: int
@@ -27,9 +29,11 @@ class Acceptance(NamedTuple):
 
 
 def accept(folder: Path, names: Sequence[str], reason: str, spec_path: Path | None) -> Acceptance:
-    """With no `names`, takes the failures of every case."""
+    """Records the failures of the named cases as known. With no `names`, takes those of every case."""
     if not reason.strip() or not reason.isprintable():
-        raise EvalgateError("--reason must be one line of text. Say why, for those who read the file later.")
+        raise EvalgateError(
+            "--reason must be one line of text.", code="invalid-flag", fix="Say why, for those who read the file later."
+        )
     saved = open_run(folder)
     _check_acceptable(saved)
     spec_path = _find_spec(saved, spec_path)
@@ -54,19 +58,30 @@ def accept(folder: Path, names: Sequence[str], reason: str, spec_path: Path | No
 
 def _check_acceptable(saved: SavedRun) -> None:
     if saved.manifest.choices.reserved:
-        raise EvalgateError(f"{saved.folder}: its cases are reserved, and their failures are never accepted.")
+        raise EvalgateError(
+            "its cases are reserved, and their failures are never accepted.",
+            code="cannot-accept",
+            place=str(saved.folder),
+        )
     if saved.manifest.choices.is_replay:
-        raise EvalgateError(f"{saved.folder}: this is a replay, not a run of today's detector. Accept an ordinary run.")
+        raise EvalgateError(
+            "this is a replay, not a run of today's detector.",
+            code="cannot-accept",
+            place=str(saved.folder),
+            fix="Accept an ordinary run.",
+        )
     if not len(saved.cases):
-        raise EvalgateError(f"{saved.folder} ran only commands, so it has no case to accept.")
+        raise EvalgateError(f"{saved.folder} ran only commands, so it has no case to accept.", code="no-cases-in-run")
 
 
 def _find_spec(saved: SavedRun, given: Path | None) -> Path:
-    """Not by its name in the current folder, where it may be another project's."""
+    """Returns the path of the run's spec. Its name in the current folder may be another project's."""
     path = given or Path(os.path.normpath(saved.folder.resolve() / saved.manifest.spec_path))
     if not path.is_file():
         raise EvalgateError(
-            f"known failures are kept beside the spec, and {os.path.relpath(path)} is not there. Name it with --spec."
+            f"known failures are kept beside the spec, and {os.path.relpath(path)} is not there.",
+            code="spec-not-beside-run",
+            fix="Name it with --spec.",
         )
     return path
 
@@ -76,10 +91,19 @@ def _named(folder: Path, names: Sequence[str], failures: Failures) -> Indices:
     severities = table.task.severity(table.columns)
     for name in names:
         if name not in cases.index_of:
-            raise EvalgateError(f"{folder}: this run has no case '{name}'. {suggest(name, cases.ids)}")
+            raise EvalgateError(
+                f"this run has no case '{name}'.", code="unknown-case", place=str(folder), fix=suggest(name, cases.ids)
+            )
         case = cases.index_of[name]
         if table.columns.error[table.outcome_of_case[case]]:
-            raise EvalgateError(f"{folder}: the case '{name}' errored, and an error is never accepted. Mend its cause.")
+            raise EvalgateError(
+                f"the case '{name}' errored, and an error is never accepted.",
+                code="cannot-accept",
+                place=str(folder),
+                fix="Mend its cause.",
+            )
         if not severities[table.outcome_of_case[case]] and case not in failures.known.entries:
-            raise EvalgateError(f"{folder}: the case '{name}' did not fail, so it has nothing to accept.")
+            raise EvalgateError(
+                f"the case '{name}' did not fail, so it has nothing to accept.", code="cannot-accept", place=str(folder)
+            )
     return np.unique([cases.index_of[name] for name in names])

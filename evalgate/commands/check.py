@@ -6,8 +6,9 @@ from typing import NamedTuple
 from evalgate.corpus.training_overlap import find_overlaps
 from evalgate.gates import validate
 from evalgate.gates.dummy_detectors import try_dummy_detectors
+from evalgate.messages.catalogue import level_of
 from evalgate.metrics.applicable import task_for
-from evalgate.model.notices import Notice
+from evalgate.model.notices import ReportedNotice
 from evalgate.model.report import Composition, DummyResult
 from evalgate.model.settings import Spec, TaskName
 from evalgate.running.passes import Step
@@ -28,16 +29,20 @@ class TrainingOverlap(NamedTuple):
 
 
 class Checked(NamedTuple):
+    """What `check` found out about a spec and its corpus."""
+
     spec: Spec
     task: TaskName
     composition: Composition
     reserved: int
-    warnings: list[Notice]
+    warnings: list[ReportedNotice]
+    """The warnings and notes, each with the level that it has under the spec's `allow_warnings`."""
     seen: list[TrainingOverlap]
     trivial: list[DummyResult]
 
 
 def check(spec_path: Path, training_sets: tuple[Path, ...], training_field: str | None) -> Checked:
+    """Validates a spec against its corpus, tries the dummy detectors, and looks for cases in the training sets."""
     spec = load_spec(spec_path)
     cases, corpus, _, warnings = select(spec, spec_path, reserved=False, may_be_empty=True)
     validate.check_fit(spec, cases if len(cases) else corpus)
@@ -59,7 +64,7 @@ def check(spec_path: Path, training_sets: tuple[Path, ...], training_field: str 
         task.name,
         composition,
         len(corpus) - len(cases),
-        warnings,
+        [ReportedNotice(code, level_of(code, spec.allow_warnings), text) for code, text in warnings],
         seen,
         try_dummy_detectors(spec, cases, composition, KnownFailures(spec, cases, read_accepted(spec_path))),
     )

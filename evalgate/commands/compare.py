@@ -1,4 +1,4 @@
-"""`compare`: each later run against the first, case by case."""
+"""`compare`: sets each later run against the first, case by case."""
 
 import dataclasses
 from collections.abc import Sequence
@@ -20,6 +20,7 @@ from evalgate.model.corpus_changes import align
 from evalgate.model.report import REPORT_FORMAT
 from evalgate.model.run_records import SCORED_PASS
 from evalgate.model.settings import MetricGate, Spec, comparable
+from evalgate.model.tasks import traits_of
 from evalgate.runs.result import Run, spec_of
 from evalgate.scoring.evidence import Evidence
 from evalgate.scoring.score_table import score
@@ -29,12 +30,12 @@ from evalgate.support.lines import Indices
 
 
 def compare(*runs: Run | StrPath, by: str | None = None, metrics: Sequence[str] = ()) -> Comparisons:
-    """The paired differences of each later run from the first. Each run is scored by its own spec.
+    """Returns the paired differences of each later run from the first. Each run is scored by its own spec.
 
     With `by` or `metrics` it also sets those metrics side by side, and then a run may have errors.
     """
     if len(runs) < 2:
-        raise EvalgateError("compare takes two runs or more.")
+        raise EvalgateError("compare takes two runs or more.", code="invalid-flag")
     first, *later = saved = list(map(as_saved_run, runs))
     names = [str(run.folder) for run in saved]
     if not by and not metrics:
@@ -50,51 +51,67 @@ def compare(*runs: Run | StrPath, by: str | None = None, metrics: Sequence[str] 
 
 def _chosen_metrics(names: Sequence[str], by: str | None, spec: Spec, cases: Cases) -> list[Metric]:
     chosen = []
-    for name in [names] if isinstance(names, str) else names or task_for(spec, cases).key_metrics[:2]:
+    if isinstance(names, str):
+        names = [names]
+    for name in names or task_for(spec, cases).key_metrics[:2]:
         try:
             metric = metric_named(name)
         except UnknownMetric:
-            raise EvalgateError(f"--metric: '{name}' is not a metric. {suggest(name, EXAMPLES)}") from None
+            raise EvalgateError(
+                f"'{name}' is not a metric.", code="unknown-metric", place="--metric", fix=suggest(name, EXAMPLES)
+            ) from None
         if metric.needs_baseline or Need.KNOWN_FAILURES in metric.needs or not metric.by_stratum:
-            raise EvalgateError(f"--metric: {name} is no figure of one run's cases. Name another.")
+            raise EvalgateError(
+                f"{name} is no figure of one run's cases.", code="invalid-flag", place="--metric", fix="Name another."
+            )
         if by == LABEL and (problem := why_not_by_label(metric)):
-            raise EvalgateError(f"--by label: {problem}")
+            raise EvalgateError(f"--by label: {problem}", code="invalid-flag")
         chosen.append(metric)
     return chosen
 
 
 def _evidence(run: SavedRun, first: SavedRun, cases: Cases, asked: tuple[MetricGate, ...]) -> Evidence:
-    """The run's answers in the first run's order, scored by its own spec for the metrics that were asked for."""
+    """Returns the run's answers in the first run's order, scored by its own spec for the metrics asked for."""
     spec = msgspec.structs.replace(spec_of(run), source=str(run.folder), gates=asked)
     for gate in asked:
         ranked = metric_named(gate.metric).ranked
         if ranked and ranked.constraint not in (None, *spec.scoring.constraints):
-            raise EvalgateError(f"--metric: {run.folder} did not run the constraint '{ranked.constraint}'.")
+            raise EvalgateError(
+                f"{run.folder} did not run the constraint '{ranked.constraint}'.",
+                code="constraint-not-run",
+                place="--metric",
+            )
     try:
         check_fit(spec, cases)
     except EvalgateError as error:
-        raise EvalgateError(f"--by or --metric: {str(error).partition(': gate ')[2] or error}") from None
+        raise error.replace(place="--by or --metric") from None
     records = run.answers(SCORED_PASS).subset(_positions(cases, run, first))
     return Evidence(spec, score(cases, records.blocks(), task_for(spec, cases)))
 
 
 def _positions(cases: Cases, run: SavedRun, other: SavedRun) -> Indices:
-    """Where `run` has each of `cases`, which are those of `other`."""
+    """Returns where `run` has each of `cases`, which are those of `other`."""
     alignment = align(cases, run.cases)
     if problems := alignment.problems():
-        raise EvalgateError(f"{other.folder} has other cases than {run.folder}: {problems}. Run both on one corpus.")
+        raise EvalgateError(
+            f"{other.folder} has other cases than {run.folder}: {problems}.",
+            code="runs-differ",
+            fix="Run both on one corpus.",
+        )
     if not len(cases):
-        raise EvalgateError(f"{run.folder} ran only commands, so it has no case to compare.")
+        raise EvalgateError(f"{run.folder} ran only commands, so it has no case to compare.", code="no-cases-in-run")
     return alignment.positions
 
 
 def _compare(first: SavedRun, second: SavedRun) -> Comparison:
     cases = dataclasses.replace(second.cases, reserved=first.cases.reserved or second.cases.reserved)
     positions, specs = _positions(cases, first, second), (spec_of(first), spec_of(second))
-    if (specs[0].task == "classification") != (specs[1].task == "classification"):
+    if traits_of(specs[0].task).label_form != traits_of(specs[1].task).label_form:
         raise EvalgateError(
-            f"only one of {first.folder} and {second.folder} has 'task: classification', so their figures mean "
-            "different things. Run both with one task."
+            f"only one of {first.folder} and {second.folder} has 'task: classification', so their figures "
+            "mean different things.",
+            code="runs-differ",
+            fix="Run both with one task.",
         )
     shared = _shared_settings(*specs)
 
@@ -111,7 +128,7 @@ def _compare(first: SavedRun, second: SavedRun) -> Comparison:
 
 
 def _shared_settings(first: Spec, second: Spec) -> Spec:
-    """The first run's statistics, with only the constraints that both runs have."""
+    """Returns the first run's spec, with only the constraints that both runs have."""
     constraints = {
         name: target for name, target in first.scoring.constraints.items() if name in second.scoring.constraints
     }

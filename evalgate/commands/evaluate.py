@@ -1,13 +1,10 @@
 """`evaluate`: gates a callable on cases in memory, from a notebook or a test."""
 
-import os
 import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
-
-import msgspec
 
 from evalgate.commands.run import StrPath
 from evalgate.corpus.formats.in_memory import load_from_memory
@@ -23,12 +20,13 @@ from evalgate.runs.execute import Clock, execute
 from evalgate.runs.plan import make_plan
 from evalgate.runs.result import Run, finish
 from evalgate.runs.select_cases import select_from
-from evalgate.spec.load import parse_spec
+from evalgate.spec.load import spec_from_values
 from evalgate.store.writer import require_empty, start_in_memory, start_run
 from evalgate.support.errors import EvalgateError, brief
 from evalgate.support.supervisor import Supervisor
 
 _SOURCE = "evaluate"
+_USE_RUN = "Use evalgate.run for that."
 _CORPUS_KEYS = ("positive", "blank", "unlabelled", "separator", "offsets")
 
 
@@ -60,28 +58,28 @@ def evaluate(
         "fields": detector_fields,
         "offsets": detector_offsets,
     }
-    try:
-        spec = _as_spec(_given({"corpus": _given(corpus), "detector": _given(stage), "gates": gates, **keys}))
-        return _evaluate(detector, options, batch, cases, spec, Path(output) if output else None, clock)
-    except EvalgateError as error:
-        # The lines are those of a spec that the caller never wrote.
-        raise EvalgateError(re.sub(rf"^{_SOURCE}:\d+:", f"{_SOURCE}:", str(error))) from None
+    spec = _as_spec(_given({"corpus": _given(corpus), "detector": _given(stage), "gates": gates, **keys}))
+    return _evaluate(detector, options, batch, cases, spec, Path(output) if output else None, clock)
+
+
+def _refusal(cause: str, fix: str) -> EvalgateError:
+    return EvalgateError(cause, code="evaluate-argument", place=_SOURCE, fix=fix)
 
 
 def _check_arguments(detector: object, batch: object, options: object, keys: Mapping[str, Any]) -> None:
     if not callable(detector):
-        problem = f"the detector is a {type(detector).__name__}, which cannot be called. Give a function or a method"
-    elif batch is not None and (type(batch) is not int or batch < 1):
-        problem = f"'batch' is {brief(batch)}. Give a whole number of 1 or more"
-    elif options is not None and not isinstance(options, Mapping):
-        problem = f"'options' is {brief(options)}. Give a mapping of keyword arguments"
-    elif keys.get("case_timeout") is not None:
-        problem = "'case_timeout' cannot stop a callable in your own process. Use evalgate.run for that"
-    elif "corpus" in keys:
-        problem = "'corpus' does not apply, since the cases are given. Pass its keys, such as 'positive', by themselves"
-    else:
-        return
-    raise EvalgateError(f"{_SOURCE}: {problem}.")
+        kind = type(detector).__name__
+        raise _refusal(f"the detector is a {kind}, which cannot be called.", "Give a function or a method.")
+    if batch is not None and (type(batch) is not int or batch < 1):
+        raise _refusal(f"'batch' is {brief(batch)}.", "Give a whole number of 1 or more.")
+    if options is not None and not isinstance(options, Mapping):
+        raise _refusal(f"'options' is {brief(options)}.", "Give a mapping of keyword arguments.")
+    if keys.get("case_timeout") is not None:
+        raise _refusal("'case_timeout' cannot stop a callable in your own process.", _USE_RUN)
+    if "corpus" in keys:
+        raise _refusal(
+            "'corpus' does not apply, since the cases are given.", "Pass its keys, such as 'positive', by themselves."
+        )
 
 
 def _given(values: dict[str, Any]) -> dict[str, Any]:
@@ -93,21 +91,11 @@ def _name_of(detector: object) -> str:
 
 
 def _as_spec(document: dict[str, Any]) -> Spec:
-    def plain(value: Any) -> Any:
-        if hasattr(value, "tolist"):
-            return value.tolist()
-        if isinstance(value, os.PathLike):
-            return os.fspath(value)
-        if isinstance(value, Mapping | range):
-            return dict(value) if isinstance(value, Mapping) else list(value)
-        fix = 'Name a function as "module:function".' if callable(value) else "Give text, numbers, lists and mappings."
-        raise EvalgateError(f"{_SOURCE}: {brief(value)} cannot stand in a spec. {fix}")
-
-    text = msgspec.json.format(msgspec.json.encode(document, enc_hook=plain)).decode() + "\n"
-    spec = parse_spec(text, _SOURCE)
-    if spec.repeats > 1 or spec.baseline.ref:
-        needs = "determinism needs new processes" if spec.repeats > 1 else "a git baseline needs a spec at that commit"
-        raise EvalgateError(f"{_SOURCE}: {needs}, which a callable in memory cannot give. Use evalgate.run for that.")
+    spec = spec_from_values(document, _SOURCE)
+    if spec.repeats > 1:
+        raise _refusal("determinism needs new processes, which a callable in memory cannot give.", _USE_RUN)
+    if spec.baseline.ref:
+        raise _refusal("a git baseline needs a spec at that commit, which a callable in memory cannot give.", _USE_RUN)
     return spec
 
 
@@ -118,12 +106,19 @@ def _is_plain(value: object) -> bool:
 
 
 def _check_inputs_are_plain(cases: Cases, input_of: Callable[[int], object]) -> None:
-    """A changed input is made from what is saved, and of any other object only a stand-in is."""
+    """Rejects inputs that an invariance gate cannot change.
+
+    A changed input is made from what is saved, and of any other object only a stand-in is saved.
+    """
     for index in range(len(cases)):
-        if not _is_plain(value := input_of(index)) or value != cases.input(index):
+        value = input_of(index)
+        if not _is_plain(value) or value != cases.input(index):
             raise EvalgateError(
-                f"{_SOURCE}: invariance changes text, and the input of row {index + 1} is not plain text, or lists "
-                "and mappings of text and numbers. Convert it, or remove the gate."
+                f"invariance changes text, and the input of row {index + 1} is not plain text, or lists and "
+                "mappings of text and numbers.",
+                code="evaluate-argument",
+                place=_SOURCE,
+                fix="Convert it, or remove the gate.",
             )
 
 

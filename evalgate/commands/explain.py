@@ -1,4 +1,4 @@
-"""`explain`: one case of a saved run, stage by stage."""
+"""`explain`: shows one case of a saved run, stage by stage."""
 
 from pathlib import Path
 
@@ -25,11 +25,12 @@ from evalgate.support.errors import EvalgateError, suggest
 
 
 def explain(folder: Path, name: str, *, may_reveal: bool, spec_path: Path | None) -> Explanation:
+    """Returns a case's input, expected answer and answers. A reserved case is shown only with `may_reveal`."""
     saved = open_run(folder)
     cases, spec = saved.cases, spec_of(saved)
     if name not in cases.index_of and (may_reveal or not cases.reserved):
         hint = "Its cases are reserved, so none is suggested." if cases.reserved else suggest(name, cases.ids)
-        raise EvalgateError(f"{folder}: this run has no case '{name}'. {hint}")
+        raise EvalgateError(f"this run has no case '{name}'.", code="unknown-case", place=str(folder), fix=hint)
     if cases.reserved:
         _check_revealed(saved, name, may_reveal, spec_path)
     index = cases.index_of[name]
@@ -41,6 +42,7 @@ def explain(folder: Path, name: str, *, may_reveal: bool, spec_path: Path | None
 
 
 def _why_known(saved: SavedRun, spec: Spec, task: Task, index: int) -> str | None:
+    """Returns the reasons given for a case's failures, if all of them are known."""
     only, records = np.array([index]), saved.answers(SCORED_PASS)
     known = KnownFailures(spec, saved.cases, saved.manifest.accepted)
     if index not in known.whole_cases and index not in known.with_findings:
@@ -50,7 +52,7 @@ def _why_known(saved: SavedRun, spec: Spec, task: Task, index: int) -> str | Non
 
 
 def _views(saved: SavedRun, run_pass: str, index: int) -> list[StageView]:
-    """Every stage of the scored pass, and the last of each other."""
+    """Returns a case's answers in one pass: every stage of the scored pass, and the last of any other."""
     if index not in saved.manifest.sampled.get(run_pass, [index]):
         return []
     views, changed = [], None
@@ -70,21 +72,24 @@ def _views(saved: SavedRun, run_pass: str, index: int) -> list[StageView]:
 
 
 def _check_revealed(saved: SavedRun, name: str, may_reveal: bool, spec_path: Path | None) -> None:
-    guesses = (
-        [spec_path]
-        if spec_path
-        else [saved.folder.resolve() / saved.manifest.spec_path, Path(saved.manifest.spec_name)]
-    )
+    guesses = [saved.folder.resolve() / saved.manifest.spec_path, Path(saved.manifest.spec_name)]
+    if spec_path:
+        guesses = [spec_path]
     found = next((path for path in guesses if path.is_file()), None)
     index = saved.cases.index_of.get(name)
     if found and index is not None and reveal_key(saved.cases, index) in read_revealed(found):
         return
     if not may_reveal:
         raise EvalgateError(
-            f"{saved.folder}: its cases are reserved. --reveal shows one, and makes it an ordinary case for good."
+            "its cases are reserved.",
+            code="case-is-reserved",
+            place=str(saved.folder),
+            fix="--reveal shows one, and makes it an ordinary case for good.",
         )
     if not found:
         raise EvalgateError(
-            f"--reveal notes the case beside the spec, and {guesses[-1]} is not here. Name it with --spec."
+            f"--reveal notes the case beside the spec, and {guesses[-1]} is not here.",
+            code="spec-not-beside-run",
+            fix="Name it with --spec.",
         )
     reveal(found, saved.cases, saved.cases.index_of[name], now())

@@ -1,4 +1,4 @@
-"""`history`: the runs under a folder, oldest first."""
+"""`history`: lists the runs under a folder, oldest first."""
 
 import os
 from collections import Counter
@@ -19,8 +19,11 @@ from evalgate.support.errors import EvalgateError
 
 
 def history(root: Path) -> History:
+    """Returns every run under `root`, also the unfinished and damaged ones."""
     if not root.is_dir():
-        raise EvalgateError(f"{root}: there is no such folder. Name one that holds saved runs.")
+        raise EvalgateError(
+            "there is no such folder.", code="not-a-run", place=str(root), fix="Name one that holds saved runs."
+        )
     runs = sorted(map(_past_run, find_runs(root)), key=lambda run: run.started)
     # The shards of a merged run are one use; so is a run that was stopped, since it may have been looked at.
     uses = Counter(run.name for run in runs if "reserved" in run.marks and run.state != "shard")
@@ -54,7 +57,7 @@ def _past_run(folder: Path) -> PastRun:
         past = replace(
             past,
             state=report["verdict"],
-            marks=past.marks + ["cached"] * bool(report["provenance"]["cached_answers"]),
+            marks=[*past.marks, "cached"] if report["provenance"]["cached_answers"] else past.marks,
             figures={gate["name"]: gate["value"] for gate in gates},
             texts={gate["name"]: _text(gate) for gate in gates},
             decisions=read_decisions(folder),
@@ -63,7 +66,7 @@ def _past_run(folder: Path) -> PastRun:
 
 
 def _spec_name(folder: Path, manifest: Manifest) -> str:
-    """One name for a spec, from whichever folder it was run."""
+    """Returns one name for a spec, from whichever folder it was run."""
     spec = folder.resolve() / manifest.spec_path
     return os.path.relpath(spec) if spec.is_file() else manifest.spec_name
 

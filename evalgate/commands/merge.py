@@ -76,6 +76,7 @@ def _distinct(fingerprints: list[Fingerprint], name: str) -> list[str]:
 
 
 def _of_all_machines(fingerprints: list[Fingerprint]) -> Fingerprint:
+    """Returns the first fingerprint, with the CPUs and builds of all of them."""
     first = fingerprints[0]
     return first | {name: "; ".join(_distinct(fingerprints, name)) for name in (CPU, BUILD) if name in first}
 
@@ -96,30 +97,43 @@ def _machine_caveats(fingerprints: list[Fingerprint]) -> list[Notice]:
 
 
 def _in_order(parts: list[SavedRun]) -> list[SavedRun]:
+    """Returns the shards by number, and rejects a set that is not exactly one of each."""
     by_number: dict[int, SavedRun] = {}
     total = 0
     for part in parts:
         if not part.manifest.choices.shard:
-            raise EvalgateError(f"{part.folder} is a whole run, not a shard. Name only runs made with --shard.")
+            raise EvalgateError(
+                f"{part.folder} is a whole run, not a shard.",
+                code="shards-incomplete",
+                fix="Name only runs made with --shard.",
+            )
         number, its_total = part.manifest.choices.shard
         if total not in (0, its_total):
             raise EvalgateError(
-                f"{part.folder} is shard {number}/{its_total}, but {parts[0].folder} is one of {total}. Name one set."
+                f"{part.folder} is shard {number}/{its_total}, but {parts[0].folder} is one of {total}.",
+                code="shards-incomplete",
+                fix="Name one set.",
             )
         if number in by_number:
             raise EvalgateError(
-                f"shard {number}/{total} is given twice: {by_number[number].folder} and {part.folder}. Name it once."
+                f"shard {number}/{total} is given twice: {by_number[number].folder} and {part.folder}.",
+                code="shards-incomplete",
+                fix="Name it once.",
             )
         by_number[number], total = part, its_total
     if not parts or len(by_number) < total:
         missing = [f"{number}/{total}" for number in range(1, total + 1) if number not in by_number]
         raise EvalgateError(
-            f"shard {join_first(missing, 20)} is missing, so there is no verdict. Run it, and name it too."
+            f"shard {join_first(missing, 20)} is missing, so there is no verdict.",
+            code="shards-incomplete",
+            fix="Run it, and name it too.",
         )
     return [by_number[number] for number in sorted(by_number)]
 
 
 def _check_alike(first: SavedRun, other: SavedRun, sources: dict[str, str]) -> None:
+    """Rejects a shard that ran on anything other than the first did."""
+
     def parts(run: SavedRun) -> dict[str, str]:
         manifest = run.manifest
         flags = msgspec.to_builtins(replace(manifest.choices, shard=None))
@@ -141,6 +155,7 @@ def _check_alike(first: SavedRun, other: SavedRun, sources: dict[str, str]) -> N
         changed.append(f"the corpus ({cases or 'its order, tags or notes'})")
     if changed:
         raise EvalgateError(
-            f"{other.folder} does not fit {first.folder}. They differ in {join_first(changed, 10)}. "
-            "Run all shards from one commit."
+            f"{other.folder} does not fit {first.folder}.",
+            code="shards-differ",
+            fix=f"They differ in {join_first(changed, 10)}. Run all shards from one commit.",
         )

@@ -1,4 +1,4 @@
-"""`report` and `analyze`: a saved run, judged again."""
+"""`report` and `analyze`: judge a saved run again."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -23,6 +23,7 @@ from evalgate.support.errors import EvalgateError, join_first
 
 
 def as_saved_run(run: Run | StrPath) -> SavedRun:
+    """Returns the saved form of a Run or a folder. A shard or a stopped run is rejected."""
     if isinstance(run, Run):
         return open_run(run.saved.folder) if run.is_shard or run.is_stopped else run.saved
     return open_run(Path(run))
@@ -51,9 +52,9 @@ def analyze(
     }
     for name, (numbers, floor) in least.items():
         if any(number is not None and (number != int(number) or number < floor) for number in numbers or ()):
-            raise EvalgateError(f"'{name}' takes whole numbers of {floor} or more.")
+            raise EvalgateError(f"'{name}' takes whole numbers of {floor} or more.", code="invalid-flag")
     if interval not in (None, "auto", "bootstrap"):
-        raise EvalgateError("'interval' is auto or bootstrap.")
+        raise EvalgateError("'interval' is auto or bootstrap.", code="invalid-flag")
     saved = as_saved_run(run)
     spec = validate.only(spec_of(saved), saved.manifest.choices.only)
     given = {
@@ -68,6 +69,7 @@ def analyze(
 
 
 def judge_again(folder: Path, spec_path: Path | None) -> JudgedRun:
+    """Judges a saved run by its own gates, or by those of the spec at `spec_path`."""
     saved = open_run(folder)
     if spec_path is None:
         judged = judge_saved(saved)
@@ -77,7 +79,12 @@ def judge_again(folder: Path, spec_path: Path | None) -> JudgedRun:
         return judged
     own, other = spec_of(saved), load_spec(spec_path)
     spec = replace(
-        own, source=other.source, gates=other.gates, known_failures=other.known_failures, statistics=other.statistics
+        own,
+        source=other.source,
+        gates=other.gates,
+        known_failures=other.known_failures,
+        statistics=other.statistics,
+        allow_warnings=other.allow_warnings,
     )
     validate.check_fit(spec, saved.cases)
     _check_constraints(own, other)
@@ -93,6 +100,8 @@ def judge_again(folder: Path, spec_path: Path | None) -> JudgedRun:
 
 
 def _differences_beyond_gates(own: Spec, other: Spec) -> list[str]:
+    """Returns the settings that differ between two specs and that only a new run could apply."""
+
     def settings(spec: Spec) -> dict[str, object]:
         found: dict[str, object] = {"task": spec.task}
         parts = [("scoring", spec.scoring), ("corpus", spec.corpus)]
@@ -115,6 +124,8 @@ def _check_constraints(own: Spec, other: Spec) -> None:
         name = ranked.constraint if ranked else None
         if name and own.scoring.constraints.get(name) != other.scoring.constraints[name]:
             raise EvalgateError(
-                f"{other.at(gate.line)}: gate '{gate.name}': the saved run did not run the constraint '{name}'. "
-                "Run again."
+                f"gate '{gate.name}': the saved run did not run the constraint '{name}'.",
+                code="constraint-not-run",
+                place=other.at(gate.line),
+                fix="Run again.",
             )

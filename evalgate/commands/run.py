@@ -1,4 +1,4 @@
-"""`run`: from a spec to a saved run and its verdict."""
+"""`run`: takes a spec to a saved run and its verdict."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -58,13 +58,17 @@ def run(
         dict(where or {}),
         reserved,
         shard,
-        (baseline and os.fspath(baseline)) or None,
+        os.fspath(baseline) if baseline else None,
         baseline_ref,
-        (candidates_from and os.fspath(candidates_from)) or None,
+        os.fspath(candidates_from) if candidates_from else None,
         validator_ref,
         sample,
     )
-    _check_flags(choices, workers, scheduler, output and resume)
+    _check_flags(choices, workers, scheduler)
+    if output and resume:
+        raise EvalgateError(
+            "--resume finishes a run in its own folder.", code="invalid-flag", fix="Leave out --output."
+        )
     manifest = None
     if resume:
         from evalgate.runs.resume import resumed_choices, unfinished_manifest
@@ -105,7 +109,7 @@ def run(
             if ignored:
                 ignored.save(folder)
         runner = Runner(writer, supervisor, plan.own_cases, workers, plan.own_files)
-        warnings = _equip(runner, plan, stack, cache, scheduler)
+        warnings = _open_cache_and_cluster(runner, plan, stack, cache, scheduler)
         try:
             results = execute(
                 plan, runner, git, clock, warnings, fail_fast=fail_fast, stop_on_red=stop_on_red, ignored=ignored
@@ -115,20 +119,26 @@ def run(
         return finish(writer, results, settings)
 
 
-def _check_flags(choices: RunFlags, workers: int | None, scheduler: str | None, output_and_resume: object) -> None:
-    if output_and_resume:
-        raise EvalgateError("--resume finishes a run in its own folder. Leave out --output.")
+def _check_flags(choices: RunFlags, workers: int | None, scheduler: str | None) -> None:
     # An unset variable in a script must not turn a check off.
     if "" in (choices.baseline_ref, choices.validator_ref, scheduler):
-        raise EvalgateError("--baseline-ref, --validator-ref or --scheduler is blank. Give a value, or leave it out.")
+        raise EvalgateError(
+            "--baseline-ref, --validator-ref or --scheduler is blank.",
+            code="invalid-flag",
+            fix="Give a value, or leave it out.",
+        )
     if choices.baseline and choices.baseline_ref:
-        raise EvalgateError("a run has one baseline. Leave out --baseline or --baseline-ref.")
+        raise EvalgateError(
+            "a run has one baseline.", code="invalid-flag", fix="Leave out --baseline or --baseline-ref."
+        )
     if choices.shard and not 1 <= choices.shard[0] <= choices.shard[1]:
-        raise EvalgateError("--shard is K/N, with K from 1 to N, such as 2/4.")
+        raise EvalgateError("--shard is K/N, with K from 1 to N, such as 2/4.", code="invalid-flag")
     if choices.sample is not None and choices.sample < 1:
-        raise EvalgateError("--sample takes 1 case or more.")
+        raise EvalgateError("--sample takes 1 case or more.", code="invalid-flag")
     if workers is not None and (workers < 1 or scheduler):
-        raise EvalgateError("--workers must be 1 or more, and with --scheduler the cluster decides.")
+        raise EvalgateError(
+            "--workers must be 1 or more, and with --scheduler the cluster decides.", code="invalid-flag"
+        )
 
 
 def _suggest_resume(error: BaseException | None, folder: Path) -> None:
@@ -139,7 +149,9 @@ def _suggest_resume(error: BaseException | None, folder: Path) -> None:
         )
 
 
-def _equip(runner: Runner, plan: Plan, stack: ExitStack, cache: bool, scheduler: str | None) -> list[Notice]:
+def _open_cache_and_cluster(
+    runner: Runner, plan: Plan, stack: ExitStack, cache: bool, scheduler: str | None
+) -> list[Notice]:
     """Opens the cache and the cluster, and says where one that was asked for does not apply."""
     warnings = []
     if KINDS[plan.spec.detector.kind].mode == "corpus" and (cache or scheduler):

@@ -1,4 +1,4 @@
-"""`verify` and `signoff`."""
+"""`verify` checks that a saved run is intact, and `signoff` records a decision about it."""
 
 import getpass
 import os
@@ -23,6 +23,8 @@ from evalgate.support.errors import EvalgateError
 
 
 class Verified(NamedTuple):
+    """An intact run, as it is judged today."""
+
     report: Report
     file_count: int
     decisions: list[Decision]
@@ -31,7 +33,10 @@ class Verified(NamedTuple):
 
 
 def verify(folder: Path) -> Verified:
-    """Raises DamagedRun if a file is altered or missing, or says other than the saved answers do."""
+    """Checks a run's files against their hashes and its reports against its answers.
+
+    Raises DamagedRun if a file is altered or missing, or says other than the saved answers do.
+    """
     saved = open_run(folder)
     judged, hashes, decisions = judge_saved(saved), read_seal(folder), read_decisions(folder)
     damage = [
@@ -49,22 +54,24 @@ def verify(folder: Path) -> Verified:
         then, corrected = _as_judged_then(judged, written), corrected_figures(written, judged)
     except (LookupError, TypeError, AttributeError, ValueError):
         raise DamagedRun(folder, [f"{files.JSON_REPORT} is no report"]) from None
-    claims = {
-        files.JSON_REPORT: _follows(written, then.to_dict())
-        and not (corrected and saved.manifest.format == RUN_FORMAT),
-        files.TEXT_REPORT: f"\nGATE RESULTS: {then.verdict.upper()} "
-        in (folder / files.TEXT_REPORT).read_text("utf-8", "replace"),
-        files.STATEMENT: read_file(folder, files.STATEMENT, dict[str, Any])
-        == statement(then, signed, saved.manifest.format),
-        files.DECISIONS: all(decision.evidence_sha256 == hashes[files.STATEMENT] for decision in decisions),
-    }
-    if damage := [f"{name} does not follow from the saved answers" for name, holds in claims.items() if not holds]:
+    contradicted = []
+    # Only a run of an earlier format can have a figure to correct.
+    if not _follows(written, then.to_dict()) or (corrected and saved.manifest.format == RUN_FORMAT):
+        contradicted.append(files.JSON_REPORT)
+    if f"\nGATE RESULTS: {then.verdict.upper()} " not in (folder / files.TEXT_REPORT).read_text("utf-8", "replace"):
+        contradicted.append(files.TEXT_REPORT)
+    if read_file(folder, files.STATEMENT, dict[str, Any]) != statement(then, signed, saved.manifest.format):
+        contradicted.append(files.STATEMENT)
+    if any(decision.evidence_sha256 != hashes[files.STATEMENT] for decision in decisions):
+        contradicted.append(files.DECISIONS)
+    if contradicted:
+        damage = [f"{name} does not follow from the saved answers" for name in contradicted]
         raise DamagedRun(folder, damage)
     return Verified(judged.report, len(hashes), decisions, corrected, then.passed)
 
 
 def _as_judged_then(judged: JudgedRun, written: dict[str, Any]) -> Report:
-    """Today's report, with the saved status of each gate whose figure has been corrected since."""
+    """Returns today's report, with the saved status of each gate whose figure has been corrected since."""
     open_to_change = gates_open_to_correction(judged)
     statuses = {gate["name"]: gate["status"] for gate in written["gates"] if gate["name"] in open_to_change}
     gates = [replace(gate, status=statuses.get(gate.name, gate.status)) for gate in judged.report.gates]
@@ -74,7 +81,10 @@ def _as_judged_then(judged: JudgedRun, written: dict[str, Any]) -> Report:
 
 
 def _follows(written: dict[str, Any], today: dict[str, Any]) -> bool:
-    """In what no release, library or machine may compute differently. Wording and resampled bounds may differ."""
+    """Says whether two reports agree in what no release, library or machine may compute differently.
+
+    Wording and resampled bounds may differ.
+    """
 
     def agrees(then: Any, now: Any) -> bool:
         if isinstance(then, dict) and isinstance(now, dict):
@@ -88,28 +98,38 @@ def _follows(written: dict[str, Any], today: dict[str, Any]) -> bool:
 
 
 def sign_off(folder: Path, *, accept: bool, reason: str, by: str | None) -> tuple[Decision, list[str]]:
-    """The decision, and the caveats of the run that it is about."""
+    """Records a decision about a verified run, and returns it with the run's caveats."""
     if not reason.strip():
-        raise EvalgateError("--reason is blank. Say why, for those who read the decision later.")
+        raise EvalgateError(
+            "--reason is blank.", code="invalid-flag", fix="Say why, for those who read the decision later."
+        )
     verified = verify(folder)
     report = verified.report
-    obstacles = {
-        "failed its gates": not (report.passed and verified.passed_as_saved),
-        "is partial": report.provenance.partial,
-        "is a replay": report.provenance.replay,
-    }
-    if accept and (found := [obstacle for obstacle, applies in obstacles.items() if applies]):
+    found = []
+    if not (report.passed and verified.passed_as_saved):
+        found.append("failed its gates")
+    if report.provenance.partial:
+        found.append("is partial")
+    if report.provenance.replay:
+        found.append("is a replay")
+    if accept and found:
         raise EvalgateError(
-            f"{folder}: this run {' and '.join(found)}, so it cannot be accepted. Accept a whole, passing run."
+            f"this run {' and '.join(found)}, so it cannot be accepted.",
+            code="cannot-sign-off",
+            place=str(folder),
+            fix="Accept a whole, passing run.",
         )
-    return add_decision(
-        folder, "accepted" if accept else "rejected", reason, by or _current_user(), now()
-    ), report.caveats
+    decision = add_decision(folder, "accepted" if accept else "rejected", reason, by or _current_user(), now())
+    return decision, report.caveats
 
 
 def _current_user() -> str:
+    if actor := os.environ.get("GITHUB_ACTOR"):
+        return actor
     name, email = (git.run_or_none(Path(), "config", f"user.{key}") for key in ("name", "email"))
+    if name:
+        return f"{name} <{email}>" if email else name
     try:
-        return os.environ.get("GITHUB_ACTOR") or (f"{name} <{email}>" if name and email else name or getpass.getuser())
+        return getpass.getuser()
     except (KeyError, OSError):
-        raise EvalgateError("it is not known who you are. Pass --by NAME.") from None
+        raise EvalgateError("it is not known who you are.", code="cannot-sign-off", fix="Pass --by NAME.") from None

@@ -2,4 +2,49 @@
 
 from evalgate.messages.message import Message
 
-MESSAGES: dict[str, Message] = {}
+MESSAGES: dict[str, Message] = {
+    "git-failed": Message(
+        "error",
+        "Git is not installed, or could not read the repository. The message has git's own words, which usually hold "
+        "the fix.",
+    ),
+    "no-repository": Message(
+        "error",
+        "A git ref was named, and the spec is in no git repository. Run from a clone, or compare with a saved run by "
+        "`--baseline`.",
+    ),
+    "commit-not-fetched": Message(
+        "error",
+        "This clone lacks a commit, a submodule's commit or some of its files. Fetch it. With actions/checkout, set "
+        "`fetch-depth: 0`.",
+    ),
+    "not-a-run": Message("error", "The folder holds no saved run. Name the folder that `evalgate run` printed."),
+    "unfinished-run": Message(
+        "error",
+        "The run was stopped or is still going, so it has no verdict. Finish it with `evalgate run --resume FOLDER`.",
+    ),
+    "damaged-run": Message(
+        "error",
+        "A file of the saved run is altered or missing, or does not follow from the saved answers. Restore the run "
+        "from a copy, or run again.",
+    ),
+    "newer-run-format": Message("error", "A later release of evalgate saved this run. Upgrade evalgate."),
+    "folder-in-use": Message(
+        "error",
+        "The output folder is not empty, or another evalgate is writing to it. A run is never overwritten, so name a "
+        "new folder.",
+    ),
+    "cache-unusable": Message(
+        "error",
+        "The cache's database cannot be read or written. Delete the `.evalgate` folder beside the spec, or leave out "
+        "`--cache`.",
+    ),
+    "invalid-known-failure": Message(
+        "error",
+        "The file of known failures has an entry that cannot be read. Write each as `- {case: ID, kind: missed, "
+        "label: LABEL, reason: TEXT}`.",
+    ),
+    "invalid-revealed-file": Message(
+        "error", "A row in the list of revealed cases has no id. Give each row the key `id`, with the id of a case."
+    ),
+}

@@ -93,4 +93,106 @@ MESSAGES: dict[str, Message] = {
     "other-spec": Message(
         "note", "`report --spec` judged the run by other gates than those that it ran with.", is_caveat=True
     ),
+    "invalid-flag": Message(
+        "error",
+        "A flag, or the Python argument of the same name, has a value that it cannot take or conflicts with another. "
+        "The message says what to give.",
+    ),
+    "evaluate-argument": Message(
+        "error",
+        "`evaluate` was given an argument that it cannot use. Determinism gates, git baselines and `case_timeout` "
+        "need a spec file and `evalgate.run`.",
+    ),
+    "no-cases-selected": Message(
+        "error",
+        "`--where`, `--sample` or `--reserved` leaves no case for the run or for a gate that was asked for. Select "
+        "more cases.",
+    ),
+    "no-cases-in-run": Message(
+        "error", "The saved run judged only command gates, so it has no cases. Name a run with a gate on a metric."
+    ),
+    "model-needs-text": Message(
+        "error",
+        "The corpus has a binary file or a folder, and a language model reads only text. Leave the case out, or set "
+        "the corpus's `encoding` if it is text.",
+    ),
+    "fail-fast": Message(
+        "error",
+        "A case had an error, and `--fail-fast` stopped the run there. Fix the detector and run again, or go on with "
+        "`--resume`.",
+    ),
+    "cannot-resume": Message(
+        "error",
+        "The run is finished, or its spec, corpus, detector, flags or release of evalgate differ from what it began "
+        "with. Undo the change, or start a new run.",
+    ),
+    "source-changed-midway": Message(
+        "error",
+        "A file that the detector uses changed between two of its answers. Run again, and leave the file alone "
+        "meanwhile.",
+    ),
+    "cannot-replay": Message(
+        "error",
+        "`--candidates-from` or `--validator-ref` cannot give what this spec needs. Run the detector itself, or "
+        "choose other gates with `--only`.",
+    ),
+    "runs-differ": Message(
+        "error",
+        "Two runs that are compared, or a run and its saved baseline, have other cases or another task. Run both on "
+        "one corpus.",
+    ),
+    "constraint-not-run": Message(
+        "error",
+        "A metric needs a constraint that the saved run did not check. Add it to `scoring.constraints`, and run again.",
+    ),
+    "run-is-shard": Message("error", "A shard has no verdict alone. Join all the shards with `evalgate merge`."),
+    "shards-incomplete": Message(
+        "error",
+        "`merge` needs every shard of one run exactly once. Name each folder that `--shard K/N` made, and no other.",
+    ),
+    "shards-differ": Message(
+        "error",
+        "The shards did not all run the same spec, corpus, detector and flags with one release of evalgate. Run them "
+        "all from one commit.",
+    ),
+    "baseline-needed": Message(
+        "error",
+        "A gate compares with a baseline, and none is named. Add `baseline: {ref: origin/main}`, or pass `--baseline- "
+        "ref`.",
+    ),
+    "baseline-uses-working-tree": Message(
+        "error",
+        "The base commit would use a file, program or package of the working tree, which could hide a drop. Name it "
+        "relative to the spec, or build it in `setup`.",
+    ),
+    "spec-ambiguous": Message(
+        "error",
+        "The base commit has no spec at this path, and several that could be it. Rename the spec with `git mv`, in a "
+        "change of its own.",
+    ),
+    "detector-install-stale": Message(
+        "error",
+        "The detector runs from an installed copy of the project that differs from the working tree. Install it again "
+        "in `setup`, or with `pip install -e`.",
+    ),
+    "unknown-case": Message("error", "The run has no case with this id. Copy the id from the run's report."),
+    "case-is-reserved": Message(
+        "error",
+        "The run's cases are reserved, so none is shown. `explain --reveal` shows one, and makes it an ordinary case "
+        "for good.",
+    ),
+    "spec-not-beside-run": Message(
+        "error",
+        "The command writes a file beside the spec, which is no longer where the run found it. Name it with `--spec`.",
+    ),
+    "cannot-accept": Message(
+        "error",
+        "`accept` takes only misses and false positives of an ordinary run. Errors, reserved cases and replays are "
+        "never accepted.",
+    ),
+    "cannot-sign-off": Message(
+        "error",
+        "`signoff --accept` needs a whole, passing run, and every sign-off needs a name. Run all the gates, or pass "
+        "`--by NAME`.",
+    ),
 }

@@ -10,6 +10,8 @@ from evalgate.model.run_records import Decision
 
 
 class PastRun(JsonRecord, frozen=True, kw_only=True):
+    """One row of `history`."""
+
     folder: str
     state: str
     """`pass` or `fail`; with no verdict, `unfinished`, `shard` or `damaged`."""
@@ -25,12 +27,16 @@ class PastRun(JsonRecord, frozen=True, kw_only=True):
 
 
 class History(JsonRecord, frozen=True):
+    """The runs under a folder, oldest first."""
+
     runs: list[PastRun]
     reserved_uses: dict[str, int]
     """For each spec, how many runs used its reserved cases."""
 
 
 class StageView(JsonRecord, frozen=True):
+    """One stage's answer to the case that `explain` shows."""
+
     title: str
     answer: Answer
     seconds: float | None
@@ -42,6 +48,8 @@ class StageView(JsonRecord, frozen=True):
 
 
 class Explanation(JsonRecord, frozen=True):
+    """One case with its input, its expected answer and each stage's answer."""
+
     case: CaseRow
     input: Any
     expected: Expected

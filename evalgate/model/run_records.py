@@ -14,6 +14,8 @@ BASELINE_PASS = "baseline"
 
 
 class Git(msgspec.Struct, frozen=True):
+    """The state of the repository when a run began."""
+
     commit: str | None
     branch: str | None
     dirty: bool
@@ -42,7 +44,7 @@ class RunFlags(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 class Manifest(msgspec.Struct, frozen=True, kw_only=True):
-    """Written before the first case runs."""
+    """What is known of a run before its first case."""
 
     format: int = RUN_FORMAT
     evalgate: str
@@ -73,12 +75,16 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class TestOutcome(NamedTuple):
+    """One test in a command gate's JUnit report."""
+
     module: str
     name: str
     status: Literal["passed", "failed", "skipped", "flaky"]
 
 
 class CommandRun(msgspec.Struct, frozen=True):
+    """One execution of a command gate. `problem` is None if it succeeded."""
+
     problem: str | None
     seconds: float
     output: str
@@ -86,6 +92,8 @@ class CommandRun(msgspec.Struct, frozen=True):
 
 
 class CommandResult(msgspec.Struct, frozen=True):
+    """All executions of one command gate."""
+
     argv: tuple[str, ...]
     runs: list[CommandRun]
 
@@ -102,6 +110,8 @@ class CaseGroup(msgspec.Struct, frozen=True, array_like=True):
 
 
 class BaselineRecord(msgspec.Struct, frozen=True):
+    """What the baseline was, and what has been edited since."""
+
     name: str
     has_spec: bool = True
     fingerprint: dict[str, str] = {}
@@ -114,7 +124,7 @@ class BaselineRecord(msgspec.Struct, frozen=True):
 
 
 class Results(msgspec.Struct, frozen=True, kw_only=True):
-    """Written after the last case has run."""
+    """What is known of a run only after its last case."""
 
     finished: str
     wall_s: float
@@ -150,6 +160,8 @@ class RunFacts(NamedTuple):
 
 
 class Decision(msgspec.Struct, frozen=True):
+    """A person's sign-off of a run."""
+
     decision: Literal["accepted", "rejected"]
     reason: str
     by: str

@@ -1,7 +1,4 @@
-"""Carries a plan out: the passes, the command gates and the baseline.
-
-Checks that what would finish a run is what began it.
-"""
+"""Carries a plan out: the passes, the command gates and the baseline."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -30,6 +27,8 @@ if TYPE_CHECKING:
 
 
 class Clock(NamedTuple):
+    """When a run began, as a date and on the monotonic clock."""
+
     started: str
     origin: float
 
@@ -52,6 +51,7 @@ def execute(
     stop_on_red: bool = False,
     ignored: IgnoredFiles | None = None,
 ) -> Results:
+    """Runs every step of a plan, and returns the results that judging needs besides the answers."""
     spec, writer = plan.spec, runner.writer
     watch = TreeWatch(plan.spec_path if plan.has_spec_file else None, git, writer)
     commands: dict[str, CommandResult] = {}
@@ -102,6 +102,7 @@ def execute(
 
 
 def _saved_sources(plan: Plan, sources: Fingerprint) -> Fingerprint:
+    """Returns the sources as they are saved. Under `redact`, files that only the detector named lose their names."""
     if not plan.spec.redact:
         return sources
     named = plan.fingerprint
@@ -140,6 +141,7 @@ def _run_passes(plan: Plan, runner: Runner, red: "RedWatch | None", fail_fast: b
 
 
 def _stop_at_errors(plan: Plan) -> Callable[[list[Record], bool], None]:
+    """Returns the check of `--fail-fast`, which raises at the first record with an error."""
     task = task_for(plan.spec, plan.cases).without_ranks()
 
     def error_of(record: Record, is_final: bool) -> str | None:
@@ -154,10 +156,10 @@ def _stop_at_errors(plan: Plan) -> Callable[[list[Record], bool], None]:
             if (error := error_of(record, is_final)) is None:
                 continue
             if plan.choices.reserved:
-                raise EvalgateError(f"--fail-fast: a reserved case failed: {error.partition(': ')[0]}")
-            raise EvalgateError(
-                f"--fail-fast: the case '{plan.cases.ids[record.case]}' failed: "
-                f"{error}{quoted_log(record.stderr or '')}"
-            )
+                cause, detail, output = "a reserved case failed:", error.partition(": ")[0], ""
+            else:
+                cause, detail = f"the case '{plan.cases.ids[record.case]}' failed:", error
+                output = quoted_log(record.stderr or "")
+            raise EvalgateError(cause, code="fail-fast", place="--fail-fast", detail=detail, output=output)
 
     return refuse_errors

@@ -1,6 +1,6 @@
-"""When, where and on what a run was made.
+"""Records when, where and on what commit a run was made.
 
-Reads git again as a run goes on, so that a commit is attested only if it is what ran.
+It reads git again as the run goes on, so that a commit is attested only if it is what ran.
 """
 
 import os
@@ -28,15 +28,19 @@ _SEE_ALL = (
 
 
 def now() -> str:
+    """Returns the time in UTC, as a run records it."""
     return datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 def platform() -> str:
+    """Returns the Python version and the system, as a run records them."""
     system = os.uname()
     return f"Python {sys.version.split()[0]}, {system.sysname} {system.machine}"
 
 
 class GitState(NamedTuple):
+    """What `git status` says of a working tree."""
+
     commit: str | None
     branch: str | None
     changed: list[str]
@@ -45,7 +49,10 @@ class GitState(NamedTuple):
 
 
 def git_state(folder: Path) -> Git | None:
-    """None also where git fails. `TreeWatch` says so in the run."""
+    """Returns the commit, the branch and whether the tree is dirty, or None outside a repository.
+
+    It is None also where git fails, which `TreeWatch` then says in the run.
+    """
     try:
         top = git.top_of(folder)
         if top is None:
@@ -57,6 +64,7 @@ def git_state(folder: Path) -> Git | None:
 
 
 def read_tree(top: Path, *, with_untracked: bool) -> GitState:
+    """Returns the state of a working tree, with the changes that git was told to overlook."""
     settings = [word for setting in _SEE_ALL for word in ("-c", setting)]
     flags = ["--untracked-files=normal", "--ignore-submodules=none"]
     if not with_untracked:
@@ -76,7 +84,7 @@ def read_tree(top: Path, *, with_untracked: bool) -> GitState:
 
 
 def _hidden_changes(top: Path) -> Iterator[Path]:
-    """Among the files that git was told not to look at."""
+    """Yields the changed files among those that git was told not to look at."""
     hidden = []
     for entry in git.index_of(top):
         if entry.is_submodule and (top / entry.path / ".git").exists():
@@ -101,7 +109,7 @@ def _hidden_changes(top: Path) -> Iterator[Path]:
 
 
 def _is_output(path: Path) -> bool:
-    """Saved runs and bytecode are not changes to the code under test, and nor is a file that our output is sent to."""
+    """Says whether an untracked path holds only saved runs, bytecode or our redirected output."""
     if not path.is_dir():
         return path.exists() and any(os.path.samestat(path.stat(), os.fstat(stream)) for stream in (1, 2))
     return path.name == "__pycache__" or is_run(path) or all(map(_is_output, path.iterdir()))
@@ -111,6 +119,8 @@ _TREE_CHANGED = "tree-changed"
 
 
 class TreeWatch:
+    """Withdraws the run's claim to a commit if the working tree changes while it runs."""
+
     def __init__(self, spec_path: Path | None, at_start: Git | None, writer: RunWriter) -> None:
         self.writer, self.began, self.top = writer, writer.manifest.git, None
         # `evaluate` has no spec file, and records no commit.
@@ -124,7 +134,7 @@ class TreeWatch:
 
     @property
     def has_changed(self) -> bool:
-        """By the caveats, since those outlast an interruption."""
+        """Whether the tree has changed. It goes by the notices, since those outlast an interruption."""
         return self.began is not None and any(each.code == _TREE_CHANGED for each in self.writer.notes.notices)
 
     @property
@@ -132,6 +142,7 @@ class TreeWatch:
         return bool(self.began and self.began.commit and not self.began.dirty and not self.has_changed)
 
     def check(self, when: str) -> None:
+        """Withdraws the claim if the commit or a tracked file differs now. `when` ends the notice."""
         if not (self.top and self.began and self._is_attestable):
             return
         with self._noting_failure():
@@ -143,7 +154,7 @@ class TreeWatch:
 
     @contextmanager
     def unwritten(self, when: str) -> Iterator[None]:
-        """Also notices a file that is changed and put back, and does so if the run is interrupted."""
+        """Checks the tree after a block, even an interrupted one, and notices a file changed and put back."""
         stamps: dict[Path, tuple[int, int] | None] = {}
         if self.top and self._is_attestable:
             with self._noting_failure():

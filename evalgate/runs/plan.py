@@ -1,4 +1,4 @@
-"""Everything about a run that is settled, and can be refused, before the first case."""
+"""Settles everything about a run that can be settled, or rejected, before the first case."""
 
 import os
 from dataclasses import dataclass, replace
@@ -19,6 +19,7 @@ from evalgate.model.sampling import sample_of
 from evalgate.model.settings import Spec
 from evalgate.model.text_changes import BUILT_IN, pass_under
 from evalgate.running.passes import AnyStep, BuiltInChange, InProcess, Pass, Replay, Step, reading_for, repeats
+from evalgate.runs.errors import in_context
 from evalgate.runs.git_state import platform
 from evalgate.runs.select_cases import Selection, own_files_of
 from evalgate.store.known_failures import read_accepted
@@ -35,6 +36,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Plan:
+    """The cases, passes and baseline of one run."""
+
     spec: Spec
     """With only the gates that this run judges."""
     spec_path: Path
@@ -52,6 +55,7 @@ class Plan:
 
     @property
     def own_cases(self) -> Indices:
+        """The positions of the cases that this run or shard answers."""
         number, total = self.choices.shard or (1, 1)
         return self.cases.everything()[number - 1 :: total]
 
@@ -62,10 +66,12 @@ class Plan:
 
     @property
     def fingerprint(self) -> dict[str, str]:
+        """The hashes and settings of all that decides the answers, as far as they are known beforehand."""
         steps = [step for planned in self.passes for step in planned.steps if not isinstance(step, Replay)]
         return {name: part for step in steps for name, part in step.fingerprint.items()}
 
     def manifest(self, folder: Path, started: str, git: Git | None) -> Manifest:
+        """Returns the manifest of this run, as saved in `folder`."""
         return Manifest(
             evalgate=__version__,
             started=started,
@@ -98,7 +104,7 @@ def make_plan(
     selection: Selection,
     in_process: InProcess | None = None,
 ) -> Plan:
-    """`in_process` stands in for the spec's detector."""
+    """Returns the plan for a spec and its flags. `in_process` stands in for the spec's detector."""
     cases, judged = selection.cases, validate.only(spec, choices.only)
     validate.check_fit(judged, cases)
     if choices.where:
@@ -108,10 +114,18 @@ def make_plan(
         cases = cases.subset(sample_of(cases, choices.sample, spec.statistics.seed))
     asked, judged = judged, validate.within(judged, cases, choices)
     if choices.sample and judged.gates != asked.gates and all(gate.guards_errors for gate in judged.gates):
-        raise EvalgateError(f"--sample {choices.sample} leaves no case for any gate. Take a larger sample.")
+        raise EvalgateError(
+            f"--sample {choices.sample} leaves no case for any gate.",
+            code="no-cases-selected",
+            fix="Take a larger sample.",
+        )
     if missing := set(choices.only) - {gate.name for gate in judged.gates}:
         flag = "--where" if choices.where else "--sample"
-        raise EvalgateError(f"{flag} leaves no case for the gate '{min(missing)}'. Leave out one of the two flags.")
+        raise EvalgateError(
+            f"{flag} leaves no case for the gate '{min(missing)}'.",
+            code="no-cases-selected",
+            fix="Leave out one of the two flags.",
+        )
     if len(judged.command_gates) == len(judged.gates):
         cases = cases.subset(cases.everything()[:0])
     baseline = None
@@ -123,11 +137,13 @@ def make_plan(
     borrowed = {"baseline": baseline.identity} if baseline else {}
     own_files = frozenset[str]() if in_process else own_files_of(spec, spec_path, selection.corpus)
     plan = Plan(judged, spec_path, choices, selection, cases, (), (), baseline, borrowed, own_files)
-    plan = plan if in_process else replace(plan, accepted=tuple(read_accepted(spec_path)))
+    if not in_process:
+        plan = replace(plan, accepted=tuple(read_accepted(spec_path)))
     return _with_passes(plan, supervisor, in_process) if len(cases) else plan
 
 
 def _with_passes(plan: Plan, supervisor: Supervisor, in_process: InProcess | None) -> Plan:
+    """Returns the plan with its scored pass, its repeats and its passes over changed inputs."""
     spec, choices, folder, inputs = plan.spec, plan.choices, plan.spec_path.parent, plan.cases.inputs
     reading, borrowed = reading_for(spec, plan.cases), dict(plan.borrowed)
 
@@ -135,7 +151,7 @@ def _with_passes(plan: Plan, supervisor: Supervisor, in_process: InProcess | Non
         try:
             parts = fingerprint(stage, role, folder, supervisor.environment()["PATH"], reading, plan.own_files)
         except EvalgateError as error:
-            raise EvalgateError(f"{spec.at(stage.line)}: {role}: {error}") from None
+            raise in_context(error, role, spec.at(stage.line)) from None
         return Step(role, stage, folder, parts, reading, case_timeout=None if role == "change" else spec.case_timeout)
 
     def change(name: str) -> BuiltInChange | Step:
@@ -151,10 +167,16 @@ def _with_passes(plan: Plan, supervisor: Supervisor, in_process: InProcess | Non
         from evalgate.runs.replay import replay_candidates
 
         if spec.changes:
-            raise EvalgateError("--candidates-from runs no detector, so it cannot show invariance. Use --only.")
+            raise EvalgateError(
+                "--candidates-from runs no detector, so it cannot show invariance.",
+                code="cannot-replay",
+                fix="Use --only.",
+            )
         if spec.repeats > 1 and not (spec.validator or choices.validator_ref):
             raise EvalgateError(
-                "--candidates-from with no validator runs nothing, so it cannot show determinism. Use --only."
+                "--candidates-from with no validator runs nothing, so it cannot show determinism.",
+                code="cannot-replay",
+                fix="Use --only.",
             )
         saved = open_run(Path(choices.candidates_from))
         steps.append(replay_candidates(saved, plan.cases, spec))
@@ -170,7 +192,10 @@ def _with_passes(plan: Plan, supervisor: Supervisor, in_process: InProcess | Non
         checkout = check_out(choices.validator_ref, "--validator-ref", plan.spec_path, supervisor)
         if not checkout.spec or not checkout.spec.validator:
             raise EvalgateError(
-                f"--validator-ref: {checkout.name} has no {plan.spec_path.name} with a validator. Name another commit."
+                f"{checkout.name} has no {plan.spec_path.name} with a validator.",
+                code="cannot-replay",
+                place="--validator-ref",
+                fix="Name another commit.",
             )
         checkout.set_up()
         validator = checkout.step("validator", checkout.spec.validator, reading)

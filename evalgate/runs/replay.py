@@ -1,4 +1,4 @@
-"""A saved run's answers, lined up with today's cases."""
+"""Lines a saved run's answers up with the current cases."""
 
 from msgspec.structs import replace
 
@@ -25,7 +25,10 @@ def _positions(saved: SavedRun, cases: Cases, flag: str, *, may_have_more: bool,
     )
     if problems := alignment.problems():
         raise EvalgateError(
-            f"{flag} {saved.folder}: today's cases are not that run's: {problems}. Run it again on today's cases."
+            f"today's cases are not that run's: {problems}.",
+            code="runs-differ",
+            place=f"{flag} {saved.folder}",
+            fix="Run it again on today's cases.",
         )
     return alignment.positions
 
@@ -35,20 +38,24 @@ def _are_equal(thresholds: list[ScoreFloor | None]) -> bool:
 
 
 def replay_candidates(saved: SavedRun, cases: Cases, spec: Spec) -> Replay:
-    """The detector's answers and errors, under today's threshold."""
+    """Returns a step that gives a saved run's detector answers and errors, under the current threshold."""
     positions = _positions(saved, cases, "--candidates-from", may_have_more=True, may_be_relabelled=True)
     if saved.manifest.redacted and spec.validator:
         raise EvalgateError(
-            f"--candidates-from {saved.folder}: it is redacted, so a validator would not see its findings whole. "
-            "Run the detector."
+            "it is redacted, so a validator would not see its findings whole.",
+            code="cannot-replay",
+            place=f"--candidates-from {saved.folder}",
+            fix="Run the detector.",
         )
     its_spec = spec_of(saved)
     reading, its_member, member = reading_for(spec, cases), its_spec.detector.members[0], spec.detector.members[0]
     is_read_alike = (its_member.fields, its_member.offsets) == (member.fields, member.offsets)
     if reading_for(its_spec, saved.cases) != reading or not is_read_alike:
         raise EvalgateError(
-            f"--candidates-from {saved.folder}: its answers were read under other 'classes', 'task', 'fields', "
-            "'offsets' or, with 'positive', 'aliases'. Run the detector."
+            "its answers were read under other 'classes', 'task', 'fields', 'offsets' or, with 'positive', 'aliases'.",
+            code="cannot-replay",
+            place=f"--candidates-from {saved.folder}",
+            fix="Run the detector.",
         )
     earlier, today = ([member.threshold for member in each.detector.members] for each in (its_spec, spec))
     is_unchanged = earlier == today or _are_equal(earlier + today)
@@ -58,7 +65,9 @@ def replay_candidates(saved: SavedRun, cases: Cases, spec: Spec) -> Replay:
     gives_only_likeliest |= bool(sides) and any(len(members) > 1 for members in spec.detector.variants.values())
     if not is_unchanged and (not _are_equal(today) or (today[0] is None and gives_only_likeliest)):
         raise EvalgateError(
-            f"--candidates-from {saved.folder}: a replay takes that run's thresholds, or one new 'threshold' for all."
+            "a replay takes that run's thresholds, or one new 'threshold' for all.",
+            code="cannot-replay",
+            place=f"--candidates-from {saved.folder}",
         )
 
     def adapt(record: Record) -> Record:
@@ -75,5 +84,6 @@ def replay_candidates(saved: SavedRun, cases: Cases, spec: Spec) -> Replay:
 
 
 def replay_baseline(saved: SavedRun, cases: Cases, *, is_partial: bool) -> Replay:
+    """Returns a step that gives a saved run's final answers."""
     positions = _positions(saved, cases, "the baseline", may_have_more=is_partial, may_be_relabelled=False)
     return Replay(saved.answers(SCORED_PASS).subset(positions), lambda record: replace(record, trace=None))

@@ -1,4 +1,4 @@
-"""The last step of `run`, `evaluate` and `merge`: judge what was saved, and seal it."""
+"""Judges and seals a run, as the last step of `run`, `evaluate` and `merge`."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -36,7 +36,12 @@ class Run:
     @property
     def _judged(self) -> JudgedRun:
         if not self.judging:
-            raise EvalgateError(f"{self.folder}: a shard has no verdict alone. Join the shards with merge.")
+            raise EvalgateError(
+                "a shard has no verdict alone.",
+                code="run-is-shard",
+                place=str(self.folder),
+                fix="Join the shards with merge.",
+            )
         return self.judging
 
     @property
@@ -62,11 +67,11 @@ class Run:
             raise AssertionError("\n".join([self.report.headline, *failed, *errors]))
 
     def cases(self) -> Iterator[dict[str, Any]]:
-        """Every case in the corpus's order, as the JSON report has it. Reserved cases are never listed."""
+        """Yields every case in the corpus's order, as the JSON report has it. Reserved cases are never listed."""
         return (row.to_dict() for row in self._judged.every_case())
 
     def render(self, format: str = "text", *, verbose: bool = False) -> str:
-        """As `evalgate report` prints it."""
+        """Returns the report as `evalgate report` prints it."""
         from evalgate.reports.formats import render
 
         return render(self._judged.report_for(format, verbose=verbose), format, verbose=verbose)
@@ -98,7 +103,7 @@ def spec_of(saved: SavedRun) -> Spec:
 
 
 def judge_saved(saved: SavedRun, spec: Spec | None = None, workers: int = 1) -> JudgedRun:
-    """By the gates that it ran with, unless `spec` has others."""
+    """Judges a run by the gates that it ran with, unless `spec` has others."""
     rules = spec or validate.only(spec_of(saved), saved.manifest.choices.only)
     return JudgedRun(rules, saved.cases, saved.passes, saved.facts, workers)
 

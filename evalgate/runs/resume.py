@@ -23,11 +23,22 @@ from evalgate.version import __version__
 
 
 def unfinished_manifest(folder: Path) -> Manifest:
+    """Returns the manifest of a run that this release can resume."""
     require_run(folder)
     if not is_unfinished(folder):
-        raise EvalgateError(f"{folder}: this run is not waiting to be resumed. Print it with: evalgate report {folder}")
+        raise EvalgateError(
+            "this run is not waiting to be resumed.",
+            code="cannot-resume",
+            place=str(folder),
+            fix=f"Print it with: evalgate report {folder}",
+        )
     if not (folder / files.MANIFEST).exists():
-        raise EvalgateError(f"{folder}: this run was stopped before any case ran. Delete the folder, and run again.")
+        raise EvalgateError(
+            "this run was stopped before any case ran.",
+            code="cannot-resume",
+            place=str(folder),
+            fix="Delete the folder, and run again.",
+        )
     manifest = read_manifest(folder)
     if manifest.format != RUN_FORMAT:
         raise EvalgateError(
@@ -42,6 +53,7 @@ def unfinished_manifest(folder: Path) -> Manifest:
 
 @contextmanager
 def resume_run(folder: Path, cases: Cases) -> Iterator[RunWriter]:
+    """Locks an unfinished run, checks its saved spec and cases, and yields its writer."""
     with files.locked(folder):
         manifest = unfinished_manifest(folder)
         try:
@@ -54,22 +66,30 @@ def resume_run(folder: Path, cases: Cases) -> Iterator[RunWriter]:
             is_intact = False
         if not is_intact:
             raise EvalgateError(
-                f"{folder}: its {files.SPEC}, {files.CASES} or {files.INPUTS} is altered or missing. Run again."
+                f"its {files.SPEC}, {files.CASES} or {files.INPUTS} is altered or missing.",
+                code="damaged-run",
+                place=str(folder),
+                fix="Run again.",
             )
         (folder / files.ANSWERS).mkdir(exist_ok=True)
         yield RunWriter(folder, manifest, cases, hashes)
 
 
 def resumed_choices(manifest: Manifest, given: RunFlags, folder: Path) -> RunFlags:
+    """Returns the flags that the run began with, and rejects others."""
     for name, value in msgspec.structs.asdict(given).items():
         if value and value != getattr(manifest.choices, name):
             raise EvalgateError(
-                f"{folder}: it began with another --{name.replace('_', '-')}. Leave the flag out; a run keeps its own."
+                f"it began with another --{name.replace('_', '-')}.",
+                code="cannot-resume",
+                place=str(folder),
+                fix="Leave the flag out; a run keeps its own.",
             )
     return manifest.choices
 
 
 def check_resumable(plan: Plan, manifest: Manifest, folder: Path) -> None:
+    """Rejects a plan whose spec, corpus or detector differs from what the run began with."""
     changed = differences(manifest.fingerprint | manifest.borrowed, plan.fingerprint | plan.borrowed)
     changed += changed_sources(saved_sources(folder), Project(str(plan.spec_path.parent), plan.own_files))
     if corpus_sha256(freeze(plan.cases, manifest, None)) != manifest.corpus_sha256:
@@ -81,12 +101,17 @@ def check_resumable(plan: Plan, manifest: Manifest, folder: Path) -> None:
         changed.append(f"evalgate, which was {manifest.evalgate}")
     if changed:
         raise EvalgateError(
-            f"{folder} cannot be resumed, as this changed since it began: {join_first(changed, 10)}. Undo that, or run anew."
+            f"{folder} cannot be resumed, as this changed since it began: {join_first(changed, 10)}.",
+            code="cannot-resume",
+            fix="Undo that, or run anew.",
         )
 
 
 def joining_caveats(spec: Spec, git: Git | None) -> list[Notice]:
-    """For answers given at different times. A clean commit vouches for the files that a command does not name."""
+    """Warns where answers that were given at different times may come from different files.
+
+    A clean commit vouches for the files that a command does not name.
+    """
     members = [member for stage in (spec.detector, spec.validator) if stage for member in stage.members]
     if (git and git.commit and not git.dirty) or not any(each.argv and not each.sources for each in members):
         return []

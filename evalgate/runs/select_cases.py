@@ -1,4 +1,4 @@
-"""Which cases of a corpus a run is about."""
+"""Selects the cases of a corpus that a run is about."""
 
 import dataclasses
 import os
@@ -21,6 +21,8 @@ from evalgate.support.errors import EvalgateError, join_first, plural
 
 
 class Selection(NamedTuple):
+    """The cases that a run may use, with the whole corpus and what there is to say about it."""
+
     cases: Cases
     """The ordinary cases, or under --reserved the reserved ones."""
     corpus: Cases
@@ -29,6 +31,7 @@ class Selection(NamedTuple):
 
 
 def select(spec: Spec, spec_path: Path, *, reserved: bool, may_be_empty: bool = False) -> Selection:
+    """Loads the spec's corpus, and selects its ordinary or its reserved cases."""
     return select_from(
         load_corpus(spec, spec_path.parent), spec, spec_path, reserved=reserved, may_be_empty=may_be_empty
     )
@@ -37,6 +40,7 @@ def select(spec: Spec, spec_path: Path, *, reserved: bool, may_be_empty: bool = 
 def select_from(
     loaded: Corpus, spec: Spec, spec_path: Path, *, reserved: bool, may_be_empty: bool = False
 ) -> Selection:
+    """Selects the ordinary or the reserved cases of a loaded corpus. A revealed case is ordinary."""
     corpus, marked, warnings, first_without_text = loaded
     if first_without_text:
         _refuse_models(spec, first_without_text)
@@ -45,17 +49,17 @@ def select_from(
     is_reserved[[index for index in marked.tolist() if reveal_key(corpus, index) not in revealed]] = True
     chosen = np.flatnonzero(is_reserved == reserved)
     if not len(chosen) and not may_be_empty:
-        problem = (
-            "no case is reserved. Give some 'split: reserved'"
-            if reserved
-            else "every case is reserved. Run them with --reserved"
-        )
-        raise EvalgateError(f"{spec.at(spec.corpus.line)}: corpus: {problem}.")
-    if len(marked) and (leaked := int(np.isin(corpus.same_input[is_reserved], corpus.same_input[~is_reserved]).sum())):
+        cause, fix = "every case is reserved.", "Run them with --reserved."
+        if reserved:
+            cause, fix = "no case is reserved.", "Give some 'split: reserved'."
+        raise EvalgateError(f"corpus: {cause}", code="no-cases-selected", place=spec.at(spec.corpus.line), fix=fix)
+    leaked = int(np.isin(corpus.same_input[is_reserved], corpus.same_input[~is_reserved]).sum()) if len(marked) else 0
+    if leaked:
         warnings.append(
             Notice(
                 "reserved-input-seen",
-                f"The input of {plural(leaked, 'reserved case')} also occurs among the ordinary cases, so it is not unseen.",
+                f"The input of {plural(leaked, 'reserved case')} also occurs among the ordinary cases, "
+                "so it is not unseen.",
             )
         )
     if spec.known_failures and (unknown := [name for name in spec.known_failures if name not in corpus.index_of]):
@@ -75,13 +79,18 @@ def _refuse_models(spec: Spec, name: str) -> None:
     for stage in filter(None, (spec.detector, spec.validator)):
         if any(KINDS[member.kind].is_model for member in stage.members):
             raise EvalgateError(
-                f"{spec.at(stage.line)}: a model reads only text, and {name} is a binary file or a folder. "
-                "Leave it out, or set the corpus's 'encoding' if it is text."
+                f"a model reads only text, and {name} is a binary file or a folder.",
+                code="model-needs-text",
+                place=spec.at(stage.line),
+                fix="Leave it out, or set the corpus's 'encoding' if it is text.",
             )
 
 
 def own_files_of(spec: Spec, spec_path: Path, corpus: Cases | None = None) -> frozenset[str]:
-    """The spec and the corpus, which are no part of a detector's fingerprint. `corpus` saves loading it again."""
+    """Returns the names of the spec and the corpus's files, which are no part of a detector's fingerprint.
+
+    `corpus` saves loading it again.
+    """
     folder, settings = spec_path.parent, spec.corpus
     own = {spec_path.name}
     if settings.layout == "records":
@@ -95,7 +104,10 @@ def own_files_of(spec: Spec, spec_path: Path, corpus: Cases | None = None) -> fr
 
 
 def _named_by_stages(spec: Spec, folder: Path) -> set[str]:
-    """A case that is also a detector's configuration decides the answers of the other cases."""
+    """Returns the files that the detector or validator names.
+
+    A case that is also a detector's configuration decides the answers of the other cases.
+    """
     members = spec.detector.members + (spec.validator.members if spec.validator else [])
     words = (word.rpartition("=")[2] for member in members for word in (*member.argv, *member.sources))
     return {os.path.relpath(folder / word, folder) for word in words}

@@ -1,4 +1,4 @@
-"""Refuses a detector that runs from an installed copy of this checkout which is not what the checkout holds."""
+"""Rejects a detector that runs from an installed copy of the project which differs from the working tree."""
 
 import filecmp
 import os
@@ -9,9 +9,6 @@ from contextlib import suppress
 from functools import cached_property
 from importlib.machinery import PathFinder
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
-
-import msgspec
 
 from evalgate.detectors.fingerprint import FILE, is_installed
 from evalgate.detectors.programs.launch import find_program
@@ -21,6 +18,7 @@ from evalgate.running.passes import Step
 from evalgate.running.runner import Runner
 from evalgate.runs.plan import Plan
 from evalgate.support import git, limits
+from evalgate.support.direct_url import installed_from
 from evalgate.support.errors import EvalgateError, join_first
 from evalgate.support.supervisor import Supervisor
 
@@ -33,7 +31,10 @@ _LEFT_OUT_BY_BUILDS = ("test_*", "*_test.py", "conftest.py", "setup.py")
 
 
 def check_installed_copies(plan: Plan, runner: Runner) -> None:
-    """Commands are looked at before any case has run, and Python detectors once they have loaded their modules."""
+    """Rejects a detector that runs from a stale installed copy.
+
+    Commands are looked at before any case has run, and Python detectors once they have loaded their modules.
+    """
     steps = [step for each in plan.passes[:1] for step in each.steps if isinstance(step, Step) and not step.guard]
     members = [member for step in steps for member in step.stage.members]
     project = _Project(plan.spec_path.parent)
@@ -49,12 +50,17 @@ def check_installed_copies(plan: Plan, runner: Runner) -> None:
             original, changed = next(iter(originals.items()))
             raise EvalgateError(
                 f"the detector runs from {copy}, an installed copy of {original} that differs from it in "
-                f"{join_first(changed)}. Install it again (in 'setup', or with pip install -e), or name the file in the spec."
+                f"{join_first(changed)}.",
+                code="detector-install-stale",
+                fix="Install it again (in 'setup', or with pip install -e), or name the file in the spec.",
             )
 
 
 def stale_copy_caveats(plan: Plan) -> list[Notice]:
-    """What a test suite imports cannot be seen, so a copy that it may have tested is only named."""
+    """Warns of a stale installed copy that a command gate may test.
+
+    What a test suite imports cannot be seen, so the copy is only named.
+    """
     gates = [gate.name for gate in plan.spec.command_gates if _RUNS_PYTHON.search(" ".join(gate.argv))]
     if not gates:
         return []
@@ -65,8 +71,8 @@ def stale_copy_caveats(plan: Plan) -> list[Notice]:
             return [
                 Notice(
                     "stale-install",
-                    f"The gate {join_first(gates)} may have tested {copy}, an installed copy that differs from this checkout. "
-                    "Install it again (in 'setup', or with pip install -e).",
+                    f"The gate {join_first(gates)} may have tested {copy}, an installed copy that differs from this "
+                    "checkout. Install it again (in 'setup', or with pip install -e).",
                 )
             ]
     return []
@@ -106,12 +112,11 @@ class _Project:
 
 
 def _origins(site: Path) -> Iterator[Path]:
-    """The folders that pip installed from."""
+    """Yields the folders that pip installed from."""
     for record in site.glob("*.dist-info/direct_url.json"):
-        with suppress(OSError, msgspec.DecodeError):
-            url = urlsplit(msgspec.json.decode(record.read_bytes()).get("url", ""))
-            if url.scheme == "file":
-                yield Path(unquote(url.path)).resolve()
+        with suppress(OSError):
+            if origin := installed_from(record.read_bytes()):
+                yield origin.resolve()
 
 
 def _shares_a_module(copy: Path, original: Path) -> bool:
@@ -185,7 +190,7 @@ def _command_packages(project: _Project, member: DetectorSettings, supervisor: S
 
 
 def python_path(python: str, folder: Path, supervisor: Supervisor) -> list[str]:
-    """Where an interpreter looks for modules."""
+    """Returns the folders in which an interpreter looks for modules."""
     probe = [python, "-c", "import sys; print(*sys.path[1:], sep='\\n')"]
     return os.fsdecode(supervisor.run(probe, folder, timeout=60, stdout_limit=limits.MIB).stdout).splitlines()
 

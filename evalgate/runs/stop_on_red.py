@@ -1,7 +1,4 @@
-"""`--stop-on-red`: ends a run as soon as its verdict is certain to be a failure.
-
-The order in which a run that may stop early asks its cases.
-"""
+"""`--stop-on-red`: asks the likeliest failures first, and ends a run as soon as it is certain to fail."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -9,12 +6,10 @@ from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
-from msgspec.structs import replace
 
 from evalgate.gates.best_case import BestCase
 from evalgate.gates.judge import judge_gate, settled_part
 from evalgate.judging.judge import JudgedRun
-from evalgate.messages.catalogue import is_caveat
 from evalgate.metrics.applicable import task_for
 from evalgate.model.answers import RECORDS, Record
 from evalgate.model.notices import Notice
@@ -34,50 +29,16 @@ from evalgate.support.errors import EvalgateError, join_first, plural
 from evalgate.support.lines import Indices
 
 _RECENT_RUNS = 20
-
-
-def failures_first(plan: Plan, folder: Path) -> Indices:
-    """Last time's failures, then the rest shuffled, since a corpus may keep its hard cases for the end."""
-    failed = _last_failures(plan, folder)
-    cases = np.random.default_rng(plan.spec.statistics.seed).permutation(len(plan.cases))
-    passed = np.array([name not in failed for name in plan.cases.ids])
-    return cases[np.argsort(passed[cases], kind="stable")]
-
-
-def _last_failures(plan: Plan, folder: Path) -> set[str]:
-    """Only the order depends on that run, so it need be neither finished nor intact."""
-    newest_first = sorted(set(_other_runs(plan, folder)), reverse=True)
-    for _, run in newest_first[:_RECENT_RUNS]:
-        with suppress(EvalgateError, OSError, ValueError):
-            manifest = read_manifest(run)
-            is_alike = manifest.choices.reserved == plan.choices.reserved
-            if is_alike and (run / manifest.spec_path).resolve() == plan.spec_path.resolve():
-                return _failures_in(run, manifest)
-    return set()
-
-
-def _other_runs(plan: Plan, folder: Path) -> Iterator[tuple[float, Path]]:
-    for parent in (folder.resolve().parent, plan.spec_path.parent / "reports"):
-        for run in parent.glob("*/"):
-            with suppress(OSError):
-                if run != folder.resolve() and is_run(run):
-                    yield run.stat().st_mtime, run
-
-
-def _failures_in(run: Path, manifest: Manifest) -> set[str]:
-    spec, cases = parse_spec(read_spec_text(run), manifest.spec_name, is_new=False), thaw(run, manifest)
-    last_stage = "constraints" if spec.scoring.constraints else "validator" if spec.validator else "detector"
-    answers = read_journal(run / journal_name(SCORED_PASS, last_stage), len(cases))
-    scores = score(cases, answers.blocks(), task_for(spec, cases))
-    return {cases.ids[index] for index in scores.cases_with(scores.task.severity(scores.columns)).tolist()}
-
-
 _LOOKING_SHARE = 0.1
+"""The share of the time that may go into looking for a lost gate. It decides when a run stops, not its verdict."""
 _ROUNDS = 6
 
 
 class RedWatch:
-    """The folder of a run that it stops stays unfinished, so nothing can be signed off or compared with it."""
+    """Watches the answers, and raises StoppedOnRed once a gate cannot pass.
+
+    The folder of a run that it stops stays unfinished, so nothing can be signed off or compared with it.
+    """
 
     def __init__(self, plan: Plan, writer: RunWriter, results_so_far: Callable[[], Results]) -> None:
         self.plan, self.writer, self.results_so_far = plan, writer, results_so_far
@@ -86,7 +47,7 @@ class RedWatch:
         self.remaining, self.next_look = len(plan.own_cases), 0.0
 
     def rounds(self, scored: Pass) -> Iterator[Pass]:
-        """The scored pass, in parts if it has stages, since one stage takes all its cases before the next starts."""
+        """Yields the scored pass, in parts if it has stages, since each takes all its cases before the next."""
         scans_all = isinstance(first := scored.steps[0], Step) and first.kind.mode == "corpus"
         if scans_all and len(scored.steps) == 1:
             yield scored
@@ -110,6 +71,7 @@ class RedWatch:
         self.best = None
 
     def see(self, records: list[Record], is_final: bool) -> None:
+        """Takes new records, and now and then looks whether a gate is lost."""
         if is_final and self.best and self.best.gates:
             self.unseen += records
             if time.monotonic() >= self.next_look:
@@ -148,7 +110,7 @@ class RedWatch:
             cases, passes = cases.subset(answered), {name: lines.subset(answered) for name, lines in passes.items()}
         return JudgedRun(spec, cases, passes, saved.facts)
 
-    def _readable_names(self) -> list[Notice]:
+    def _unredacted_paths(self) -> list[Notice]:
         opened = [name for name in self.writer.sources if name not in self.plan.fingerprint]
         if not self.plan.spec.redact or all(name.endswith(".py") for name in opened):
             return []
@@ -161,7 +123,6 @@ class RedWatch:
         ]
 
     def _stop(self, judged: JudgedRun, failed: list[GateResult]) -> None:
-        judged.rules = judged.spec = judged.evidence.spec = replace(judged.spec, gates=())
         names = {gate.name for gate in failed}
         caveat = "Stopped on red."
         if len(judged.cases) < len(self.plan.cases):
@@ -171,19 +132,47 @@ class RedWatch:
             )
         if others := [gate.name for gate in self.plan.spec.gates if gate.name not in names]:
             caveat += f" Not judged: {join_first(others, 10)}."
-        judged.add_notices([Notice("stopped-on-red", caveat), *self._readable_names()])
-        # What judging says of the few cases that ran would mislead.
-        kept = {*self.writer.manifest.notices, *judged.facts.results.notices}
-        judged.notices = [each for each in judged.notices if each in kept or is_caveat(each.code)]
-        report = judged.report
-        judged.report = replace(
-            report,
-            verdict="fail",
-            gates=failed,
-            metrics={name: figure for name, figure in report.metrics.items() if name != "trivial_passes"},
-            trivial=[],
-            thresholds=[],
-            threshold_advice=None,
-            provenance=replace(report.provenance, partial=True),
-        )
-        raise StoppedOnRed(Run(self.writer.folder, self._saved(), judged, is_stopped=True))
+        stopped = judged.stopped(failed, [Notice("stopped-on-red", caveat), *self._unredacted_paths()])
+        raise StoppedOnRed(Run(self.writer.folder, self._saved(), stopped, is_stopped=True))
+
+
+def failures_first(plan: Plan, folder: Path) -> Indices:
+    """Returns the order to ask the cases in: last time's failures, then the rest.
+
+    The rest are shuffled, since a corpus may keep its hard cases for the end.
+    """
+    failed = _last_failures(plan, folder)
+    cases = np.random.default_rng(plan.spec.statistics.seed).permutation(len(plan.cases))
+    passed = np.array([name not in failed for name in plan.cases.ids])
+    return cases[np.argsort(passed[cases], kind="stable")]
+
+
+def _last_failures(plan: Plan, folder: Path) -> set[str]:
+    """Returns the ids that failed in this spec's latest run.
+
+    Only the order depends on that run, so it need be neither finished nor intact.
+    """
+    newest_first = sorted(set(_other_runs(plan, folder)), reverse=True)
+    for _, run in newest_first[:_RECENT_RUNS]:
+        with suppress(EvalgateError, OSError, ValueError):
+            manifest = read_manifest(run)
+            is_alike = manifest.choices.reserved == plan.choices.reserved
+            if is_alike and (run / manifest.spec_path).resolve() == plan.spec_path.resolve():
+                return _failures_in(run, manifest)
+    return set()
+
+
+def _other_runs(plan: Plan, folder: Path) -> Iterator[tuple[float, Path]]:
+    for parent in (folder.resolve().parent, plan.spec_path.parent / "reports"):
+        for run in parent.glob("*/"):
+            with suppress(OSError):
+                if run != folder.resolve() and is_run(run):
+                    yield run.stat().st_mtime, run
+
+
+def _failures_in(run: Path, manifest: Manifest) -> set[str]:
+    spec, cases = parse_spec(read_spec_text(run), manifest.spec_name, is_new=False), thaw(run, manifest)
+    last_stage = "constraints" if spec.scoring.constraints else "validator" if spec.validator else "detector"
+    answers = read_journal(run / journal_name(SCORED_PASS, last_stage), len(cases))
+    scores = score(cases, answers.blocks(), task_for(spec, cases))
+    return {cases.ids[index] for index in scores.cases_with(scores.task.severity(scores.columns)).tolist()}

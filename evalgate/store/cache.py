@@ -1,4 +1,4 @@
-"""Answers kept between runs, in SQLite, which is safe under concurrent runs and kills.
+"""Keeps answers between runs, in SQLite, which is safe under concurrent runs and kills.
 
 The files that a detector uses are known only once it has run. So an answer is stored under a key made of all
 that is known before, together with those files' hashes, and is served only while they still hold.
@@ -24,10 +24,14 @@ _WAIT_SECONDS = 120
 
 
 class Cache:
+    """The saved answers of one project."""
+
     def __init__(self, connection: sqlite3.Connection) -> None:
         self.connection = connection
 
     def reader(self, still_hold: Callable[[Sources], bool]) -> Callable[[bytes], bytes | None]:
+        """Returns a function that gives the record under a key, if the files that it depends on `still_hold`."""
+
         def check(sources: int) -> bool:
             (hashes,) = self.connection.execute("select hashes from sources where id = ?", (sources,)).fetchone()
             return still_hold(msgspec.json.decode(hashes))
@@ -41,10 +45,12 @@ class Cache:
         return read
 
     def forget(self, keys: Iterable[bytes]) -> None:
+        """Deletes the answers under these keys."""
         with self.connection:
             self.connection.executemany("delete from answers where key = ?", ((key,) for key in keys))
 
     def write(self, sources: Sources, records: Iterable[tuple[bytes, bytes]]) -> None:
+        """Saves pairs of key and record, which depend on `sources`."""
         hashes = msgspec.json.encode(sources, order="sorted")
         with self.connection:
             self.connection.execute("insert or ignore into sources (hashes) values (?)", (hashes,))
@@ -55,6 +61,7 @@ class Cache:
 
 @contextmanager
 def open_cache(spec_folder: Path) -> Iterator[Cache]:
+    """Opens or creates the cache beside a spec."""
     folder = spec_folder / ".evalgate"
     folder.mkdir(exist_ok=True)
     (folder / ".gitignore").write_text("*\n")
@@ -65,7 +72,10 @@ def open_cache(spec_folder: Path) -> Iterator[Cache]:
         yield Cache(connection)
     except sqlite3.DatabaseError as error:
         raise EvalgateError(
-            f"{folder}: the cache cannot be used ({error}). Delete this folder, or leave out --cache."
+            f"the cache cannot be used ({error}).",
+            code="cache-unusable",
+            place=str(folder),
+            fix="Delete this folder, or leave out --cache.",
         ) from None
     finally:
         if connection:

@@ -11,15 +11,17 @@ _ALWAYS = (files.MANIFEST, files.SPEC, files.CASES, files.INPUTS, files.RESULTS)
 
 
 def write_seal(folder: Path, hashes: dict[str, str]) -> None:
+    """Writes the list of hashes."""
     files.write_whole(folder / files.SEAL, _text(hashes).encode())
 
 
 def read_seal(folder: Path) -> dict[str, str]:
+    """Returns the listed hash of each file."""
     return {name: digest for digest, name in _LINE.findall((folder / files.SEAL).read_text(errors="replace"))}
 
 
 def damage(folder: Path) -> list[str]:
-    """Each file that is altered or missing."""
+    """Describes each file that is altered, missing or not listed."""
     if not (folder / files.SEAL).is_file():
         return [f"{files.SEAL} is missing"]
     hashes = read_seal(folder)

@@ -29,20 +29,25 @@ UNFINISHED = "UNFINISHED"
 
 
 def journal_name(run_pass: str, role: str) -> str:
-    """A pass may have any name, so what a file's name or the seal cannot hold is percent-encoded."""
+    """Returns the file name of a stage's journal.
+
+    A pass may have any name, so what a file's name or the seal cannot hold is percent-encoded.
+    """
     return f"{ANSWERS}/{quote(run_pass, safe='').replace('.', '%2E')}.{role}.jsonl"
 
 
 def role_of(journal: str) -> str:
+    """Returns the role of the stage that wrote a journal."""
     return journal.split(".")[-2]
 
 
 def as_json(value: object) -> bytes:
+    """Returns a value as indented JSON."""
     return msgspec.json.format(msgspec.json.encode(value)) + b"\n"
 
 
 def write_whole(path: Path, data: bytes) -> None:
-    """A reader finds the old file or the new one, never a part."""
+    """Writes a file so that a reader finds the old one or the new one, never a part."""
     partial = path.with_name(f".{path.name}.partial")
     partial.write_bytes(data)
     partial.replace(path)
@@ -50,14 +55,20 @@ def write_whole(path: Path, data: bytes) -> None:
 
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
-    """The kernel drops the lock with its process, so a killed run leaves none behind."""
+    """Holds a folder against other evalgate processes.
+
+    The kernel drops the lock with its process, so a killed run leaves none behind.
+    """
     descriptor = os.open(folder, os.O_RDONLY)
     try:
         try:
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             raise EvalgateError(
-                f"{folder}: another evalgate is writing here. Wait for it, or choose another folder."
+                "another evalgate is writing here.",
+                code="folder-in-use",
+                place=str(folder),
+                fix="Wait for it, or choose another folder.",
             ) from None
         yield
     finally:

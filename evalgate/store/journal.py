@@ -30,13 +30,16 @@ class Journal:
         self._file.truncate(self._size)
 
     def missing(self, cases: Indices) -> Indices:
+        """Returns those of `cases` that have no record yet."""
         return cases[np.flatnonzero(self.lines.lengths[cases] == 0)]
 
     def clear(self) -> None:
+        """Drops every record."""
         self._file.truncate(0)
         self.lines.lengths[:], self._size = 0, 0
 
     def append(self, cases: Indices, records: bytes) -> None:
+        """Adds one line of `records` for each of `cases`."""
         self._file.append(records)
         self._size = _place(self.lines, cases, line_lengths(records), self._size)
 
@@ -77,14 +80,20 @@ class _AppendedMemory(MemoryFile):
 
 
 def read_journal(path: Path, case_count: int) -> Lines:
+    """Opens a finished journal for reading."""
     lines = Lines(OpenFile(path.open("rb")), np.zeros(case_count, np.int64), np.zeros(case_count, np.int64))
     if _index(path, lines) != path.stat().st_size:
-        raise EvalgateError(f"{path}: it holds a line that is no record of this run. Restore the run from a copy.")
+        raise EvalgateError(
+            "it holds a line that is no record of this run.",
+            code="damaged-run",
+            place=str(path),
+            fix="Restore the run from a copy.",
+        )
     return lines
 
 
 def asked_cases(changes: Lines) -> NDArray[np.bool_]:
-    """From the journal of a change: for each case, whether the rest of its pass must answer it."""
+    """Says for each case, from the journal of a change, whether the rest of its pass must answer it."""
     asked = np.zeros(len(changes.lengths), np.bool_)
     for block, data in changes.blocks():
         asked[block] = [bool(record.input) for record in RECORDS.decode_lines(data)]

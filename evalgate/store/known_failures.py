@@ -1,4 +1,4 @@
-"""The file beside a spec that lists the misses and false findings which someone has accepted."""
+"""Reads and writes the file beside a spec that lists the accepted misses and false positives."""
 
 import os
 from collections.abc import Iterable, Sequence
@@ -22,47 +22,71 @@ _SHORT_HASH = len(HASH_PREFIX) + 12
 
 
 def known_failures_file(spec_path: Path) -> Path:
+    """Returns the path of a spec's file of known failures."""
     return spec_path.with_suffix(".known-failures.yaml")
 
 
 def read_accepted(spec_path: Path) -> list[Accepted]:
+    """Returns a spec's known failures, or none if it has no such file."""
     path = known_failures_file(spec_path)
     if not os.path.lexists(path):
         return []
     name, entries = os.path.relpath(path), []
     for document in load_documents(read_text(path, name, None, limits.YAML_FILE_BYTES), name):
         if isinstance(document, Items):
-            entries += [_entry(item, f"{name}:{line}") for item, line in zip(document, document.lines, strict=True)]
+            entries += [_entry(item, name, line) for item, line in zip(document, document.lines, strict=True)]
         elif document is not None:
             line = document.line if isinstance(document, Mapping) else 1
-            raise EvalgateError(f"{name}:{line}: this is not a list of known failures. Write each as: {_EXAMPLE}")
+            raise EvalgateError(
+                "this is not a list of known failures.",
+                code="invalid-known-failure",
+                place=f"{name}:{line}",
+                fix=f"Write each as: {_EXAMPLE}",
+            )
     return entries
 
 
-def _entry(item: Any, place: str) -> Accepted:
+def _entry(item: Any, file: str, first_line: int) -> Accepted:
+    place = f"{file}:{first_line}"
     if not isinstance(item, Mapping):
-        raise EvalgateError(f"{place}: this is not a known failure. Write it as: {_EXAMPLE}")
+        raise EvalgateError(
+            "this is not a known failure.", code="invalid-known-failure", place=place, fix=f"Write it as: {_EXAMPLE}"
+        )
     for key, value in item.items():
-        at = f"{place.rpartition(':')[0]}:{item.lines[key]}"
+        at = f"{file}:{item.lines[key]}"
         if key not in _TEXTS + _NUMBERS:
-            raise EvalgateError(f"{at}: '{key}' is not a key of a known failure. {suggest(key, _TEXTS + _NUMBERS)}")
+            raise EvalgateError(
+                f"'{key}' is not a key of a known failure.",
+                code="invalid-known-failure",
+                place=at,
+                fix=suggest(key, _TEXTS + _NUMBERS),
+            )
         if key in _TEXTS and (isinstance(value, list | dict | None) or not as_text(value)):
-            raise EvalgateError(f"{at}: '{key}' must be text. Put it in quotes.")
+            raise EvalgateError(
+                f"'{key}' must be text.", code="invalid-known-failure", place=at, fix="Put it in quotes."
+            )
         if key in _NUMBERS and (isinstance(value, bool) or not isinstance(value, int) or not 0 <= value <= 2**53):
-            raise EvalgateError(f"{at}: '{key}' must be a whole number of 0 or more.")
+            raise EvalgateError(f"'{key}' must be a whole number of 0 or more.", code="invalid-known-failure", place=at)
         if key == "kind" and value not in get_args(Kind):
-            raise EvalgateError(f"{at}: 'kind' must be missed or false_finding.")
+            raise EvalgateError("'kind' must be missed or false_finding.", code="invalid-known-failure", place=at)
     if lacking := [key for key in ("case", "kind", "reason") if key not in item]:
-        raise EvalgateError(f"{place}: this entry has no '{lacking[0]}'. Write it as: {_EXAMPLE}")
+        raise EvalgateError(
+            f"this entry has no '{lacking[0]}'.",
+            code="invalid-known-failure",
+            place=place,
+            fix=f"Write it as: {_EXAMPLE}",
+        )
     if ("start" in item) != ("end" in item) or item.get("start", 0) > item.get("end", 0):
-        raise EvalgateError(f"{place}: a span needs a 'start', and an 'end' that is not before it.")
+        raise EvalgateError(
+            "a span needs a 'start', and an 'end' that is not before it.", code="invalid-known-failure", place=place
+        )
     line, start, end = (int(item[key]) if key in item else None for key in _NUMBERS)
     mistake = Mistake(item["kind"], as_text(item["label"]) if "label" in item else None, line, start, end)
     return Accepted(as_text(item["case"]), mistake, as_text(item["reason"]))
 
 
 def write_accepted(spec_path: Path, entries: Iterable[Accepted]) -> None:
-    """One line each, in an order that keeps diffs small."""
+    """Writes the entries one to a line, in an order that keeps diffs small."""
     rows = [
         {"case": each.case}
         | {key: part for key, part in each.mistake._asdict().items() if part is not None}
@@ -79,7 +103,7 @@ def _order(entry: Accepted) -> tuple[object, ...]:
 
 
 def newly_accepted(earlier_spec_path: Path, todays: Sequence[Accepted]) -> list[str]:
-    """In words, the entries that the file beside an earlier spec lacks. A damaged one vouches for none."""
+    """Describes the entries that the file beside an earlier spec lacks. A damaged file vouches for none."""
     try:
         earlier = {(entry.case, entry.mistake) for entry in read_accepted(earlier_spec_path)}
     except EvalgateError:

@@ -1,4 +1,4 @@
-"""The cases of a run, as two files: the inputs, and all that a detector must not see."""
+"""Saves a run's cases as two files: the inputs, and all that a detector must not see."""
 
 import dataclasses
 import hashlib
@@ -39,7 +39,7 @@ class _SavedCase(msgspec.Struct, omit_defaults=True, gc=False):
 
 
 def _sparse_columns(cases: Cases) -> list[dict[int, Any]]:
-    """In the order of the last fields of _Case."""
+    """Returns the columns that few cases have, in the order of the last fields of _SavedCase."""
     return [
         cases.notes,
         cases.file_names,
@@ -98,10 +98,12 @@ def freeze(cases: Cases, manifest: Manifest, folder: Path | None) -> dict[str, s
 
 
 def corpus_sha256(hashes: dict[str, str]) -> str:
+    """Returns the corpus's hash, from the hashes that `freeze` gives."""
     return sha256(f"{hashes[files.CASES]} {hashes[files.INPUTS]}".encode())
 
 
 def thaw(folder: Path, manifest: Manifest) -> Cases:
+    """Reads the cases of a saved run. Their inputs stay on disk."""
     with (folder / files.INPUTS).open("rb") as file:
         lengths = np.fromiter(map(len, file), np.int64)
     inputs = Lines.in_order(OpenFile((folder / files.INPUTS).open("rb")), lengths)

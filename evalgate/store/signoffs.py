@@ -11,10 +11,12 @@ from evalgate.support.hashing import file_sha256
 
 
 def read_decisions(folder: Path) -> list[Decision]:
+    """Returns a run's sign-offs, oldest first."""
     return [read_file(folder, name, Decision) for name in read_seal(folder) if name.startswith(f"{files.DECISIONS}/")]
 
 
 def add_decision(folder: Path, verdict: Literal["accepted", "rejected"], reason: str, by: str, time: str) -> Decision:
+    """Adds a sign-off to a run and to its list of hashes."""
     with files.locked(folder):
         hashes = read_seal(folder)
         decision = Decision(verdict, reason, by, time, hashes[files.STATEMENT])

@@ -8,6 +8,8 @@ from evalgate.store import files
 
 
 def statement(report: Report, hashes: dict[str, str], run_format: int = RUN_FORMAT) -> dict[str, Any]:
+    """Returns the statement about the files in `hashes`, and about the commit if the run attests it."""
+
     def named(status: str) -> list[str]:
         return [gate.name for gate in report.gates if gate.status == status]
 
@@ -25,12 +27,18 @@ def statement(report: Report, hashes: dict[str, str], run_format: int = RUN_FORM
     # Anything less than a whole run of a clean tree says nothing about the commit.
     if git and git.commit and not git.dirty and is_whole:
         subjects.append({"name": "source", "digest": {"gitCommit": git.commit}})
+    if not report.passed:
+        result = "FAILED"
+    elif is_whole and not named("warn"):
+        result = "PASSED"
+    else:
+        result = "WARNED"
     return {
         "_type": "https://in-toto.io/Statement/v1",
         "subject": subjects,
         "predicateType": "https://in-toto.io/attestation/test-result/v0.1",
         "predicate": {
-            "result": "FAILED" if not report.passed else "PASSED" if is_whole and not named("warn") else "WARNED",
+            "result": result,
             "configuration": [spec],
             "passedTests": named("pass"),
             "warnedTests": named("warn"),

@@ -42,26 +42,32 @@ class RunWriter:
         self.notes = read_with_notices(folder, files.REMARKS, RunNotes) if has_notes else RunNotes()
 
     def journal(self, name: str) -> Journal:
+        """Returns the journal with this file name, which it opens or creates."""
         if name not in self.journals:
             self.journals[name] = Journal(None if self.in_memory else self.folder / name, len(self.cases))
         return self.journals[name]
 
     def note_sources(self, sources: dict[str, str]) -> None:
+        """Records the hashes of files that were used, and rejects one that has changed."""
         for name, digest in sources.items():
             if self.sources.get(name, digest) != digest:
                 raise EvalgateError(
-                    f"the {name} changed during the run, so its answers do not fit together. Run again."
+                    f"the {name} changed during the run, so its answers do not fit together.",
+                    code="source-changed-midway",
+                    fix="Run again.",
                 )
         self.revise_sources(sources)
 
     def revise_sources(self, sources: dict[str, str]) -> None:
+        """Records the hashes of files that were used, in place of any earlier ones."""
         self._record(self.sources, sources)
 
     def note_outputs(self, outputs: dict[str, str]) -> None:
+        """Records the files that the detector writes."""
         self._record(self.outputs, outputs)
 
     def _record(self, known: dict[str, str], parts: dict[str, str]) -> None:
-        """Appended, since a detector may read another file for each case."""
+        """Appends the new parts to the file, since a detector may read another file for each case."""
         new = {name: part for name, part in parts.items() if known.get(name) != part}
         known |= new
         if new and not self.in_memory:
@@ -79,11 +85,12 @@ class RunWriter:
             self._save(files.REMARKS, self.notes)
 
     def declare(self, rules: dict[str, list[str]]) -> None:
+        """Records the rules that a scanner says it has."""
         self.notes.declared_rules |= rules
         self._save(files.REMARKS, self.notes)
 
     def conclude(self, results: Results) -> SavedRun:
-        """The run as later commands will read it, with the files that are already open."""
+        """Saves the results, and returns the run as later commands will read it."""
         self._save(files.RESULTS, results)
         # A partial pass may have asked no case, and still has its journals.
         for name in chain.from_iterable(results.journals.values()):
@@ -115,7 +122,7 @@ class RunWriter:
 
 
 def saved_sources(folder: Path) -> dict[str, str]:
-    """What the workers of an unfinished run had used."""
+    """Returns the files that the workers of an unfinished run had used."""
     sources: dict[str, str] = {}
     for line in (folder / files.SOURCES).read_bytes().splitlines() if (folder / files.SOURCES).exists() else ():
         # A kill may tear a line. The answers that rested on it come after it, so they were not saved either.
@@ -125,12 +132,19 @@ def saved_sources(folder: Path) -> dict[str, str]:
 
 
 def require_empty(folder: Path) -> None:
+    """Rejects a folder that holds anything."""
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         fix = f"Finish it with --resume {folder}, or name" if is_unfinished(folder) else "Name"
-        raise EvalgateError(f"{folder}: this folder is not empty, and a run is never overwritten. {fix} a new folder.")
+        raise EvalgateError(
+            "this folder is not empty, and a run is never overwritten.",
+            code="folder-in-use",
+            place=str(folder),
+            fix=f"{fix} a new folder.",
+        )
 
 
 def new_folder(parent: Path, started: str) -> Path:
+    """Makes a folder under `parent` that is named for the time."""
     parent.mkdir(parents=True, exist_ok=True)
     stamp = started.replace(":", "").replace("T", "-")[:17]
     for number in count(1):
@@ -143,7 +157,10 @@ def new_folder(parent: Path, started: str) -> Path:
 
 @contextmanager
 def start_run(folder: Path, manifest: Manifest, spec_text: str, cases: Cases, *, is_given: bool) -> Iterator[RunWriter]:
-    """If it ends before any answer is saved, the folder is freed for another try."""
+    """Saves the spec, cases and manifest, and yields the writer.
+
+    If it ends before any answer is saved, the folder is freed for another try.
+    """
     was_there = is_given and folder.exists()
     folder.mkdir(parents=True, exist_ok=True)
     with files.locked(folder):

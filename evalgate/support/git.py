@@ -12,11 +12,12 @@ _HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "
 
 
 def own_environment() -> dict[str, str]:
+    """Returns our environment without the variables that a git hook sets."""
     return {name: value for name, value in os.environ.items() if name not in _HOOK_VARIABLES}
 
 
 def run_or_none(folder: Path, *arguments: str) -> str | None:
-    """What git prints, or None if it fails or is not installed."""
+    """Returns what git prints, or None if it fails or is not installed."""
     try:
         return run(folder, *arguments)
     except EvalgateError:
@@ -65,11 +66,13 @@ def ignored_paths(folder: Path) -> set[Path]:
 
 
 def names(folder: Path, command: str, *arguments: str) -> list[str]:
-    """What a command lists, or nothing if it fails, as grep does without a match."""
+    """Returns what a command lists, or nothing if it fails, as grep does without a match."""
     return (run_or_none(folder, command, "-z", *arguments) or "").split("\0")[:-1]
 
 
 class IndexEntry(NamedTuple):
+    """One tracked file, as `git ls-files --stage` lists it."""
+
     flag: str
     mode: str
     object: str
@@ -90,17 +93,21 @@ class IndexEntry(NamedTuple):
 
 
 def index_of(top: Path) -> list[IndexEntry]:
+    """Returns the tracked files of a working tree."""
     lines = (line.split("\t", 1) for line in run(top, "ls-files", "-z", "-v", "--stage").split("\0")[:-1])
     return [IndexEntry._make([*about.split()[:3], path]) for about, path in lines]
 
 
 def store_of(top: Path) -> Path:
-    """The folder that holds a repository's objects."""
+    """Returns the folder that holds a repository's objects."""
     return (top / run(top, "rev-parse", "--git-common-dir")).resolve()
 
 
 def check_out(store: Path, commit: str, destination: Path) -> None:
-    """A repository of its own that borrows the objects. Unlike a worktree, it leaves no trace in the user's."""
+    """Checks a commit out into a repository of its own, which borrows the objects.
+
+    Unlike a worktree, it leaves no trace in the user's.
+    """
     run(destination, "init", "-q", "--template=", f"--object-format={'sha1' if len(commit) == 40 else 'sha256'}")
     (destination / ".git/objects/info/alternates").write_bytes(bytes(store / "objects") + b"\n")
     if (store / "shallow").exists():
@@ -109,5 +116,7 @@ def check_out(store: Path, commit: str, destination: Path) -> None:
     run(destination, *settings, "checkout", "-q", "--no-recurse-submodules", "--detach", commit)
     if missing := run(destination, "ls-files", "--deleted"):
         raise EvalgateError(
-            f"{missing.splitlines()[0]} of {commit[:7]} is not in this partial clone. Fetch it without --filter."
+            f"{missing.splitlines()[0]} of {commit[:7]} is not in this partial clone.",
+            code="commit-not-fetched",
+            fix="Fetch it without --filter.",
         )

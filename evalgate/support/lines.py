@@ -1,4 +1,4 @@
-"""Lines that stay on disk and are read by number."""
+"""Reads lines by number, from a file or from memory."""
 
 import os
 import weakref
@@ -15,7 +15,7 @@ _BLOCK_BYTES = 4 * 2**20
 
 
 def line_lengths(data: bytes) -> Indices:
-    """The length of each whole line of `data`, with its newline."""
+    """Returns the length of each whole line of `data`, with its newline."""
     ends = np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n")) + 1
     return np.diff(ends, prepend=0)
 
@@ -49,16 +49,18 @@ class Lines:
 
     @classmethod
     def in_order(cls, file: OpenFile | MemoryFile, lengths: Indices) -> "Lines":
+        """Returns the lines of a file that holds them one after another."""
         return cls(file, np.cumsum(lengths) - lengths, lengths)
 
     def subset(self, indices: Indices) -> "Lines":
+        """Returns those lines, numbered anew."""
         return Lines(self.file, self.starts[indices], self.lengths[indices])
 
     def line(self, index: int) -> bytes:
         return self.file.read(int(self.lengths[index]), int(self.starts[index]))
 
     def read(self, indices: Indices) -> bytes:
-        """Those lines, joined. Neighbours on disk are fetched in one call."""
+        """Returns those lines, joined. Neighbours on disk are fetched in one call."""
         if not len(indices):
             return b""
         starts = self.starts[indices]
@@ -70,11 +72,12 @@ class Lines:
         )
 
     def fitting(self, indices: Indices) -> int:
-        """How many of these lines make one block in memory; one at least."""
+        """Returns how many of these lines make one block in memory, which is at least one."""
         sizes = np.cumsum(self.lengths[indices[:_BLOCK_LINES]])
         return max(1, int(np.searchsorted(sizes, _BLOCK_BYTES, side="right")))
 
     def blocks(self, indices: Indices | None = None) -> Iterator[tuple[Indices, bytes]]:
+        """Yields those lines, or all that are written, in blocks with their numbers."""
         left = np.flatnonzero(self.lengths) if indices is None else indices
         while len(left):
             count = self.fitting(left)
@@ -82,5 +85,6 @@ class Lines:
             left = left[count:]
 
     def each(self, indices: Indices | None = None) -> Iterator[tuple[int, bytes]]:
+        """Yields each line's number and its bytes, without the newline."""
         for block, data in self.blocks(indices):
             yield from zip(block.tolist(), data.split(b"\n"), strict=False)

@@ -1,12 +1,14 @@
 """`evaluate`, and what it shares with `run`."""
 
 import os
+import subprocess
+import sys
 
 import numpy as np
 import pandas
 import polars
 import pytest
-from harness import PARROT, refusal, said, yes_no
+from harness import PARROT, raised, said, yes_no
 
 import evalgate
 
@@ -92,4 +94,33 @@ def test_the_specs_other_keys_work(box):
 )
 def test_what_cannot_work_is_refused(box, arguments, cause):
     given = {"detector": parrot, "cases": yes_no(hits=1), "gates": RECALL} | arguments
-    assert cause in refusal(evalgate.evaluate, **given)
+    error = raised(evalgate.evaluate, **given)
+    assert cause in str(error) and error.code
+
+
+def test_a_run_is_true_only_if_it_passed(box):
+    assert evalgate.evaluate(parrot, yes_no(hits=1), RECALL)
+    assert not evalgate.evaluate(parrot, yes_no(misses=1), RECALL)
+    box.project(yes_no(misses=1), RECALL)
+    assert not evalgate.run(workers=1)
+
+
+WATCHED = """
+import os, sys, evalgate
+def watch(event, args):
+    writes = event == "open" and not isinstance(args[0], int) and args[2] & (os.O_WRONLY | os.O_RDWR)
+    if writes or event in ("subprocess.Popen", "os.fork", "os.posix_spawn", "os.mkdir"):
+        print(event, args[:1])
+sys.addaudithook(watch)
+cases = [{"input": word, "expected": word == "bad"} for word in ("bad", "good")]
+for redact in (False, True):
+    run = evalgate.evaluate(lambda word: word.lower() == "bad", cases, {"f1": {"min": "90%"}}, redact=redact)
+    assert run and "PASS" in run.render() and len(list(run.cases())) == 2
+"""
+
+
+def test_without_output_no_process_starts_and_no_file_is_written(box):
+    box.put("evaluate", "A file with the name that the spec goes by.")
+    box.commit()
+    done = subprocess.run([sys.executable, "-B", "-c", WATCHED], capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (0, ""), done.stderr

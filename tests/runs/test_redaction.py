@@ -3,6 +3,7 @@
 import msgspec
 import pytest
 from harness import echoed, gate, refusal, said, tp_fp_fn
+from word_project import ALL_FOUND
 
 from evalgate.model.answers import Answer, quotes_input
 from evalgate.model.findings import Finding
@@ -46,7 +47,7 @@ def test_a_new_field_is_withheld_unasked():
         ("c.yaml", f"- input: *{SECRET}\n", "without 'redact'"),
     ],
 )
-def test_a_corpus_error_keeps_only_place_and_cure(box, name, content, fix):
+def test_a_corpus_error_keeps_only_place_and_fix(box, name, content, fix):
     box.put(name, content)
     assert SECRET in box.project(corpus=name).refusal()
     message = box.project(corpus=name, redact=True).refusal()
@@ -73,3 +74,16 @@ def test_neither_stderr_nor_the_step_summary_quotes_the_corpus(box):
     done = box.cli("run", env={"GITHUB_ACTIONS": "true", "GITHUB_STEP_SUMMARY": str(summary)})
     assert done.returncode == 2 and "c.csv" in summary.read_text()
     assert SECRET not in done.stdout + done.stderr + summary.read_text()
+
+
+def test_redact_withholds_inputs_that_the_detector_takes_for_paths(box):
+    box.put("scans/jane-doe.txt", "x")
+    cases = [{"id": "1", "input": "scans/jane-doe.txt", "expected": True}]
+    cases += [{"id": "2", "input": "key-of-jane-doe", "expected": False}]
+    code = "import os\ndef detect(path):\n    return os.path.exists(path) and open(path).read() == 'x'\n"
+    box.project(cases, ALL_FOUND, code, redact=True)
+    before = box.report(cache=True, output="run")
+    saved = [path for name in ("run", ".evalgate") for path in (box / name).rglob("*") if path.is_file()]
+    assert [path.name for path in saved if b"jane-doe" in path.read_bytes()] == []
+    box.put("scans/jane-doe.txt", "y")
+    assert box.report().provenance.detector_sha256 != before.provenance.detector_sha256

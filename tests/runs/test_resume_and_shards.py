@@ -2,9 +2,12 @@ import json
 import resource
 
 import pytest
-from harness import PARROT, eventually, refusal, said, yes_no
+from harness import PARROT, eventually, raised, refusal, said, yes_no
+from word_project import ALL_FOUND, ASKS_WORDS, CASES
 
 import evalgate
+from evalgate.store.checksums import read_seal, write_seal
+from evalgate.support.hashing import file_sha256
 
 PAUSES = """
     import os, time
@@ -73,7 +76,8 @@ def test_two_runs_cannot_write_one_folder(box):
 def test_what_changed_is_refused_by_name(box, name, old, new, message):
     killed(box)
     box.put(name, (box / name).read_text().replace(old, new))
-    assert message in box.refusal(resume="out")
+    error = box.raised(resume="out")
+    assert message in str(error) and error.code == ("damaged-run" if name.startswith("out/") else "cannot-resume")
 
 
 @pytest.mark.parametrize("most_bytes", [100, 20_000, 200_000])
@@ -104,7 +108,10 @@ GATES = {
 def test_shards_merge_to_what_one_run_gives(box):
     box.project(yes_no(hits=3, misses=1, set="a") + yes_no(alarms=1, set="b"), GATES, baseline={"ref": "main"}).commit()
     shards = [evalgate.run(shard=(number, 6), output=f"../s{number}", workers=1) for number in range(1, 7)]
-    assert box.words("linted") == ["x"] and "no verdict alone" in refusal(lambda: shards[0].passed)
+    assert (
+        box.words("linted") == ["x"]
+        and raised(lambda: shards[0].passed).code == raised(bool, shards[0]).code == "run-is-shard"
+    )
     merged, whole = evalgate.merge(*reversed(shards), output="../all").report, box.report()
     assert [getattr(merged, part) for part in ("gates", "digest", "metrics", "by_stratum")] == [
         getattr(whole, part) for part in ("gates", "digest", "metrics", "by_stratum")
@@ -133,3 +140,37 @@ def test_shards_that_do_not_add_up_are_refused_by_name(box):
         not (box / "all").exists()
         and json.loads(box.cli("history", ".", "--format", "json").stdout)["runs"][1]["state"] == "shard"
     )
+
+
+def test_answers_of_a_command_that_are_joined_outside_a_clean_commit_get_a_caveat(box):
+    box.put("words.py", "WORDS = 'a'")
+    box.put("cli.py", ASKS_WORDS)
+    box.project(CASES, ALL_FOUND, detector={"command": "python -B cli.py"})
+    first = evalgate.run(shard=(1, 2))
+    box.put("words.py", "WORDS = 'b'")
+    merged = evalgate.merge(first, evalgate.run(shard=(2, 2)), output="../mixed")
+    assert "cannot tell whether" in " ".join(merged.report.caveats)
+    box.commit()
+    assert evalgate.merge(*(evalgate.run(shard=(k, 2)) for k in (1, 2)), output="../whole").report.caveats == []
+
+    box.put("words.py", "WORDS = 'a' if __import__('sys').stdin.buffer.peek() != b'b' else 1 / 0")
+    box.refusal(output="../stopped", fail_fast=True)
+    box.put("words.py", "WORDS = 'z'")
+    assert "cannot tell whether" in " ".join(box.report(resume="../stopped").caveats)
+
+
+def as_format_2(folder):
+    manifest = folder / "run.json"
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format": 2}))
+    if (folder / "SHA256SUMS").exists():
+        write_seal(folder, read_seal(folder) | {"run.json": file_sha256(manifest)})
+
+
+def test_parts_of_a_run_in_different_formats_are_not_joined(box):
+    box.project([said("bad", True, None), *yes_no(hits=3)]).raised(fail_fast=True, output="out")
+    shards = [evalgate.run(shard=(number, 2), workers=1) for number in (1, 2)]
+    as_format_2(box / "out")
+    as_format_2(shards[0].folder)
+    resuming, merging = box.raised(resume="out"), raised(evalgate.merge, *shards, output="all")
+    assert (resuming.code, merging.code) == ("cannot-resume", "shards-differ")
+    assert "format 2" in resuming.cause and "format" in merging.cause

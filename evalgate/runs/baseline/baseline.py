@@ -24,6 +24,7 @@ from evalgate.model.settings import Spec
 from evalgate.running.passes import Pass, Replay, Step, reading_for
 from evalgate.running.runner import Runner
 from evalgate.runs.baseline.checkout import Checkout, check_out
+from evalgate.runs.errors import in_context
 from evalgate.runs.replay import replay_baseline
 from evalgate.runs.select_cases import select
 from evalgate.scoring.score_table import score
@@ -38,7 +39,7 @@ _ROLES: tuple[Role, ...] = ("detector", "validator")
 
 
 class _AnyId:
-    """Today's corpus may have dropped cases that the baseline's predictions still hold."""
+    """Holds every id, since the current corpus may have dropped cases that the baseline's predictions still have."""
 
     def __contains__(self, _: object) -> bool:
         return True
@@ -52,6 +53,8 @@ class _Edits(NamedTuple):
 
 @dataclass
 class SavedBaseline:
+    """A baseline whose answers come from a saved run."""
+
     saved: SavedRun
     replay: Replay
     spec: Spec
@@ -62,6 +65,7 @@ class SavedBaseline:
         return self.saved.identity
 
     def run(self, runner: Runner, scoring_steps: tuple[Step, ...]) -> BaselineRecord:
+        """Copies the saved answers into the run's baseline pass."""
         name = str(self.saved.folder)
         _run_pass(runner, [self.replay, *scoring_steps], self.spec, name)
         return BaselineRecord(name, fingerprint=self.saved.fingerprint)
@@ -69,6 +73,8 @@ class SavedBaseline:
 
 @dataclass
 class RefBaseline:
+    """A baseline whose answers come from running the base commit's detector."""
+
     checkout: Checkout
     spec: Spec
     """Today's, with all its gates."""
@@ -83,6 +89,7 @@ class RefBaseline:
         return self.checkout.commit
 
     def run(self, runner: Runner, scoring_steps: tuple[Step, ...]) -> BaselineRecord:
+        """Runs the base commit's detector on the current cases, and records what has changed since."""
         checkout, earlier, writer = self.checkout, self.checkout.spec, runner.writer
         record = self._run(earlier, runner, scoring_steps) if earlier else BaselineRecord(checkout.name, has_spec=False)
         accepted = newly_accepted(checkout.spec_path, writer.manifest.accepted)
@@ -126,7 +133,10 @@ class RefBaseline:
         return BaselineRecord(checkout.name, True, parts, edits.cases, edits.gates, groups, edits.loosened)
 
     def _edits(self, earlier: Spec, before: Cases | None) -> _Edits:
-        """Since the merge base: what the ref gained after this branch left it is not the branch's doing."""
+        """Returns the edits since the merge base.
+
+        What the base branch gained after this branch left it is not this branch's doing.
+        """
         if base := self.checkout.merge_base(self.spec_path):
             if not base.spec:
                 return _Edits([], [], [])
@@ -151,8 +161,12 @@ class RefBaseline:
         )
 
     def _corpus_of(self, checkout: Checkout, earlier: Spec) -> Cases:
-        if todays := checkout.borrowing.named_by(earlier.corpus.path):
-            raise EvalgateError(f"{todays[0]} is in the current checkout. Name it relative to the spec.")
+        if todays := checkout.isolation.named_by(earlier.corpus.path):
+            raise EvalgateError(
+                f"{todays[0]} is in the current checkout.",
+                code="baseline-uses-working-tree",
+                fix="Name it relative to the spec.",
+            )
         return select(earlier, checkout.spec_path, reserved=self.cases.reserved, may_be_empty=True).cases
 
     def _own_corpus(self, checkout: Checkout, earlier: Spec) -> Cases | None:
@@ -160,14 +174,14 @@ class RefBaseline:
             return self._corpus_of(checkout, earlier)
         except EvalgateError as error:
             if any(gate.metric == "edited_cases" for gate in self.spec.metric_gates):
-                raise EvalgateError(f"edited_cases needs the corpus of {checkout.name}: {error}") from None
+                raise in_context(error, f"edited_cases needs the corpus of {checkout.name}") from None
             if gate := next(filter(is_corpus_drop, self.judged.metric_gates), None):
-                raise EvalgateError(f"the gate '{gate.name}' needs the corpus of {checkout.name}: {error}") from None
+                raise in_context(error, f"the gate '{gate.name}' needs the corpus of {checkout.name}") from None
             return None
 
 
 def empty_baseline_caveats(writer: RunWriter, results: Results, spec: Spec) -> list[Notice]:
-    """For a whole run, since one shard may well have no true positive."""
+    """Warns if the baseline has no true positive. It is for a whole run, since one shard may well have none."""
     if not results.baseline or BASELINE_PASS not in results.journals:
         return []
     name, records = results.baseline.name, writer.journal(results.journals[BASELINE_PASS][-1]).lines
@@ -185,7 +199,10 @@ def empty_baseline_caveats(writer: RunWriter, results: Results, spec: Spec) -> l
 def find_baseline(
     spec: Spec, judged: Spec, spec_path: Path, choices: RunFlags, selected: Cases, cases: Cases, supervisor: Supervisor
 ) -> SavedBaseline | RefBaseline | None:
-    """`judged` has only the gates of this run, and `cases` only its cases."""
+    """Returns the baseline that the flags or the spec name, and rejects a gate that lacks the one it needs.
+
+    `judged` has only the gates of this run, and `cases` only its cases.
+    """
     needing = [gate for gate in judged.metric_gates if needs_baseline(gate)]
     ref, run = choices.baseline_ref, choices.baseline
     if not ref and not run and (needing or not choices.only):
@@ -193,10 +210,15 @@ def find_baseline(
     for gate in needing:
         needs_git = Need.GIT_BASELINE in metric_named(gate.metric).needs
         if not ref and (needs_git or not run):
-            fix = "a git baseline. Add 'baseline: {ref: origin/main}', or pass --baseline-ref"
+            kind, flags = "a git baseline", "--baseline-ref"
             if not needs_git:
-                fix = "a baseline. Add 'baseline: {ref: origin/main}', or pass --baseline-ref or --baseline"
-            raise EvalgateError(f"{spec.at(gate.line)}: gate '{gate.name}' needs {fix}.")
+                kind, flags = "a baseline", "--baseline-ref or --baseline"
+            raise EvalgateError(
+                f"gate '{gate.name}' needs {kind}.",
+                code="baseline-needed",
+                place=spec.at(gate.line),
+                fix=f"Add 'baseline: {{ref: origin/main}}', or pass {flags}.",
+            )
     if not len(cases):
         return None
     if ref:
@@ -218,5 +240,5 @@ def _run_pass(runner: Runner, steps: list[Step | Replay], spec: Spec, name: str)
     try:
         runner.run_pass(Pass(BASELINE_PASS, tuple(steps), runner.writer.cases.inputs))
     except EvalgateError as error:
-        raise EvalgateError(f"in the baseline {name}: {error}") from None
+        raise in_context(error, f"in the baseline {name}") from None
     _check_no_errors(runner.writer.journal(runner.journals[BASELINE_PASS][-1]).lines, spec, runner.writer.cases, name)

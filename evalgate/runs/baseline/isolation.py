@@ -1,9 +1,5 @@
-"""The ways in which code of another commit could reach into the current checkout.
+"""Finds the paths, modules and environment variables by which another commit could reach the working tree."""
 
-Environment variables that name the current checkout, as the code of another commit must see them.
-"""
-
-import json
 import os
 import re
 import sys
@@ -12,7 +8,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
-from urllib.parse import unquote, urlsplit
 
 import msgspec
 
@@ -23,6 +18,7 @@ from evalgate.model.notices import Notice
 from evalgate.running.cache.files_used import STARTED
 from evalgate.runs.stale_install import python_path
 from evalgate.support import git
+from evalgate.support.direct_url import installed_from
 from evalgate.support.errors import join_first
 from evalgate.support.shell import is_shell
 from evalgate.support.supervisor import Supervisor
@@ -36,12 +32,15 @@ _PROSE = ("prompt", "system", "examples", "choices", "labels")
 
 @dataclass
 class BaselineIsolation:
+    """Tells which of the things that another commit's code uses come from the working tree."""
+
     current_top: Path
     folder: Path
     """Of the other commit's spec."""
     supervisor: Supervisor
 
     def is_current(self, path: Path) -> bool:
+        """Says whether a path, with links followed, is part of the working tree."""
         path = Path(os.path.realpath(path))
         return (
             path.is_relative_to(self.current_top)
@@ -50,16 +49,17 @@ class BaselineIsolation:
         )
 
     def holds_tracked_files(self, path: Path) -> bool:
+        """Says whether git tracks the path or anything under it."""
         return bool(git.names(self.current_top, "ls-files", "--", f":(literal){os.path.realpath(path)}"))
 
     def _in_environment(self, path: Path) -> bool:
-        """A virtual environment inside the repository is no part of its code."""
+        """Says whether a path is in a virtual environment, which is no part of the repository's code."""
         return is_installed(path) or any(
             (parent / "pyvenv.cfg").exists() for parent in (path, *path.parents[:3]) if parent != self.current_top
         )
 
     def named_by(self, texts: Iterable[str]) -> list[Path]:
-        """The paths of the current checkout that these are, or hold as a word, or lead to by a link."""
+        """Returns the paths of the working tree that these texts are, hold as a word, or lead to by a link."""
         within = re.compile(rf"{re.escape(str(self.current_top))}(?:/[^\s'\":,;]*|(?![^\s'\":,;]))")
         words = [word for text in texts for word in (*within.findall(text), text, *_WORD.findall(text))]
         usable = [word for word in dict.fromkeys(words) if "\0" not in word and len(word) < 4096]
@@ -67,6 +67,7 @@ class BaselineIsolation:
         return list(filter(self.is_current, paths))
 
     def by_settings(self, settings: DetectorSettings) -> Iterator[Path | str]:
+        """Yields what a detector's settings would make it use from the working tree."""
         values = {key: value for key, value in msgspec.to_builtins(settings).items() if key not in _PROSE}
         yield from self.named_by(_texts(values))
         environment = self.supervisor.environment()
@@ -99,7 +100,7 @@ class BaselineIsolation:
         yield from filter(self.is_current, paths)
 
     def _wrapped_programs(self, argv: tuple[str, ...]) -> list[Path]:
-        """Those on PATH that a shell's script, or a program such as `env`, may start."""
+        """Returns the programs on PATH that a shell's script, or a program such as `env`, may start."""
         if not is_shell(argv[0]) and Path(argv[0]).name not in _WRAPPERS:
             return []
         words = dict.fromkeys(word for word in _WORD.findall(" ".join(argv[1:])) if "/" not in word and len(word) < 250)
@@ -107,12 +108,15 @@ class BaselineIsolation:
         return [program for word in words if (program := find_program(word, self.folder, search_path))]
 
     def by_fingerprint(self, parts: dict[str, str]) -> Iterator[Path]:
-        """A file in a named folder, or one that a pattern matches, may be a link."""
+        """Yields the fingerprinted files that are in the working tree.
+
+        A file in a named folder, or one that a pattern matches, may be a link.
+        """
         paths = (self.folder / name.removeprefix(FILE) for name in parts if name.startswith(FILE))
         return (path.resolve() for path in paths if self.is_current(path))
 
     def by_loading(self, loaded: dict[str, str]) -> Iterator[str]:
-        """Among the modules and data files that a worker reports."""
+        """Yields the modules, programs and data files that a worker took from the working tree."""
         for name, file in loaded.items():
             if name.startswith(FILE):
                 path = self.folder / name.removeprefix(FILE)
@@ -139,12 +143,8 @@ class BaselineIsolation:
 
         names: set[str] = set()
         for package in distributions(path=[entry for entry in sys.path if is_installed(Path(entry))]):
-            origin = urlsplit(json.loads(package.read_text("direct_url.json") or "{}").get("url", ""))
-            if (
-                origin.scheme == "file"
-                and package.name != "evalgate-detectors"
-                and self.is_current(Path(unquote(origin.path)))
-            ):
+            origin = installed_from(package.read_text("direct_url.json"))
+            if origin and package.name != "evalgate-detectors" and self.is_current(origin):
                 names |= {file.parts[0].removesuffix(".py") for file in package.files or ()}
                 names |= {
                     name for point in package.entry_points for name in (point.name, point.module.partition(".")[0])
@@ -172,27 +172,29 @@ _NOT_CODE = (":!.github", ":!.gitlab-ci.yml", ":!.circleci", ":!.envrc", ":!*.md
 
 
 class Variables(NamedTuple):
+    """How the environment variables that name the working tree are handled for another commit."""
+
     repointed: dict[str, str]
     borrowed: list[str]
     """Those that the other commit reads by name."""
     caveats: list[Notice]
 
 
-def variables_for(borrowing: BaselineIsolation, top: Path) -> Variables:
-    """`top` is that of the other commit's checkout."""
-    repointed, borrowed, unknown = {"PWD": str(borrowing.folder)}, [], []
+def variables_for(isolation: BaselineIsolation, top: Path) -> Variables:
+    """Points the variables that name the working tree at the other commit's checkout, whose top is `top`."""
+    repointed, borrowed, unknown = {"PWD": str(isolation.folder)}, [], []
     for name, value in git.own_environment().items():
         if name == "PWD" or _LEFT_ALONE.fullmatch(name) or os.sep not in value:
             continue
-        paths = [path for path in borrowing.named_by([value]) if os.path.exists(path)]  # noqa: PTH110
+        paths = [path for path in isolation.named_by([value]) if os.path.exists(path)]  # noqa: PTH110
         is_usual = _SET_FOR_ANY_JOB.fullmatch(name)
         if paths and not is_usual and git.names(top, "grep", "-lIwF", "-e", name, "--", *_NOT_CODE):
             borrowed.append(f"{paths[0]} (by the variable {name})")
             continue
-        twins = {str(path): top / path.resolve().relative_to(borrowing.current_top) for path in paths}
+        twins = {str(path): top / path.resolve().relative_to(isolation.current_top) for path in paths}
         # What neither commit holds, such as a download, has no twin.
         moved = {
-            old: str(new) for old, new in twins.items() if new.exists() or borrowing.holds_tracked_files(Path(old))
+            old: str(new) for old, new in twins.items() if new.exists() or isolation.holds_tracked_files(Path(old))
         }
         if moved:
             repointed[name] = _replaced(value, moved)
@@ -200,7 +202,8 @@ def variables_for(borrowing: BaselineIsolation, top: Path) -> Variables:
             unknown.append(name)
     caveat = Notice(
         "baseline-not-isolated",
-        f"it is not known whether today's files were read through {join_first(unknown)}, which points into this checkout.",
+        f"it is not known whether today's files were read through {join_first(unknown)}, "
+        "which points into this checkout.",
     )
     return Variables(repointed, borrowed, [caveat] if unknown else [])
 

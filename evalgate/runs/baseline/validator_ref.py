@@ -1,4 +1,4 @@
-"""Under --validator-ref, today's detector and the ref's validator take turns, each with its own `setup`."""
+"""Lets the working tree's detector and the validator of `--validator-ref` take turns, each with its own `setup`."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -28,8 +28,10 @@ def validator_turn(plan: Plan, runner: Runner) -> Iterator[None]:
         # A redacted run keeps no findings to hand over, so both stages run in one go.
         if checkout.has_displaced_processes:
             raise EvalgateError(
-                "--validator-ref: 'setup' leaves a process running, and under 'redact' today's cannot take turns "
-                "with the ref's. Run without 'redact'."
+                "'setup' leaves a process running, and under 'redact' today's cannot take turns with the ref's.",
+                code="cannot-replay",
+                place="--validator-ref",
+                fix="Run without 'redact'.",
             )
         variables = {}
         checkout.caveats.append(
