@@ -1,7 +1,4 @@
-"""Which task a spec has, and which metrics apply to it.
-
-`average` on a gate: the plain mean of a metric over the strata or labels that have something to measure.
-"""
+"""Decides which task a spec has, which metrics apply to it, and how a gate's `average` combines their values."""
 
 from fractions import Fraction
 
@@ -29,15 +26,17 @@ KNOWN_FROM_THE_CORPUS = frozenset({Need.NAMED_LABELS, Need.CLASSES, Need.STEPS, 
 
 
 def gated_metrics(spec: Spec) -> list[Metric]:
+    """Returns the metric of each of the spec's metric gates."""
     return [metric_named(gate.metric) for gate in spec.metric_gates]
 
 
 def needs_texts(spec: Spec, cases: Cases) -> bool:
-    """Whether a gate's figure depends on where the white space of the inputs is."""
+    """Says whether a gate's figure depends on where the white space of the inputs is."""
     return cases.has_tokens or any(Need.SPANS in metric.needs for metric in gated_metrics(spec))
 
 
 def task_for(spec: Spec, cases: Cases) -> Task:
+    """Returns the task that the spec declares or its gates imply, set up for these cases."""
     kind = TASKS[spec.task] if spec.task else _implied_task(spec)
     ranked = [metric.ranked for metric in _ranked_metrics(spec, cases) if metric.ranked]
     depths = tuple(sorted({each.depth for each in ranked if each.depth}))
@@ -71,6 +70,7 @@ def _ranked_metrics(spec: Spec, cases: Cases) -> list[Metric]:
 
 
 def met_by_corpus(task: Task, cases: Cases) -> set[Need]:
+    """Returns the needs of metrics that the corpus and the spec meet, before any answer is known."""
     vocabulary = cases.vocabulary
     met = {
         Need.NAMED_LABELS: bool(vocabulary.labels),
@@ -83,7 +83,10 @@ def met_by_corpus(task: Task, cases: Cases) -> set[Need]:
 
 
 def reported_metrics(spec: Spec, scores: Scores) -> list[Metric]:
-    """Those of one pass that the JSON lists. Times are under `runtime`, and changes need a second pass."""
+    """Returns the metrics of one pass that the JSON lists.
+
+    Times are under `runtime`, and changes need a second pass.
+    """
     gated, met = gated_metrics(spec), met_by_corpus(scores.task, scores.cases)
     if scores.columns.labelled.any():
         met.add(Need.LABELLED)
@@ -114,6 +117,7 @@ def _lost_in(names: list[str]) -> Measured:
 
 
 def average_of(by_name: dict[str, Measured], over: str) -> Measured:
+    """Returns the plain mean over the slices or labels that have something to measure."""
     if lost := [name for name, each in by_name.items() if each.is_lost_to_errors]:
         return _lost_in(lost)
     defined = [each for each in by_name.values() if each.value is not None]
@@ -127,6 +131,7 @@ def average_of(by_name: dict[str, Measured], over: str) -> Measured:
 
 
 def average_over_labels(metric: Metric, sample: CaseSample, evidence: Evidence) -> Measured:
+    """Returns the plain mean of a metric over the labels that have something to measure."""
     labels = sample.by_label
     if not metric.parts:
         return average_of(

@@ -1,4 +1,4 @@
-"""Metrics that weigh classes or labels, rather than cases, equally."""
+"""Defines the metrics that weigh classes or labels equally, rather than cases."""
 
 import math
 from collections.abc import Callable
@@ -19,7 +19,7 @@ from evalgate.support.lines import Indices
 
 
 def over_labels(metric: Metric, sample: CaseSample) -> tuple[Grouped, np.ndarray]:
-    """A ratio by label, and which labels are expected or found."""
+    """Returns a ratio by label, and which labels are expected or found."""
     assert metric.parts
     labels = sample.by_label
     entries, cells = labels.entries, labels.cells
@@ -59,7 +59,10 @@ class _Confusion(NamedTuple):
 
 
 def _confusion(sample: CaseSample) -> _Confusion:
-    """Yes and no are two classes, where an errored case has the wrong one."""
+    """Returns the pairs of classes in a sample.
+
+    Yes and no are two classes, where an errored case has the wrong one.
+    """
     if not sample.table.task.has_classes:
         c = sample.columns
         return _Confusion(sample.weights * c.labelled, sample.row_of_case, 2, c.positive, c.positive ^ (1 - c.right))
@@ -74,7 +77,7 @@ def _balanced_accuracy(sample: CaseSample) -> Estimate:
 
 
 def _youden(sample: CaseSample) -> Estimate:
-    """Twice the mean of the shares of positive and of clean cases that are right, less 1."""
+    """Returns twice the mean of the shares of positive and of clean cases that are right, less 1."""
     c, units = sample.columns, np.arange(len(sample.weights))
     trials = c.positive + c.false_alarm + c.quiet
     sides = Grouped(sample.weights, sample.row_of_case, 2, units, c.positive, c.hit + c.quiet, trials)
@@ -87,7 +90,10 @@ def _youden(sample: CaseSample) -> Estimate:
 
 
 def _mcc(sample: CaseSample) -> Estimate:
-    """Gorodkin's form. It is 0 where all predictions are alike, and undefined where all labels are."""
+    """Returns Matthews's correlation in Gorodkin's form.
+
+    It is 0 where all predictions are alike, and undefined where all labels are.
+    """
     weights, unit_of_case, classes, expected, predicted = _confusion(sample)
     cases, is_right = int(weights.sum()), expected == predicted
     labelled, guessed = (np.bincount(side, weights, classes).astype(np.int64) for side in (expected, predicted))

@@ -1,7 +1,4 @@
-"""Counts and times.
-
-Counts that show a spec to be weaker than it looks.
-What a scanner's test suite leaves untested or unjudged.
+"""Defines the counts and times: of cases and mistakes, of what weakens a spec, and of what a scanner's tests leave out.
 """
 
 from collections.abc import Callable

@@ -1,7 +1,4 @@
-"""Rates over findings and cases, and over all thresholds.
-
-How much of the expected text the findings cover, whatever their labels.
-"""
+"""Defines the rates over findings and cases, the figures over all thresholds, and the coverage of expected text."""
 
 import re
 from fractions import Fraction
@@ -26,7 +23,7 @@ _curve = partial(
 
 
 def f_measure(name: str) -> Metric | None:
-    """f1, f2, f0.5: recall weighs beta times as much as precision."""
+    """Returns the metric of a name such as f2 or f0.5, in which recall weighs beta times as much as precision."""
     written = _F_BETA.fullmatch(name)
     return _f_beta(name, Fraction(written[1])) if written and Fraction(written[1]) else None
 

@@ -1,4 +1,4 @@
-"""What a metric is."""
+"""Defines what a metric is, and builds the common kinds: ratios, totals and estimates."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -50,6 +50,8 @@ class Need(Enum):
 
 
 class Measured(NamedTuple):
+    """A metric's value on one sample, which is None if it is undefined."""
+
     value: Fraction | None
     estimate: Estimate | None = None
     aside: str = ""
@@ -73,6 +75,8 @@ class Unmeasurable(Exception):
 
 @dataclass(frozen=True)
 class Metric:
+    """A figure that a gate can judge: its formula, its direction, and what it needs."""
+
     name: str
     measure: Callable[[Any, Evidence], Measured]
     """Takes a CaseSample, or any Sample if `by_label` is set."""
@@ -122,6 +126,7 @@ class Metric:
         return self.scale is SECONDS
 
     def measure_for_gate(self, sample: Sample, evidence: Evidence) -> Measured:
+        """Measures a sample, and notes whether the value is undefined only because cases errored."""
         if self.counted_among and not sample.total(self.counted_among(sample.columns)):
             return Measured(None, is_lost_to_errors=bool(sample.total(sample.columns.labelled)))
         measured = self.measure(sample, evidence)
@@ -130,25 +135,31 @@ class Metric:
         return measured._replace(is_lost_to_errors=self.measure(sample.without_errors(), evidence).value is not None)
 
     def as_number(self, value: Fraction | None) -> float | None:
-        """As the JSON has it."""
+        """Returns a value as the JSON report has it."""
         if value is None:
             return None
         return int(value) if self.is_count and value.denominator == 1 else float(value)
 
 
 class Ranked(NamedTuple):
+    """The parameters in a ranked metric's name."""
+
     depth: int | None
     constraint: str | None
 
 
 def as_matrix(parts: Parts, columns: Columns) -> Floats:
+    """Returns each outcome's numerator and denominator as a row."""
     return np.column_stack(parts(columns)).astype(np.float64)
 
 
 def ratio(
     name: str, parts: Parts, *, trials: Callable[[Columns], Any] | None = None, unit: str = "cases", **traits: Any
 ) -> Metric:
-    """`trials` is for a ratio whose denominator weighs some outcomes more than others."""
+    """Returns a metric that divides one sum over cases by another.
+
+    `trials` is for a ratio whose denominator weighs some outcomes more than others.
+    """
 
     def measure(sample: Sample, _: Evidence) -> Measured:
         count = sample.total(trials(sample.columns)) if trials else None
@@ -158,10 +169,12 @@ def ratio(
 
 
 def total(name: str, column: Callable[[Columns], Any], **traits: Any) -> Metric:
+    """Returns a metric that adds up a column over cases."""
     return Metric(
         name, lambda sample, _: Measured(Fraction(sample.total(column(sample.columns)))), COUNT, column=column, **traits
     )
 
 
 def estimated(name: str, estimator: Callable[[CaseSample], Estimate], **traits: Any) -> Metric:
+    """Returns a metric whose value and interval come from an estimator."""
     return Metric(name, lambda sample, _: Measured.estimated(estimator(sample)), **traits)

@@ -1,4 +1,4 @@
-"""Metrics of ranked answers, whose names carry their parameters: top_5, prefix_2_top_1, mrr@CONSTRAINT."""
+"""Defines the metrics of ranked answers, whose names carry their parameters: top_5, prefix_2_top_1, mrr@CONSTRAINT."""
 
 import re
 from typing import Any
@@ -16,6 +16,7 @@ _NAME = re.compile(
 
 
 def ranked_metric(name: str) -> Metric | None:
+    """Returns the ranked metric of this name, or None if the name is not one."""
     written = _NAME.fullmatch(name)
     if not written:
         return None

@@ -1,4 +1,4 @@
-"""Finds a metric by its name."""
+"""Looks a metric up by its name."""
 
 from functools import cache
 
@@ -19,11 +19,14 @@ EXAMPLES = (*METRICS, *ranking.EXAMPLES, "f2", "f0.5")
 
 
 class UnknownMetric(LookupError):
+    """No metric has this name."""
+
     pass
 
 
 @cache
 def metric_named(name: str) -> Metric:
+    """Returns the metric of this name, or raises UnknownMetric."""
     found = METRICS.get(name) or next(filter(None, (family(name) for family in _FAMILIES)), None)
     if not found:
         raise UnknownMetric(name)
@@ -31,5 +34,6 @@ def metric_named(name: str) -> Metric:
 
 
 def why_not_by_label(metric: Metric) -> str | None:
+    """Returns why a metric cannot be measured for one label, or None if it can."""
     usable = ", ".join(name for name, other in METRICS.items() if other.by_label)
     return None if metric.by_label else f"{metric.name} has no value for one label. These have: {usable}."

@@ -1,6 +1,4 @@
-"""Counts of what changed since the baseline.
-
-Counts of single misses and false findings: those since the baseline, and those that are not known.
+"""Defines the counts of what is new: broken cases, edits and single mistakes since the baseline, and unknown failures.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -20,6 +18,7 @@ from evalgate.support.lines import Indices
 
 
 def counted(count: int, names: Sequence[str]) -> Measured:
+    """Returns a count with the first few names of what it counts."""
     return Measured(Fraction(count), aside=f" ({join_first(names, 10)})" if names else "")
 
 
@@ -65,7 +64,10 @@ _NAMED_CASES, _NAMED_FINDINGS = 5, 3
 def _counted(
     sample: CaseSample, counts: Indices, mistakes_in: Callable[[Indices], Mapping[int, list[Mistake]]]
 ) -> Measured:
-    """A case of which `mistakes_in` knows nothing has errored."""
+    """Returns a count with the mistakes of its first few cases.
+
+    A case of which `mistakes_in` knows nothing has errored.
+    """
     cases = sample.table.cases
     failing = cases.shown(sample.indices[counts[sample.indices] > 0])
     mistakes, parts = mistakes_in(failing[:_NAMED_CASES]), []

@@ -1,4 +1,4 @@
-"""The corpus as columns. Inputs stay on disk, and equal labels and tags share one object."""
+"""Holds the corpus as columns. Inputs stay on disk, and equal labels and tags share one object."""
 
 from array import array
 from collections.abc import Collection, Iterator, Mapping
@@ -50,6 +50,8 @@ class _TagColumn(NamedTuple):
 
 @dataclass
 class Cases:
+    """The cases of a corpus. A case is known by its position, which indexes every column."""
+
     ids: list[str]
     inputs: Lines
     expected: list[bytes]
@@ -87,16 +89,19 @@ class Cases:
         return len(self.ids)
 
     def everything(self) -> Indices:
+        """Returns the positions of all cases."""
         return np.arange(len(self))
 
     def shown(self, indices: Indices) -> Indices:
-        """Those that a listing may show: none, if the cases are reserved. Every listing passes through here."""
+        """Returns the cases that a listing may show: none, if they are reserved. Every listing passes through here."""
         return indices[:0] if self.reserved else indices
 
     def names(self, indices: Indices) -> list[str]:
+        """Returns the ids of those of these cases that may be shown."""
         return [self.ids[index] for index in self.shown(indices).tolist()]
 
     def input(self, index: int) -> Any:
+        """Returns a case's decoded input."""
         return msgspec.json.decode(self.inputs.line(index))
 
     @property
@@ -104,13 +109,14 @@ class Cases:
         return not self.redacted or bool(self.outlines)
 
     def texts(self, indices: Indices) -> list[str | None]:
-        """What the offsets of each input count in. None where that is not known."""
+        """Returns the text that each case's offsets count in, or None where that is not known."""
         if self.redacted:
             return list(map(self.outlines.get, indices.tolist()))
         values = _INPUTS.decode_lines(b"".join(data for _, data in self.inputs.blocks(indices)))
         return values if set(map(type, values)) == {str} else list(map(text_of, values))
 
     def tags_of(self, index: int) -> dict[str, str]:
+        """Returns a case's tags."""
         return _TAGS.decode(self.tags[index])
 
     @cached_property
@@ -143,12 +149,13 @@ class Cases:
         return values, by_set[set_of_case]
 
     def strata(self, tag: str) -> dict[str, Indices]:
-        """The cases of each value of a tag, in natural order of the values."""
+        """Returns the slices of a tag: the cases of each value, in natural order of the values."""
         values, codes = self._value_codes(tag)
         indices = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes, minlength=len(values))))
         return {value: found for value in sorted(values, key=_natural_order) if len(found := indices[values[value]])}
 
     def where(self, wanted: Mapping[str, str]) -> Indices:
+        """Returns the cases that have all of these tag values."""
         fits = np.ones(len(self), bool)
         for tag, value in wanted.items():
             values, codes = self._value_codes(tag)
@@ -163,6 +170,7 @@ class Cases:
         return list(distinct), codes
 
     def distinct_expected(self) -> Iterator[tuple[bytes, Expected]]:
+        """Yields each distinct label, as JSON and decoded."""
         return ((text, EXPECTED.decode(text)) for text in self.expected_codes[0])
 
     @cached_property
@@ -189,6 +197,7 @@ class Cases:
         return self.is_part_of_classes or (self.vocabulary.has_one_label_each and len(self.vocabulary.labels) > 1)
 
     def subset(self, indices: Indices) -> "Cases":
+        """Returns these cases as a corpus of their own."""
         if len(indices) == len(self):
             return self
         kept = indices.tolist()
@@ -219,7 +228,7 @@ class Cases:
 
 
 def first_of_equals(keys: Indices) -> Indices:
-    """For each position, the first position that has the same key."""
+    """Returns for each position the first position that has the same key."""
     ordered = np.sort(keys)
     if not (ordered[1:] == ordered[:-1]).any():
         return np.arange(len(keys))

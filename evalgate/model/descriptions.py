@@ -1,4 +1,4 @@
-"""Findings in a few words."""
+"""Describes findings in a few words."""
 
 from evalgate.model.cases import Expected
 from evalgate.model.findings import Finding
@@ -8,6 +8,7 @@ _SHOWN_FINDINGS = 8
 
 
 def describe_finding(found: Finding) -> str:
+    """Returns a finding's label, position and details, such as `email [3:9] (score 0.8)`."""
     span = f"[{found.start}:{found.end}]" if found.start is not None else ""
     place = span if found.line is None else f"at line {found.line}"
     details = [
@@ -22,11 +23,13 @@ def describe_finding(found: Finding) -> str:
 
 
 def describe_findings(findings: list[Finding], shown: int = _SHOWN_FINDINGS) -> str:
+    """Describes the first few findings, and says how many more there are."""
     names = [describe_finding(found) for found in findings[:shown]] + [""] * (len(findings) - shown)
     return join_first(names, shown) or "clean"
 
 
 def describe_expected(expected: Expected, shown: int = _SHOWN_FINDINGS) -> str:
+    """Describes what a case expects."""
     if isinstance(expected, list):
         return describe_findings(expected, shown)
     return "no label" if expected is None else "flagged" if expected else "clean"

@@ -1,4 +1,4 @@
-"""A single miss or false finding, named so that a later run can tell whether it is the same."""
+"""Names a single miss or false positive, so that a later run can tell whether it is the same."""
 
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
@@ -17,7 +17,7 @@ HASH_PREFIX = "sha256:"
 
 
 class Mistake(NamedTuple):
-    """Has only the parts that `scoring.match` looks at."""
+    """A miss or a false positive, with only the parts that `scoring.match` looks at."""
 
     kind: Kind
     label: str | None = None
@@ -26,6 +26,7 @@ class Mistake(NamedTuple):
     end: int | None = None
 
     def describe(self) -> str:
+        """Returns the mistake in a few words."""
         word = "missed" if self.kind == "missed" else "false"
         if self == Mistake(self.kind):
             return "missed" if self.kind == "missed" else "false alarm"
@@ -42,7 +43,11 @@ class Accepted(msgspec.Struct, frozen=True):
 
 
 def lasting_names(cases: Cases, indices: Indices) -> Iterator[str]:
-    """Each id, unless it is a row number, which an inserted row would hand to another case; then the input's hash."""
+    """Yields a name for each case that outlasts edits of the corpus.
+
+    It is the id, unless that is a row number, which an inserted row would hand to another case. Then it is the input's
+    hash.
+    """
     for index, line in cases.inputs.each(indices):
         if not NUMBERED_ID.fullmatch(cases.ids[index]):
             yield cases.ids[index]

@@ -1,4 +1,4 @@
-"""A seeded sample of cases, in the corpus's proportions."""
+"""Draws a seeded sample of cases, in the corpus's proportions."""
 
 from collections.abc import Sequence
 
@@ -9,7 +9,10 @@ from evalgate.support.lines import Indices
 
 
 def sample_of(cases: Cases, size: int, seed: int) -> Indices:
-    """Evenly spaced in an order by kind, labels and tags, so that each has its share to within a case or so."""
+    """Returns the positions of `size` cases.
+
+    They are evenly spaced in an order by kind, labels and tags, so that each has its share to within a case or so.
+    """
     if size >= len(cases):
         return cases.everything()
     kinds = _ranks([_kind(expected) for _, expected in cases.distinct_expected()])[cases.expected_codes[1]]

@@ -1,4 +1,4 @@
-"""Tokens and their tags. An entity's offsets count characters in the tokens joined by single spaces."""
+"""Reads tokens and their tags. An entity's offsets count characters in the tokens joined by single spaces."""
 
 import re
 from collections.abc import Sequence
@@ -13,22 +13,25 @@ _TAG = re.compile(r"([BIESLU])(?:-(\S.*))?")
 
 
 class BadTags(ValueError):
+    """A list of tags does not fit its tokens or any scheme. The message may quote a tag."""
+
     pass
 
 
 def is_token_list(value: Any) -> bool:
+    """Says whether a value is a list of strings."""
     return type(value) is list and all(type(token) is str for token in value)
 
 
 def tokens_of(value: Any) -> list[str] | None:
-    """Of an input of a corpus with tokens: the list itself, or the parts of a text between single spaces."""
+    """Returns an input's tokens: the list itself, or the parts of a text between single spaces."""
     if isinstance(value, str):
         return value.split(" ")
     return value if is_token_list(value) else None
 
 
 def text_of(value: Any) -> str | None:
-    """What the offsets of an input count in, if that is known."""
+    """Returns the text that an input's offsets count in, or None if it is neither text nor tokens."""
     if isinstance(value, str):
         return value
     # A no-break space keeps a token whole.
@@ -36,11 +39,15 @@ def text_of(value: Any) -> str | None:
 
 
 def is_tag(text: str) -> bool:
+    """Says whether a text is a tag such as O or B-PER."""
     return text == OUTSIDE or _TAG.fullmatch(text) is not None
 
 
 def entities(tags: Sequence[str], tokens: Sequence[str]) -> list[Finding]:
-    """IOB1, IOB2, BIOES and BILOU as conlleval reads them: a tag that cannot go on with an entity starts one."""
+    """Returns the spans that tags mark.
+
+    It reads IOB1, IOB2, BIOES and BILOU as conlleval does: a tag that cannot go on with an entity starts one.
+    """
     if len(tags) != len(tokens):
         raise BadTags(f"there are {len(tags):,} tags for {len(tokens):,} tokens. Give one tag for each token")
     found: list[Finding] = []
@@ -60,5 +67,5 @@ def entities(tags: Sequence[str], tokens: Sequence[str]) -> list[Finding]:
 
 
 def outline_of(text: str) -> str:
-    """Where a text has white space, and nothing else of it."""
+    """Returns a text of the same length that shows where this one has white space, and nothing else of it."""
     return re.sub(r"[^\S \n]", "\t", re.sub(r"\S", "x", text))

@@ -1,1 +1,1 @@
-"""From answers to counts, metrics and intervals. Nothing here touches a file."""
+"""Turns answers into outcomes, counts and confidence intervals. Nothing here opens a file."""

@@ -1,4 +1,4 @@
-"""A set of cases seen one label, signal or class at a time."""
+"""Counts a set of cases one label, signal or class at a time."""
 
 from bisect import bisect_left
 from functools import cached_property
@@ -13,7 +13,10 @@ from evalgate.support.lines import Indices
 
 
 class ByLabel:
-    """A cell is a distinct tally. Where a cell has no entry for a label, it is a completed or errored blank."""
+    """The counts of some cases by label.
+
+    A cell is a distinct tally. Where a cell has no entry for a label, it is a completed or errored blank.
+    """
 
     def __init__(self, table: Table, indices: Indices) -> None:
         self.task, self.cells = table.task, table.tallies.unpacked
@@ -27,7 +30,7 @@ class ByLabel:
         return entries if occurs.all() else entries.among(occurs)
 
     def total(self, entries: Entries, values: np.ndarray) -> np.ndarray:
-        """For each name, the sum over cases of one value an entry."""
+        """Returns for each name the sum over cases of `values`, which has one value for each entry."""
         return np.bincount(entries.name, values * self.weights[entries.tally], len(self.names))
 
     def _counts(self, entries: Entries) -> dict[str, FindingCounts]:
@@ -49,7 +52,7 @@ class ByLabel:
         return np.bincount(self.cells.error, self.cells.labelled * self.weights, 2).astype(np.int64)
 
     def columns(self, entries: Entries) -> Columns:
-        """The outcome of each entry as if its label were the only one, and then of the two blanks."""
+        """Returns the outcome of each entry as if its label were the only one, and then of the two blanks."""
 
         def with_blanks(column: Indices, errored: int = 0) -> Indices:
             return np.append(column, [0, errored])
@@ -76,7 +79,7 @@ class ByLabel:
         return order, np.searchsorted(self.entries.name[order], np.arange(len(self.names) + 1))
 
     def of_label(self, label: str) -> tuple[Columns, Indices]:
-        """The outcomes as if this were the only label, and how many cases have each."""
+        """Returns the outcomes as if this were the only label, and how many cases have each."""
         code, (order, starts) = bisect_left(self.names, label), self._by_name
         is_known = self.names[code : code + 1] == [label]
         entries = self.entries.among(order[starts[code] : starts[code + 1]] if is_known else order[:0])

@@ -1,4 +1,4 @@
-"""What a corpus is made of, and what about it should worry a reader."""
+"""Counts what a corpus is made of, and warns about what could make its figures mislead."""
 
 from collections import Counter
 
@@ -18,6 +18,7 @@ _WORDS_FOR_BOOLEANS = {"yes", "no", "y", "n", "t", "f", "0", "1", "on", "off"}
 
 
 def compose(cases: Cases, matcher: Matcher) -> Composition:
+    """Counts a corpus's positive, negative and unlabelled cases, in total and by slice, and its labels."""
     kinds, labels, ignored, codes = [], Counter[str](), Counter[str](), cases.expected_codes[1]
     for (text, expected), repeats in zip(cases.distinct_expected(), np.bincount(codes).tolist(), strict=True):
         wanted = matcher.wanted(expected)
@@ -53,6 +54,7 @@ def _commonest_first(counts: Counter[str]) -> dict[str, int]:
 
 
 def corpus_warnings(cases: Cases, composition: Composition, task: Task) -> list[Notice]:
+    """Returns the warnings about a corpus that need no answers."""
     warnings = []
     repeated = np.flatnonzero(cases.same_input != cases.everything())
     if len(repeated):
@@ -111,6 +113,7 @@ def _listed(names: list[str], total: int) -> str:
 
 
 def _conflicts(cases: Cases, repeated: list[int]) -> list[tuple[int, int]]:
+    """Returns the pairs of cases that have the same input and different labels."""
     pairs = zip(cases.same_input[repeated].tolist(), repeated, strict=True)
     expected = cases.expected
     return [

@@ -1,4 +1,4 @@
-"""How a case's found spans lie over its expected ones: in characters, whatever the labels, and as kinds of error."""
+"""Measures how found spans cover the expected ones: in characters whatever their labels, and by kind of error."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
@@ -13,7 +13,7 @@ Stretch = tuple[int, int]
 
 
 class SpanCounts(NamedTuple):
-    """Characters are those that are not white space."""
+    """The coverage and the span errors of one case. White space does not count as characters."""
 
     expected_characters: int = 0
     found_characters: int = 0
@@ -40,6 +40,7 @@ class _Union:
                 self.ends.append(end)
 
     def within(self, start: int, end: int) -> list[Stretch]:
+        """Returns the parts of the union that lie between two offsets."""
         touched = range(bisect_right(self.ends, start), bisect_left(self.starts, end))
         return [(max(start, self.starts[at]), min(end, self.ends[at])) for at in touched]
 
@@ -52,14 +53,17 @@ def _stretches(findings: list[Finding]) -> list[Stretch]:
 
 
 def _non_space_count(text: str | None, stretches: Iterable[Stretch]) -> int:
-    """Of an input that is no text, every character counts."""
+    """Counts the characters of some stretches that are not white space. Without a text, all count."""
     if text is None:
         return sum(end - start for start, end in stretches)
     return len("".join("".join([text[start:end] for start, end in stretches]).split()))
 
 
 def span_counts(text: str | None, pairing: Pairing, wanted: list[Finding], kept: list[Finding]) -> SpanCounts:
-    """`kept` are the findings as the detector gave them, and `pairing` has them as they were matched."""
+    """Returns a case's coverage and span errors.
+
+    `kept` are the findings as the detector gave them, and `pairing` has them as they were matched.
+    """
     sought, given = _stretches(wanted), _stretches(kept)
     expected = _Union(sought)
     characters, spans = _non_space_count(text, expected.stretches()), len(pairing.hits) + len(pairing.missed)
@@ -84,6 +88,7 @@ def span_counts(text: str | None, pairing: Pairing, wanted: list[Finding], kept:
 
 
 def _errors(pairing: Pairing, expected: _Union) -> tuple[int, int, int, int]:
+    """Counts the spans with a wrong label, with a wrong boundary, that were missed, and that are spurious."""
     given = _stretches(pairing.hits + pairing.false)
     found, exact, missed = _Union(given), set(given), _stretches(pairing.missed)
     wrong_label = sum(stretch in exact for stretch in missed)
@@ -93,7 +98,7 @@ def _errors(pairing: Pairing, expected: _Union) -> tuple[int, int, int, int]:
 
 
 def on_tokens(findings: list[Finding], text: str) -> list[Finding]:
-    """Each finding takes the tokens whose first character it covers. One that lies inside a token takes none."""
+    """Moves each finding to the tokens whose first character it covers. One that lies inside a token is dropped."""
     starts: list[int] = []
     ends: list[int] = []
     for token in text.split(" "):

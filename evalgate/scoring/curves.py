@@ -1,4 +1,4 @@
-"""Figures over all thresholds: the area under the ROC curve, and average precision."""
+"""Computes figures over all thresholds: the area under the ROC curve, and average precision."""
 
 from collections.abc import Hashable
 from fractions import Fraction
@@ -15,7 +15,7 @@ _CURVE_POINTS = 200
 
 
 class Curve:
-    """The positive and clean cases at each distinct score, from the highest down."""
+    """The numbers of positive and negative cases at each distinct score, from the highest down."""
 
     def __init__(self, scores: Floats, is_positive: NDArray[np.bool_]) -> None:
         negated, self.level_of_case = np.unique(-scores, return_inverse=True)
@@ -26,7 +26,7 @@ class Curve:
         )
 
     def points(self) -> list[tuple[float, float]]:
-        """Recall and precision at thresholds that a detector could use."""
+        """Returns recall and precision at thresholds that a detector could use."""
         usable = self.levels > -np.inf
         hits, flagged = np.cumsum(self.positives)[usable], np.cumsum(self.positives + self.negatives)[usable]
         if not self.positives.any() or not len(hits):
@@ -35,13 +35,13 @@ class Curve:
         return [(float(hits[at] / self.positives.sum()), float(hits[at] / flagged[at])) for at in picked]
 
     def best_threshold(self) -> float:
-        """The one with the highest F1 over cases."""
+        """Returns the threshold with the highest F1 over cases."""
         hits, flagged = np.cumsum(self.positives), np.cumsum(self.positives + self.negatives)
         return float(self.levels[np.where(np.isfinite(self.levels), hits / (flagged + hits[-1]), -1).argmax()])
 
 
 class _CurveEstimate(Proportion):
-    """Undefined unless there are both positive and clean cases."""
+    """A figure of a curve. It is undefined unless there are both positive and negative cases."""
 
     def __init__(self, curve: Curve) -> None:
         self.curve = curve
@@ -54,13 +54,15 @@ class _CurveEstimate(Proportion):
             self.value = Fraction(value).limit_denominator(max(2 * positives * negatives, 10**6))
 
     def trials(self, positives: int, negatives: int) -> int:
+        """Returns the most independent trials that these cases can amount to."""
         raise NotImplementedError
 
     def formula(self, positives: Floats, negatives: Floats) -> Floats:
+        """Returns the figure for each row of counts by score."""
         raise NotImplementedError
 
     def residuals(self) -> Floats:
-        """What one more case at each score would add to the value: a row for positive, a row for clean."""
+        """Returns what one more case at each score would add: a row for positive cases, and one for negative."""
         raise NotImplementedError
 
     @property
@@ -97,8 +99,10 @@ class _CurveEstimate(Proportion):
 
 
 class RocArea(_CurveEstimate):
+    """The area under the ROC curve, in which a tie counts as half."""
+
     def trials(self, positives: int, negatives: int) -> int:
-        """However many cases there are, the rarer kind limits what they show."""
+        """Returns the size of the rarer side, which limits what any number of cases can show."""
         return min(positives, negatives)
 
     def formula(self, positives: Floats, negatives: Floats) -> Floats:
@@ -113,6 +117,8 @@ class RocArea(_CurveEstimate):
 
 
 class AveragePrecision(_CurveEstimate):
+    """The mean over positive cases of the precision at their score."""
+
     def trials(self, positives: int, negatives: int) -> int:
         return positives
 

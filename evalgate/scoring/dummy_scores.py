@@ -1,4 +1,4 @@
-"""Detectors that have learnt nothing, scored from the labels alone."""
+"""Scores dummy detectors, which have learnt nothing, from the labels alone."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -38,6 +38,8 @@ class _LabelledCase(NamedTuple):
 
 
 class DummyDetectors:
+    """The dummy detectors that make sense for a corpus."""
+
     def __init__(self, cases: Cases, task: Task, labels: list[str], *, keep_labels: bool) -> None:
         """`labels` are those that are scored, the commonest first."""
         self.cases, self.task, self.labels = cases, task, labels
@@ -58,6 +60,7 @@ class DummyDetectors:
         return _LabelledCase(expected, wanted, text, self.task.scope_of(index))
 
     def tables(self) -> Iterator[tuple[str, Scores]]:
+        """Yields the name and the scores of each dummy detector."""
         yield "never", self._table(lambda _: [])
         yield "everything", self._everything()
         if constant := self._commonest_answer():
@@ -72,7 +75,10 @@ class DummyDetectors:
         answer_to: Callable[[_LabelledCase], list[Finding]],
         encode: Callable[[Scores, _LabelledCase, ScoredCase], tuple[int, int]] | None = None,
     ) -> Scores:
-        """Each finding has a score and meets every constraint, as the detector's author could arrange."""
+        """Scores one dummy detector.
+
+        Each finding has a score and meets every constraint, as the detector's author could arrange.
+        """
         table, codes, top_scores = Scores(self.cases, self.task), [], []
         constraints = self.task.layout.constraints if self.task.layout else ()
         for case in self.sample:
@@ -97,7 +103,10 @@ class DummyDetectors:
         return None
 
     def _wrong_labels(self, case: _LabelledCase) -> list[Finding]:
-        """Where it can, a label is replaced by one that the case does not expect at all."""
+        """Returns the expected findings with other labels.
+
+        Where it can, a label is replaced by one that the case does not expect at all.
+        """
         own = {found.label for found in case.wanted}
 
         def other(label: str | None) -> str:
@@ -108,7 +117,10 @@ class DummyDetectors:
         return [replace(found, label=other(found.label), steps=None) for found in case.wanted]
 
     def _everything(self) -> Scores:
-        """Only the labels that decide a case's outcome are given. The rest, all false, are counted."""
+        """Scores the detector that flags everything.
+
+        Only the labels that decide a case's outcome are given. The rest, all false, are counted.
+        """
         top = self.task.matcher.top
 
         def answer_to(case: _LabelledCase) -> list[Finding]:
@@ -129,6 +141,7 @@ class DummyDetectors:
         return max([len(case.text.splitlines()), 1, *(found.line or 1 for found in case.wanted)]) if by_line else 1
 
     def _with_every_label(self, table: Scores, case: _LabelledCase, scored: ScoredCase) -> tuple[int, int]:
+        """Returns a case's codes, with the false positives of the labels that were not given added in."""
         outcome, counts, layout = scored.outcome, counts_of(scored.pairing), self.task.layout
         own = [self.positions[found.label] for found in case.wanted if found.label]
         if layout and own and outcome.ranks[FIRST_MATCH]:

@@ -1,4 +1,4 @@
-"""All that gates are judged on."""
+"""Holds everything that gates are judged on."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -18,6 +18,8 @@ from evalgate.support.lines import Lines
 
 @dataclass
 class Evidence:
+    """The scored answers of a run, its baseline, and the results of its other passes and commands."""
+
     spec: Spec
     table: Table
     baseline: Table | None = None
@@ -41,4 +43,5 @@ class Evidence:
     """Returns the run's notices whose level is warning."""
 
     def cannot_answer(self, gate: Gate, reason: str) -> EvalgateError:
+        """Returns the error for a gate that this run has too little data to judge."""
         return EvalgateError(f"{self.spec.at(gate.line)}: gate '{gate.name}': {reason}")

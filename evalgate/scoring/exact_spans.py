@@ -1,4 +1,7 @@
-"""Most answers with spans are exactly right, and then differ only in their labels and how much they cover."""
+"""Lets exactly right answers with spans share one scoring.
+
+Most answers are such, and they differ only in their labels and in how much text they cover.
+"""
 
 from collections.abc import Hashable
 
@@ -8,13 +11,17 @@ from evalgate.scoring.tasks import Task
 
 
 def has_shortcut(task: Task) -> bool:
+    """Says whether the task's settings are plain enough for `right_answer_key` to be used."""
     matcher = task.matcher
     is_plain = not (matcher.changes_findings or matcher.top or task.layout or task.scopes)
     return is_plain and matcher.default_mode in ("span", "overlap")
 
 
 def right_answer_key(expected: Expected, answer: Answer, text: str | None) -> Hashable | None:
-    """Equal for answers that score alike. None unless it has just the expected spans, in order and apart."""
+    """Returns a key that is equal for right answers that score alike.
+
+    It is None unless the answer has just the expected spans, in order and apart.
+    """
     if text is None or answer.error is not None or type(expected) is not list or len(expected) != len(answer.findings):
         return None
     names: list[str | None] = []

@@ -1,4 +1,4 @@
-"""Which cases were answered otherwise once their text was changed."""
+"""Finds the cases that were answered differently once their text was changed."""
 
 from functools import lru_cache
 
@@ -13,7 +13,10 @@ from evalgate.support.lines import Indices, Lines
 
 
 def flipped_cases(table: Table, scored: Lines, changed: Lines) -> Indices:
-    """Among those that `changed` answers. An error on either side is a flip, since nothing was shown to hold."""
+    """Returns the cases in `changed` whose labels differ from the scored pass.
+
+    An error on either side is a flip, since nothing was shown to hold.
+    """
     task = table.task.without_ranks()
 
     @lru_cache(maxsize=1024)

@@ -1,4 +1,4 @@
-"""Which failures are known: from the spec, from `todo` comments, or from the file that `accept` writes."""
+"""Tells new failures from known ones, which come from the spec, `todo` comments or the file that `accept` writes."""
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -18,7 +18,7 @@ from evalgate.support.lines import Indices, Lines
 
 
 class KnownFailures:
-    """What is declared, by the position of its case."""
+    """The declared known failures, by the position of their case."""
 
     def __init__(self, spec: Spec, cases: Cases, accepted: Sequence[Accepted] = ()) -> None:
         self.cases, named = cases, spec.known_failures
@@ -36,7 +36,7 @@ class KnownFailures:
         """The cases of which single findings are known."""
 
     def unless_single_findings(self, table: Table) -> Indices:
-        """For each case, its new failures if only the spec's `known_failures` counted."""
+        """Counts each case's new failures as if only the spec's `known_failures` were known."""
         columns = table.columns
         if not table.task.traits.is_ranked:
             wrong = columns.fp + columns.fn
@@ -51,7 +51,7 @@ class KnownFailures:
         return counts
 
     def fewest_new(self, table: Table) -> Indices:
-        """For a table without answers: as if each known finding were among its case's failures."""
+        """Counts each case's new failures in a table without answers, as if each known finding were among them."""
         counts, columns = self.unless_single_findings(table), table.columns
         for case in self.with_findings.tolist():
             kinds: list[str] = [each.kind for each in self.entries.get(case, ())]
@@ -79,7 +79,7 @@ class Failures:
         self.known, self.table, self.records, self.cases, self.task = known, table, records, table.cases, table.task
 
     def standings(self, indices: Indices) -> Iterator[tuple[int, CaseFailures]]:
-        """Of those that are labelled and did not error."""
+        """Yields the new and known failures of each of these cases that is labelled and did not error."""
         completed = self._completed(indices)
         fails = self.task.severity(self.table.columns)[self.table.outcome_of_case[completed]] > 0
         for case in completed[~fails].tolist():
@@ -89,10 +89,14 @@ class Failures:
 
     @cached_property
     def of_known_findings(self) -> dict[int, CaseFailures]:
+        """The failures of the cases of which single findings are known."""
         return dict(self.standings(self.known.with_findings))
 
     def fixed_entries(self) -> dict[Accepted, int]:
-        """Each with a case that shows it. Cases without ids may share an entry, and then all must show it."""
+        """Returns the entries that no longer fail, each with a case that shows it.
+
+        Cases without ids may share an entry, and then all must show it.
+        """
         standings, entries = self.of_known_findings, self.known.entries
         needed = {entry for standing in standings.values() for entry in standing.in_use}
         needed.update(entry for case in entries.keys() - standings.keys() for entry in entries[case].values())
@@ -107,7 +111,7 @@ class Failures:
         return counts
 
     def new_at(self, threshold: float, table: Table) -> Indices:
-        """The same, for the table that another threshold would give. In a ranking, it may count too many."""
+        """Counts each case's new failures in the table of another threshold. In a ranking, it may count too many."""
         counts = self.known.unless_single_findings(table)
         cases, scores, changes = self._steps
         counts[cases] = 0
@@ -116,7 +120,10 @@ class Failures:
         return counts
 
     def new_at_each_level(self, sweep: Sweep, indices: Indices) -> Floats:
-        """The sum over these cases, errors aside, and so never too many. Not for a ranking."""
+        """Returns the new failures of these cases at each threshold of a sweep.
+
+        It leaves errors out, and so never counts too many. It does not work for a ranking.
+        """
         columns, levels = sweep.start.columns, len(sweep.thresholds)
         wrong, is_member = (columns.fp + columns.fn) * columns.completed, np.isin(self.cases.everything(), indices)
         is_plain = is_member.copy()

@@ -26,7 +26,10 @@ class Unmatchable(ValueError):
 
 
 class Pairing(NamedTuple):
-    """Findings after aliases and filters, without repeats. For a yes-or-no case, one stands for all."""
+    """A case's hits, false positives and misses, after aliases and filters and without repeats.
+
+    In a yes-or-no case, one finding stands for all.
+    """
 
     hits: list[Finding]
     false: list[Finding]
@@ -47,6 +50,7 @@ class _Names:
         self.globs = [(name, re.compile(translate(name))) for name in self.names if not _WILDCARDS.isdisjoint(name)]
 
     def first_fit(self, label: str) -> str | None:
+        """Returns the name or the first glob that fits a label."""
         return label if label in self.names else next((name for name, glob in self.globs if glob.match(label)), None)
 
     def __contains__(self, label: str) -> bool:
@@ -54,6 +58,8 @@ class _Names:
 
 
 class Matcher:
+    """Applies the spec's `scoring` settings to findings, and matches them with the expected ones."""
+
     def __init__(self, scoring: Scoring, vocabulary: Vocabulary, *, reads_sarif: bool, top: int | None = None) -> None:
         self.scoring, self.vocabulary, self.reads_sarif, self.top = scoring, vocabulary, reads_sarif, top
         finest = {"token": vocabulary.has_tokens, "span": vocabulary.has_spans, "line": vocabulary.has_lines}
@@ -71,12 +77,13 @@ class Matcher:
         self._is_scored = Memo(self._check_scored)
 
     def wanted(self, expected: Expected) -> list[Finding]:
+        """Returns the expected findings that are scored. A case labelled `true` wants one blank finding."""
         if not isinstance(expected, list):
             return [Finding()] if expected else []
         return [found for found in expected if self._is_scored[found.label]] if self.filters else expected
 
     def scored(self, found: Finding) -> Finding | None:
-        """The finding under the corpus's name for it, or None if it is left out."""
+        """Returns the finding under the corpus's name for it, or None if it is left out."""
         if found.level and found.level.casefold() in self.ignored_levels:
             return None
         if found.label is None:
@@ -87,18 +94,22 @@ class Matcher:
         return found if label == found.label else msgspec.structs.replace(found, label=label)
 
     def kept(self, findings: list[Finding]) -> list[Finding]:
-        """The best are picked first, or leaving a label out would give the detector a second guess."""
+        """Returns the findings that are scored, under the corpus's names.
+
+        The best are picked first, or leaving a label out would give the detector a second guess.
+        """
         if self.top:
             findings = best_first(findings, self.top)
         return [found for found in map(self.scored, findings) if found] if self.changes_findings else findings
 
     def mode(self, wanted: list[Finding]) -> str:
+        """Returns the `match` mode for a case with these expected findings."""
         if self.scoring.match or not wanted or self.vocabulary.has_tokens:
             return self.default_mode
         return "span" if wanted[0].start is not None else "line" if wanted[0].line is not None else "label"
 
     def key(self, wanted: list[Finding]) -> Callable[[Finding], Any]:
-        """What two findings must share to match, or, under `overlap`, to be repeats."""
+        """Returns a function that gives what two findings must share to match, or, under `overlap`, to be repeats."""
         mode = self.mode(wanted)
         is_labelled = wanted[0].label is not None if wanted else bool(self.vocabulary.labels)
         by_steps = bool(wanted) and not is_labelled and wanted[0].steps is not None
@@ -120,6 +131,7 @@ class Matcher:
         return key
 
     def pair(self, expected: Expected, findings: list[Finding]) -> Pairing:
+        """Sorts a case's findings into hits, false positives and misses. Raises Unmatchable if one lacks a part."""
         wanted, kept = self.wanted(expected), self.kept(findings)
         if not isinstance(expected, list):
             repeats = (
@@ -148,14 +160,14 @@ class Matcher:
         )
 
     def _false_labels(self, kept: list[Finding]) -> Pairing:
-        """As they would count had the case been labelled with an empty list."""
+        """Returns a negative case's findings as they would count had it been labelled with an empty list."""
         if not (self.vocabulary.labels or self.vocabulary.has_spans):
             return _NO_LABELS
         parts = {"label": (), "line": ("line",)}.get(self.default_mode, ("start", "end"))
         return Pairing([], list({attrgetter("label", *parts)(found): found for found in kept}.values()), [], 0)
 
     def first_match(self, expected: Expected, kept: list[Finding]) -> int:
-        """The position of the first finding that matches any expected one, or 0."""
+        """Returns the position of the first finding that matches any expected one, or 0."""
         wanted = self.wanted(expected)
         if not wanted or not isinstance(expected, list):
             return int(bool(wanted and kept))
@@ -182,13 +194,19 @@ class Matcher:
         return rule
 
     def _other_names(self, found: Finding, rule: str) -> list[str]:
-        """A scanner's rule may be known without the folder that semgrep puts before it, or by a CWE or its alias."""
+        """Returns a rule's other names.
+
+        A scanner's rule may be known without the folder that semgrep puts before it, or by a CWE or its alias.
+        """
         parts = rule.split(".")
         short = [".".join(parts[start:]) for start in range(1, len(parts))] if self.reads_sarif else []
         return short + [known for name in found.cwe or () if (known := self._aliases[name] or _cwe(name))]
 
     def in_scope(self, found: Finding, scope: tuple[str, ...]) -> Finding | None:
-        """The finding under the scope's name for it. One without a label may be of any."""
+        """Returns the finding under the scope's name for it, or None if it is outside.
+
+        One without a label is in any scope.
+        """
         # An ignored rule keeps its name, by which it is then left out.
         if found.label is None or found.label in self._ignored:
             return found
@@ -199,11 +217,12 @@ class Matcher:
         return None
 
     def unused_aliases(self) -> list[str]:
-        """Those that no label or CWE seen so far has fitted."""
+        """Returns the aliases that no label or CWE seen so far has fitted."""
         used = set(map(self._aliased.first_fit, self._aliases))
         return [pattern for pattern in self.scoring.aliases if pattern not in used]
 
     def note_names(self, names: Iterable[str]) -> None:
+        """Marks the aliases that fit these names as used."""
         for name in names:
             self._aliases[name]
 
@@ -214,7 +233,7 @@ class Matcher:
 
 
 def best_first(findings: list[Finding], most: int) -> list[Finding]:
-    """By score, and else as they came."""
+    """Returns the `most` findings with the highest scores. Ties keep their order."""
     if len(findings) < 2:
         return findings
     try:

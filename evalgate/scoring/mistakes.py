@@ -1,4 +1,4 @@
-"""The misses and false findings of single cases, read again from their answers."""
+"""Lists the misses and false positives of single cases, by reading their answers again."""
 
 from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
@@ -15,7 +15,7 @@ from evalgate.support.lines import Indices, Lines
 
 
 class Mistakes(NamedTuple):
-    """Those of one case. An errored case has missed all that it expected."""
+    """The mistakes of one case. An errored case has missed all that it expected."""
 
     findings: dict[Mistake, list[Finding]]
     """For each, the findings that it stands for."""
@@ -23,10 +23,13 @@ class Mistakes(NamedTuple):
     """As those of a yes-or-no case do."""
 
     def count(self, some: Collection[Mistake]) -> int:
+        """Returns how many failures some of these mistakes count as."""
         return min(1, len(some)) if self.count_as_one else len(some)
 
 
 class AnsweredCase(NamedTuple):
+    """A case with all that is needed to score it again."""
+
     case: int
     expected: Expected
     answer: Answer
@@ -34,6 +37,7 @@ class AnsweredCase(NamedTuple):
 
 
 def answered(cases: Cases, task: Task, records: Lines, indices: Indices) -> Iterator[AnsweredCase]:
+    """Yields these cases with their saved answers."""
     blocks = records.blocks(indices) if len(indices) else ()
     for block, data in blocks_with_texts(cases, blocks) if cases.has_tokens else blocks:
         texts = cases.texts(block) if cases.has_tokens else [None] * len(block)
@@ -43,6 +47,7 @@ def answered(cases: Cases, task: Task, records: Lines, indices: Indices) -> Iter
 
 
 def mistakes_of(task: Task, each: AnsweredCase) -> Mistakes:
+    """Returns a case's misses and false positives, each named by the parts that matching looks at."""
     scored, matcher = task.without_ranks().score_case(each.expected, each.answer, each.context), task.matcher
     pairing, wanted = scored.pairing, matcher.wanted(each.expected)
     kept = matcher.kept(scored.answer.findings)
@@ -78,12 +83,15 @@ def mistakes_of(task: Task, each: AnsweredCase) -> Mistakes:
 
 
 def _route(found: Finding, wanted: list[Finding]) -> str | None:
-    """Steps may quote the input, so their hash stands for a label."""
+    """Returns the hash of a finding's steps, which stands for a label since steps may quote the input."""
     return None if wanted[0].steps is None else HASH_PREFIX + sha256(repr(found.steps).encode())[:16]
 
 
 def in_common(task: Task, ours: Collection[Mistake], theirs: Collection[Mistake]) -> dict[Mistake, Mistake]:
-    """Pairs them one to one. Under `overlap`, a false finding that moved a little is still the same."""
+    """Pairs the mistakes of two sides one to one.
+
+    Under `overlap`, a false positive that moved a little is still the same.
+    """
     pairs = {mistake: mistake for mistake in ours if mistake in theirs}
     if task.matcher.default_mode != "overlap":
         return pairs

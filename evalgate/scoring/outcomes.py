@@ -1,4 +1,4 @@
-"""One case reduced to a few integers. Most metrics are sums over these."""
+"""Reduces a scored case to a few integers. Most metrics are sums over these."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -15,6 +15,8 @@ NO_SPANS = SpanCounts()
 
 
 class Outcome(NamedTuple):
+    """What one case adds to the counts."""
+
     labelled: int
     error: int
     tp: int
@@ -52,11 +54,13 @@ class RankLayout(NamedTuple):
         return (1 + len(self.constraints)) * (2 + len(self.depths))
 
     def column(self, constraint: str | None, offset: int) -> int:
+        """Returns the position in `Outcome.ranks` of one figure under one constraint."""
         group = 0 if constraint is None else 1 + self.constraints.index(constraint)
         return group * (2 + len(self.depths)) + offset
 
 
 def outcome_rows(outcomes: Iterable[Outcome], layout: RankLayout | None) -> Indices:
+    """Returns the outcomes as a matrix with one row each."""
     unranked = (0,) * layout.width if layout else ()
     flat = [(*outcome[:-2], *outcome.spans, *(outcome.ranks or unranked)) for outcome in outcomes]
     return np.array(flat, np.int64).reshape(len(flat), _UNRANKED_WIDTH + len(unranked))
@@ -85,7 +89,7 @@ class Columns:
         self.could_be_right = self.could_be_exact = self.labelled
 
     def as_if_answered(self, *, flagged: bool) -> Indices:
-        """The rows, had each errored case found what it expected, and with `flagged` something false too."""
+        """Returns the rows, had each errored case found what it expected, and with `flagged` something false too."""
         rows, at = self.rows.copy(), _PLAIN_FIELDS.index
         rows[:, at("tp")] += self.error * self.fn
         rows[:, at("fp")] += self.error * flagged
@@ -97,7 +101,7 @@ class Columns:
 
     @classmethod
     def of(cls, **parts: Indices) -> "Columns":
-        """Answered outcomes with these parts, and 0 for the others."""
+        """Returns answered outcomes with these parts, and 0 for the others."""
         zeros = np.zeros(len(parts["tp"]), np.int64)
         parts = {"answered": zeros + 1, **parts}
         return cls(np.stack([parts.get(name, zeros) for name in (*_PLAIN_FIELDS, *SpanCounts._fields)]).T)

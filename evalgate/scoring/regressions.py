@@ -1,4 +1,4 @@
-"""The misses and false findings that a run has and its baseline has not."""
+"""Finds the misses and false positives that a run has and its baseline has not."""
 
 from typing import NamedTuple
 
@@ -11,13 +11,18 @@ from evalgate.support.lines import Indices, Lines
 
 
 class Regressions(NamedTuple):
+    """The new mistakes of one kind, by case."""
+
     counts: Indices
     """For each case."""
     mistakes: dict[int, list[Mistake]]
 
 
 def regressions(now: Scores, records: Lines, before: Scores, earlier_records: Lines) -> dict[Kind, Regressions]:
-    """Only cases that are wrong, and were answered otherwise than before, are read."""
+    """Returns the new misses and the new false positives.
+
+    Only cases that are wrong, and were answered otherwise than before, are read.
+    """
     cases, task = now.cases, now.task.without_ranks()
     wrong = now.cases_with(now.columns.fp + now.columns.fn)
     changed = wrong[now.hashes[wrong] != before.hashes[wrong]]

@@ -1,4 +1,4 @@
-"""Which cases were answered differently in two runs of the corpus."""
+"""Finds the cases that were answered differently in two runs of the corpus."""
 
 from typing import NamedTuple
 
@@ -12,11 +12,14 @@ from evalgate.support.lines import Indices, Lines
 
 
 class Repeated(NamedTuple):
+    """The cases that a further run asked, and those of them whose answers differ from the first run's."""
+
     asked: Indices
     differing: list[int]
 
 
 def compare_repeat(first: Lines, repeat: Lines, gate: DeterminismGate) -> Repeated:
+    """Compares a further run with the first, within the gate's tolerance."""
     asked, differing = np.flatnonzero(repeat.lengths), []
     for (index, line), (_, other_line) in zip(first.each(asked), repeat.each(asked), strict=True):
         one, other = RECORDS.decode(line).answer, RECORDS.decode(other_line).answer

@@ -16,7 +16,7 @@ _LABEL = re.compile(rb'"label":"(?:[^"\\]|\\.)*"|"steps":.*')
 
 
 def stand_ins(cases: Cases, scopes: Sequence[Scope] | None, *, keep_labels: bool) -> tuple[Indices, Indices]:
-    """The cases to score, and for each case the position of the one that stands for it.
+    """Returns the cases to score, and for each case the position of the one that stands for it.
 
     Nothing is lost where the corpus has few cases, or few distinct labels and no places.
     """

@@ -1,4 +1,4 @@
-"""What a metric is measured on: the whole corpus, a stratum, or one label."""
+"""Holds what a metric is measured on: the whole corpus, a slice, or one label."""
 
 from collections.abc import Callable
 from copy import copy
@@ -22,9 +22,11 @@ class Sample:
         self.columns, self.weights = columns, weights
 
     def total(self, column: Any) -> int:
+        """Returns the sum of a column over the cases."""
         return int(column @ self.weights)
 
     def without_errors(self) -> "Sample":
+        """Returns the sample as it would be had its errored cases been answered."""
         return Sample(Columns(self._answered(self.columns), self.columns.layout), self.weights)
 
     def _answered(self, columns: Columns) -> Indices:
@@ -47,10 +49,11 @@ class CaseSample(Sample):
         return CaseSample(table, self.indices)
 
     def row_of_case(self) -> Indices:
-        """For each member, its position in `columns`."""
+        """Returns each case's position in `columns`."""
         return np.searchsorted(self._present, self.table.outcome_of_case[self.indices])
 
     def per_case(self, column: Callable[[Columns], Any]) -> Indices:
+        """Returns each case's value in a column."""
         values: Indices = column(self.table.columns)[self.table.outcome_of_case[self.indices]]
         return values
 
@@ -59,11 +62,15 @@ class CaseSample(Sample):
         return ByLabel(self.table, self.indices)
 
     def of_label(self, label: str) -> Sample:
+        """Returns the sample as if this were the only label."""
         return Sample(*self.by_label.of_label(label))
 
     @cached_property
     def curve(self) -> Curve:
-        """An errored positive case ranks last. An errored clean one is left out, as in the false positive rate."""
+        """The cases by score.
+
+        An errored positive case ranks last, and an errored negative one is left out, as in the false positive rate.
+        """
         assert isinstance(self.table, Scores)
         counted = self.per_case(lambda c: c.positive | c.completed) > 0
         if not self.table.has_scores:
@@ -73,18 +80,22 @@ class CaseSample(Sample):
 
     @cached_property
     def seconds(self) -> Floats:
+        """The times of the cases that were timed, sorted."""
         assert isinstance(self.table, Scores)
         seconds = self.table.seconds[self.indices]
         return np.sort(seconds[~np.isnan(seconds)])
 
     def count_inputs(self, indices: Indices) -> int:
+        """Counts the distinct inputs of these cases."""
         firsts = np.sort(self.table.cases.same_input[indices])
         return int(np.count_nonzero(np.diff(firsts, prepend=-1)))
 
     def span_errors(self) -> SpanErrors:
+        """Counts the span errors of each kind."""
         return SpanErrors(*(self.total(getattr(self.columns.spans, kind)) for kind in SpanErrors.__struct_fields__))
 
     def counts(self) -> Counts:
+        """Returns the counts of cases and findings that a report shows."""
         c, total = self.columns, self.total
         findings = FindingCounts(total(c.tp), total(c.fp), total(c.fn * c.completed))
         case_level = CaseCounts(
@@ -94,7 +105,7 @@ class CaseSample(Sample):
 
 
 def exactness_change(before: Table, after: Table, indices: Indices) -> Indices:
-    """For each member: 1 if it is fixed, -1 if it is broken, else 0."""
+    """Returns for each of these cases 1 if it is fixed, -1 if it is broken, and else 0."""
     tables = before, after
     by_rank = all(each.task.traits.is_ranked and each.task.is_declared and each.task.layout for each in tables)
 

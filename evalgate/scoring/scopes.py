@@ -1,4 +1,4 @@
-"""`scoring.scope`: the labels that each case can judge. Its other findings are neither right nor wrong."""
+"""Works out `scoring.scope`: the labels that each case can judge. Its other findings are neither right nor wrong."""
 
 import re
 from collections.abc import Sequence
@@ -16,11 +16,15 @@ _TAG = re.compile(r"\{([^{}]*)\}")
 
 
 def tags_in(template: str) -> list[str]:
+    """Returns the tags that a template such as `{cwe}` names."""
     return _TAG.findall(template)
 
 
 def scopes_of(cases: Cases, scope: str) -> Sequence[Scope]:
-    """A file whose comments name no rule is judged whole, or it could never be wrong."""
+    """Returns the scope of each case.
+
+    A file whose comments name no rule is judged whole, or it could never be wrong.
+    """
     if scope == ANNOTATED:
         return [cases.named_rules.get(index) or None for index in range(len(cases))]
 

@@ -49,9 +49,11 @@ class Table:
         self.outcome_of_case, self.tally_of_case = self.codes.T
 
     def encode(self, expected_json: bytes, answer: Answer, context: CaseContext = NO_CONTEXT) -> tuple[int, int]:
+        """Scores an answer, and returns the codes of its outcome and its tally."""
         return self.codes_of(self.task.score_case(EXPECTED.decode(expected_json), answer, context))
 
     def codes_of(self, case: ScoredCase) -> tuple[int, int]:
+        """Returns the codes of a scored case's outcome and tally."""
         return self.outcomes[case.outcome], self.tallies.code(case, counts_of(case.pairing))
 
     @cached_property
@@ -64,7 +66,7 @@ class Table:
         return Columns(self.rows, self.task.layout)
 
     def cases_with(self, column: Indices) -> Indices:
-        """The cases whose outcome is not 0 in one of `columns`."""
+        """Returns the cases whose outcome is not 0 in one of `columns`."""
         return np.flatnonzero(column[self.outcome_of_case])
 
 
@@ -82,6 +84,7 @@ class Scores(Table):
         self.has_tied_ranking = self.has_ranking_against_scores = False
 
     def note_order(self, answer: Answer) -> None:
+        """Notes whether an answer's scores are all equal, or disagree with its order."""
         scores = [found.score for found in answer.findings if found.score is not None]
         if len(scores) > 1:
             ordered = sorted(scores, reverse=True)
@@ -89,7 +92,10 @@ class Scores(Table):
             self.has_ranking_against_scores |= scores != ordered
 
     def top_score(self, answer: Answer) -> float:
-        """A finding without a score passes every threshold, so it ranks first."""
+        """Returns the score by which a case ranks on a curve.
+
+        A finding without a score passes every threshold, so it ranks first.
+        """
         if answer.error is not None:
             return -math.inf
         scores = [found.score for found in self.task.matcher.kept(answer.all_candidates())]
@@ -101,6 +107,7 @@ class Scores(Table):
         return max(known, default=-math.inf)
 
     def count_tokens(self, records: list[Record]) -> None:
+        """Adds the records' prompt and reply tokens to the totals of their stages."""
         for trace in filter(None, map(attrgetter("trace"), records)):
             for exchange in trace:
                 if exchange.prompt_tokens is not None:
@@ -118,7 +125,7 @@ class Scores(Table):
 def distinct_pairs(
     table: Table, block: Indices, records: list[Record], *, with_texts: bool
 ) -> tuple[Iterator[tuple[bytes, Answer, CaseContext]], Indices]:
-    """The distinct pairs of label and answer in a block, and which of them each case has.
+    """Returns the distinct pairs of label and answer in a block, and which of them each case has.
 
     Pairs are also told apart by their scope, and with `with_texts` by their input if they hold a span.
     """
@@ -148,6 +155,7 @@ def blocks_with_texts(cases: Cases, blocks: Blocks) -> Iterator[tuple[Indices, b
 
 
 def score(cases: Cases, blocks: Blocks, task: Task) -> Scores:
+    """Scores every answer of a pass."""
     scores, with_texts = Scores(cases, task), cases.vocabulary.has_spans or cases.has_tokens
     scored_before: dict[Hashable, tuple[int, int]] = {}
     takes_shortcut = has_shortcut(task)
@@ -184,6 +192,7 @@ def score(cases: Cases, blocks: Blocks, task: Task) -> Scores:
 
 
 def compared_findings(answer: Answer) -> list[bytes]:
+    """Returns each finding as the bytes by which answers are compared, which leave out its unread keys."""
     return [
         ENCODER.encode(msgspec.structs.replace(found, extra=None) if found.extra else found)
         for found in answer.findings
@@ -191,7 +200,10 @@ def compared_findings(answer: Answer) -> list[bytes]:
 
 
 def answer_hash(answer: Answer) -> bytes:
-    """All errors hash alike, since their wording holds paths and addresses that change from run to run."""
+    """Returns a 16-byte hash of an answer's findings.
+
+    All errors hash alike, since their wording holds paths and addresses that change from run to run.
+    """
     compared = b"error" if answer.error is not None else ENCODER.encode(answer.findings)[1:-1]
     if answer.error is None and any(map(_EXTRA, answer.findings)):
         compared = b",".join(compared_findings(answer))
@@ -199,6 +211,7 @@ def answer_hash(answer: Answer) -> bytes:
 
 
 def digest_of(cases: Cases, hashes: NDArray[np.void]) -> str:
+    """Returns one hash of all ids and answers, whatever the order of the cases."""
     by_id: Callable[[int], str] = cases.ids.__getitem__
     order = sorted(range(len(cases)), key=by_id)
     digest = hashlib.sha256()

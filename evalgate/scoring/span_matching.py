@@ -1,4 +1,4 @@
-"""Maximum matchings between spans that overlap."""
+"""Finds maximum matchings between spans that overlap."""
 
 import heapq
 from collections.abc import Hashable
@@ -14,12 +14,15 @@ _FEW_PAIRS = 64
 
 
 def overlaps(one: Span, other: Span, least: Fraction | None) -> bool:
+    """Says whether two spans have one label and overlap, by at least the share `least` of their union if it is given.
+    """
     shared = min(one[2], other[2]) - max(one[1], other[1])
     union = max(one[2], other[2]) - min(one[1], other[1])
     return one[0] == other[0] and shared > 0 and (not least or shared * least.denominator >= least.numerator * union)
 
 
 def match_overlapping(found: list[Span], wanted: list[Span], least: Fraction | None) -> Matched:
+    """Pairs as many overlapping spans as possible, and returns the found and the wanted ones that have a partner."""
     by_label: dict[Hashable, tuple[list[Span], list[Span]]] = {}
     for side, spans in enumerate((found, wanted)):
         for span in spans:
@@ -35,7 +38,10 @@ def match_overlapping(found: list[Span], wanted: list[Span], least: Fraction | N
 
 
 def _by_any_overlap(found: list[Span], wanted: list[Span]) -> list[tuple[Span, Span]]:
-    """The span that ends first takes the partner that ends first, since any other can serve all that this one can."""
+    """Pairs spans that overlap at all.
+
+    The span that ends first takes the partner that ends first, since any other can serve all that this one can.
+    """
     spans = [(span, side) for side, group in enumerate((found, wanted)) for span in group]
     waiting = sorted(spans, key=lambda item: item[0][1], reverse=True)
     begun: tuple[list[tuple[int, int, Span]], ...] = ([], [])
@@ -57,6 +63,7 @@ def _by_any_overlap(found: list[Span], wanted: list[Span]) -> list[tuple[Span, S
 
 
 def _by_share(found: list[Span], wanted: list[Span], least: Fraction) -> list[tuple[Span, Span]]:
+    """Pairs spans whose overlap is at least the share `least` of their union."""
     if len(found) * len(wanted) <= _FEW_PAIRS:
         pairs = [(one, other) for one in found for other in wanted if overlaps(one, other, least)]
         if len(pairs) == len({one for one, _ in pairs}) == len({other for _, other in pairs}):
@@ -78,7 +85,7 @@ def _by_share(found: list[Span], wanted: list[Span], least: Fraction) -> list[tu
 
 
 def _maximum_matching(partners: list[np.ndarray], columns: int) -> list[int]:
-    """For each column, the row that has it, or -1. Each row in turn looks for a path that frees a column for it."""
+    """Returns the row that has each column, or -1. Each row in turn looks for a path that frees a column for it."""
     owner, reached_from = np.full(columns, -1), np.full(columns, -1)
     column_of = [-1] * len(partners)
     for start in range(len(partners)):

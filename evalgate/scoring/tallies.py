@@ -1,4 +1,4 @@
-"""What each case adds to its labels, signals and classes. Equal tallies are kept once, packed as integers."""
+"""Records what each case adds to its labels, signals and classes. Equal tallies are kept once, packed as integers."""
 
 from array import array
 from functools import cached_property
@@ -21,6 +21,7 @@ Counts = dict[tuple[bool, str], list[int]]
 
 
 def counts_of(pairing: Pairing) -> Counts:
+    """Counts a case's hits, false positives and misses by label and by signal."""
     counts: Counts = {}
     by_label = pairing.by_label or pairing
     for column, findings in enumerate((by_label.hits, by_label.false, by_label.missed)):
@@ -35,7 +36,7 @@ def counts_of(pairing: Pairing) -> Counts:
 
 
 class Entries(NamedTuple):
-    """One for each name in each tally."""
+    """The counts of names in tallies, with one entry for each name in each tally."""
 
     tally: Indices
     name: Indices
@@ -44,10 +45,13 @@ class Entries(NamedTuple):
     fn: Indices
 
     def among(self, kept: np.ndarray) -> "Entries":
+        """Returns the entries that a mask or an array of positions picks."""
         return Entries(*(column[kept] for column in self))
 
 
 class Unpacked(NamedTuple):
+    """All distinct tallies, as arrays."""
+
     names: list[str]
     """Sorted, so that no figure depends on the order of the cases."""
     labelled: Indices
@@ -59,7 +63,7 @@ class Unpacked(NamedTuple):
 
 
 class Tallies:
-    """Code 0 is the empty tally of a case that has not run."""
+    """Gives each distinct tally a code. Code 0 is the empty tally of a case that has not run."""
 
     def __init__(self) -> None:
         self._names: Codes[str] = Codes()
@@ -67,7 +71,7 @@ class Tallies:
         self._packed[array("i", (0, 0, NO_CLASS, NO_CLASS)).tobytes()] = 0
 
     def code(self, case: ScoredCase, counts: Counts) -> int:
-        """A signal's name is stored as the complement of its code."""
+        """Returns the code of a case's tally. A signal's name is stored as the complement of its code."""
         names, classes = self._names, case.classes
         flat = [case.outcome.labelled, case.outcome.error]
         flat += (names[classes[0]], names[classes[1]]) if classes else (NO_CLASS, NO_CLASS)
@@ -76,14 +80,14 @@ class Tallies:
         return self._packed[array("i", flat).tobytes()]
 
     def so_far(self) -> "Tallies":
-        """To be unpacked now, while more are still coded here."""
+        """Returns a view that can be unpacked now, while more tallies are still coded here."""
         view = Tallies()
         view._names, view._packed = self._names, self._packed
         return view
 
     @cached_property
     def unpacked(self) -> Unpacked:
-        """Ask only once every case is coded."""
+        """The tallies as arrays. Ask only once every case is coded."""
         names = sorted(self._names)
         # The place after the last keeps NO_CLASS as it is.
         renumbered = np.full(len(names) + 1, NO_CLASS, np.int32)

@@ -1,4 +1,4 @@
-"""What a detector is for. A task turns answers into outcomes, names the failures and picks the report's figures."""
+"""Scores one case for each task: turns an answer into an outcome, and names and orders the failures."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -36,6 +36,8 @@ NO_CONTEXT = CaseContext()
 
 
 class ScoredCase(NamedTuple):
+    """The result of scoring one answer."""
+
     outcome: Outcome
     pairing: Pairing
     error: str | None
@@ -47,7 +49,7 @@ class ScoredCase(NamedTuple):
 
 @dataclass(frozen=True)
 class Task:
-    """Detection: every finding counts."""
+    """The detection task, in which every finding counts. The other tasks override what they do differently."""
 
     matcher: Matcher
     layout: RankLayout | None = None
@@ -70,13 +72,15 @@ class Task:
     """What keeps the rank of a finding that `scoring` leaves out, so that the next one does not move up."""
 
     def without_ranks(self) -> Self:
+        """Returns this task without the work of ranking, for callers that need only hits and misses."""
         return replace(self, layout=None)
 
     def scope_of(self, case: int) -> Scope:
+        """Returns the labels that a case can judge, or None if it judges all."""
         return self.scopes[case] if self.scopes else None
 
     def _within(self, scope: tuple[str, ...], answer: Answer) -> tuple[Answer, int]:
-        """Also how many findings that leaves unjudged."""
+        """Returns the part of an answer that is in scope, and how many findings that leaves unjudged."""
 
         def judged(findings: list[Finding] | None) -> list[Finding] | None:
             return findings and [each for found in findings if (each := self.matcher.in_scope(found, scope))]
@@ -89,6 +93,7 @@ class Task:
         return within, sum(self.matcher.scored(found) is not None for found in outside)
 
     def score_case(self, expected: Expected, answer: Answer, context: CaseContext = NO_CONTEXT) -> ScoredCase:
+        """Matches an answer with what its case expects, and returns the outcome."""
         (text, scope), unjudged = context, 0
         if scope:
             answer, unjudged = self._within(scope, answer)
@@ -141,25 +146,28 @@ class Task:
         return ScoredCase(outcome, pairing, error, classes, in_scope)
 
     def severity(self, columns: Columns) -> Indices:
-        """0 for a case that is right; the higher, the sooner it is listed."""
+        """Returns how bad each outcome is. It is 0 for a right case, and the highest are listed first."""
         return np.where(columns.error, _WORST, columns.cause > 0)
 
     def name_outcome(self, outcome: Outcome) -> str:
+        """Returns the name that the JSON report gives an outcome."""
         if outcome.cause:
             return CAUSES[outcome.cause - 1]
         return "correct" if outcome.labelled else "unlabelled"
 
     def describe_answer(self, outcome: Outcome, answer: Answer) -> str:
+        """Returns an answer in a few words, for a listing of cases."""
         got = describe_findings(self.matcher.kept(answer.findings))
         if not answer.findings and answer.candidates:
             got += f"; not kept: {describe_findings(answer.candidates, 3)}"
         return got
 
     def wrong_findings(self, pairing: Pairing) -> Pairing:
-        """Those that a report points at in the text."""
+        """Returns the findings that a report points at in the text."""
         return pairing
 
     def in_rank_order(self, findings: list[Finding]) -> Sequence[int]:
+        """Returns the positions of the findings, from the first rank down."""
         return range(len(findings))
 
     def _predicted(self, answer: Answer) -> str:
@@ -170,6 +178,7 @@ class Task:
         return (findings[0].label if findings else None) or NO_VALUE
 
     def _cause(self, expected: Expected, answer: Answer, pairing: Pairing) -> int:
+        """Returns why a case failed, as a code of `outcomes.CAUSES`."""
         if not pairing.hits and not pairing.missed:
             return outcomes.FALSE_ALARM
         if answer.proposed and pairing.missed:
@@ -188,6 +197,7 @@ class Task:
                 yield found
 
     def _ranks(self, expected: Expected, answer: Answer, layout: RankLayout) -> tuple[int, ...]:
+        """Returns a case's ranks, in the order that `layout` gives."""
         scored: Sequence[Finding | None] = answer.findings
         if self.matcher.changes_findings:
             scored = [self.matcher.scored(found) or self.place_holder for found in answer.findings]
@@ -208,7 +218,7 @@ class Task:
 
 
 class Ranking(Task):
-    """A case is right if its first valid finding is."""
+    """The task in which a case is right if its first valid finding is."""
 
     name = "ranking"
     traits = traits_of(name)
@@ -241,7 +251,7 @@ class Ranking(Task):
 
 
 class Classification(Task):
-    """Each case has one class, and only the predicted class counts."""
+    """The task in which each case has one class, and only the predicted class counts."""
 
     name = "classification"
     traits = traits_of(name)
@@ -270,7 +280,7 @@ def _on_tokens(answer: Answer, text: str) -> Answer:
 
 
 def _meets_where(answer: Answer, is_kept: Callable[[Finding], object]) -> dict[str, list[bool]] | None:
-    """Constraints were asked about each finding, so their answers must stay in step with those that are kept."""
+    """Returns the constraints' answers for just the findings that are kept, so that the two stay in step."""
     return answer.meets and {
         name: [met for met, found in zip(each, answer.findings, strict=True) if is_kept(found)]
         for name, each in answer.meets.items()

@@ -1,4 +1,4 @@
-"""The same answers at every threshold: for each case, the outcome that it takes on as each finding is let in."""
+"""Scores the same answers at every threshold, by following each case's outcome as each finding is let in."""
 
 import math
 from array import array
@@ -21,7 +21,7 @@ _MEMO_ENTRIES = 100_000
 
 
 def thresholds_to_try(whole: CaseSample, current: float | None) -> list[float]:
-    """Spread over the scores that occur, with the current threshold and the best for F1 over cases."""
+    """Returns thresholds spread over the scores that occur, with the current one and the best for F1 over cases."""
     levels = whole.curve.levels[np.isfinite(whole.curve.levels)][::-1].tolist()
     if not levels:
         return []
@@ -32,7 +32,7 @@ def thresholds_to_try(whole: CaseSample, current: float | None) -> list[float]:
 
 
 def _shortest_between(lower: float | None, score: float) -> float:
-    """The number with the fewest digits that keeps this score and drops the next lower one."""
+    """Returns the number with the fewest digits that keeps this score and drops the next lower one."""
     for places in range(1, 16) if abs(score) < 1e15 else ():
         short: float = math.floor(score * 10**places) / 10**places
         if short <= score and (lower is None or short > lower):
@@ -41,7 +41,10 @@ def _shortest_between(lower: float | None, score: float) -> float:
 
 
 class Sweep:
-    """A step is one case changing its codes at one level. Levels are thresholds, from the highest down."""
+    """The outcomes of all cases at every threshold, kept as steps.
+
+    A step is one case changing its codes at one level. Levels are thresholds, from the highest down.
+    """
 
     def __init__(self, start: Table, blocks: Blocks, grid: list[float] | None, *, with_texts: bool) -> None:
         """`start` is filled with the outcomes above every score. With a `grid`, only its thresholds are told apart."""
@@ -58,6 +61,7 @@ class Sweep:
         self.level, self.case, self.before, self.after = levels[order], cases[order], codes[order, :2], codes[order, 2:]
 
     def table_at(self, threshold: float) -> Table:
+        """Returns the table that this threshold would have given."""
         count = np.searchsorted(self.level, np.searchsorted(-self.thresholds, -threshold, side="right"))
         table, changed = copy(self.start), self.case[:count]
         table.rows, table.columns, table.codes = self.start.rows, self.start.columns, self.start.codes.copy()
@@ -89,7 +93,7 @@ class Sweep:
         )
 
     def _of_pair(self, expected: bytes, answer: Answer, context: CaseContext) -> tuple[list[float], "array[int]"]:
-        """The thresholds at which it changes, and its codes before the first and after each."""
+        """Returns the thresholds at which a case's outcome changes, and its codes before the first and after each."""
         candidates = answer.all_candidates() if answer.error is None else []
         reach = list(map(self._reach, candidates))
         thresholds = sorted(set(reach) - _NO_THRESHOLDS, reverse=True)
@@ -111,7 +115,7 @@ class Sweep:
         return thresholds, self._known[key]
 
     def _reach(self, found: Finding) -> float:
-        """The highest threshold that keeps it."""
+        """Returns the highest threshold that keeps a finding."""
         if found.score is None:
             return math.inf
         if self._grid is None:
@@ -121,6 +125,6 @@ class Sweep:
 
 
 def spread(counts: Indices) -> tuple[Indices, Indices]:
-    """Each position as often as its count, and beside it 0, 1, 2 and so on."""
+    """Returns each position as often as its count, and beside it 0, 1, 2 and so on."""
     rows = np.repeat(np.arange(len(counts)), counts)
     return rows, np.arange(len(rows)) - (np.cumsum(counts) - counts)[rows]

@@ -1,11 +1,14 @@
-"""Quantiles of the beta distribution. Importing SciPy for them would take longer than the rest of a small run."""
+"""Computes quantiles of the beta distribution.
+
+Importing SciPy for them would take longer than the rest of a small run.
+"""
 
 import math
 from functools import lru_cache
 
 
 def _continued_fraction(a: float, b: float, x: float) -> float:
-    """Of the incomplete beta function, by Lentz's method."""
+    """Evaluates the continued fraction of the incomplete beta function, by Lentz's method."""
     c, d = 1.0, 1 / ((1 - (a + b) * x / (a + 1)) or 1e-300)
     total = d
     for m in range(1, 1_000_000):
@@ -24,6 +27,7 @@ def _log_kernel(a: float, b: float, x: float) -> float:
 
 
 def beta_cdf(a: float, b: float, x: float) -> float:
+    """Returns the probability that a beta(a, b) variable is at most x."""
     if not 0 < x < 1:
         return float(x >= 1)
     kernel = math.exp(_log_kernel(a, b, x))
@@ -34,7 +38,7 @@ def beta_cdf(a: float, b: float, x: float) -> float:
 
 @lru_cache(maxsize=4096)
 def beta_quantile(a: float, b: float, probability: float) -> float:
-    """Newton's method, inside a bracket that it falls back on halving."""
+    """Inverts `beta_cdf` by Newton's method, and halves a bracket where a step would leave it."""
     if b == 1:
         return float(probability ** (1 / a))
     low, high, mean = 0.0, 1.0, a / (a + b)
@@ -56,12 +60,13 @@ def beta_quantile(a: float, b: float, probability: float) -> float:
 
 
 def exact_bounds(rate: float, size: float, tail: float) -> tuple[float, float]:
-    """Clopper-Pearson bounds that each leave `tail` outside. The size need not be whole."""
+    """Returns Clopper-Pearson bounds that each leave `tail` outside. The size need not be whole."""
     hits, misses = rate * size, (1 - rate) * size
     low = beta_quantile(hits, misses + 1, tail) if hits > 0 else 0.0
     return low, 1 - beta_quantile(misses, hits + 1, tail) if misses > 0 else 1.0
 
 
 def t_quantile(degrees: float, tail: float) -> float:
+    """Returns the point of Student's t distribution that has `tail` above it."""
     x = beta_quantile(degrees / 2, 0.5, 2 * tail) if tail < 0.5 else 1.0
     return math.sqrt(degrees * (1 - x) / x)

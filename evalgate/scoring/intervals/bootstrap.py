@@ -13,7 +13,7 @@ _BATCH_NUMBERS = 2**19
 
 
 def collapse(values: Floats, weights: Indices) -> tuple[Floats, Indices]:
-    """The distinct rows in a fixed order, with their summed weights."""
+    """Returns the distinct rows in a fixed order, with their summed weights."""
     if not len(values):
         return values, weights
     order = np.lexsort(values.T)
@@ -23,7 +23,7 @@ def collapse(values: Floats, weights: Indices) -> tuple[Floats, Indices]:
 
 
 def draws(weights: Indices, statistics: Statistics) -> Iterator[Floats]:
-    """How often each cell is drawn in each resample, in batches of bounded size."""
+    """Yields how often each cell is drawn in each resample, in batches of bounded size."""
     generator, cells, cases = np.random.default_rng(statistics.seed), len(weights), int(weights.sum())
     # With about one case a cell, drawing the cases themselves is quicker.
     cell_of_case = np.repeat(np.arange(cells), weights) if cases < 4 * cells else None
@@ -38,7 +38,7 @@ def draws(weights: Indices, statistics: Statistics) -> Iterator[Floats]:
 
 
 def resampled_sums(values: Floats, weights: Indices, statistics: Statistics, most_cells: int = MOST_CELLS) -> Floats:
-    """The column sums of each resample.
+    """Returns the column sums of each resample.
 
     Past `most_cells` distinct rows, only a quarter as many, the most extreme, are drawn one by one. The sum of the
     others is drawn from the normal distribution with their mean and covariance, which bounds the cost.
@@ -65,13 +65,13 @@ def resampled_sums(values: Floats, weights: Indices, statistics: Statistics, mos
 
 
 def quotient(numerators: Floats, denominators: Floats) -> Floats:
-    """NaN where there is nothing to divide by."""
+    """Divides two arrays, and gives NaN where there is nothing to divide by."""
     result: Floats = np.divide(numerators, denominators, out=np.full(numerators.shape, np.nan), where=denominators > 0)
     return result
 
 
 def quantiles(values: Floats, *shares: float) -> list[float] | None:
-    """Linear interpolation, leaving out NaN."""
+    """Returns quantiles by linear interpolation, leaving out NaN, or None if no value is left."""
     ordered = np.sort(values[~np.isnan(values)])
     if not len(ordered):
         return None

@@ -1,4 +1,4 @@
-"""A proportion with what it takes to say how sure it is."""
+"""Holds a measured proportion together with what its confidence interval needs."""
 
 from collections.abc import Hashable
 from fractions import Fraction
@@ -30,7 +30,10 @@ class Influence(NamedTuple):
 
 
 class Estimate:
-    """Only `value`, `count`, `cases` and `fraction` may be asked of an undefined one."""
+    """A measured value that can give its confidence interval.
+
+    Only `value`, `count`, `cases` and `fraction` may be asked of an undefined one.
+    """
 
     value: Fraction | None
     count: int
@@ -42,20 +45,23 @@ class Estimate:
 
     @property
     def identity(self) -> Hashable:
-        """Equal for estimates that have equal intervals."""
+        """A key that is equal for estimates that have equal intervals."""
         raise NotImplementedError
 
     def bounds(self, statistics: Statistics, tail: float = TWO_SIDED_TAIL, method: str = "auto") -> tuple[float, float]:
+        """Returns the lower and the upper bound, each of which leaves `tail` outside."""
         raise NotImplementedError
 
     def influence(self) -> Influence:
+        """Returns how the value depends on each distinct kind of case."""
         raise NotImplementedError
 
     def influence_of_cases(self) -> Floats:
-        """The residual of each case in order, for a paired comparison of what is no ratio."""
+        """Returns the residual of each case in order, for a paired comparison of what is no ratio."""
         raise NotImplementedError
 
     def reliability(self) -> Literal["LOW_N", "EXTREME_P"] | None:
+        """Returns a flag if there are too few trials, or if the value is too near 0 or 1 for their number."""
         if self.count < FEW_TRIALS:
             return "LOW_N"
         value = self.value or 0
@@ -63,15 +69,16 @@ class Estimate:
 
 
 class Proportion(Estimate):
-    """Bounded as so many independent trials would be."""
+    """An estimate from 0 to 1, which is bounded as an equivalent number of independent trials would be."""
 
     is_binomial: bool = False
 
     def replicates(self, statistics: Statistics) -> Floats:
+        """Returns the value in each bootstrap resample."""
         raise NotImplementedError
 
     def effective_size(self, tail: float) -> float:
-        """How many independent trials would say as much."""
+        """Returns how many independent trials would say as much."""
         raise NotImplementedError
 
     def bounds(self, statistics: Statistics, tail: float = TWO_SIDED_TAIL, method: str = "auto") -> tuple[float, float]:
@@ -101,7 +108,10 @@ class Ratio(Proportion):
         self.fraction = f"{int(top):,}/{bottom:,}" if are_whole else f"{top:,.1f}/{bottom:,}"
 
     def _sum_of_reciprocals(self, approximately: float) -> Fraction:
-        """Exact, so that a mean of 1/3 and 1/6 meets 25%. Very many distinct ranks would make that slow."""
+        """Adds up reciprocal ranks exactly, so that a mean of 1/3 and 1/6 meets 25%.
+
+        With very many distinct ranks that would be slow, and the approximation is used.
+        """
         if len(self.weights) > 1000:
             return Fraction(approximately)
         cells = zip(self.parts[:, 0].tolist(), self.weights.tolist(), strict=True)
@@ -120,7 +130,7 @@ class Ratio(Proportion):
         return Influence(numerators - float(self.value or 0) * denominators, self.weights, float(denominators.max()))
 
     def effective_size(self, tail: float) -> float:
-        """Korn and Graubard's size, never above Kish's."""
+        """Returns korn and Graubard's size, never above Kish's."""
         numerators, denominators = self.parts.T
         trials, rate = float(denominators @ self.weights), float(self.value or 0)
         kish = trials**2 / float(denominators**2 @ self.weights)
@@ -136,7 +146,9 @@ class Ratio(Proportion):
 
 
 def cases_to_show(estimate: Proportion, threshold: Fraction, tail: float, *, is_floor: bool) -> int | None:
-    """The cases that it would take in all if every further one went right. None if no number would do."""
+    """Returns how many cases the bound needs to meet a threshold if every further one is right, or None if none would
+    do.
+    """
     rate, goal = float(estimate.value or 0), float(threshold)
     if not is_floor:
         rate, goal = 1 - rate, 1 - goal

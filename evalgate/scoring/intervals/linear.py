@@ -24,10 +24,14 @@ _MOST_CELLS = 32
 
 
 class Undefined(Estimate):
+    """The estimate of a figure that has no value."""
+
     value, count, cases = None, 0, 0
 
 
 class Linearised(Estimate):
+    """An estimate whose interval comes from the influence of each case."""
+
     def __init__(
         self,
         value: Fraction,
@@ -69,18 +73,21 @@ class Linearised(Estimate):
 
 
 def _gamma_quantile(mean: float, variance: float, tail: float) -> float:
-    """The point with `tail` above it, by Wilson and Hilferty's cube root."""
+    """Returns the point with `tail` above it, by Wilson and Hilferty's cube root."""
     spread = min(variance / mean**2, 1) / 9
     return mean * (1 - spread + NormalDist().inv_cdf(1 - tail) * math.sqrt(spread)) ** 3
 
 
 def variance_of_small_groups(deviations: Floats, sizes: Floats) -> float:
-    """A group of a few cases shows little variance of its own, so its distance from the mean stands in for it."""
+    """Returns the variance that small groups add to a mean over groups.
+
+    A group of a few cases shows little variance of its own, so its distance from the mean stands in for it.
+    """
     return math.fsum((deviations**2 * np.minimum(1, _SMALL_GROUP / sizes) / sizes).tolist())
 
 
 def mean_of_strata(estimates: Sequence[Estimate]) -> Estimate:
-    """The plain mean of defined estimates that share no case."""
+    """Returns the plain mean of defined estimates that share no case."""
     count, lowest = len(estimates), estimates[0].lowest
     if count == 1:
         return estimates[0]

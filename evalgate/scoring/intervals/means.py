@@ -1,4 +1,4 @@
-"""The mean of one ratio over several groups, such as labels, where a case may add to more than one."""
+"""Estimates the mean of one ratio over several groups, such as labels, where a case may add to more than one."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -29,6 +29,7 @@ class Grouped(NamedTuple):
     """A numerator and a denominator that each unit adds to all groups, besides its entries."""
 
     def totals(self) -> tuple[Floats, Floats]:
+        """Returns the numerator and the denominator of each group."""
         weights, (top, bottom) = self.weights[self.unit], self.to_every_group or (0, 0)
         return (
             np.bincount(self.group, self.numerators * weights, self.groups) + (top * self.weights).sum(),
@@ -37,7 +38,10 @@ class Grouped(NamedTuple):
 
 
 def mean_of_ratios(grouped: Grouped, shares: np.ndarray) -> Estimate:
-    """Each group weighs as its whole number in `shares`. A group whose ratio is 0/0 counts as 0."""
+    """Returns the weighted mean of the groups' ratios.
+
+    Each group weighs as its whole number in `shares`. A group whose ratio is 0/0 counts as 0.
+    """
     if not shares.any():
         return Undefined()
     tops, bottoms = grouped.totals()
