@@ -28,6 +28,8 @@ from _pytest.runner import runtestprotocol
 
 ROOT = Path(__file__).resolve().parent.parent
 PACKAGES = ("gates", "metrics", "scoring")
+"""Mutated whole, with their sub-packages."""
+OTHER_MODULES = ("judging/threshold_prefilter.py",)
 RELOADED = tuple(
     f"evalgate.{name}." for name in (*PACKAGES, "spec", "judging", "reports", "running", "runs", "commands")
 )
@@ -46,7 +48,11 @@ class Mutant(NamedTuple):
 
 
 def sources() -> list[Path]:
-    return [path for package in PACKAGES for path in sorted((ROOT / "evalgate" / package).rglob("[a-z]*.py"))]
+    """Returns the files to mutate. It stops if a package or a module has moved, which would else be skipped."""
+    paths = [ROOT / "evalgate" / name for name in (*PACKAGES, *OTHER_MODULES)]
+    if missing := [str(path) for path in paths if not path.exists()]:
+        sys.exit(f"Not found: {', '.join(missing)}. Correct PACKAGES or OTHER_MODULES in {__file__}.")
+    return [file for path in paths for file in (sorted(path.rglob("[a-z]*.py")) if path.is_dir() else [path])]
 
 
 def module_of(path: Path) -> str:
@@ -54,6 +60,7 @@ def module_of(path: Path) -> str:
 
 
 def mutants_of(path: Path) -> Iterator[Mutant]:
+    """Yields each distinct change that mutmut's operators make to a file."""
     cst = importlib.import_module("libcst")
     operators = importlib.import_module("mutmut.mutation.mutators").mutation_operators
     text = path.read_text()
@@ -97,7 +104,8 @@ def code_of(name: str) -> CodeType:
 
 
 def trace_into(lines: Lines) -> None:
-    folders = tuple(str(ROOT / "evalgate" / package) for package in PACKAGES)
+    """Starts to note each line that runs in a mutated file."""
+    folders = tuple(str(ROOT / "evalgate" / name) for name in (*PACKAGES, *OTHER_MODULES))
 
     def on_line(frame: FrameType, *_: object) -> Any:
         lines.add((frame.f_code.co_filename, frame.f_lineno))

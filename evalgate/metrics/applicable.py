@@ -32,7 +32,11 @@ def gated_metrics(spec: Spec) -> list[Metric]:
 
 def needs_texts(spec: Spec, cases: Cases) -> bool:
     """Says whether a gate's figure depends on where the white space of the inputs is."""
-    return cases.has_tokens or any(Need.SPANS in metric.needs for metric in gated_metrics(spec))
+    return cases.has_tokens or _gates_coverage(spec)
+
+
+def _gates_coverage(spec: Spec) -> bool:
+    return any(Need.SPANS in metric.needs for metric in gated_metrics(spec))
 
 
 def task_for(spec: Spec, cases: Cases) -> Task:
@@ -49,7 +53,7 @@ def task_for(spec: Spec, cases: Cases) -> Task:
     layout = RankLayout(tuple(spec.scoring.constraints), depths) if ranked else None
     has_classes = kind.traits.has_one_class or (not spec.task and cases.has_classes)
     scopes = scopes_of(cases, spec.scoring.scope) if spec.scoring.scope else None
-    return kind(matcher, layout, has_classes, scopes, is_declared=bool(spec.task))
+    return kind(matcher, layout, has_classes, scopes, is_declared=bool(spec.task), gates_coverage=_gates_coverage(spec))
 
 
 def _implied_task(spec: Spec) -> type[Task]:
@@ -96,12 +100,11 @@ def reported_metrics(spec: Spec, scores: Scores) -> list[Metric]:
     telling = met - {Need.NAMED_LABELS, Need.CLASSES} if scores.task.traits.is_ranked else met
     usual = [metric for metric in METRICS.values() if metric.shown_by_default or metric in gated]
     candidates = dict.fromkeys([*usual, *_ranked_metrics(spec, scores.cases), *gated])
-    listed = [
-        metric
-        for metric in candidates
-        if not metric.is_latency
-        and (met.issuperset(metric.needs) if metric in gated else telling.issuperset(metric.needs))
-    ]
+
+    def applies(metric: Metric) -> bool:
+        return (met if metric in gated else telling).issuperset(metric.needs)
+
+    listed = [metric for metric in candidates if applies(metric) and not metric.is_latency]
     return sorted(listed, key=lambda metric: (not metric.scale.has_interval, metric.subject is Subject.SCORES))
 
 

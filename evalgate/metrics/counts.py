@@ -1,5 +1,4 @@
-"""Defines the counts and times: of cases and mistakes, of what weakens a spec, and of what a scanner's tests leave out.
-"""
+"""Defines the times, and the counts of cases, mistakes, weak spots of a spec, and rules left untested."""
 
 from collections.abc import Callable
 from fractions import Fraction

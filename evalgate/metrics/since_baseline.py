@@ -1,5 +1,4 @@
-"""Defines the counts of what is new: broken cases, edits and single mistakes since the baseline, and unknown failures.
-"""
+"""Defines the counts of what is new: cases, edits and mistakes since the baseline, and failures that are not known."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -15,6 +14,8 @@ from evalgate.scoring.outcomes import Columns
 from evalgate.scoring.sample import CaseSample, exactness_change
 from evalgate.support.errors import join_first, plural
 from evalgate.support.lines import Indices
+
+_NAMED_CASES, _NAMED_FINDINGS = 5, 3
 
 
 def counted(count: int, names: Sequence[str]) -> Measured:
@@ -58,10 +59,7 @@ CHANGES = (
 )
 
 
-_NAMED_CASES, _NAMED_FINDINGS = 5, 3
-
-
-def _counted(
+def _counted_mistakes(
     sample: CaseSample, counts: Indices, mistakes_in: Callable[[Indices], Mapping[int, list[Mistake]]]
 ) -> Measured:
     """Returns a count with the mistakes of its first few cases.
@@ -84,15 +82,17 @@ def _since_baseline(name: str, kind: Kind, among: Callable[[Columns], Any]) -> M
         if not evidence.regressions:
             raise Unmeasurable(Need.BASELINE)
         counts, mistakes = evidence.regressions()[kind]
-        return _counted(sample, counts, lambda _: mistakes)
+        return _counted_mistakes(sample, counts, lambda _: mistakes)
 
-    return _count(name, measure, Subject.REGRESSIONS, Need.BASELINE, among)
+    return _mistake_metric(name, measure, Subject.REGRESSIONS, Need.BASELINE, among)
 
 
 def _new_failures(sample: CaseSample, evidence: Evidence) -> Measured:
     failures, table = evidence.failures, sample.table
     if failures and table is failures.table:
-        return _counted(sample, failures.new, lambda cases: {at: each.new for at, each in failures.standings(cases)})
+        return _counted_mistakes(
+            sample, failures.new, lambda cases: {at: each.new for at, each in failures.standings(cases)}
+        )
     if failures and table is evidence.baseline and evidence.baseline_failures:
         counts = evidence.baseline_failures.new
     elif failures and evidence.supposed_threshold is not None:
@@ -104,7 +104,7 @@ def _new_failures(sample: CaseSample, evidence: Evidence) -> Measured:
     return Measured(Fraction(int(counts[sample.indices].sum())))
 
 
-def _count(
+def _mistake_metric(
     name: str,
     measure: Callable[[CaseSample, Evidence], Measured],
     subject: Subject,
@@ -116,7 +116,7 @@ def _count(
 
 
 NEW_FAILURES = replace(
-    _count("new_failures", _new_failures, Subject.ANSWERS, Need.KNOWN_FAILURES, lambda c: c.labelled),
+    _mistake_metric("new_failures", _new_failures, Subject.ANSWERS, Need.KNOWN_FAILURES, lambda c: c.labelled),
     is_best_when_perfect=True,
 )
 BY_FINDING = (

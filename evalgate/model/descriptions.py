@@ -32,4 +32,6 @@ def describe_expected(expected: Expected, shown: int = _SHOWN_FINDINGS) -> str:
     """Describes what a case expects."""
     if isinstance(expected, list):
         return describe_findings(expected, shown)
-    return "no label" if expected is None else "flagged" if expected else "clean"
+    if expected is None:
+        return "no label"
+    return "flagged" if expected else "clean"

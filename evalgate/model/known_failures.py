@@ -27,9 +27,9 @@ class Mistake(NamedTuple):
 
     def describe(self) -> str:
         """Returns the mistake in a few words."""
-        word = "missed" if self.kind == "missed" else "false"
         if self == Mistake(self.kind):
             return "missed" if self.kind == "missed" else "false alarm"
+        word = "missed" if self.kind == "missed" else "false"
         return f"{word} {describe_finding(Finding(self.label or 'finding', self.start, self.end, self.line))}"
 
 

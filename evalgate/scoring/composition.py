@@ -1,6 +1,7 @@
 """Counts what a corpus is made of, and warns about what could make its figures mislead."""
 
 from collections import Counter
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -22,7 +23,8 @@ def compose(cases: Cases, matcher: Matcher) -> Composition:
     kinds, labels, ignored, codes = [], Counter[str](), Counter[str](), cases.expected_codes[1]
     for (text, expected), repeats in zip(cases.distinct_expected(), np.bincount(codes).tolist(), strict=True):
         wanted = matcher.wanted(expected)
-        kinds.append(_UNKNOWN if text == UNLABELLED else _POSITIVE if wanted else _CLEAN)
+        kind = _POSITIVE if wanted else _CLEAN
+        kinds.append(_UNKNOWN if text == UNLABELLED else kind)
         for found in wanted:
             if found.label:
                 labels[found.label] += repeats
@@ -55,61 +57,59 @@ def _commonest_first(counts: Counter[str]) -> dict[str, int]:
 
 def corpus_warnings(cases: Cases, composition: Composition, task: Task) -> list[Notice]:
     """Returns the warnings about a corpus that need no answers."""
-    warnings = []
+    return [*_repeated_inputs(cases, composition), *_one_sided(composition, task), *_letter_case_twins(composition)]
+
+
+def _repeated_inputs(cases: Cases, composition: Composition) -> Iterator[Notice]:
     repeated = np.flatnonzero(cases.same_input != cases.everything())
     if len(repeated):
-        warnings.append(
-            Notice(
-                "repeated-inputs",
-                f"{plural(len(cases), 'case')}, {composition.unique_inputs:,} unique: a repeated input is counted as if it "
-                f"were new evidence{_listed(cases.names(repeated[:6])[:5], len(repeated))}.",
-            )
+        yield Notice(
+            "repeated-inputs",
+            f"{plural(len(cases), 'case')}, {composition.unique_inputs:,} unique: a repeated input is counted as if it "
+            f"were new evidence{_listed(cases.names(repeated[:5]), len(repeated))}.",
         )
     if conflicts := _conflicts(cases, repeated.tolist()):
         pairs = [" and ".join(names) for pair in conflicts[:5] if (names := cases.names(np.array(pair)))]
-        warnings.append(
-            Notice(
-                "conflicting-labels",
-                f"{plural(len(conflicts), 'case')} with conflicting labels for the same input, so that no detector can be "
-                f"right on all{_listed(pairs, len(conflicts))}.",
-            )
+        yield Notice(
+            "conflicting-labels",
+            f"{plural(len(conflicts), 'case')} with conflicting labels for the same input, so that no detector can be "
+            f"right on all{_listed(pairs, len(conflicts))}.",
         )
+
+
+def _one_sided(composition: Composition, task: Task) -> Iterator[Notice]:
     if composition.positive and not composition.clean and task.expects_clean_cases:
-        words = sorted(label for label in composition.labels if label.lower() in _WORDS_FOR_BOOLEANS)
-        hint = (
-            f" The values {join_first(words)} were read as labels; 'positive' says which one means true."
-            if words
-            else ""
-        )
-        if task.has_classes and not words:
+        hint = ""
+        if words := sorted(label for label in composition.labels if label.lower() in _WORDS_FOR_BOOLEANS):
+            hint = f" The values {join_first(words)} were read as labels; 'positive' says which one means true."
+        elif task.has_classes:
             hint = " If this is a classifier, set 'task: classification'."
-        warnings.append(
-            Notice(
-                "no-negative-cases",
-                f"The corpus has no clean case, so it cannot show how often clean input is flagged.{hint}",
-            )
+        yield Notice(
+            "no-negative-cases",
+            f"The corpus has no clean case, so it cannot show how often clean input is flagged.{hint}",
         )
     if composition.clean and not composition.positive:
-        warnings.append(
-            Notice(
-                "no-positive-cases",
-                "The corpus has no positive case, so a detector that finds nothing is right on all of it.",
-            )
+        yield Notice(
+            "no-positive-cases",
+            "The corpus has no positive case, so a detector that finds nothing is right on all of it.",
         )
+
+
+def _letter_case_twins(composition: Composition) -> Iterator[Notice]:
     names = [*composition.labels, *(f"{tag}={value}" for tag, values in composition.tags.items() for value in values)]
     spellings = Counter(map(str.casefold, names))
     if twins := sorted(name for name in names if spellings[name.casefold()] > 1):
-        warnings.append(
-            Notice(
-                "letter-case-twins",
-                f"These differ only in letter case, and count as different: {join_first(twins, 8)}.",
-            )
+        yield Notice(
+            "letter-case-twins", f"These differ only in letter case, and count as different: {join_first(twins, 8)}."
         )
-    return warnings
 
 
 def _listed(names: list[str], total: int) -> str:
-    return f" ({', '.join(names)}{f' and {total - len(names):,} more' if total > len(names) else ''})" if names else ""
+    """Returns the names in brackets, with how many more there are. Reserved cases have no names to show."""
+    if not names:
+        return ""
+    rest = f" and {total - len(names):,} more" if total > len(names) else ""
+    return f" ({', '.join(names)}{rest})"
 
 
 def _conflicts(cases: Cases, repeated: list[int]) -> list[tuple[int, int]]:

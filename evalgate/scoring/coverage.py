@@ -108,6 +108,8 @@ def on_tokens(findings: list[Finding], text: str) -> list[Finding]:
     for found in findings:
         if found.start is None or found.end is None or found.start >= len(text):
             taken.append(found)
-        elif (first := bisect_left(starts, found.start)) <= (last := bisect_left(starts, found.end) - 1):
+            continue
+        first, last = bisect_left(starts, found.start), bisect_left(starts, found.end) - 1
+        if first <= last:
             taken.append(replace(found, start=starts[first], end=ends[last]))
     return taken

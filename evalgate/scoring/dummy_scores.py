@@ -46,14 +46,12 @@ class DummyDetectors:
         self.positions = {label: at for at, label in enumerate(labels)}
         self.has_places = cases.has_tokens or cases.vocabulary.has_spans or cases.vocabulary.has_lines
         chosen, self.slot_of_case = stand_ins(cases, task.scopes, keep_labels=keep_labels)
-        self.sample = [self._case(index) for index in chosen.tolist()]
+        texts = cases.texts(chosen) if self.has_places else [""] * len(chosen)
+        self.sample = list(map(self._case, chosen.tolist(), texts))
 
-    def _case(self, index: int) -> _LabelledCase:
+    def _case(self, index: int, text: str | None) -> _LabelledCase:
         expected = EXPECTED.decode(self.cases.expected[index])
         wanted = self.task.matcher.wanted(expected)
-        if not self.has_places:
-            return _LabelledCase(expected, wanted, "", self.task.scope_of(index))
-        (text,) = self.cases.texts(np.array([index]))
         if text is None:
             # It is taken to end just after the last finding.
             text = "x" * min(limits.RECORD_BYTES, max([0, *(found.end or 0 for found in wanted)]) + 1)
@@ -68,23 +66,28 @@ class DummyDetectors:
         if len(self.labels) > 1:
             yield "wrong_labels", self._table(self._wrong_labels)
         if self.cases.vocabulary.has_spans:
-            yield "half_spans", self._table(lambda case: list(map(_first_half, case.wanted)))
+            yield "half_spans", self._table(lambda case: list(map(_first_half, case.wanted)), with_coverage=True)
 
     def _table(
         self,
         answer_to: Callable[[_LabelledCase], list[Finding]],
         encode: Callable[[Scores, _LabelledCase, ScoredCase], tuple[int, int]] | None = None,
+        *,
+        with_coverage: bool = False,
     ) -> Scores:
         """Scores one dummy detector.
 
-        Each finding has a score and meets every constraint, as the detector's author could arrange.
+        Each finding has a score and meets every constraint, as the detector's author could arrange. Coverage is
+        measured only `with_coverage`, or if a gate reads it.
         """
         table, codes, top_scores = Scores(self.cases, self.task), [], []
         constraints = self.task.layout.constraints if self.task.layout else ()
+        with_coverage = with_coverage or self.task.gates_coverage
         for case in self.sample:
             findings = [replace(found, score=1.0, valid=None, rank=None) for found in answer_to(case)]
             answer = Answer(findings, meets={name: [True] * len(findings) for name in constraints})
-            scored = self.task.score_case(case.expected, answer, CaseContext(case.text, case.scope))
+            context = CaseContext(case.text, case.scope)
+            scored = self.task.score_case(case.expected, answer, context, with_coverage=with_coverage)
             codes.append(encode(table, case, scored) if encode else table.codes_of(scored))
             top_scores.append(1.0 if findings else -math.inf)
         table.codes[:] = np.array(codes, np.int32)[self.slot_of_case]

@@ -42,6 +42,7 @@ class Evidence:
     warnings: Callable[[], list[Notice]] = list
     """Returns the run's notices whose level is warning."""
 
-    def cannot_answer(self, gate: Gate, reason: str) -> EvalgateError:
+    def cannot_answer(self, gate: Gate, reason: str, *, fix: str = "") -> EvalgateError:
         """Returns the error for a gate that this run has too little data to judge."""
-        return EvalgateError(f"{self.spec.at(gate.line)}: gate '{gate.name}': {reason}")
+        cause = f"gate '{gate.name}': {reason}"
+        return EvalgateError(cause, code="gate-cannot-be-judged", place=self.spec.at(gate.line), fix=fix)

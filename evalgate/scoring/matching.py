@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Container, Hashable, Iterable
 from fnmatch import translate
 from operator import attrgetter
 from typing import Any, NamedTuple
@@ -18,6 +18,7 @@ from evalgate.support.memo import Memo
 
 _NEEDS = {"span": "start and end", "overlap": "start and end", "token": "start and end", "line": "line"}
 _SCORE = attrgetter("score")
+_IDENTITY = attrgetter("label", "start", "end", "line", "file")
 _WILDCARDS = frozenset("*?[")
 
 
@@ -106,18 +107,23 @@ class Matcher:
         """Returns the `match` mode for a case with these expected findings."""
         if self.scoring.match or not wanted or self.vocabulary.has_tokens:
             return self.default_mode
-        return "span" if wanted[0].start is not None else "line" if wanted[0].line is not None else "label"
+        if wanted[0].start is not None:
+            return "span"
+        return "line" if wanted[0].line is not None else "label"
 
     def key(self, wanted: list[Finding]) -> Callable[[Finding], Any]:
         """Returns a function that gives what two findings must share to match, or, under `overlap`, to be repeats."""
         mode = self.mode(wanted)
         is_labelled = wanted[0].label is not None if wanted else bool(self.vocabulary.labels)
-        by_steps = bool(wanted) and not is_labelled and wanted[0].steps is not None
+        by_label = is_labelled or not wanted
+        by_steps = not by_label and wanted[0].steps is not None
 
         def key(found: Finding) -> Hashable:
-            name: Hashable = (
-                found.label if is_labelled or not wanted else msgspec.json.encode(found.steps) if by_steps else None
-            )
+            name: Hashable = None
+            if by_label:
+                name = found.label
+            elif by_steps:
+                name = msgspec.json.encode(found.steps)
             if is_labelled and name is None:
                 advice = _unread(found) or " (if they mean yes or no, set 'positive')"
                 raise Unmatchable(f"a finding has no label, but the corpus expects labels{advice}")
@@ -134,11 +140,7 @@ class Matcher:
         """Sorts a case's findings into hits, false positives and misses. Raises Unmatchable if one lacks a part."""
         wanted, kept = self.wanted(expected), self.kept(findings)
         if not isinstance(expected, list):
-            repeats = (
-                len(kept) - len({(found.label, found.start, found.end, found.line, found.file) for found in kept})
-                if kept
-                else 0
-            )
+            repeats = len(kept) - len(set(map(_IDENTITY, kept))) if len(kept) > 1 else 0
             one = kept[:1]
             if expected:
                 return Pairing(one, [], [] if one else wanted, repeats, _NO_LABELS)
@@ -148,16 +150,16 @@ class Matcher:
         given: dict[Any, Finding] = {}
         for found in kept:
             given.setdefault(key(found), found)
-        if self.mode(wanted) == "overlap":
-            found_keys, wanted_keys = match_overlapping(list(given), list(sought), self.scoring.min_overlap)
-        else:
-            found_keys = wanted_keys = given.keys() & sought.keys()
-        return Pairing(
-            [found for place, found in given.items() if place in found_keys],
-            [found for place, found in given.items() if place not in found_keys],
-            [found for place, found in sought.items() if place not in wanted_keys],
-            len(kept) - len(given),
-        )
+        hit_keys: Container[Any] = sought
+        found_keys: Container[Any] = given
+        if self.scoring.match == "overlap":
+            hit_keys, found_keys = match_overlapping(list(given), list(sought), self.scoring.min_overlap)
+        hits: list[Finding] = []
+        false: list[Finding] = []
+        for place, found in given.items():
+            (hits if place in hit_keys else false).append(found)
+        missed = [found for place, found in sought.items() if place not in found_keys]
+        return Pairing(hits, false, missed, len(kept) - len(given))
 
     def _false_labels(self, kept: list[Finding]) -> Pairing:
         """Returns a negative case's findings as they would count had it been labelled with an empty list."""

@@ -65,9 +65,9 @@ def mistakes_of(task: Task, each: AnsweredCase) -> Mistakes:
         label = found.label if has_own_labels else _route(found, wanted)
         if mode == "label":
             return Mistake(kind, label)
-        return (
-            Mistake(kind, label, found.line) if mode == "line" else Mistake(kind, label, None, found.start, found.end)
-        )
+        if mode == "line":
+            return Mistake(kind, label, found.line)
+        return Mistake(kind, label, None, found.start, found.end)
 
     findings: dict[Mistake, list[Finding]] = {}
     sides: list[tuple[Kind, list[Finding], list[Finding]]] = [

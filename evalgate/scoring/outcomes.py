@@ -48,6 +48,7 @@ class RankLayout(NamedTuple):
 
     constraints: tuple[str, ...]
     depths: tuple[int, ...]
+    """In rising order."""
 
     @property
     def width(self) -> int:

@@ -5,14 +5,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from evalgate.model.answers import field_marker
 from evalgate.model.cases import Cases
+from evalgate.model.findings import Finding
 from evalgate.scoring.scopes import Scope
 from evalgate.support.lines import Indices
 from evalgate.support.memo import Codes
 
 MOST_STAND_INS = 1000
-_PLACE = re.compile(rb'"(?:start|end|line)":\d+')
-_LABEL = re.compile(rb'"label":"(?:[^"\\]|\\.)*"|"steps":.*')
+_PLACE = re.compile(rb"(?:%b)\d+" % b"|".join(field_marker(Finding, name) for name in ("start", "end", "line")))
+_LABEL = re.compile(rb'%b"(?:[^"\\]|\\.)*"|%b.*' % (field_marker(Finding, "label"), field_marker(Finding, "steps")))
 
 
 def stand_ins(cases: Cases, scopes: Sequence[Scope] | None, *, keep_labels: bool) -> tuple[Indices, Indices]:

@@ -12,8 +12,9 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from evalgate.model.answers import ANSWERS, ENCODER, RECORDS, Answer, Record
+from evalgate.model.answers import ANSWERS, ENCODER, RECORDS, Answer, Record, field_marker
 from evalgate.model.cases import EXPECTED, Cases
+from evalgate.model.findings import Finding
 from evalgate.scoring.exact_spans import has_shortcut, right_answer_key
 from evalgate.scoring.matching import best_first
 from evalgate.scoring.outcomes import NOT_RUN, Columns, Outcome, outcome_rows
@@ -27,7 +28,7 @@ Floats = NDArray[np.float64]
 Blocks = Iterable[tuple[Indices, bytes]]
 """Journal lines, with the case of each."""
 
-_SPAN = b'"start":'
+_SPAN = field_marker(Finding, "start")
 _EXTRA = attrgetter("extra")
 _DIGEST_CASES = 65536
 _MOST_REMEMBERED = 200_000
@@ -98,10 +99,10 @@ class Scores(Table):
         """
         if answer.error is not None:
             return -math.inf
-        scores = [found.score for found in self.task.matcher.kept(answer.all_candidates())]
-        known = [score for score in scores if score is not None]
+        kept = self.task.matcher.kept(answer.all_candidates())
+        known = [found.score for found in kept if found.score is not None]
         self.has_scores |= bool(known)
-        if len(known) < len(scores):
+        if len(known) < len(kept):
             self.has_unscored = True
             return math.inf
         return max(known, default=-math.inf)
@@ -139,9 +140,8 @@ def distinct_pairs(
         texts = (text if _SPAN in label or _SPAN in answer else None for label, answer, text in each)
     keys = zip(labels, answers, texts, scopes, strict=False)
     which = np.fromiter(map(pairs.__getitem__, keys), np.int64, len(block))
-    return (
-        (expected, ANSWERS.decode(answer), CaseContext(text, scope)) for expected, answer, text, scope in pairs
-    ), which
+    decoded = ((expected, ANSWERS.decode(answer), CaseContext(text, scope)) for expected, answer, text, scope in pairs)
+    return decoded, which
 
 
 def blocks_with_texts(cases: Cases, blocks: Blocks) -> Iterator[tuple[Indices, bytes]]:
@@ -204,9 +204,12 @@ def answer_hash(answer: Answer) -> bytes:
 
     All errors hash alike, since their wording holds paths and addresses that change from run to run.
     """
-    compared = b"error" if answer.error is not None else ENCODER.encode(answer.findings)[1:-1]
-    if answer.error is None and any(map(_EXTRA, answer.findings)):
+    if answer.error is not None:
+        compared = b"error"
+    elif any(map(_EXTRA, answer.findings)):
         compared = b",".join(compared_findings(answer))
+    else:
+        compared = ENCODER.encode(answer.findings)[1:-1]
     return hashlib.sha256(compared).digest()[:16]
 
 

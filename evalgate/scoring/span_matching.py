@@ -14,8 +14,7 @@ _FEW_PAIRS = 64
 
 
 def overlaps(one: Span, other: Span, least: Fraction | None) -> bool:
-    """Says whether two spans have one label and overlap, by at least the share `least` of their union if it is given.
-    """
+    """Says whether two spans have one label and overlap, by at least the share `least` of their union if any."""
     shared = min(one[2], other[2]) - max(one[1], other[1])
     union = max(one[2], other[2]) - min(one[1], other[1])
     return one[0] == other[0] and shared > 0 and (not least or shared * least.denominator >= least.numerator * union)

@@ -75,8 +75,10 @@ class Tallies:
         names, classes = self._names, case.classes
         flat = [case.outcome.labelled, case.outcome.error]
         flat += (names[classes[0]], names[classes[1]]) if classes else (NO_CLASS, NO_CLASS)
-        for (is_signal, name), three in sorted(counts.items()):
-            flat += (~names[name] if is_signal else names[name], *three)
+        for key in sorted(counts):
+            is_signal, name = key
+            flat.append(~names[name] if is_signal else names[name])
+            flat += counts[key]
         return self._packed[array("i", flat).tobytes()]
 
     def so_far(self) -> "Tallies":

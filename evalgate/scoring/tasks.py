@@ -58,6 +58,8 @@ class Task:
     """For each case."""
     is_declared: bool = False
     """Whether the spec names the task, and its gates do not just imply it."""
+    gates_coverage: bool = True
+    """Whether a gate reads how much of the expected text the findings cover."""
 
     name: ClassVar[TaskName] = "detection"
     traits: ClassVar[TaskTraits] = traits_of(name)
@@ -92,8 +94,13 @@ class Task:
         )
         return within, sum(self.matcher.scored(found) is not None for found in outside)
 
-    def score_case(self, expected: Expected, answer: Answer, context: CaseContext = NO_CONTEXT) -> ScoredCase:
-        """Matches an answer with what its case expects, and returns the outcome."""
+    def score_case(
+        self, expected: Expected, answer: Answer, context: CaseContext = NO_CONTEXT, *, with_coverage: bool = True
+    ) -> ScoredCase:
+        """Matches an answer with what its case expects, and returns the outcome.
+
+        Without `with_coverage`, which is half the work for spans, the outcome's `spans` are all 0.
+        """
         (text, scope), unjudged = context, 0
         if scope:
             answer, unjudged = self._within(scope, answer)
@@ -112,10 +119,11 @@ class Task:
         if not is_labelled:
             pairing = _NOTHING
         hits, false, missed, duplicates, _ = pairing
+        cause = 0
         if error is not None:
             cause = outcomes.ERROR
-        else:
-            cause = self._cause(expected, answer, pairing) if false or missed else 0
+        elif false or missed:
+            cause = self._cause(expected, answer, pairing)
         if self.has_classes and is_labelled:
             classes = (self._class_of(hits or missed), self._predicted(answer) if error is None else NO_ANSWER)
             right = classes[0] == classes[1]
@@ -127,7 +135,13 @@ class Task:
             ignored = len(expected) - len(self.matcher.wanted(expected))
         spans = outcomes.NO_SPANS
         # A case that is labelled just `true` does not say where its spans are.
-        if self.matcher.vocabulary.has_spans and (as_given or missed) and is_labelled and expected is not True:
+        if (
+            with_coverage
+            and self.matcher.vocabulary.has_spans
+            and (as_given or missed)
+            and is_labelled
+            and expected is not True
+        ):
             kept = [] if is_error else self.matcher.kept(as_given)
             spans = span_counts(text, pairing.by_label or pairing, self.matcher.wanted(expected), kept)
         outcome = Outcome(
@@ -198,6 +212,8 @@ class Task:
 
     def _ranks(self, expected: Expected, answer: Answer, layout: RankLayout) -> tuple[int, ...]:
         """Returns a case's ranks, in the order that `layout` gives."""
+        if not answer.findings:
+            return (0,) * layout.width
         scored: Sequence[Finding | None] = answer.findings
         if self.matcher.changes_findings:
             scored = [self.matcher.scored(found) or self.place_holder for found in answer.findings]
@@ -213,7 +229,7 @@ class Task:
                 findings[0].rank or eligible[0][0] if findings else 0,
                 self.matcher.first_match(expected, findings),
             ]
-            ranks += [_first_with_prefix(findings, routes, depth) for depth in layout.depths]
+            ranks += _first_with_prefixes(findings, routes, layout.depths)
         return tuple(ranks)
 
 
@@ -287,9 +303,16 @@ def _meets_where(answer: Answer, is_kept: Callable[[Finding], object]) -> dict[s
     }
 
 
-def _first_with_prefix(findings: list[Finding], routes: Sequence[list[object]], depth: int) -> int:
-    prefixes = [steps[:depth] for steps in routes]
-    for position, found in enumerate(findings, 1):
-        if found.steps is not None and found.steps[:depth] in prefixes:
-            return position
-    return 0
+def _first_with_prefixes(findings: list[Finding], routes: Sequence[list[object]], depths: Sequence[int]) -> list[int]:
+    """Returns for each rising depth the position of the first finding whose steps begin as a route does, or 0."""
+    positions = [0] * len(depths)
+    for route in routes:
+        # A finding that fits one depth fits all smaller ones, so one walk serves every depth.
+        level = 0
+        for position, found in enumerate(findings, 1):
+            if found.steps is None:
+                continue
+            while level < len(depths) and found.steps[: depths[level]] == route[: depths[level]]:
+                positions[level] = min(positions[level] or position, position)
+                level += 1
+    return positions

@@ -4,7 +4,7 @@ import random
 
 import numpy as np
 import pytest
-from harness import PARROT, said, yes_no
+from harness import PARROT, echoed, said, yes_no
 from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
@@ -29,9 +29,9 @@ def label_sets(size, seed=1):
     return cases, *(np.array([[x in labels for x in "abcde"] for labels in side]) for side in (truth, found))
 
 
-def test_values_agree_with_scikit_learn(box):
+def test_values_agree_with_scikit_learn():
     cases, truth, found = label_sets(300)
-    report = box.project(cases).report()
+    report = echoed(cases)
     for figures, rows in ((report.metrics, slice(None)), (report.by_stratum["half=1"].metrics, slice(1, None, 2))):
         want, got = truth[rows], found[rows]
         micro = sk.precision_recall_fscore_support(want, got, average="micro")[:3]
@@ -43,9 +43,9 @@ def test_values_agree_with_scikit_learn(box):
     assert report.by_label["c"].to_dict() == {"tp": tp, "fp": fp, "fn": fn}
 
 
-def test_an_error_is_a_miss_and_never_clean(box):
+def test_an_error_is_a_miss_and_never_clean():
     cases = [*yes_no(hits=6, alarms=1, misses=1, quiet=3), said("lost", ["a", "b"], None), said("unknown", False, None)]
-    report = box.project(cases).report()
+    report = echoed(cases)
     assert {name: rate.fraction for name, rate in report.metrics.items() if getattr(rate, "fraction", "")} == {
         "precision": "6/7",
         "recall": "6/9",
@@ -187,23 +187,23 @@ def test_ranked_metrics_by_depth_and_constraint(box):
     assert report.by_stratum["depth=2"].metrics["top_1"].fraction == "1/2"
 
 
-def test_the_threshold_table_says_what_a_run_at_each_threshold_would(box):
+def test_the_threshold_table_says_what_a_run_at_each_threshold_would():
     draw = random.Random(4)
     cases = [
         said(f"c{n}", ["a"][: n % 2], [{"label": x, "score": draw.gauss(n % 2 * (x == "a"), 0.4)} for x in "ab"])
         for n in range(80)
     ]
     gates = {"precision": {"min": "70%"}, "recall": {"min": "70%"}}
-    table = box.project(cases, gates).report().thresholds
+    table = echoed(cases, gates).thresholds
     assert {bool(row.failed_gates) for row in table} == {True, False}
     for row in table[1::2]:
-        real = box.project(gates=gates, detector={"python": "rules:detect", "threshold": row.threshold}).report()
+        real = echoed(cases, gates, threshold=row.threshold)
         assert (real.metrics["f1"].text, [each.name for each in real.gates if each.status == "fail"]) == (
             row.f1,
             row.failed_gates,
         )
 
 
-def test_the_threshold_table_tells_findings_apart_by_their_steps(box):
+def test_the_threshold_table_tells_findings_apart_by_their_steps():
     cases = [said(step, [{"steps": ["a"]}], [{"steps": [step], "score": 0.5}]) for step in "ab"]
-    assert [row.recall for row in box.project(cases).report().thresholds] == ["50.0%"]
+    assert [row.recall for row in echoed(cases).thresholds] == ["50.0%"]

@@ -225,7 +225,7 @@ def test_class_metrics_against_a_baseline(box):
 
 
 @pytest.mark.parametrize("name", EXAMPLES)
-def test_every_metric_is_within_its_range_and_prints_by_its_scale(box, name):
+def test_every_metric_is_within_its_range_and_prints_by_its_scale(name):
     metric, route = metric_named(name), {"label": "a", "steps": ["x"], "start": 0, "end": 2}
     if metric.needs_baseline:
         assert "baseline" in refusal(echoed, yes_no(hits=1), {name: {"max": 0}})

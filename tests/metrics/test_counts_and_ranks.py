@@ -2,36 +2,36 @@
 
 import numpy as np
 import pytest
-from harness import gate, said, tp_fp_fn, yes_no
+from harness import echoed, gate, said, tp_fp_fn, yes_no
 from pytest import approx
 from scipy import stats
 
 import evalgate
 
 
-def test_a_repeated_input_counts_once_in_unique_inputs(box):
+def test_a_repeated_input_counts_once_in_unique_inputs():
     copies = [said("same", True, True) | {"id": f"copy{number}"} for number in range(3)]
     gates = {"unique_inputs": {"min": 3}, "corpus_size": {"min": 4}}
-    report = box.project([*copies, *yes_no(quiet=1)], gates).report()
+    report = echoed([*copies, *yes_no(quiet=1)], gates)
     assert [(gate(report, name).status, gate(report, name).value) for name in gates] == [("fail", 2), ("pass", 4)]
 
 
-def test_a_repeated_finding_is_scored_once_and_counted_as_a_duplicate(box):
+def test_a_repeated_finding_is_scored_once_and_counted_as_a_duplicate():
     cases = [said("right", ["a"], ["a", "a", "a"]), said("wrong", [], ["b", "b"]), said("once", ["a"], ["a"])]
-    report = box.project(cases, {"duplicate_findings": {"max": 0}}).report()
+    report = echoed(cases, {"duplicate_findings": {"max": 0}})
     assert (report.gates[0].status, report.gates[0].value) == ("fail", 3)
     assert tp_fp_fn(report) == (2, 1, 0)
 
 
 @pytest.mark.parametrize(("metric", "value"), [("roc_auc", 1 / 2), ("average_precision", 3 / 4)])
-def test_a_positive_case_that_errors_ranks_last(box, metric, value):
+def test_a_positive_case_that_errors_ranks_last(metric, value):
     cases = [
         said("found", True, [{"score": 0.9}]),
         said("doubted", False, [{"score": 0.4}]),
         said("dismissed", False, [{"score": 0.1}]),
         said("unreadable", True, None),
     ]
-    result = gate(box.project(cases, {metric: {"min": "90%"}, "errors": {"max": 1}}).report(), metric)
+    result = gate(echoed(cases, {metric: {"min": "90%"}, "errors": {"max": 1}}), metric)
     assert (result.status, result.value) == ("fail", approx(value))
 
 

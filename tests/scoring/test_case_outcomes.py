@@ -270,3 +270,13 @@ def test_the_digest_does_not_follow_the_order_of_the_cases():
     table, turned = scored(rows).table, cases_of(rows)
     turned.ids.reverse()
     assert score(turned, blocks(rows[::-1]), table.task).digest == table.digest
+
+
+def test_the_first_finding_at_each_depth_may_follow_any_expected_route():
+    def routes(*names):
+        return [{"label": name, "steps": list(name)} for name in names]
+
+    answer = [{"label": "bare"}, *routes("q", "xq", "abq", "xyz", "abc")]
+    evidence = scored([case(routes("abc", "xyz"), answer)], on("mrr", min=0))
+    firsts = [next(k for k in range(1, 7) if measured(evidence, f"prefix_{d}_top_{k}").value) for d in (1, 2, 3)]
+    assert firsts == [3, 4, 5]

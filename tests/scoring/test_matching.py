@@ -2,7 +2,7 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from harness import errors_of, said, tp_fp_fn
+from harness import codes, echoed, errors_of, refusal, said, tp_fp_fn
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import linear_sum_assignment
@@ -55,7 +55,7 @@ def span(label, start, end, **more):
         ({"aliases": {"*.style": "b"}}, (2, 2, 1)),
     ],
 )
-def test_scoring_settings(box, scoring, counts):
+def test_scoring_settings(scoring, counts):
     expected = [span("a", 0, 4), span("a", 10, 14), span("b", 20, 24)]
     answer = [
         span("a", 0, 4),
@@ -64,21 +64,19 @@ def test_scoring_settings(box, scoring, counts):
         span("b", 23, 30),
         span("note.style", 20, 24, level="note"),
     ]
-    assert tp_fp_fn(box.project([said("c", expected, answer)], scoring=scoring).report()) == counts
+    assert tp_fp_fn(echoed([said("c", expected, answer)], scoring=scoring)) == counts
 
 
-def test_a_yes_or_no_case_counts_once(box):
-    report = box.project(
-        [said("yes", True, ["a", "b"]), said("no", False, ["a", "b"]), said("none", [], ["a", "b"])]
-    ).report()
+def test_a_yes_or_no_case_counts_once():
+    report = echoed([said("yes", True, ["a", "b"]), said("no", False, ["a", "b"]), said("none", [], ["a", "b"])])
     assert tp_fp_fn(report) == (1, 3, 0)
 
 
-def test_a_finding_that_lacks_what_the_match_needs_is_an_error(box):
+def test_a_finding_that_lacks_what_the_match_needs_is_an_error():
     cases = [said("place", [span("a", 0, 1)], ["a"]), said("label", ["a"], True), said("clean", [], ["a"])]
-    report = box.project(cases).report()
+    report = echoed(cases)
     assert set(errors_of(report)) == {"place", "label", "clean"} and report.metrics["recall"].fraction == "0/2"
-    assert "in the case 'label'" in box.project(scoring={"match": "span"}).refusal()
+    assert "in the case 'label'" in refusal(echoed, cases, scoring={"match": "span"})
 
 
 def test_a_classifier_may_answer_with_the_name_of_the_clean_class(box):
@@ -87,5 +85,5 @@ def test_a_classifier_may_answer_with_the_name_of_the_clean_class(box):
         [said(f"c{at}", *pair) for at, pair in enumerate(pairs)], corpus={"path": "cases.jsonl", "positive": "spam"}
     )
     assert tp_fp_fn(box.report(output="out")) == tp_fp_fn(evalgate.analyze("out")) == (1, 0, 1)
-    report = box.project([said("a", True, "benign"), said("b", False, "benign")]).report()
-    assert "Every case was flagged" in report.warnings[0]
+    report = echoed([said("a", True, "benign"), said("b", False, "benign")])
+    assert "all-flagged" in codes(report)

@@ -1,0 +1,36 @@
+"""The metric that counts a run's warnings."""
+
+from dataclasses import replace
+
+import pytest
+from harness import echoed, refusal
+from harness import yes_no as said_yes_no
+from judged import on, scored, yes_no
+
+from evalgate.gates.judge import judge_gate
+from evalgate.model.notices import Notice
+
+
+def test_each_warning_counts_and_its_code_is_named_once():
+    gate = on("warnings", max=0)
+    evidence = scored(yes_no(hits=1), gate)
+    assert judge_gate(gate, evidence).status == "pass"
+    notices = [Notice("all-flagged", "one"), Notice("span-offsets", "two"), Notice("all-flagged", "three")]
+    result = judge_gate(gate, replace(evidence, warnings=lambda: notices))
+    assert (result.status, result.value) == ("fail", 3)
+    assert "(all-flagged, span-offsets)" in result.detail
+
+
+def test_a_report_lists_it_only_if_it_is_gated():
+    cases = said_yes_no(hits=1, quiet=1)
+    assert "warnings" not in echoed(cases).metrics
+    assert "warnings" in echoed(cases, {"warnings": {"max": 0}}).metrics
+
+
+@pytest.mark.parametrize(
+    ("key", "value"), [("each", "set"), ("average", "set"), ("where", {"set": "a"}), ("max_drop", 0)]
+)
+def test_it_is_only_for_the_whole_of_one_run(key, value):
+    assert key.removeprefix("max_") in refusal(
+        echoed, said_yes_no(hits=1, set="a"), {"warnings": {"max": 0, key: value}}
+    )
