@@ -1,4 +1,4 @@
-"""Which gates must fail whatever the cases that have not run will do."""
+"""Finds the gates that must fail however the remaining cases are answered."""
 
 import dataclasses
 from collections.abc import Sequence
@@ -37,11 +37,13 @@ class BestCase:
             self.gates = [gate for gate in self.gates if _cannot_be_bettered(gate, evidence)]
 
     def take(self, records: list[Record]) -> None:
+        """Replaces the perfect answers of these cases with their real ones."""
         block = np.array([record.case for record in records], np.int64)
         pairs, which = distinct_pairs(self.table, block, records, with_texts=self.with_texts)
         self.table.codes[block] = np.array([self.table.encode(*pair) for pair in pairs], np.int32)[which]
 
     def hopeless_gates(self) -> list[GateResult]:
+        """Returns the results of the gates that fail even in the best case."""
         evidence = self._evidence()
         results = {gate.name: judge_metric(gate, evidence, in_full=False) for gate in self.gates}
         # A figure that perfect answers leave undefined may yet be defined by others.
@@ -75,19 +77,22 @@ def _is_of_corpus(gate: MetricGate) -> bool:
 
 
 def _bounded_part(gate: MetricGate) -> MetricGate | None:
-    """The limit that perfect answers serve best. A bound at some confidence fails wherever the value itself does."""
+    """Returns the part of the gate that can be judged on the best case, if any.
+
+    The limit that perfect answers serve best. A bound at some confidence fails wherever the value itself does.
+    """
     metric = metric_named(gate.metric)
     floor, ceiling = (None, gate.max) if metric.higher_is_worse else (gate.min, None)
     if gate.severity != "fail" or not (floor or ceiling) or not (metric.is_best_when_perfect or _is_of_corpus(gate)):
         return None
     # A wrong answer can bring in a new label, whose good figure would lift a mean over labels.
-    if gate.average == LABEL and metric.unit != "findings":
+    if gate.average == LABEL and not metric.pools_labels:
         return None
     return replace(gate, min=floor, max=ceiling, max_drop=None, confidence=None)
 
 
 def _takes_any_label(cases: Cases) -> bool:
-    """Such a case is right with any label, so it can still lift the figure of each."""
+    """Says whether some case is right with any label, so that it can still lift the figure of each."""
     return bool(cases.vocabulary.labels) and any(
         expected is True or any(found.label is None for found in expected or ())
         for _, expected in cases.distinct_expected()
@@ -95,7 +100,10 @@ def _takes_any_label(cases: Cases) -> bool:
 
 
 def _cannot_be_bettered(gate: MetricGate, perfect: Evidence) -> bool:
-    """Where even the expected answers have faults, as with two spans in one token, others may do better."""
+    """Says whether perfect answers give the gate its best possible value.
+
+    Where even the expected answers have faults, as with two spans in one token, others may do better.
+    """
     best = 0 if metric_named(gate.metric).higher_is_worse else 1
     return _is_of_corpus(gate) or judge_metric(gate, perfect, in_full=False).value in (None, best)
 

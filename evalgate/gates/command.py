@@ -1,25 +1,21 @@
-"""Gates on a command: a type checker, a linter, a test suite.
-
-Warns of pipes and lists of commands that hide a failure.
-"""
+"""Judges gates on a command, such as a type checker, a linter or a test suite."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Sequence
 
-from evalgate.gates.result import verdict_of
-from evalgate.model.notices import Notice
+from evalgate.gates.kind import Finished, GateKind, verdict_of
 from evalgate.model.report import GateResult, ModuleTests, Repeat
 from evalgate.model.run_records import CommandRun
-from evalgate.model.settings import CommandGate, Spec
+from evalgate.model.settings import CommandGate
 from evalgate.scoring.evidence import Evidence
 from evalgate.support.errors import join_first, plural
-from evalgate.support.shell import script_of
 
 _OUTPUT_LINES = 20
 _SUMMARY_CHARACTERS = 100
 
 
 def runs_of(gate: CommandGate, evidence: Evidence) -> list[CommandRun]:
+    """Returns the saved runs of the gate's command, which may have been saved under another gate's name."""
     for saved in [evidence.commands.get(gate.name), *evidence.commands.values()]:
         if saved and saved.argv == gate.argv and len(saved.runs) >= gate.runs:
             return saved.runs[: gate.runs]
@@ -29,6 +25,7 @@ def runs_of(gate: CommandGate, evidence: Evidence) -> list[CommandRun]:
 
 
 def judge_command(gate: CommandGate, evidence: Evidence) -> GateResult:
+    """Passes if every run succeeded, and all runs had the same tests with the same results."""
     runs = runs_of(gate, evidence)
     for number, run in enumerate(runs, 1):
         if problem := _problem(gate, run):
@@ -45,6 +42,7 @@ def judge_command(gate: CommandGate, evidence: Evidence) -> GateResult:
 
 
 def describe_runs(gate: CommandGate, evidence: Evidence) -> list[Repeat]:
+    """Returns a row for each run of a command that ran more than once."""
     runs = runs_of(gate, evidence) if gate.runs > 1 else []
     return [
         Repeat(gate.name, number, f"{_problem(gate, run) or _summary(run)}, {run.seconds:.1f} s")
@@ -53,7 +51,7 @@ def describe_runs(gate: CommandGate, evidence: Evidence) -> list[Repeat]:
 
 
 def tests_by_module(gate: CommandGate, evidence: Evidence, *, with_names: bool = False) -> list[ModuleTests]:
-    """Of the first run that went wrong, or else of the first."""
+    """Counts each module's tests in the first run that went wrong, or else in the first run."""
     runs = runs_of(gate, evidence)
     tests = next((run for run in runs if _problem(gate, run)), runs[0]).tests or []
     counts = Counter((test.module, "passed" if test.status == "flaky" else test.status) for test in tests)
@@ -82,7 +80,8 @@ def _problem(gate: CommandGate, run: CommandRun) -> str | None:
         return f"{len(failed)} of {plural(len(run.tests or ()), 'test')} failed: {join_first(failed, 3)}"
     if run.problem:
         return run.problem
-    if run.tests is not None and (passed := _passed(run) or 0) < gate.min_tests:
+    passed = _passed(run)
+    if passed is not None and passed < gate.min_tests:
         return f"{plural(passed, 'test')} passed, and {gate.min_tests:,} must"
     if gate.runs > 1 and (flaky := _flaky(run)):
         return f"flaky: {flaky}"
@@ -92,45 +91,23 @@ def _problem(gate: CommandGate, run: CommandRun) -> str | None:
 def _summary(run: CommandRun) -> str:
     if run.tests is None:
         last_line = run.output.rpartition("\n")[2].strip()
-        return (
-            f"exit 0: {last_line}"
-            if 0 < len(last_line) <= _SUMMARY_CHARACTERS and "\x1b" not in last_line
-            else "exit 0"
-        )
+        is_readable = 0 < len(last_line) <= _SUMMARY_CHARACTERS and "\x1b" not in last_line
+        return f"exit 0: {last_line}" if is_readable else "exit 0"
     passed, modules = _passed(run) or 0, len({test.module for test in run.tests})
     skipped = f", {len(run.tests) - passed:,} skipped" if passed < len(run.tests) else ""
     summary = f"{passed:,}/{len(run.tests):,} tests in {plural(modules, 'module')}{skipped}"
     return f"{summary}; flaky: {flaky}" if (flaky := _flaky(run)) else summary
 
 
-def shell_warnings(spec: Spec) -> list[Notice]:
-    owners = [owner for owner, argv in _commands(spec) if (script := script_of(argv)) and script.has_unguarded_pipe]
-    return [
-        Notice(
-            "pipe-without-pipefail",
-            f"{owner} has a pipe without pipefail, so only its last program can fail it. "
-            'Write [bash, -o, pipefail, -ec, "a | b"].',
-        )
-        for owner in dict.fromkeys(owners)
-    ] + _sequence_warnings(spec)
+def _settled_part(gate: CommandGate, finished: Finished) -> CommandGate | None:
+    return gate if gate.name in finished.commands else None
 
 
-def _sequence_warnings(spec: Spec) -> list[Notice]:
-    """Not for detectors, whose programs often exit 1 to say that they found something."""
-    commands = [("A 'setup' command", argv) for argv in spec.setup]
-    commands += [(f"The gate '{gate.name}'", gate.argv) for gate in spec.command_gates]
-    owners = [owner for owner, argv in commands if (script := script_of(argv)) and script.goes_on_after_failure]
-    return [
-        Notice(
-            "script-without-errexit",
-            f'{owner} runs several commands without -e, so only the last can fail it. Write [bash, -ec, "a; b"].',
-        )
-        for owner in dict.fromkeys(owners)
-    ]
+def _is_upheld(old: CommandGate, later: Sequence[CommandGate]) -> bool:
+    return any(
+        new.argv == old.argv and new.runs >= old.runs and new.min_tests >= old.min_tests and new.timeout <= old.timeout
+        for new in later
+    )
 
 
-def _commands(spec: Spec) -> Iterator[tuple[str, tuple[str, ...]]]:
-    yield from (("A 'setup' command", argv) for argv in spec.setup)
-    for owner, stage in (("The detector", spec.detector), ("The validator", spec.validator)):
-        yield from ((owner, settings.argv) for settings in (stage.members if stage else ()))
-    yield from ((f"The gate '{gate.name}'", gate.argv) for gate in spec.command_gates)
+KIND = GateKind(judge_command, _settled_part, _is_upheld, describe_runs)

@@ -1,4 +1,7 @@
-"""`max_drop` on a count of the corpus. A baseline answers today's cases, so the ref's own corpus is the other side."""
+"""Judges `max_drop` on a count of the corpus, such as `corpus_size`.
+
+A baseline answers the current cases, so the comparison is with the base commit's own corpus, saved as groups.
+"""
 
 from collections import Counter, defaultdict
 from fractions import Fraction
@@ -8,8 +11,9 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace
 
-from evalgate.gates.metric import LABEL, ThresholdCheck, judge_metric, split_where
-from evalgate.gates.result import verdict_of
+from evalgate.gates.kind import verdict_of
+from evalgate.gates.metric import LABEL, judge_metric, split_where
+from evalgate.gates.threshold_check import ThresholdCheck, describe_slices, weakest_first
 from evalgate.metrics.metric import Measured
 from evalgate.metrics.registry import metric_named
 from evalgate.model.cases import NO_VALUE, Cases, Expected
@@ -18,10 +22,8 @@ from evalgate.model.report import GateResult
 from evalgate.model.run_records import CaseGroup
 from evalgate.model.settings import MetricGate
 from evalgate.scoring.evidence import Evidence
-from evalgate.support.errors import join_first
 
 _COUNTS = ("corpus_size", "unique_inputs", "positives", "negatives")
-_SHOWN_STRATA = 5
 _Labels = bool | tuple[str | None, ...]
 
 
@@ -47,7 +49,7 @@ class _Part(NamedTuple):
         return {title: _Part(groups, self.label) for title, groups in strata.items()}
 
     def paired(self, other: "_Part", key: str) -> dict[str, tuple["_Part", "_Part"]]:
-        """The strata or labels of either. One that a side lacks has no case there."""
+        """Pairs the slices or labels of both corpora. One that a corpus lacks has no case there."""
         ours, theirs, nothing = self.split(key), other.split(key), _Part([], None)
         return {name: (ours.get(name, nothing), theirs.get(name, nothing)) for name in ours | theirs}
 
@@ -63,11 +65,12 @@ class _Part(NamedTuple):
 
 
 def is_corpus_drop(gate: MetricGate) -> bool:
+    """Says whether the gate limits how far a count of the corpus may drop."""
     return gate.max_drop is not None and gate.metric in _COUNTS
 
 
 def groups_of(cases: Cases) -> list[CaseGroup]:
-    """The labelled cases, reduced to what their counts depend on."""
+    """Groups the labelled cases by what their counts depend on."""
     labels = {text: _labels(expected) for text, expected in cases.distinct_expected() if expected is not None}
     keys = list(zip(cases.tags, map(labels.get, cases.expected), strict=True))
     shared = defaultdict(list)
@@ -87,7 +90,11 @@ def _labels(expected: Expected) -> _Labels:
 
 
 def judge_corpus_drop(gate: MetricGate, evidence: Evidence) -> GateResult | None:
-    """None for other gates, and where no ref's corpus was saved. A saved run as a baseline has today's cases."""
+    """Returns the result of a gate on a shrinking corpus.
+
+    It is None for other gates, and where no base commit's corpus was saved: a saved run as a baseline has the current
+    cases.
+    """
     record = evidence.baseline_record
     if not is_corpus_drop(gate) or not record or record.corpus is None:
         return None
@@ -98,12 +105,9 @@ def judge_corpus_drop(gate: MetricGate, evidence: Evidence) -> GateResult | None
     if not pairs:
         return verdict_of(gate, False, None, f"nothing to measure for any {gate.each}, so it cannot pass")
     checks = {name: _hold(gate, evidence, *pair) for name, pair in pairs.items()}
-    ranked = sorted(checks, key=lambda name: (checks[name].margin, name))
+    ranked = weakest_first(checks)
     failed, weakest = [name for name in ranked if not checks[name].passed], checks[ranked[0]]
-    shown = failed[:_SHOWN_STRATA] or ranked[:1]
-    detail = "; ".join(f"{name}: {checks[name].text}" if name else checks[name].text for name in shown)
-    if len(failed) > _SHOWN_STRATA:
-        detail += f"; also failing: {join_first(failed[_SHOWN_STRATA:], 20)}"
+    detail = describe_slices(checks, ranked, failed)
     drop = replace(
         verdict_of(gate, not failed, weakest.metric.as_number(weakest.now.value), detail), metric=gate.metric
     )

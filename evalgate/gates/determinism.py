@@ -1,9 +1,12 @@
-"""The gate that asks for the same findings in every run of the corpus."""
+"""Judges the gate that asks for the same findings in every run of the corpus."""
+
+import math
+from collections.abc import Sequence
 
 import numpy as np
 from msgspec.structs import replace
 
-from evalgate.gates.result import verdict_of
+from evalgate.gates.kind import Finished, GateKind, verdict_of
 from evalgate.model.report import GateResult, Repeat
 from evalgate.model.settings import DeterminismGate
 from evalgate.scoring.evidence import Evidence
@@ -11,6 +14,7 @@ from evalgate.support.errors import join_first, plural
 
 
 def judge_determinism(gate: DeterminismGate, evidence: Evidence) -> GateResult:
+    """Passes if no case differs between the runs, and at least one of them is not an error."""
     by_run, table = evidence.repeated(gate), evidence.table
     if len(by_run) + 1 < gate.runs:
         raise evidence.cannot_answer(
@@ -24,9 +28,9 @@ def judge_determinism(gate: DeterminismGate, evidence: Evidence) -> GateResult:
         runs += f", on a sample of {len(asked):,} of {len(table.cases):,} cases"
     if differing := sorted({index for each in by_run for index in each.differing}):
         names = table.cases.names(np.array(differing))
-        detail = f"{plural(len(differing), 'case')} differed in {runs}" + (
-            f": {join_first(names, 10)}" if names else ""
-        )
+        detail = f"{plural(len(differing), 'case')} differed in {runs}"
+        if names:
+            detail += f": {join_first(names, 10)}"
         return replace(verdict_of(gate, False, len(differing), detail), cases=names[:100])
     if table.columns.error[table.outcome_of_case[asked]].all():
         which = "case" if len(asked) == len(table.cases) else "sampled case"
@@ -35,6 +39,7 @@ def judge_determinism(gate: DeterminismGate, evidence: Evidence) -> GateResult:
 
 
 def describe_repeats(gate: DeterminismGate, evidence: Evidence) -> list[Repeat]:
+    """Returns a row for each run of the corpus, saying how many cases differed from the first."""
     total = len(evidence.table.cases)
     results = [f"{plural(total, 'case')}, scored"]
     for asked, differing in evidence.repeated(gate):
@@ -42,3 +47,19 @@ def describe_repeats(gate: DeterminismGate, evidence: Evidence) -> list[Repeat]:
         result = f"{plural(len(differing), 'case')} differed" if differing else "the same"
         results.append(f"{sample}new processes, hash seed and order: {result}")
     return [Repeat(gate.name, number, result) for number, result in enumerate(results, 1)]
+
+
+def _settled_part(gate: DeterminismGate, finished: Finished) -> DeterminismGate | None:
+    runs = sum(each.name in finished.passes for each in gate.passes)
+    return replace(gate, runs=runs) if runs > 1 else None
+
+
+def _is_upheld(old: DeterminismGate, later: Sequence[DeterminismGate]) -> bool:
+    def asks_as_much(new: DeterminismGate) -> bool:
+        repeats_as_much = new.runs >= old.runs and (new.sample or math.inf) >= (old.sample or math.inf)
+        return repeats_as_much and new.ignore_order <= old.ignore_order and new.tolerance <= old.tolerance
+
+    return any(map(asks_as_much, later))
+
+
+KIND = GateKind(judge_determinism, _settled_part, _is_upheld, describe_repeats)

@@ -1,4 +1,4 @@
-"""Can these gates fail? Holds each trivial detector to them, and names a gate that would stop one that passes."""
+"""Checks that the gates can fail, by judging dummy detectors such as one that flags everything."""
 
 from msgspec.structs import replace
 
@@ -16,17 +16,15 @@ from evalgate.scoring.known_failures import KnownFailures
 from evalgate.scoring.sample import CaseSample
 
 _ON_ANSWERS = (Subject.ANSWERS, Subject.RANKING, Subject.SCORES)
-_STOPPERS = {
-    "detection": ("recall", "precision"),
-    "ranking": ("top_1",),
-    "classification": ("balanced_accuracy",),
-}
 
 
 def try_dummy_detectors(
     spec: Spec, cases: Cases, composition: Composition, known: KnownFailures | None = None
 ) -> list[DummyResult]:
-    """By all the spec's gates, whichever of them this run judges."""
+    """Returns which gates stop each dummy detector, or else advice on a gate that would.
+
+    Gates that `--only` left out count too.
+    """
     if not len(cases):
         return []
     spec = replace(spec, gates=spec.gates + spec.gates_left_out)
@@ -50,7 +48,7 @@ def _is_on_answers(gate: MetricGate) -> bool:
 
 def _advice(name: str, evidence: Evidence) -> str:
     whole = CaseSample(evidence.table, evidence.table.cases.everything())
-    stoppers = ("cover_recall",) if name == "half_spans" else _STOPPERS[evidence.table.task.name]
+    stoppers = ("cover_recall",) if name == "half_spans" else evidence.table.task.traits.dummy_stoppers
     values = {each: metric_named(each).measure(whole, evidence).value for each in stoppers}
     if imperfect := {each: value for each, value in values.items() if value is not None and value < 1}:
         weakest = min(imperfect, key=imperfect.__getitem__)

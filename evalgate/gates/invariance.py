@@ -1,17 +1,18 @@
-"""The gate that asks for the same answer after a change of text that should not matter."""
+"""Judges the gate that asks for the same answer after a change of text that should not matter."""
 
+from collections.abc import Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
 
-from evalgate.gates.result import verdict_of
+from evalgate.gates.kind import Finished, GateKind, verdict_of
 from evalgate.model.figures import percent
+from evalgate.model.passes import under
 from evalgate.model.report import GateResult
 from evalgate.model.run_records import SCORED_PASS
 from evalgate.model.settings import InvarianceGate
-from evalgate.model.text_changes import pass_under
 from evalgate.scoring.evidence import Evidence
 from evalgate.scoring.flips import flipped_cases
 from evalgate.support.errors import join_first
@@ -29,6 +30,7 @@ class _Flips(NamedTuple):
 
 
 def judge_invariance(gate: InvarianceGate, evidence: Evidence) -> GateResult:
+    """Passes if no change flips more than `max` of the cases that it alters."""
     results = [_flips_under(change, gate, evidence) for change in gate.under]
     idle = ", ".join(each.change for each in results if not each.altered)
     worst_first = sorted((each for each in results if each.altered), key=lambda each: -each.share)
@@ -44,7 +46,7 @@ def judge_invariance(gate: InvarianceGate, evidence: Evidence) -> GateResult:
 
 
 def _flips_under(change: str, gate: InvarianceGate, evidence: Evidence) -> _Flips:
-    answers = evidence.passes.get(pass_under(change))
+    answers = evidence.passes.get(under(change).name)
     if answers is None:
         raise evidence.cannot_answer(gate, f"the saved run did not try the change '{change}'. Run again.")
     flipped = flipped_cases(evidence.table, evidence.passes[SCORED_PASS], answers)
@@ -55,3 +57,14 @@ def _describe(flips: _Flips, evidence: Evidence) -> str:
     counts = f"{flips.change} flipped {len(flips.cases):,} of {flips.altered:,}"
     names = evidence.table.cases.names(flips.cases)
     return f"{counts}: {join_first(names)}" if names else counts
+
+
+def _settled_part(gate: InvarianceGate, finished: Finished) -> InvarianceGate | None:
+    return gate if finished.has_passes_of(gate) else None
+
+
+def _is_upheld(old: InvarianceGate, later: Sequence[InvarianceGate]) -> bool:
+    return any(set(new.under) >= set(old.under) and new.max.value <= old.max.value for new in later)
+
+
+KIND = GateKind(judge_invariance, _settled_part, _is_upheld)

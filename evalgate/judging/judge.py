@@ -1,4 +1,4 @@
-"""The one path to a verdict: rules, cases, answers and facts in, a Report out."""
+"""Builds a run's Report from its spec, cases and answers. Every verdict comes from here."""
 
 import copy
 import dataclasses
@@ -83,6 +83,7 @@ class JudgedRun:
             passes=passes,
             trivial=try_dummy_detectors(self.spec, self.cases, self.composition, known),
             known=known,
+            warnings=self.warnings,
             failures=Failures(known, self.scores, passes[SCORED_PASS]) if len(self.cases) else None,
             regressions=cache(self._regressions) if self.baseline else None,
             baseline_failures=Failures(known, self.baseline, passes[BASELINE_PASS]) if self.baseline else None,
@@ -97,19 +98,20 @@ class JudgedRun:
     def _repeated(self, gate: DeterminismGate) -> "list[Repeated]":
         from evalgate.scoring.repeats import compare_repeat
 
-        repeats = [self.passes[name] for name in map(str, range(2, gate.runs + 1)) if name in self.passes]
+        repeats = [self.passes[each.name] for each in gate.passes if not each.is_scored and each.name in self.passes]
         return [compare_repeat(self.passes[SCORED_PASS], repeat, gate) for repeat in repeats]
 
     def every_case(self) -> Iterator[CaseRow]:
-        """In the corpus's order, with whole inputs."""
+        """Yields every case in the corpus's order, with its whole input."""
         return self.listing.rows(self.cases.everything(), whole_inputs=True)
 
     def report_with_cases(self, most: int | None) -> Report:
+        """Returns the report with up to `most` cases listed, correct ones included."""
         listed = self.listing.in_order(with_correct=True)[:most]
         return replace(self.report, cases=list(self.listing.rows(listed)))
 
     def report_for(self, format: str, *, verbose: bool = False) -> Report:
-        """With as many cases and tests as that format shows."""
+        """Returns the report with as many cases and tests as that format shows."""
         if format == "csv":
             listed = self.listing.rows(self.listing.in_order(with_correct=True), whole_inputs=True)
             return replace(self.report, cases=list(listed))
@@ -132,7 +134,7 @@ class JudgedRun:
             *notices.gates_without_cases(self.rules, spec),
             *doubtful_hits(spec, self.scores, records),
             *notices.renamed_since_baseline(self.baseline, self.whole),
-            *notices.warnings(self.facts, spec, self.whole, self.listing),
+            *notices.about_scoring(self.facts, spec, self.whole, self.listing),
             *idle_threshold_keys(spec, self.scores, records),
             *validate.spec_warnings(spec),
         ]
@@ -238,8 +240,8 @@ class JudgedRun:
         }
 
     def _thresholds_section(self) -> _Section:
-        is_every_case_flagged_by_design = self.task.name == "classification" and not self.composition.clean
-        if not self.scores.has_scores or is_every_case_flagged_by_design:
+        always_has_a_class = self.task.traits.has_one_class and not self.composition.clean
+        if not self.scores.has_scores or always_has_a_class:
             return {"thresholds": [], "precision_recall_curve": []}
         from evalgate.judging.threshold_advice import study_thresholds
 
@@ -254,7 +256,7 @@ class JudgedRun:
         return {
             "name": self.spec.name,
             "task": self.task.name,
-            "ranked": self.task.name == "ranking",
+            "ranked": self.task.traits.is_ranked,
             "digest": self.scores.digest,
             "runtime": runtime_of(self.whole, self.scores, self.facts.results),
             "provenance": notices.provenance(self.facts, self.spec, self.scores),
@@ -277,7 +279,7 @@ class JudgedRun:
         from evalgate.judging.compare import Side, compare_sides
 
         def side(name: str, scores: Scores, fingerprint: dict[str, str]) -> Side:
-            """Today's constraints score both sides, so they are no difference between them."""
+            # The current constraints score both sides, so they are no difference between them.
             return Side(
                 name, scores, {key: part for key, part in fingerprint.items() if not key.startswith("constraints")}
             )

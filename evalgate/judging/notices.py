@@ -1,4 +1,6 @@
-"""What a report says about how its run was made."""
+"""Finds the warnings and notes about a judged run, and records where the run came from."""
+
+from collections.abc import Iterator
 
 import msgspec
 import numpy as np
@@ -16,50 +18,45 @@ from evalgate.support.errors import join_first, plural
 from evalgate.support.hashing import sha256
 
 
+def caveats(facts: RunFacts, scores: Scores) -> Iterator[Notice]:
+    """Yields the notes on how the run was made: in part, as a replay, from the cache, or with uncommitted changes."""
+    choices, git = facts.manifest.choices, _git(facts)
+    if choices.is_partial:
+        flags = [f"--only {gate}" for gate in choices.only]
+        flags += [f"--where {tag}={value}" for tag, value in choices.where.items()]
+        if choices.sample:
+            flags.append(f"--sample {choices.sample}")
+        yield Notice("partial-run", f"Partial run ({', '.join(flags)}): not a verdict on the whole spec.")
+    if choices.candidates_from:
+        yield Notice("replay", f"Replay: the detector did not run. Its answers come from {choices.candidates_from}.")
+    if choices.validator_ref:
+        yield Notice("replay", f"Replay: the validator is that of {choices.validator_ref}, not today's.")
+    if scores.cached:
+        answers = plural(len(scores.cases), "answer")
+        yield Notice("cached", f"Cached: {scores.cached:,} of {answers} came from the cache.")
+    if git and git.dirty:
+        yield Notice("uncommitted-changes", "Dirty tree: there were uncommitted changes, so no commit holds what ran.")
+    if choices.reserved:
+        yield Notice("reserved-cases", "Reserved cases only. Each use makes them less unseen.")
+
+
 def _git(facts: RunFacts) -> Git | None:
     git = facts.manifest.git
     return git and msgspec.structs.replace(git, dirty=git.dirty or facts.results.dirty)
 
 
-def caveats(facts: RunFacts, scores: Scores) -> list[Notice]:
-    choices, git = facts.manifest.choices, _git(facts)
-    flags = [
-        *(f"--only {gate}" for gate in choices.only),
-        *(f"--where {tag}={value}" for tag, value in choices.where.items()),
-        *([f"--sample {choices.sample}"] if choices.sample else []),
-    ]
-    said = {
-        Notice(
-            "partial-run", f"Partial run ({', '.join(flags)}): not a verdict on the whole spec."
-        ): choices.is_partial,
-        Notice(
-            "replay", f"Replay: the detector did not run. Its answers come from {choices.candidates_from}."
-        ): choices.candidates_from,
-        Notice(
-            "replay", f"Replay: the validator is that of {choices.validator_ref}, not today's."
-        ): choices.validator_ref,
-        Notice(
-            "cached", f"Cached: {scores.cached:,} of {plural(len(scores.cases), 'answer')} came from the cache."
-        ): scores.cached,
-        Notice("uncommitted-changes", "Dirty tree: there were uncommitted changes, so no commit holds what ran."): git
-        and git.dirty,
-        Notice("reserved-cases", "Reserved cases only. Each use makes them less unseen."): choices.reserved,
-    }
-    return [caveat for caveat, applies in said.items() if applies]
-
-
-def gates_without_cases(asked: Spec, judged: Spec) -> list[Notice]:
+def gates_without_cases(asked: Spec, judged: Spec) -> Iterator[Notice]:
+    """Yields a note if a partial run dropped gates because none of their cases ran."""
     kept = {gate.name for gate in judged.gates}
-    dropped = [gate.name for gate in asked.gates if gate.name not in kept]
-    return (
-        [Notice("gates-not-judged", f"Not judged, as none of their cases ran: {join_first(dropped, 10)}.")]
-        if dropped
-        else []
-    )
+    if dropped := [gate.name for gate in asked.gates if gate.name not in kept]:
+        yield Notice("gates-not-judged", f"Not judged, as none of their cases ran: {join_first(dropped, 10)}.")
 
 
 def renamed_since_baseline(baseline: Scores | None, whole: CaseSample) -> list[Notice]:
-    """Today's names score the baseline too, so what it found under an old one counts as missed."""
+    """Warns if the baseline seems to have used old names for labels.
+
+    The current names score the baseline too, so what it found under an old one counts as missed.
+    """
     if baseline is None or not len(baseline.cases):
         return []
     before = CaseSample(baseline, whole.indices).by_label
@@ -77,114 +74,132 @@ def renamed_since_baseline(baseline: Scores | None, whole: CaseSample) -> list[N
     ]
 
 
-def warnings(facts: RunFacts, spec: Spec, whole: CaseSample, listing: CaseListing) -> list[Notice]:
+def about_scoring(facts: RunFacts, spec: Spec, whole: CaseSample, listing: CaseListing) -> list[Notice]:
+    """Returns the warnings and notes that scoring the answers brings to light."""
     scores = listing.scores
-    found = []
-    if passing_known_failures := listing.known_but_passing():
-        found.append(
-            Notice(
-                "known-failure-fixed",
-                f"These known failures no longer fail; remove their entries: {join_first(passing_known_failures, 20)}.",
-            )
+    return [
+        *_fixed_known_failures(listing),
+        *_formerly_reserved(facts),
+        *_unscored_findings(spec, scores),
+        *unscored_verdicts(spec, listing.records),
+        *offsets_in_other_units(scores.cases, listing.records),
+        *_unused_aliases(facts, scores),
+        *_all_outside_scope(whole),
+        *_doubtful_rankings(scores),
+        *_all_flagged(scores),
+        *_unknown_classes(scores, whole),
+        *_unused_label_filters(spec, scores),
+        *_files_without_suffix(spec, scores),
+        *_baseline_without_spec(facts),
+    ]
+
+
+def _fixed_known_failures(listing: CaseListing) -> Iterator[Notice]:
+    if passing := listing.known_but_passing():
+        yield Notice(
+            "known-failure-fixed",
+            f"These known failures no longer fail; remove their entries: {join_first(passing, 20)}.",
         )
     if fixed := listing.accepted_but_fixed():
-        found.append(
-            Notice(
-                "known-failure-fixed",
-                f"Accepted failures of these cases no longer fail: {join_first(fixed, 20)}. "
-                "They could come back unseen until 'evalgate accept' removes their entries.",
-            )
+        yield Notice(
+            "known-failure-fixed",
+            f"Accepted failures of these cases no longer fail: {join_first(fixed, 20)}. "
+            "They could come back unseen until 'evalgate accept' removes their entries.",
         )
-    if formerly := facts.manifest.formerly_reserved:
-        found.append(
-            Notice(
-                "formerly-reserved",
-                f"Formerly reserved, and ordinary since they were revealed: {join_first(formerly, 20)}.",
-            )
-        )
+
+
+def _formerly_reserved(facts: RunFacts) -> Iterator[Notice]:
+    if names := join_first(facts.manifest.formerly_reserved, 20):
+        yield Notice("formerly-reserved", f"Formerly reserved, and ordinary since they were revealed: {names}.")
+
+
+def _unscored_findings(spec: Spec, scores: Scores) -> Iterator[Notice]:
     if scores.has_unscored and any(member.threshold is not None for member in spec.detector.members):
-        found.append(Notice("unscored-findings", "Some findings have no score, so 'threshold' kept them."))
-    found += unscored_verdicts(spec, listing.records)
-    found += offsets_in_other_units(scores.cases, listing.records)
-    scores.task.matcher.note_names(
-        name for rule, tags in facts.results.declared_rules.items() for name in (rule, *tags)
-    )
-    if len(scores.cases) and not facts.manifest.choices.is_partial and (unused := scores.task.matcher.unused_aliases()):
-        found.append(
-            Notice(
-                "unused-alias",
-                f"These aliases fit no label, rule or CWE of the detector's: {join_first(unused, 10)}. Check their spelling.",
-            )
+        yield Notice("unscored-findings", "Some findings have no score, so 'threshold' kept them.")
+
+
+def _unused_aliases(facts: RunFacts, scores: Scores) -> Iterator[Notice]:
+    matcher = scores.task.matcher
+    matcher.note_names(name for rule, tags in facts.results.declared_rules.items() for name in (rule, *tags))
+    if not len(scores.cases) or facts.manifest.choices.is_partial:
+        return
+    if unused := matcher.unused_aliases():
+        yield Notice(
+            "unused-alias",
+            f"These aliases fit no label, rule or CWE of the detector's: {join_first(unused, 10)}. "
+            "Check their spelling.",
         )
-    if (unjudged := whole.total(whole.columns.unjudged)) and not whole.total(whole.columns.flagged):
-        found.append(
-            Notice(
-                "all-outside-scope",
-                f"All {plural(unjudged, 'finding')} lie outside scoring.scope. Check it, or name them in scoring.aliases.",
-            )
+
+
+def _all_outside_scope(whole: CaseSample) -> Iterator[Notice]:
+    unjudged = whole.total(whole.columns.unjudged)
+    if unjudged and not whole.total(whole.columns.flagged):
+        yield Notice(
+            "all-outside-scope",
+            f"All {plural(unjudged, 'finding')} lie outside scoring.scope. Check it, or name them in scoring.aliases.",
         )
+
+
+def _doubtful_rankings(scores: Scores) -> Iterator[Notice]:
     if scores.has_tied_ranking:
-        found.append(
-            Notice(
-                "tied-ranking",
-                "In some answers all scores are equal, so their order alone decides, and may be arbitrary.",
-            )
+        yield Notice(
+            "tied-ranking", "In some answers all scores are equal, so their order alone decides, and may be arbitrary."
         )
-    if scores.has_ranking_against_scores and scores.task.layout and scores.task.name != "classification":
-        found.append(
-            Notice(
-                "unsorted-ranking",
-                "In some answers a later finding has a higher score. Ranked metrics go by the order: sort them.",
-            )
+    if scores.has_ranking_against_scores and scores.task.layout and not scores.task.traits.ranks_by_score:
+        yield Notice(
+            "unsorted-ranking",
+            "In some answers a later finding has a higher score. Ranked metrics go by the order: sort them.",
         )
+
+
+def _all_flagged(scores: Scores) -> Iterator[Notice]:
     completed = [outcome for outcome in scores.outcomes if outcome.labelled and not outcome.error]
-    if all(each.tp or each.fp for each in completed) and any(not each.tp and not each.fn for each in completed):
-        found.append(
-            Notice(
-                "all-flagged",
-                "Every case was flagged. Any label is a finding: put one that means clean in scoring.ignore.",
-            )
+    has_negatives = any(not each.tp and not each.fn for each in completed)
+    if has_negatives and all(each.tp or each.fp for each in completed):
+        yield Notice(
+            "all-flagged", "Every case was flagged. Any label is a finding: put one that means clean in scoring.ignore."
         )
+
+
+def _unknown_classes(scores: Scores, whole: CaseSample) -> Iterator[Notice]:
+    if not scores.task.traits.has_fixed_labels:
+        return
+    known = scores.cases.vocabulary.labels.union(scores.cases.classes)
+    if unknown := [name for name in whole.by_label.label_counts if name not in known]:
+        yield Notice(
+            "unknown-classes",
+            f"The detector answered with classes that the corpus does not know: {join_first(unknown)}. "
+            "They count as wrong. If they are its own names for yours, set 'classes' or scoring.aliases.",
+        )
+
+
+def _unused_label_filters(spec: Spec, scores: Scores) -> Iterator[Notice]:
     labels = scores.cases.vocabulary.labels
-    known = labels.union(scores.cases.classes)
-    if scores.task.name == "classification" and (
-        strange := [name for name in whole.by_label.label_counts if name not in known]
-    ):
-        found.append(
-            Notice(
-                "unknown-classes",
-                f"The detector answered with classes that the corpus does not know: {join_first(strange)}. They count as wrong. "
-                "If they are its own names for yours, set 'classes' or scoring.aliases.",
-            )
+    absent = [label for label in spec.scoring.labels or () if label not in labels and "*" not in label]
+    if labels and absent:
+        yield Notice("unused-label-filter", f"scoring.labels names labels that no case expects: {join_first(absent)}.")
+
+
+def _files_without_suffix(spec: Spec, scores: Scores) -> Iterator[Notice]:
+    if not KINDS[spec.detector.kind].stages_files or scores.cases.file_names:
+        return
+    if not all(each.suffix for each in spec.detector.members):
+        yield Notice(
+            "no-file-suffix",
+            "The scanned files had no suffix, and many scanners skip such files without a word. Set 'suffix'.",
         )
-    if labels and (
-        absent := [label for label in spec.scoring.labels or () if label not in labels and "*" not in label]
-    ):
-        found.append(
-            Notice("unused-label-filter", f"scoring.labels names labels that no case expects: {join_first(absent)}.")
+
+
+def _baseline_without_spec(facts: RunFacts) -> Iterator[Notice]:
+    baseline = facts.results.baseline
+    if baseline and not baseline.has_spec:
+        yield Notice(
+            "baseline-without-spec", f"The baseline {baseline.name} has no spec yet, so nothing was compared with it."
         )
-    if (
-        KINDS[spec.detector.kind].stages_files
-        and not scores.cases.file_names
-        and not all(each.suffix for each in spec.detector.members)
-    ):
-        found.append(
-            Notice(
-                "no-file-suffix",
-                "The scanned files had no suffix, and many scanners skip such files without a word. Set 'suffix'.",
-            )
-        )
-    if (baseline := facts.results.baseline) and not baseline.has_spec:
-        found.append(
-            Notice(
-                "baseline-without-spec",
-                f"The baseline {baseline.name} has no spec yet, so nothing was compared with it.",
-            )
-        )
-    return found
 
 
 def provenance(facts: RunFacts, spec: Spec, scores: Scores) -> Provenance:
+    """Returns the report's record of what ran, where and when."""
     manifest, choices, statistics = facts.manifest, facts.manifest.choices, spec.statistics
     resampling = f"{statistics.n_boot:,} resamples, seed {statistics.seed}"
     return Provenance(

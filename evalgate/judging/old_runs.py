@@ -1,16 +1,24 @@
-"""Figures that a later release works out differently, because the earlier way was wrong."""
+"""Tells a saved run that an earlier release judged differently from one that is damaged."""
 
 import math
+import re
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
+
+from msgspec.structs import replace
 
 from evalgate.judging.judge import JudgedRun
 from evalgate.metrics.registry import metric_named
 from evalgate.model.figures import figure
+from evalgate.model.report import Report
+from evalgate.model.run_records import RUN_FORMAT
 from evalgate.model.settings import MetricGate
+from evalgate.version import __version__
 
 
 class Correction(NamedTuple):
+    """A figure that earlier releases computed wrongly, and the gates that it affects."""
+
     since: int
     """The first format of runs that were judged rightly."""
     changes: Callable[[MetricGate, JudgedRun], bool]
@@ -29,17 +37,55 @@ CORRECTIONS = (
 
 
 def gates_open_to_correction(run: JudgedRun) -> set[str]:
+    """Returns the names of the gates that the release which saved this run may rightly have judged otherwise."""
     later = [each for each in CORRECTIONS if each.since > run.facts.manifest.format]
-    return {gate.name for gate in run.spec.metric_gates if any(each.changes(gate, run) for each in later)}
+    corrected = {gate.name for gate in run.spec.metric_gates if any(each.changes(gate, run) for each in later)}
+    return corrected | (_gates_on_warnings(run) if _is_from_earlier_release(run) else set())
 
 
 def corrected_figures(saved: dict[str, Any], run: JudgedRun) -> list[str]:
-    """A sentence for each figure, gate and verdict of a saved report that is another today."""
-    return [f"{name} was saved as {then}, and is now {now}." for name, then, now in _differences(saved, run)]
+    """Returns a sentence for each figure, gate and verdict of a saved report that is different now.
 
-
-def _differences(saved: dict[str, Any], run: JudgedRun) -> Iterator[tuple[str, str, str]]:
+    In a run of the current format, any such difference is damage. So what follows only from the warnings that a later
+    release added or removed is left out there.
+    """
     report = run.report
+    if run.facts.manifest.format == RUN_FORMAT and _is_from_earlier_release(run) and _has_other_warnings(saved, run):
+        report = _with_saved_warnings(saved, run)
+    return [f"{name} was saved as {then}, and is now {now}." for name, then, now in _differences(saved, report)]
+
+
+def _is_from_earlier_release(run: JudgedRun) -> bool:
+    def numbers(version: str) -> list[int]:
+        return [int(part) for part in re.findall(r"[0-9]{1,9}", version)[:3]]
+
+    manifest = run.facts.manifest
+    return manifest.format < RUN_FORMAT or numbers(manifest.evalgate) < numbers(__version__)
+
+
+def _gates_on_warnings(run: JudgedRun) -> set[str]:
+    return {gate.name for gate in run.spec.metric_gates if gate.counts_warnings}
+
+
+def _has_other_warnings(saved: dict[str, Any], run: JudgedRun) -> bool:
+    then = [notice["code"] for notice in saved.get("notices", ()) if notice["level"] == "warning"]
+    return sorted(then) != sorted(notice.code for notice in run.warnings())
+
+
+def _with_saved_warnings(saved: dict[str, Any], run: JudgedRun) -> Report:
+    """Returns the current report with the saved results of the gates on warnings, and the verdict that they give."""
+    names = _gates_on_warnings(run)
+    then = {gate["name"]: gate for gate in saved["gates"] if gate["name"] in names}
+    gates = [
+        replace(gate, status=then[gate.name]["status"], value=then[gate.name]["value"]) if gate.name in then else gate
+        for gate in run.report.gates
+    ]
+    metrics = {name: each for name, each in run.report.metrics.items() if name != "warnings"}
+    verdict = "fail" if any(gate.status == "fail" for gate in gates) else "pass"
+    return replace(run.report, gates=gates, metrics=metrics, verdict=verdict)
+
+
+def _differences(saved: dict[str, Any], report: Report) -> Iterator[tuple[str, str, str]]:
     for name, rate in saved.get("metrics", {}).items():
         if name in report.metrics and not _is_same(rate["value"], report.metrics[name].value):
             scale = metric_named(name).scale

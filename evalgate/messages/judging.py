@@ -3,6 +3,28 @@
 from evalgate.messages.message import Message
 
 MESSAGES: dict[str, Message] = {
+    "empty-slice": Message(
+        "error",
+        "A gate, `scoring.scope` or `--where` names a tag, a value or a label that no case has. Check its spelling, or "
+        "add such cases.",
+    ),
+    "gate-does-not-fit": Message(
+        "error",
+        "A gate needs something that the corpus lacks, such as labels, spans or classes. Choose a metric that suits "
+        "the cases.",
+    ),
+    "scoring-does-not-fit": Message(
+        "error",
+        "`scoring.match` or `scoring.scope` needs something that a case lacks, such as a span, a line or a tag. Add "
+        "it to the case, or change the setting.",
+    ),
+    "unknown-gate": Message("error", "`--only` names a gate that the spec does not have. Check its spelling."),
+    "cases-without-answer": Message("error", "The run has no answer for some cases, so it has no verdict. Run again."),
+    "compared-run-has-errors": Message(
+        "error",
+        "A run or a baseline has cases that ended in an error, which would look like a change in quality. Fix the "
+        "errors, and run it again.",
+    ),
     "known-failure-without-case": Message(
         "warning", "A known failure names a case that is not in the corpus. Remove the entry."
     ),

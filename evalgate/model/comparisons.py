@@ -2,7 +2,7 @@
 
 from evalgate.model.json_record import JsonRecord
 from evalgate.model.listed_cases import CaseRow
-from evalgate.model.settings import TaskName
+from evalgate.model.tasks import TaskName
 
 
 class Delta(JsonRecord, frozen=True):

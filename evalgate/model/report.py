@@ -7,7 +7,7 @@ from evalgate.model.json_record import JsonRecord
 from evalgate.model.listed_cases import CaseRow
 from evalgate.model.notices import ReportedNotice
 from evalgate.model.run_records import Git
-from evalgate.model.settings import TaskName
+from evalgate.model.tasks import TaskName
 
 REPORT_FORMAT = 1
 Status = Literal["pass", "fail", "warn"]

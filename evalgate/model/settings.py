@@ -1,23 +1,27 @@
-"""A validated spec."""
+"""The settings of a validated spec, as frozen records.
+
+Their field names are part of fingerprints and saved runs, so they cannot be renamed.
+"""
 
 import re
 from fractions import Fraction
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal, TypeVar
 
 import msgspec
 
 from evalgate.model.detector_settings import Stage
 from evalgate.model.offsets import Unit
+from evalgate.model.passes import SCORED, Purpose, repeats, under
+from evalgate.model.tasks import TaskName as TaskName
 
 Column = str | int
 NO_LINE = 0
 """The line of every part of a spec that was given as Python values."""
 PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
-TaskName = Literal["detection", "ranking", "classification"]
 
 
 class Fields(msgspec.Struct, frozen=True):
-    """Where a record keeps each part of a case. None means the part's own name, if the record has it."""
+    """Says where a record keeps each part of a case. None means the part's own name, if the record has it."""
 
     id: Column | None = None
     input: Column | list[Column] = "input"
@@ -36,7 +40,7 @@ class Fields(msgspec.Struct, frozen=True):
         return PLACEHOLDER.findall(self.file) if isinstance(self.file, str) else []
 
     def column_of(self, placeholder: str) -> Column | None:
-        """The column that holds the id or this tag. None if `tags` lists the tags, and not this one."""
+        """Returns the column that holds the id or this tag, or None if `tags` lists the tags without this one."""
         if placeholder == "id":
             return self.id or "id"
         if isinstance(self.tags, dict):
@@ -47,6 +51,8 @@ class Fields(msgspec.Struct, frozen=True):
 
 
 class CorpusSettings(msgspec.Struct, frozen=True):
+    """The `corpus` section: where the cases are, and how to read them."""
+
     path: tuple[str, ...]
     fields: Fields = Fields()
     exclude: tuple[str, ...] = ()
@@ -70,11 +76,21 @@ class CorpusSettings(msgspec.Struct, frozen=True):
 
 
 class Threshold(msgspec.Struct, frozen=True):
+    """A gate's limit as an exact fraction, with the text that the user wrote."""
+
     value: Fraction
     text: str
 
 
 class Gate(msgspec.Struct, frozen=True, kw_only=True):
+    """What every kind of gate has."""
+
+    kind: ClassVar[str]
+    """The key of this kind's reader in `spec/gates.py`, and of its `GateKind` in `gates/judge.py`."""
+    needs_cases: ClassVar[bool] = True
+    asks_again: ClassVar[bool] = False
+    """Whether the detector must run again for it, which recorded predictions cannot."""
+
     name: str
     line: int = 1
     severity: Literal["fail", "warn"] = "fail"
@@ -85,8 +101,20 @@ class Gate(msgspec.Struct, frozen=True, kw_only=True):
         """Whether this gate can fail the run for errors anywhere in the corpus."""
         return False
 
+    @property
+    def passes(self) -> list[Purpose]:
+        """The passes over the corpus that this gate is judged on, apart from a baseline's."""
+        return [SCORED] if self.needs_cases else []
+
+
+AnyGate = TypeVar("AnyGate", bound=Gate)
+
 
 class MetricGate(Gate, frozen=True, kw_only=True):
+    """A gate that holds a metric to a minimum, a maximum or a largest drop from the baseline."""
+
+    kind: ClassVar[str] = "metric"
+
     metric: str
     min: Threshold | None = None
     max: Threshold | None = None
@@ -108,6 +136,11 @@ class MetricGate(Gate, frozen=True, kw_only=True):
 
 
 class CommandGate(Gate, frozen=True, kw_only=True):
+    """A gate that passes if a command, such as a linter or a test suite, succeeds."""
+
+    kind: ClassVar[str] = "command"
+    needs_cases: ClassVar[bool] = False
+
     argv: tuple[str, ...]
     runs: int = 1
     min_tests: int = 1
@@ -119,19 +152,39 @@ class CommandGate(Gate, frozen=True, kw_only=True):
 
 
 class DeterminismGate(Gate, frozen=True, kw_only=True):
+    """A gate that needs the same findings in several runs of the corpus."""
+
+    kind: ClassVar[str] = "determinism"
+    asks_again: ClassVar[bool] = True
+
     runs: int = 2
     ignore_order: bool = False
     tolerance: float = 0
     sample: int | None = None
 
+    @property
+    def passes(self) -> list[Purpose]:
+        return [SCORED, *repeats(self.runs)]
+
 
 class InvarianceGate(Gate, frozen=True, kw_only=True):
+    """A gate that needs the same answers after changes to the text that should not matter."""
+
+    kind: ClassVar[str] = "invariance"
+    asks_again: ClassVar[bool] = True
+
     under: tuple[str, ...]
     """Each is the name of a built-in change, or module:function."""
     max: Threshold
 
+    @property
+    def passes(self) -> list[Purpose]:
+        return [SCORED, *map(under, self.under)]
+
 
 class Scoring(msgspec.Struct, frozen=True):
+    """The `scoring` section: which findings count, and how they are matched."""
+
     match: Literal["label", "span", "overlap", "line", "token"] | None = None
     min_overlap: Fraction | None = None
     labels: tuple[str, ...] | None = None
@@ -144,6 +197,8 @@ class Scoring(msgspec.Struct, frozen=True):
 
 
 class Statistics(msgspec.Struct, frozen=True):
+    """The `statistics` section: how intervals are computed, and which ranks are reported."""
+
     interval: Literal["auto", "bootstrap"] = "auto"
     n_boot: int = 10_000
     seed: int = 42
@@ -152,11 +207,15 @@ class Statistics(msgspec.Struct, frozen=True):
 
 
 class Baseline(msgspec.Struct, frozen=True):
+    """The `baseline` section: a git ref or a saved run to compare with."""
+
     ref: str | None = None
     run: str | None = None
 
 
 class Spec(msgspec.Struct, frozen=True, kw_only=True):
+    """A whole spec, read and validated."""
+
     source: str
     """The file's name, for messages."""
     text: str
@@ -180,29 +239,32 @@ class Spec(msgspec.Struct, frozen=True, kw_only=True):
     redact: bool = False
     case_timeout: float | None = None
 
+    def gates_of(self, kind: type[AnyGate]) -> list[AnyGate]:
+        """Returns the gates of one kind, in the spec's order."""
+        return [gate for gate in self.gates if isinstance(gate, kind)]
+
     @property
     def metric_gates(self) -> list[MetricGate]:
-        return [gate for gate in self.gates if isinstance(gate, MetricGate)]
+        return self.gates_of(MetricGate)
 
     @property
     def command_gates(self) -> list[CommandGate]:
-        return [gate for gate in self.gates if isinstance(gate, CommandGate)]
+        return self.gates_of(CommandGate)
 
     def sample_in_run(self, run: int) -> int | None:
-        """How many cases that run of the corpus must repeat, where no gate asks for all."""
-        sizes = [gate.sample for gate in self.gates if isinstance(gate, DeterminismGate) and gate.runs >= run]
+        """Returns how many cases that run of the corpus must repeat, or None if a gate asks for all."""
+        sizes = [gate.sample for gate in self.gates_of(DeterminismGate) if gate.runs >= run]
         return None if None in sizes else max(filter(None, sizes))
 
     @property
     def repeats(self) -> int:
         """How many times the corpus is run."""
-        return max((gate.runs for gate in self.gates if isinstance(gate, DeterminismGate)), default=1)
+        return max((gate.runs for gate in self.gates_of(DeterminismGate)), default=1)
 
     @property
     def changes(self) -> list[str]:
         """The changes of text that the gates ask for, each once."""
-        gates = [gate for gate in self.gates if isinstance(gate, InvarianceGate)]
-        return list(dict.fromkeys(change for gate in gates for change in gate.under))
+        return list(dict.fromkeys(change for gate in self.gates_of(InvarianceGate) for change in gate.under))
 
     def at(self, line: int) -> str:
         """Returns the place of a line of this spec, for an error."""
@@ -215,7 +277,7 @@ def place_in(source: str, line: int) -> str:
 
 
 def comparable(settings: msgspec.Struct) -> dict[str, Any]:
-    """Settings as plain values, without where they stand in the file or how a number was written."""
+    """Returns settings as plain values, without their line or the way a number was written."""
 
     def bare(value: Any) -> Any:
         if isinstance(value, Threshold):

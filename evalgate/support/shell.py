@@ -1,4 +1,7 @@
-"""Reads just enough of a shell's command line to tell whether a failure can hide in it."""
+"""Reads just enough of a shell's command line to tell whether a failure can hide in it.
+
+There is one rule: a script of several commands needs -e, and a pipe needs pipefail. This is a guess, so it only warns.
+"""
 
 import re
 from collections.abc import Sequence
@@ -11,11 +14,15 @@ _INERT = re.compile(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*"|(?<!\S)#[^\n]*""", re.DOTA
 _SUBSTITUTION = re.compile(r"(?<!\\)(?:\$\((?!\()(?:[^()]|\([^()]*\))*\)|`[^`]*`)")
 _CASE_PATTERN = re.compile(r"(?:(?<!\S)in\s|;;)\s*\(?[^\s();|]+(?:\s*\|\s*[^\s();|]+)+\)")
 _PIPE_OR_OPTION = re.compile(r"(?<![|>])\|(?!\|)|\bset\s[^;&|\n]*?(?<!\S)([-+])[a-zA-Z]*o\s+pipefail\b")
-_SEQUENCE = re.compile(r"[^\s;&|][ \t]*[;\n]\s*[^\s;]")
-_MINDS_FAILURES = re.compile(r"\bset\s+-[a-zA-Z]*e|\berrexit\b|\$\?|\b(?:exit|if|case|while|until)\b")
+# The parts of one `if` are one command.
+_SEQUENCE = re.compile(r"[^\s;&|][ \t]*[;\n]\s*(?!(?:then|elif|else|fi)\b)[^\s;]")
+_BRANCH_START = re.compile(r"\b(then|else)\s+")
+_SETS_ERREXIT = re.compile(r"\bset\s[^;&|\n]*?(?<!\S)-(?:[a-zA-Z]*e|[a-zA-Z]*o\s+errexit\b)")
 
 
 class Script(NamedTuple):
+    """The script that follows a shell's -c, with the options that the shell starts with."""
+
     code: str
     """Without its comments and quoted text."""
     starts_with_pipefail: bool
@@ -23,13 +30,14 @@ class Script(NamedTuple):
 
     @property
     def goes_on_after_failure(self) -> bool:
-        """A script that looks at exit codes itself is taken to know what it does."""
-        return (
-            not self.starts_with_errexit and bool(_SEQUENCE.search(self.code)) and not _MINDS_FAILURES.search(self.code)
-        )
+        """Says whether the script runs several commands without -e."""
+        if self.starts_with_errexit or _SETS_ERREXIT.search(self.code):
+            return False
+        return bool(_SEQUENCE.search(_BRANCH_START.sub(r"\1 ", self.code)))
 
     @property
     def has_unguarded_pipe(self) -> bool:
+        """Says whether a pipe runs while pipefail is off."""
         guarded = self.starts_with_pipefail
         for found in _PIPE_OR_OPTION.finditer(_CASE_PATTERN.sub(";", self.code)):
             if found[1]:
@@ -44,11 +52,12 @@ class Script(NamedTuple):
 
 
 def is_shell(word: str) -> bool:
+    """Says whether a word of a command names a POSIX shell."""
     return PurePosixPath(word).name in _SHELLS
 
 
 def script_of(argv: Sequence[str]) -> Script | None:
-    """What follows `sh -c`, also behind a program such as `env` or `timeout`."""
+    """Returns the script that follows `sh -c`, also behind a program such as `env` or `timeout`."""
     for place in (place for place, word in enumerate(argv) if is_shell(word)):
         words, is_inline, pipefail = iter(argv[place + 1 :]), False, False
         for word in words:
@@ -65,6 +74,6 @@ def script_of(argv: Sequence[str]) -> Script | None:
 
 
 def _live_part(inert: re.Match[str]) -> str:
-    """Commands still run inside double quotes."""
+    """Returns a stand-in for quoted text that keeps the commands which run inside double quotes."""
     commands = _SUBSTITUTION.findall(inert[0]) if inert[0].startswith('"') else []
     return "q" + "".join(_INERT.sub("q", command) for command in commands)

@@ -1,7 +1,7 @@
 import pytest
 from harness import yes_no
 
-from evalgate.gates.command import shell_warnings
+from evalgate.gates.spec_warnings import shell_warnings
 from evalgate.spec.load import load_spec
 
 PIPE = ["sh", "-ec", "a | b"]
@@ -34,7 +34,7 @@ def test_only_a_pipe_without_pipefail_is_warned_of(box, command, warns):
 
 def test_each_place_of_a_command_is_named(box):
     box.project(gates={"g": {"command": PIPE}}, detector={"command": PIPE}, validator={"command": PIPE}, setup=[PIPE])
-    owners = [warning.partition(" has ")[0] for warning in shell_warnings(load_spec(box / "gates.yaml"))]
+    owners = [warning.text.partition(" has ")[0] for warning in shell_warnings(load_spec(box / "gates.yaml"))]
     assert owners == ["A 'setup' command", "The detector", "The validator", "The gate 'g'"]
 
 

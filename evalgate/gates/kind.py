@@ -1,0 +1,47 @@
+"""The record that describes a kind of gate, and the result that every kind gives."""
+
+from collections.abc import Callable, Container, Sequence
+from dataclasses import dataclass
+from typing import Generic
+
+from evalgate.model.report import GateResult, Repeat, Status
+from evalgate.model.settings import AnyGate, Gate
+from evalgate.scoring.evidence import Evidence
+
+
+@dataclass(frozen=True)
+class Finished:
+    """The names of the passes and command gates that have finished so far."""
+
+    passes: Container[str]
+    commands: Container[str]
+
+    def has_passes_of(self, gate: Gate) -> bool:
+        return all(each.name in self.passes for each in gate.passes)
+
+
+@dataclass(frozen=True)
+class GateKind(Generic[AnyGate]):
+    """How one kind of gate is judged. Its settings class, in `model/settings.py`, says which passes it needs."""
+
+    judge: Callable[[AnyGate, Evidence], GateResult]
+    settled_part: Callable[[AnyGate, Finished], AnyGate | None]
+    """Returns the part of the gate that can already be judged for good. If that fails, so will the whole gate."""
+    is_upheld: Callable[[AnyGate, Sequence[AnyGate]], bool]
+    """Says whether later gates of this kind ask at least as much as an earlier one."""
+    repeats: Callable[[AnyGate, Evidence], list[Repeat]] = lambda gate, evidence: []
+    """Returns a row for each run, where the gate asks for several."""
+
+
+def verdict_of(gate: Gate, passed: bool, value: float | None, detail: str, output: str | None = None) -> GateResult:
+    """Returns a gate's result. One that did not pass has its severity as its status."""
+    status: Status = "pass" if passed else gate.severity
+    return GateResult(
+        name=gate.name,
+        status=status,
+        value=value,
+        detail=detail,
+        requirement=gate.requirement,
+        line=max(gate.line, 1),  # Annotations need a line, even for a spec that has none.
+        output=output,
+    )
