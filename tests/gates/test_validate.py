@@ -64,7 +64,8 @@ def test_only_a_gate_that_a_worse_detector_passes_is_called_backwards():
     for names, wrong, right in [(worse_when_high, "min", "max"), (["recall", "mcc", "mrr", "roc_auc"], "max", "min")]:
         for name in names:
             gates = on(name, name="odd", **{wrong: 0}), on(name, **{right: 0}), on(name, min=0, max=1), on(name)
-            [warning] = validate.spec_warnings(spec_with(*gates))
+            [(code, warning)] = validate.spec_warnings(spec_with(*gates))
+            assert code == "backwards-gate"
             assert "'odd'" in warning and warning.index(f"'{wrong}'") < warning.index(f"'{right}'")
     assert validate.spec_warnings(spec_with(on("corpus_size", max=9))) == []
 
