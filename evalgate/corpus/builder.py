@@ -1,4 +1,4 @@
-"""Gathers cases column by column, spooling their inputs to disk."""
+"""Gathers cases column by column, and makes the table of cases from them."""
 
 import tempfile
 from bisect import bisect_right
@@ -12,12 +12,13 @@ from evalgate.corpus.repeated_warnings import CorpusWarnings
 from evalgate.model import contents
 from evalgate.model.cases import Cases, first_of_equals
 from evalgate.support import limits
-from evalgate.support.errors import DataFreeError, EvalgateError
+from evalgate.support.errors import EvalgateError
 from evalgate.support.lines import Indices, Lines, MemoryFile, OpenFile, line_lengths
 from evalgate.support.yamltext import plain
 
 ENCODER = msgspec.json.Encoder(enc_hook=plain)
 SORTED_ENCODER = msgspec.json.Encoder(enc_hook=plain, order="sorted")
+_LONGEST_BLANK = len(b"null\n")
 
 
 class CaseBuilder:
@@ -54,6 +55,7 @@ class CaseBuilder:
         return len(self.ids)
 
     def place(self, index: int) -> str:
+        """Returns the file and line of a case."""
         batch = bisect_right(self._batch_starts, index) - 1
         prefix, lines = self._batch_places[batch]
         return f"{prefix}{lines[index - self._batch_starts[batch]]}"
@@ -69,6 +71,7 @@ class CaseBuilder:
         *,
         are_files: bool = False,
     ) -> None:
+        """Adds a batch of cases. Their labels and tags are JSON already."""
         self._batch_starts.append(len(self))
         self._batch_places.append((place_prefix, lines))
         all_text = set(map(type, inputs)) == {str}
@@ -76,20 +79,17 @@ class CaseBuilder:
         lengths = line_lengths(data)
         if lengths.max() > limits.RECORD_BYTES:
             place, limit = self.place(len(self) + int(lengths.argmax())), limits.size(limits.RECORD_BYTES)
-            raise DataFreeError(f"{place}: this input is larger than the limit of {limit}. Split it.")
-        for row in [] if all_text else np.flatnonzero(lengths > 2 * limits.NESTING).tolist():
-            if limits.nests_too_deep(inputs[row]):
-                raise limits.too_deep(self.place(len(self) + row))
+            raise EvalgateError(
+                f"this input is larger than the limit of {limit}.", code="file-too-large", place=place, fix="Split it."
+            )
+        if not all_text:
+            self._refuse_deep_nesting(inputs, lengths)
         if not (all_text or are_files) and contents.KEY.encode() in data:
             self._refuse_reserved_key(inputs)
-        keys = (
-            inputs
-            if all_text
-            else [value if type(value) is str else (SORTED_ENCODER.encode(value),) for value in inputs]
-        )
+        keys = inputs if all_text else map(_hashable, inputs)
         self._hashes.append(np.fromiter(map(hash, keys), np.int64, len(inputs)))
         self.blank_inputs += [
-            len(self) + row for row in np.flatnonzero(lengths <= 5).tolist() if inputs[row] in ("", None)
+            len(self) + row for row in np.flatnonzero(lengths <= _LONGEST_BLANK).tolist() if inputs[row] in ("", None)
         ]
         self._inputs.append(data)
         self._lengths.append(lengths)
@@ -98,6 +98,7 @@ class CaseBuilder:
         self.tags += tags
 
     def finish(self) -> Cases:
+        """Returns the table of all cases that were added."""
         self._refuse_repeated_ids()
         inputs = Lines.in_order(self._inputs.file, np.concatenate(self._lengths))
         same_input = first_of_equals(np.concatenate(self._hashes))
@@ -118,10 +119,21 @@ class CaseBuilder:
             known_findings=self.known_findings,
         )
 
+    def _refuse_deep_nesting(self, inputs: list[Any], lengths: Indices) -> None:
+        # Each level takes two brackets, so a shorter input cannot be too deep.
+        for row in np.flatnonzero(lengths > 2 * limits.NESTING).tolist():
+            if limits.nests_too_deep(inputs[row]):
+                raise limits.too_deep(self.place(len(self) + row))
+
     def _refuse_reserved_key(self, inputs: list[Any]) -> None:
         for index, value in enumerate(inputs, len(self)):
             if isinstance(value, dict) and contents.KEY in value:
-                raise DataFreeError(f"{self.place(index)}: the key '{contents.KEY}' is evalgate's own. Rename it.")
+                raise EvalgateError(
+                    f"the key '{contents.KEY}' is evalgate's own.",
+                    code="case-shape",
+                    place=self.place(index),
+                    fix="Rename it.",
+                )
 
     def _refuse_repeated_ids(self) -> None:
         if len(set(self.ids)) == len(self.ids):
@@ -130,9 +142,16 @@ class CaseBuilder:
         for index, name in enumerate(self.ids):
             if first.setdefault(name, index) != index:
                 raise EvalgateError(
-                    f"{self.place(index)}: the id '{name}' is repeated from {self.place(first[name])}.",
+                    code="case-id",
+                    place=self.place(index),
+                    detail=f"the id '{name}' is repeated from {self.place(first[name])}.",
                     fix="Give each case its own id.",
                 )
+
+
+def _hashable(value: Any) -> str | tuple[bytes]:
+    """Returns a key that is equal for equal inputs. The tuple keeps JSON from hashing like the text that spells it."""
+    return value if type(value) is str else (SORTED_ENCODER.encode(value),)
 
 
 class _InputsOnDisk:

@@ -8,8 +8,7 @@ from fnmatch import fnmatch
 from itertools import takewhile
 from pathlib import Path
 
-from evalgate.corpus.formats.excel import refuse_other_spreadsheet
-from evalgate.corpus.formats.format import CorpusFile, format_suffix
+from evalgate.corpus.formats.format import SAVE_AS_XLSX, CorpusFile, format_suffix
 from evalgate.corpus.formats.registry import BY_SUFFIX
 from evalgate.model.notices import Notice
 from evalgate.model.settings import CorpusSettings
@@ -17,11 +16,12 @@ from evalgate.support.errors import EvalgateError, join_first, suggest
 
 _LITTER = re.compile(r"\.git|\.gitkeep|\.DS_Store|\._.*|~\$.*|\.~lock.*|Thumbs\.db|__pycache__|__MACOSX|\.\w+_cache")
 _PAPERWORK = re.compile(r"(?i)(readme|licen[cs]e|notice).*|.*\.md|\..*")
+_OTHER_SPREADSHEETS = (".xls", ".xlsb", ".xlsm", ".ods", ".numbers")
 _WILDCARD = re.compile(r"[*?[]")
 
 
 def discover(settings: CorpusSettings, folder: Path, place: str) -> tuple[list[CorpusFile], list[Notice]]:
-    """The files in a fixed order, and warnings about those that were passed over."""
+    """Returns the corpus's files in a fixed order, and warnings about those that were passed over."""
     found: dict[Path, CorpusFile] = {}
     skipped: list[str] = []
     for pattern in settings.path:
@@ -36,31 +36,29 @@ def discover(settings: CorpusSettings, folder: Path, place: str) -> tuple[list[C
             if settings.layout == "files" or (is_readable and not hidden):
                 found.setdefault(Path(os.path.normpath(file.path)), file)
             elif is_named:
-                refuse_other_spreadsheet(file)
-                raise EvalgateError(
-                    f"{file.name}: a corpus file must end in {', '.join(BY_SUFFIX)}, with or without .gz. "
-                    "Save or rename it as one of those, name its 'format', "
-                    "or use 'layout: files' if the file is itself a case."
-                )
+                raise _unknown_format(file)
             elif not hidden and not is_passed_over:
                 skipped.append(file.name)
         if not matched:
             raise _no_match(pattern, folder, place)
     if not found:
         raise EvalgateError(
-            f"{place}: corpus: no file of {join_first(settings.path)} is left to read. Check 'exclude', use a format "
-            f"of {', '.join(BY_SUFFIX)}, or use 'layout: files' if each file is a case."
+            f"corpus: no file of {join_first(settings.path)} is left to read.",
+            code="corpus-not-found",
+            place=place,
+            fix=f"Check 'exclude', use a format of {', '.join(BY_SUFFIX)}, or use 'layout: files' if each file is "
+            "a case.",
         )
-    warnings = (
-        [Notice("files-not-read", f"Not read, as their format is not a corpus format: {join_first(skipped)}.")]
-        if skipped
-        else []
-    )
+    warnings = []
+    if skipped:
+        warnings.append(
+            Notice("files-not-read", f"Not read, as their format is not a corpus format: {join_first(skipped)}.")
+        )
     return list(found.values()), warnings
 
 
 def matches_of(pattern: str, folder: Path, place: str) -> list[Path]:
-    """What a path or glob names, without going into folders."""
+    """Returns what a path or glob names, without going into folders."""
     if (folder / pattern).exists():
         return [Path(pattern)]
     if not (matches := sorted(glob.glob(pattern, root_dir=folder, recursive=True))):  # noqa: PTH207
@@ -69,19 +67,39 @@ def matches_of(pattern: str, folder: Path, place: str) -> list[Path]:
 
 
 def is_excluded(file: CorpusFile, settings: CorpusSettings) -> bool:
+    """Says whether a pattern in `exclude` matches a file."""
     return any(_excludes(rule, file) for rule in settings.exclude)
 
 
 def is_litter(name: str) -> bool:
+    """Says whether a name is one that tools leave behind, such as .DS_Store."""
     return _LITTER.fullmatch(name) is not None
 
 
 def is_paperwork(name: str) -> bool:
+    """Says whether a name is that of a README, a licence, a Markdown file or a hidden file."""
     return _PAPERWORK.fullmatch(name) is not None
 
 
+def _unknown_format(file: CorpusFile) -> EvalgateError:
+    suffix = format_suffix(file.path)
+    if suffix in _OTHER_SPREADSHEETS:
+        return EvalgateError(
+            f"{suffix} workbooks are not read.", code="corpus-format", place=file.name, fix=SAVE_AS_XLSX
+        )
+    return EvalgateError(
+        f"a corpus file must end in {', '.join(BY_SUFFIX)}, with or without .gz.",
+        code="corpus-format",
+        place=file.name,
+        fix="Save or rename it as one of those, name its 'format', or use 'layout: files' if the file is itself a "
+        "case.",
+    )
+
+
 def _no_match(pattern: str, folder: Path, place: str) -> EvalgateError:
-    return EvalgateError(f"{place}: corpus: no file matches '{pattern}'. {_hint(folder / pattern)}")
+    return EvalgateError(
+        f"corpus: no file matches '{pattern}'.", code="corpus-not-found", place=place, fix=_hint(folder / pattern)
+    )
 
 
 def _hint(path: Path) -> str:
@@ -90,10 +108,11 @@ def _hint(path: Path) -> str:
 
 
 def _expand(pattern: str, folder: Path) -> Iterator[tuple[CorpusFile, bool]]:
-    """Each file, and whether the pattern names that very file."""
+    """Yields each file that a pattern matches, and whether the pattern names that very file."""
     literal = (folder / pattern).exists()
     if literal:
-        matches, root = [pattern], Path(pattern) if (folder / pattern).is_dir() else Path(pattern).parent
+        matches = [pattern]
+        root = Path(pattern) if (folder / pattern).is_dir() else Path(pattern).parent
     else:
         matches = sorted(glob.glob(pattern, root_dir=folder, recursive=True))  # noqa: PTH207
         root = Path(*takewhile(lambda part: not _WILDCARD.search(part), Path(pattern).parts))
@@ -123,5 +142,6 @@ def _excludes(rule: str, file: CorpusFile) -> bool:
     return (
         fnmatch(f"/{file.name}", f"*/{rule}")
         or fnmatch(f"/{file.relative}", f"*/{rule}/*")
-        or (fnmatch(file.name, rule) or fnmatch(file.name, f"{rule}/*"))
+        or fnmatch(file.name, rule)
+        or fnmatch(file.name, f"{rule}/*")
     )

@@ -8,12 +8,9 @@ import numpy as np
 
 from evalgate.corpus.builder import SORTED_ENCODER, CaseBuilder
 from evalgate.corpus.find_files import discover
-from evalgate.corpus.formats.excel import refuse_sheet_without_workbook
-from evalgate.corpus.formats.registry import Source, file_sources
+from evalgate.corpus.formats.registry import Source, file_sources, refuse_sheet_without_workbook
 from evalgate.corpus.label_leaks import refuse_routing_by_label
-from evalgate.corpus.labels.classes import label_reader, read_class_names
-from evalgate.corpus.layouts.files import read_files
-from evalgate.corpus.layouts.folders import read_folders
+from evalgate.corpus.labels.expected import LabelReader
 from evalgate.corpus.records import read_records
 from evalgate.model.cases import EXPECTED, Cases
 from evalgate.model.notices import Notice
@@ -24,6 +21,8 @@ from evalgate.support.lines import Indices
 
 
 class Corpus(NamedTuple):
+    """The cases that were loaded, the positions of the reserved ones, and the warnings from reading them."""
+
     cases: Cases
     reserved: Indices
     warnings: list[Notice]
@@ -32,7 +31,10 @@ class Corpus(NamedTuple):
 
 
 def load_corpus(spec: Spec, folder: Path) -> Corpus:
+    """Loads the corpus that a spec names. Its paths are relative to `folder`."""
     if spec.corpus.layout == "folders":
+        from evalgate.corpus.layouts.folders import read_folders
+
         builder = CaseBuilder()
         with redacting_errors(spec.corpus.path, spec.redact):
             read_folders(spec.corpus, folder, spec.at(spec.corpus.line), builder)
@@ -40,6 +42,8 @@ def load_corpus(spec: Spec, folder: Path) -> Corpus:
     files, warnings = discover(spec.corpus, folder, spec.at(spec.corpus.line))
     refuse_sheet_without_workbook(files, spec.corpus)
     if spec.corpus.layout == "files":
+        from evalgate.corpus.layouts.files import read_files
+
         builder = CaseBuilder()
         with redacting_errors([file.name for file in files], spec.redact):
             warnings += read_files(files, spec.corpus, builder)
@@ -55,10 +59,14 @@ def load_corpus(spec: Spec, folder: Path) -> Corpus:
 def load_sources(
     sources: Iterable[Source], names: list[str], spec: Spec, folder: Path, *, in_memory: bool = False
 ) -> Corpus:
+    """Loads a corpus from sources of records. With `in_memory`, no temporary file is written."""
     builder = CaseBuilder(in_memory=in_memory)
-    builder.classes = read_class_names(spec, folder)
+    if spec.corpus.classes is not None:
+        from evalgate.corpus.labels.classes import read_class_names
+
+        builder.classes = read_class_names(spec, folder)
     with redacting_errors(names, spec.redact):
-        read_records(sources, spec, label_reader(spec, builder.classes), builder)
+        read_records(sources, spec, _label_reader(spec, builder.classes), builder)
         corpus = _finish(builder, spec)
     unused = [name for name in builder.classes if name not in corpus.cases.vocabulary.labels]
     name_tags = builder.has_tokens and any(map(is_tag, builder.classes))
@@ -71,6 +79,15 @@ def load_sources(
             )
         )
     return corpus
+
+
+def _label_reader(spec: Spec, names: tuple[str, ...]) -> LabelReader:
+    has_one_class = spec.task == "classification"
+    if not has_one_class and not names:
+        return LabelReader(spec.corpus)
+    from evalgate.corpus.labels.class_readers import ListedLabelReader, OneClassReader
+
+    return OneClassReader(spec.corpus, names) if has_one_class else ListedLabelReader(spec.corpus, names)
 
 
 def _finish(builder: CaseBuilder, spec: Spec) -> Corpus:
@@ -99,19 +116,20 @@ def _finish(builder: CaseBuilder, spec: Spec) -> Corpus:
         warnings.append(
             Notice(
                 "folders-dropped",
-                f"The folders of {plural(len(moved), 'file')} are dropped in staging, first at {moved[0]}, so a rule or "
-                "an exclusion on a path goes untested. Set 'keep_paths: true' unless the folders give labels away.",
+                f"The folders of {plural(len(moved), 'file')} are dropped in staging, first at {moved[0]}, "
+                "so a rule or an exclusion on a path goes untested. "
+                "Set 'keep_paths: true' unless the folders give labels away.",
             )
         )
     return Corpus(cases, np.array(builder.reserved, np.int64), warnings, builder.first_without_text)
 
 
 def _tag_depths(builder: CaseBuilder, cases: Cases) -> None:
-    """A case's depth is the number of steps of its first expected finding that has any."""
+    """Tags each case with the number of steps of its first expected finding that has any."""
     for index, text in enumerate(cases.expected):
         expected = EXPECTED.decode(text)
-        depths = (
-            [len(found.steps) for found in expected if found.steps is not None] if isinstance(expected, list) else []
-        )
+        if not isinstance(expected, list):
+            continue
+        depths = [len(found.steps) for found in expected if found.steps is not None]
         if depths:
             builder.tags[index] = SORTED_ENCODER.encode({**cases.tags_of(index), "depth": str(depths[0])})

@@ -1,74 +1,31 @@
-"""Makes cases of records, whatever their source.
-
-One row an entity: joins the rows that share an id into one case.
-"""
+"""Makes cases of records, whatever their source."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import msgspec
 
 from evalgate.corpus.builder import ENCODER, SORTED_ENCODER, CaseBuilder
-from evalgate.corpus.fields import MISSING, Records, folded, label_column, named_columns
-from evalgate.corpus.formats.annotation_tools import fill_short_export, refuse_unnamed_export
+from evalgate.corpus.fields import Records, named_columns
 from evalgate.corpus.formats.registry import Source
-from evalgate.corpus.labels.expected import BadLabel, LabelReader, whole_number
-from evalgate.corpus.labels.spans_and_tags import SpanSettler, TagLists
-from evalgate.corpus.layouts.listed_files import ListedFiles, stage_at_given_path
-from evalgate.model.cases import NO_TAGS
-from evalgate.model.settings import Column, Fields, Spec
-from evalgate.support.errors import DataFreeError, EvalgateError, brief, suggest
+from evalgate.corpus.labels.expected import BadLabel, LabelReader
+from evalgate.corpus.labels.spans import SpanSettler
+from evalgate.corpus.labels.token_tags import TagLists
+from evalgate.model.cases import NO_TAGS, UNLABELLED
+from evalgate.model.settings import Column, Spec
+from evalgate.support.errors import EvalgateError, brief, suggest
 from evalgate.support.jsontext import RecordBatch
 from evalgate.support.memo import Memo
+from evalgate.support.values import MISSING, folded
 from evalgate.support.yamltext import as_text
 
-_JOINED = "(entities)"
+if TYPE_CHECKING:
+    from evalgate.corpus.layouts.listed_files import ListedFiles
 
-
-def join_entities(batches: Iterable[Records], fields: Fields, columns: dict[str, Column]) -> tuple[RecordBatch, Fields]:
-    """One record a case, and the fields by which to read those."""
-    cases: dict[str, tuple[dict[str, Any], int, list[Any]]] = {}
-    input_columns = fields.input if isinstance(fields.input, list) else [fields.input]
-    for records in batches:
-        ids = records.required(fields.id or "id", "id")
-        inputs = [records.column(column) or [MISSING] * len(records) for column in input_columns]
-        parts = {key: records.column(column) or records.required(column, "expected") for key, column in columns.items()}
-        for row, name in enumerate(as_text(name).strip() for name in ids):
-            given = [values[row] for values in inputs]
-            record, line, first = cases.setdefault(name, ({**records.records[row]}, records.lines[row], given))
-            if any(not _is_blank(new) and new != old for new, old in zip(given, first, strict=True)):
-                earlier = f"{records.place_prefix}{line}"
-                raise records.refuse(row, f"the id '{name}' has another input than at {earlier}. Give it its own id.")
-            entity = {key: values[row] for key, values in parts.items() if not _is_blank(values[row])}
-            if entity and len(entity) < len(parts):
-                raise records.refuse(row, f"this entity has no '{min(parts.keys() - entity)}'. Fill it in.")
-            if entity:
-                record.setdefault(_JOINED, []).append(_typed(entity, records, row))
-    joined = [{_JOINED: None, **record} for record, _, _ in cases.values()]
-    return RecordBatch(joined, [line for _, line, _ in cases.values()]), msgspec.structs.replace(
-        fields, expected=_JOINED
-    )
-
-
-def _is_blank(value: Any) -> bool:
-    return value is MISSING or value is None or (isinstance(value, str) and not value.strip())
-
-
-def _typed(entity: dict[str, Any], records: Records, row: int) -> dict[str, Any]:
-    typed: dict[str, Any] = {}
-    for key, value in entity.items():
-        text = as_text(value).strip()
-        if key == "label":
-            typed[key] = text
-        elif (number := whole_number(text)) is not None:
-            typed[key] = number
-        else:
-            raise records.refuse(row, f"'{key}' is {brief(text, 40)}. Write it as a whole number, in digits only.")
-    return typed
-
-
+_KEYS_OF_EXPORTS = ("annotations", "answer", "spans")
+"""Records with none of these are no export of an annotation tool."""
 _RESERVED_SPLITS = ("reserved", "holdout")
 _MEMO_ENTRIES = 50_000
 _FILES_AT_ONCE = 64
@@ -77,6 +34,7 @@ _SPAN_END = re.compile(rb'"end":(\d+)')
 
 
 def read_records(sources: Iterable[Source], spec: Spec, labels: LabelReader, builder: CaseBuilder) -> None:
+    """Adds the cases of every source to the builder, and refuses a name in `fields` that no case has."""
     settings, seen, starts = spec.corpus, _Seen(set(), set()), []
     tag_lists = TagLists(settings, builder, are_possible=spec.task != "classification" and settings.positive is None)
     for source in sources:
@@ -84,15 +42,18 @@ def read_records(sources: Iterable[Source], spec: Spec, labels: LabelReader, bui
         starts.append(source.start)
         _SourceReader(source, spec, labels, tag_lists, builder, seen).read()
         if len(builder) == before:
-            raise DataFreeError(f"{source.start}: it holds no cases. {source.cure_if_empty}")
+            raise EvalgateError("it holds no cases.", code="no-cases", place=source.start, fix=source.fix_if_empty)
     tag_lists.finish()
     builder.clean_label = labels.negative
     optional = msgspec.structs.replace(settings.fields, id=None, input=[], expected={})
     for column in named_columns(optional):
         if column not in seen.columns:
-            hint = f" {suggest(str(column), sorted(seen.keys))}" if seen.keys else ""
+            hint = suggest(str(column), sorted(seen.keys)) if seen.keys else ""
             raise EvalgateError(
-                f"{starts[0]}: 'fields' names '{column}', but no case has it.{hint}",
+                f"'fields' names '{column}', but no case has it.",
+                code="missing-column",
+                place=starts[0],
+                detail=hint,
                 fix=f"Correct the name '{column}' in 'fields'.",
             )
 
@@ -105,6 +66,8 @@ class _Seen(NamedTuple):
 
 
 class _SourceReader:
+    """Adds the cases of one source to the builder, a batch at a time."""
+
     def __init__(
         self, source: Source, spec: Spec, labels: LabelReader, tag_lists: TagLists, builder: CaseBuilder, seen: _Seen
     ) -> None:
@@ -114,9 +77,12 @@ class _SourceReader:
         self.tag_lists = tag_lists
         self.spans = SpanSettler(settings.offsets, builder.notices, redact=spec.redact)
         self.first_index = len(builder)
-        self.listed = ListedFiles(source.file, settings, builder) if source.file and self.fields.file else None
+        self.listed: ListedFiles | None = None
+        if source.file and self.fields.file:
+            from evalgate.corpus.layouts import listed_files
+
+            self.listed = listed_files.ListedFiles(source.file, settings, builder)
         self.own_tags: dict[str, str] = {}
-        self.label_name = label_column(settings.fields) or "expected"
         is_cell = source.values.are_cells
         self.expected_json = Memo[bytes, bytes](lambda text: labels.read(msgspec.json.decode(text), is_cell=is_cell))
         self.tags_json = Memo[bytes, bytes](lambda text: self.tag_set(msgspec.json.decode(text)))
@@ -124,6 +90,8 @@ class _SourceReader:
     def read(self) -> None:
         batches = self.source.records(self.builder.notices)
         if isinstance(self.fields.expected, dict):
+            from evalgate.corpus.entity_rows import join_entities
+
             joined, self.fields = join_entities(batches, self.fields, self.fields.expected)
             batches = iter([self.source.as_records(joined)] if joined.records else [])
         opening = list(islice(batches, 2))
@@ -135,7 +103,9 @@ class _SourceReader:
 
     def add(self, records: Records) -> None:
         start = len(self.builder)
-        if self.settings.format is None:
+        if self.settings.format is None and not records.keys.isdisjoint(_KEYS_OF_EXPORTS):
+            from evalgate.corpus.formats.annotation_tools import refuse_unnamed_export
+
             refuse_unnamed_export(records, self.fields, self.builder.notices)
         if self.listed:
             inputs = self.listed.inputs(records, self.ids(records), self.tags(records))
@@ -146,8 +116,11 @@ class _SourceReader:
         ids, expected = self.ids(records), self.expected(records, inputs)
         tags, are_files = self.tags(records), self.listed is not None
         self.builder.add(records.place_prefix, records.lines, ids, inputs, expected, tags, are_files=are_files)
-        for row, path in self.given(records, self.fields.path) if self.fields.path else ():
-            stage_at_given_path(self.builder, records, row, start + row, path)
+        if self.fields.path:
+            from evalgate.corpus.layouts.listed_files import stage_at_given_path
+
+            for row, path in self.given(records, self.fields.path):
+                stage_at_given_path(self.builder, records, row, start + row, path)
         self.note_long_spans(start, inputs)
         for row, note in self.given(records, self.fields.note or "note"):
             self.builder.notes[start + row] = as_text(note)
@@ -186,10 +159,10 @@ class _SourceReader:
         ids = []
         for row, value in enumerate(values):
             if isinstance(value, list | dict):
-                raise records.refuse(row, f"an id is text or a number, not {brief(value, 60)}.")
+                raise records.refuse(row, code="case-id", detail=f"an id is text or a number, not {brief(value, 60)}.")
             name = "" if value is MISSING or value is None else as_text(value).strip()
             if not name and self.fields.id:
-                raise records.refuse(row, f"'{self.fields.id}' is blank. Give the case an id.")
+                raise records.refuse(row, f"'{self.fields.id}' is blank.", code="case-id", fix="Give the case an id.")
             ids.append(name or f"{self.source.id_prefix}:{first + row}")
         return ids
 
@@ -197,7 +170,11 @@ class _SourceReader:
         column = self.fields.expected
         assert not isinstance(column, dict)
         given = records.column(column)
-        values = fill_short_export(records, given) if given else [MISSING] * len(records)
+        values = given or [MISSING] * len(records)
+        if given and "annotation_id" in records.keys:
+            from evalgate.corpus.formats.annotation_tools import fill_short_export
+
+            values = fill_short_export(records, given)
         if not self.settings.unlabelled and MISSING in values:
             raise records.lacks(values.index(MISSING), column, "expected")
         if (tagged := self.tag_lists.read(records, inputs, values, self.source.values)) is not None:
@@ -205,17 +182,17 @@ class _SourceReader:
         if self.settings.unlabelled and MISSING in values:
             # A case without the field is unlabelled even where a blank one is clean.
             present = [row for row, value in enumerate(values) if value is not MISSING]
-            known = self.labelled(records, [values[row] for row in present], present.__getitem__)
+            known = self.labelled(records, [values[row] for row in present], present)
             by_row = dict(zip(present, known, strict=True))
-            expected = [by_row.get(row, b"null") for row in range(len(records))]
+            expected = [by_row.get(row, UNLABELLED) for row in range(len(records))]
         else:
-            expected = self.labelled(records, values, int)
+            expected = self.labelled(records, values, range(len(records)))
         return self.spans.settled(expected, inputs, records.place)
 
-    def labelled(self, records: Records, values: list[Any], row_of: Callable[[int], int]) -> list[bytes]:
+    def labelled(self, records: Records, values: list[Any], rows: Sequence[int]) -> list[bytes]:
         if self.source.values.keep_spelling:
             values = list(map(self.labels.as_written, values))
-        return self.interned(self.expected_json, values, records, row_of)
+        return self.interned(self.expected_json, values, records, rows)
 
     def tags(self, records: Records) -> list[bytes]:
         named = self.fields.tags
@@ -235,29 +212,32 @@ class _SourceReader:
             return [self.tags_json[NO_TAGS]] * len(records)
         if self.source.values.keep_spelling:
             values = list(map(_tags_as_written, values))
-        return self.interned(self.tags_json, values, records, int)
+        return self.interned(self.tags_json, values, records, range(len(records)))
 
     def holds_token_tags(self, records: Records, values: list[Any]) -> bool:
-        """Whether the field `tags` is the label, or a tag for each token, and so names no strata."""
+        """Says whether the field `tags` is the label, or a tag for each token, and so names no slices."""
         is_label = folded(str(self.fields.expected)) == "tags"
         return is_label or ("tokens" in records.keys and all(isinstance(value, list | None) for value in values))
 
     def tag_set(self, given: Any) -> bytes:
         if not isinstance(given, dict) and given not in (None, []):
             raise BadLabel(
-                f"'tags' is a mapping like {{dataset: GDPR}}, not {brief(given, 60)}. "
-                "To read no tags, set 'fields: {tags: []}'."
+                code="case-tags",
+                detail=f"'tags' is a mapping like {{dataset: GDPR}}, not {brief(given, 60)}.",
+                fix="To read no tags, set 'fields: {tags: []}'.",
             )
         tags = dict(self.own_tags)
         for name, value in (given or {}).items():
             if isinstance(value, list | dict):
-                raise BadLabel(f"the tag '{name}' must have one value, not {brief(value, 60)}.")
+                raise BadLabel(
+                    code="case-tags", detail=f"the tag '{name}' must have one value, not {brief(value, 60)}."
+                )
             if value is not None and (text := as_text(value).strip()):
                 tags[name] = text
         return SORTED_ENCODER.encode(tags)
 
     def interned(
-        self, memo: Memo[bytes, bytes], values: list[Any], records: Records, row_of: Callable[[int], int]
+        self, memo: Memo[bytes, bytes], values: list[Any], records: Records, rows: Sequence[int]
     ) -> list[bytes]:
         """Reads each distinct value once."""
         if len(memo) > _MEMO_ENTRIES:
@@ -267,13 +247,11 @@ class _SourceReader:
             return list(map(memo.__getitem__, texts))
         except BadLabel as error:
             first_unread = next(position for position, text in enumerate(texts) if text not in memo)
-            raise records.refuse(
-                row_of(first_unread), str(error).replace("'expected'", f"'{self.label_name}'"), error.fix
-            ) from None
+            raise error.replace(place=records.place(rows[first_unread])) from None
 
 
 def _in_small_batches(records: Records) -> Iterator[Records]:
-    """A short row may list a large file."""
+    """Splits a batch, since a short row may list a large file."""
     for start in range(0, len(records), _FILES_AT_ONCE):
         rows = slice(start, start + _FILES_AT_ONCE)
         yield Records(RecordBatch(records.records[rows], records.lines[rows]), records.place_prefix)

@@ -7,29 +7,29 @@ from typing import Any, NamedTuple
 import msgspec
 
 from evalgate.corpus.builder import SORTED_ENCODER
-from evalgate.corpus.fields import folded
 from evalgate.corpus.find_files import discover
 from evalgate.corpus.formats.format import CorpusFile, format_suffix
 from evalgate.corpus.formats.registry import BY_SUFFIX, file_sources
-from evalgate.corpus.layouts.files import input_without_labels
-from evalgate.corpus.layouts.folders import case_folders, read_folder
 from evalgate.corpus.repeated_warnings import CorpusWarnings
 from evalgate.model.cases import Cases
 from evalgate.model.contents import is_binary, is_folder
 from evalgate.model.settings import CorpusSettings, Fields
 from evalgate.support.errors import EvalgateError
 from evalgate.support.text_files import read_blocks
+from evalgate.support.values import folded
 from evalgate.support.yamltext import plain
 
 
 class Overlap(NamedTuple):
+    """A case, where the training set has it, and whether it is there letter for letter."""
+
     case: int
     place: str
     exact: bool
 
 
 def find_overlaps(cases: Cases, settings: CorpusSettings, training: Path, field: str | None) -> list[Overlap]:
-    """The training set is streamed, so it may be far larger than the corpus."""
+    """Returns the cases that occur in a training set. That is streamed, so it may be far larger than the corpus."""
     by_loose_key: dict[int, list[int]] = {}
     for index, line in cases.inputs.each():
         by_loose_key.setdefault(_loose_key(msgspec.json.decode(line)), []).append(index)
@@ -43,7 +43,12 @@ def find_overlaps(cases: Cases, settings: CorpusSettings, training: Path, field:
                 if exact or index not in found:
                     found[index] = Overlap(index, place, exact)
     if is_empty:
-        raise EvalgateError(f"{training}:1: it holds no cases, so it shows nothing. Name the training set.")
+        raise EvalgateError(
+            "it holds no cases, so it shows nothing.",
+            code="no-cases",
+            place=f"{training}:1",
+            fix="Name the training set.",
+        )
     return sorted(found.values())
 
 
@@ -69,15 +74,21 @@ def _training_inputs(path: Path, corpus: CorpusSettings, field: str | None) -> I
             yield from ((f"{path}:{first + at}", line) for at, line in enumerate(block.split("\n")) if line.strip())
         return
     layout = corpus.layout if path.is_dir() else "records"
-    if corpus.fields.file:
-        layout, field = ("files", field) if path.is_dir() else ("records", field or "input")
-    fields = Fields(input=(int(field) if field.isdecimal() else field) if field else corpus.fields.input, expected={})
+    if corpus.fields.file and path.is_dir():
+        layout = "files"
+    elif corpus.fields.file:
+        field = field or "input"
+    fields = Fields(input=corpus.fields.input, expected={})
+    if field:
+        fields = Fields(input=int(field) if field.isdecimal() else field, expected={})
     if named_format:
         fields = msgspec.structs.replace(fields, expected=corpus.fields.expected)
     settings = msgspec.structs.replace(
         corpus, path=(str(path),), exclude=(), layout=layout, fields=fields, unlabelled=True, format=named_format
     )
     if layout == "folders":
+        from evalgate.corpus.layouts.folders import case_folders, read_folder
+
         folders = case_folders(settings, Path(), "--against")
         yield from ((folder.name, read_folder(folder, settings, CorpusWarnings())) for folder in folders)
         return
@@ -85,11 +96,14 @@ def _training_inputs(path: Path, corpus: CorpusSettings, field: str | None) -> I
         try:
             yield from _inputs_of(file, settings)
         except EvalgateError as error:
-            raise EvalgateError(f"{error} For a training set, --against-field names the field of its inputs.") from None
+            fix = f"{error.fix} For a training set, --against-field names the field of its inputs."
+            raise error.replace(fix=fix.lstrip()) from None
 
 
 def _inputs_of(file: CorpusFile, settings: CorpusSettings) -> Iterator[tuple[str, Any]]:
     if settings.layout == "files":
+        from evalgate.corpus.layouts.files import input_without_labels
+
         yield file.name, input_without_labels(file, settings)
         return
     for records in next(file_sources([file], settings)).records(CorpusWarnings()):

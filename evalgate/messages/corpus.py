@@ -3,6 +3,145 @@
 from evalgate.messages.message import Message
 
 MESSAGES: dict[str, Message] = {
+    "file-unreadable": Message(
+        "error", "A file or folder could not be opened, or is not a plain file. Check its path and its permissions."
+    ),
+    "file-too-large": Message(
+        "error",
+        "A file, a line or a case is larger than the limit that the message states, or expands past it. Split it, or "
+        "use JSONL, CSV or Parquet, which have no limit on the file.",
+    ),
+    "file-damaged": Message(
+        "error", "A gzip file, a Parquet file or a workbook is truncated or damaged. Download or write it again."
+    ),
+    "text-encoding": Message(
+        "error",
+        "A file or its name is not text in the expected encoding. Save it as UTF-8, or set the corpus's `encoding`.",
+    ),
+    "invalid-json": Message(
+        "error",
+        "A JSON or JSONL file has a syntax error at the line that the message names. JSON allows no comments or "
+        "trailing commas, and JSONL has one whole value on each line.",
+    ),
+    "invalid-yaml": Message(
+        "error",
+        "A YAML file has a syntax error, a repeated key or a tag at the line that the message names. Indent with "
+        "spaces, and quote text that holds `: ` or starts with a special character.",
+    ),
+    "nested-too-deep": Message(
+        "error", "A value or a folder has more levels than the limit that the message states. Flatten it."
+    ),
+    "corpus-not-found": Message(
+        "error",
+        "No readable file matches the corpus's `path`. Paths are relative to the spec. Check the path and `exclude`.",
+    ),
+    "corpus-format": Message(
+        "error",
+        "A file is not in a format that evalgate reads, or not in the one that its ending or `format` says. Convert "
+        "or rename it, or correct `format`.",
+    ),
+    "no-cases": Message(
+        "error", "A file, a sheet or a folder holds no cases. Add some, or leave it out with `exclude`."
+    ),
+    "case-shape": Message(
+        "error",
+        "A case is not a mapping, or its input has a shape that the corpus's settings do not allow. Write each case "
+        "like `{input: text, expected: label}`.",
+    ),
+    "case-id": Message(
+        "error", "A case's id is blank, repeated, or neither text nor a number. Give each case its own id."
+    ),
+    "case-tags": Message(
+        "error",
+        "A case's tags are not a mapping with one value for each name. Write them like `{dataset: GDPR}`, or set "
+        "`fields: {tags: []}` to read none.",
+    ),
+    "case-path": Message(
+        "error",
+        "A case names a file that is missing, or a path or link that leaves the corpus. Correct the path, or put a "
+        "copy of the file inside the corpus.",
+    ),
+    "case-folder": Message(
+        "error",
+        "Under `layout: folders`, a file is in no case's folder, a folder is empty, or two files would get one name. "
+        "Give each case a folder of its own in positive/ or negative/.",
+    ),
+    "missing-column": Message(
+        "error",
+        "A case or a table lacks a field that is needed or that `fields` names. Add the field, or give its real name "
+        "in `fields`.",
+    ),
+    "repeated-column": Message(
+        "error", "Two columns of a table have the same name, so it is unclear which to read. Rename one."
+    ),
+    "table-rows": Message(
+        "error",
+        "The rows of a CSV or TSV file split wrongly, or can be split in two ways. Quote cells that hold the "
+        "delimiter, or set `delimiter` or `quotes`.",
+    ),
+    "unreadable-cell": Message(
+        "error",
+        "A cell that a case uses holds something that would be misread, such as a date, a formula's error or a null "
+        "input. Store the value as text, as it should read.",
+    ),
+    "workbook-sheet": Message(
+        "error",
+        "`sheet` names no single sheet of a workbook, or the first sheet is hidden. Set `sheet` to a sheet's name, "
+        "and only for an .xlsx file.",
+    ),
+    "annotation-export": Message(
+        "error",
+        "An export of Label Studio or Prodigy does not say plainly what is expected, or is being read as plain "
+        "records. Set `format`, and name what to score in `fields.expected`.",
+    ),
+    "annotators-disagree": Message(
+        "error", "A Label Studio task has several annotations that differ. Settle the task there, and export again."
+    ),
+    "label-blank": Message(
+        "error",
+        "A case's label, or a part of it, is blank. Fill it in, or set `blank: clean` if blank means negative, or "
+        "`unlabelled: true` if it means unknown.",
+    ),
+    "label-unreadable": Message(
+        "error",
+        "A label is not true, false, a name or a list of findings that all have the same parts. Correct it, or say "
+        "how to read it with `positive`, `separator`, `classes` or `fields.finding`.",
+    ),
+    "label-values-mixed": Message(
+        "error",
+        "The labels mix booleans with names, or have a third value beside `positive` and its opposite. Correct the "
+        "value that is mistyped, or set `task: classification`.",
+    ),
+    "label-not-a-class": Message(
+        "error",
+        "A label is not one class, or is a class that `classes` does not list. Correct the label, or add it to "
+        "`classes`.",
+    ),
+    "class-list": Message(
+        "error",
+        "`classes` does not give one distinct name for each position from 0, or its order differs from the one stored "
+        "in the corpus. List the names in order, like `[cat, dog]`.",
+    ),
+    "token-tags": Message(
+        "error",
+        "A case's tags do not fit its tokens, or only some cases have tags. Give each token one tag: O, or B-, I-, E- "
+        "or S- before a label.",
+    ),
+    "label-comment": Message(
+        "error",
+        "A `ruleid:` comment cannot be read, labels no line, or is in a file under negative/. Write `ruleid: RULE` "
+        "above the line that it labels, or move the file.",
+    ),
+    "file-without-label": Message(
+        "error",
+        "A file or folder of the corpus has no label. Put it under positive/ or negative/, give a file a `ruleid:` or "
+        "`ok:` comment, or leave it out with `exclude`.",
+    ),
+    "label-reaches-detector": Message(
+        "error",
+        "The input, or the tag in `by`, is read from the column of the label, so the detector could pass by reading "
+        "it. Name other columns.",
+    ),
     "label-comments-ignored": Message(
         "warning",
         "A file holds `ruleid:` or `ok:` comments, but its folder or a table labels it. The comments were hidden "

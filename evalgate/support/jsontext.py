@@ -1,4 +1,4 @@
-"""JSON and JSONL files, read in batches with the line of each record."""
+"""Reads JSON and JSONL files in batches, with the line of each record."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 import msgspec
 
 from evalgate.support import limits
-from evalgate.support.errors import DataFreeError
+from evalgate.support.bom import without_bom
+from evalgate.support.errors import EvalgateError
 from evalgate.support.text_files import read_blocks, read_text
 
 _DECODER = msgspec.json.Decoder()
@@ -17,11 +18,14 @@ _BATCH_BYTES = 2**20
 
 
 class RecordBatch(NamedTuple):
+    """Some records of a file, and the line on which each starts."""
+
     records: list[Any]
     lines: Sequence[int]
 
 
 def read_jsonl(path: Path, name: str, encoding: str | None = None) -> Iterator[RecordBatch]:
+    """Yields the records of a file that has one JSON value on each line."""
     for first, block in read_blocks(path, name, encoding):
         if block.isspace():
             continue
@@ -31,7 +35,7 @@ def read_jsonl(path: Path, name: str, encoding: str | None = None) -> Iterator[R
             records = list(map(_DECODER.decode, texts))
         except (msgspec.DecodeError, RecursionError):
             # Files that were joined end to end keep the BOM of each.
-            texts = [text.removeprefix("\ufeff") for text in texts]
+            texts = list(map(without_bom, texts))
             lines = [line for line in lines if texts[line - first].strip()]
             fix = "JSONL has one whole JSON object on each line."
             records = [_decode(texts[line - first].encode(), name, line, fix) for line in lines]
@@ -39,7 +43,7 @@ def read_jsonl(path: Path, name: str, encoding: str | None = None) -> Iterator[R
 
 
 def read_json(path: Path, name: str, encoding: str | None = None) -> Iterator[RecordBatch]:
-    """One record, or a list of them."""
+    """Yields the records of a JSON file, which holds one record or a list of them."""
     data = read_text(path, name, encoding, limits.JSON_FILE_BYTES).encode()
     fix = "JSON has no comments or trailing commas, and a file with a case on each line must end in .jsonl."
     if not data.strip():
@@ -67,7 +71,10 @@ def _decode(data: bytes, name: str, line: int, fix: str, decoder: Any = _DECODER
     except RecursionError:
         raise limits.too_deep(f"{name}:{line}") from None
     except msgspec.DecodeError as error:
+        # msgspec gives the position only in its message, which never quotes the data.
         offset = re.search(r"\(byte (\d+)\)", str(error))
         line += data.count(b"\n", 0, int(offset[1]) if offset else len(data.rstrip()))
         problem = re.sub(r"^JSON is malformed: | \(byte \d+\)", "", str(error))
-        raise DataFreeError(f"{name}:{line}: not valid JSON ({problem}). {fix}") from None
+        raise EvalgateError(
+            f"not valid JSON ({problem}).", code="invalid-json", place=f"{name}:{line}", fix=fix
+        ) from None

@@ -24,14 +24,19 @@ KEPT_OUTPUT_BYTES = 8192
 
 
 def size(byte_count: int) -> str:
+    """Returns a limit as messages state it, in MiB."""
     return f"{byte_count // MIB:,} MiB"
 
 
 def too_deep(place: str) -> EvalgateError:
-    return EvalgateError(f"{place}: nested deeper than the limit of {NESTING} levels. Flatten it.")
+    """Returns the error for a value that is nested deeper than NESTING."""
+    return EvalgateError(
+        f"nested deeper than the limit of {NESTING} levels.", code="nested-too-deep", place=place, fix="Flatten it."
+    )
 
 
 def nests_too_deep(value: object) -> bool:
+    """Says whether a value has more than NESTING levels of lists and mappings."""
     level = [value]
     for _ in range(NESTING + 1):
         level = [item for item in level if isinstance(item, list | dict)]

@@ -8,6 +8,8 @@ Value = TypeVar("Value")
 
 
 class Memo(dict[Key, Value]):
+    """Computes the value of a key when it is first asked for, and keeps it."""
+
     def __init__(self, compute: Callable[[Key], Value]) -> None:
         super().__init__()
         self.compute = compute

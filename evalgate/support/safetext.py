@@ -10,19 +10,20 @@ _COMMAND_START = re.compile(r"^([^\S\n]*):(?=:)", re.MULTILINE)
 
 
 def printable(text: str) -> str:
-    """One line, with every unsafe character as a visible escape."""
+    """Returns the text as one line, with every unsafe character as a visible escape."""
     return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text).replace("##[", "##\\[")
 
 
 def printable_lines(text: str) -> list[str]:
+    """Returns the lines of a text, each made printable."""
     return [printable(line.expandtabs(4)) for line in text.replace("\r\n", "\n").split("\n")]
 
 
 def no_commands(text: str) -> str:
-    """For whole output: `::` is a command only at the start of a line, which wrapping decides."""
+    """Escapes `::` at the start of a line. It takes whole output, since wrapping decides where lines start."""
     return _COMMAND_START.sub(lambda found: found[1][:-1] + "\\:", text)
 
 
 def safe_json(text: str) -> str:
-    """The same JSON value, with unsafe characters escaped."""
+    """Returns the same JSON value, with unsafe characters escaped."""
     return _UNSAFE_IN_JSON.sub(lambda found: f"\\u{ord(found[0]):04x}", text)

@@ -1,4 +1,4 @@
-"""Text files, gzipped or not, read in blocks of whole lines."""
+"""Reads text files, gzipped or not, in blocks of whole lines."""
 
 import gzip
 import io
@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import IO
 
 from evalgate.support import limits
-from evalgate.support.errors import DataFreeError
+from evalgate.support.bom import without_bom
+from evalgate.support.errors import EvalgateError
 
 _BLOCK_CHARACTERS = 2**18
 
@@ -17,8 +18,9 @@ _BLOCK_CHARACTERS = 2**18
 def read_blocks(
     path: Path, name: str, encoding: str | None = None, *, newline: str | None = None, line_limit: int = 0
 ) -> Iterator[tuple[int, str]]:
-    """Each block with the number of its first line. `newline=""` keeps line ends as they are."""
-    line, total, line_limit = 1, 0, line_limit or limits.RECORD_BYTES
+    """Yields each block with the number of its first line. `newline=""` keeps line ends as they are."""
+    line, total = 1, 0
+    line_limit = line_limit or limits.RECORD_BYTES
     try:
         packed = path.suffix.lower() == ".gz"
         most = max(limits.GZIP_FREE_BYTES, limits.GZIP_RATIO * path.stat().st_size)
@@ -28,13 +30,23 @@ def read_blocks(
                 rest = file.readline(line_limit + 1)
                 if len(rest) + len(block) - block.rfind("\n") - 1 > line_limit + 1:
                     at = line + block.count("\n")
-                    raise DataFreeError(f"{name}:{at}: longer than the limit of {limits.size(line_limit)}. Split it.")
-                block = (block + rest) if total else (block + rest).removeprefix("\ufeff")
+                    raise EvalgateError(
+                        f"longer than the limit of {limits.size(line_limit)}.",
+                        code="file-too-large",
+                        place=f"{name}:{at}",
+                        fix="Split it.",
+                    )
+                block += rest
+                if not total:
+                    block = without_bom(block)
                 total += len(block) + 1
                 if packed and total > most:
-                    raise DataFreeError(
-                        f"{name}:{line}: it expands over {limits.GZIP_RATIO} times, to more than the limit of "
-                        f"{limits.size(limits.GZIP_FREE_BYTES)}. If that is right, unpack it first."
+                    raise EvalgateError(
+                        f"it expands over {limits.GZIP_RATIO} times, to more than the limit of "
+                        f"{limits.size(limits.GZIP_FREE_BYTES)}.",
+                        code="file-too-large",
+                        place=f"{name}:{line}",
+                        fix="If that is right, unpack it first.",
                     )
                 _check_decoded(block, name, line, encoding)
                 yield line, block
@@ -42,14 +54,19 @@ def read_blocks(
     except UnicodeError:
         raise _wrong_encoding(name, line, encoding) from None
     except (gzip.BadGzipFile, EOFError, zlib.error):
-        raise DataFreeError(f"{name}:{line}: not a whole gzip file. Compress it again.") from None
+        raise EvalgateError(
+            "not a whole gzip file.", code="file-damaged", place=f"{name}:{line}", fix="Compress it again."
+        ) from None
     except OSError as error:
-        raise DataFreeError(f"{name}: cannot be read: {error.strerror}. Check the path.") from None
+        raise unreadable_file(name, error) from None
 
 
 def read_text(path: Path, name: str, encoding: str | None, limit: int, *, newline: str | None = None) -> str:
+    """Returns a whole file's text, or refuses a file that is larger than `limit`."""
     fix = "Split it, or use JSONL, which has no limit on the file."
-    too_large = DataFreeError(f"{name}: larger than the limit of {limits.size(limit)} for its format. {fix}")
+    too_large = EvalgateError(
+        f"larger than the limit of {limits.size(limit)} for its format.", code="file-too-large", place=name, fix=fix
+    )
     if os.path.isfile(path) and path.stat().st_size > limit:  # noqa: PTH113
         raise too_large
     blocks, total = [], 0
@@ -59,6 +76,13 @@ def read_text(path: Path, name: str, encoding: str | None, limit: int, *, newlin
             raise too_large
         blocks.append(block)
     return "".join(blocks)
+
+
+def unreadable_file(name: str, error: OSError) -> EvalgateError:
+    """Returns the error for a file that the system would not open or read."""
+    return EvalgateError(
+        f"cannot be read: {error.strerror}.", code="file-unreadable", place=name, fix="Check the path."
+    )
 
 
 def _check_decoded(block: str, name: str, line: int, encoding: str | None) -> None:
@@ -71,8 +95,11 @@ def _check_decoded(block: str, name: str, line: int, encoding: str | None) -> No
         raise _wrong_encoding(name, line + block.count("\n", 0, error.start), encoding) from None
 
 
-def _wrong_encoding(name: str, line: int, encoding: str | None) -> DataFreeError:
-    return DataFreeError(
-        f"{name}:{line}: this is not {encoding or 'UTF-8'} text. Save it as UTF-8. A corpus may instead name "
-        "its 'encoding': cp1252 for Excel's plain CSV, utf-16 for its Unicode Text."
+def _wrong_encoding(name: str, line: int, encoding: str | None) -> EvalgateError:
+    return EvalgateError(
+        f"this is not {encoding or 'UTF-8'} text.",
+        code="text-encoding",
+        place=f"{name}:{line}",
+        fix="Save it as UTF-8. A corpus may instead name its 'encoding': cp1252 for Excel's plain CSV, utf-16 for "
+        "its Unicode Text.",
     )

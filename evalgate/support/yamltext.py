@@ -1,4 +1,7 @@
-"""YAML read as typed: only true, false, null and JSON's numbers are not text, and lines are kept."""
+"""Reads YAML as it was typed, and keeps the line of each value.
+
+Only true, false, null and JSON's numbers are not text.
+"""
 
 import math
 import re
@@ -19,10 +22,14 @@ _MERGE = "<<"
 
 
 class WrittenInt(int):
+    """A whole number that knows how it was written."""
+
     text: str
 
 
 class WrittenFloat(float):
+    """A fraction that knows how it was written."""
+
     text: str
 
 
@@ -45,7 +52,7 @@ class Items(list[Any]):
 
 
 def as_text(value: object) -> str:
-    """A scalar as its author wrote it: 1.10 stays 1.10."""
+    """Returns a scalar as its author wrote it, so that 1.10 stays 1.10."""
     if isinstance(value, WrittenInt | WrittenFloat):
         return value.text
     if isinstance(value, bool):
@@ -54,7 +61,7 @@ def as_text(value: object) -> str:
 
 
 def plain(value: Any) -> Any:
-    """The same value in built-in types."""
+    """Returns the same value in built-in types."""
     if isinstance(value, dict):
         return {key: plain(item) for key, item in value.items()}
     if isinstance(value, list):
@@ -65,6 +72,7 @@ def plain(value: Any) -> Any:
 
 
 def load_documents(text: str, source: str) -> list[Any]:
+    """Returns the value of each document in a YAML text. `source` names the text in errors."""
     builder = _Builder(source)
     try:
         for event in yaml.parse(text, Loader=_LOADER):
@@ -75,14 +83,18 @@ def load_documents(text: str, source: str) -> list[Any]:
             raise builder.too_deep(line) from None
         opened = f" ({error.context} from line {error.context_mark.line + 1})" if error.context_mark else ""
         raise EvalgateError(
-            f"{source}:{line}: not valid YAML: {error.problem}{opened}.",
-            fix="Indent with spaces, not tabs, and quote text that holds ': ' or braces, "
-            "or starts with one of * & % @ [.",
+            code="invalid-yaml",
+            place=f"{source}:{line}",
+            detail=f"not valid YAML: {error.problem}{opened}.",
+            fix="Indent with spaces, not tabs, and quote text that holds ': ' or braces, or starts with one of * "
+            "& % @ [.",
         ) from None
     except yaml.reader.ReaderError as error:
         line = text.count("\n", 0, max(text.find(chr(error.character)), 0)) + 1
         raise EvalgateError(
-            f"{source}:{line}: YAML does not allow the control character {error.character:#04x}.",
+            f"YAML does not allow the control character {error.character:#04x}.",
+            code="invalid-yaml",
+            place=f"{source}:{line}",
             fix="Save the file as UTF-8, and write such a character as an escape in double quotes.",
         ) from None
     return builder.documents
@@ -121,13 +133,18 @@ class _Builder:
         self.anchors: dict[str, _Node] = {}
         self.aliased_bytes = 0
 
-    def refuse(self, line: int, problem: str) -> EvalgateError:
-        return EvalgateError(f"{self.source}:{line}: {problem}")
+    def refuse(self, line: int, cause: str = "", *, code: str, detail: str = "", fix: str = "") -> EvalgateError:
+        return EvalgateError(cause, code=code, place=f"{self.source}:{line}", detail=detail, fix=fix)
 
     def take(self, event: Any) -> None:
         line = event.start_mark.line + 1
         if getattr(event, "tag", None) not in _PLAIN_TAGS:
-            raise self.refuse(line, f"the YAML tag '{event.tag}' is not read. Remove it, or quote the value.")
+            raise self.refuse(
+                line,
+                code="invalid-yaml",
+                detail=f"the YAML tag '{event.tag}' is not read.",
+                fix="Remove it, or quote the value.",
+            )
         if isinstance(event, yaml.ScalarEvent):
             self.place(_Node(_scalar(event), event.anchor, _NODE_COST + len(event.value)), line)
         elif isinstance(event, yaml.CollectionStartEvent):
@@ -151,20 +168,26 @@ class _Builder:
 
     def expand(self, anchor: str, line: int) -> _Node:
         if anchor not in self.anchors:
-            raise self.refuse(line, f"*{anchor} names no finished anchor. Quote it if it is text.")
+            raise self.refuse(
+                line, code="invalid-yaml", detail=f"*{anchor} names no finished anchor.", fix="Quote it if it is text."
+            )
         node = self.anchors[anchor]
         self.check_depth(node.depth, line)
         self.aliased_bytes += node.cost
         if self.aliased_bytes > limits.ALIAS_BYTES:
             limit = limits.size(limits.ALIAS_BYTES)
-            raise self.refuse(line, f"aliases expand past the limit of {limit}. Write the values out.")
+            raise self.refuse(
+                line, f"aliases expand past the limit of {limit}.", code="file-too-large", fix="Write the values out."
+            )
         return _Node(node.value, None, node.cost, node.depth)
 
     def merge(self, mapping: Mapping) -> None:
         merged = mapping.pop(_MERGE)
         for other in merged if isinstance(merged, list) else [merged]:
             if not isinstance(other, Mapping):
-                raise self.refuse(mapping.lines[_MERGE], "'<<' takes a mapping or a list of mappings.")
+                raise self.refuse(
+                    mapping.lines[_MERGE], "'<<' takes a mapping or a list of mappings.", code="invalid-yaml"
+                )
             for key in other:
                 mapping.setdefault(key, other[key])
                 mapping.lines.setdefault(key, other.lines[key])
@@ -185,10 +208,17 @@ class _Builder:
             parent.value[parent.key] = node.value
             parent.key = None
         elif node.depth:
-            raise self.refuse(line, "a key must be text. Quote a value that starts with { or [.")
+            raise self.refuse(
+                line, "a key must be text.", code="invalid-yaml", fix="Quote a value that starts with { or [."
+            )
         else:
             parent.key = as_text(node.value)
             if parent.key in parent.value:
                 first = parent.value.lines[parent.key]
-                raise self.refuse(line, f"the key '{parent.key}' is repeated from line {first}. Keep one.")
+                raise self.refuse(
+                    line,
+                    code="invalid-yaml",
+                    detail=f"the key '{parent.key}' is repeated from line {first}.",
+                    fix="Keep one.",
+                )
             parent.value.lines[parent.key] = line

@@ -1,11 +1,12 @@
-"""CoNLL: a token and its tag on each line, and a blank line after each sentence."""
+"""Reads CoNLL, which has a token and its tag on each line, and a blank line after each sentence."""
 
 import re
 from collections.abc import Iterator
 
-from evalgate.corpus.formats.format import CorpusFile, Format, ValueStyle
+from evalgate.corpus.formats.format import CorpusFile
 from evalgate.model.settings import CorpusSettings
 from evalgate.model.tokens import is_tag
+from evalgate.support.bom import BOM
 from evalgate.support.errors import EvalgateError, brief
 from evalgate.support.jsontext import RecordBatch
 from evalgate.support.text_files import read_blocks
@@ -16,7 +17,8 @@ _COMMENT = re.compile(r"# ?[\w.]+ ?= ?\S|# (id|newdoc|newpar)\b")
 _SHAPE = "Each line of CoNLL is a token first and its tag last. If this file is not CoNLL, correct 'format'."
 
 
-def _read_conll(file: CorpusFile, settings: CorpusSettings) -> Iterator[RecordBatch]:
+def read_conll(file: CorpusFile, settings: CorpusSettings) -> Iterator[RecordBatch]:
+    """Yields a record for each sentence, with its tokens joined by spaces and a list of its tags."""
     records, lines = [], []
     for line, tokens, tags in _sentences(file, settings):
         records.append({str(settings.fields.input): " ".join(tokens), str(settings.fields.expected): tags})
@@ -27,9 +29,6 @@ def _read_conll(file: CorpusFile, settings: CorpusSettings) -> Iterator[RecordBa
     yield RecordBatch(records, lines)
 
 
-CONLL = Format("conll", (".conll", ".bio", ".iob"), _read_conll, ValueStyle(are_tagged=True))
-
-
 def _sentences(file: CorpusFile, settings: CorpusSettings) -> Iterator[tuple[int, list[str], list[str]]]:
     tokens: list[str] = []
     tags: list[str] = []
@@ -37,7 +36,7 @@ def _sentences(file: CorpusFile, settings: CorpusSettings) -> Iterator[tuple[int
     for first, block in read_blocks(file.path, file.name, settings.encoding):
         for line, text in enumerate(block.removesuffix("\n").split("\n"), first):
             # Files that were joined end to end keep the BOM of each.
-            if not text.strip() or text.lstrip("\ufeff ").startswith("-DOCSTART-"):
+            if not text.strip() or text.lstrip(BOM + " ").startswith("-DOCSTART-"):
                 if tokens:
                     yield start, tokens, tags
                 tokens, tags = [], []
@@ -45,7 +44,8 @@ def _sentences(file: CorpusFile, settings: CorpusSettings) -> Iterator[tuple[int
                 columns = _columns(text)
                 width = width or len(columns)
                 if fault := _fault(columns, width, may_be_numbered=settings.classes is not None):
-                    raise EvalgateError(f"{file.name}:{line}: {fault[0]}", fix=fault[1])
+                    problem, fix = fault
+                    raise EvalgateError(code="token-tags", place=f"{file.name}:{line}", detail=problem, fix=fix)
                 start = start if tokens else line
                 tokens.append(columns[0])
                 tags.append(columns[-1])
@@ -54,7 +54,7 @@ def _sentences(file: CorpusFile, settings: CorpusSettings) -> Iterator[tuple[int
 
 
 def _columns(text: str) -> list[str]:
-    """Only tabs and plain spaces part columns: a no-break space belongs to its token."""
+    """Splits a line at tabs and plain spaces only, since a no-break space belongs to its token."""
     text = text.rstrip()
     if "\t" in text:
         token, *rest = text.split("\t")
@@ -63,7 +63,7 @@ def _columns(text: str) -> list[str]:
 
 
 def _fault(columns: list[str], width: int, *, may_be_numbered: bool) -> tuple[str, str] | None:
-    """What is wrong with a line, and the fix."""
+    """Returns what is wrong with a line and the fix, or None. Only the first may quote the line."""
     token, tag = columns[0], columns[-1]
     if len(columns) == 1:
         return f"{brief(token, 40)} has no tag.", f"Add one, such as O. {_SHAPE}"

@@ -1,13 +1,14 @@
-"""CSV and TSV as spreadsheets save them: finds the delimiter, and refuses rows that split wrongly."""
+"""Reads CSV and TSV as spreadsheets save them: finds the delimiter, and refuses rows that split wrongly."""
 
 import io
 from collections import Counter
 from collections.abc import Iterator
 from itertools import chain, islice
 
-from evalgate.corpus.fields import folded, label_column, required_columns
+from evalgate.corpus.fields import label_column, required_columns
 from evalgate.corpus.formats.csv_rows import Row, RowReader
-from evalgate.corpus.formats.format import CorpusFile, Format, ValueStyle, format_suffix, refuse_other_kind
+from evalgate.corpus.formats.format import CorpusFile, format_suffix
+from evalgate.corpus.formats.signatures import refuse_other_kind
 from evalgate.corpus.formats.table_header import (
     HEADER_ROWS,
     below_header,
@@ -22,14 +23,17 @@ from evalgate.model.settings import CorpusSettings
 from evalgate.support.errors import EvalgateError, join_first
 from evalgate.support.jsontext import RecordBatch
 from evalgate.support.text_files import read_blocks
+from evalgate.support.values import folded
 
 
 def read_table(file: CorpusFile, settings: CorpusSettings) -> Iterator[RecordBatch]:
+    """Yields a record for each row below the header."""
     if table := _opened(file, settings):
         yield from in_batches(table.rows(), table.positions)
 
 
 def column_positions(file: CorpusFile, settings: CorpusSettings) -> dict[str, int]:
+    """Returns the position of each column that `fields` names."""
     table = _opened(file, settings)
     return table.positions if table else {}
 
@@ -42,9 +46,6 @@ def _opened(file: CorpusFile, settings: CorpusSettings) -> "_Table | None":
     if head and is_comment(head[0], settings):
         head[0] = "\n"
     return _Table(file, settings, head, lines) if any(map(str.strip, head)) else None
-
-
-TABLE = Format("table", (".csv", ".tsv", ".tab"), read_table, ValueStyle(are_cells=True))
 
 
 class _Table:
@@ -62,11 +63,11 @@ class _Table:
         self.positions = place_columns(self.header, self.name, settings)
         self.reader = RowReader(chain(head, rest), delimiter, settings.quotes)
         self.reader.width = width
-        if self.header and len(named := [cell for cell in self.header.cells[1:] if cell]):
-            self.reader.padded = all(cell.startswith(" ") for cell in named)
+        headings = [cell for cell in self.header.cells[1:] if cell] if self.header else []
+        self.reader.padded = bool(headings) and all(cell.startswith(" ") for cell in headings)
 
-    def refuse(self, line: int, problem: str, fix: str) -> EvalgateError:
-        return EvalgateError(f"{self.name}:{line}: {problem}", fix=fix)
+    def refuse(self, line: int, cause: str, *, code: str, fix: str) -> EvalgateError:
+        return EvalgateError(cause, code=code, place=f"{self.name}:{line}", fix=fix)
 
     def head_rows(self, delimiter: str) -> list[Row]:
         return list(RowReader(iter(self.head), delimiter, self.settings.quotes))
@@ -89,11 +90,21 @@ class _Table:
             if width >= needed:
                 shapes[delimiter] = (rows / widths.total(), width)
         if not shapes:
-            raise self.refuse(1, f"'fields' names column {needed}, but the rows are shorter.", "Set 'delimiter'.")
+            raise self.refuse(
+                1,
+                f"'fields' names column {needed}, but the rows are shorter.",
+                code="missing-column",
+                fix="Set 'delimiter'.",
+            )
         evenest = max(share for share, _ in shapes.values())
         best = [delimiter for delimiter, (share, _) in shapes.items() if share == evenest]
         if len(best) > 1 and needed > 1 and not (self.is_tsv and best[0] == "\t"):
-            raise self.refuse(1, f"the rows split evenly at {join_first(list(map(repr, best)))}.", "Set 'delimiter'.")
+            raise self.refuse(
+                1,
+                f"the rows split evenly at {join_first(list(map(repr, best)))}.",
+                code="table-rows",
+                fix="Set 'delimiter'.",
+            )
         return best[0], shapes[best[0]][1]
 
     def rows(self) -> Iterator[Row]:
@@ -107,9 +118,9 @@ class _Table:
                 raise self.refuse(
                     row.line,
                     f"this row has {len(row.cells)} cells, but the table has {width}.",
-                    f"Put a cell that holds "
-                    f"{self.reader.delimiter!r} or a line break in double quotes, double each quote inside it, "
-                    "and remove any row that is not a case.",
+                    code="table-rows",
+                    fix=f"Put a cell that holds {self.reader.delimiter!r} or a line break in double quotes, "
+                    "double each quote inside it, and remove any row that is not a case.",
                 )
             if label_at is not None and label_at < len(row.cells):
                 labels.add(folded(row.cells[label_at]))
@@ -119,7 +130,7 @@ class _Table:
         self.refuse_swallowed_rows(suspects, labels)
 
     def as_rows(self, row: Row, label_at: int) -> frozenset[str] | None:
-        """The labels of the first and last line of a row, if each could be a row of its own."""
+        """Returns the labels of the first and last line of a row, if each could be a row of its own."""
         ends = [self.reader.one_line(text) for text in (row.spanned[0], row.spanned[-1])]
         if any(len(cells) != len(row.cells) for cells in ends):
             return None
@@ -135,5 +146,6 @@ class _Table:
                 raise self.refuse(
                     row.line,
                     f"a quote joins lines {row.line} to {last} into one case, yet they also read as rows of their own.",
-                    "Set 'quotes: none' if quotes are just text here, or 'quotes: standard' if it is one case.",
+                    code="table-rows",
+                    fix="Set 'quotes: none' if quotes are just text here, or 'quotes: standard' if it is one case.",
                 )

@@ -10,6 +10,8 @@ from evalgate.support import limits
 
 
 class Row(NamedTuple):
+    """The cells of one row, and the line on which it starts."""
+
     line: int
     cells: list[str]
     spanned: list[str]
@@ -17,6 +19,8 @@ class Row(NamedTuple):
 
 
 class RowReader:
+    """Yields the rows of some lines, without the blank ones."""
+
     def __init__(self, lines: Iterator[str], delimiter: str, quotes: str) -> None:
         self.lines, self.delimiter, self.quotes = lines, delimiter, quotes
         self.width: int | None = None
@@ -38,7 +42,7 @@ class RowReader:
                 yield row
 
     def one_line(self, text: str) -> list[str]:
-        """The cells of a line, where a quote that does not enclose a whole cell is text."""
+        """Returns the cells of a line, where a quote that does not enclose a whole cell is text."""
         cells = []
         for cell in self._cell.finditer(text.rstrip("\r\n")):
             cells.append(self._unpadded(cell[2]) if cell[1] is None else cell[1].replace('""', '"'))

@@ -12,7 +12,7 @@ from xml.parsers import expat
 from zipfile import ZipFile
 
 from evalgate.support import limits
-from evalgate.support.errors import DataFreeError
+from evalgate.support.errors import EvalgateError
 
 RECALCULATE = (
     "Open the workbook in a spreadsheet and save it, so that formulas get their values. "
@@ -31,6 +31,7 @@ class Unreadable(str):
 
 
 def unreadable(holds: str, fix: str) -> Unreadable:
+    """Returns a cell that is refused if a case uses it."""
     cell = Unreadable(holds)
     cell.fix = fix
     return cell
@@ -40,6 +41,7 @@ NO_VALUE = unreadable("a formula with no saved value", RECALCULATE)
 
 
 def column_letters(index: int) -> str:
+    """Returns a column's name in a spreadsheet, which is A for 0."""
     before, last = divmod(index, 26)
     return (column_letters(before - 1) if before else "") + chr(ord("A") + last)
 
@@ -55,15 +57,18 @@ def _local(tag: str) -> str:
     return tag.rpartition(":")[2]
 
 
-def too_large(name: str) -> DataFreeError:
-    return DataFreeError(
-        f"{name}: it expands to more than the limit of {limits.size(limits.WORKBOOK_BYTES)} for a workbook. "
-        "Save the cases as CSV or Parquet."
+def too_large(name: str) -> EvalgateError:
+    """Returns the error for a workbook that expands past the limit."""
+    return EvalgateError(
+        f"it expands to more than the limit of {limits.size(limits.WORKBOOK_BYTES)} for a workbook.",
+        code="file-too-large",
+        place=name,
+        fix="Save the cases as CSV or Parquet.",
     )
 
 
 class Package:
-    """The XML parts of a workbook."""
+    """Reads the XML parts of a workbook."""
 
     def __init__(self, archive: ZipFile) -> None:
         self.archive = archive
@@ -75,6 +80,7 @@ class Package:
         on_start: Callable[[str, Attributes], None],
         on_text: Callable[[str], None] | None = None,
     ) -> None:
+        """Streams one part through the handlers."""
         parser = expat.ParserCreate()
         parser.StartElementHandler, parser.CharacterDataHandler, parser.buffer_text = on_start, on_text, True
         with self.archive.open(self.parts[part.lower()]) as stream:
@@ -83,6 +89,7 @@ class Package:
         parser.Parse(b"", True)
 
     def elements(self, part: str, *tags: str) -> list[tuple[str, Attributes]]:
+        """Returns the elements of a part that have one of these tags, with their attributes."""
         found: list[tuple[str, Attributes]] = []
 
         def keep(tag: str, attributes: Attributes) -> None:
@@ -94,17 +101,19 @@ class Package:
         return found
 
     def part_of(self, sheet: str) -> str:
+        """Returns the name of the part that holds a sheet."""
         links = {found["name"]: found["id"] for _, found in self.elements("xl/workbook.xml", "sheet")}
         relations = self.elements("xl/_rels/workbook.xml.rels", "Relationship")
         target = {found["Id"]: found["Target"] for _, found in relations}[links[sheet]]
         return posixpath.normpath(posixpath.join("/" if target.startswith("xl/") else "/xl", target)).lstrip("/")
 
     def awaits_calculation(self) -> bool:
+        """Says whether the workbook asks for its formulas to be calculated when it is opened."""
         settings = self.elements("xl/workbook.xml", "calcPr")
         return any(found.get("fullCalcOnLoad") in ("1", "true") for _, found in settings)
 
     def padded_styles(self) -> dict[str, int]:
-        """The styles that show 7 as 007, each with its number of digits."""
+        """Returns the styles that show 7 as 007, each with its number of digits."""
         widths: dict[str, int] = {}
         styles: list[int] = []
         for tag, found in self.elements("xl/styles.xml", "numFmt", "cellXfs", "xf"):
@@ -117,6 +126,7 @@ class Package:
         return {str(index): width for index, width in enumerate(styles) if width}
 
     def shared_lengths(self) -> list[int]:
+        """Returns the length of each text that is stored once for many cells."""
         lengths = [0]
 
         def on_start(tag: str, _: Attributes) -> None:
@@ -132,6 +142,8 @@ class Package:
 
 
 class Survey:
+    """Measures one sheet, and notes the cells that calamine would misread."""
+
     def __init__(self, package: Package, sheet: str, name: str) -> None:
         self.name = name
         self.corrections: dict[int, dict[int, str]] = defaultdict(dict)
@@ -182,10 +194,13 @@ class Survey:
     def _measure(self) -> None:
         self.height, self.width = max(self.height, self._row), max(self.width, self._column + 1)
         if self.height * self.width > limits.SHEET_CELLS:
-            raise DataFreeError(
-                f"{self.name}:{self._row}: with the cell {column_letters(self._column)}{self._row}, the sheet reaches "
-                f"{column_letters(self.width - 1)}{self.height}, past the limit of {limits.SHEET_CELLS:,} cells, empty "
-                "ones included. Delete stray cells, or save the cases as CSV or Parquet."
+            raise EvalgateError(
+                f"with the cell {column_letters(self._column)}{self._row}, the sheet reaches "
+                f"{column_letters(self.width - 1)}{self.height}, past the limit of {limits.SHEET_CELLS:,} cells, "
+                "empty ones included.",
+                code="file-too-large",
+                place=f"{self.name}:{self._row}",
+                fix="Delete stray cells, or save the cases as CSV or Parquet.",
             )
 
     def _read(self, kind: str, value: str) -> None:

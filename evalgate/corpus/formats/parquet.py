@@ -1,54 +1,48 @@
-"""Parquet, read in batches and only for the columns that a case needs.
+"""Reads Parquet in batches, and only the columns that a case needs.
 
-Turns an Arrow column into values that JSON can hold, or says which one it cannot.
+pyarrow is optional, so it is imported only after the check for it.
 """
 
 import json
-import math
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import date, time, timedelta
-from decimal import Decimal
 from typing import Any, NamedTuple
 
-import pyarrow
-from pyarrow import types
-
-from evalgate.corpus.fields import folded, required_columns
-from evalgate.corpus.formats.format import PARQUET as SIGNATURE
-from evalgate.corpus.formats.format import CorpusFile, Format, ValueStyle, refuse_other_kind
+from evalgate.corpus.fields import input_columns, repeated_column, required_columns
+from evalgate.corpus.formats.format import CorpusFile
+from evalgate.corpus.formats.signatures import PARQUET, refuse_other_kind
 from evalgate.corpus.formats.table_header import wanted_columns
 from evalgate.model.settings import Column, CorpusSettings
 from evalgate.support import limits
-from evalgate.support.errors import DataFreeError, EvalgateError, join_first, missing_extra, suggest
+from evalgate.support.errors import EvalgateError, join_first, missing_extra, suggest
 from evalgate.support.jsontext import RecordBatch
+from evalgate.support.values import folded
 
 _BATCH_ROWS = 4096
 _BATCH_BYTES = 4 * limits.MIB
 
 
 def read_parquet(file: CorpusFile, settings: CorpusSettings) -> Iterator[RecordBatch]:
+    """Yields a record for each row."""
     with _opened(file) as parquet:
         yield from _Reader(parquet, file.name, settings).batches()
 
 
 def column_positions(file: CorpusFile, settings: CorpusSettings) -> dict[str, int]:
+    """Returns the position of each column that `fields` names."""
     with _opened(file) as parquet:
         reader = _Reader(parquet, file.name, settings)
         return {key: reader.schema.names.index(path[0]) for key, path in reader.paths.items()}
 
 
-PARQUET = Format("parquet", (".parquet",), read_parquet, ValueStyle(are_cells=True))
-
-
 @contextmanager
 def _opened(file: CorpusFile) -> Iterator[Any]:
-    refuse_other_kind(file, SIGNATURE)
+    refuse_other_kind(file, PARQUET)
     try:
         import pyarrow
         import pyarrow.parquet
     except ImportError:
-        raise DataFreeError(str(missing_extra("tables", f"{file.name}: reading Parquet"))) from None
+        raise missing_extra("tables", "reading Parquet").replace(place=file.name) from None
     try:
         with (
             pyarrow.OSFile(str(file.path)) as stream,
@@ -59,7 +53,10 @@ def _opened(file: CorpusFile) -> Iterator[Any]:
             yield parquet
     except (pyarrow.ArrowException, OSError, UnicodeError) as error:
         raise EvalgateError(
-            f"{file.name}: this Parquet file is truncated or damaged ({' '.join(str(error).split())[:160]}).",
+            "this Parquet file is truncated or damaged.",
+            code="file-damaged",
+            place=file.name,
+            detail=f"The reader says: {' '.join(str(error).split())[:160].rstrip('.')}.",
             fix="Download or write the whole file again.",
         ) from None
     finally:
@@ -73,15 +70,20 @@ class _Place(NamedTuple):
     first_row: int
     column: str
 
-    def refuse(self, row: int, problem: str, fix: str) -> EvalgateError:
-        return EvalgateError(f"{self.file}:{self.first_row + row}: the column '{self.column}' {problem}.", fix=fix)
+    def unusable(self, row: int, problem: str, fix: str) -> EvalgateError:
+        return EvalgateError(
+            f"the column '{self.column}' {problem}.",
+            code="unreadable-cell",
+            place=f"{self.file}:{self.first_row + row}",
+            fix=fix,
+        )
 
 
 class _Reader:
     def __init__(self, parquet: Any, name: str, settings: CorpusSettings) -> None:
         self.parquet, self.name, self.settings, self.schema = parquet, name, settings, parquet.schema_arrow
         fields = settings.fields
-        self.inputs = list(map(str, fields.input if isinstance(fields.input, list) else [fields.input]))
+        self.inputs = list(map(str, input_columns(fields)))
         self.paths: dict[str, list[str]] = {}
         """For each key of a record, the names that lead to its values."""
         for column in [*wanted_columns(settings), *(["tags"] if fields.tags is None else [])]:
@@ -92,8 +94,11 @@ class _Reader:
         names = self.schema.names
         if isinstance(column, int):
             if column > len(names):
-                raise DataFreeError(
-                    f"{self.name}: 'fields' names column {column}, but there are {len(names)}. Count them from 1."
+                raise EvalgateError(
+                    f"'fields' names column {column}, but there are {len(names)}.",
+                    code="missing-column",
+                    place=self.name,
+                    fix="Count them from 1.",
                 )
             self.paths[str(column)] = [self.matching(names[column - 1], names) or ""]
         elif whole := self.matching(column, names):
@@ -104,14 +109,17 @@ class _Reader:
             self.paths[column if path else top] = path or [top]
         elif column in required_columns(self.settings):
             raise EvalgateError(
-                f"{self.name}: there is no column '{column}'. {suggest(column, names)}",
+                f"there is no column '{column}'.",
+                code="missing-column",
+                place=self.name,
+                detail=suggest(column, names),
                 fix="Name the columns in 'fields'.",
             )
 
     def matching(self, wanted: str, names: list[str]) -> str | None:
         alike = [name for name in names if folded(name) == folded(wanted)]
         if len(alike) > 1:
-            raise EvalgateError(f"{self.name}: two columns are named '{wanted}'.", fix="Rename one.")
+            raise repeated_column(wanted, self.name)
         return alike[0] if alike else None
 
     def through_structs(self, top: str, steps: list[str]) -> list[str] | None:
@@ -127,7 +135,7 @@ class _Reader:
         return path
 
     def stored_class_names(self) -> list[str]:
-        """The names of a Hugging Face ClassLabel, which are kept in the file's metadata."""
+        """Returns the names of a Hugging Face ClassLabel, which are kept in the file's metadata."""
         try:
             (column,) = self.paths[str(self.settings.fields.expected)]
             feature = json.loads(self.schema.metadata[b"huggingface"])["info"]["features"][column]
@@ -139,7 +147,9 @@ class _Reader:
         is_reordered = isinstance(given, tuple) and list(given) != names and sorted(given) == sorted(names)
         if is_reordered or (given is None and inner is not feature):
             raise EvalgateError(
-                f"{self.name}: '{column}' holds numbers, which the file names in this order: [{join_first(names, 200)}].",
+                code="class-list",
+                place=self.name,
+                detail=f"'{column}' holds numbers, which the file names in this order: [{join_first(names, 200)}].",
                 fix="Set 'classes' to the names in the file's order.",
             )
         return names
@@ -160,7 +170,7 @@ class _Reader:
             first += len(records)
 
     def batch_rows(self) -> int:
-        """Fewer where rows are long."""
+        """Returns how many rows to read at once, which is fewer where rows are long."""
         groups = map(self.parquet.metadata.row_group, range(self.parquet.num_row_groups))
         row_bytes = max((group.total_byte_size // max(group.num_rows, 1) for group in groups), default=0)
         return int(min(_BATCH_ROWS, 1 + _BATCH_BYTES // (row_bytes + 1)))
@@ -168,17 +178,19 @@ class _Reader:
     def values(self, key: str, array: Any, place: _Place) -> list[Any]:
         from pyarrow import types
 
+        from evalgate.corpus.formats.arrow_values import UnreadableValue, plain_values
+
         if types.is_dictionary(array.type):
             array = array.dictionary_decode()
         try:
             values = plain_values(array)
         except UnreadableValue as error:
-            raise place.refuse(error.row, f"holds {error.kind}", error.fix) from None
+            raise place.unusable(error.row, f"holds {error.kind}", error.fix) from None
         expected = self.settings.fields.expected
         if key in self.inputs:
             # With a row for each entity, only a case's first row has to hold its input.
             if array.null_count and len(self.inputs) == 1 and not isinstance(expected, dict):
-                raise place.refuse(values.index(None), "is null", "Give the row an input, or remove it.")
+                raise place.unusable(values.index(None), "is null", "Give the row an input, or remove it.")
         elif types.is_floating(array.type):
             # One gap makes pandas save whole numbers as floats. Arrow spells 2024.0 as 2024.
             return plain_values(array.cast("string"))
@@ -186,57 +198,3 @@ class _Reader:
             blank = (None, -1) if self.class_names else (None,)
             return [None if value in blank else str(value) for value in values]
         return values
-
-
-_AS_TEXT = "Cast the column to text as it should read, or leave it out of 'fields'."
-_KINDS = {bytes: "bytes", date | time | timedelta: "a date or a time", Decimal: "a decimal"}
-_ALWAYS_PLAIN = (types.is_string, types.is_large_string, types.is_integer, types.is_boolean, types.is_null)
-
-
-class UnreadableValue(Exception):
-    def __init__(self, row: int, kind: str, fix: str) -> None:
-        super().__init__(kind)
-        self.row, self.kind, self.fix = row, kind, fix
-
-
-def plain_values(array: Any) -> list[Any]:
-    parts = list(_parts(array.type))
-    options = {"maps_as_pydicts": "strict"} if any(map(types.is_map, parts)) else {}
-    try:
-        values: list[Any] = array.to_pylist(**options)
-    except (ValueError, OverflowError, KeyError, pyarrow.ArrowException):
-        values = [_converted(scalar, row, options) for row, scalar in enumerate(array)]
-    if not all(part.num_fields or any(is_plain(part) for is_plain in _ALWAYS_PLAIN) for part in parts):
-        for row, value in enumerate(values):
-            _check(value, row)
-    return values
-
-
-def _parts(kind: Any) -> Iterator[Any]:
-    yield kind
-    for index in range(kind.num_fields):
-        yield from _parts(kind.field(index).type)
-
-
-def _converted(scalar: Any, row: int, options: dict[str, str]) -> Any:
-    try:
-        return scalar.as_py(**options)
-    except UnicodeError:
-        raise UnreadableValue(row, "text that is not UTF-8", "Write the file again with UTF-8 text.") from None
-    except KeyError:
-        raise UnreadableValue(row, "a map with one key twice", "Keep one of them.") from None
-    except (ValueError, OverflowError, pyarrow.ArrowException):
-        raise UnreadableValue(row, f"a value of the type {scalar.type}", _AS_TEXT) from None
-
-
-def _check(value: Any, row: int) -> None:
-    if isinstance(value, float):
-        if not math.isfinite(value):
-            kind = "NaN" if math.isnan(value) else "an infinity"
-            raise UnreadableValue(row, kind, "Fill it in, or make it null if it is blank.")
-    elif isinstance(value, list | dict):
-        for item in [*value, *value.values()] if isinstance(value, dict) else value:
-            _check(item, row)
-    elif not isinstance(value, str | int | None):
-        kinds = (name for kind, name in _KINDS.items() if isinstance(value, kind))
-        raise UnreadableValue(row, next(kinds, f"a {type(value).__name__}"), _AS_TEXT)

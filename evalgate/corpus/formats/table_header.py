@@ -1,12 +1,14 @@
-"""What every table of cells shares: finds the header among title rows, places the columns, and makes records."""
+"""Does what all tables of cells share: finds the header among title rows, places the columns, and makes records."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from evalgate.corpus.fields import folded, named_columns, required_columns
+from evalgate.corpus.fields import named_columns, repeated_column, required_columns
 from evalgate.corpus.formats.csv_rows import Row
 from evalgate.model.settings import Column, CorpusSettings
+from evalgate.support.bom import without_bom
 from evalgate.support.errors import EvalgateError, brief, suggest
 from evalgate.support.jsontext import RecordBatch
+from evalgate.support.values import folded
 
 HEADER_ROWS = 200
 _BATCH_ROWS = 2048
@@ -14,15 +16,20 @@ _BATCH_CHARACTERS = 2**20
 
 
 def needs_header(settings: CorpusSettings) -> bool:
+    """Says whether a required column is named by its heading, and not by its number."""
     return any(isinstance(column, str) for column in required_columns(settings))
 
 
 def is_comment(first_row: str, settings: CorpusSettings) -> bool:
-    """Only in a table of files: elsewhere a text may well start with a hashtag."""
+    """Says whether the first row is a comment.
+
+    That holds only in a table of files, since a text may well start with a hashtag.
+    """
     return bool(settings.fields.file) and first_row.lstrip('"').startswith("#")
 
 
 def find_header(candidates: Sequence[Row], name: str, settings: CorpusSettings, fix: str) -> Row:
+    """Returns the first row that holds the names of all required columns."""
     required = required_columns(settings)
     wanted = {folded(column) for column in required if isinstance(column, str)}
 
@@ -37,31 +44,38 @@ def find_header(candidates: Sequence[Row], name: str, settings: CorpusSettings, 
     )
     if missing := [str(column) for column in required if folded(str(column)) in wanted - held(best)]:
         cells = [brief(cell.strip(), 40)[1:-1] for cell in best.cells if cell.strip()]
-        problem = f"no row is a header with the column '{missing[0]}'. {suggest(missing[0], cells)}"
-        raise EvalgateError(f"{name}:{best.line}: {problem}", fix=fix)
+        raise EvalgateError(
+            f"no row is a header with the column '{missing[0]}'.",
+            code="missing-column",
+            place=f"{name}:{best.line}",
+            detail=suggest(missing[0], cells),
+            fix=fix,
+        )
     return best
 
 
 def wanted_columns(settings: CorpusSettings) -> list[Column]:
-    """Those that `fields` names, and those that are read under their own names."""
+    """Returns the columns that `fields` names, and those that are read under their own names."""
     optional = [part for part in ("id", "note", "split") if not getattr(settings.fields, part)]
     return [*named_columns(settings.fields), *optional]
 
 
 def place_columns(header: Row | None, name: str, settings: CorpusSettings) -> dict[str, int]:
+    """Returns the position, from 0, of each wanted column that the table has."""
     headings = list(map(_heading, header.cells)) if header else []
     positions = {}
     for column in wanted_columns(settings):
         if isinstance(column, int):
             positions[str(column)] = column - 1
         elif header and headings.count(folded(column)) > 1:
-            raise EvalgateError(f"{name}:{header.line}: two columns are named '{column}'.", fix="Rename one.")
+            raise repeated_column(column, f"{name}:{header.line}")
         elif folded(column) in headings:
             positions[column] = headings.index(folded(column))
     return positions
 
 
 def below_header(rows: Iterable[Row], header: Row | None) -> Iterable[Row]:
+    """Returns the rows after the header, without those that repeat it."""
     if header is None:
         return rows
     headings = list(map(_heading, header.cells))
@@ -76,6 +90,7 @@ def below_header(rows: Iterable[Row], header: Row | None) -> Iterable[Row]:
 
 
 def in_batches(rows: Iterable[Row], positions: dict[str, int]) -> Iterator[RecordBatch]:
+    """Yields the rows as records that hold only the wanted columns."""
     records, numbers, size = [], [], 0
     for row in rows:
         records.append({column: row.cells[at] for column, at in positions.items() if at < len(row.cells)})
@@ -88,4 +103,4 @@ def in_batches(rows: Iterable[Row], positions: dict[str, int]) -> Iterator[Recor
 
 
 def _heading(cell: str) -> str:
-    return folded(cell.strip().strip('"').removeprefix("\ufeff"))
+    return folded(without_bom(cell.strip().strip('"')))

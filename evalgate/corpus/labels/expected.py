@@ -1,59 +1,19 @@
-"""Reads `expected` values. Each becomes the JSON of true, false, a list of findings or null.
+"""Reads `expected` values. Each becomes the JSON of true, false, a list of findings or null."""
 
-Lists and mappings in a table's cells, as JSON, Python or numpy writes them.
-"""
-
-import ast
 import re
-import warnings
 from typing import Any
 
 import msgspec
 
+from evalgate.corpus.fields import label_column
+from evalgate.corpus.labels.cell_values import cell_value
 from evalgate.model.cases import UNLABELLED
 from evalgate.model.findings import FINDING_KEYS, Finding, UnreadableAnswer, read_findings, unread_keys
 from evalgate.model.reading.classes import number_as_name
 from evalgate.model.reading.other_tools_keys import OTHER_NAMES, OVERRIDING, QUOTING_KEYS
 from evalgate.model.settings import CorpusSettings
-from evalgate.support.errors import brief
+from evalgate.support.errors import EvalgateError, brief
 from evalgate.support.yamltext import WrittenFloat, WrittenInt, as_text, plain
-
-_QUOTED = re.compile(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\"""")
-_NUMPY_NUMBERS = re.compile(r"\[[-\d.\s]+\]")
-_TWO_IN_A_ROW = re.compile(r"''\s*''")
-_LONGEST_LITERAL = 2**20
-
-
-def cell_value(text: str) -> list[Any] | dict[str, Any] | None:
-    """None where the text is not plainly a list or a mapping."""
-    if text[:1] + text[-1:] not in ("[]", "{}"):
-        return None
-    try:
-        value = msgspec.json.decode(text)
-    except (msgspec.DecodeError, RecursionError):
-        value = _python_literal(text) if len(text) <= _LONGEST_LITERAL else None
-    return value if isinstance(value, list | dict) else None
-
-
-def _python_literal(text: str) -> Any:
-    outline = _QUOTED.sub("''", text)
-    if _NUMPY_NUMBERS.fullmatch(text):
-        text = f"[{','.join(text[1:-1].split())}]"
-    elif _TWO_IN_A_ROW.search(outline):
-        # numpy writes ['a' 'b'], which Python would read as ['ab'].
-        if outline[1:-1].replace("''", "").strip():
-            return None
-        text = f"[{','.join(_QUOTED.findall(text))}]"
-    # Bytes and sets are no JSON, and would be turned into something else.
-    if re.search(r"[bB]''|\{[^:]*\}", outline):
-        return None
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            return msgspec.json.decode(msgspec.json.encode(ast.literal_eval(text)))
-    except (SyntaxError, ValueError, TypeError, MemoryError, RecursionError, msgspec.MsgspecError):
-        return None
-
 
 TRUE, FALSE, CLEAN = b"true", b"false", b"[]"
 BOOLEANS = dict.fromkeys(("true", "yes", "1"), TRUE) | dict.fromkeys(("false", "no", "0"), FALSE)
@@ -63,38 +23,41 @@ _ZERO_PADDED = re.compile(r"0\d")
 _YAML_NULLS = ("~", "Null", "NULL")
 
 
-class BadLabel(ValueError):
-    def __init__(self, problem: str, fix: str = "") -> None:
-        """A `fix` quotes no data."""
-        super().__init__(problem)
-        self.fix = fix
+class BadLabel(EvalgateError):
+    """A label that cannot be read. It has no place yet, since only the caller knows the row."""
 
 
 def whole_number(text: str) -> int | None:
-    """12, or as a spreadsheet may save it: 12.0, 12,00 or 1.2E+01. Never 1,000 or 1.000, which are ambiguous."""
-    number = float(text.replace(",", ".")) if _WHOLE_NUMBER.fullmatch(text) else 0.5
+    """Returns the number in 12, or in 12.0, 12,00 or 1.2E+01 as a spreadsheet may save it.
+
+    It returns None for 1,000 and 1.000, which are ambiguous.
+    """
+    if not _WHOLE_NUMBER.fullmatch(text):
+        return None
+    number = float(text.replace(",", "."))
     return int(number) if number.is_integer() else None
 
 
 def class_number(text: str) -> str | None:
-    """The whole number that a class is, however a spreadsheet saved it. A code like 007 stays a name."""
+    """Returns the whole number that a class is, however a spreadsheet saved it. A code like 007 stays a name."""
     digits = text.removeprefix("-")
     number = None if _ZERO_PADDED.match(digits) else whole_number(digits)
     return None if number is None else number_as_name(number if digits == text else -number)
 
 
 def as_boolean(text: str) -> bytes | None:
+    """Returns TRUE or FALSE for a text that spells a boolean, and otherwise None."""
     return BOOLEANS.get(text.lower()) or BOOLEANS.get(str(whole_number(text)))
 
 
 def is_triple(value: Any) -> bool:
-    """`[start, end, label]`, where the label may be a number."""
+    """Says whether a value is `[start, end, label]`, where the label may be a number."""
     is_flat = isinstance(value, list) and len(value) == 3 and isinstance(value[2], str | int | float)
     return is_flat and all(isinstance(offset, int | float) for offset in value[:2])
 
 
 def labels_as_written(value: Any) -> Any:
-    """YAML's `[404, 1.10]` are labels, not numbers. A lone 0 or 1 stays a number, to be asked about."""
+    """Returns YAML's numbers as labels, as in `[404, 1.10]`. A lone 0 or 1 stays a number, to be asked about."""
     if isinstance(value, WrittenInt | WrittenFloat):
         return plain(value) if as_boolean(value.text) else value.text
     if isinstance(value, list):
@@ -111,18 +74,21 @@ def _item_as_written(item: Any) -> Any:
 
 
 class LabelReader:
-    """Keeps what it has seen, since a value is suspect only beside the others."""
+    """Reads the labels of one corpus. It keeps what it has seen, since a value is suspect only beside others."""
 
     def __init__(self, settings: CorpusSettings) -> None:
         self.settings = settings
+        self.column = str(label_column(settings.fields) or "expected")
         self.negative: str | None = None
         self.boolean_cell: str | None = None
         self.label_cell: str | None = None
 
     def as_written(self, value: Any) -> Any:
+        """Returns a YAML value with its numbers spelt as they were written."""
         return labels_as_written(value)
 
     def read(self, value: Any, *, is_cell: bool) -> bytes:
+        """Returns the JSON of one label. `is_cell` says that text may stand for a boolean or a list."""
         if isinstance(value, str):
             value = value.strip()
         if value is None or value == "":
@@ -130,6 +96,7 @@ class LabelReader:
         return self.read_filled(value, is_cell)
 
     def read_filled(self, value: Any, is_cell: bool) -> bytes:
+        """Returns the JSON of a label that is not blank."""
         if self.settings.positive is not None:
             return self.two_valued(value, self.settings.positive.strip())
         if isinstance(value, str):
@@ -138,13 +105,15 @@ class LabelReader:
             return TRUE if value else FALSE
         if isinstance(value, int | float):
             raise BadLabel(
-                f"'expected' is the number {value}. Set 'positive: 1' if 1 means true, "
-                "or 'task: classification' if numbers are classes, or quote a label."
+                code="label-unreadable",
+                detail=f"'{self.column}' is the number {value}.",
+                fix="Set 'positive: 1' if 1 means true, or 'task: classification' if numbers are classes, or "
+                "quote a label.",
             )
-        return findings_json(self.in_our_shape(value))
+        return findings_json(self.in_our_shape(value), self.column)
 
     def in_our_shape(self, value: Any) -> Any:
-        """Other ways to list labels become a list, and the keys that `fields.finding` names become ours."""
+        """Turns other ways to list labels into a list, and renames the keys that `fields.finding` names."""
         names = self.settings.fields.finding or {}
         if isinstance(value, list):
             return [_renamed(item, names) for item in value] if names else value
@@ -155,23 +124,32 @@ class LabelReader:
         if not all(isinstance(flag, int | float) for flag in value.values()):
             return value
         if not all(flag in (0, 1) for flag in value.values()):
-            problem = f"'expected' is {brief(value, 60)}, which has values other than 0 and 1."
-            raise BadLabel(problem, "Give each label 0 or 1, or name a finding's keys in 'fields.finding'.")
+            raise BadLabel(
+                code="label-unreadable",
+                detail=f"'{self.column}' is {brief(value, 60)}, which has values other than 0 and 1.",
+                fix="Give each label 0 or 1, or name a finding's keys in 'fields.finding'.",
+            )
         return [label for label, flag in value.items() if flag]
 
     def blank(self) -> bytes:
+        """Returns what a blank label means, or refuses it where the spec does not say."""
         if self.settings.blank == "clean":
             return CLEAN if self.settings.positive is None else FALSE
         if self.settings.unlabelled:
             return UNLABELLED
         raise BadLabel(
-            "'expected' is blank. Fill it in, or set 'blank: clean' if blank means clean, "
-            "or 'unlabelled: true' if it means unknown."
+            f"'{self.column}' is blank.",
+            code="label-blank",
+            fix="Fill it in, or set 'blank: clean' if blank means clean, or 'unlabelled: true' if it means unknown.",
         )
 
     def two_valued(self, value: Any, positive: str) -> bytes:
+        """Returns TRUE for the value that `positive` names, and FALSE for the one other value."""
         if isinstance(value, list | dict):
-            raise BadLabel(f"with 'positive', 'expected' is one value, not {brief(value, 60)}.")
+            raise BadLabel(
+                code="label-unreadable",
+                detail=f"with 'positive', '{self.column}' is one value, not {brief(value, 60)}.",
+            )
         text = as_text(value)
         if _same(text, positive):
             return TRUE
@@ -179,18 +157,22 @@ class LabelReader:
             self.negative = text
         if not _same(text, self.negative):
             raise BadLabel(
-                f"'{positive}' means true, and one other value may mean false, but there are both "
-                f"'{self.negative}' and '{text}'. Correct 'positive', or the value that is mistyped."
+                code="label-values-mixed",
+                detail=f"'{positive}' means true, and one other value may mean false, but there are both "
+                f"'{self.negative}' and '{text}'.",
+                fix="Correct 'positive', or the value that is mistyped.",
             )
         return FALSE
 
     def word(self, text: str) -> bytes:
+        """Reads a text that is typed as text: true, false or one label."""
         return BOOLEANS[text.lower()] if text.lower() in ("true", "false") else findings_json(text)
 
     def cell(self, text: str) -> bytes:
-        refuse_spreadsheet_error(text)
+        """Reads a table's cell: a list, separated labels, a boolean or one label."""
+        refuse_spreadsheet_error(text, self.column)
         if (listed := cell_list(text)) is not None:
-            return findings_json(self.in_our_shape(listed))
+            return findings_json(self.in_our_shape(listed), self.column)
         if separator := self.settings.separator:
             labels = [label.strip() for label in text.split(separator) if label.strip()]
             return findings_json(labels) if labels else self.blank()
@@ -200,23 +182,31 @@ class LabelReader:
             self.label_cell = text
         if self.boolean_cell and self.label_cell:
             raise BadLabel(
-                f"'expected' holds both the boolean '{self.boolean_cell}' and the label '{self.label_cell}'. "
-                "Correct the one that is mistyped, or set 'task: classification' if each value is a class, "
-                "or 'separator' to read every value as labels."
+                code="label-values-mixed",
+                detail=f"'{self.column}' holds both the boolean '{self.boolean_cell}' and the label "
+                f"'{self.label_cell}'.",
+                fix="Correct the one that is mistyped, or set 'task: classification' if each value is a class, or "
+                "'separator' to read every value as labels.",
             )
         return as_boolean(text) or findings_json(text)
 
 
-def refuse_spreadsheet_error(text: str) -> None:
+def refuse_spreadsheet_error(text: str, column: str) -> None:
+    """Refuses a label such as #N/A, which a failed formula left."""
     if _SPREADSHEET_ERROR.fullmatch(text):
-        raise BadLabel(f"'expected' is the spreadsheet error {text}. Repair the formula and save again.")
+        raise BadLabel(
+            code="unreadable-cell",
+            detail=f"'{column}' is the spreadsheet error {text}.",
+            fix="Repair the formula and save again.",
+        )
 
 
 def cell_list(text: str) -> list[Any] | dict[str, Any] | None:
+    """Returns the list or mapping in a cell, or None. One that only looks like a list is refused."""
     value = cell_value(text)
     if value is None and text.startswith(("[", "{'", '{"')) and text.endswith(("]", "}")):
         fix = "Write it like [\"a\", \"b\"] or ['a', 'b'], or use 'separator'."
-        raise BadLabel(f"{brief(text, 60)} is no JSON list, nor a Python one.", fix)
+        raise BadLabel(code="label-unreadable", detail=f"{brief(text, 60)} is no JSON list, nor a Python one.", fix=fix)
     return value
 
 
@@ -232,25 +222,38 @@ def _same(one: str, other: str) -> bool:
     return (as_boolean(one) or one.casefold()) == (as_boolean(other) or other.casefold())
 
 
-def findings_json(value: Any) -> bytes:
+def findings_json(value: Any, column: str = "expected") -> bytes:
+    """Returns the JSON of expected findings, which must all have the same parts."""
     try:
         findings = read_findings(value)
     except UnreadableAnswer as error:
-        is_numbered = isinstance(value, list) and any(type(item) in (int, float) for item in value)
-        fix = "For numbered labels, set 'classes' or 'task: classification'." if is_numbered else ""
-        if "none of a finding's keys" in str(error):
-            fix = "Write it like 'fields: {finding: {label: kind, start: from, end: to}}'."
-        raise BadLabel(f"'expected' cannot be read: {error}.", fix) from None
+        raise BadLabel(
+            code="label-unreadable", detail=f"'{column}' cannot be read: {error}.", fix=_fix_for_unreadable(value)
+        ) from None
     shapes = {(found.label is None, found.start is None, found.end is None, found.line is None) for found in findings}
     if any(no_start != no_end for _, no_start, no_end, _ in shapes):
-        raise BadLabel("an expected span needs both 'start' and 'end'. Add the other.")
+        raise BadLabel("an expected span needs both 'start' and 'end'.", code="label-unreadable", fix="Add the other.")
     if len({(no_label, no_start, no_start and no_line) for no_label, no_start, _, no_line in shapes}) > 1:
-        raise BadLabel("some expected findings of this case have a label, span or line and some do not. Add them.")
+        raise BadLabel(
+            "some expected findings of this case have a label, span or line and some do not.",
+            code="label-unreadable",
+            fix="Add them.",
+        )
     return msgspec.json.encode(list(map(_tidied, findings)))
 
 
+def _fix_for_unreadable(value: Any) -> str:
+    items = value if isinstance(value, list) else [value]
+    known_keys = {*FINDING_KEYS, *OTHER_NAMES}
+    if any(isinstance(item, dict) and known_keys.isdisjoint(item) for item in items):
+        return "Write it like 'fields: {finding: {label: kind, start: from, end: to}}'."
+    if any(type(item) in (int, float) for item in items):
+        return "For numbered labels, set 'classes' or 'task: classification'."
+    return ""
+
+
 def _tidied(found: Finding) -> Finding:
-    """A message is never scored. Other keys stay only where they are yet to be held against the input."""
+    """Drops a finding's message, and its other keys unless they are yet to be held against the input."""
     label = found.label and found.label.strip()
     if found.extra or found.message or label != found.label:
         is_checked = quoted_text(found) is not None or keys_to_point_out(found) or "answer" in (found.extra or ())
@@ -260,11 +263,12 @@ def _tidied(found: Finding) -> Finding:
 
 
 def quoted_text(found: Finding) -> str | None:
+    """Returns the text that a span says it marks, if it says so."""
     quotes = map((found.extra or {}).get, QUOTING_KEYS if found.start is not None else ())
     return next((quoted for quoted in quotes if isinstance(quoted, str)), None)
 
 
 def keys_to_point_out(found: Finding) -> list[str]:
-    """The unread keys of a finding that lacks a label or a place, which one of them may hold."""
+    """Returns the unread keys of a finding that lacks a label or a place, which one of them may hold."""
     has_place = found.start is not None or found.line is not None or found.steps is not None
     return [] if found.label and has_place else unread_keys(found)

@@ -1,4 +1,4 @@
-"""A file on disk as the input of a case, and the path at which a detector sees it."""
+"""Reads a file on disk as the input of a case, and chooses the path at which a detector sees it."""
 
 import codecs
 import os
@@ -10,10 +10,12 @@ from typing import Any
 
 from evalgate.corpus.builder import CaseBuilder
 from evalgate.corpus.layouts.semgrep_comments import Comments, read_comments
-from evalgate.corpus.repeated_warnings import CorpusWarning
+from evalgate.corpus.repeated_warnings import CorpusWarning, CorpusWarnings
 from evalgate.model.contents import binary_input
 from evalgate.support import limits
-from evalgate.support.errors import DataFreeError
+from evalgate.support.bom import BOM, without_bom
+from evalgate.support.errors import EvalgateError
+from evalgate.support.text_files import unreadable_file
 
 LABEL_FOLDERS = ("positive", "negative")
 NEUTRAL_NAME = "case"
@@ -25,52 +27,77 @@ _LONGEST_PATH = 1024
 
 
 def read_bytes(path: Path, name: str) -> bytes:
+    """Returns the bytes of a plain file that is within the limit for a case."""
     try:
         name.encode()
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):
-            raise DataFreeError(f"{name}: this is not a plain file. Leave it out.")
+            raise EvalgateError("this is not a plain file.", code="file-unreadable", place=name, fix="Leave it out.")
         if status.st_size > limits.RECORD_BYTES:
-            raise DataFreeError(f"{name}: larger than the limit of {limits.size(limits.RECORD_BYTES)}. Split it.")
+            raise EvalgateError(
+                f"larger than the limit of {limits.size(limits.RECORD_BYTES)}.",
+                code="file-too-large",
+                place=name,
+                fix="Split it.",
+            )
         return path.read_bytes()
     except UnicodeError:
-        raise DataFreeError(f"{ascii(name)[1:-1]}: its name is not UTF-8. Rename it.") from None
+        raise EvalgateError(
+            "its name is not UTF-8.", code="text-encoding", place=ascii(name)[1:-1], fix="Rename it."
+        ) from None
     except OSError as error:
-        raise DataFreeError(f"{name}: cannot be read: {error.strerror}. Check the path.") from None
+        raise unreadable_file(name, error) from None
 
 
 def file_input(data: bytes, name: str, encoding: str | None, *, keep_prose: bool = False) -> tuple[Any, Comments]:
-    """Text, or bytes if it is not text in the corpus's encoding. Neither has label comments any more."""
+    """Returns a file as an input without its label comments, and those comments.
+
+    The input is text, or bytes if the file is not text in the corpus's encoding.
+    """
     with suppress(UnicodeError):
-        text = data.decode(encoding or "utf-8").removeprefix("\ufeff")
+        text = without_bom(data.decode(encoding or "utf-8"))
         # An encoding like latin-1 makes text of any bytes.
         if "\0" not in (text if encoding else text[:4]):
             comments = read_comments(text, keep_prose=keep_prose)
             return comments.blanked, comments
     if len(data) > limits.BINARY_BYTES:
         limit = limits.size(limits.BINARY_BYTES)
-        raise DataFreeError(f"{name}: larger than the limit of {limit} for a binary file. Use a smaller one.")
+        raise EvalgateError(
+            f"larger than the limit of {limit} for a binary file.",
+            code="file-too-large",
+            place=name,
+            fix="Use a smaller one.",
+        )
     data, comments = bytes_without_labels(data, name)
     return binary_input(data), comments
 
 
 def bytes_without_labels(data: bytes, name: str) -> tuple[bytes, Comments]:
-    """Only label comments change. Their keywords are ASCII, so the rest of the file need not be understood."""
+    """Returns a file's bytes without its label comments, and those comments.
+
+    Their keywords are ASCII, so the rest of the file need not be understood.
+    """
     codec = _UTF_16.get(data[:2], "utf-8")
     if codec == "utf-8" and b"\0" in data:
         if _WIDE_KEYWORD in data:
-            raise DataFreeError(f"{name}: it has label comments in UTF-16 with no BOM. Save it as UTF-8.")
+            raise EvalgateError(
+                "it has label comments in UTF-16 with no BOM.",
+                code="text-encoding",
+                place=name,
+                fix="Save it as UTF-8.",
+            )
         return data, Comments("")
     try:
         text = data.decode(codec, "surrogateescape" if codec == "utf-8" else "strict")
     except UnicodeError:
         return data, Comments("")
-    mark = "\ufeff" if text.startswith("\ufeff") else ""
+    mark = BOM if text.startswith(BOM) else ""
     comments = read_comments(text.removeprefix(mark), keep_prose=True)
     return (mark + comments.blanked).encode(codec, "surrogateescape"), comments
 
 
 def note_bytes(builder: CaseBuilder, data: bytes, name: str) -> None:
+    """Records that a case is bytes, with a note if it may be text in another encoding."""
     builder.first_without_text = builder.first_without_text or name
     if data[:2] in _UTF_16 or b"\0" not in data:
         fix = "If they are text, set 'encoding'."
@@ -80,15 +107,23 @@ def note_bytes(builder: CaseBuilder, data: bytes, name: str) -> None:
 
 
 def has_labels(comments: Comments) -> bool:
+    """Says whether a file had any label comment, readable or not."""
     return bool(comments.named or comments.faults or comments.idle)
 
 
+def note_ignored_comments(warnings: CorpusWarnings, name: str, fix: str) -> None:
+    """Warns of a file whose label comments were hidden and not scored, since something else labels it."""
+    what = "Label comments were blanked, and not scored"
+    warnings.add(CorpusWarning("label-comments-ignored", what, name, fix, "file"))
+
+
 def leaves(path: Path, real_root: str) -> bool:
+    """Says whether a path leads out of a folder once its links are followed."""
     return not (os.path.realpath(path) + "/").startswith(real_root.rstrip("/") + "/")
 
 
 def path_problem(text: str) -> str | None:
-    """Why a path from the corpus may not be read or staged."""
+    """Returns why a path from the corpus may not be read or staged, or None if it may."""
     parts = PurePosixPath(text).parts
     if text.startswith("/") or PureWindowsPath(text).is_absolute() or ".." in parts:
         return "leaves the corpus"
@@ -100,11 +135,15 @@ def path_problem(text: str) -> str | None:
 
 
 def without_label_words(path: str) -> str:
+    """Returns a path with a neutral word in place of `positive` and `negative`."""
     return _LABEL_WORD.sub(NEUTRAL_NAME, path)
 
 
 def stage(builder: CaseBuilder, index: int, path: str, place: str, *, keep_paths: bool) -> None:
-    """Folders can be labels, so by default only the name is kept, or the path from a dot folder like .github."""
+    """Sets the path at which the detector sees a case.
+
+    Folders can be labels, so by default only the name is kept, or the path from a dot folder like .github.
+    """
     parts = [part for part in PurePosixPath(path).parts if part != ".."]
     if len(parts) > 1 and parts[0].lower() in LABEL_FOLDERS:
         del parts[0]

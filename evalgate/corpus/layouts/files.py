@@ -1,4 +1,4 @@
-"""`layout: files`: each file is a case, labelled by its top folder or by semgrep-style comments."""
+"""Reads `layout: files`, in which each file is a case, labelled by its top folder or by semgrep-style comments."""
 
 import os
 from contextlib import suppress
@@ -7,7 +7,7 @@ from typing import Any
 
 from evalgate.corpus.builder import CaseBuilder
 from evalgate.corpus.formats.format import CorpusFile
-from evalgate.corpus.labels.expected import FALSE, TRUE, findings_json
+from evalgate.corpus.labels.expected import CLEAN, FALSE, TRUE, findings_json
 from evalgate.corpus.layouts.case_file import file_input, leaves, note_bytes, read_bytes, stage
 from evalgate.corpus.layouts.semgrep_comments import Comments
 from evalgate.corpus.layouts.semgrep_rule_files import Companions
@@ -16,17 +16,16 @@ from evalgate.model.cases import NO_TAGS, UNLABELLED
 from evalgate.model.notices import Notice
 from evalgate.model.settings import CorpusSettings
 from evalgate.support import limits
-from evalgate.support.errors import DataFreeError, EvalgateError, join_first, plural
+from evalgate.support.errors import EvalgateError, join_first, plural
 from evalgate.support.memo import Memo
 from evalgate.support.text_files import read_text
 
 _FOLDERS = {"positive": TRUE, "negative": FALSE}
-_NO_FINDINGS = b"[]"
 _LISTED_NAMES = 1000
 
 
 def read_files(files: list[CorpusFile], settings: CorpusSettings, builder: CaseBuilder) -> list[Notice]:
-    """Gives warnings."""
+    """Adds a case for each file to the builder, and returns warnings about files that were passed over."""
     companions = Companions([file for file in files if not folder_label(file.relative)])
     unlabelled: dict[int, str] = {}
     perhaps_named: dict[int, list[str]] = {}
@@ -62,7 +61,7 @@ def read_files(files: list[CorpusFile], settings: CorpusSettings, builder: CaseB
         _note_comments(builder, index, comments, named)
         stage(builder, index, file.relative, file.name, keep_paths=settings.keep_paths)
         builder.origins[index] = file.name
-        expected = by_folder or (_NO_FINDINGS if named else UNLABELLED)
+        expected = by_folder or (CLEAN if named else UNLABELLED)
         expected = findings_json(comments.expected) if comments.expected else expected
         builder.add(f"{file.name}:", [1], [file.relative], [value], [expected], [NO_TAGS], are_files=True)
     _settle_doubtful_names(builder, perhaps_named)
@@ -72,50 +71,64 @@ def read_files(files: list[CorpusFile], settings: CorpusSettings, builder: CaseB
         "Put each under positive/ or negative/, give it a 'ruleid: RULE' or 'ok: RULE' comment",
     )
     if not len(builder):
-        raise DataFreeError(f"{files[0].name}: the corpus holds only rule files and paperwork. Add test files.")
-    if passed_over:
-        return [
-            Notice(
-                "files-not-read",
-                f"Not read, as they have no label comment and no rule file of their name: {join_first(passed_over, 20)}.",
-            )
-        ]
-    return []
+        raise EvalgateError(
+            "the corpus holds only rule files and paperwork.",
+            code="no-cases",
+            place=files[0].name,
+            fix="Add test files.",
+        )
+    if not passed_over:
+        return []
+    names = join_first(passed_over, 20)
+    return [
+        Notice("files-not-read", f"Not read, as they have no label comment and no rule file of their name: {names}.")
+    ]
 
 
 def folder_label(relative: str) -> bytes | None:
+    """Returns the label that a path's top folder gives it, if that is positive/ or negative/."""
     top, below, _ = relative.partition("/")
     return _FOLDERS.get(top.lower()) if below else None
 
 
 def refuse_unlabelled(names: list[str], noun: str, fix: str) -> None:
+    """Refuses the files or folders that have no label, if there are any."""
     if names:
         others = (
             f", like {plural(len(names) - 1, 'other')}: {join_first(names[1:], _LISTED_NAMES)}" if names[1:] else ""
         )
-        raise DataFreeError(f"{names[0]}:1: this {noun} has no label{others}. {fix}, or leave it out with 'exclude'.")
+        raise EvalgateError(
+            f"this {noun} has no label{others}.",
+            code="file-without-label",
+            place=f"{names[0]}:1",
+            fix=f"{fix}, or leave it out with 'exclude'.",
+        )
 
 
 def input_without_labels(file: CorpusFile, settings: CorpusSettings) -> Any:
+    """Returns a file as the detector would see it."""
     return file_input(_content(file, settings), file.name, settings.encoding)[0]
 
 
 def _content(file: CorpusFile, settings: CorpusSettings) -> bytes:
-    """Gzipped text is unpacked. Any other archive is a binary file."""
+    """Returns a file's bytes. Gzipped text is unpacked, and any other archive is a binary file."""
     data = read_bytes(file.path, file.name)
     if file.path.suffix.lower() == ".gz":
-        with suppress(DataFreeError):
+        with suppress(EvalgateError):
             text = read_text(file.path, file.name, settings.encoding, limits.RECORD_BYTES, newline="")
             return data if "\0" in text else text.encode(settings.encoding or "utf-8")
     return data
 
 
 def _check(file: CorpusFile, comments: Comments, by_folder: bytes | None, builder: CaseBuilder) -> None:
-    for line, fault in comments.faults:
-        raise DataFreeError(f"{file.name}:{line}: {fault}")
+    if comments.faults:
+        line, fault = comments.faults[0]
+        raise EvalgateError(fault, code="label-comment", place=f"{file.name}:{line}")
     if by_folder == FALSE and comments.expected:
         place = f"{file.name}:{comments.expected[0]['line']}"
-        raise EvalgateError(f"{place}: a finding is expected in a file under negative/. Move the file.")
+        raise EvalgateError(
+            "a finding is expected in a file under negative/.", code="label-comment", place=place, fix="Move the file."
+        )
     for line in comments.idle:
         fix = "Write only rules after the keyword."
         builder.notices.add(
@@ -139,10 +152,13 @@ def _note_comments(builder: CaseBuilder, index: int, comments: Comments, named: 
 
 
 def _settle_doubtful_names(builder: CaseBuilder, perhaps_named: dict[int, list[str]]) -> None:
-    """`ok: weak hash` names a rule if another comment surely does. `ok: this was reviewed` does not."""
+    """Takes the words after `ok:` as a rule where another comment surely names that rule.
+
+    So `ok: weak hash` may be one, and `ok: this was reviewed` is not.
+    """
     known = set[str]().union(*builder.named_rules.values())
     for index, names in perhaps_named.items():
         if rules := known.intersection(names):
             builder.named_rules[index] = tuple(sorted(rules.union(builder.named_rules.get(index, ()))))
             if builder.expected[index] == UNLABELLED:
-                builder.expected[index] = _NO_FINDINGS
+                builder.expected[index] = CLEAN

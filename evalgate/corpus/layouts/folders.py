@@ -1,4 +1,4 @@
-"""`layout: folders`: each folder in positive/ and negative/ is one case."""
+"""Reads `layout: folders`, in which each folder in positive/ and negative/ is one case."""
 
 import os
 from collections.abc import Iterator
@@ -14,6 +14,7 @@ from evalgate.corpus.layouts.case_file import (
     bytes_without_labels,
     has_labels,
     leaves,
+    note_ignored_comments,
     read_bytes,
     without_label_words,
 )
@@ -23,7 +24,7 @@ from evalgate.model.cases import NO_TAGS, UNLABELLED
 from evalgate.model.contents import folder_input
 from evalgate.model.settings import CorpusSettings
 from evalgate.support import limits
-from evalgate.support.errors import DataFreeError, join_first
+from evalgate.support.errors import EvalgateError, join_first
 
 # These come and go as a folder is used, and compiled Python holds the path of its source.
 _NEVER_COPIED = ("__pycache__", ".DS_Store")
@@ -31,6 +32,7 @@ _WHOLE_FOLDER = "A folder is labelled as a whole. To label lines, use 'layout: f
 
 
 def read_folders(settings: CorpusSettings, base: Path, place: str, builder: CaseBuilder) -> None:
+    """Adds a case for each folder to the builder."""
     folders = case_folders(settings, base, place)
     if not settings.unlabelled:
         unlabelled = [folder.name for folder in folders if not folder_label(folder.relative)]
@@ -44,6 +46,7 @@ def read_folders(settings: CorpusSettings, base: Path, place: str, builder: Case
 
 
 def case_folders(settings: CorpusSettings, base: Path, place: str) -> list[CorpusFile]:
+    """Returns the folders that are cases, and refuses files that lie loose among them."""
     found: dict[str, CorpusFile] = {}
     loose: list[str] = []
     for root in (match for pattern in settings.path for match in matches_of(pattern, base, place)):
@@ -58,14 +61,22 @@ def case_folders(settings: CorpusSettings, base: Path, place: str) -> list[Corpu
                     loose.append(entry.name)
     if loose:
         fix = "Put each in a folder of its own, or leave it out with 'exclude'."
-        raise DataFreeError(f"{place}: corpus: these files are in no case's folder: {join_first(loose, 100)}. {fix}")
+        raise EvalgateError(
+            f"corpus: these files are in no case's folder: {join_first(loose, 100)}.",
+            code="case-folder",
+            place=place,
+            fix=fix,
+        )
     if not found:
         fix = "Give each case a folder in positive/ or negative/."
-        raise DataFreeError(f"{place}: corpus: {join_first(settings.path)} holds no case. {fix}")
+        raise EvalgateError(
+            f"corpus: {join_first(settings.path)} holds no case.", code="no-cases", place=place, fix=fix
+        )
     return list(found.values())
 
 
 def read_folder(folder: CorpusFile, settings: CorpusSettings, notices: CorpusWarnings) -> dict[str, Any]:
+    """Returns a folder as an input, with no label in its files' comments or names."""
     files: dict[str, bytes] = {}
     size = 0
     root = os.path.realpath(folder.path.parents[folder.relative.count("/")])
@@ -74,25 +85,32 @@ def read_folder(folder: CorpusFile, settings: CorpusSettings, notices: CorpusWar
         size += len(data)
         if len(files) == limits.FOLDER_FILES or size > limits.BINARY_BYTES:
             most = f"{limits.FOLDER_FILES:,} files and {limits.size(limits.BINARY_BYTES)}"
-            raise DataFreeError(f"{folder.name}: larger than the limit for a folder, {most}. Split it.")
+            raise EvalgateError(
+                f"larger than the limit for a folder, {most}.",
+                code="file-too-large",
+                place=folder.name,
+                fix="Split it.",
+            )
         data, comments = bytes_without_labels(data, file.name)
         if comments.expected and folder_label(folder.relative) == FALSE:
             place = f"{file.name}:{comments.expected[0]['line']}"
-            raise DataFreeError(f"{place}: a finding is expected in a folder under negative/. Move the folder.")
-        if has_labels(comments):
-            notices.add(
-                CorpusWarning(
-                    "label-comments-ignored",
-                    "Label comments were blanked, and not scored",
-                    file.name,
-                    _WHOLE_FOLDER,
-                    "file",
-                )
+            raise EvalgateError(
+                "a finding is expected in a folder under negative/.",
+                code="label-comment",
+                place=place,
+                fix="Move the folder.",
             )
+        if has_labels(comments):
+            note_ignored_comments(notices, file.name, _WHOLE_FOLDER)
         own_name = file.relative.removeprefix(f"{folder.relative}/")
         name = without_label_words(own_name)
         if name in files:
-            raise DataFreeError(f"{file.name}: without 'positive' and 'negative', its name is another's. Rename it.")
+            raise EvalgateError(
+                "without 'positive' and 'negative', its name is another's.",
+                code="case-folder",
+                place=file.name,
+                fix="Rename it.",
+            )
         if name != own_name:
             fix = "Rename them if other files refer to them."
             notices.add(
@@ -102,7 +120,9 @@ def read_folder(folder: CorpusFile, settings: CorpusSettings, notices: CorpusWar
             )
         files[name] = data
     if not files:
-        raise DataFreeError(f"{folder.name}: this folder holds no file. Add one, or remove the folder.")
+        raise EvalgateError(
+            "this folder holds no file.", code="case-folder", place=folder.name, fix="Add one, or remove the folder."
+        )
     return folder_input(files)
 
 
@@ -110,7 +130,12 @@ def _entries(folder: CorpusFile, settings: CorpusSettings) -> list[CorpusFile]:
     try:
         paths = sorted(folder.path.iterdir())
     except OSError as error:
-        raise DataFreeError(f"{folder.name}: cannot be read as a folder: {error.strerror}. Check the path.") from None
+        raise EvalgateError(
+            f"cannot be read as a folder: {error.strerror}.",
+            code="file-unreadable",
+            place=folder.name,
+            fix="Check the path.",
+        ) from None
     entries = (
         CorpusFile(path, f"{folder.name}/{path.name}".removeprefix("./"), f"{folder.relative}/{path.name}".lstrip("/"))
         for path in paths
@@ -120,12 +145,16 @@ def _entries(folder: CorpusFile, settings: CorpusSettings) -> list[CorpusFile]:
 
 def _walk(entry: CorpusFile, settings: CorpusSettings, root: str, depth: int) -> Iterator[CorpusFile]:
     if (not depth or entry.path.is_symlink()) and leaves(entry.path, root):
-        raise DataFreeError(f"{entry.name}: this link leaves the corpus. Put a copy in its place.")
+        raise EvalgateError(
+            "this link leaves the corpus.", code="case-path", place=entry.name, fix="Put a copy in its place."
+        )
     if not entry.path.is_dir():
         yield entry
         return
     if depth and entry.path.is_symlink():
-        raise DataFreeError(f"{entry.name}: this is a link to a folder. Put a copy in its place.")
+        raise EvalgateError(
+            "this is a link to a folder.", code="case-path", place=entry.name, fix="Put a copy in its place."
+        )
     if depth > limits.NESTING:
         raise limits.too_deep(entry.name)
     for inner in _entries(entry, settings):

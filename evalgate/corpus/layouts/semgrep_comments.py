@@ -18,6 +18,8 @@ _KNOWN_AS = {"todoruleid": "missed", "todook": "false"}
 
 @dataclass
 class Comments:
+    """A text without its label comments, and what those comments say."""
+
     blanked: str
     expected: list[dict[str, object]] = field(default_factory=list)
     named: list[str] = field(default_factory=list)
@@ -41,6 +43,7 @@ class _Comment(NamedTuple):
 
 
 def read_comments(text: str, *, keep_prose: bool = False) -> Comments:
+    """Returns what a text's label comments say. With `keep_prose`, an `ok:` comment in plain words stays."""
     found = Comments(text)
     if not _ANY_KEYWORD.search(text):
         return found
@@ -100,5 +103,5 @@ def _split_comment(line: str) -> _Comment | None:
 
 
 def _looks_like_a_name(rule: str) -> bool:
-    """One word, or capitalised words like `AWS Access Key`."""
+    """Says whether a text is one word, or capitalised words like `AWS Access Key`."""
     return " " not in rule or not any(word[0].islower() for word in rule.split())

@@ -1,4 +1,4 @@
-"""What lies beside a scanner's test files and is no case: its rules, their expected fixes, and paperwork."""
+"""Finds what lies beside a scanner's test files and is no case: its rules, their expected fixes, and paperwork."""
 
 import re
 from collections import Counter
@@ -6,10 +6,11 @@ from pathlib import PurePosixPath
 
 from evalgate.corpus.formats.format import CorpusFile
 from evalgate.corpus.layouts.case_file import read_bytes
+from evalgate.support.bom import OPTIONAL_BOM
 
 _NO_CASE = re.compile(r"(?i)(readme|licen[cs]e|notice)(\.(md|rst|txt))?|.+\.fixed(\.[^.]+)*|\.(git|semgrep)ignore")
 _RULE_MARKS = [
-    re.compile(rb"(?m)^(?:\xef\xbb\xbf)?rules:"),
+    re.compile(b"(?m)^" + OPTIONAL_BOM + b"rules:"),
     re.compile(rb"(?m)(?:^[ \t-]+|[{,] *)(?:languages|message|severity):"),
 ]
 _RULE_ID = re.compile(rb"""(?m)^[ \t-]+\{? *id:[ \t]*["']?([\w./:@-]+)""")
@@ -17,8 +18,9 @@ _LABEL_COMMENT = re.compile(rb"(?m)^[ \t]*#[ \t]*ruleid:")
 
 
 class Companions:
+    """The files that are no cases, among those that no folder labels, and the rules that they define."""
+
     def __init__(self, files: list[CorpusFile]) -> None:
-        """`files` are those that no folder labels."""
         self.names = {file.name for file in files if _NO_CASE.fullmatch(file.path.name)}
         self._rules: dict[str, list[str]] = {}
         namesakes = Counter(_stem(file.name) for file in files)
@@ -34,18 +36,19 @@ class Companions:
         """Whether test files go with rule files by name, as `semgrep --test` has it."""
 
     def rules_for(self, file: CorpusFile) -> list[str]:
-        """Those of the rule file that has this file's name, or its folder's."""
+        """Returns the rules of the rule file that has this file's name, or its folder's."""
         if not self._rules:
             return []
         return self._rules.get(_stem(file.name)) or self._rules.get(file.name.rpartition("/")[0], [])
 
 
 def may_hold_rules(name: str) -> bool:
+    """Says whether a file's name is one that a semgrep rule file could have."""
     return name.endswith((".yaml", ".yml")) and ".test" not in PurePosixPath(name).suffixes
 
 
 def rule_ids(data: bytes) -> list[str]:
-    """Empty unless this is a semgrep rule file."""
+    """Returns the ids of the rules in a semgrep rule file, or none for any other file."""
     return list(map(bytes.decode, _RULE_ID.findall(data))) if all(mark.search(data) for mark in _RULE_MARKS) else []
 
 
