@@ -15,6 +15,7 @@ from evalgate.corpus.records import read_records
 from evalgate.model.cases import EXPECTED, Cases
 from evalgate.model.notices import Notice
 from evalgate.model.settings import Spec
+from evalgate.model.tasks import traits_of
 from evalgate.model.tokens import is_tag
 from evalgate.support.errors import join_first, plural, redacting_errors
 from evalgate.support.lines import Indices
@@ -82,7 +83,7 @@ def load_sources(
 
 
 def _label_reader(spec: Spec, names: tuple[str, ...]) -> LabelReader:
-    has_one_class = spec.task == "classification"
+    has_one_class = traits_of(spec.task).has_one_class
     if not has_one_class and not names:
         return LabelReader(spec.corpus)
     from evalgate.corpus.labels.class_readers import ListedLabelReader, OneClassReader

@@ -13,8 +13,11 @@ from evalgate.corpus.formats.registry import Source
 from evalgate.corpus.labels.expected import BadLabel, LabelReader
 from evalgate.corpus.labels.spans import SpanSettler
 from evalgate.corpus.labels.token_tags import TagLists
+from evalgate.model.answers import field_marker
 from evalgate.model.cases import NO_TAGS, UNLABELLED
+from evalgate.model.findings import Finding
 from evalgate.model.settings import Column, Spec
+from evalgate.model.tasks import traits_of
 from evalgate.support.errors import EvalgateError, brief, suggest
 from evalgate.support.jsontext import RecordBatch
 from evalgate.support.memo import Memo
@@ -30,13 +33,14 @@ _RESERVED_SPLITS = ("reserved", "holdout")
 _MEMO_ENTRIES = 50_000
 _FILES_AT_ONCE = 64
 _SUGGESTED_KEYS = 1000
-_SPAN_END = re.compile(rb'"end":(\d+)')
+_SPAN_END = re.compile(field_marker(Finding, "end") + rb"(\d+)")
 
 
 def read_records(sources: Iterable[Source], spec: Spec, labels: LabelReader, builder: CaseBuilder) -> None:
     """Adds the cases of every source to the builder, and refuses a name in `fields` that no case has."""
     settings, seen, starts = spec.corpus, _Seen(set(), set()), []
-    tag_lists = TagLists(settings, builder, are_possible=spec.task != "classification" and settings.positive is None)
+    may_have_tags = traits_of(spec.task).allows_tag_lists and settings.positive is None
+    tag_lists = TagLists(settings, builder, are_possible=may_have_tags)
     for source in sources:
         before = len(builder)
         starts.append(source.start)

@@ -3,9 +3,10 @@ import json
 
 import pytest
 from corpora import load, read
-from harness import refusal
+from harness import raised, refusal
 
 from evalgate.support import limits
+from evalgate.support.text_files import read_text
 
 ROWS = [{"id": "a", "input": "thé\u2028", "expected": True}, {"id": "b", "input": {"k": [1]}, "expected": ["x"]}]
 JSONL = "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in ROWS)
@@ -97,7 +98,7 @@ def test_folders_globs_excludes_and_generated_ids(box):
     corpus = load(box, ["d", "d/*.jsonl"], exclude="old")
     assert corpus.cases.ids == ["d/a/cases.jsonl:1", "d/b/cases.jsonl:1", "two.jsonl:1", "two.jsonl:2"]
     assert [corpus.cases.tags_of(index) for index in (0, 3)] == [{}, {"file": "two"}]
-    assert "d/more.txt" in corpus.warnings[0] and "README" not in corpus.warnings[0]
+    assert "d/more.txt" in corpus.warnings[0].text and "README" not in corpus.warnings[0].text
     assert "Did you mean 'two.jsonl'?" in refusal(load, box, ["d", "d/tow.jsonl"])
 
 
@@ -118,8 +119,10 @@ def test_nesting_has_a_limit(box, depth):
 
 
 @pytest.mark.parametrize(("filler", "message"), [(b"x", "longer than the limit"), (b"\n", "expands over")])
-def test_a_gzip_bomb_is_refused(box, filler, message):
-    box.put("c.jsonl.gz", gzip.compress(filler * 2**24, mtime=0) * 500)
+def test_a_gzip_bomb_is_refused(box, monkeypatch, filler, message):
+    monkeypatch.setattr(limits, "RECORD_BYTES", limits.MIB)
+    monkeypatch.setattr(limits, "GZIP_FREE_BYTES", 2 * limits.MIB)
+    box.put("c.jsonl.gz", gzip.compress(filler * 2**20, mtime=0) * 50)
     assert message in refusal(load, box, "c.jsonl.gz")
 
 
@@ -131,4 +134,14 @@ def test_offsets_with_a_point_and_labels_with_spaces_are_tidied(box):
 def test_an_empty_input_and_a_span_past_the_text_are_warned_of(box):
     box.put("c.jsonl", [{"input": "abc", "expected": [{"start": 0, "end": 4}]}, {"input": "", "expected": []}])
     empty, overlong = load(box, "c.jsonl").warnings
-    assert "c.jsonl:2" in empty and "ends past the text, first at c.jsonl:1" in overlong
+    assert "c.jsonl:2" in empty.text and "ends past the text, first at c.jsonl:1" in overlong.text
+    assert (empty.code, overlong.code) == ("empty-input", "span-past-end")
+
+
+@pytest.mark.parametrize("name", ["cases.json", "cases.yaml"])
+def test_a_huge_file_is_refused_unread(box, name):
+    # A hole of zeros: reading any of it would give a complaint about the encoding.
+    with (box / name).open("wb") as file:
+        file.truncate(2 * limits.JSON_FILE_BYTES)
+    assert raised(load, box, name).code == "file-too-large"
+    assert read_text(box.put(name, "[]"), name, None, 2) == "[]"

@@ -1,4 +1,4 @@
-"""Holds expected findings against their input: the unit of their offsets, the text they quote, and their unread keys."""
+"""Checks expected findings against their input: their offsets' unit, the text they quote, and their unread keys."""
 
 from collections.abc import Callable
 
@@ -6,11 +6,13 @@ import msgspec
 
 from evalgate.corpus.labels.expected import keys_to_point_out, quoted_text
 from evalgate.corpus.repeated_warnings import CorpusWarning, CorpusWarnings
+from evalgate.model.answers import field_marker
 from evalgate.model.findings import Finding
 from evalgate.model.offsets import Unit, in_characters, unit_that_fits
 from evalgate.model.tokens import text_of
 from evalgate.support.errors import EvalgateError, join_first
 
+_EXTRA, _START = field_marker(Finding, "extra"), field_marker(Finding, "start")
 _FINDINGS = msgspec.json.Decoder(list[Finding])
 
 
@@ -23,7 +25,7 @@ class SpanSettler:
     def settled(self, expected: list[bytes], inputs: list[object], place: Callable[[int], str]) -> list[bytes]:
         """Returns the labels of a batch, with those that need it settled."""
         converts = self.unit != "characters"
-        unsettled = {text for text in set(expected) if b'"extra":' in text or (converts and b'"start":' in text)}
+        unsettled = {text for text in set(expected) if _EXTRA in text or (converts and _START in text)}
         if not unsettled:
             return expected
         return [

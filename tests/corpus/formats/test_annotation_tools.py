@@ -146,19 +146,19 @@ def test_labels_that_look_like_tags_stay_labels(box):
     cases = [{"input": text, "expected": value} for text, value in zip(["a", "b c", "d e"], values, strict=True)]
     corpus = load(box, "c.jsonl", cases)
     assert labels(corpus) == values and not corpus.cases.has_tokens
-    assert "look like tags" in corpus.warnings[0] and "c.jsonl:3" in corpus.warnings[0]
+    assert "look like tags" in corpus.warnings[0].text and "c.jsonl:3" in corpus.warnings[0].text
 
 
 def test_a_label_for_each_token_in_no_scheme_is_pointed_out(box):
     [warning] = load(box, "c.jsonl", [{"input": TOKENS, "expected": ["NOUN", "NOUN", "VERB", "NOUN"]}]).warnings
-    assert "no tag scheme" in warning
+    assert warning.code == "labels-look-like-tags" and "no tag scheme" in warning.text
 
 
 def test_label_studio_reads_only_what_was_annotated(box):
     cancelled = {"data": {"text": "x"}, "annotations": [{"was_cancelled": True, "result": []}]}
     tasks = [task(marked(), marked()[::-1]), cancelled, task(predictions=[{"result": marked()}]), task([])]
     corpus = load(box, "e.jsonl", tasks, format="label-studio")
-    assert expected(corpus) == [OURS, []] and "2 tasks, first at e.jsonl:2" in corpus.warnings[0]
+    assert expected(corpus) == [OURS, []] and "2 tasks, first at e.jsonl:2" in corpus.warnings[0].text
     assert expected(load(box, "e.jsonl", tasks, format="label-studio", unlabelled=True)) == [OURS, None, None, []]
 
 
@@ -189,7 +189,7 @@ def test_prodigy_expects_only_what_was_accepted(box):
     rows = [row | {"text": TEXT} for row in rows]
     corpus = load(box, "db.jsonl", rows, format="prodigy")
     assert labels(corpus) == [["PER"], [], ["A"], ["B", "2"], []]
-    assert "2 rows, first at db.jsonl:2" in corpus.warnings[0]
+    assert "2 rows, first at db.jsonl:2" in corpus.warnings[0].text
     by_answer = load(box, "db.jsonl", rows[:2], fields={"input": "text", "expected": "answer"}, positive="accept")
     assert expected(by_answer) == [True, False]
 
@@ -267,12 +267,12 @@ def test_classes_hold_whatever_a_label_is_called(box, value):
 
 def test_unread_keys_are_named_and_never_kept(box):
     corpus = load(box, "c.jsonl", [case(spans("kind", "start", "end", "text"))])
-    assert "kind" in corpus.warnings[0] and b"Moss" not in corpus.cases.expected[0]
+    assert "kind" in corpus.warnings[0].text and b"Moss" not in corpus.cases.expected[0]
 
 
 @pytest.mark.parametrize("unit, start", [("utf-16", 3), ("bytes", 5)])
 def test_a_quote_names_the_unit_that_fits(box, unit, start):
     cases = [case([{"label": "LOC", "start": start, "end": start + 4, "word": "Oslo"}], "🙂 Oslo at last")]
-    assert f"Set 'offsets: {unit}'" in load(box, "c.jsonl", cases).warnings[0]
+    assert f"Set 'offsets: {unit}'" in load(box, "c.jsonl", cases).warnings[0].text
     corpus = load(box, "c.jsonl", cases, offsets=unit)
     assert (expected(corpus), corpus.warnings) == ([[{"label": "LOC", "start": 2, "end": 6}]], [])

@@ -107,5 +107,5 @@ def test_what_is_no_corpus_is_refused(cases, start):
 
 def test_cases_from_memory_need_no_temporary_file(monkeypatch, tmp_path):
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "absent"))
-    corpus, _ = load([{"input": f"text {number}", "expected": True} for number in range(3000)])
+    corpus, _ = from_memory([{"input": f"text {number}", "expected": True} for number in range(3000)])
     assert [corpus.cases.input(index) for index in (0, 2999)] == ["text 0", "text 2999"]

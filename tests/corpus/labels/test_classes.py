@@ -139,7 +139,8 @@ def test_a_spec_that_cannot_give_classes(box, keys, start):
 
 def test_a_class_that_no_case_expects_is_a_warning(box):
     (warning,) = load(box, "jsonl", [0, 1], classes=PETS).warnings
-    assert "1 of the 3" in warning and warning.endswith("owl.")
+    assert "1 of the 3" in warning.text and warning.text.endswith("owl.")
+    assert warning.code == "classes-without-cases"
 
 
 @pytest.mark.parametrize(

@@ -79,7 +79,7 @@ def test_rule_files_are_no_cases_and_stay_in_the_fingerprint(box):
     corpus = load(box, **FILES)
     assert corpus.cases.ids == ["a.py", "b.py", "k.test.yaml", "positive/r.yaml"]
     assert (corpus.cases.expected[1], corpus.cases.named_rules[1]) == (b"[]", ("b",))
-    assert "c/tool.py" in corpus.warnings[0]
+    assert "c/tool.py" in corpus.warnings[0].text
     spec = box.project(corpus=FILES) / "gates.yaml"
     assert own_files_of(load_spec(spec), spec) == {"gates.yaml", "c/a.py", "c/b.py", "c/k.test.yaml"}
 
@@ -89,7 +89,7 @@ def test_a_file_in_another_encoding_keeps_its_bytes_but_not_its_labels(box, enco
     box.put("c/a.py", "# ruleid: a\ncafé\n".encode(encoding))
     ((value, expected),) = read(box, **FILES)
     assert (contents.file_bytes(value), expected) == ("\ncafé\n".encode(encoding), [{"label": "a", "line": 2}])
-    assert "'encoding'" in load(box, **FILES).warnings[0]
+    assert "'encoding'" in load(box, **FILES).warnings[0].text
 
 
 def test_a_binary_file_is_a_case_but_not_for_a_model(box):
@@ -145,7 +145,7 @@ def test_a_link_may_not_leave_the_corpus(box):
         (box / name).symlink_to(box / "outside")
     assert "s/e.csv:3: s/code/T2.py is a link that leaves" in refusal(load, box, "s/e.csv", fields=FIELDS)
     assert "c/positive/one/b: this link leaves" in refusal(load, box, "c", layout="folders")
-    assert "Links lead out" in load(box, **FILES).warnings[0]
+    assert "Links lead out" in load(box, **FILES).warnings[0].text
 
 
 def test_a_table_lists_files_whose_content_is_the_input(box):

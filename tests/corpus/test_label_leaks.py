@@ -1,12 +1,10 @@
-"""Corpora that are refused, or warned of, before any case is asked."""
+"""The label must not reach the detector through the choice of its variant."""
 
 import pytest
-from harness import refusal, yes_no
+from harness import raised, refusal, yes_no
 
 from evalgate.runs.select_cases import select
 from evalgate.spec.load import load_spec
-from evalgate.support import limits
-from evalgate.support.text_files import read_text
 
 ROUTED = {"python": "rules:detect", "by": "kind", "variants": {"true": {}, "false": {}}}
 
@@ -28,20 +26,12 @@ def test_the_label_cannot_choose_the_variant(box, expected, tags):
 def test_nor_can_a_label_that_is_among_the_tags(box):
     corpus = {"path": "cases.jsonl", "fields": {"expected": "tags.kind"}}
     box.project([{"input": "a", "tags": {"kind": True}}], corpus=corpus, detector=ROUTED)
-    assert "'by: kind'" in refusal(selected, box)
+    error = raised(selected, box)
+    assert error.code == "label-reaches-detector" and "'by: kind'" in error.cause
 
 
 @pytest.mark.parametrize(("each", "exceptions", "warnings"), [(5, 0, 1), (5, 1, 0), (2, 0, 0)])
 def test_a_tag_that_copies_the_label_gets_a_warning(box, each, exceptions, warnings):
     cases = yes_no(hits=each, kind="true") + yes_no(quiet=each, misses=exceptions, kind="false")
     box.project(cases, detector=ROUTED)
-    assert sum("determine each other" in warning for warning in selected(box).warnings) == warnings
-
-
-@pytest.mark.parametrize("name", ["cases.json", "cases.yaml"])
-def test_a_huge_file_is_refused_unread(box, name):
-    # A hole of zeros: reading any of it would give a complaint about the encoding.
-    with (box / name).open("wb") as file:
-        file.truncate(2 * limits.JSON_FILE_BYTES)
-    assert "larger than the limit" in refusal(selected, box.project(corpus=name))
-    assert read_text(box.put(name, "[]"), name, None, 2) == "[]"
+    assert sum(warning.code == "tag-reveals-label" for warning in selected(box).warnings) == warnings
