@@ -10,7 +10,8 @@ from evalgate.messages.catalogue import level_of
 from evalgate.metrics.applicable import task_for
 from evalgate.model.notices import ReportedNotice
 from evalgate.model.report import Composition, DummyResult
-from evalgate.model.settings import Spec, TaskName
+from evalgate.model.settings import Spec
+from evalgate.model.tasks import TaskName
 from evalgate.running.passes import Step
 from evalgate.runs.select_cases import select
 from evalgate.scoring.composition import compose, corpus_warnings

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from evalgate.detectors.fingerprint import Fingerprint, without_names
 from evalgate.metrics.applicable import task_for
 from evalgate.model.answers import ANSWERS, Record
+from evalgate.model.case_failure import CaseFailure
 from evalgate.model.cases import EXPECTED
 from evalgate.model.notices import Notice
 from evalgate.model.run_records import BaselineRecord, CommandResult, Git, Results
@@ -156,7 +157,7 @@ def _stop_at_errors(plan: Plan) -> Callable[[list[Record], bool], None]:
             if (error := error_of(record, is_final)) is None:
                 continue
             if plan.choices.reserved:
-                cause, detail, output = "a reserved case failed:", error.partition(": ")[0], ""
+                cause, detail, output = "a reserved case failed:", CaseFailure.decode(error).cause, ""
             else:
                 cause, detail = f"the case '{plan.cases.ids[record.case]}' failed:", error
                 output = quoted_log(record.stderr or "")

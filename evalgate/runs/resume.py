@@ -46,7 +46,7 @@ def unfinished_manifest(folder: Path) -> Manifest:
             "other rules.",
             code="cannot-resume",
             place=str(folder),
-            fix=f"Finish it with evalgate {manifest.evalgate}, or run anew.",
+            fix="Finish it with the release that began it, or run anew.",
         )
     return manifest
 
