@@ -3,9 +3,10 @@ import json
 import subprocess
 
 import pytest
-from harness import gate, refusal, said, tool, yes_no
+from harness import gate, raised, refusal, said, tool, yes_no
 
 import evalgate
+from evalgate.commands.explain import explain
 from evalgate.commands.report import judge_again
 from evalgate.commands.verify import sign_off, verify
 from evalgate.store.checksums import read_seal, write_seal
@@ -30,7 +31,7 @@ def test_any_altered_or_missing_file_is_noticed_in_a_moved_run(box):
             damage()
             with pytest.raises(DamagedRun, match=path.name):
                 verify(moved)
-            assert "not intact" in refusal(evalgate.analyze, moved)
+            assert raised(evalgate.analyze, moved).code == "damaged-run"
         path.write_bytes(original)
 
 
@@ -54,6 +55,7 @@ def test_only_a_whole_passing_run_that_is_no_replay_can_be_accepted(box):
     assert [each.decision for each in verify(box / "whole").decisions] == ["accepted", "rejected"]
 
 
+@pytest.mark.tool
 def test_the_statement_names_every_file_and_a_signature_survives_a_sign_off(box):
     commit = box.project(yes_no(hits=1), RECALL | {"corpus_size": {"min": 9, "severity": "warn"}}).commit()
     box.report(output="out")
@@ -126,17 +128,20 @@ def test_reserved_cases_are_never_named_until_revealed(box):
         box.cli("check"),
         box.cli("explain", "reports/r", "kept"),
     ]
-    shown += [
-        box.cli("report", "reports/r", "--verbose", "--format", kind) for kind in ("json", "markdown", "junit", "html")
-    ]
-    assert [bool(each.stdout) for each in shown] == [True, True, False, True, True, True, True]
+    assert [bool(each.stdout) for each in shown] == [True, True, False]
     assert not any("kept-back" in each.stdout + each.stderr for each in shown)
+    judged = judge_again(box / "reports/r", None)
+    for kind in ("json", "markdown", "junit", "html"):
+        text = evalgate.render(judged.report_for(kind, verbose=True), kind, verbose=True)
+        assert "recall" in text and "kept-back" not in text
     assert "used 1 time" in box.cli("history").stdout
-    codes = [
-        box.cli("explain", "reports/r", *args).returncode
-        for args in (["kept-back"], ["kept-back", "--reveal"], ["kept-back"], ["too"])
-    ]
-    assert codes == [2, 0, 0, 2]
+
+    def explained(name, may_reveal=False):
+        return explain(box / "reports/r", name, may_reveal=may_reveal, spec_path=None).case.id
+
+    assert raised(explained, "kept-back").code == "case-is-reserved"
+    assert box.cli("explain", "reports/r", "kept-back", "--reveal").returncode == 0
+    assert explained("kept-back") == "kept-back" and raised(explained, "too").code == "case-is-reserved"
     report = box.report()
     assert report.counts.cases == 3 and "Formerly reserved" in " ".join(report.warnings)
     assert box.report(reserved=True).counts.cases == 1

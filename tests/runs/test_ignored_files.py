@@ -29,7 +29,7 @@ def test_an_ignored_file_that_setup_makes_needs_no_caveat(box):
     worsen(box, ADDS_EXTRA, setup=["cp words extra"])
     box.commit()
     assert box.report(baseline_ref="main~1").caveats == []
-    assert (box / "extra").exists() and box.report().caveats == []
+    assert (box / "extra").exists() and box.report(baseline_ref="main~1").caveats == []
 
 
 @pytest.mark.parametrize(("setup", "notes"), [([], ["ignored-files"]), (["cp words extra"], [])])

@@ -6,6 +6,7 @@ from harness import PARROT, eventually, raised, refusal, said, yes_no
 from word_project import ALL_FOUND, ASKS_WORDS, CASES
 
 import evalgate
+from evalgate.commands.verify import verify
 from evalgate.store.checksums import read_seal, write_seal
 from evalgate.support.hashing import file_sha256
 
@@ -43,10 +44,10 @@ def killed(box, **keys):
 def test_a_killed_run_resumes_to_the_same_digest_without_repeating_work(box, tear):
     journal = killed(box)
     journal.write_bytes(tear(journal.read_bytes()))
-    assert "unfinished" in refusal(evalgate.analyze, "out") and box.cli("verify", "out").returncode == 2
+    assert "unfinished" in refusal(evalgate.analyze, "out") and raised(verify, box / "out").code == "unfinished-run"
     resumed = box.report(resume="out")
     assert box.words("calls").count("hit18") == 1
-    assert resumed.digest == box.report().digest and box.cli("verify", "out").returncode == 0
+    assert resumed.digest == box.report().digest and verify(box / "out").report.passed
     assert "not waiting to be resumed" in box.refusal(resume="out")
 
 
@@ -116,7 +117,7 @@ def test_shards_merge_to_what_one_run_gives(box):
     assert [getattr(merged, part) for part in ("gates", "digest", "metrics", "by_stratum")] == [
         getattr(whole, part) for part in ("gates", "digest", "metrics", "by_stratum")
     ]
-    assert box.cli("verify", "../all").returncode == 0
+    assert verify(box / "../all").report.digest == whole.digest
 
 
 def test_shards_that_do_not_add_up_are_refused_by_name(box):

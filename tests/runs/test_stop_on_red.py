@@ -5,10 +5,10 @@ import sys
 from collections import Counter
 
 import pytest
-from harness import gate, refusal, said, yes_no
+from harness import gate, raised, refusal, said, yes_no
 
 import evalgate
-from evalgate.commands.verify import verify
+from evalgate.commands.verify import sign_off, verify
 
 RECALL = {"recall": {"min": "85%"}}
 NOTING = """
@@ -36,7 +36,8 @@ def test_a_stopped_run_fails_says_so_and_resumes_to_the_whole_result(box, keys):
     assert "Stopped on red after" in run.report.caveats[0] and "at best" in gate(run.report, "recall").detail
     for format in ("text", "json", "markdown", "junit", "html"):
         assert "Stopped on red" in run.render(format)
-    resumed, whole = box.report(resume="out"), box.report()
+    resumed = box.report(resume="out")
+    whole = box.project(code=NOTING.replace("0.004", "0"), gates=RECALL, **keys).report()
     assert (resumed.digest, resumed.counts, resumed.provenance.partial) == (whole.digest, whole.counts, False)
     assert verify(box / "out").report.verdict == "fail"
 
@@ -45,9 +46,10 @@ def test_nothing_can_be_built_on_a_stopped_run(box):
     box.project(yes_no(misses=200), RECALL, NOTING)
     shown = box.cli("run", "--stop-on-red", "--output", "out")
     assert shown.returncode == 1 and "evalgate run --resume out" in shown.stderr
-    for command in (["signoff", "out", "--accept", "--reason", "r"], ["run", "--baseline", "out"], ["report", "out"]):
-        refused = box.cli(*command)
-        assert refused.returncode == 2 and "unfinished" in refused.stderr
+    refused = box.cli("report", "out")
+    assert refused.returncode == 2 and "unfinished" in refused.stderr
+    assert raised(sign_off, box / "out", accept=True, reason="r", by="me").code == "unfinished-run"
+    assert box.raised(baseline="out").code == "unfinished-run"
     again = stopped(box, resume="out")
     assert len(box.words("asked")) < 100 and "unfinished" in refusal(evalgate.analyze, again)
 
@@ -126,7 +128,7 @@ def test_a_sample_has_the_corpus_proportions_and_is_partial(box):
     assert run.passed and gate(run.report, "corpus_size").status == "warn" and "--sample 100" in run.report.caveats[0]
     assert [row["id"] for row in evalgate.run(sample=100, workers=1).cases()] == ids
     assert verify(box / "out").report.provenance.partial
-    assert box.cli("signoff", "out", "--accept", "--reason", "r").returncode == 2
+    assert raised(sign_off, box / "out", accept=True, reason="r", by="me").code == "cannot-sign-off"
     box.project(cases, RECALL, statistics={"seed": 7})
     assert [row["id"] for row in evalgate.run(sample=100, workers=1).cases()] != ids
 
