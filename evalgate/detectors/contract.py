@@ -92,6 +92,12 @@ class CaseError(Exception):
         self.exchange, self.stderr = exchange, stderr
         return self
 
+    def sentence_parts(self) -> dict[str, str]:
+        """Returns the `cause` and `detail` of an EvalgateError that says the same, where no case has an answer."""
+        if not self.detail:
+            return {"cause": f"{self.cause.rstrip('.')}.", "detail": ""}
+        return {"cause": f"{self.cause}:", "detail": f"{self.detail.rstrip('.')}."}
+
 
 class CannotStart(EvalgateError):
     """Says that no case can be answered, so the run stops."""

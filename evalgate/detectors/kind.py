@@ -52,7 +52,7 @@ class ByCorpus(NamedTuple):
     answer: Callable[[Any, CorpusWork], Iterator[Record]]
 
 
-def _worker_a_core(job: Job, asked: int | None, cases: int, machine: Machine) -> tuple[Job, int]:
+def _one_worker_per_core(job: Job, asked: int | None, cases: int, machine: Machine) -> tuple[Job, int]:
     return job, asked or max(1, machine.cores // (job.threads or 1))
 
 
@@ -78,7 +78,7 @@ class Kind(msgspec.Struct, frozen=True, kw_only=True):
     """Files that it needs, under their names in the fingerprint."""
     possible_paths: Callable[[Any], Iterable[str]] = lambda settings: ()
     """Settings, besides its command, that are in the fingerprint if they name a file or folder."""
-    size_pool: Callable[[Job, int | None, int, Machine], tuple[Job, int]] = _worker_a_core
+    size_pool: Callable[[Job, int | None, int, Machine], tuple[Job, int]] = _one_worker_per_core
     """From the workers asked for and the number of cases: the job as workers get it, and their number."""
 
     runs_python: bool = False

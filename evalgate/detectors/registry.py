@@ -1,29 +1,59 @@
-"""Every kind of detector. A new one is a folder with a `kind` module, and an entry here."""
+"""Lists every kind of detector. A new one is a folder with a `kind` module, and an entry here."""
+
+from collections.abc import Iterator, Mapping
+from functools import cache
+from importlib import import_module
 
 import msgspec
 
 from evalgate.detectors.contract import Detector, RunContext
 from evalgate.detectors.kind import ByCase, Kind
-from evalgate.detectors.llm.gguf.kind import GGUF_KIND
-from evalgate.detectors.llm.openai.kind import OPENAI_KIND
-from evalgate.detectors.predictions.kind import PREDICTIONS_KIND
-from evalgate.detectors.programs.kinds import COMMAND_KIND, STREAM_KIND
-from evalgate.detectors.python.kind import PYTHON_KIND
-from evalgate.detectors.scanners.kinds import SARIF_KIND, SCANNER_KIND
 from evalgate.model.detector_settings import DetectorSettings, Job
 
-_ALL = (PYTHON_KIND, COMMAND_KIND, STREAM_KIND, SCANNER_KIND, SARIF_KIND, PREDICTIONS_KIND, GGUF_KIND, OPENAI_KIND)
-KINDS: dict[str, Kind] = {kind.name: kind for kind in _ALL}
+# For each key of the spec: the module, and the name of the Kind in it.
+_RECORDS = {
+    "python": ("python.kind", "PYTHON_KIND"),
+    "command": ("programs.kinds", "COMMAND_KIND"),
+    "stream": ("programs.kinds", "STREAM_KIND"),
+    "scanner": ("scanners.kinds", "SCANNER_KIND"),
+    "sarif": ("scanners.kinds", "SARIF_KIND"),
+    "predictions": ("predictions.kind", "PREDICTIONS_KIND"),
+    "gguf": ("llm.gguf.kind", "GGUF_KIND"),
+    "openai": ("llm.openai.kind", "OPENAI_KIND"),
+}
+
+
+@cache
+def _load(name: str) -> Kind:
+    module, record = _RECORDS[name]
+    kind: Kind = getattr(import_module(f"evalgate.detectors.{module}"), record)
+    return kind
+
+
+class _Kinds(Mapping[str, Kind]):
+    """Imports each kind when it is first looked up, so that a worker loads only its own."""
+
+    def __getitem__(self, name: str) -> Kind:
+        return _load(name)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(_RECORDS)
+
+    def __len__(self) -> int:
+        return len(_RECORDS)
+
+
+KINDS: Mapping[str, Kind] = _Kinds()
 
 
 def kind_of(job: Job) -> Kind:
     return KINDS[job.members[0].kind]
 
 
-def build(settings: DetectorSettings, surroundings: RunContext) -> Detector:
+def build(settings: DetectorSettings, context: RunContext) -> Detector:
     asked = KINDS[settings.kind].asked
     assert isinstance(asked, ByCase)
-    return asked.build(settings, surroundings)
+    return asked.build(settings, context)
 
 
 def decode_job(data: bytes) -> Job:

@@ -42,7 +42,7 @@ def conversation(settings: ModelSettings, last_question: str) -> list[Message]:
             asked = question(settings.prompt, example.input, example.finding)
             answered = _example_reply(settings, example)
         except (CaseError, ValueError) as error:
-            raise CannotStart(f"example {number} cannot be used: {error}.") from None
+            raise CannotStart(f"example {number} cannot be used: {error}.", code="bad-prompt") from None
         messages += [{"role": "user", "content": asked}, {"role": "assistant", "content": answered}]
     return [*messages, {"role": "user", "content": last_question}]
 

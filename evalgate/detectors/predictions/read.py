@@ -13,7 +13,7 @@ from evalgate.detectors.read_reply import Interpreter
 from evalgate.model.answers import Record, failure, packed
 from evalgate.model.detector_settings import DetectorSettings
 from evalgate.model.findings import UnreadableAnswer
-from evalgate.support.errors import DataFreeError, EvalgateError, brief, redacting_errors
+from evalgate.support.errors import EvalgateError, brief, redacting_errors
 from evalgate.support.jsontext import read_jsonl
 from evalgate.support.yamltext import as_text
 
@@ -24,7 +24,12 @@ _SARIF_START = re.compile(
 
 def read_predictions(settings: PredictionsSettings, work: CorpusWork) -> Iterator[Record]:
     if _is_sarif(Path(work.job.folder, settings.target)):
-        raise DataFreeError(f"{settings.target}: this is SARIF. Write 'sarif: {settings.target}' for 'predictions'.")
+        raise EvalgateError(
+            "this is SARIF.",
+            code="bad-predictions",
+            place=settings.target,
+            fix=f"Write 'sarif: {settings.target}' for 'predictions'.",
+        )
     with redacting_errors([settings.target], settings.redact):
         yield from _records(settings, work)
 
@@ -38,30 +43,47 @@ def _is_sarif(path: Path) -> bool:
 
 
 def _records(settings: DetectorSettings, work: CorpusWork) -> Iterator[Record]:
-    job, cases, todo, left_out = work.job, work.cases, work.todo, work.left_out
-    name, is_wanted, first_lines = settings.target, np.zeros(len(cases), bool), np.zeros(len(cases), np.int64)
-    is_wanted[todo] = True
+    job, cases, name = work.job, work.cases, settings.target
+    first_lines = np.zeros(len(cases), np.int64)
+    is_wanted = np.zeros(len(cases), bool)
+    is_wanted[work.todo] = True
     interpreter = Interpreter(settings, job.reading, job.role, cases.input)
     for batch in read_jsonl(Path(job.folder, name), name):
         for row, line in zip(batch.records, batch.lines, strict=True):
             place = f"{name}:{line}"
             if not isinstance(row, dict) or row.get("id") is None:
-                raise DataFreeError(f"{place}: this row has no 'id'. Write {{id, findings}} or {{id, error}}.")
+                raise EvalgateError(
+                    "this row has no 'id'.",
+                    code="bad-predictions",
+                    place=place,
+                    fix="Write {id, findings} or {id, error}.",
+                )
             case = as_text(row["id"])
             index = cases.index_of.get(case)
             if index is None:
-                if case not in left_out:
+                if case not in work.left_out:
                     raise EvalgateError(
-                        f"{place}: no case has the id '{case}'.", fix="Correct the id, or remove the row."
+                        "no case has the id of this row:",
+                        code="predictions-for-other-cases",
+                        place=place,
+                        detail=f"'{case}'.",
+                        fix="Correct the id, or remove the row.",
                     )
                 continue
             if first_lines[index]:
-                raise DataFreeError(f"{place}: the id '{case}' is repeated from line {first_lines[index]}. Keep one.")
+                raise EvalgateError(
+                    f"the id '{case}' is repeated from line {first_lines[index]}.",
+                    code="bad-predictions",
+                    place=place,
+                    fix="Keep one.",
+                )
             first_lines[index] = line
             if "input" in row and row["input"] != cases.input(index):
-                raise DataFreeError(
-                    f"{place}: this row's 'input' is not that of the case '{case}', so it answers something else. "
-                    "Record the predictions again on today's cases."
+                raise EvalgateError(
+                    f"this row's 'input' is not that of the case '{case}', so it answers something else.",
+                    code="predictions-for-other-cases",
+                    place=place,
+                    fix="Record the predictions again on the current cases.",
                 )
             if is_wanted[index]:
                 yield _record(index, row, interpreter, place)
@@ -69,15 +91,24 @@ def _records(settings: DetectorSettings, work: CorpusWork) -> Iterator[Record]:
     yield from (Record(index, unanswered) for index in np.flatnonzero(is_wanted & (first_lines == 0)).tolist())
 
 
+def _records_an_error(row: dict[str, Any]) -> bool:
+    if row.get("error") == "":
+        return "findings" not in row
+    return row.get("error") not in (None, False)
+
+
 def _record(index: int, row: dict[str, Any], interpreter: Interpreter, place: str) -> Record:
     seconds = row.get("seconds")
     if seconds is not None and (type(seconds) not in (int, float) or not 0 <= seconds < 1e12):
         raise EvalgateError(
-            f"{place}: 'seconds' is {brief(seconds)}.",
+            "'seconds' is no duration:",
+            code="bad-predictions",
+            place=place,
+            detail=f"{brief(seconds)}.",
             fix="Write 'seconds' as a number of 0 or more, or leave it out.",
         )
     try:
-        if row.get("error") not in (None, False) and (row["error"] != "" or "findings" not in row):
+        if _records_an_error(row):
             answer = failure(f"recorded error: {row['error']}")
         elif "findings" in row:
             answer = interpreter.answer(row["findings"], index)

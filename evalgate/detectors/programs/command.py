@@ -14,35 +14,37 @@ from evalgate.detectors.programs.kinds import CommandSettings
 from evalgate.detectors.programs.launch import (
     Launch,
     contents_of,
-    file_below,
     filled,
-    json_output,
     mentions,
-    read_output,
     stage,
     staged_name,
 )
-from evalgate.detectors.scanners import sarif
+from evalgate.detectors.programs.output import excerpt, json_output, read_output
 from evalgate.model.contents import KEY, file_bytes, is_folder
 from evalgate.model.findings import Finding
 from evalgate.support import limits, process
-from evalgate.support.errors import brief
 
 
-def build(settings: CommandSettings, surroundings: RunContext) -> Detector:
-    launch = Launch(settings, surroundings.folder, os.environ)
+def build(settings: CommandSettings, context: RunContext) -> Detector:
+    launch = Launch(settings, context.folder, os.environ)
     names_file, writes_file = mentions(settings.argv, "file"), mentions(settings.argv, "output")
     takes_file = names_file or launch.is_in_staged
-    accepted = {*settings.ok_exit, *([settings.flagged_exit] if settings.output == "exit-code" else [])}
+    accepted = set(settings.ok_exit)
+    if settings.output == "exit-code":
+        accepted.add(settings.flagged_exit)
 
     def call(value: Any, finding: dict[str, Any] | None, file_name: str | None) -> Reply:
         if finding is not None:
             value = {"input": value, "finding": finding}
         if is_folder(value) and not takes_file:
-            raise CannotStart("a case is a folder, which cannot go to stdin. Put {file} in the command.")
+            raise CannotStart(
+                "a case is a folder, which cannot go to stdin.",
+                code="folder-needs-file",
+                fix="Put {file} in the command.",
+            )
         stdin = b"" if names_file or is_folder(value) else file_bytes(value)
         needs_folder = takes_file or writes_file
-        with tempfile.TemporaryDirectory(dir=surroundings.scratch) if needs_folder else nullcontext("") as folder:
+        with tempfile.TemporaryDirectory(dir=context.scratch) if needs_folder else nullcontext("") as folder:
             staged, paths = Path(folder, "input"), {"output": Path(folder, "output")}
             if takes_file:
                 copy = stage(staged, value, staged_name(file_name, settings.suffix))
@@ -52,7 +54,7 @@ def build(settings: CommandSettings, surroundings: RunContext) -> Detector:
             try:
                 if done.problem or done.code not in accepted:
                     raise CaseError(f"the command {done.ending()}")
-                _refuse_crash(settings, done, launch, value, paths["output"] if writes_file else None)
+                _raise_if_crashed(settings, done, launch, value, paths["output"] if writes_file else None)
                 if writes_file:
                     output = read_output(paths["output"], limits.ANSWER_BYTES)
                 as_written = output
@@ -63,8 +65,8 @@ def build(settings: CommandSettings, surroundings: RunContext) -> Detector:
                     return Reply(_findings_in_folder(as_written, done.code, value, staged), raw_output(output))
                 return Reply(_answer(settings, done, output, value), raw_output(output))
             except CaseError as error:
-                message = str(error).replace(f"{staged}/", "") if takes_file else str(error)
-                raise CaseError(message, exchange=raw_output(output), stderr=process.as_log(done.stderr)) from None
+                steady = CaseError(str(error).replace(f"{staged}/", "")) if takes_file else error
+                raise steady.with_output(raw_output(output), process.as_log(done.stderr)) from None
 
     return call
 
@@ -80,14 +82,19 @@ def _run(launch: Launch, paths: dict[str, Path], folder: Path, stdin: bytes) -> 
     try:
         child = process.start(filled(launch.argv, paths), folder, environment=environment)
     except OSError as error:
-        raise CannotStart(f"'{launch.argv[0]}' cannot be run: {error.strerror}. Name its interpreter.") from None
+        raise CannotStart(
+            f"'{launch.argv[0]}' cannot be run: {error.strerror}.",
+            code="program-not-runnable",
+            fix="Name its interpreter.",
+        ) from None
     return process.finish(child, stdin=stdin, stdout_limit=limits.ANSWER_BYTES)
 
 
-def _refuse_crash(
+def _raise_if_crashed(
     settings: CommandSettings, done: process.Finished, launch: Launch, value: Any, file: Path | None
 ) -> None:
-    answered, inputs = file.is_file() if file else bool(done.stdout.strip()), contents_of(value)
+    answered = file.is_file() if file else bool(done.stdout.strip())
+    inputs = contents_of(value)
     crash = crash_of(done, launch.argv, launch.home, inputs, answered and settings.output != "exit-code")
     # After 2>&1, these two forms would take a traceback for an answer.
     if not crash and settings.output in ("lines", "exit-code") and any(">&1" in word for word in settings.argv):
@@ -97,11 +104,12 @@ def _refuse_crash(
 
 
 def _findings_in_folder(output: bytes, exit_code: int, value: Any, staged: Path) -> list[Finding]:
+    from evalgate.detectors.scanners import sarif
     from evalgate.detectors.scanners.assign_results import located
+    from evalgate.detectors.scanners.paths import file_below
 
     log, marker = sarif.read_log(output, exit_code), f"{staged.parent.name}/{staged.name}"
-    if problem := next((each for each in log.problems if each.spoils_all or each.place), None):
-        raise CaseError(sarif.unread(problem))
+    log.raise_if_failed()
     results = [(file_below(each.uri, marker, value[KEY]) if each.uri else None, each) for each in log.results]
     return [
         msgspec.structs.replace(found, message=found.message and found.message.replace(f"{staged}/", ""))
@@ -113,13 +121,14 @@ def _answer(settings: CommandSettings, done: process.Finished, output: bytes, va
     if settings.output == "exit-code":
         return done.code == settings.flagged_exit
     if settings.output == "sarif":
-        return sarif.findings_of_one_file(output, file_bytes(value), done.code)
+        from evalgate.detectors.scanners.sarif import findings_of_one_file
+
+        return findings_of_one_file(output, file_bytes(value), done.code)
     if settings.output == "lines":
         try:
             return [line.strip() for line in output.decode("utf-8-sig").split("\n") if line.strip()]
         except UnicodeDecodeError:
-            shown = brief(output[:200].decode(errors="replace"))
-            raise CaseError("the command's output is not UTF-8 text", shown) from None
+            raise CaseError("the command's output is not UTF-8 text", excerpt(output)) from None
     document = json_output(output, "the command")
     if not settings.select:
         return document

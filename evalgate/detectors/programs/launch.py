@@ -6,57 +6,18 @@ Writes cases to disk for a program to read, and tells which file a path in its r
 """
 
 import os
-import posixpath
 import re
 import shutil
 from collections.abc import Container, Mapping, Sequence
 from pathlib import Path, PurePosixPath
 from typing import Any
-from urllib.parse import unquote
-
-import msgspec
 
 from evalgate.detectors.contract import CannotStart, CaseError
 from evalgate.model.contents import file_bytes, folder_files, is_folder
 from evalgate.model.detector_settings import STAGED, DetectorSettings
-from evalgate.support import limits
-from evalgate.support.errors import EvalgateError, brief
+from evalgate.support.errors import EvalgateError
 
-
-def find_program(name: str, folder: Path, search_path: str | None = None) -> Path | None:
-    found = shutil.which(folder / name if os.sep in name else name, path=search_path)
-    return Path(found) if found else None
-
-
-def require_program(name: str, folder: Path, search_path: str | None = None) -> None:
-    if not find_program(name, folder, search_path):
-        beside = (folder / name).is_file()
-        fix = "Make it executable and write it as ./NAME, or name its interpreter" if beside else "Install it"
-        raise CannotStart(f"'{name}' is not a program that can be run. {fix}, or correct the command.")
-
-
-def mentions(argv: Sequence[str], placeholder: str) -> bool:
-    return any(f"{{{placeholder}}}" in word for word in argv)
-
-
-def filled(argv: Sequence[str], paths: Mapping[str, Path]) -> list[str]:
-    return [re.sub(r"\{(\w+)\}", lambda name: str(paths.get(name[1], name[0])), word) for word in argv]
-
-
-def json_output(output: bytes, subject: str) -> Any:
-    try:
-        return msgspec.json.decode(output.decode("utf-8-sig"))
-    except (UnicodeDecodeError, msgspec.DecodeError, RecursionError):
-        shown = brief(output[:200].decode(errors="replace"))
-        raise CaseError(f"{subject}'s output is not one JSON value (for other forms, set 'output')", shown) from None
-
-
-def read_output(path: Path, limit: int) -> bytes:
-    if not path.is_file():
-        raise CaseError("it wrote nothing to {output}")
-    if path.stat().st_size > limit:
-        raise CaseError(f"it wrote more than the limit of {limits.size(limit)}")
-    return path.read_bytes()
+REFERENCE = re.compile(r"\$\{(\w+)\}")
 
 
 _OPENMP = "OMP_NUM_THREADS"
@@ -70,48 +31,6 @@ _OTHERS = (
     "TF_NUM_INTRAOP_THREADS",
     "LOKY_MAX_CPU_COUNT",
 )
-
-
-def thread_variables(threads: int | None, users_own: Container[str]) -> dict[str, str]:
-    """All that would not overrule a variable which the user has set."""
-    names = _OTHERS if _OPENMP in users_own else (_OPENMP, *_OVER_OPENMP, *_OTHERS)
-    return {name: str(threads) for name in names if threads and name not in users_own}
-
-
-REFERENCE = re.compile(r"\$\{(\w+)\}")
-
-
-def referenced(settings: DetectorSettings, environment: Mapping[str, str]) -> dict[str, str]:
-    """The variables that it takes from the environment, and that may change its answers."""
-    keys = {name: key for key, text in settings.texts_with_variables() for name in REFERENCE.findall(text)}
-    for name, key in keys.items():
-        if name not in environment:
-            raise EvalgateError(f"'{key}' uses ${{{name}}}, which is not set. Set it, or write the value itself.")
-    return {name: environment[name] for name in keys}
-
-
-def variables(settings: DetectorSettings, environment: Mapping[str, str]) -> dict[str, str]:
-    known = referenced(settings, environment)
-    return {name: REFERENCE.sub(lambda found: known[found[1]], value) for name, value in settings.env.items()}
-
-
-def home_of(settings: DetectorSettings, folder: Path) -> Path:
-    """The folder that its relative paths start from: its `cwd`, unless that is the staged one."""
-    if settings.cwd in (None, STAGED):
-        return folder
-    home = Path(os.path.normpath(folder / str(settings.cwd)))
-    if not os.path.isdir(home):  # noqa: PTH112
-        raise EvalgateError(f"'cwd' names '{settings.cwd}', which is no folder beside the spec. Correct it.")
-    return home
-
-
-def program_of(settings: DetectorSettings, folder: Path, environment: Mapping[str, str]) -> Path | None:
-    home, search_path = home_of(settings, folder), environment.get("PATH")
-    if "PATH" in settings.env:
-        entries = variables(settings, environment)["PATH"].split(os.pathsep)
-        search_path = os.pathsep.join(str(home / entry) for entry in entries)
-    name = settings.argv[0]
-    return find_program(name, home, search_path) or find_program(name, folder, search_path)
 
 
 class Launch:
@@ -128,8 +47,9 @@ class Launch:
             self.argv = [str(program.absolute()), *map(self._anchored, self.argv[1:])]
         else:
             raise CannotStart(
-                f"'{self.argv[0]}' is not a program that can be run, on its PATH, in its 'cwd' or beside the spec. "
-                "Install it or make it executable, or correct the command."
+                f"'{self.argv[0]}' is not a program that can be run, on its PATH, in its 'cwd' or beside the spec.",
+                code="program-not-runnable",
+                fix="Install it or make it executable, or correct the command.",
             )
 
     def _anchored(self, word: str) -> str:
@@ -143,7 +63,75 @@ class Launch:
         return f"{flag}{equals}{path}" if (is_file or is_folder) and not is_found_as_it_is else word
 
 
-Parts = tuple[str, ...]
+def find_program(name: str, folder: Path, search_path: str | None = None) -> Path | None:
+    found = shutil.which(folder / name if os.sep in name else name, path=search_path)
+    return Path(found) if found else None
+
+
+def require_program(name: str, folder: Path, search_path: str | None = None) -> None:
+    if not find_program(name, folder, search_path):
+        beside = (folder / name).is_file()
+        fix = "Make it executable and write it as ./NAME, or name its interpreter" if beside else "Install it"
+        raise CannotStart(
+            f"'{name}' is not a program that can be run.",
+            code="program-not-runnable",
+            fix=f"{fix}, or correct the command.",
+        )
+
+
+def mentions(argv: Sequence[str], placeholder: str) -> bool:
+    return any(f"{{{placeholder}}}" in word for word in argv)
+
+
+def filled(argv: Sequence[str], paths: Mapping[str, Path]) -> list[str]:
+    return [re.sub(r"\{(\w+)\}", lambda name: str(paths.get(name[1], name[0])), word) for word in argv]
+
+
+def thread_variables(threads: int | None, users_own: Container[str]) -> dict[str, str]:
+    """All that would not overrule a variable which the user has set."""
+    names = _OTHERS if _OPENMP in users_own else (_OPENMP, *_OVER_OPENMP, *_OTHERS)
+    return {name: str(threads) for name in names if threads and name not in users_own}
+
+
+def referenced(settings: DetectorSettings, environment: Mapping[str, str]) -> dict[str, str]:
+    """The variables that it takes from the environment, and that may change its answers."""
+    keys = {name: key for key, text in settings.texts_with_variables() for name in REFERENCE.findall(text)}
+    for name, key in keys.items():
+        if name not in environment:
+            raise EvalgateError(
+                f"'{key}' uses ${{{name}}}, which is not set.",
+                code="variable-not-set",
+                fix="Set it, or write the value itself.",
+            )
+    return {name: environment[name] for name in keys}
+
+
+def variables(settings: DetectorSettings, environment: Mapping[str, str]) -> dict[str, str]:
+    known = referenced(settings, environment)
+    return {name: REFERENCE.sub(lambda found: known[found[1]], value) for name, value in settings.env.items()}
+
+
+def home_of(settings: DetectorSettings, folder: Path) -> Path:
+    """The folder that its relative paths start from: its `cwd`, unless that is the staged one."""
+    if settings.cwd in (None, STAGED):
+        return folder
+    home = Path(os.path.normpath(folder / str(settings.cwd)))
+    if not os.path.isdir(home):  # noqa: PTH112
+        raise EvalgateError(
+            f"'cwd' names '{settings.cwd}', which is no folder beside the spec.",
+            code="detector-path-not-found",
+            fix="Correct it.",
+        )
+    return home
+
+
+def program_of(settings: DetectorSettings, folder: Path, environment: Mapping[str, str]) -> Path | None:
+    home, search_path = home_of(settings, folder), environment.get("PATH")
+    if "PATH" in settings.env:
+        entries = variables(settings, environment)["PATH"].split(os.pathsep)
+        search_path = os.pathsep.join(str(home / entry) for entry in entries)
+    name = settings.argv[0]
+    return find_program(name, home, search_path) or find_program(name, folder, search_path)
 
 
 def staged_name(file_name: str | None, suffix: str | None) -> str:
@@ -177,16 +165,3 @@ def _write(folder: Path, name: str, data: bytes) -> Path:
     except OSError as error:
         raise CaseError("a file cannot be staged", f"{name}: {error.strerror}") from None
     return path
-
-
-def spellings(uri: str) -> list[str]:
-    """The paths that a URI may stand for: some tools encode it, and some do not."""
-    path = uri.removeprefix("file://").removeprefix("file:")
-    forms = [unquote(path), path, unquote(path).replace("\\", "/")]
-    return [posixpath.normpath(form) for form in dict.fromkeys(forms)]
-
-
-def file_below(uri: str, marker: str, files: Container[str]) -> str:
-    """The path within a case that is a folder, whose copy's path ends in `marker`."""
-    paths = [path.partition(marker)[2].lstrip("/") if marker in path else path for path in spellings(uri)]
-    return next((path for path in paths if path in files), paths[0] or ".")

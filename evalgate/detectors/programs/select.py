@@ -23,7 +23,7 @@ def fault_in(expression: str) -> str | None:
     return None
 
 
-class _Watching(TreeInterpreter):  # type: ignore[misc]
+class _KeyRecorder(TreeInterpreter):  # type: ignore[misc]
     """JMESPath gives [] both for a misspelt key and for a clean scan, so this notes keys that were never there."""
 
     def __init__(self) -> None:
@@ -47,16 +47,15 @@ class _Watching(TreeInterpreter):  # type: ignore[misc]
 
 def selected(expression: str, fields: dict[str, str], document: Any) -> Any:
     """Each mapping in a selected list is a finding, whatever its keys."""
-    watching = _Watching()
+    recorder = _KeyRecorder()
     try:
-        result = watching.visit(jmespath.compile(expression).parsed, document)
+        result = recorder.visit(jmespath.compile(expression).parsed, document)
     except (JMESPathError, TypeError, RecursionError) as error:
         raise CaseError("'select' cannot be applied to the output", str(error)[:300]) from None
-    missed = [f"no '{key}' is in {_shape(seen)}" for key, seen in watching.missed.items() if key not in watching.found]
+    missed = [f"no '{key}' is in {_shape(seen)}" for key, seen in recorder.missed.items() if key not in recorder.found]
     if result is None:
-        raise CaseError(
-            f"'select' gives null. Correct it. {_OPTIONAL}", f"{(missed or [f'it got {_shape(document)}'])[0]}"
-        )
+        reason = missed[0] if missed else f"it got {_shape(document)}"
+        raise CaseError(f"'select' gives null. Correct it. {_OPTIONAL}", reason)
     if result in ([], {}):
         if missed:
             raise CaseError(f"'select' matches nothing in a result that is not empty. {_OPTIONAL}", missed[0])

@@ -8,16 +8,17 @@ import subprocess
 import sys
 import termios
 import time
+from codecs import BOM_UTF8
 from typing import Any
 
 import msgspec
 
 from evalgate.detectors.contract import CannotStart, CaseError, Detector, ReadAnswer, Reply, RunContext, raw_output
 from evalgate.detectors.programs.launch import Launch
+from evalgate.detectors.programs.output import excerpt
 from evalgate.model.detector_settings import DetectorSettings
 from evalgate.model.findings import MisfitAnswer, UnreadableAnswer
 from evalgate.support import limits
-from evalgate.support.errors import brief
 from evalgate.support.process import describe_exit
 
 # How long a line that is no answer may be followed by silence before it counts as the answer.
@@ -31,7 +32,7 @@ class _Ended(Exception):
 
 
 class _Process:
-    def __init__(self, launch: Launch, surroundings: RunContext) -> None:
+    def __init__(self, launch: Launch, context: RunContext) -> None:
         # We keep the reading end too, to see how much of a request is still unread.
         self.unread_end, requests = os.pipe()
         self.requests = os.fdopen(requests, "wb", buffering=0)
@@ -45,14 +46,16 @@ class _Process:
                 bufsize=0,
             )
         except OSError as error:
-            raise CannotStart(f"'{launch.argv[0]}' cannot be run: {error.strerror}.") from None
+            raise CannotStart(
+                f"'{launch.argv[0]}' cannot be run: {error.strerror}.", code="program-not-runnable"
+            ) from None
         assert self.child.stdout
         self.replies = self.child.stdout
         os.set_blocking(requests, False)
         self.unsent = memoryview(b"")
         self.received = bytearray()
         self.searched = 0
-        self.read = surroundings.read
+        self.read = context.read
 
     def unread(self) -> int:
         waiting = fcntl.ioctl(self.unread_end, termios.FIONREAD, bytes(4))
@@ -100,9 +103,9 @@ class _Process:
 
 
 class _Stream:
-    def __init__(self, settings: DetectorSettings, surroundings: RunContext) -> None:
-        self.settings, self.surroundings = settings, surroundings
-        self.launch = Launch(settings, surroundings.folder, os.environ)
+    def __init__(self, settings: DetectorSettings, context: RunContext) -> None:
+        self.settings, self.context = settings, context
+        self.launch = Launch(settings, context.folder, os.environ)
         self.process: _Process | None = None
         self.ever_started = False
         self.longest_wait = 0.0
@@ -137,21 +140,26 @@ class _Stream:
 
     def start(self, request: bytes) -> _Process:
         """A stream has loaded once it reads from its first request."""
-        with self.surroundings.loading():
-            process = self.process = _Process(self.launch, self.surroundings)
+        with self.context.loading():
+            process = self.process = _Process(self.launch, self.context)
             process.unsent = memoryview(request)
             deadline = time.monotonic() + self.settings.load_timeout
             try:
                 while process.unread() == len(request):
                     process.exchange(0.002)
                     if time.monotonic() > deadline:
-                        waited = f"{self.settings.load_timeout:g} s"
-                        raise CannotStart(f"the stream read nothing in {waited}. Raise 'load_timeout' if it is slow.")
+                        raise CannotStart(
+                            f"the stream read nothing in {self.settings.load_timeout:g} s.",
+                            code="stream-did-not-start",
+                            fix="Raise 'load_timeout' if it is slow.",
+                        )
             except _Ended:
                 if process.unread() == len(request):
                     if self.ever_started:
                         raise
-                    raise CannotStart(f"the stream {self.stop()} before it read a case.") from None
+                    raise CannotStart(
+                        f"the stream {self.stop()} before it read a case.", code="stream-did-not-start"
+                    ) from None
         self.ever_started = True
         return process
 
@@ -170,12 +178,12 @@ class _Stream:
             while time.monotonic() < deadline:
                 self.process.exchange(0.05)
         if self.process.holds_an_answer():
-            raise CannotStart(f"{_OUT_OF_STEP}. Write all but the answers to stderr.")
+            raise CannotStart(f"{_OUT_OF_STEP}.", code="stream-out-of-step", fix="Write all but the answers to stderr.")
 
 
-def build(settings: DetectorSettings, surroundings: RunContext) -> Detector:
-    stream = _Stream(settings, surroundings)
-    surroundings.at_exit(stream.close)
+def build(settings: DetectorSettings, context: RunContext) -> Detector:
+    stream = _Stream(settings, context)
+    context.at_exit(stream.close)
     return stream
 
 
@@ -210,12 +218,12 @@ def _why_unread(line: bytes, read: ReadAnswer) -> str:
         return str(error)
     except (UnicodeDecodeError, msgspec.DecodeError, RecursionError):
         pass
-    return brief(line[:200].decode(errors="replace"))
+    return excerpt(line)
 
 
 def _read_answer(line: bytes, read: ReadAnswer) -> Reply | None:
     try:
-        answer = msgspec.json.decode(line.removeprefix(b"\xef\xbb\xbf"))
+        answer = msgspec.json.decode(line.removeprefix(BOM_UTF8))
         with contextlib.suppress(MisfitAnswer):
             read(answer)
     except (UnicodeDecodeError, msgspec.DecodeError, RecursionError, UnreadableAnswer):

@@ -13,8 +13,8 @@ from evalgate.detectors.python.kind import PythonSettings
 from evalgate.support.errors import suggest
 
 
-def build(settings: PythonSettings, surroundings: RunContext) -> Detector:
-    function = _find(settings.target, surroundings.folder)
+def build(settings: PythonSettings, context: RunContext) -> Detector:
+    function = _find(settings.target, context.folder)
     return as_detector(function, settings.options, gets_lists=settings.batch is not None)
 
 
@@ -92,8 +92,11 @@ def _find(target: str, folder: Path) -> Callable[..., object]:
         if error.name != module_name.partition(".")[0] and error.name != module_name:
             raise
         nearby = [path.stem for path in roots[0].glob("*.py")]
-        hint = f" {suggest(module_name, nearby)}" if nearby else ""
-        raise CannotStart(f"no module '{module_name}' is beside the spec or installed in {sys.prefix}.{hint}") from None
+        raise CannotStart(
+            f"no module '{module_name}' is beside the spec or installed in {sys.prefix}.",
+            code="function-not-found",
+            fix=suggest(module_name, nearby) if nearby else "",
+        ) from None
     origin = getattr(found, "__file__", None) or module_name
     module, names = found, attributes.split(".")
     for depth, name in enumerate(names):
@@ -102,12 +105,18 @@ def _find(target: str, folder: Path) -> Callable[..., object]:
         elif depth:
             owner = f"'{'.'.join(names[:depth])}' in {origin}, a {type(found).__name__},"
             public = [key for key in dir(found) if not key.startswith("_") and key != name]
-            raise CannotStart(f"{owner} has no '{name}'. {suggest(name, public)}")
+            raise CannotStart(f"{owner} has no '{name}'.", code="function-not-found", fix=suggest(name, public))
         else:
-            raise CannotStart(f"{origin} has no '{name}'. {suggest(name, _offered(module, len(names) > 1))}")
+            raise CannotStart(
+                f"{origin} has no '{name}'.",
+                code="function-not-found",
+                fix=suggest(name, _offered(module, len(names) > 1)),
+            )
     if not callable(found):
         raise CannotStart(
-            f"'{attributes}' in {origin} is not a function. Name one, or a method, as in model:clf.predict."
+            f"'{attributes}' in {origin} is not a function.",
+            code="function-not-found",
+            fix="Name one, or a method, as in model:clf.predict.",
         )
     return found  # type: ignore[no-any-return]
 

@@ -10,67 +10,15 @@ from typing import Any, NamedTuple
 import msgspec
 
 from evalgate.detectors.contract import CaseError
-from evalgate.detectors.scanners.sarif_offsets import Result, Text, counting_of
+from evalgate.detectors.programs.output import excerpt
+from evalgate.detectors.scanners.cwe_tags import weaknesses
+from evalgate.detectors.scanners.known_tools import METRICS_TOTAL, UNPARSED_RULES, tool_named
+from evalgate.detectors.scanners.sarif_offsets import Result, Text
 from evalgate.model.findings import Finding
-from evalgate.support.errors import brief
-
-_TAG = re.compile(r"(?i)(?:^|/)cwe[-_/: ]?0*(\d+)")
-_NAME_OR_NUMBER = re.compile(r"(?i)(?:^|,)\s*(?:cwe[-_/: ]?)?0*(\d+)(?=$|[\s:,])")
-
-
-def weaknesses(owner: dict[str, Any], taxonomies: list[dict[str, Any]]) -> list[str]:
-    return list(dict.fromkeys(f"CWE-{number}" for number in _numbers(owner, taxonomies)))
-
-
-def _numbers(owner: dict[str, Any], taxonomies: list[dict[str, Any]]) -> Iterator[str]:
-    properties = owner.get("properties") or {}
-    for tag in _listed(properties.get("tags")):
-        yield from _TAG.findall(str(tag))[:1]
-    for name in _listed(properties.get("cwe") or properties.get("CWE")):
-        yield from _NAME_OR_NUMBER.findall(str(name))
-    related = [each["target"] for each in owner.get("relationships") or () if "disjoint" not in each.get("kinds", ())]
-    for reference in [*related, *(owner.get("taxa") or ())]:
-        component = reference.get("toolComponent") or {}
-        taxonomy = _referred_to(component, taxonomies, "name")
-        name = str(reference.get("id") or _referred_to(reference, taxonomy.get("taxa") or [], "id").get("id", ""))
-        # A bare number may be another taxonomy's, such as OWASP's.
-        is_cwe = str(taxonomy.get("name") or component.get("name")).upper().startswith("CWE")
-        yield from (_NAME_OR_NUMBER if is_cwe else _TAG).findall(name)
-
-
-def _listed(value: Any) -> list[Any]:
-    if value is None:
-        return []
-    return value if isinstance(value, list) else [value]
-
-
-def _referred_to(reference: dict[str, Any], among: list[dict[str, Any]], name_key: str) -> dict[str, Any]:
-    for key in ("guid", name_key):
-        if key in reference and (found := next((each for each in among if each.get(key) == reference[key]), None)):
-            return found
-    index = reference.get("index", -1)
-    return among[index] if name_key not in reference and 0 <= index < len(among) else {}
-
-
-__all__ = [
-    "Log",
-    "Problem",
-    "Result",
-    "ScannedFiles",
-    "Text",
-    "failure_notice",
-    "findings_of_one_file",
-    "read_log",
-    "unread",
-]
 
 _START = re.compile(rb"^(?:\xef\xbb\xbf)?[ \t]*\{", re.MULTILINE)
-_UNPARSED_RULES = {"invalid-syntax", "io-error", "E999", "E902"}
 _NOT_FINDINGS = {"pass", "notApplicable", "informational"}
 _SERIOUS_WARNING = re.compile(r"(?i)syntax|pars(e|ing)|time(d )?out|out of memory")
-# ESLint's remarks on the comments of a file that it did check.
-_ESLINT_REMARK = re.compile(r"Unused (eslint-\w+ directive|inline config)|'.*' has no effect because", re.DOTALL)
-_ESLINT_UNKNOWN_RULE = re.compile(r"Definition for rule '.*' (was )?not found")
 
 
 class Problem(NamedTuple):
@@ -80,6 +28,14 @@ class Problem(NamedTuple):
     message: str
     spoils_all: bool
     """Whether, if it names no file, no answer can be trusted."""
+
+    @property
+    def summary(self) -> str:
+        return " ".join(self.message.split())[:500]
+
+    def as_error(self) -> CaseError:
+        """Returns the error of a case that the problem is about."""
+        return CaseError(f"the scanner could not do its work: {self.summary}")
 
 
 class ScannedFiles(NamedTuple):
@@ -100,11 +56,16 @@ class Log(NamedTuple):
     rules: dict[str, list[str]]
     """Each declared rule's id, with its CWE tags."""
 
+    def raise_if_failed(self) -> None:
+        """Raises the first problem that spoils the answer, where the log is about one case."""
+        for problem in self.problems:
+            if problem.spoils_all or problem.place:
+                raise problem.as_error()
+
 
 def findings_of_one_file(output: bytes, content: bytes, exit_code: int) -> list[Finding]:
     log = read_log(output, exit_code)
-    if log.problems and (problem := next((each for each in log.problems if each.spoils_all or each.place), None)):
-        raise CaseError(unread(problem))
+    log.raise_if_failed()
     text = Text(content)
     return [text.located(result) for result in log.results]
 
@@ -115,14 +76,10 @@ def failure_notice(output: bytes) -> str:
         problems = read_log(output, 0).problems
     except CaseError:
         return ""
-    return f": {' '.join(problems[0].message.split())[:500]}" if problems else ""
+    return problems[0].summary if problems else ""
 
 
-def unread(problem: Problem) -> str:
-    return f"the scanner could not do its work: {' '.join(problem.message.split())[:500]}"
-
-
-def read_log(output: bytes, exit_code: int) -> Log:
+def read_log(output: bytes, exit_code: int | None) -> Log:
     document = _document(output, exit_code)
     log = Log([], [], [], {}, {})
     try:
@@ -138,7 +95,7 @@ def read_log(output: bytes, exit_code: int) -> Log:
     return log
 
 
-def _document(output: bytes, exit_code: int) -> Any:
+def _document(output: bytes, exit_code: int | None) -> Any:
     if output.startswith((b"\xff\xfe", b"\xfe\xff", b"{\0", b"\0{")):
         raise CaseError("the SARIF is in UTF-16, as Windows PowerShell's > writes it. Save it as UTF-8")
     # bandit prints a progress line before the JSON.
@@ -148,8 +105,8 @@ def _document(output: bytes, exit_code: int) -> Any:
     except UnicodeDecodeError:
         raise CaseError("the SARIF is not UTF-8 text. Save it as UTF-8") from None
     except (msgspec.DecodeError, RecursionError):
-        shown = brief(output[:200].decode(errors="replace"))
-        raise CaseError(f"the output is not SARIF (exit code {exit_code})", shown) from None
+        cause = "this is not SARIF" if exit_code is None else f"the output is not SARIF (exit code {exit_code})"
+        raise CaseError(cause, excerpt(output)) from None
 
 
 def _notices(invocation: dict[str, Any]) -> list[dict[str, Any]]:
@@ -176,13 +133,14 @@ class _Run:
         }
         self.taxonomies = run.get("taxonomies") or []
         self.rule_tags = {name: weaknesses(rule, self.taxonomies) for name, rule in self.rules.items() if name}
-        self.counting = counting_of(self.driver.get("name", ""), run.get("columnKind"))
-        self.is_eslint = self.counting.tool == "eslint"
+        self.tool = tool_named(self.driver.get("name", ""), run.get("columnKind"))
 
     def explains_exit_1(self) -> bool:
         """A result does, even a suppressed one. ESLint also counts the errors that it gives as notices on a file."""
         notices = [notice for each in self.run.get("invocations") or () for notice in _notices(each)]
-        if self.is_eslint and any(notice.get("level") == "error" and notice.get("locations") for notice in notices):
+        if self.tool.exits_1_for_notices and any(
+            each.get("level") == "error" and each.get("locations") for each in notices
+        ):
             return True
         return any(map(_is_finding, self.run.get("results") or ()))
 
@@ -198,15 +156,15 @@ class _Run:
         for result in filter(_is_finding, self.run.get("results") or ()):
             location = (result.get("locations") or [{}])[0].get("physicalLocation", {})
             finding, uri = self.finding(result, location.get("region", {})), self.uri(location)
-            if finding.label in _UNPARSED_RULES or (not finding.label and "SyntaxError" in (finding.message or "")):
+            if finding.label in UNPARSED_RULES or (not finding.label and "SyntaxError" in (finding.message or "")):
                 log.problems.append(Problem(uri, f"line {finding.line} cannot be parsed: {finding.message}", True))
-            elif self.is_eslint and _ESLINT_UNKNOWN_RULE.match(finding.message or ""):
+            elif self.tool.failure_result and self.tool.failure_result.match(finding.message or ""):
                 log.problems.append(Problem(uri, f"line {finding.line}: {finding.message}", True))
             elif not any(each.get("status", "accepted") == "accepted" for each in result.get("suppressions") or ()):
-                log.results.append(Result(uri, finding, location.get("region", {}), self.counting))
+                log.results.append(Result(uri, finding, location.get("region", {}), self.tool))
 
     def listing(self) -> ScannedFiles:
-        if "_totals" in (measured := self.run.get("properties", {}).get("metrics", ())):
+        if METRICS_TOTAL in (measured := self.run.get("properties", {}).get("metrics", ())):
             return ScannedFiles(set(measured), True, set())
         artifacts = self.run.get("artifacts") or ()
         targets = [each for each in artifacts if "analysisTarget" in each.get("roles", ())]
@@ -216,16 +174,16 @@ class _Run:
             for result in (self.run.get("results") or () if files else ())
             for location in result.get("locations") or ()
         }
-        return ScannedFiles(files, bool(targets) or (bool(files) and self.is_eslint), files - spoken_of)
+        return ScannedFiles(files, bool(targets) or (bool(files) and self.tool.lists_every_file), files - spoken_of)
 
     def problems(self) -> Iterator[Problem]:
-        if list(self.run.get("properties", {}).get("metrics", ())) == ["_totals"] and not self.run.get("results"):
+        if list(self.run.get("properties", {}).get("metrics", ())) == [METRICS_TOTAL] and not self.run.get("results"):
             yield Problem("", "it scanned no file. It may need -r, or a 'suffix' that it knows, such as .py", True)
         for invocation in self.run.get("invocations") or ():
             notices = _notices(invocation)
             for notice in notices:
                 message = notice.get("message", {}).get("text", "")
-                if self.is_eslint and _ESLINT_REMARK.match(message):
+                if self.tool.harmless_notice and self.tool.harmless_notice.match(message):
                     continue
                 places = [self.uri(each.get("physicalLocation", {})) for each in notice.get("locations") or ()]
                 serious = notice.get("level") == "error" or invocation.get("executionSuccessful") is False

@@ -6,10 +6,10 @@ from pathlib import Path
 import msgspec
 
 from evalgate.detectors.contract import CaseError, CorpusWork
-from evalgate.detectors.programs.launch import spellings
 from evalgate.detectors.scanners import sarif
-from evalgate.detectors.scanners.assign_results import Match, PathEnds, Place, Shares
+from evalgate.detectors.scanners.assign_results import ResultsByCase
 from evalgate.detectors.scanners.kinds import SavedScanSettings
+from evalgate.detectors.scanners.paths import Match, PathEnds, Place, spellings
 from evalgate.model.answers import Record
 from evalgate.model.cases import Cases
 from evalgate.model.contents import KEY, is_folder
@@ -23,13 +23,14 @@ def read_scan(settings: SavedScanSettings, work: CorpusWork) -> Iterator[Record]
     name, cases = settings.target, work.cases
     with redacting_errors([name], settings.redact or cases.reserved):
         try:
-            log = sarif.read_log(read_text(Path(work.job.folder, name), name, None, limits.SCAN_BYTES).encode(), 0)
+            log = sarif.read_log(read_text(Path(work.job.folder, name), name, None, limits.SCAN_BYTES).encode(), None)
         except CaseError as error:
-            problem = str(error).replace("the output is not SARIF (exit code 0)", "this is not SARIF")
-            raise EvalgateError(f"{name}: {problem}.", fix="Save the whole scan as SARIF.") from None
+            raise EvalgateError(
+                **error.sentence_parts(), code="bad-saved-scan", place=name, fix="Save the whole scan as SARIF."
+            ) from None
         # A path must mean the same case whichever cases a run selects.
         corpus = work.corpus or cases
-        shares, strays = _share_out(log, corpus, name)
+        by_case, strays = _assign(log, corpus, name)
     work.note_parts({f"scanner {tool}": version for tool, version in log.versions.items()})
     work.declare(log.rules)
     if strays:
@@ -43,9 +44,9 @@ def read_scan(settings: SavedScanSettings, work: CorpusWork) -> Iterator[Record]
             )
         )
     own = {corpus.index_of[cases.ids[index]]: index for index in work.todo.tolist()}
-    return Shares(
-        {own[index]: results for index, results in shares.results.items() if index in own},
-        {own[index]: error for index, error in shares.errors.items() if index in own},
+    return ResultsByCase(
+        {own[index]: results for index, results in by_case.results.items() if index in own},
+        {own[index]: error for index, error in by_case.errors.items() if index in own},
     ).records(settings, work, work.todo)
 
 
@@ -62,31 +63,39 @@ def _paths(cases: Cases) -> Iterator[tuple[str, Place]]:
             yield path, Place(index)
 
 
-def _share_out(log: sarif.Log, cases: Cases, name: str) -> tuple[Shares, list[str]]:
+def _assign(log: sarif.Log, cases: Cases, name: str) -> tuple[ResultsByCase, list[str]]:
     """Also gives the path of each result that is for no case."""
-    ends, shares, strays = PathEnds(_paths(cases)), Shares(), []
+    ends, by_case, strays = PathEnds(_paths(cases)), ResultsByCase(), []
     matches = {uri: ends.match(uri) for uri in dict.fromkeys(result.uri for result in log.results)}
-    places = _settled(matches, cases, name)
+    places = _unique_places(matches, cases, name)
     for result in log.results:
         if result.uri not in places:
             strays.append(result.uri or "(no location)")
         for place in places.get(result.uri, ()):
-            shares.add(*place, result)
+            by_case.add(*place, result)
     # A file that is no case may fail as it likes.
-    if grave := [problem for problem in shares.add_failures(log, ends.named_in) if not problem.place]:
-        raise EvalgateError(f"{name}: {sarif.unread(grave[0])}.", fix="Scan again, and save a scan that succeeded.")
+    if grave := [problem for problem in by_case.add_failures(log, ends.named_in) if not problem.place]:
+        raise EvalgateError(
+            **grave[0].as_error().sentence_parts(),
+            code="bad-saved-scan",
+            place=name,
+            fix="Scan again, and save a scan that succeeded.",
+        )
     is_listed = any(ends.match(file).places for listing in log.listings for file in listing.files)
-    if not (shares.results or shares.errors or is_listed):
+    if not (by_case.results or by_case.errors or is_listed):
         theirs = f"Its first path is {strays[0]}" if strays else "It has no result"
         raise EvalgateError(
-            f"{name}: no path in this scan ends like that of a case. {theirs}, and a case is {_path_of(cases, 0)}.",
+            "no path in this scan ends like that of a case.",
+            code="scan-paths-unmatched",
+            place=name,
+            detail=f"{theirs}, and a case is {_path_of(cases, 0)}.",
             fix="Name a scan of the corpus's own files.",
         )
-    shares.add_skipped(log, lambda file: [place.case for place in ends.match(file).places], range(len(cases)))
-    return shares, strays
+    by_case.add_skipped(log, lambda file: [place.case for place in ends.match(file).places], range(len(cases)))
+    return by_case, strays
 
 
-def _settled(matches: dict[str, Match], cases: Cases, name: str) -> dict[str, list[Place]]:
+def _unique_places(matches: dict[str, Match], cases: Cases, name: str) -> dict[str, list[Place]]:
     """Each path means one file, and each file has one path: that which agrees with it furthest."""
     nearest: dict[Place, str] = {}
     for uri, (places, closeness) in sorted(matches.items(), key=lambda item: item[1].closeness, reverse=True):
@@ -94,13 +103,19 @@ def _settled(matches: dict[str, Match], cases: Cases, name: str) -> dict[str, li
         if len({(cases.origins.get(place.case, place.case), place.file) for place in places}) > 1:
             meant = join_first([f"{cases.ids[place.case]} {place.file or ''}".rstrip() for place in places])
             raise EvalgateError(
-                f"{name}: the path {uri} could mean more than one case: {meant}.",
+                "a path could mean more than one case:",
+                code="scan-paths-unmatched",
+                place=name,
+                detail=f"{uri} fits {meant}.",
                 fix="Scan from a folder above the cases, so that the paths tell them apart.",
             )
         other = nearest.setdefault(places[0], uri) if places else uri
         if matches[other].closeness == closeness and not _is_same_file(uri, other):
             raise EvalgateError(
-                f"{name}: both {other} and {uri} could be the case {cases.ids[places[0].case]}.",
+                "two paths fit one case:",
+                code="scan-paths-unmatched",
+                place=name,
+                detail=f"both {other} and {uri} could be the case {cases.ids[places[0].case]}.",
                 fix="Scan only the corpus, or give its cases longer paths.",
             )
     return {uri: places for uri, (places, _) in matches.items() if places and _is_same_file(uri, nearest[places[0]])}

@@ -7,7 +7,7 @@ import pytest
 from harness import tool
 from scanners import ESLINT_CONFIG, install_eslint
 
-from evalgate.detectors.kind import CaseError
+from evalgate.detectors.contract import CaseError
 from evalgate.detectors.scanners.sarif import findings_of_one_file, read_log
 
 ESLINT = "node_modules/.bin/eslint -f @microsoft/sarif"

@@ -3,7 +3,7 @@ import json
 import pytest
 from harness import errors_of, tool, tp_fp_fn
 
-from evalgate.detectors.kind import CaseError
+from evalgate.detectors.contract import CaseError
 from evalgate.detectors.scanners.sarif import findings_of_one_file
 
 FILES = {"path": "c", "layout": "files"}

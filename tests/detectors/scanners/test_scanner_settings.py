@@ -6,10 +6,10 @@ import sys
 import pytest
 from harness import errors_of, tp_fp_fn
 
-from evalgate.detectors.kind import CaseError
+from evalgate.detectors.contract import CaseError
 from evalgate.detectors.programs.launch import stage
 from evalgate.detectors.programs.select import selected
-from evalgate.detectors.scanners.assign_results import PathEnds, Place
+from evalgate.detectors.scanners.paths import PathEnds, Place
 
 FILES = {"path": "c", "layout": "files"}
 OWN_JSON = """

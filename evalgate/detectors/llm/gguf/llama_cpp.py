@@ -32,9 +32,12 @@ _LOG_CALLBACK = lib.llama_log_callback(_log)
 
 
 def _cause() -> str:
-    cause = _errors[0].partition(": ")[2] or _errors[0] if _errors else "llama.cpp gave no reason"
+    """Returns the first error that llama.cpp logged, without the name of its function, and forgets the rest."""
+    if not _errors:
+        return "llama.cpp gave no reason"
+    first = _errors[0]
     _errors.clear()
-    return cause
+    return first.partition(": ")[2] or first
 
 
 @cache
@@ -44,13 +47,17 @@ def load_model(path: Path, name: str, gpu_layers: int) -> "Model":
     lib.llama_backend_init()
     if gpu_layers and not lib.llama_supports_gpu_offload():
         raise CannotStart(
-            "'gpu_layers' is set, but this llama-cpp-python has no GPU support. Rebuild it, or remove the key."
+            "'gpu_layers' is set, but this llama-cpp-python has no GPU support.",
+            code="no-gpu-support",
+            fix="Rebuild it, or remove the key.",
         )
     parameters = lib.llama_model_default_params()
     parameters.n_gpu_layers = gpu_layers
     handle = lib.llama_model_load_from_file(bytes(path), parameters)
     if not handle:
-        raise CannotStart(f"{name} cannot be loaded: {_cause()}. Check that it is a whole GGUF model.")
+        raise CannotStart(
+            f"{name} cannot be loaded: {_cause()}.", code="bad-model-file", fix="Check that it is a whole GGUF model."
+        )
     return Model(handle)
 
 
@@ -112,7 +119,9 @@ class LlamaContext:
         parameters.flash_attn_type = lib.LLAMA_FLASH_ATTN_TYPE_DISABLED
         self.handle = lib.llama_init_from_model(model.handle, parameters)
         if not self.handle or not lib.llama_model_has_decoder(model.handle) or not lib.llama_get_memory(self.handle):
-            raise CannotStart(f"the model cannot generate text in a context of {self.size} tokens: {_cause()}.")
+            raise CannotStart(
+                f"the model cannot generate text in a context of {self.size} tokens: {_cause()}.", code="bad-model-file"
+            )
         self.memory = lib.llama_get_memory(self.handle)
         self.batch = lib.llama_batch_init(BATCH_TOKENS, 0, 1)
         self.length = 0
@@ -124,7 +133,11 @@ class LlamaContext:
         if adapter:
             adapters[0] = ctypes.cast(adapter, lib.llama_adapter_lora_p_ctypes)
         if not adapter or lib.llama_set_adapters_lora(self.handle, adapters, 1, (ctypes.c_float * 1)(1)):
-            raise CannotStart(f"{name} cannot be applied: {_cause()}. Use a LoRA adapter made for this model.")
+            raise CannotStart(
+                f"{name} cannot be applied: {_cause()}.",
+                code="bad-model-file",
+                fix="Use a LoRA adapter made for this model.",
+            )
 
     def clear(self) -> None:
         lib.llama_memory_clear(self.memory, True)
@@ -176,7 +189,7 @@ class Grammar:
     def __init__(self, model: Model, rules: str) -> None:
         self.handle = lib.llama_sampler_init_grammar(model.vocabulary, rules.encode(), b"root")
         if not self.handle:
-            raise CannotStart(f"no grammar can be made of 'labels': {_cause()}.")
+            raise CannotStart(f"no grammar can be made of 'labels': {_cause()}.", code="bad-prompt")
 
     def reset(self) -> None:
         lib.llama_sampler_reset(self.handle)

@@ -3,99 +3,46 @@
 The shape of a generated list of findings: its grammar for llama.cpp, and the text that the grammar forces.
 """
 
-import json
 import math
-import os
-import re
 from collections.abc import Sequence
 from itertools import takewhile
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from evalgate.detectors.contract import CannotStart, CaseError, Detector, Reply, RunContext
-from evalgate.detectors.llm.gguf.kind import GgufSettings, locate
+from evalgate.detectors.llm.gguf.findings_grammar import OPENING, FindingsGrammar
+from evalgate.detectors.llm.gguf.kind import GgufSettings
 from evalgate.detectors.llm.gguf.llama_cpp import Grammar, LlamaContext, Logits, load_model
+from evalgate.detectors.llm.gguf.model_files import locate
 from evalgate.detectors.llm.gguf.tokens import PromptTokens, common_length
 from evalgate.detectors.llm.prompt import choice_reply, generated_reply, is_too_little
 from evalgate.model.answers import Exchange
-
-OPENING = '{"findings":'
-
-_MESSAGE_CHARACTERS = 200
-_WHOLE_MESSAGE = re.compile(rb'"message": ?"(?:[^"\\]|\\.)*"')
-
-
-class Forced(NamedTuple):
-    text: bytes
-    ends_reply: bool
-
-
-class FindingsGrammar:
-    """Describes what follows OPENING. The first character chooses spaced or compact JSON for the whole reply.
-
-    Messages and repeats are bounded, so that a model that rambles still ends its reply.
-    """
-
-    def __init__(self, labels: Sequence[str]) -> None:
-        self.labels = [json.dumps(label, ensure_ascii=False) for label in labels]
-        self.most_findings = min(2 * len(labels) - 1, 100)
-
-    def rules(self) -> str:
-        rules = ["root ::= spaced | compact", r'character ::= [^"\\\x00-\x1F\x7F] | "\\" ["\\nt]']
-        rules.append(f"message ::= character{{0,{_MESSAGE_CHARACTERS}}}")
-        for style, gap in (("spaced", " "), ("compact", "")):
-            finding, heads = f"{style}-finding", " | ".join(map(_literal, self._heads(gap)))
-            rules.append(f'{style} ::= "{gap}[" ({finding} (",{gap}" {finding}){{0,{self.most_findings - 1}}})? "]}}"')
-            rules.append(f'{finding} ::= ({heads}) message "\\"}}"')
-        return "\n".join(rules) + "\n"
-
-    def forced(self, reply: bytes) -> Forced:
-        """What must follow this much of a reply, whatever the model would choose."""
-        messages = list(_WHOLE_MESSAGE.finditer(reply))
-        if messages:
-            gap, rest = " " if reply.startswith(b" ") else "", reply[messages[-1].end() :]
-            further = self._heads(gap) if len(messages) < self.most_findings else []
-            ways = ["}]}", *(f"}},{gap}{head}" for head in further)]
-        else:
-            rest, ways = reply, [f"{gap}[{way}" for gap in (" ", "") for way in ("]}", *self._heads(gap))]
-        open_ways = [way for way in map(str.encode, ways) if way.startswith(rest)]
-        shared = os.path.commonprefix(open_ways) or b""  # noqa: RUF071
-        return Forced(shared[len(rest) :], len(open_ways) == 1 and shared.endswith(b"]}"))
-
-    def _heads(self, gap: str) -> list[str]:
-        """For each label, a finding up to the first character of its message."""
-        return [f'{{"label":{gap}{label},{gap}"message":{gap}"' for label in dict.fromkeys(self.labels)]
-
-
-def _literal(text: str) -> str:
-    return '"' + "".join(f"\\U{ord(character):08x}" for character in text) + '"'
-
 
 _QUOTED_TOKENS = 6
 # No tokenizer packs more than this into a token, so longer text need not be tokenized to be refused.
 _MOST_CHARACTERS_A_TOKEN = 256
 
 
-def build(settings: GgufSettings, surroundings: RunContext) -> Detector:
-    return _LocalModel(settings, surroundings)
+def build(settings: GgufSettings, context: RunContext) -> Detector:
+    return _LocalModel(settings, context)
 
 
 class _LocalModel:
-    def __init__(self, settings: GgufSettings, surroundings: RunContext) -> None:
-        self.settings, self.loading = settings, surroundings.loading
-        self.model = load_model(locate(settings.target, surroundings.folder), settings.target, settings.gpu_layers)
+    def __init__(self, settings: GgufSettings, context: RunContext) -> None:
+        self.settings, self.loading = settings, context.loading
+        self.model = load_model(locate(settings.target, context.folder), settings.target, settings.gpu_layers)
         self.prompt = PromptTokens(self.model, settings)
         self.context = LlamaContext(self.model, settings.context, settings.threads or 1)
         if settings.lora:
-            self.context.adapt(locate(settings.lora, surroundings.folder), settings.lora)
+            self.context.adapt(locate(settings.lora, context.folder), settings.lora)
         self.shape = FindingsGrammar(settings.labels)
         self.grammar = Grammar(self.model, self.shape.rules()) if settings.labels else None
         self.opening = _space_before_reply(settings) + OPENING
         self.prefix = self.prompt.shared_prefix()
         if len(self.prefix) >= self.context.size:
             sizes = f"{len(self.prefix):,} tokens, and the context holds {self.context.size:,}"
-            raise CannotStart(f"the prompt alone takes {sizes}. Raise 'context'.")
+            raise CannotStart(f"the prompt alone takes {sizes}.", code="bad-prompt", fix="Raise 'context'.")
         self.prefix_is_intact = False
 
     def __call__(self, value: Any, finding: dict[str, Any] | None, _: str | None) -> Reply:
@@ -105,7 +52,7 @@ class _LocalModel:
         try:
             return self.generate(fillings, self.grammar) if self.grammar else self.choose(fillings)
         except CaseError as error:
-            raise CaseError(str(error), exchange=error.exchange or Exchange("", self.prompt.shown(fillings))) from None
+            raise error.with_output(error.exchange or Exchange("", self.prompt.shown(fillings))) from None
 
     def check_fit(self, length: int) -> None:
         if length > self.context.size:

@@ -21,9 +21,10 @@ from evalgate.detectors.llm.openai.kind import ServerSettings
 from evalgate.detectors.programs.launch import REFERENCE
 from evalgate.support import limits
 from evalgate.support.errors import brief
+from evalgate.support.masking import masked, secret_spellings
 from evalgate.version import __version__
 
-_PASSING = (408, 409, 429)
+_RETRIED_STATUSES = (408, 409, 429)
 _LONGEST_WAIT_SECONDS = 60
 _CONNECT_SECONDS = 20
 # A shorter key is a placeholder such as "EMPTY", and replacing it would damage an answer.
@@ -60,22 +61,28 @@ class Transport:
     def _variable(self, name: str, meaning: str = "value that can be sent") -> str:
         value = os.environ.get(name, "").strip()
         if not (value and value.isascii() and value.isprintable()):
-            raise CannotStart(f"the variable {name} holds no {meaning}. Set it, or take it out of the spec.")
+            raise CannotStart(
+                f"the variable {name} holds no {meaning}.",
+                code="variable-not-set",
+                fix="Set it, or take it out of the spec.",
+            )
         self.secrets[name] = value
         return value
 
     def post(self, path: str, fields: Mapping[str, Any]) -> Response:
         """The first response that is not worth another try, or else the last."""
+        # urllib3's Retry does not fit. It raises on a Retry-After of "0.5" or "soon", does not cover a streamed body
+        # that breaks off, and cannot stop at once for a server that was never reached yet wait for one that was.
         body, attempt = json.dumps(fields).encode(), 0
         while True:
             is_last, asked_wait = attempt == self.settings.retries, None
             try:
                 response = self._send("POST", self.base + path, body, self.settings.timeout)
             except HTTPError as error:
-                self._stop_if_hopeless(error, is_last)
+                self._raise_unless_retried(error, is_last)
             else:
-                self._stop_if_locked_out(response)
-                if is_last or not (response.status in _PASSING or response.status >= 500):
+                self._raise_if_denied(response)
+                if is_last or not (response.status in _RETRIED_STATUSES or response.status >= 500):
                     return response
                 asked_wait = retry_after(response.headers.get("Retry-After", ""))
             # Workers that were turned away together should not come back together.
@@ -118,36 +125,46 @@ class Transport:
         """A value that is spelt like a choice or a label stays: it is scored, and the saved spec holds it anyway."""
         return self._masked(text, _SHORTEST_IN_ANSWER, " ".join([*self.settings.choices, *self.settings.labels]))
 
-    def _stop_if_hopeless(self, error: HTTPError, is_last: bool) -> None:
+    def _raise_unless_retried(self, error: HTTPError, is_last: bool) -> None:
         # urllib3 counts a refused connection and an unknown host as ConnectTimeoutError.
         is_down = isinstance(error, ConnectTimeoutError | ProxyError)
         reason = self._masked(str(error.__cause__ or error), _SHORTEST_IN_ERROR)
         if not self.was_reached and isinstance(error, SSLError):
             raise CannotStart(
-                f"{self.base} cannot be reached: {reason}. Check that it speaks https, "
-                "and name a private authority's certificate in SSL_CERT_FILE."
+                f"{self.base} cannot be reached: {reason}.",
+                code="server-unreachable",
+                fix="Check that it speaks https, and name a private authority's certificate in SSL_CERT_FILE.",
             ) from None
         if not self.was_reached and is_down:
-            raise CannotStart(f"{self.base} cannot be reached: {reason}. Start the server first.") from None
+            raise CannotStart(
+                f"{self.base} cannot be reached: {reason}.", code="server-unreachable", fix="Start the server first."
+            ) from None
         if is_last and is_down:
-            raise CannotStart(f"{self.base} can no longer be reached: {reason}. Start it again.") from None
+            raise CannotStart(
+                f"{self.base} can no longer be reached: {reason}.", code="server-unreachable", fix="Start it again."
+            ) from None
         if is_last:
             raise CaseError("the connection failed", reason) from None
 
-    def _stop_if_locked_out(self, response: Response) -> None:
+    def _raise_if_denied(self, response: Response) -> None:
         if response.status in (401, 403):
             sent = ", ".join(self.secrets)
             fix = f"Check {sent}, and what that key may do" if sent else "Give it a key in 'api_key_env' or 'headers'"
-            raise CannotStart(f"{self.base} answered {response.status}: {brief(response.text, 300)}. {fix}.")
+            raise CannotStart(
+                f"{self.base} answered {response.status}:",
+                code="server-denied-access",
+                detail=f"{brief(response.text, 300)}.",
+                fix=f"{fix}.",
+            )
 
     def _masked(self, text: str, shortest: int, public: str = "") -> str:
-        """Done before anything is cut short, which could leave a part of a key."""
-        for name, value in sorted(self.secrets.items(), key=lambda item: -len(item[1])):
-            if len(value) >= shortest and value.casefold() not in public.casefold():
-                in_json = json.dumps(value)[1:-1]
-                for form in (in_json, in_json.replace("/", "\\/"), value, quote(value, safe="")):
-                    text = text.replace(form, f"${{{name}}}")
-        return text
+        """Masks the secrets of at least `shortest` characters, except those that `public` holds."""
+        secrets = {
+            name: value
+            for name, value in self.secrets.items()
+            if len(value) >= shortest and value.casefold() not in public.casefold()
+        }
+        return masked(text, secret_spellings(secrets))
 
 
 def retry_after(header: str) -> float | None:

@@ -5,143 +5,24 @@ The probability of each choice, from the logprobs along the one reply that a ser
 
 import math
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from itertools import accumulate
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import msgspec
 
 from evalgate.detectors.contract import CaseError, Reply
 from evalgate.detectors.llm.kind import SERVER_MIN_MASS
 from evalgate.detectors.llm.openai.kind import ServerSettings
+from evalgate.detectors.llm.openai.logprobs import GeneratedToken, exact_choice, masses, opening_choices, steps_of
+from evalgate.detectors.llm.openai.refusals import sounds_like_refusal
 from evalgate.detectors.llm.prompt import choice_reply, generated_reply
 from evalgate.model.answers import Exchange
 from evalgate.model.notices import Notice
 from evalgate.support.errors import brief
 
-_ORNAMENTS = " \t\r\n\"'`*"
-# As a token, each of these begins a sentence far more often than it begins a choice such as "insecure" or "theft".
-_OPENERS = frozenset({"I", "A", "As", "It", "The"})
-# Where words are not set apart, a choice ends with its last character.
-_FIRST_UNSPACED = "\u2e80"
-
-
-class GeneratedToken(NamedTuple):
-    token: bytes
-    probability: float
-    others: list[tuple[bytes, float]]
-    """The likeliest tokens that could have stood there. Two tokens may have one spelling."""
-
-
-def steps_of(logprobs: dict[str, Any] | None) -> list[GeneratedToken]:
-    if not logprobs:
-        return []
-    if "content" in logprobs:
-        return [
-            _step(_read(step), [_read(each) for each in step.get("top_logprobs") or ()])
-            for step in logprobs["content"] or ()
-        ]
-    steps = []
-    for at, (token, top) in enumerate(zip(logprobs["tokens"], logprobs["top_logprobs"], strict=True)):
-        own = logprobs["token_logprobs"][at] if "token_logprobs" in logprobs else top[token]
-        listed = [_read({"token": other, "logprob": logprob}) for other, logprob in top.items()]
-        steps.append(_step(_read({"token": token, "logprob": own}), listed))
-    return steps
-
-
-def _read(entry: dict[str, Any]) -> tuple[bytes, float]:
-    # JSON has no minus infinity, so llama-server writes null.
-    probability = 0 if entry["logprob"] is None else math.exp(entry["logprob"])
-    if not probability < 1.001:
-        raise ValueError("no probability")
-    spelling = bytes(list(entry["bytes"])) if entry.get("bytes") else entry["token"].encode()
-    return spelling.replace("▁".encode(), b" "), probability
-
-
-def _step(generated: tuple[bytes, float], listed: list[tuple[bytes, float]]) -> GeneratedToken:
-    namesakes = [each for each in listed if each[0] == generated[0]]
-    if namesakes:
-        listed.remove(min(namesakes, key=lambda each: abs(each[1] - generated[1])))
-    return GeneratedToken(*generated, listed)
-
-
-def _loose(text: str) -> str:
-    return (text.lstrip(_ORNAMENTS) or text.lstrip()).casefold()
-
-
-def exact_choice(choices: Collection[str], text: str) -> str | None:
-    """The choice that is the whole text, but for letter case, quotes and a full stop."""
-    spellings = (_loose(text).rstrip(), _loose(text).rstrip(_ORNAMENTS + "."))
-    fitting = [choice for spelling in spellings for choice in choices if _loose(choice).rstrip() == spelling]
-    return next(iter(_as_spelt(fitting, text)), None)
-
-
-def opening_choices(choices: Collection[str], text: str) -> list[str]:
-    """The longest of the choices that the text starts with as whole words: "No." holds "no", and "Not" does not."""
-    said = _loose(text)
-
-    def opens(choice: str) -> bool:
-        joint = said[len(choice) - 1 : len(choice) + 1]
-        runs_on = len(joint) == 2 and joint.replace("_", "x").isalnum() and max(joint) < _FIRST_UNSPACED
-        return said.startswith(choice) and not runs_on
-
-    lengths = {choice: len(loose) for choice in choices if opens(loose := _loose(choice).rstrip())}
-    return _as_spelt([choice for choice in lengths if lengths[choice] == max(lengths.values())], text)
-
-
-def _as_spelt(fitting: list[str], text: str) -> list[str]:
-    """Letter case counts where it is all that tells choices apart."""
-    return [choice for choice in fitting if choice.strip() in text] or fitting
-
-
-def _begun_choices(choices: Collection[str], text: str) -> list[str]:
-    """Those that need more than the text."""
-    said = _loose(text) if text.strip(_ORNAMENTS) else ""
-    return [choice for choice in choices if (whole := _loose(choice).rstrip()).startswith(said) and whole != said]
-
-
-def masses(choices: Collection[str], steps: list[GeneratedToken], reply: str, least: float) -> dict[str, float]:
-    """Follows the reply for as long as it could become a choice, and credits each token that leaves it for one.
-
-    Such a token may be only the start of a choice, and what would follow is not known. That is a guess, which ranks
-    the choices, but cannot lift them over `least`.
-    """
-    seen, guessed = dict.fromkeys(choices, 0.0), dict.fromkeys(choices, 0.0)
-    said, so_far = b"", 1.0
-
-    def credit(account: dict[str, float], fitting: list[str], mass: float) -> None:
-        for choice in fitting:
-            account[choice] += mass / len(fitting)
-
-    for step in steps:
-        before = said.decode(errors="ignore")
-        for token, probability in step.others:
-            text = (said + token).decode(errors="ignore")
-            if whole := opening_choices(choices, text):
-                credit(seen, whole, so_far * probability)
-            elif text != before and text.strip(_ORNAMENTS) and text.strip(_ORNAMENTS) not in _OPENERS:
-                credit(guessed, _begun_choices(choices, text), so_far * probability)
-        unlisted = max(0, 1 - step.probability - sum(probability for _, probability in step.others))
-        credit(seen, opening_choices(choices, before), so_far * unlisted)
-        said, so_far = said + step.token, so_far * step.probability
-        text = said.decode(errors="ignore")
-        # After a choice, one more token shows whether the word ends there.
-        if not (_begun_choices(choices, text) or _loose(text) in (_loose(choice).rstrip() for choice in choices)):
-            break
-    credit(seen, opening_choices(choices, reply), so_far)
-    if not sum(seen.values()) >= least or not any(seen.values()):
-        return seen
-    return {choice: seen[choice] + guessed[choice] for choice in choices}
-
-
 _THINKING_STARTS = re.compile(r"\s*(<(seed:)?think(ing)?>|\[THINK\]|<\|channel\|?>(analysis|thought))")
 _THINKING_ENDS = re.compile(r"</(seed:)?think(ing)?>|\[/THINK\]|<\|channel\|>final<\|message\|>|<channel\|>")
-_REFUSAL = re.compile(
-    r"\W*(sorry|unfortunately|(my )?apologies|unable to|not able to|cannot|as an ai"
-    r"|i(\W?m| am)? (sorry|afraid|unable|not able|can\W?t|can ?not|won\W?t|will not|apologi[sz]e"
-    r"|(must |have to )?(decline|refuse)))\b",
-    re.IGNORECASE,
-)
 _NEARLY_CERTAIN = 0.99
 _UNLIKELY_ANSWERS = Notice(
     "reply-outside-choices",
@@ -212,7 +93,7 @@ def _split_off_thinking(text: str) -> tuple[str, str]:
 
 
 def reply_of(settings: ServerSettings, completion: Completion, exchange: Exchange, length_field: str) -> Reply:
-    _refuse_no_answer(settings, completion, exchange, length_field)
+    _raise_if_no_answer(settings, completion, exchange, length_field)
     if settings.choices and completion.ending in ("stop", "length") and _can_be_scored(completion.steps):
         steps = _steps_of_answer(completion, exchange)
         each_mass = masses(settings.choices, steps, completion.text, settings.min_mass)
@@ -243,13 +124,15 @@ def _can_be_scored(steps: list[GeneratedToken]) -> bool:
     )
 
 
-def _refuse_no_answer(settings: ServerSettings, completion: Completion, exchange: Exchange, length_field: str) -> None:
+def _raise_if_no_answer(
+    settings: ServerSettings, completion: Completion, exchange: Exchange, length_field: str
+) -> None:
     text = completion.text
     if completion.ending == "content_filter":
         raise CaseError(
             "the server's content filter withheld the reply. Relax it, or use another server", exchange=exchange
         )
-    if completion.refusal or (_REFUSAL.match(text) and not opening_choices(settings.choices, text)):
+    if completion.refusal or (sounds_like_refusal(text) and not opening_choices(settings.choices, text)):
         said = brief(completion.refusal or text)
         raise CaseError(
             "the model refused to answer", f"{said}. Say in 'system' what the task is for", exchange=exchange

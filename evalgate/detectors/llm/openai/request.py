@@ -100,8 +100,8 @@ class Dialect:
             said.append(
                 Notice(
                     "parameter-refused",
-                    f"The server refused {_MANY_ALTERNATIVES} 'top_logprobs', so its scores rest on {_FEW_ALTERNATIVES} "
-                    f"tokens. 'request: {{top_logprobs: {_FEW_ALTERNATIVES}}}' accepts that.",
+                    f"The server refused {_MANY_ALTERNATIVES} 'top_logprobs', so its scores rest on "
+                    f"{_FEW_ALTERNATIVES} tokens. 'request: {{top_logprobs: {_FEW_ALTERNATIVES}}}' accepts that.",
                 )
             )
         return tuple(said)

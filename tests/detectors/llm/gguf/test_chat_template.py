@@ -2,8 +2,8 @@
 
 import pytest
 
-from evalgate.detectors.kind import CannotStart
-from evalgate.detectors.llm.gguf.tokens import render_chat
+from evalgate.detectors.contract import CannotStart
+from evalgate.detectors.llm.gguf.chat_template import render_chat
 
 ASKED = [{"role": "user", "content": "Q"}]
 TAUGHT = [

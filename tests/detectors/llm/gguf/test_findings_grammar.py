@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evalgate.detectors.llm.gguf.model import OPENING, FindingsGrammar
+from evalgate.detectors.llm.gguf.findings_grammar import OPENING, FindingsGrammar
 
 AWKWARD = st.lists(st.sampled_from(['"', "\\", "]}", "é", '"message": "', "message", " ", "a"]), max_size=4).map(
     "".join

@@ -4,7 +4,7 @@ import pytest
 from harness import errors_of, tp_fp_fn
 from local_models import local_model, saved
 
-from evalgate.detectors.kind import CaseError
+from evalgate.detectors.contract import CaseError
 
 LEAK = {"input": "key = 'abc'", "answer": [{"label": "leak", "message": "A key."}]}
 CLEAN = {"input": "print(1)", "answer": []}

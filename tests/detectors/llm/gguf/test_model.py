@@ -13,7 +13,7 @@ from local_models import saved
 from small_model import save
 
 import evalgate
-from evalgate.detectors.llm.gguf.kind import library_build
+from evalgate.detectors.llm.gguf.library import library_build
 
 PLACES = ["France", "Italy", "the old and windy republic of France", "Italy, as every child knows,"]
 

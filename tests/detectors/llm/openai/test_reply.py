@@ -6,7 +6,7 @@ import pytest
 from harness import errors_of, tp_fp_fn
 from served import YES_NO, completion, step, yes
 
-from evalgate.detectors.llm.openai.reply import masses, steps_of
+from evalgate.detectors.llm.openai.logprobs import masses, steps_of
 
 LEAK = json.dumps({"findings": [{"label": "leak", "message": "It holds </think>."}]})
 NO = step(("no", 0.9), ("yes", 0.1))
