@@ -1,1 +1,1 @@
-"""One adapter for each kind of detector."""
+"""Asks each kind of detector for its answers. `registry` lists the kinds, and `contract` says what they share."""

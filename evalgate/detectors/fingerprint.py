@@ -1,8 +1,4 @@
-"""Everything that could change a stage's answers, as named parts, so that a difference can be named.
-
-Which files can be part of a detector, and what state they are in.
-The versions of installed distributions, from the names of their folders.
-"""
+"""Lists everything that could change a stage's answers, as named parts, so that a difference can be named."""
 
 import glob
 import os
@@ -47,16 +43,19 @@ _DEEPER = re.compile(r"^(.*/(?:site|dist)-packages/[^/]+/[^/]+/).*")
 
 
 class Project(msgspec.Struct, frozen=True):
+    """The spec's folder, and the rules for which files in it can be part of a detector."""
+
     folder: str
     """The spec's."""
     own: frozenset[str] = frozenset()
     """The names of the spec and of the corpus's files."""
 
     def name(self, path: str | Path) -> str:
+        """Returns a path as the fingerprint names it, relative to the spec's folder."""
         return os.path.relpath(path, self.folder)
 
     def leaves_out(self, path: Path) -> bool:
-        """Whether it is litter or evalgate's own, or lies in a saved run."""
+        """Says whether a path is a tool's cache, is evalgate's own or lies in a saved run."""
         return self._skips(path) or self._is_in_run(path)
 
     def _is_in_run(self, path: Path) -> bool:
@@ -78,6 +77,7 @@ class Project(msgspec.Struct, frozen=True):
         return False
 
     def files_at(self, path: Path) -> Iterator[Path]:
+        """Yields the file at a path, or all files below it, except those that are left out."""
         if self.leaves_out(path) and path != Path(self.folder):
             return
         if path.is_file():
@@ -95,7 +95,7 @@ class Project(msgspec.Struct, frozen=True):
             )
 
     def listing(self, path: Path, outputs: Container[str], names: list[str] | None = None) -> str:
-        """A hash of a folder's names, now or as given, less those of what the detector writes."""
+        """Returns a hash of a folder's names, now or as given, less those of what the detector writes."""
         entries = (path / name for name in sorted(names_in(path) if names is None else names))
         kept = [
             os.fsencode(entry.name)
@@ -108,7 +108,10 @@ class Project(msgspec.Struct, frozen=True):
 def fingerprint(
     stage: Stage, role: Role, folder: Path, search_path: str, reading: Reading, own: frozenset[str] = frozenset()
 ) -> Fingerprint:
-    """`own` names the spec and the corpus's files, which are no part of it."""
+    """Returns a stage's settings, files, programs and libraries.
+
+    `own` names the spec and the corpus's files, which are no part of it.
+    """
     parts = {f"{role}.by": stage.by} if stage.by else {}
     if reading.classes:
         # They may come from a file, which neither the spec's hash nor the corpus's would show.
@@ -122,7 +125,7 @@ def fingerprint(
 
 
 def surroundings_of(members: list[DetectorSettings], project: Project, search_path: str) -> Fingerprint:
-    """The parts that come from the machine: files, programs, libraries."""
+    """Returns the parts that come from the machine: files, programs, variables and libraries."""
     parts: Fingerprint = {}
     files: dict[str, Path] = {}
     folder = Path(project.folder)
@@ -168,7 +171,7 @@ def _named_files(settings: DetectorSettings, project: Project) -> Iterator[Path]
 
 
 def changed_sources(sources: Fingerprint, project: Project) -> list[str]:
-    """The files and folders among them that are otherwise now. Other parts cannot be looked up."""
+    """Returns the files and folders among these parts that have changed. Other parts cannot be looked up."""
     outputs = outputs_in(sources)
 
     def now(name: str) -> str:
@@ -179,11 +182,15 @@ def changed_sources(sources: Fingerprint, project: Project) -> list[str]:
 
 
 def outputs_in(sources: Fingerprint) -> set[str]:
+    """Returns the names of the files that the detector wrote."""
     return {name.removeprefix(OUTPUT) for name in sources if name.startswith(OUTPUT)}
 
 
 def without_names(parts: Fingerprint) -> Fingerprint:
-    """For `redact`: the path of a file that was opened may be an input, or be made from one."""
+    """Returns the parts with their paths hashed, for `redact`.
+
+    The path of a file that was opened may be an input, or be made from one.
+    """
 
     def hidden(name: str) -> str:
         kind, _, path = name.partition(" ")
@@ -194,10 +201,12 @@ def without_names(parts: Fingerprint) -> Fingerprint:
 
 
 def differences(one: Fingerprint, other: Fingerprint) -> list[str]:
+    """Returns the names of the parts in which two fingerprints differ."""
     return sorted(name for name in one.keys() | other.keys() if one.get(name) != other.get(name))
 
 
 def file_part(path: Path, folder: Path) -> str:
+    """Returns the name that a file has in a fingerprint."""
     return FILE + (str(path) if is_installed(path) else os.path.relpath(path, folder))
 
 
@@ -227,7 +236,10 @@ class ProjectFiles:
             self.stamps |= {name: stamp(self.folder / name) for name in beyond - project.own}
 
     def digest(self, outputs: Container[str]) -> str:
-        """Ignored files may be huge and many, so their stamps stand for them."""
+        """Returns a hash of all files but the outputs.
+
+        Ignored files may be huge and many, so their stamps stand for them.
+        """
         states = [
             (name, mark if name in self.ignored else content(self.folder / name))
             for name, mark in sorted(self.stamps.items())
@@ -237,6 +249,7 @@ class ProjectFiles:
 
 
 def content(path: Path) -> str:
+    """Returns a hash of a file's contents, or a word that says why there is none."""
     try:
         if time.time() - path.stat().st_ctime > _SETTLED_SECONDS:
             return _remembered_sha256(path, stamp(path))
@@ -253,6 +266,7 @@ def _remembered_sha256(path: Path, _stamp: str) -> str:
 
 
 def names_in(path: Path) -> list[str]:
+    """Returns the names in a folder, or none if it cannot be read."""
     try:
         return [entry.name for entry in path.iterdir()]
     except OSError:
@@ -260,7 +274,7 @@ def names_in(path: Path) -> list[str]:
 
 
 def _is_run(folder: str | Path) -> bool:
-    """Strict, since a user's folder that passed for a run would go unwatched."""
+    """Says whether a folder is a saved run. It is strict, since a user's folder taken for one would go unwatched."""
 
     def has(name: str) -> bool:
         return os.path.exists(f"{folder}/{name}")  # noqa: PTH110
@@ -274,18 +288,20 @@ def _holds_only_runs(path: Path) -> bool:
 
 
 def installed_packages() -> list[str]:
+    """Returns the name and version of each installed distribution, as its folder has them."""
     roots = [Path(root) for root in sys.path if root and is_installed(Path(root))]
     return sorted(entry.name for root in roots for entry in root.glob("*.dist-info"))
 
 
 class Distributions:
-    """Tells whose a module is. importlib.metadata takes ten times as long over it."""
+    """Tells which distribution a module belongs to. importlib.metadata takes ten times as long."""
 
     def __init__(self) -> None:
         self.records: dict[Path, dict[str, bytes]] = {}
         self.asked: set[tuple[Path, str]] = set()
 
     def new_among(self, files: Iterable[str]) -> dict[str, str]:
+        """Returns the version of each distribution that owns one of these files and was not asked about yet."""
         parts: dict[str, str] = {}
         for path in map(Path, _one_per_subpackage(filter(in_packages, files))):
             root = next(parent for parent in path.parents if parent.name in ("site-packages", "dist-packages"))

@@ -19,7 +19,7 @@ from evalgate.model.detector_settings import DetectorSettings, Job, Role, Schema
 
 
 class Written(Protocol):
-    """A stage's section of the spec."""
+    """A stage's section of the spec, as far as a kind needs it to read and check its keys."""
 
     @property
     def values(self) -> dict[str, Any]: ...
@@ -36,18 +36,20 @@ class Written(Protocol):
 
 
 class Machine(NamedTuple):
+    """The cores and the free memory that a pool of workers may use."""
+
     cores: int
     memory: Callable[[], int]
 
 
 class ByCase(NamedTuple):
-    """Asked in worker processes, one case or one batch at a time."""
+    """Says that a kind is asked in worker processes, one case or one batch at a time."""
 
     build: Callable[[Any, RunContext], Detector]
 
 
 class ByCorpus(NamedTuple):
-    """Asked once, in evalgate's own process, for all cases."""
+    """Says that a kind is asked once, in evalgate's own process, for all cases."""
 
     answer: Callable[[Any, CorpusWork], Iterator[Record]]
 
@@ -57,7 +59,7 @@ def _one_worker_per_core(job: Job, asked: int | None, cases: int, machine: Machi
 
 
 class Kind(msgspec.Struct, frozen=True, kw_only=True):
-    """The functions here that take settings get an instance of `settings`."""
+    """Describes one kind of detector. The functions here that take settings get an instance of `settings`."""
 
     name: str
     schema: Schema
@@ -117,15 +119,17 @@ class Kind(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def keys(self) -> dict[str, Schema]:
+        """The schema of each key of the spec that this kind takes, besides its own name."""
         unused = keys_of(DetectorSettings).keys() - {"threshold", "fields", "offsets", "sources", *self.shared_keys}
         if self.can_repeat:
             unused -= {"cwd", "env", "workers", "threads"}
         return {key: schema for key, schema in keys_of(self.settings).items() if key not in unused}
 
     def reads_sarif(self, settings: DetectorSettings) -> bool:
+        """Says whether a detector with these settings answers in SARIF."""
         return settings.output == "sarif"
 
 
 def lazy(module: str, function: str) -> Callable[..., Any]:
-    """A function of an adapter, which is imported when it is first called."""
+    """Returns a function of an adapter, which is imported when it is first called."""
     return lambda *arguments: getattr(import_module(f"evalgate.detectors.{module}"), function)(*arguments)

@@ -1,4 +1,4 @@
-"""Makes an Answer of a reply, with all that needs the case's input: tags, and offsets in other units."""
+"""Turns a detector's reply into an Answer, with all that needs the case's input: tags, and offsets in other units."""
 
 from collections.abc import Callable
 from typing import Any
@@ -20,6 +20,8 @@ from evalgate.model.tokens import text_of
 
 
 class Interpreter:
+    """Reads the replies of one detector or validator, and applies its threshold."""
+
     def __init__(
         self, settings: DetectorSettings, reading: Reading, role: Role, input_of: Callable[[Any], Any]
     ) -> None:
@@ -34,7 +36,7 @@ class Interpreter:
         self.rows = ClassReader(reading.classes) if is_classifier and not reading.yes_no else None
 
     def answer(self, reply: object, source: Any, shown: dict[str, Any] | None = None) -> Answer:
-        """`shown` is the finding that a validator was given."""
+        """Returns the Answer that a reply stands for. `shown` is the finding that a validator was given."""
         if self.rows and (row := self.rows.plain_row(reply)):
             return Answer(row) if self.threshold is None else chosen(above(self.threshold, row), row)
         scored = None
@@ -42,7 +44,8 @@ class Interpreter:
             reply, _, scored = reply
         if self.takes_tags and (tags := tags_in(reply)) is not None:
             return Answer(tagged_entities(tags, self.input_of(source), self.classes))
-        findings, better_unit = self.read(with_edits_winning(reply, shown) if shown else reply), None
+        findings = self.read(with_edits_winning(reply, shown) if shown else reply)
+        better_unit = None
         for found in findings:
             if found.extra and "file" in found.extra:
                 findings = list(map(with_own_file, findings)) if is_folder(self.input_of(source)) else findings
@@ -56,12 +59,13 @@ class Interpreter:
             candidates = self.sides.candidates(findings)
             findings = self.sides.likeliest(candidates)
         if self.threshold is not None:
-            findings = above(self.threshold, candidates, (shown and shown.get("label")) or self.positive)
+            shown_label = shown.get("label") if shown else None
+            findings = above(self.threshold, candidates, shown_label or self.positive)
         answer = chosen(findings, candidates)
         return replace(answer, better_unit=(self.role, better_unit)) if better_unit else answer
 
     def shown(self, found: Finding, source: Any) -> dict[str, Any]:
-        """A validator gets offsets in the unit that it answers in."""
+        """Returns a finding as a validator gets it, with offsets in the unit that it answers in."""
         mapping = found.as_mapping()
         if self.unit != "characters" and found.start is not None:
             text = self._text(source)
@@ -69,7 +73,7 @@ class Interpreter:
         return mapping
 
     def _placed(self, findings: list[Finding], source: Any) -> tuple[list[Finding], Unit | None]:
-        """The findings in characters, and another unit if only that fits what one of them quotes."""
+        """Returns the findings in characters, and another unit if only that fits what one of them quotes."""
         text = self._text(source)
         if text.isascii():
             return findings, None

@@ -47,17 +47,19 @@ KINDS: Mapping[str, Kind] = _Kinds()
 
 
 def kind_of(job: Job) -> Kind:
+    """Returns the kind that all members of a job share."""
     return KINDS[job.members[0].kind]
 
 
 def build(settings: DetectorSettings, context: RunContext) -> Detector:
+    """Builds the detector that these settings describe, in a worker."""
     asked = KINDS[settings.kind].asked
     assert isinstance(asked, ByCase)
     return asked.build(settings, context)
 
 
 def decode_job(data: bytes) -> Job:
-    """A job from its JSON, each member as the settings of its own kind."""
+    """Returns a job from its JSON, with each member as the settings of its own kind."""
     fields = msgspec.json.decode(data)
     members = tuple(msgspec.convert(member, KINDS[member["kind"]].settings) for member in fields["members"])
     return msgspec.structs.replace(msgspec.convert(fields, Job), members=members)

@@ -31,17 +31,19 @@ def key(description: str, **schema: Any) -> msgspec.Meta:
 
 
 def like(definition: str) -> Schema:
+    """Returns a reference to one of the definitions in the spec's JSON Schema."""
     return {"$ref": f"#/$defs/{definition}"}
 
 
 @cache
 def keys_of(settings: type) -> dict[str, Schema]:
+    """Returns the schema of each field of a settings class that is a key of the spec."""
     hints = get_type_hints(settings, include_extras=True)
     return {name: mark.extra for name, hint in hints.items() for mark in getattr(hint, "__metadata__", ())}
 
 
 class DetectorSettings(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """What several kinds share. A kind with keys of its own has a subclass."""
+    """The settings that several kinds share. A kind with keys of its own has a subclass."""
 
     kind: str
     target: str = ""
@@ -94,15 +96,16 @@ class DetectorSettings(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=
     threads: Annotated[int | None, key("Threads of each worker.", **_HOW_MANY)] = None
 
     def deciding_answers(self) -> Self:
-        """As the fingerprint and the cache key have them."""
+        """Returns the settings that can change an answer, for the fingerprint and the cache key."""
         return msgspec.structs.replace(self, workers=None)
 
     def reads(self, reading: Reading, role: Role) -> Callable[[object], list[Finding]]:
+        """Returns the function that reads this detector's findings, or this validator's verdict."""
         reader = AnswerReader(reading, self.fields, has_threshold=self.threshold is not None)
         return reader.verdict if role == "validator" else reader.findings
 
     def texts_with_variables(self) -> Iterator[tuple[str, str]]:
-        """Each text whose ${NAME} belongs in the fingerprint, with its key."""
+        """Yields each text whose ${NAME} belongs in the fingerprint, with its key."""
         return (("env", value) for value in self.env.values())
 
     @property

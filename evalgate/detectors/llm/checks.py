@@ -11,6 +11,7 @@ from evalgate.support.yamltext import as_text, plain
 
 
 def read_model(section: Written, name: str, role: Role) -> dict[str, Any]:
+    """Checks a model's section of the spec, and returns its target and its prompt."""
     if ("choices" in section) == ("labels" in section):
         section.lint(name, "a model needs either 'choices' (by probability) or 'labels' (generated).")
     if "choices" in section:

@@ -1,4 +1,4 @@
-"""The keys and rules that a local model and a server share."""
+"""Holds the settings that a local model and a server share."""
 
 from typing import Annotated, Any
 
@@ -23,12 +23,16 @@ _EXAMPLE = {
 
 
 class Example(msgspec.Struct, frozen=True, omit_defaults=True):
+    """One few-shot example."""
+
     input: Any
     answer: Any
     finding: Any = None
 
 
 class ModelSettings(DetectorSettings, frozen=True, kw_only=True):
+    """The settings of any language model."""
+
     template: Annotated[
         str, key("chat uses the model's chat template; plain is a completion prompt.", enum=["chat", "plain"])
     ] = "chat"
@@ -47,17 +51,20 @@ class ModelSettings(DetectorSettings, frozen=True, kw_only=True):
 
 
 def has_choices(settings: ModelSettings) -> bool:
+    """Says whether a model is scored on fixed replies, and generates no findings."""
     return bool(settings.choices)
 
 
 def asked_through(adapter: str) -> ByCase:
-    def build(settings: ModelSettings, context: RunContext) -> Detector:
+    """Returns how a model is asked: through the module `adapter`, once its choices are read as answers."""
+
+    def build(settings: ModelSettings, run_context: RunContext) -> Detector:
         # Choices pool their probability by what they stand for, so that is read before the model is asked.
         try:
-            choices = {reply: context.read(answer) for reply, answer in settings.choices.items()}
+            choices = {reply: run_context.read(answer) for reply, answer in settings.choices.items()}
         except UnreadableAnswer as error:
             raise CannotStart(f"one of its 'choices' stands for no answer: {error}.", code="bad-prompt") from None
-        detector: Detector = lazy(adapter, "build")(msgspec.structs.replace(settings, choices=choices), context)
+        detector: Detector = lazy(adapter, "build")(msgspec.structs.replace(settings, choices=choices), run_context)
         return detector
 
     return ByCase(build)

@@ -1,4 +1,4 @@
-"""Prompt templates: `{input}`, `{input.FIELD}`, `{finding}` and `{finding.FIELD}`. Other braces are text."""
+"""Fills prompt templates: `{input}`, `{input.FIELD}`, `{finding}` and `{finding.FIELD}`. Other braces are text."""
 
 import json
 import re
@@ -9,19 +9,23 @@ PLACEHOLDER = re.compile(r"\{((?:input|finding)(?:\.[^{}.\n]+)*)\}")
 
 
 class MissingField(LookupError):
+    """Says that a case lacks a field that the prompt names."""
+
     pass
 
 
 def placeholders(template: str) -> list[list[str]]:
+    """Returns the dotted path of each placeholder in a template."""
     return [name.split(".") for name in PLACEHOLDER.findall(template)]
 
 
 def as_prompt_text(value: Any) -> str:
+    """Returns a text as it is, and any other value as JSON."""
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def fill(template: str, values: Mapping[str, Any]) -> str:
-    """Fills in one pass, so that braces in a case stay text."""
+    """Returns the template with its placeholders filled. It takes one pass, so that braces in a case stay text."""
 
     def value_of(placeholder: re.Match[str]) -> str:
         value: Any = values

@@ -1,4 +1,4 @@
-"""What a model is asked, and what its reply means: the same for a local model and a server."""
+"""Builds what a model is asked, and reads what its reply means: the same for a local model and a server."""
 
 import json
 from collections.abc import Mapping
@@ -29,6 +29,7 @@ class _Generation(msgspec.Struct):
 
 
 def question(template: str, value: Any, finding: dict[str, Any] | None) -> str:
+    """Returns the prompt for one case."""
     try:
         return fill(template, {"input": value} if finding is None else {"input": value, "finding": finding})
     except MissingField as error:
@@ -36,6 +37,7 @@ def question(template: str, value: Any, finding: dict[str, Any] | None) -> str:
 
 
 def conversation(settings: ModelSettings, last_question: str) -> list[Message]:
+    """Returns the chat messages: the instruction, each example with its reply, and the last question."""
     messages = [{"role": "system", "content": settings.system}] if settings.system else []
     for number, example in enumerate(settings.examples, 1):
         try:
@@ -48,7 +50,7 @@ def conversation(settings: ModelSettings, last_question: str) -> list[Message]:
 
 
 def as_plain_prompt(messages: list[Message]) -> str:
-    """The instruction, each example with its reply, and the case, with a blank line between them."""
+    """Joins chat messages into one completion prompt, with a blank line after the instruction and each example."""
     return "".join(message["content"] + ("" if message["role"] == "user" else "\n\n") for message in messages)
 
 
@@ -67,11 +69,15 @@ def _example_reply(settings: ModelSettings, example: Example) -> str:
 
 
 def is_too_little(settings: ModelSettings, mass: float) -> bool:
+    """Says whether the choices together hold too little probability to count as an answer."""
     return not mass or mass < settings.min_mass
 
 
 def choice_reply(settings: ModelSettings, masses: Mapping[str, float], exchange: Exchange) -> Reply:
-    """`masses` has the probability of each choice among all replies. `exchange` has the model's own, if it is known."""
+    """Returns the likeliest choice, with a score for each.
+
+    `masses` has the probability of each choice among all replies. `exchange` has the model's own, if it is known.
+    """
     mass, own_reply = sum(masses.values()), exchange.reply
     probabilities = {choice: each / (mass or 1) for choice, each in masses.items()}
     shown = _describe_choices(probabilities)
@@ -112,6 +118,7 @@ def _describe_choices(probabilities: Mapping[str, float]) -> str:
 
 
 def generated_reply(settings: ModelSettings, exchange: Exchange) -> Reply:
+    """Returns the findings in a generated reply, or raises CaseError if it has another shape."""
     try:
         whole = msgspec.json.decode(exchange.reply, type=_Generation)
         json.loads(exchange.reply, object_pairs_hook=_refuse_repeated_keys)

@@ -1,10 +1,12 @@
-"""`predictions`: answers that were recorded elsewhere."""
+"""Describes the kind `predictions`: answers that were recorded elsewhere."""
 
 from evalgate.detectors.kind import ByCorpus, Kind, lazy
 from evalgate.model.detector_settings import NAME, DetectorSettings
 
 
 class PredictionsSettings(DetectorSettings, frozen=True, kw_only=True):
+    """The settings of a file of recorded answers."""
+
     redact: bool = False
     """The spec's own key, since errors about the file could quote it."""
 

@@ -1,4 +1,4 @@
-"""`predictions`: answers that were recorded elsewhere."""
+"""Reads recorded answers from a JSONL file, and matches them to the cases by id."""
 
 import re
 from collections.abc import Iterator
@@ -13,16 +13,18 @@ from evalgate.detectors.read_reply import Interpreter
 from evalgate.model.answers import Record, failure, packed
 from evalgate.model.detector_settings import DetectorSettings
 from evalgate.model.findings import UnreadableAnswer
+from evalgate.support.bom import OPTIONAL_BOM
 from evalgate.support.errors import EvalgateError, brief, redacting_errors
 from evalgate.support.jsontext import read_jsonl
 from evalgate.support.yamltext import as_text
 
 _SARIF_START = re.compile(
-    rb'(?:\xef\xbb\xbf)?\s*\{(?:\s*"(?:\$schema|version)"\s*:\s*"[^"]*"\s*,)*\s*"runs"\s*:\s*\[\s*\{'
+    OPTIONAL_BOM + rb'\s*\{(?:\s*"(?:\$schema|version)"\s*:\s*"[^"]*"\s*,)*\s*"runs"\s*:\s*\[\s*\{'
 )
 
 
 def read_predictions(settings: PredictionsSettings, work: CorpusWork) -> Iterator[Record]:
+    """Yields a record for each case that is to be answered. A case without a row is an error."""
     if _is_sarif(Path(work.job.folder, settings.target)):
         raise EvalgateError(
             "this is SARIF.",

@@ -1,4 +1,4 @@
-"""`command`: one process a case."""
+"""Runs a `command`: one process for each case."""
 
 import os
 import tempfile
@@ -23,9 +23,11 @@ from evalgate.detectors.programs.output import excerpt, json_output, read_output
 from evalgate.model.contents import KEY, file_bytes, is_folder
 from evalgate.model.findings import Finding
 from evalgate.support import limits, process
+from evalgate.support.bom import decode_utf8
 
 
 def build(settings: CommandSettings, context: RunContext) -> Detector:
+    """Returns a Detector that starts the command for each case, and reads its output and exit code."""
     launch = Launch(settings, context.folder, os.environ)
     names_file, writes_file = mentions(settings.argv, "file"), mentions(settings.argv, "output")
     takes_file = names_file or launch.is_in_staged
@@ -126,7 +128,7 @@ def _answer(settings: CommandSettings, done: process.Finished, output: bytes, va
         return findings_of_one_file(output, file_bytes(value), done.code)
     if settings.output == "lines":
         try:
-            return [line.strip() for line in output.decode("utf-8-sig").split("\n") if line.strip()]
+            return [line.strip() for line in decode_utf8(output).split("\n") if line.strip()]
         except UnicodeDecodeError:
             raise CaseError("the command's output is not UTF-8 text", excerpt(output)) from None
     document = json_output(output, "the command")

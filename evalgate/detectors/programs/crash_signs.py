@@ -1,4 +1,4 @@
-"""Tells from what a program printed that it crashed or never started, where its exit code does not."""
+"""Guesses from what a program printed that it crashed or never started, where its exit code does not say so."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -50,7 +50,10 @@ _CRASHED = "crashed with an uncaught exception"
 
 
 def crash_of(done: Finished, argv: Sequence[str], folder: Path, inputs: Iterable[bytes], answered: bool) -> str | None:
-    """What went wrong, to follow "the command". `answered` says that it wrote an answer, so it may have gone on."""
+    """Returns what went wrong, worded to follow "the command", or None.
+
+    `answered` says that it wrote an answer, so it may have gone on.
+    """
     if done.code in (126, 127) and any(map(shell.is_shell, argv)):
         return f"did not start: the shell exited with code {done.code}"
     log = _COLOUR.sub("", as_log(done.stderr))
@@ -68,7 +71,10 @@ def crash_of(done: Finished, argv: Sequence[str], folder: Path, inputs: Iterable
 
 
 def crash_at_end(output: bytes) -> str | None:
-    """For a test suite or linter, whose earlier output may rightly quote any failure."""
+    """Returns what went wrong if a log ends in a crash.
+
+    It is for a test suite or linter, whose earlier output may rightly quote any failure.
+    """
     log = _COLOUR.sub("", as_log(output))
     if _NOT_STARTED.search(log.rpartition("\n")[2]):
         return "a program in it did not start"
@@ -76,7 +82,7 @@ def crash_at_end(output: bytes) -> str | None:
 
 
 def hides_exit_codes(argv: Sequence[str], folder: Path) -> bool:
-    """Whether a shell stands between us and a program whose failure it may not pass on."""
+    """Says whether a shell stands between us and a program whose failure it may not pass on."""
     if script := shell.script_of(argv):
         return not script.is_one_command
     if any(map(shell.is_shell, argv)):
@@ -90,6 +96,7 @@ def hides_exit_codes(argv: Sequence[str], folder: Path) -> bool:
 
 
 def _without_echoes(log: str, inputs: Iterable[bytes]) -> str:
+    """Returns the log without the lines that only repeat the case."""
     lines = log.splitlines()
     own = {line: (line.strip().encode(), msgspec.json.encode(line.strip())[1:-1]) for line in lines if line.strip()}
     for data in inputs:
@@ -98,7 +105,7 @@ def _without_echoes(log: str, inputs: Iterable[bytes]) -> str:
 
 
 def _last_traceback(log: str) -> tuple[bool, bool]:
-    """Whether it looks uncaught, and whether the log ends with it."""
+    """Says whether the last traceback looks uncaught, and whether the log ends with it."""
     if found := _UNCAUGHT.search(log) or _NO_MODULE.search(log):
         return True, found.re is _UNCAUGHT and _nothing_follows(log[found.end() :].partition("\n")[2])
     *earlier, last = _PYTHON_HEADER.split(log)

@@ -1,7 +1,4 @@
-"""`command`: one process a case.
-
-`stream`: a long-lived process.
-"""
+"""Describes the kinds `command` (one process for each case) and `stream` (one long-lived process)."""
 
 from typing import Annotated, Any
 
@@ -10,22 +7,25 @@ from evalgate.model.detector_settings import STAGED, DetectorSettings, Role, key
 
 
 class CommandSettings(DetectorSettings, frozen=True, kw_only=True):
+    """The settings of a command."""
+
     flagged_exit: Annotated[
         int, key("With output: exit-code, the code that means flagged.", type="integer", minimum=0, maximum=255)
     ] = 1
 
 
 def read_process(section: Written, name: str, usual_output: str, *, takes_folder: bool = False) -> dict[str, Any]:
-    """The settings of every kind that starts a program."""
+    """Checks and returns the settings that every kind which starts a program has."""
     argv = section.argv(name, section.values[name])
     if not takes_folder and any(STAGED in word for word in argv):
         section.lint(name, "only a 'scanner' is given {dir}. A 'command' is given {file}.")
     output = section.values.get("output", usual_output)
     if "select" in section:
         _check_select(section, output)
-    usual_exits = [1] if section.values.get("flagged_exit") == 0 else [0]
     if output == "sarif" or takes_folder:
         usual_exits = [0, 1]
+    else:
+        usual_exits = [1] if section.values.get("flagged_exit") == 0 else [0]
     return {"argv": argv, "output": output, "ok_exit": section.listed("ok_exit") or usual_exits}
 
 

@@ -1,9 +1,4 @@
-"""`cwd` and `env`: where a detector runs, with which variables, and how the spec's files are found from there.
-
-What the adapters that start a program share.
-The variables by which numerical libraries are told how many threads to start.
-Writes cases to disk for a program to read, and tells which file a path in its results means.
-"""
+"""Prepares a detector's start: its program, its working folder, its variables and its copies of the cases."""
 
 import os
 import re
@@ -34,7 +29,7 @@ _OTHERS = (
 
 
 class Launch:
-    """How one program is started."""
+    """The command line, working folder and variables with which one program is started."""
 
     def __init__(self, settings: DetectorSettings, folder: Path, environment: Mapping[str, str]) -> None:
         self.folder, self.home = folder, home_of(settings, folder)
@@ -53,7 +48,7 @@ class Launch:
             )
 
     def _anchored(self, word: str) -> str:
-        """A word that names something beside the spec, where the program would not find it, becomes its whole path."""
+        """Returns the full path for a word that names something beside the spec, if the program would miss it."""
         flag, equals, name = word.rpartition("=")
         path = Path(os.path.normpath(self.folder / name))
         # A bare word may as well be a subcommand, and "." is where the program runs.
@@ -64,11 +59,13 @@ class Launch:
 
 
 def find_program(name: str, folder: Path, search_path: str | None = None) -> Path | None:
+    """Returns the executable that a name means, on the PATH or relative to `folder`."""
     found = shutil.which(folder / name if os.sep in name else name, path=search_path)
     return Path(found) if found else None
 
 
 def require_program(name: str, folder: Path, search_path: str | None = None) -> None:
+    """Raises CannotStart unless the name means an executable."""
     if not find_program(name, folder, search_path):
         beside = (folder / name).is_file()
         fix = "Make it executable and write it as ./NAME, or name its interpreter" if beside else "Install it"
@@ -80,21 +77,23 @@ def require_program(name: str, folder: Path, search_path: str | None = None) -> 
 
 
 def mentions(argv: Sequence[str], placeholder: str) -> bool:
+    """Says whether a command holds a placeholder, such as "file" for {file}."""
     return any(f"{{{placeholder}}}" in word for word in argv)
 
 
 def filled(argv: Sequence[str], paths: Mapping[str, Path]) -> list[str]:
+    """Returns a command with each known placeholder replaced by its path."""
     return [re.sub(r"\{(\w+)\}", lambda name: str(paths.get(name[1], name[0])), word) for word in argv]
 
 
 def thread_variables(threads: int | None, users_own: Container[str]) -> dict[str, str]:
-    """All that would not overrule a variable which the user has set."""
+    """Returns the variables that limit numerical libraries' threads, except any that would overrule the user's."""
     names = _OTHERS if _OPENMP in users_own else (_OPENMP, *_OVER_OPENMP, *_OTHERS)
     return {name: str(threads) for name in names if threads and name not in users_own}
 
 
 def referenced(settings: DetectorSettings, environment: Mapping[str, str]) -> dict[str, str]:
-    """The variables that it takes from the environment, and that may change its answers."""
+    """Returns the variables that a detector takes from the environment, and that may change its answers."""
     keys = {name: key for key, text in settings.texts_with_variables() for name in REFERENCE.findall(text)}
     for name, key in keys.items():
         if name not in environment:
@@ -107,12 +106,13 @@ def referenced(settings: DetectorSettings, environment: Mapping[str, str]) -> di
 
 
 def variables(settings: DetectorSettings, environment: Mapping[str, str]) -> dict[str, str]:
+    """Returns a detector's `env`, with each ${NAME} replaced by its value."""
     known = referenced(settings, environment)
     return {name: REFERENCE.sub(lambda found: known[found[1]], value) for name, value in settings.env.items()}
 
 
 def home_of(settings: DetectorSettings, folder: Path) -> Path:
-    """The folder that its relative paths start from: its `cwd`, unless that is the staged one."""
+    """Returns the folder that a detector's relative paths start from: its `cwd`, unless that is {dir}."""
     if settings.cwd in (None, STAGED):
         return folder
     home = Path(os.path.normpath(folder / str(settings.cwd)))
@@ -126,6 +126,7 @@ def home_of(settings: DetectorSettings, folder: Path) -> Path:
 
 
 def program_of(settings: DetectorSettings, folder: Path, environment: Mapping[str, str]) -> Path | None:
+    """Returns the executable that a detector's command would run, or None."""
     home, search_path = home_of(settings, folder), environment.get("PATH")
     if "PATH" in settings.env:
         entries = variables(settings, environment)["PATH"].split(os.pathsep)
@@ -135,6 +136,7 @@ def program_of(settings: DetectorSettings, folder: Path, environment: Mapping[st
 
 
 def staged_name(file_name: str | None, suffix: str | None) -> str:
+    """Returns the name of a case's temporary copy, with `suffix` if it has none of its own."""
     name = file_name or "case"
     if suffix and not PurePosixPath(name).suffix:
         name += suffix if "." in suffix else f".{suffix}"
@@ -142,7 +144,10 @@ def staged_name(file_name: str | None, suffix: str | None) -> str:
 
 
 def stage(folder: Path, value: Any, name: str) -> Path:
-    """Gives the path of the copy. A case that is a folder becomes `folder` itself, since its name may be a label."""
+    """Copies a case into a temporary folder, and returns the copy's path.
+
+    A case that is a folder becomes `folder` itself, since its name may be a label.
+    """
     if not is_folder(value):
         return _write(folder, name, file_bytes(value))
     folder.mkdir(parents=True, exist_ok=True)
@@ -152,6 +157,7 @@ def stage(folder: Path, value: Any, name: str) -> Path:
 
 
 def contents_of(value: Any) -> list[bytes]:
+    """Returns the bytes of each file of a case."""
     return list(folder_files(value).values()) if is_folder(value) else [file_bytes(value)]
 
 

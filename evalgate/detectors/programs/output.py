@@ -7,10 +7,12 @@ import msgspec
 
 from evalgate.detectors.contract import CaseError
 from evalgate.support import limits
+from evalgate.support.bom import decode_utf8
 from evalgate.support.errors import brief
 
 
 def read_output(path: Path, limit: int) -> bytes:
+    """Returns the file that a program wrote to {output}, if it is within `limit` bytes."""
     if not path.is_file():
         raise CaseError("it wrote nothing to {output}")
     if path.stat().st_size > limit:
@@ -19,8 +21,9 @@ def read_output(path: Path, limit: int) -> bytes:
 
 
 def json_output(output: bytes, subject: str) -> Any:
+    """Returns the one JSON value that a program wrote. `subject` names the program in an error."""
     try:
-        return msgspec.json.decode(output.decode("utf-8-sig"))
+        return msgspec.json.decode(decode_utf8(output))
     except (UnicodeDecodeError, msgspec.DecodeError, RecursionError):
         raise CaseError(
             f"{subject}'s output is not one JSON value (for other forms, set 'output')", excerpt(output)

@@ -1,4 +1,4 @@
-"""`select`: the findings within JSON of a tool's own shape."""
+"""Applies `select`, which picks the findings out of JSON of a tool's own shape."""
 
 from typing import Any
 
@@ -14,6 +14,7 @@ _OPTIONAL = "If the tool leaves a key out when it finds nothing, write (KEY || `
 
 
 def fault_in(expression: str) -> str | None:
+    """Returns what is wrong with a JMESPath expression, or None."""
     try:
         jmespath.compile(expression)
     except JMESPathError as error:
@@ -24,7 +25,7 @@ def fault_in(expression: str) -> str | None:
 
 
 class _KeyRecorder(TreeInterpreter):  # type: ignore[misc]
-    """JMESPath gives [] both for a misspelt key and for a clean scan, so this notes keys that were never there."""
+    """Notes the keys that were never there, since JMESPath gives [] both for a misspelt key and for a clean scan."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -46,7 +47,10 @@ class _KeyRecorder(TreeInterpreter):  # type: ignore[misc]
 
 
 def selected(expression: str, fields: dict[str, str], document: Any) -> Any:
-    """Each mapping in a selected list is a finding, whatever its keys."""
+    """Returns what the expression selects from a document.
+
+    Each mapping in a selected list is a finding, whatever its keys.
+    """
     recorder = _KeyRecorder()
     try:
         result = recorder.visit(jmespath.compile(expression).parsed, document)

@@ -1,4 +1,4 @@
-"""`stream`: a long-lived process that answers each line with a line."""
+"""Runs a `stream`: a long-lived process that answers each line with a line."""
 
 import contextlib
 import fcntl
@@ -8,7 +8,6 @@ import subprocess
 import sys
 import termios
 import time
-from codecs import BOM_UTF8
 from typing import Any
 
 import msgspec
@@ -19,6 +18,7 @@ from evalgate.detectors.programs.output import excerpt
 from evalgate.model.detector_settings import DetectorSettings
 from evalgate.model.findings import MisfitAnswer, UnreadableAnswer
 from evalgate.support import limits
+from evalgate.support.bom import without_bom
 from evalgate.support.process import describe_exit
 
 # How long a line that is no answer may be followed by silence before it counts as the answer.
@@ -32,6 +32,8 @@ class _Ended(Exception):
 
 
 class _Process:
+    """One running stream, with the bytes that are on their way to and from it."""
+
     def __init__(self, launch: Launch, context: RunContext) -> None:
         # We keep the reading end too, to see how much of a request is still unread.
         self.unread_end, requests = os.pipe()
@@ -58,6 +60,7 @@ class _Process:
         self.read = context.read
 
     def unread(self) -> int:
+        """Returns how many bytes of the request the stream has not read yet."""
         waiting = fcntl.ioctl(self.unread_end, termios.FIONREAD, bytes(4))
         return len(self.unsent) + int.from_bytes(waiting, sys.byteorder)
 
@@ -124,7 +127,10 @@ class _Stream:
             self.longest_wait = max(self.longest_wait, time.monotonic() - started)
 
     def ask_running(self, request: bytes) -> Reply | None:
-        """None if there is no process, or it ended between two cases, which is the fault of neither."""
+        """Asks the running process.
+
+        Returns None if there is none, or it ended between two cases, which is the fault of neither.
+        """
         if not self.process:
             return None
         self.process.unsent = memoryview(request)
@@ -139,7 +145,7 @@ class _Stream:
         return None
 
     def start(self, request: bytes) -> _Process:
-        """A stream has loaded once it reads from its first request."""
+        """Starts the process, and waits until it has loaded: that is, until it reads from its first request."""
         with self.context.loading():
             process = self.process = _Process(self.launch, self.context)
             process.unsent = memoryview(request)
@@ -168,7 +174,7 @@ class _Stream:
         return process.stop() if process else ""
 
     def close(self) -> None:
-        """An answer that is left at the end shows that earlier ones went to the wrong cases."""
+        """Lets the process end. An answer that is left at the end shows that earlier ones went to the wrong cases."""
         if not self.process:
             return
         self.process.requests.close()
@@ -182,6 +188,7 @@ class _Stream:
 
 
 def build(settings: DetectorSettings, context: RunContext) -> Detector:
+    """Returns a Detector that starts the stream at its first case, and again whenever it has ended."""
     stream = _Stream(settings, context)
     context.at_exit(stream.close)
     return stream
@@ -223,7 +230,7 @@ def _why_unread(line: bytes, read: ReadAnswer) -> str:
 
 def _read_answer(line: bytes, read: ReadAnswer) -> Reply | None:
     try:
-        answer = msgspec.json.decode(line.removeprefix(BOM_UTF8))
+        answer = msgspec.json.decode(without_bom(line))
         with contextlib.suppress(MisfitAnswer):
             read(answer)
     except (UnicodeDecodeError, msgspec.DecodeError, RecursionError, UnreadableAnswer):

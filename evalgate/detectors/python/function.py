@@ -1,4 +1,4 @@
-"""`python`: a function, plain or async."""
+"""Imports and calls the user's Python function, plain or async."""
 
 import sys
 from collections.abc import Callable, Mapping
@@ -14,11 +14,13 @@ from evalgate.support.errors import suggest
 
 
 def build(settings: PythonSettings, context: RunContext) -> Detector:
+    """Imports the function that the spec names, and returns it as a Detector."""
     function = _find(settings.target, context.folder)
     return as_detector(function, settings.options, gets_lists=settings.batch is not None)
 
 
 def as_detector(function: Callable[..., object], options: Mapping[str, Any], *, gets_lists: bool = False) -> Detector:
+    """Wraps a function so that it gets its options, and is awaited if it is async."""
     owner = getattr(function, "__self__", None)
     if not gets_lists and hasattr(owner, "get_params") and hasattr(owner, "fit"):
         function = _explaining_lists(function)

@@ -1,4 +1,4 @@
-"""`python`: a function."""
+"""Describes the kind `python`: a function, called inside the worker."""
 
 import re
 import sys
@@ -12,14 +12,18 @@ _FUNCTION = re.compile(r"[^:\s]+:[^\W\d]\w*(?:\.[^\W\d]\w*)*")
 
 
 class PythonSettings(DetectorSettings, frozen=True, kw_only=True):
+    """The settings of a Python function."""
+
     options: Annotated[dict[str, Any], key("Keyword arguments of the Python function.", type="object")] = {}
 
 
 def names_function(text: str) -> bool:
+    """Says whether a text has the form module:function."""
     return _FUNCTION.fullmatch(text) is not None
 
 
 def check_function(section: Written, name: str) -> None:
+    """Reports a key of the spec whose value is not of the form module:function."""
     if not names_function(section.values[name]):
         section.lint(name, f"'{section.values[name]}' must be module:function, like \"rules:detect\".")
 

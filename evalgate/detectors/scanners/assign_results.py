@@ -1,7 +1,4 @@
-"""ResultsByCase out what a scan says among its cases.
-
-Tells which case a path in a scan means, by how the path ends.
-"""
+"""Assigns a scan's results and failures to its cases, and makes an answer for each."""
 
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
@@ -25,15 +22,18 @@ _SKIPPED = "the scanner skipped this file: it is not in its list of scanned file
 
 @dataclass
 class ResultsByCase:
+    """What a scan says about each case: its results, or why it has no answer."""
+
     results: dict[int, list[tuple[str | None, Any]]] = field(default_factory=dict)
     """SARIF results or a tool's own mappings, each with its file if the case is a folder."""
     errors: dict[int, str] = field(default_factory=dict)
 
     def add(self, case: int, file: str | None, result: Any) -> None:
+        """Adds one result to a case."""
         self.results.setdefault(case, []).append((file, result))
 
     def add_failures(self, log: sarif.Log, named_in: Callable[[str], list[int]]) -> list[sarif.Problem]:
-        """Gives the grave problems that name no case."""
+        """Makes an error of each case that a problem names, and returns the serious problems that name none."""
         unplaced = []
         for problem in log.problems:
             named = named_in(problem.place) or named_in(problem.message)
@@ -44,12 +44,14 @@ class ResultsByCase:
         return unplaced
 
     def add_skipped(self, log: sarif.Log, named_in: Callable[[str], list[int]], cases: Collection[int]) -> None:
+        """Makes an error of each case that is missing from a complete list of scanned files."""
         if all(listing.is_whole or any(map(named_in, listing.clean)) for listing in log.listings):
             scanned = {index for listing in log.listings for file in listing.files for index in named_in(file)}
             for index in set(cases) - scanned - self.results.keys():
                 self.errors.setdefault(index, _SKIPPED)
 
     def records(self, settings: DetectorSettings, work: CorpusWork, todo: Indices) -> Iterator[Record]:
+        """Yields a record for each case in `todo`."""
         fields = {key: path for key, path in settings.fields.items() if key != "file"}
         interpreter = Interpreter(
             msgspec.structs.replace(settings, fields=fields), work.job.reading, "detector", lambda value: value
@@ -75,7 +77,7 @@ class ResultsByCase:
 
 
 def located(value: Any, results: list[tuple[str | None, Result]]) -> list[Finding]:
-    """With offsets in the characters of each result's own file."""
+    """Returns the findings of one case, with offsets in the characters of each result's own file."""
     if not results:
         return []
     files: dict[Any, bytes] = folder_files(value) if is_folder(value) else {None: file_bytes(value)}

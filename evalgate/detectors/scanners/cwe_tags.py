@@ -9,6 +9,7 @@ _NAME_OR_NUMBER = re.compile(r"(?i)(?:^|,)\s*(?:cwe[-_/: ]?)?0*(\d+)(?=$|[\s:,])
 
 
 def weaknesses(owner: dict[str, Any], taxonomies: list[dict[str, Any]]) -> list[str]:
+    """Returns the CWE tags of a rule or a result, such as "CWE-79", each once."""
     return list(dict.fromkeys(f"CWE-{number}" for number in _numbers(owner, taxonomies)))
 
 

@@ -1,7 +1,4 @@
-"""`scanner`: one process over a folder of all cases.
-
-`sarif`: a scan that was made elsewhere.
-"""
+"""Describes the kinds `scanner` (one process over a folder of all cases) and `sarif` (a scan made elsewhere)."""
 
 from typing import Any
 
@@ -11,6 +8,8 @@ from evalgate.model.detector_settings import NAME, STAGED, DetectorSettings, Rol
 
 
 class ScannerSettings(DetectorSettings, frozen=True, kw_only=True):
+    """The settings of a scanner."""
+
     redact: bool = False
     """The spec's own key, since the log of a failed scan could quote a case."""
 
@@ -39,6 +38,8 @@ SCANNER_KIND = Kind(
 
 
 class SavedScanSettings(DetectorSettings, frozen=True, kw_only=True):
+    """The settings of a saved SARIF file."""
+
     redact: bool = False
     """The spec's own key, since errors about the file could quote it."""
 

@@ -15,19 +15,26 @@ Parts = tuple[str, ...]
 
 
 class Place(NamedTuple):
+    """A case, and one of its files."""
+
     case: int
     file: str | None = None
     """Within a case that is a folder."""
 
 
 class Match(NamedTuple):
+    """The places that a path may mean."""
+
     places: list[Place]
     closeness: tuple[int, bool] = (0, False)
     """How many parts agree, and whether they are the whole of both paths."""
 
 
 class PathEnds:
-    """A scan made elsewhere has other folders in front, or lacks some of ours. All the rest must agree."""
+    """Matches paths by how they end.
+
+    A scan made elsewhere has other folders in front, or lacks some of ours. All the rest must agree.
+    """
 
     def __init__(self, paths: Iterable[tuple[str, Place]]) -> None:
         known = [(parts_of(path), place) for path, place in paths]
@@ -46,6 +53,7 @@ class PathEnds:
                     self.telling_end[parts[-count:]].append(place)
 
     def match(self, uri: str) -> Match:
+        """Returns the places whose paths agree furthest with a URI."""
         return max(map(self._match, spellings(uri)), key=lambda found: found.closeness)
 
     def _match(self, path: str) -> Match:
@@ -60,7 +68,7 @@ class PathEnds:
         return Match([])
 
     def named_in(self, text: str) -> list[int]:
-        """The cases whose files a location or a message names."""
+        """Returns the cases whose files a location or a message names."""
         words = [word.rstrip(".") for word in _WORD.findall(text) if "." in word or "/" in word]
         places = self.match(text).places or [place for word in words for place in self.match(word).places]
         if not places and " " in text:
@@ -70,17 +78,18 @@ class PathEnds:
 
 
 def parts_of(path: str) -> Parts:
+    """Returns the names in a path, without "." and ".."."""
     return tuple(part for part in path.split("/") if part not in ("", ".", ".."))
 
 
 def spellings(uri: str) -> list[str]:
-    """The paths that a URI may stand for: some tools encode it, and some do not."""
+    """Returns the paths that a URI may stand for: some tools encode it, and some do not."""
     path = uri.removeprefix("file://").removeprefix("file:")
     forms = [unquote(path), path, unquote(path).replace("\\", "/")]
     return [posixpath.normpath(form) for form in dict.fromkeys(forms)]
 
 
 def file_below(uri: str, marker: str, files: Container[str]) -> str:
-    """The path within a case that is a folder, whose copy's path ends in `marker`."""
+    """Returns the path within a case that is a folder, whose copy's path ends in `marker`."""
     paths = [path.partition(marker)[2].lstrip("/") if marker in path else path for path in spellings(uri)]
     return next((path for path in paths if path in files), paths[0] or ".")

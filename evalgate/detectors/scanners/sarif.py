@@ -1,7 +1,4 @@
-"""Reads SARIF as real tools write it.
-
-The CWE tags of a SARIF rule or result, wherever its tool puts them.
-"""
+"""Reads SARIF as real tools write it."""
 
 import re
 from collections.abc import Iterator
@@ -15,8 +12,9 @@ from evalgate.detectors.scanners.cwe_tags import weaknesses
 from evalgate.detectors.scanners.known_tools import METRICS_TOTAL, UNPARSED_RULES, tool_named
 from evalgate.detectors.scanners.sarif_offsets import Result, Text
 from evalgate.model.findings import Finding
+from evalgate.support.bom import OPTIONAL_BOM
 
-_START = re.compile(rb"^(?:\xef\xbb\xbf)?[ \t]*\{", re.MULTILINE)
+_START = re.compile(b"^" + OPTIONAL_BOM + rb"[ \t]*\{", re.MULTILINE)
 _NOT_FINDINGS = {"pass", "notApplicable", "informational"}
 _SERIOUS_WARNING = re.compile(r"(?i)syntax|pars(e|ing)|time(d )?out|out of memory")
 
@@ -48,6 +46,8 @@ class ScannedFiles(NamedTuple):
 
 
 class Log(NamedTuple):
+    """What evalgate uses of a SARIF file."""
+
     results: list[Result]
     problems: list[Problem]
     listings: list[ScannedFiles]
@@ -64,6 +64,7 @@ class Log(NamedTuple):
 
 
 def findings_of_one_file(output: bytes, content: bytes, exit_code: int) -> list[Finding]:
+    """Returns the findings in a log about one file, with offsets in its `content`."""
     log = read_log(output, exit_code)
     log.raise_if_failed()
     text = Text(content)
@@ -71,7 +72,7 @@ def findings_of_one_file(output: bytes, content: bytes, exit_code: int) -> list[
 
 
 def failure_notice(output: bytes) -> str:
-    """What the log of a failed scan gives as the cause, to follow our own words."""
+    """Returns what the log of a failed scan gives as the cause, or ""."""
     try:
         problems = read_log(output, 0).problems
     except CaseError:
@@ -80,6 +81,7 @@ def failure_notice(output: bytes) -> str:
 
 
 def read_log(output: bytes, exit_code: int | None) -> Log:
+    """Parses a SARIF log, or raises CaseError. `exit_code` is the tool's, or None for a saved file."""
     document = _document(output, exit_code)
     log = Log([], [], [], {}, {})
     try:
@@ -136,7 +138,7 @@ class _Run:
         self.tool = tool_named(self.driver.get("name", ""), run.get("columnKind"))
 
     def explains_exit_1(self) -> bool:
-        """A result does, even a suppressed one. ESLint also counts the errors that it gives as notices on a file."""
+        """Says whether the run has a result, even a suppressed one, or an error that its tool counts as one."""
         notices = [notice for each in self.run.get("invocations") or () for notice in _notices(each)]
         if self.tool.exits_1_for_notices and any(
             each.get("level") == "error" and each.get("locations") for each in notices

@@ -9,9 +9,12 @@ import msgspec
 
 from evalgate.detectors.scanners.known_tools import Tool
 from evalgate.model.findings import Finding
+from evalgate.support.bom import BOM
 
 
 class Result(NamedTuple):
+    """One SARIF result, before its region is turned into offsets."""
+
     uri: str
     finding: Finding
     region: dict[str, Any]
@@ -35,7 +38,10 @@ class Text:
         self._line_starts: dict[Tool, list[int]] = {}
 
     def located(self, result: Result) -> Finding:
-        """Where the offsets cannot be known, it keeps its line, and a match by span says that it lacks them."""
+        """Returns a result's finding with its character offsets.
+
+        Where the offsets cannot be known, it keeps its line, and a match by span says that it lacks them.
+        """
         region, line, tool = result.region, result.finding.line, result.tool
         if self._text is None:
             return result.finding
@@ -64,7 +70,7 @@ class Text:
         """Where each line's first column is, and then the end of the text."""
         if tool not in self._line_starts:
             text = self._text or ""
-            first = 1 if text.startswith("\ufeff") and not tool.counts_bom else 0
+            first = 1 if text.startswith(BOM) and not tool.counts_bom else 0
             self._line_starts[tool] = [first, *(at.end() for at in tool.line_break.finditer(text)), len(text)]
         return self._line_starts[tool]
 
@@ -115,7 +121,7 @@ class Text:
 
 
 def _from_inclusive_end(given: _Corners) -> _Corners | None:
-    """Its end is inclusive, and after line 1 it counts the line feed before the line as a column."""
+    """Returns the standard's corners for those of a tool with `has_inclusive_end`."""
     if not given.end_column:
         return None
     return given._replace(

@@ -1,4 +1,4 @@
-"""`sarif`: a scan that was made elsewhere."""
+"""Reads a saved SARIF file, and matches its results to the cases by their paths."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -20,6 +20,7 @@ from evalgate.support.text_files import read_text
 
 
 def read_scan(settings: SavedScanSettings, work: CorpusWork) -> Iterator[Record]:
+    """Returns a record for each case that is to be answered, and warns of results that are for no case."""
     name, cases = settings.target, work.cases
     with redacting_errors([name], settings.redact or cases.reserved):
         try:
@@ -64,7 +65,7 @@ def _paths(cases: Cases) -> Iterator[tuple[str, Place]]:
 
 
 def _assign(log: sarif.Log, cases: Cases, name: str) -> tuple[ResultsByCase, list[str]]:
-    """Also gives the path of each result that is for no case."""
+    """Returns the results of each case, and the path of each result that is for no case."""
     ends, by_case, strays = PathEnds(_paths(cases)), ResultsByCase(), []
     matches = {uri: ends.match(uri) for uri in dict.fromkeys(result.uri for result in log.results)}
     places = _unique_places(matches, cases, name)
@@ -96,7 +97,10 @@ def _assign(log: sarif.Log, cases: Cases, name: str) -> tuple[ResultsByCase, lis
 
 
 def _unique_places(matches: dict[str, Match], cases: Cases, name: str) -> dict[str, list[Place]]:
-    """Each path means one file, and each file has one path: that which agrees with it furthest."""
+    """Returns the places that each path means.
+
+    A path must mean one file, and a file takes the path that agrees with it furthest.
+    """
     nearest: dict[Place, str] = {}
     for uri, (places, closeness) in sorted(matches.items(), key=lambda item: item[1].closeness, reverse=True):
         # Several rows of a table may label one file.

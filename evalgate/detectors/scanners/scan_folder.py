@@ -24,7 +24,7 @@ TOKEN = re.compile(r"eg[0-9a-f]{14}")
 
 
 class ScanFolder:
-    """Each case has a folder of its own, so it is found in any form of URI, encoded or not."""
+    """Writes each case to a folder of its own, so that it is found in any form of URI, encoded or not."""
 
     def __init__(self, root: Path, cases: Cases, todo: Indices, suffix: str | None, seed: int) -> None:
         self.root = root
@@ -44,20 +44,23 @@ class ScanFolder:
                 stage(root, value, name)
 
     def keeps_apart(self, index: int) -> bool:
+        """Says whether a case gets a folder of its own."""
         return True
 
     def place(self, uri: str) -> Place | None:
+        """Returns the case and the file that a URI means, or None."""
         for token in TOKEN.findall(uri):
             if (index := self.tokens.get(token)) is not None:
                 return Place(index, file_below(uri, token, self.folders[index]) if index in self.folders else None)
         return None
 
     def named_in(self, text: str) -> list[int]:
+        """Returns the cases that a location or a message names."""
         return [self.tokens[token] for token in TOKEN.findall(text) if token in self.tokens]
 
 
 class SharedTree(ScanFolder):
-    """Files lie at their own paths from the top, so that a rule for `^src/` holds as it does in a repository."""
+    """Writes files at their own paths from the top, so that a rule for `^src/` holds as it does in a repository."""
 
     def keeps_apart(self, index: int) -> bool:
         return index in self.folders
@@ -79,7 +82,7 @@ class SharedTree(ScanFolder):
 
 
 def scans(settings: DetectorSettings, cases: Cases, todo: Indices) -> Iterator[tuple[type[ScanFolder], Indices]]:
-    """The cases of each scan, and their layout. Cases whose paths collide need a scan each."""
+    """Yields the layout and the cases of each scan. Cases whose paths collide need a scan each."""
     if settings.cwd != STAGED or not any("/" in name for name in cases.file_names.values()):
         yield ScanFolder, todo
         return

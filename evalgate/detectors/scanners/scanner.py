@@ -1,7 +1,4 @@
-"""`scanner`: one process over a folder of all cases.
-
-How cases are laid out in a scanner's {dir}, and found again in what it reports.
-"""
+"""Runs a `scanner`: one process over a folder of all cases."""
 
 import re
 import shutil
@@ -35,6 +32,7 @@ _LOG_CHARACTERS = 2000
 
 
 def scan(settings: ScannerSettings, work: CorpusWork) -> Iterator[Record]:
+    """Copies the cases to a temporary folder, scans it, and yields a record for each case."""
     launch = Launch(settings, Path(work.job.folder), work.supervisor.environment())
     for layout, todo in scans(settings, work.cases, work.todo):
         folder = work.supervisor.new_folder()
@@ -45,6 +43,8 @@ def scan(settings: ScannerSettings, work: CorpusWork) -> Iterator[Record]:
 
 
 class _Scan:
+    """One run of the scanner, over the cases in `todo`."""
+
     def __init__(
         self, settings: ScannerSettings, work: CorpusWork, launch: Launch, folder: Path, todo: Indices
     ) -> None:

@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from harness import errors_of, said, tp_fp_fn, yes_no
+from harness import errors_of, raised, said, tp_fp_fn, yes_no
 
 FROM_STDIN = "import json, os, sys, time\ncase = json.load(sys.stdin)\n"
 
@@ -45,8 +45,9 @@ def test_a_command_may_ignore_a_large_input_and_leave_a_child_on_its_pipes(box):
 
 @pytest.mark.parametrize("kind", ["command", "stream", "scanner"])
 def test_a_missing_program_gives_no_verdict(box, kind):
-    detector = {kind: "no-such-tool" + " {dir}" * (kind == "scanner")}
-    assert "'no-such-tool' is not a program" in box.project(yes_no(hits=1), detector=detector).refusal()
+    detector = {kind: "no-such-tool {dir}" if kind == "scanner" else "no-such-tool"}
+    error = raised(box.project(yes_no(hits=1), detector=detector).report)
+    assert error.code == "program-not-runnable" and "'no-such-tool' is not a program" in str(error)
 
 
 def stream(box, on_hit3="pass", start="pass", after="pass", **keys):
@@ -117,12 +118,24 @@ def test_predictions(box):
 
 
 @pytest.mark.parametrize(
-    ("row", "cause"), [({"id": "hit9"}, "no case has"), ({"id": "hit0"}, "repeated"), ({}, "no 'id'")]
+    ("row", "code", "cause"),
+    [
+        ({"id": "hit9"}, "predictions-for-other-cases", "hit9"),
+        ({"id": "hit0"}, "bad-predictions", "repeated"),
+        ({}, "bad-predictions", "no 'id'"),
+    ],
 )
-def test_predictions_that_do_not_fit_give_no_verdict(box, row, cause):
+def test_predictions_that_do_not_fit_give_no_verdict(box, row, code, cause):
     box.put("p.jsonl", json.dumps({"id": "hit0", "findings": True}) + "\n" + json.dumps(row))
-    message = box.project(yes_no(hits=1), detector={"predictions": "p.jsonl"}).refusal()
-    assert message.startswith("p.jsonl:2: ") and cause in message
+    error = raised(box.project(yes_no(hits=1), detector={"predictions": "p.jsonl"}).report)
+    assert (error.code, error.place) == (code, "p.jsonl:2") and cause in str(error)
+
+
+@pytest.mark.parametrize("row", [{"id": "private"}, {"id": "hit0", "findings": True, "seconds": "private"}])
+def test_redact_withholds_what_a_bad_row_of_predictions_holds(box, row):
+    box.put("p.jsonl", [row])
+    message = box.project(yes_no(hits=1), detector={"predictions": "p.jsonl"}, redact=True).refusal()
+    assert message.startswith("p.jsonl:1: ") and "private" not in message
 
 
 @pytest.mark.parametrize("code", ["1 / 0", "def (:"])

@@ -3,12 +3,18 @@
 import json
 import shlex
 import sys
+from contextlib import nullcontext
 from importlib.metadata import version
 
+import msgspec
 import pytest
-from harness import errors_of, tool, tp_fp_fn
+from harness import errors_of, raised, tool, tp_fp_fn
 
 import evalgate
+from evalgate.detectors.contract import CaseError, RunContext
+from evalgate.detectors.programs.command import build
+from evalgate.detectors.programs.kinds import CommandSettings
+from evalgate.model.findings import read_findings
 
 PYTHON = shlex.quote(sys.executable)
 TRACEBACK = 'Traceback (most recent call last):\n  File "app.py", line 1, in <module>\nKeyError: 1\n'
@@ -18,8 +24,14 @@ HANDLED = (
 
 
 def error_of(box, command, output="exit-code", text="some text", **keys):
-    detector = {"command": command, "output": output, **keys}
-    return errors_of(box.project([{"id": "a", "input": text, "expected": True}], detector=detector).report()).get("a")
+    """Returns the error that would be saved for one case, or None. It needs no worker and no run folder."""
+    settings = msgspec.convert({"kind": "command", "argv": command, "output": output, **keys}, CommandSettings)
+    detector = build(settings, RunContext("detector", box.folder, box.folder, nullcontext, print, read_findings))
+    try:
+        detector(text, None, None)
+    except CaseError as error:
+        return str(error)
+    return None
 
 
 @pytest.mark.parametrize(
@@ -28,8 +40,8 @@ def error_of(box, command, output="exit-code", text="some text", **keys):
         [sys.executable, "-m", "mistyped"],
         [sys.executable, "-m", "mistyped.main"],
         [sys.executable, "absent.py"],
-        ["node", "absent.js"],
-        ["java", "Absent"],
+        pytest.param(["node", "absent.js"], marks=pytest.mark.tool),
+        pytest.param(["java", "Absent"], marks=pytest.mark.tool),
         ["sh", "-c", "absent-program 2>/dev/null"],
         ["sh", "-c", "absent-program | cat"],
         ["bash", "-c", "./cases.jsonl; true"],
@@ -47,7 +59,7 @@ def test_a_command_that_did_not_start_is_an_error(box, command):
         (sys.executable, "print('KEY'); raise ValueError('two\\nlines')"),
         (sys.executable, "def f(:"),
         (sys.executable, "import threading; threading.Thread(target=lambda: 1 / 0).start()"),
-        ("node", "console.log('KEY'); null.x"),
+        pytest.param("node", "console.log('KEY'); null.x", marks=pytest.mark.tool),
     ],
 )
 def test_a_crash_is_an_error_behind_any_shell(box, program, code, shape):
@@ -122,9 +134,11 @@ def test_a_file_that_a_scan_skipped_is_not_clean(box, run, ending, errors):
     [("{'results': [hit]}", "1 / 0", "crashed"), ("{'results': []}", "sys.exit(1)", "no result")],
 )
 def test_a_scan_that_broke_off_gives_no_verdict(box, run, ending, cause):
-    assert cause in scanned(box, run, ending).refusal()
+    error = raised(scanned(box, run, ending).report)
+    assert error.code == "scan-failed" and cause in str(error)
 
 
+@pytest.mark.tool
 def test_a_file_that_bandit_skips_is_an_error_and_its_version_is_shown(box):
     box.put("c/positive/a.py", "eval(x)\n")
     box.put("c/negative/clean.py", "x = 1\n")

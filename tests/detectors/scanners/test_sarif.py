@@ -42,6 +42,7 @@ def scanned(box, command, name, text):
     ],
     ids=lambda command: command.split()[0],
 )
+@pytest.mark.tool
 def test_a_bom_and_a_long_call_leave_spans_in_place(box, command):
     box.put("eval.yaml", SEMGREP_RULE)
     calls = ["eval(a)", "eval(\r\n  'é' + b,\r\n  c,\r\n     d)", "eval(\n e)"]
@@ -49,12 +50,14 @@ def test_a_bom_and_a_long_call_leave_spans_in_place(box, command):
     assert marked(text, scanned(box, command, "a.py", text)) == calls
 
 
+@pytest.mark.tool
 def test_bandit_marks_a_string_inside_a_long_call_unless_it_has_a_twin(box):
     text = "open(\n  mode,\n  '/tmp/a',\n)\nopen(\n  '/tmp/b',\n  '/usr/b',\n)\n"
     findings = scanned(box, "bandit -q -f sarif", "a.py", text)
     assert (marked(text, findings), [found.line for found in findings]) == (["'/tmp/a'", None], [1, 5])
 
 
+@pytest.mark.tool
 def test_eslint_counts_utf16_units_and_javascript_lines(box):
     install_eslint(box)
     text = "\ufeffx = '🍰'; eval(a)\n/* \u2028 */ y = '🍰🍰'; eval(b)\n"
@@ -62,6 +65,7 @@ def test_eslint_counts_utf16_units_and_javascript_lines(box):
 
 
 @pytest.mark.parametrize("severity", ["warn", "error"])
+@pytest.mark.tool
 def test_an_unused_eslint_directive_is_no_error(box, severity):
     install_eslint(box)
     command = f"{ESLINT} --report-unused-disable-directives-severity {severity}"
@@ -76,6 +80,7 @@ def test_an_unused_eslint_directive_is_no_error(box, severity):
         ("a.js", "/* eslint no-such-rule: 2 */\n", "Definition for rule"),
     ],
 )
+@pytest.mark.tool
 def test_a_file_that_eslint_could_not_check_is_an_error(box, name, text, cause):
     install_eslint(box, f"[{{ignores: ['vendor.js']}}, ...{ESLINT_CONFIG}]")
     with pytest.raises(CaseError, match=cause):

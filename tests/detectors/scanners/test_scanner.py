@@ -21,6 +21,7 @@ def scanner(box, name):
 
 
 @pytest.mark.parametrize("name", COMMANDS)
+@pytest.mark.tool
 def test_a_real_scanner_is_matched_by_line_and_a_parse_failure_is_an_error(box, name):
     box.put("c/tests/my café %41.py", "# ruleid: no-eval\neval(a)\n# ok: no-eval\neval(b)\n# ruleid: no-eval\nrun(c)\n")
     box.put("c/silenced.py", "# ok: no-eval\neval(a)  # nosec # noqa: S307 # nosemgrep\n")
@@ -31,12 +32,14 @@ def test_a_real_scanner_is_matched_by_line_and_a_parse_failure_is_an_error(box, 
 
 
 @pytest.mark.parametrize("name", COMMANDS)
+@pytest.mark.tool
 def test_columns_become_character_offsets(box, name):
     cases = [{"input": "x = 1\ny = {'é🍰': eval(a)}\n", "expected": [{"start": 17, "end": 24}]}]
     detector = {"command": [*scanner(box, name), "{file}"], "output": "sarif", "suffix": ".py"}
     assert tp_fp_fn(box.project(cases, detector=detector).report()) == (1, 0, 0)
 
 
+@pytest.mark.tool
 def test_cwe_tags_serve_as_labels_and_levels_can_be_ignored(box):
     box.put("c/a.py", "import pickle\n# ruleid: cwe-502\npickle.loads(data)\n")
     detector = {"scanner": [*scanner(box, "bandit"), "{dir}", "-o", "{output}"]}
@@ -45,6 +48,7 @@ def test_cwe_tags_serve_as_labels_and_levels_can_be_ignored(box):
     assert tp_fp_fn(box.report()) == (1, 0, 0)
 
 
+@pytest.mark.tool
 def test_a_scan_of_nothing_is_not_clean(box):
     box.put("c/negative/a.py", "x = 1\n")
     box.project(corpus=FILES, detector={"scanner": [tool("bandit"), "-f", "sarif", "{dir}"]})

@@ -4,7 +4,7 @@ import json
 import sys
 
 import pytest
-from harness import errors_of, tp_fp_fn
+from harness import errors_of, raised, tp_fp_fn
 
 from evalgate.detectors.contract import CaseError
 from evalgate.detectors.programs.launch import stage
@@ -146,8 +146,10 @@ def test_a_saved_scan_is_matched_by_the_end_of_each_path(box):
     ],
 )
 def test_a_saved_scan_that_cannot_be_trusted_is_refused(box, uris, run, cause):
-    message = saved(box, *uris, **run).refusal()
-    assert message.startswith("scan.sarif") and cause in message
+    error = raised(saved(box, *uris, **run).report)
+    assert error.code == ("bad-saved-scan" if run else "scan-paths-unmatched")
+    assert error.place == "scan.sarif" and cause in str(error)
+    assert ".py" not in str(error.redacted())
 
 
 def test_sarif_given_as_predictions_is_told_its_key(box):

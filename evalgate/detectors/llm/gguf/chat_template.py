@@ -25,6 +25,7 @@ _OPEN_REASONING = re.compile(r"<((?:\w+[:|])?think(?:ing)?(?::\w+)?)>(\s*)\Z")
 
 
 def render_chat(template: str, messages: list[Message], first_token: str, last_token: str) -> str:
+    """Returns the messages as the model's template writes them, with reasoning turned off."""
     try:
         render = _renderer(template, first_token, last_token)
         if messages[0]["role"] == "system" and not _shows_system(render, messages):

@@ -13,6 +13,8 @@ _WHOLE_MESSAGE = re.compile(rb'"message": ?"(?:[^"\\]|\\.)*"')
 
 
 class Forced(NamedTuple):
+    """The text that must come next in a reply."""
+
     text: bytes
     ends_reply: bool
 
@@ -28,6 +30,7 @@ class FindingsGrammar:
         self.most_findings = min(2 * len(labels) - 1, 100)
 
     def rules(self) -> str:
+        """Returns the grammar in llama.cpp's GBNF."""
         rules = ["root ::= spaced | compact", r'character ::= [^"\\\x00-\x1F\x7F] | "\\" ["\\nt]']
         rules.append(f"message ::= character{{0,{_MESSAGE_CHARACTERS}}}")
         for style, gap in (("spaced", " "), ("compact", "")):
@@ -37,10 +40,11 @@ class FindingsGrammar:
         return "\n".join(rules) + "\n"
 
     def forced(self, reply: bytes) -> Forced:
-        """What must follow this much of a reply, whatever the model would choose."""
+        """Returns what must follow this much of a reply, whatever the model would choose."""
         messages = list(_WHOLE_MESSAGE.finditer(reply))
         if messages:
-            gap, rest = " " if reply.startswith(b" ") else "", reply[messages[-1].end() :]
+            gap = " " if reply.startswith(b" ") else ""
+            rest = reply[messages[-1].end() :]
             further = self._heads(gap) if len(messages) < self.most_findings else []
             ways = ["}]}", *(f"}},{gap}{head}" for head in further)]
         else:

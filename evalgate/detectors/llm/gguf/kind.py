@@ -1,7 +1,4 @@
-"""`gguf`: a local model.
-
-What can be known of a local model without loading it.
-"""
+"""Describes the kind `gguf`: a local model, run by llama.cpp."""
 
 from typing import Annotated, Any
 
@@ -15,6 +12,8 @@ CPU, BUILD = "cpu", "llama.cpp build"
 
 
 class GgufSettings(ModelSettings, frozen=True, kw_only=True):
+    """The settings of a local model."""
+
     lora: Annotated[str | None, key("A GGUF LoRA adapter.", **NAME)] = None
     gpu_layers: Annotated[int, key("Layers on the GPU; -1 for all.", type="integer", minimum=-1)] = 0
 
@@ -43,7 +42,10 @@ GGUF_KIND = Kind(
 
 
 def on_any_machine(fingerprint: dict[str, str]) -> dict[str, str]:
-    """What the machines of a fleet have in common. Each compiles the same version of llama.cpp for its own CPU."""
+    """Returns the parts of a fingerprint that the machines of a fleet have in common.
+
+    Each compiles the same version of llama.cpp for its own CPU.
+    """
     return {
         name: part.partition(", libraries")[0] if name == BUILD else part
         for name, part in fingerprint.items()

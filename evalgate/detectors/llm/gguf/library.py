@@ -14,7 +14,7 @@ from evalgate.support.hashing import file_sha256, sha256
 
 @cache
 def library_build() -> dict[str, str]:
-    """All that changes a model's scores besides the spec."""
+    """Returns all that changes a model's scores besides the spec."""
     from importlib.metadata import version
 
     package = find_spec("llama_cpp")

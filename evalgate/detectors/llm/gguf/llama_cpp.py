@@ -42,7 +42,7 @@ def _cause() -> str:
 
 @cache
 def load_model(path: Path, name: str, gpu_layers: int) -> "Model":
-    """Variants of one model share its weights."""
+    """Loads a model once, so that its variants share the weights."""
     lib.llama_log_set(_LOG_CALLBACK, ctypes.c_void_p(0))
     lib.llama_backend_init()
     if gpu_layers and not lib.llama_supports_gpu_offload():
@@ -62,6 +62,8 @@ def load_model(path: Path, name: str, gpu_layers: int) -> "Model":
 
 
 class Model:
+    """A loaded model and its vocabulary."""
+
     def __init__(self, handle: Any) -> None:
         self.handle = handle
         self.vocabulary = lib.llama_model_get_vocab(handle)
@@ -72,10 +74,12 @@ class Model:
         self.is_recurrent: bool = lib.llama_model_is_recurrent(handle) or lib.llama_model_is_hybrid(handle)
 
     def chat_template(self) -> str | None:
+        """Returns the Jinja template in the model's file, if it has one."""
         template = lib.llama_model_chat_template(self.handle, None)
         return template.decode() if template else None
 
     def tokenize(self, text: str, *, control: bool = False) -> list[int]:
+        """Returns a text's tokens. Only with `control` can the text spell a control token."""
         data = text.encode()
         tokens = (lib.llama_token * (len(data) + 8))()
         count = lib.llama_tokenize(self.vocabulary, data, len(data), tokens, len(tokens), False, control)
@@ -84,7 +88,7 @@ class Model:
         return list(tokens[:count])
 
     def tokens_after(self, before: bytes, text: bytes) -> list[int]:
-        """The text's tokens where it goes on from `before`. Empty, if one token would span the two."""
+        """Returns the text's tokens where it goes on from `before`, or none if one token would span the two."""
         tokens = self.tokenize((before[-_JOINING_BYTES:] + text).decode(errors="replace")) if text else []
         spelt = b""
         for at in reversed(range(len(tokens))):
@@ -94,15 +98,18 @@ class Model:
         return []
 
     def piece(self, token: int) -> bytes:
+        """Returns the bytes that a token stands for."""
         buffer = ctypes.create_string_buffer(1024)
         length = lib.llama_token_to_piece(self.vocabulary, token, buffer, len(buffer), 0, True) if token >= 0 else 0
         return buffer.raw[: max(0, length)]
 
     def is_control(self, token: int) -> bool:
+        """Says whether a token is a control token, and not text."""
         kinds = lib.LLAMA_TOKEN_ATTR_CONTROL | lib.LLAMA_TOKEN_ATTR_UNKNOWN
         return bool(lib.llama_vocab_get_attr(self.vocabulary, token) & kinds)
 
     def strips_space_after(self, token: int) -> bool:
+        """Says whether the tokenizer drops the white space after a token."""
         return bool(lib.llama_vocab_get_attr(self.vocabulary, token) & lib.LLAMA_TOKEN_ATTR_RSTRIP)
 
 
@@ -128,6 +135,7 @@ class LlamaContext:
         self.marks: dict[int, ctypes.Array[ctypes.c_uint8]] = {}
 
     def adapt(self, path: Path, name: str) -> None:
+        """Applies a LoRA adapter."""
         adapter = lib.llama_adapter_lora_init(self.model.handle, bytes(path))
         adapters = (lib.llama_adapter_lora_p_ctypes * 1)()
         if adapter:
@@ -140,6 +148,7 @@ class LlamaContext:
             )
 
     def clear(self) -> None:
+        """Forgets all tokens."""
         lib.llama_memory_clear(self.memory, True)
         self.length, self.marks = 0, {}
 
@@ -151,7 +160,7 @@ class LlamaContext:
                 self.marks[self.length] = state
 
     def rewind(self, length: int) -> bool:
-        """False where the model cannot go back to that point."""
+        """Forgets the tokens after the first `length`. Returns False where the model cannot go back there."""
         if length > self.length:
             return False
         if length < self.length:
@@ -186,16 +195,19 @@ class LlamaContext:
 
 
 class Grammar:
+    """Holds a reply to a GBNF grammar, token by token."""
+
     def __init__(self, model: Model, rules: str) -> None:
         self.handle = lib.llama_sampler_init_grammar(model.vocabulary, rules.encode(), b"root")
         if not self.handle:
             raise CannotStart(f"no grammar can be made of 'labels': {_cause()}.", code="bad-prompt")
 
     def reset(self) -> None:
+        """Starts a new reply."""
         lib.llama_sampler_reset(self.handle)
 
     def take_likeliest(self, logits: Logits) -> int:
-        """The likeliest token that the grammar allows. Checking one is far cheaper than checking all."""
+        """Accepts and returns the likeliest token that the grammar allows. Checking one is far cheaper than all."""
         if self.take(best := int(logits.argmax())):
             return best
         for tokens in (np.flatnonzero(logits > logits[best] - 12), np.arange(len(logits))):
@@ -204,7 +216,7 @@ class Grammar:
         raise CaseError("the model has no token that fits the grammar")
 
     def take(self, token: int) -> bool:
-        """False if the grammar does not allow it."""
+        """Accepts a token, or returns False if the grammar does not allow it."""
         return self._take_best_of(token, 0) is not None
 
     def _take_best_of(self, tokens: ArrayLike, logits: ArrayLike) -> int | None:

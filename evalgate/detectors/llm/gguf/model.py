@@ -1,7 +1,4 @@
-"""`gguf`: a local model. The shared prefix is evaluated once, and each case starts from exactly that state.
-
-The shape of a generated list of findings: its grammar for llama.cpp, and the text that the grammar forces.
-"""
+"""Asks a local model. The shared prefix is evaluated once, and each case starts from exactly that state."""
 
 import math
 from collections.abc import Sequence
@@ -24,18 +21,19 @@ _QUOTED_TOKENS = 6
 _MOST_CHARACTERS_A_TOKEN = 256
 
 
-def build(settings: GgufSettings, context: RunContext) -> Detector:
-    return _LocalModel(settings, context)
+def build(settings: GgufSettings, run_context: RunContext) -> Detector:
+    """Loads the model, and returns it as a Detector."""
+    return _LocalModel(settings, run_context)
 
 
 class _LocalModel:
-    def __init__(self, settings: GgufSettings, context: RunContext) -> None:
-        self.settings, self.loading = settings, context.loading
-        self.model = load_model(locate(settings.target, context.folder), settings.target, settings.gpu_layers)
+    def __init__(self, settings: GgufSettings, run_context: RunContext) -> None:
+        self.settings, self.loading = settings, run_context.loading
+        self.model = load_model(locate(settings.target, run_context.folder), settings.target, settings.gpu_layers)
         self.prompt = PromptTokens(self.model, settings)
         self.context = LlamaContext(self.model, settings.context, settings.threads or 1)
         if settings.lora:
-            self.context.adapt(locate(settings.lora, context.folder), settings.lora)
+            self.context.adapt(locate(settings.lora, run_context.folder), settings.lora)
         self.shape = FindingsGrammar(settings.labels)
         self.grammar = Grammar(self.model, self.shape.rules()) if settings.labels else None
         self.opening = _space_before_reply(settings) + OPENING
@@ -67,7 +65,7 @@ class _LocalModel:
             raise
 
     def evaluate(self, tokens: list[int]) -> Logits:
-        """The logits after these tokens, which depend on nothing that was evaluated before."""
+        """Returns the logits after these tokens, which depend on nothing that was evaluated before."""
         if not tokens:
             raise CaseError("the prompt is empty")
         if not (self.prefix_is_intact and self.context.rewind(len(self.prefix))):
@@ -84,6 +82,7 @@ class _LocalModel:
         return self.extend(tokens[self.context.length :], 1)[0]
 
     def choose(self, fillings: list[str]) -> Reply:
+        """Answers a case by the probability of each choice."""
         choices = list(self.settings.choices)
         sequences = self.prompt.tokens(fillings, choices)
         self.check_fit(max(map(len, sequences)))
@@ -104,7 +103,7 @@ class _LocalModel:
         return choice_reply(self.settings, masses, Exchange(own_reply, self.prompt.shown(fillings), len(stem), 0))
 
     def own_reply(self, fillings: list[str]) -> str:
-        """The start of what the model says when nothing is put in its mouth."""
+        """Returns the start of what the model says when it is not held to the choices."""
         (tokens,) = self.prompt.tokens(fillings)
         said = [int(self.evaluate(tokens).argmax())]
         while len(said) < min(_QUOTED_TOKENS, self.context.size - len(tokens)) and not self.model.is_control(said[-1]):
@@ -112,7 +111,10 @@ class _LocalModel:
         return b"".join(map(self.model.piece, said)).decode(errors="replace")
 
     def generate(self, fillings: list[str], grammar: Grammar) -> Reply:
-        """Text that the grammar forces needs no scores, so it is evaluated in one batch with the token before it."""
+        """Answers a case by generating findings.
+
+        Text that the grammar forces needs no scores, so it is evaluated in one batch with the token before it.
+        """
         asked, opened = self.prompt.tokens(fillings, ("", self.opening))
         self.check_fit(len(asked) + 1)
         room = min(self.settings.max_tokens, self.context.size - len(asked))

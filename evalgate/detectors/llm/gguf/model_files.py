@@ -22,12 +22,13 @@ _FIRST_PART = re.compile(r"-00001-of-(\d{5})\.gguf$")
 
 
 def files_of(settings: GgufSettings, folder: Path) -> dict[str, Path]:
+    """Returns the files of the model and of its adapter, under their names in the fingerprint."""
     named = {"model": settings.target, "adapter": settings.lora}
     return {f"{what} {part}": locate(part, folder) for what, name in named.items() if name for part in parts_of(name)}
 
 
 def size_pool(job: Job, asked: int | None, cases: int, machine: Machine) -> tuple[Job, int]:
-    """As many workers as memory holds, with threads to fill the cores that they leave."""
+    """Returns the job and as many workers as memory holds, with threads to fill the cores that they leave."""
     models = cast(tuple[GgufSettings, ...], job.members)
     parts = {part for model in models for part in parts_of(model.target)}
     weights = sum(locate(name, Path(job.folder)).stat().st_size for name in parts)
@@ -41,7 +42,7 @@ def size_pool(job: Job, asked: int | None, cases: int, machine: Machine) -> tupl
 
 
 def parts_of(name: str) -> list[str]:
-    """A large model is split into numbered files, and named by the first."""
+    """Returns the names of a model's files. A large model is split into numbered files, and named by the first."""
     split = _FIRST_PART.search(name)
     if not split:
         return [name]
@@ -49,6 +50,7 @@ def parts_of(name: str) -> list[str]:
 
 
 def locate(name: str, folder: Path) -> Path:
+    """Returns the path of a GGUF file, and downloads it first if its name starts with hf://."""
     path = _download(name) if name.startswith(HUB_PREFIX) else folder / Path(name).expanduser()
     try:
         with path.open("rb") as file:

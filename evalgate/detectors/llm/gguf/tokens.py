@@ -1,7 +1,4 @@
-"""Turns a prompt into tokens, so that control tokens come only from the spec and the chat template.
-
-Renders a model's chat template up to the point where its answer begins.
-"""
+"""Turns a prompt into tokens, so that control tokens come only from the spec and the chat template."""
 
 import re
 from collections.abc import Sequence
@@ -20,10 +17,13 @@ _PROBES = ("", "a", " a", "A", "1", "\n", " ", ".", "'s", "{", '"', "#", "/")
 
 
 def common_length(one: Sequence[int], other: Sequence[int]) -> int:
+    """Returns how many tokens two sequences share at their start."""
     return next((at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), min(len(one), len(other)))
 
 
 class PromptTokens:
+    """A prompt with slots for the case's text, tokenized once as far as that is possible."""
+
     def __init__(self, model: Model, settings: ModelSettings) -> None:
         self.model = model
         self.slots = [found[0] for found in PLACEHOLDER.finditer(settings.prompt)]
@@ -60,13 +60,15 @@ class PromptTokens:
         return pieces
 
     def fillings(self, value: Any, finding: dict[str, Any] | None) -> list[str]:
+        """Returns the text that a case puts in each slot."""
         return [question(slot, value, finding) for slot in self.slots]
 
     def shown(self, fillings: list[str]) -> str:
+        """Returns the whole prompt as text."""
         return _fill(self.text, fillings)
 
     def tokens(self, fillings: list[str], endings: Sequence[str] = ("",)) -> list[list[int]]:
-        """The prompt followed by each ending. Text between control tokens is tokenized whole, as in training."""
+        """Returns the prompt followed by each ending. Text between control tokens is tokenized whole."""
         start: list[int] = []
         for piece in self.earlier:
             start += self.model.tokenize(_fill(piece, fillings)) if isinstance(piece, str) else piece
@@ -74,7 +76,7 @@ class PromptTokens:
         return [start + self.model.tokenize(last + ending) for ending in endings]
 
     def shared_prefix(self) -> list[int]:
-        """The tokens before the case's text that do not merge with it."""
+        """Returns the tokens before the case's text that do not merge with it."""
         probed = [self.tokens([probe] * len(self.slots))[0] for probe in _PROBES]
         return probed[0][: min(common_length(probed[0], tokens) for tokens in probed)]
 

@@ -18,6 +18,7 @@ _HEADER_NAME = re.compile(r"(?!(content-length|transfer-encoding)$)[\w!#$%&'*+.^
 
 
 def read_server(section: Written, role: Role) -> dict[str, Any]:
+    """Checks an `openai` section of the spec, and returns its target and its prompt."""
     given = read_model(section, "openai", role)
     _check_url(section, given["target"])
     if "headers" in section:

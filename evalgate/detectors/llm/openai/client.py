@@ -1,7 +1,4 @@
-"""`openai`: a model behind an OpenAI-compatible server.
-
-Tells whether a server read the whole prompt. Ollama drops the oldest messages or cuts the text, unasked.
-"""
+"""Asks a model behind an OpenAI-compatible server."""
 
 from dataclasses import replace
 from typing import Any
@@ -19,13 +16,14 @@ from evalgate.model.answers import Exchange
 from evalgate.support.errors import brief
 
 
-def build(settings: ServerSettings, context: RunContext) -> Detector:
-    return _ServedModel(settings, context)
+def build(settings: ServerSettings, run_context: RunContext) -> Detector:
+    """Returns a Detector that sends each case to the server."""
+    return _ServedModel(settings, run_context)
 
 
 class _ServedModel:
-    def __init__(self, settings: ServerSettings, context: RunContext) -> None:
-        self.settings, self.off_the_clock = settings, context.uncounted
+    def __init__(self, settings: ServerSettings, run_context: RunContext) -> None:
+        self.settings, self.off_the_clock = settings, run_context.uncounted
         self.is_chat = settings.template == "chat"
         self.opening = conversation(settings, "")[:-1]
         self.transport = Transport(settings)
@@ -66,6 +64,7 @@ class _ServedModel:
             return self.ask(messages, {length: 1} if length in self.dialect.fields() else {})[0].prompt_tokens
 
     def ask(self, messages: list[Message], overrides: dict[str, Any] | None = None) -> tuple[Completion, Server]:
+        """Sends one prompt, and again without any optional field that the server refuses."""
         path = "/chat/completions" if self.is_chat else "/completions"
         case = {"messages": messages} if self.is_chat else {"prompt": as_plain_prompt(messages)}
         dialect = self.dialect

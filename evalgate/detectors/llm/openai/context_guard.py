@@ -18,6 +18,8 @@ _MORE = " and so on"
 
 
 class ContextGuard:
+    """Makes an error of a case whose prompt did not fit the server's context."""
+
     def __init__(
         self, settings: ServerSettings, transport: Transport, count: Callable[[list[Message]], int | None]
     ) -> None:
@@ -26,7 +28,7 @@ class ContextGuard:
 
     @cached_property
     def ollama_context(self) -> int | None:
-        """Known once the model is loaded."""
+        """The context size that Ollama reports, which is known once the model is loaded."""
         name = str(self.settings.request.get("model", self.settings.model)).casefold()
         with suppress(LookupError, TypeError, ValueError, AttributeError):
             loaded = json.loads(self.transport.look_beside("/api/ps"))["models"]
@@ -35,6 +37,7 @@ class ContextGuard:
         return None
 
     def check(self, messages: list[Message], completion: Completion, is_ollama: bool) -> None:
+        """Raises CaseError if the prompt filled the context or was shortened."""
         known_sizes = [self.settings.context, self.ollama_context if is_ollama else None]
         context = min(filter(None, known_sizes), default=0)
         read = completion.prompt_tokens or 0
@@ -60,12 +63,12 @@ class ContextGuard:
 
 
 def _has_too_few_tokens(messages: list[Message], read: int) -> bool:
-    """A word takes a token at least, or with the rare tokenizer that joins words, nearly so."""
+    """Says whether the server read fewer tokens than the words need. A rare tokenizer joins a few words."""
     return 0 < read < sum(len(message["content"].split()) for message in messages) * 0.7 - _AROUND_A_MESSAGE
 
 
 def _may_not_fit(messages: list[Message], read: int, context: int) -> bool:
-    """Spares most cases a second request. A token takes a byte at least."""
+    """Says whether a second request is needed to be sure. Most cases need none, since a token takes a byte at least."""
     *earlier, last = messages
     examples = [len(message["content"].encode()) for message in earlier if message["role"] != "system"]
     kept = sum(len(message["content"].encode()) for message in earlier if message["role"] == "system")

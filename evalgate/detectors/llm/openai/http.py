@@ -1,4 +1,4 @@
-"""HTTP to a model's server: one connection that is kept, retries, and secrets that go nowhere else."""
+"""Sends requests to a model's server over one connection, retries them, and keeps secrets out of the replies."""
 
 import json
 import math
@@ -32,6 +32,8 @@ _SHORTEST_IN_ANSWER, _SHORTEST_IN_ERROR = 8, 4
 
 
 class Response(NamedTuple):
+    """A server's response to one request."""
+
     status: int
     headers: Mapping[str, str]
     text: str
@@ -41,6 +43,8 @@ class Response(NamedTuple):
 
 
 class Transport:
+    """The connection to one server, with the spec's headers, query and key."""
+
     def __init__(self, settings: ServerSettings) -> None:
         self.settings = settings
         self.secrets: dict[str, str] = {}
@@ -70,7 +74,7 @@ class Transport:
         return value
 
     def post(self, path: str, fields: Mapping[str, Any]) -> Response:
-        """The first response that is not worth another try, or else the last."""
+        """Sends a request, and returns the first response that is not worth another try, or else the last."""
         # urllib3's Retry does not fit. It raises on a Retry-After of "0.5" or "soon", does not cover a streamed body
         # that breaks off, and cannot stop at once for a server that was never reached yet wait for one that was.
         body, attempt = json.dumps(fields).encode(), 0
@@ -91,7 +95,7 @@ class Transport:
             attempt += 1
 
     def look_beside(self, path: str) -> str:
-        """A page of the same server outside its /v1, or "" if there is none."""
+        """Returns a page of the same server outside its /v1, or "" if there is none."""
         if self.base.endswith("/v1"):
             with suppress(HTTPError, CaseError):
                 response = self._send("GET", self.base.removesuffix("/v1") + path, None, 5)
@@ -122,7 +126,10 @@ class Transport:
         return Response(response.status, response.headers, self._masked(text, shortest), text)
 
     def masked_reply(self, text: str) -> str:
-        """A value that is spelt like a choice or a label stays: it is scored, and the saved spec holds it anyway."""
+        """Returns a model's text with the secrets masked.
+
+        A value that is spelt like a choice or a label stays: it is scored, and the saved spec holds it anyway.
+        """
         return self._masked(text, _SHORTEST_IN_ANSWER, " ".join([*self.settings.choices, *self.settings.labels]))
 
     def _raise_unless_retried(self, error: HTTPError, is_last: bool) -> None:
@@ -168,7 +175,7 @@ class Transport:
 
 
 def retry_after(header: str) -> float | None:
-    """The seconds that it asks for, as a number or as a date."""
+    """Returns the seconds that a Retry-After header asks for, as a number or as a date."""
     try:
         seconds = float(header)
     except ValueError:

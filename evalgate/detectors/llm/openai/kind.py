@@ -1,4 +1,4 @@
-"""`openai`: a model behind an OpenAI-compatible server."""
+"""Describes the kind `openai`: a model behind an OpenAI-compatible server."""
 
 import re
 from collections.abc import Iterator
@@ -15,6 +15,8 @@ _CREDENTIAL = (
 
 
 class ServerSettings(ModelSettings, frozen=True, kw_only=True):
+    """The settings of a model on a server."""
+
     model: Annotated[str | None, key("The model's name on the server.", **like("text"))] = None
     api_key_env: Annotated[str | None, key("The environment variable that holds the API key.", **NAME)] = None
     concurrency: Annotated[int, key("Requests in flight at once.", type="integer", minimum=1, maximum=256)] = 4
@@ -34,7 +36,7 @@ class ServerSettings(ModelSettings, frozen=True, kw_only=True):
     ] = {}
 
     def texts_with_variables(self) -> Iterator[tuple[str, str]]:
-        """A header may choose the model. A key does not, so not even its hash is saved."""
+        """Adds the headers and the query, which may choose the model. A key does not, so it is left out."""
         yield from super().texts_with_variables()
         for place, pairs in (("headers", self.headers.items()), ("openai", query_of(self.target))):
             yield from ((place, value) for name, value in pairs if not is_credential(name))
@@ -46,6 +48,7 @@ def is_credential(name: str) -> bool:
 
 
 def query_of(url: str) -> list[tuple[str, str]]:
+    """Returns the name and value of each parameter of a URL, as written."""
     pairs = (pair.partition("=") for pair in url.partition("?")[2].split("&"))
     return [(name, value) for name, _, value in pairs]
 

@@ -12,6 +12,8 @@ _FIRST_UNSPACED = "\u2e80"
 
 
 class GeneratedToken(NamedTuple):
+    """One token of a reply, with its probability."""
+
     token: bytes
     probability: float
     others: list[tuple[bytes, float]]
@@ -19,6 +21,7 @@ class GeneratedToken(NamedTuple):
 
 
 def steps_of(logprobs: dict[str, Any] | None) -> list[GeneratedToken]:
+    """Returns the tokens of a reply, from the logprobs of a chat or of a plain completion."""
     if not logprobs:
         return []
     if "content" in logprobs:
@@ -87,14 +90,14 @@ def masses(choices: Collection[str], steps: list[GeneratedToken], reply: str, le
 
 
 def exact_choice(choices: Collection[str], text: str) -> str | None:
-    """The choice that is the whole text, but for letter case, quotes and a full stop."""
+    """Returns the choice that is the whole text, but for letter case, quotes and a full stop."""
     spellings = (_normalized(text).rstrip(), _normalized(text).rstrip(_ORNAMENTS + "."))
     fitting = [choice for spelling in spellings for choice in choices if _normalized(choice).rstrip() == spelling]
     return next(iter(_as_spelt(fitting, text)), None)
 
 
 def opening_choices(choices: Collection[str], text: str) -> list[str]:
-    """The longest of the choices that the text starts with as whole words: "No." holds "no", and "Not" does not."""
+    """Returns the longest choices that the text starts with as whole words: "No." holds "no", and "Not" does not."""
     said = _normalized(text)
 
     def opens(choice: str) -> bool:
@@ -112,7 +115,7 @@ def _as_spelt(fitting: list[str], text: str) -> list[str]:
 
 
 def _begun_choices(choices: Collection[str], text: str) -> list[str]:
-    """Those that need more than the text."""
+    """Returns the choices that start with the text and go on."""
     said = _normalized(text) if text.strip(_ORNAMENTS) else ""
     return [choice for choice in choices if (whole := _normalized(choice).rstrip()).startswith(said) and whole != said]
 

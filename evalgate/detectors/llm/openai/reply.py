@@ -1,7 +1,4 @@
-"""What a completion says, and whether that is an answer. Nothing in it is taken on trust.
-
-The probability of each choice, from the logprobs along the one reply that a server made.
-"""
+"""Reads a completion, and decides whether it is an answer. Nothing in it is taken on trust."""
 
 import math
 import re
@@ -32,6 +29,8 @@ _UNLIKELY_ANSWERS = Notice(
 
 
 class Completion(msgspec.Struct, frozen=True):
+    """What evalgate uses of a server's reply."""
+
     text: str
     """Without the reasoning."""
     reasoning: str
@@ -45,21 +44,23 @@ class Completion(msgspec.Struct, frozen=True):
     is_truncated: bool
 
     def masked(self, mask: Callable[[str], str]) -> Self:
+        """Returns the completion with `mask` applied to each text."""
         texts = {name: mask(getattr(self, name)) for name in ("text", "reasoning", "refusal")}
         return msgspec.structs.replace(self, **texts, ending=self.ending and mask(self.ending))
 
     def exchange(self, prompt: str) -> Exchange:
+        """Returns the prompt and the reply in the form in which they are saved."""
         thought = f"[reasoning] {self.reasoning.strip()}\n" if self.reasoning.strip() else ""
         return Exchange(thought + (self.text or self.refusal), prompt, self.prompt_tokens, self.reply_tokens)
 
 
 def reports_an_error(body: dict[str, Any]) -> bool:
-    """A gateway may have sent its 200 before the model failed."""
+    """Says whether a reply holds an error. A gateway may have sent its 200 before the model failed."""
     return any(part.get("error") for part in (body, *(body.get("choices") or ())))
 
 
 def completion_of(body: dict[str, Any], is_chat: bool) -> Completion:
-    """Raises what a lookup or a conversion raises, if the body has another shape."""
+    """Reads the JSON of a reply. Raises what a lookup or a conversion raises, if the body has another shape."""
     choice, usage = body["choices"][0], body.get("usage") or {}
     ending = choice.get("finish_reason")
     if ending == "content_filter":
@@ -93,6 +94,7 @@ def _split_off_thinking(text: str) -> tuple[str, str]:
 
 
 def reply_of(settings: ServerSettings, completion: Completion, exchange: Exchange, length_field: str) -> Reply:
+    """Returns the answer in a completion, or raises CaseError if it holds none."""
     _raise_if_no_answer(settings, completion, exchange, length_field)
     if settings.choices and completion.ending in ("stop", "length") and _can_be_scored(completion.steps):
         steps = _steps_of_answer(completion, exchange)

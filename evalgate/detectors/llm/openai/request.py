@@ -1,4 +1,4 @@
-"""The fields of a request: OpenAI's, plus what the server shows that it takes, less what it refuses."""
+"""Chooses the fields of a request: OpenAI's, plus what the server shows that it takes, less what it refuses."""
 
 import json
 import re
@@ -33,7 +33,7 @@ _TOO_LONG = re.compile(r"context|too (large|long)", re.IGNORECASE)
 
 
 def server_behind(headers: Mapping[str, str], completion: Mapping[str, Any]) -> Server:
-    """By several signs, since a gateway hides some."""
+    """Returns which server sent a completion. It goes by several signs, since a gateway hides some."""
     build = str(completion.get("system_fingerprint"))
     if build == "fp_ollama":
         return "Ollama"
@@ -44,12 +44,15 @@ def server_behind(headers: Mapping[str, str], completion: Mapping[str, Any]) -> 
 
 @dataclass(frozen=True)
 class Dialect:
+    """What is known so far of the fields that a server takes."""
+
     settings: ServerSettings
     server: Server = "other"
     refused: frozenset[str] = frozenset()
     """Of these, `max_tokens` is renamed, `top_logprobs` is lowered, and the others are left out."""
 
     def fields(self) -> dict[str, Any]:
+        """Returns all fields of a request except the prompt."""
         fields = self._ours() | self.settings.request
         if not fields.get("logprobs"):
             fields.pop("top_logprobs", None)
@@ -75,7 +78,7 @@ class Dialect:
         return {name: value for name, value in fields.items() if name not in self.refused & _LOSSES.keys()}
 
     def after_refusal(self, body: str) -> Self | None:
-        """Without the field that a 400 complains of. None if that is the user's, or one that is needed."""
+        """Returns the dialect without the field that a 400 complains of, or None if that is the user's or is needed."""
         complaint = _complaint(body)
         ours = (self.fields().keys() - self.settings.request.keys()) & {*_LOSSES, "max_tokens", "top_logprobs"}
         if _TOO_LONG.search(complaint):
@@ -88,6 +91,7 @@ class Dialect:
         return replace(self, refused=self.refused | {name}) if name else None
 
     def notices(self) -> tuple[Notice, ...]:
+        """Returns a warning for each refused field that the answers depend on."""
         said = [
             Notice(
                 "parameter-refused",

@@ -6,6 +6,8 @@ from local_models import local_model, saved
 
 from evalgate.detectors.contract import CaseError
 
+pytestmark = pytest.mark.model
+
 LEAK = {"input": "key = 'abc'", "answer": [{"label": "leak", "message": "A key."}]}
 CLEAN = {"input": "print(1)", "answer": []}
 

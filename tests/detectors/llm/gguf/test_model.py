@@ -15,6 +15,8 @@ from small_model import save
 import evalgate
 from evalgate.detectors.llm.gguf.library import library_build
 
+pytestmark = pytest.mark.model
+
 PLACES = ["France", "Italy", "the old and windy republic of France", "Italy, as every child knows,"]
 
 

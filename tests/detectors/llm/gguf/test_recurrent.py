@@ -5,6 +5,8 @@ import pytest
 from local_models import local_model
 from small_model import save
 
+pytestmark = pytest.mark.model
+
 WIDTH = 32
 TOKENS = ["<unk>", "<s>", "</s>", *(f"<0x{byte:02X}>" for byte in range(256)), "▁", "ab"]
 # The last case merges with the prompt's "a", so it cannot start from the shared prefix.

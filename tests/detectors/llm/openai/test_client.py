@@ -6,7 +6,7 @@ import time
 from email.utils import formatdate
 
 import pytest
-from harness import errors_of, tp_fp_fn
+from harness import errors_of, raised, tp_fp_fn
 from served import completion, free_port, step, yes
 
 from evalgate.detectors.llm.openai.http import retry_after
@@ -55,7 +55,8 @@ def test_a_wrong_key_ends_the_run_at_once(server, monkeypatch, status):
 
 
 def test_no_server_or_no_key_gives_no_verdict(server):
-    assert "cannot be reached" in server.project(None, openai=f"http://127.0.0.1:{free_port()}/v1").refusal()
+    error = raised(server.project(None, openai=f"http://127.0.0.1:{free_port()}/v1").report)
+    assert error.code == "server-unreachable" and "cannot be reached" in str(error)
     assert "UNSET_KEY holds no API key" in server.project(None, api_key_env="UNSET_KEY").refusal()
     assert "UNSET_KEY holds no value" in server.project(None, headers={"api-key": "${UNSET_KEY}"}).refusal()
     assert "'headers' uses ${UNSET}" in server.project(None, headers={"X-Team": "${UNSET}"}).refusal()

@@ -6,8 +6,11 @@ import subprocess
 import urllib.request
 from contextlib import contextmanager, suppress
 
+import pytest
 from harness import errors_of, eventually, tool, tp_fp_fn
 from served import free_port
+
+pytestmark = pytest.mark.server
 
 CAPITALS = {
     "prompt": "What is the capital of {input}? Answer with one word.",
