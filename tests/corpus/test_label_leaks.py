@@ -1,7 +1,8 @@
 """The label must not reach the detector through the choice of its variant."""
 
 import pytest
-from harness import raised, refusal, yes_no
+from corpora import refused
+from harness import raised, yes_no
 
 from evalgate.runs.select_cases import select
 from evalgate.spec.load import load_spec
@@ -20,7 +21,7 @@ def selected(box):
 def test_the_label_cannot_choose_the_variant(box, expected, tags):
     box.put("cases.csv", "input,kind\na,true\nb,false\n")
     box.project(corpus={"path": "cases.csv", "fields": {"expected": expected, "tags": tags}}, detector=ROUTED)
-    assert "'by: kind' reads the column of the expected label" in refusal(selected, box)
+    assert "'by: kind' reads the column of the expected label" in refused("label-reaches-detector", selected, box)
 
 
 def test_nor_can_a_label_that_is_among_the_tags(box):

@@ -2,7 +2,7 @@ import gzip
 import json
 
 import pytest
-from corpora import load, read
+from corpora import load, read, refused
 from harness import raised, refusal
 
 from evalgate.support import limits
@@ -67,7 +67,7 @@ def test_a_bad_file_is_refused_at_its_line(box, name, content, message):
 def test_a_repeated_id_names_both_places(box):
     box.put("d/one.jsonl", ROWS)
     box.put("d/two.yaml", "\nid: b\ninput: x\nexpected: false\n")
-    assert "d/two.yaml:2: the id 'b' is repeated from d/one.jsonl:2" in refusal(load, box, "d")
+    assert "d/two.yaml:2: the id 'b' is repeated from d/one.jsonl:2" in refused("case-id", load, box, "d")
 
 
 def test_yaml_ids_tags_and_labels_are_read_as_written(box):
@@ -88,7 +88,9 @@ def test_fields_rename_reach_and_gather(box):
     cases = load(box, "c.jsonl", fields=fields, positive=1).cases
     assert (cases.ids, cases.input(0), cases.expected) == (["7"], {"q": "a", "r": "b"}, [b"true"])
     assert (cases.tags_of(0), cases.notes) == ({"lang": "en"}, {0: "because"})
-    assert "names 'spilt'" in refusal(load, box, "c.jsonl", fields=fields | {"split": "spilt"}, positive=1)
+    assert "names 'spilt'" in refused(
+        "missing-column", load, box, "c.jsonl", fields=fields | {"split": "spilt"}, positive=1
+    )
 
 
 def test_folders_globs_excludes_and_generated_ids(box):
@@ -99,7 +101,7 @@ def test_folders_globs_excludes_and_generated_ids(box):
     assert corpus.cases.ids == ["d/a/cases.jsonl:1", "d/b/cases.jsonl:1", "two.jsonl:1", "two.jsonl:2"]
     assert [corpus.cases.tags_of(index) for index in (0, 3)] == [{}, {"file": "two"}]
     assert "d/more.txt" in corpus.warnings[0].text and "README" not in corpus.warnings[0].text
-    assert "Did you mean 'two.jsonl'?" in refusal(load, box, ["d", "d/tow.jsonl"])
+    assert "Did you mean 'two.jsonl'?" in refused("corpus-not-found", load, box, ["d", "d/tow.jsonl"])
 
 
 def test_unlabelled_cases_must_be_asked_for(box):
@@ -115,7 +117,7 @@ def test_another_encoding_is_read_when_named(box):
 @pytest.mark.parametrize("depth", [limits.NESTING + 1, 100_000])
 def test_nesting_has_a_limit(box, depth):
     box.put("c.jsonl", GOOD + f'{{"input": {"[" * depth}{"]" * depth}, "expected": true}}')
-    assert "c.jsonl:2: nested deeper than the limit" in refusal(load, box, "c.jsonl")
+    assert "c.jsonl:2: nested deeper than the limit" in refused("nested-too-deep", load, box, "c.jsonl")
 
 
 @pytest.mark.parametrize(("filler", "message"), [(b"x", "longer than the limit"), (b"\n", "expands over")])
@@ -123,7 +125,7 @@ def test_a_gzip_bomb_is_refused(box, monkeypatch, filler, message):
     monkeypatch.setattr(limits, "RECORD_BYTES", limits.MIB)
     monkeypatch.setattr(limits, "GZIP_FREE_BYTES", 2 * limits.MIB)
     box.put("c.jsonl.gz", gzip.compress(filler * 2**20, mtime=0) * 50)
-    assert message in refusal(load, box, "c.jsonl.gz")
+    assert message in refused("file-too-large", load, box, "c.jsonl.gz")
 
 
 def test_offsets_with_a_point_and_labels_with_spaces_are_tidied(box):

@@ -7,6 +7,7 @@ import re
 
 import numpy as np
 import pytest
+from corpora import refused
 from harness import ROOT, SOME_CASES, refusal, tp_fp_fn
 
 import evalgate
@@ -138,7 +139,7 @@ def test_tags_in_memory():
     corpus, _ = load_from_memory(cases, spec_of("cases", **NUMBERED))
     assert expected(corpus) == [OURS] and corpus.cases.has_tokens
     rejected = [{"input": TEXT, "expected": [OURS[0] | {"answer": "reject"}]}]
-    assert "cases, row 1" in refusal(evalgate.evaluate, len, rejected, SOME_CASES)
+    assert "cases, row 1" in refused("annotation-export", evalgate.evaluate, len, rejected, SOME_CASES)
 
 
 def test_labels_that_look_like_tags_stay_labels(box):
@@ -173,7 +174,9 @@ def test_json_min_leaves_out_the_field_where_nothing_was_marked(box):
     rows = [{"text": "a", "label": {"choices": ["x", "y"]}}, {"text": "b", "label": "x"}, {"text": "c"}]
     rows = [row | {"annotator": 1, "annotation_id": number} for number, row in enumerate(rows)]
     assert labels(load(box, "e.json", json.dumps(rows), fields=TEXT_AND_LABEL)) == [["x", "y"], ["x"], []]
-    assert "'labl'" in refusal(load, box, "e.json", json.dumps(rows), fields={"input": "text", "expected": "labl"})
+    assert "'labl'" in refused(
+        "missing-column", load, box, "e.json", json.dumps(rows), fields={"input": "text", "expected": "labl"}
+    )
 
 
 def test_prodigy_expects_only_what_was_accepted(box):
@@ -243,7 +246,7 @@ def test_bad_input_gets_its_place_and_cure(box, place, content, keys, fix, redac
 def test_files_with_and_without_tokens_do_not_mix(box):
     box.put("data/a.jsonl", [case(OURS)])
     box.put("data/b.conll", CONLL)
-    assert "data/a.jsonl:1: this case has no tag" in refusal(load_corpus, spec_of("data"), box.folder)
+    assert "data/a.jsonl:1: this case has no tag" in refused("token-tags", load_corpus, spec_of("data"), box.folder)
 
 
 @pytest.mark.parametrize("keys", [{}, {"classes": ["a", "b"]}])
@@ -262,7 +265,9 @@ def test_triples_in_yaml(box, keys):
 
 @pytest.mark.parametrize("value", [SPANS, STUDIO, spans("entity_type", "start", "end")])
 def test_classes_hold_whatever_a_label_is_called(box, value):
-    assert "'LOC', which 'classes' does not list" in refusal(load, box, "c.jsonl", [case(value)], classes=["PER"])
+    assert "'LOC', which 'classes' does not list" in refused(
+        "label-not-a-class", load, box, "c.jsonl", [case(value)], classes=["PER"]
+    )
 
 
 def test_unread_keys_are_named_and_never_kept(box):

@@ -3,7 +3,7 @@ import gzip
 import io
 
 import pytest
-from corpora import load, read
+from corpora import load, read, refused
 from harness import refusal
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -77,7 +77,7 @@ def test_numbers_pick_columns_of_a_table_without_a_header(box):
     cases = read(box, "t.csv", fields={"input": 2, "expected": 1}, positive="Spam")
     assert cases == [("Hi, you, there", False), ("a deal", True), ("ok, then", False)]
     box.put("t.csv", "ham;Hi, you\nspam;a, deal\n")
-    assert "Set 'delimiter'" in refusal(load, box, "t.csv", fields={"input": 2, "expected": 1})
+    assert "Set 'delimiter'" in refused("table-rows", load, box, "t.csv", fields={"input": 2, "expected": 1})
 
 
 def test_a_cell_holds_several_labels(box):
@@ -93,7 +93,7 @@ def test_rows_that_share_an_id_are_one_case(box):
     box.put("t.csv", "doc,text,type,from,to\n1,Al met Bo,P,0,2\n2,nobody,,,\n1,,P,7.0,9\n")
     spans = [{"label": "P", "start": 0, "end": 2}, {"label": "P", "start": 7, "end": 9}]
     assert read(box, "t.csv", fields=ENTITIES, blank="clean") == [("Al met Bo", spans), ("nobody", [])]
-    assert "t.csv:3: 'type' is blank" in refusal(load, box, "t.csv", fields=ENTITIES)
+    assert "t.csv:3: 'type' is blank" in refused("label-blank", load, box, "t.csv", fields=ENTITIES)
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from datetime import date
 import openpyxl
 import pandas
 import pytest
-from corpora import load, read
+from corpora import load, read, refused
 from harness import refusal
 
 from evalgate.support import limits
@@ -43,7 +43,7 @@ def test_columns_are_numbered_from_a(box):
         box, [[], [None, 0.1 + 0.2, 1], [None, 7, 0]], lambda sheet: setattr(sheet["B3"], "number_format", "000")
     )
     assert read(box, path, fields={"input": 2, "expected": 3}) == [("0.3", True), ("007", False)]
-    assert "the sheet has 3" in refusal(load, box, path, fields={"input": 2, "expected": 4})
+    assert "the sheet has 3" in refused("missing-column", load, box, path, fields={"input": 2, "expected": 4})
 
 
 @pytest.mark.parametrize(
@@ -51,15 +51,15 @@ def test_columns_are_numbered_from_a(box):
     [("=1+1", "a formula"), ("#N/A", "the spreadsheet error #N/A"), (date(2024, 1, 1), "a date"), (10**16, "a number")],
 )
 def test_a_used_cell_that_is_no_text_is_never_blank(box, value, named):
-    message = refusal(load, box, write(box, [HEADER, ["a", 1], [None, value]]), blank="clean")
+    message = refused("unreadable-cell", load, box, write(box, [HEADER, ["a", 1], [None, value]]), blank="clean")
     assert f"c.xlsx:3: the cell B3, in the column 'expected', holds {named}" in message
 
 
 def test_formulas(box):
-    assert "only formulas" in refusal(load, box, write(box, [["=A2", "=B2"]]))
+    assert "only formulas" in refused("unreadable-cell", load, box, write(box, [["=A2", "=B2"]]))
     path = write(box, [HEADER, ["a", "=1-1"]])
     edit(box, "<v />" if not openpyxl.LXML else "<v></v>", "<v>0</v>")
-    assert "no saved value" in refusal(load, box, path)
+    assert "no saved value" in refused("unreadable-cell", load, box, path)
     edit(box, 'fullCalcOnLoad="1"', "")
     assert read(box, path) == [("a", False)]
 
@@ -69,7 +69,7 @@ def test_merged_cells(box):
     path = write(box, rows, lambda sheet: sheet.merge_cells("B2:B3"))
     assert read(box, path, blank="clean") == [("a", True), ("b", True), ("c", [])]
     path = write(box, rows, lambda sheet: sheet.merge_cells("A3:B3"))
-    assert "B3" in refusal(load, box, path, blank="clean")
+    assert "B3" in refused("unreadable-cell", load, box, path, blank="clean")
 
 
 def test_choosing_a_sheet(box):
@@ -82,28 +82,32 @@ def test_choosing_a_sheet(box):
 
     path = write(box, [HEADER, ["old", 1]], add_sheet)
     assert [read(box, path, sheet=sheet)[0][0] for sheet in (1, "sheet", 2, 2024)] == ["old", "old", "new", "new"]
-    assert "is hidden" in refusal(load, box, path)
-    assert "no sheet 'Cases'. The sheets are: Sheet, 2024." in refusal(load, box, path, sheet="Cases")
-    assert "the sheet 'Sheet', of: Sheet, 2024" in refusal(load, box, path, sheet=1, fields={"input": "text"})
+    assert "is hidden" in refused("workbook-sheet", load, box, path)
+    assert "no sheet 'Cases'. The sheets are: Sheet, 2024." in refused("workbook-sheet", load, box, path, sheet="Cases")
+    assert "the sheet 'Sheet', of: Sheet, 2024" in refused(
+        "missing-column", load, box, path, sheet=1, fields={"input": "text"}
+    )
 
 
 def test_limits(box, monkeypatch):
     path = write(box, [HEADER, ["a", 1]], lambda sheet: sheet.cell(1_048_576, 16_384, "x"))
-    assert "XFD1048576, past the limit" in refusal(load, box, path)
+    assert "XFD1048576, past the limit" in refused("file-too-large", load, box, path)
     monkeypatch.setattr(limits, "WORKBOOK_BYTES", 100_000)
-    assert "expands to more" in refusal(load, box, write(box, [HEADER, *([f"{n:30000}", 1] for n in range(4))]))
+    assert "expands to more" in refused(
+        "file-too-large", load, box, write(box, [HEADER, *([f"{n:30000}", 1] for n in range(4))])
+    )
     path = write(box, [HEADER, *[[5, 1]] * 4])
     shared = {"xl/sharedStrings.xml": f"<sst><si><t>{'x' * 30_000}</t></si></sst>"}
     edit(box, 't="n"><v>5<', 't="s"><v>0<', **shared)
-    assert "expands to more" in refusal(load, box, path)
+    assert "expands to more" in refused("file-too-large", load, box, path)
 
 
 def test_bad_files(box, monkeypatch):
-    assert "the sheet is empty" in refusal(load, box, write(box, []))
+    assert "the sheet is empty" in refused("no-cases", load, box, write(box, []))
     whole = (box / write(box, [HEADER, ["a", 1]])).read_bytes()
     with zipfile.ZipFile(box / "ods.xlsx", "w") as archive:
         archive.writestr("content.xml", "<a/>")
-    assert "such as .ods" in refusal(load, box, "ods.xlsx")
+    assert "such as .ods" in refused("corpus-format", load, box, "ods.xlsx")
     for name, content, cause in [
         ("cut.xlsx", whole[:-50], "truncated"),
         ("text.xlsx", b"input,expected\n", "not a .xlsx file"),
@@ -115,7 +119,7 @@ def test_bad_files(box, monkeypatch):
         message = refusal(load, box, name)
         assert message.startswith(name) and cause in message
     monkeypatch.setitem(sys.modules, "python_calamine", None)
-    assert "pip install '.[tables]'" in refusal(load, box, "c.xlsx")
+    assert "pip install '.[tables]'" in refused("tables-extra-missing", load, box, "c.xlsx")
 
 
 def test_redact_keeps_the_row_and_the_cure(box):

@@ -5,7 +5,7 @@ import threading
 
 import numpy as np
 import pytest
-from corpora import load
+from corpora import load, refused
 from harness import refusal
 
 from evalgate.corpus.formats.in_memory import load_from_memory
@@ -42,14 +42,14 @@ def test_a_frame_with_numbered_and_missing_labels(frame):
     corpus, input_of = from_memory(table, fields=COLUMNS | {"tags": ["n"]}, classes=["cat", "dog"], unlabelled=True)
     assert corpus.cases.expected == [b'[{"label":"dog"}]', b"null", b"null", b'[{"label":"cat"}]']
     assert (corpus.cases.ids[3], input_of(3), corpus.cases.tags_of(3)) == ("cases:4", "d", {"n": "4"})
-    assert refusal(from_memory, table, fields=COLUMNS).startswith("cases, row 2: 'label' is blank")
+    assert refused("label-blank", from_memory, table, fields=COLUMNS).startswith("cases, row 2: 'label' is blank")
 
 
 def test_a_frame_without_the_named_column(frame):
     table = frame({"text": ["a"], "labels": ["x"], "language": ["en"]})
-    assert "no column 'label'. Did you mean 'labels'?" in refusal(from_memory, table, fields=COLUMNS)
+    assert "no column 'label'. Did you mean 'labels'?" in refused("missing-column", from_memory, table, fields=COLUMNS)
     fields = {"input": "text", "expected": "labels", "tags": ["langauge"]}
-    assert "Did you mean 'language'?" in refusal(from_memory, table, fields=fields)
+    assert "Did you mean 'language'?" in refused("missing-column", from_memory, table, fields=fields)
 
 
 def test_the_blanks_of_pandas_are_no_classes():
@@ -67,7 +67,9 @@ def test_numpy_values_in_every_part_past_the_first_batch():
     assert input_of(2999) is rows[2999]["input"] and corpus.cases.input(2999) == [5998, 5999]
     assert (corpus.cases.expected[2999], corpus.cases.tags_of(2999)) == (b'[{"label":"1"}]', {"odd": "true"})
     rows[2500]["expected"] = np.array(["a", "b"])
-    assert refusal(from_memory, rows).startswith("cases, row 2501: 'expected' holds several classes")
+    assert refused("label-not-a-class", from_memory, rows).startswith(
+        "cases, row 2501: 'expected' holds several classes"
+    )
 
 
 def test_rows_of_entities_keep_one_input_a_case():

@@ -6,7 +6,7 @@ from decimal import Decimal
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from corpora import load, read
+from corpora import load, read, refused
 from harness import refusal
 
 
@@ -52,15 +52,17 @@ def test_lists_structs_and_maps_stay_typed(box):
 )
 def test_values_that_are_no_text_are_refused_at_their_row(box, value, named):
     path = write(box, input=["a"] * 5000, expected=[1] * 5000, extra=[None] * 4999 + [value])
-    assert f"c.parquet:5000: the column 'extra' holds {named}" in refusal(load, box, path, fields={"note": "extra"})
+    assert f"c.parquet:5000: the column 'extra' holds {named}" in refused(
+        "unreadable-cell", load, box, path, fields={"note": "extra"}
+    )
 
 
 def test_nulls(box):
-    assert "c.parquet:2: the column 'input' is null" in refusal(
-        load, box, write(box, input=["a", None], expected=[1, 0])
+    assert "c.parquet:2: the column 'input' is null" in refused(
+        "unreadable-cell", load, box, write(box, input=["a", None], expected=[1, 0])
     )
     path = write(box, input=["a", "b"], expected=[1, None])
-    assert "c.parquet:2: 'expected' is blank" in refusal(load, box, path)
+    assert "c.parquet:2: 'expected' is blank" in refused("label-blank", load, box, path)
     assert read(box, path, unlabelled=True) == [("a", True), ("b", None)]
 
 
@@ -68,16 +70,16 @@ def test_hugging_face_class_labels(box):
     feature = {"names": ["ham", "spam"], "_type": "ClassLabel"}
     path = write(box, class_label(feature), input=["a", "b"], expected=[1, -1])
     assert read(box, path, classes=["ham", "spam"], unlabelled=True) == [("a", [{"label": "spam"}]), ("b", None)]
-    assert "in this order: [ham, spam]" in refusal(load, box, path, classes=["spam", "ham"])
+    assert "in this order: [ham, spam]" in refused("class-list", load, box, path, classes=["spam", "ham"])
     path = write(box, class_label({"feature": feature}), input=["a"], expected=[[0, 1]])
-    assert "[ham, spam]. Set 'classes'" in refusal(load, box, path)
+    assert "[ham, spam]. Set 'classes'" in refused("class-list", load, box, path)
 
 
 def test_bad_files(box, monkeypatch):
     path = write(box, text=["a"], expected=[1])
     whole = (box / path).read_bytes()
-    assert "there is no column 'input'" in refusal(load, box, path)
-    assert "Remove 'sheet'" in refusal(load, box, path, sheet=1)
+    assert "there is no column 'input'" in refused("missing-column", load, box, path)
+    assert "Remove 'sheet'" in refused("workbook-sheet", load, box, path, sheet=1)
     for name, content, cause in [
         ("cut.parquet", whole[:-20], "truncated"),
         ("text.parquet", b"input,expected\n", "not a .parquet file"),

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from corpora import refused
 from harness import refusal
 
 from evalgate.corpus.load import load_corpus
@@ -84,7 +85,7 @@ def test_what_is_no_class_is_refused_at_its_line(box, kind, value, keys, words):
 
 
 def test_a_number_without_a_task_names_the_task_as_a_cure(box):
-    assert "task: classification" in refusal(load, box, "jsonl", [2], task=None)
+    assert "task: classification" in refused("label-unreadable", load, box, "jsonl", [2], task=None)
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import gzip
 import json
 
 import pytest
-from corpora import load, read
+from corpora import load, read, refused
 from harness import refusal
 
 import evalgate
@@ -68,7 +68,7 @@ def test_the_findings_that_todos_cover_are_saved(box):
 
 def test_all_unlabelled_files_are_named_at_once(box):
     put_all(box, {f"c/f{number}.py": "x\n" for number in range(30)})
-    message = refusal(load, box, **FILES)
+    message = refused("file-without-label", load, box, **FILES)
     assert all(f"c/f{number}.py" in message for number in range(30))
 
 
@@ -102,7 +102,7 @@ def test_a_binary_file_is_a_case_but_not_for_a_model(box):
 
 def test_a_record_cannot_pose_as_a_folder(box):
     box.put("c.jsonl", [{"input": {contents.KEY: {"../a": ""}}, "expected": True}])
-    assert "c.jsonl:1: the key" in refusal(load, box, "c.jsonl")
+    assert "c.jsonl:1: the key" in refused("case-shape", load, box, "c.jsonl")
 
 
 def test_a_kept_path_has_no_label_and_its_change_is_an_edit(box):
@@ -143,8 +143,8 @@ def test_a_link_may_not_leave_the_corpus(box):
     (box / "s/code/T2.py").unlink()
     for name in ("s/code/T2.py", "c/positive/one/b"):
         (box / name).symlink_to(box / "outside")
-    assert "s/e.csv:3: s/code/T2.py is a link that leaves" in refusal(load, box, "s/e.csv", fields=FIELDS)
-    assert "c/positive/one/b: this link leaves" in refusal(load, box, "c", layout="folders")
+    assert "s/e.csv:3: s/code/T2.py is a link that leaves" in refused("case-path", load, box, "s/e.csv", fields=FIELDS)
+    assert "c/positive/one/b: this link leaves" in refused("case-path", load, box, "c", layout="folders")
     assert "Links lead out" in load(box, **FILES).warnings[0].text
 
 
@@ -182,16 +182,18 @@ def test_a_bad_listed_path_is_refused(box, file, message):
 def test_a_template_reads_each_records_own_tags(box):
     rows = [{"id": "a", "expected": True, "tags": {"lang": "py"}}, {"id": "b", "expected": True}]
     put_all(box, {"e.jsonl": rows, "a.py": "x"})
-    assert "e.jsonl:2: 'fields.file' names {lang}" in refusal(load, box, "e.jsonl", fields={"file": "{id}.{lang}"})
-    assert "relative to a table" in refusal(
-        evalgate.evaluate, bool, rows, {"errors": {"max": 0}}, fields={"file": "id"}
+    assert "e.jsonl:2: 'fields.file' names {lang}" in refused(
+        "case-path", load, box, "e.jsonl", fields={"file": "{id}.{lang}"}
+    )
+    assert "relative to a table" in refused(
+        "corpus-format", evalgate.evaluate, bool, rows, {"errors": {"max": 0}}, fields={"file": "id"}
     )
 
 
 @pytest.mark.parametrize("path", ["../a", "/a", "C:\\a", "a\\..\\..\\b", ".", "a/", "a\0", "a" * 300, ["a"]])
 def test_an_inline_case_is_staged_only_inside_its_folder(box, path):
     box.put("e.jsonl", json.dumps({"input": "x", "expected": True, "at": path}))
-    assert refusal(load, box, "e.jsonl", fields={"path": "at"}).startswith("e.jsonl:1: ")
+    assert refused("case-path", load, box, "e.jsonl", fields={"path": "at"}).startswith("e.jsonl:1: ")
 
 
 def test_a_workbook_lists_files_below_its_comment_row(box):

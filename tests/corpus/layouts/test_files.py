@@ -1,5 +1,5 @@
 import pytest
-from corpora import load, read
+from corpora import load, read, refused
 from harness import refusal
 
 
@@ -63,4 +63,4 @@ def test_code_and_prose_that_say_ok_are_no_label(box):
     box.put("c/positive/f.ts", "type R = { n: number; ok: boolean\n")
     assert read(box, "c", layout="files") == [("type R = { n: number; ok: boolean\n", True)]
     box.put("c/g.py", "# OK: this part is reviewed\nx\n")
-    assert "has no label" in refusal(load, box, "c", layout="files")
+    assert "has no label" in refused("file-without-label", load, box, "c", layout="files")
