@@ -1,1 +1,1 @@
-"""From thresholds and evidence to verdicts."""
+"""Judges each kind of gate on a run's evidence."""

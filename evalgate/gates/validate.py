@@ -116,9 +116,11 @@ def _check_match(spec: Spec, cases: Cases, matcher: Matcher) -> None:
         try:
             matcher.pair(expected, [])
         except Unmatchable as error:
-            cause = f"in the case '{cases.ids[cases.expected.index(text)]}', {error}."
-            raise _Origin(spec.source).error(
-                "scoring-does-not-fit", cause, "Add it, or change scoring.match."
+            raise EvalgateError(
+                f"in the case '{cases.ids[cases.expected.index(text)]}', {error}.",
+                code="scoring-does-not-fit",
+                place=spec.source,
+                fix="Add it, or change scoring.match.",
             ) from None
 
 

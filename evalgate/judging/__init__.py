@@ -1,1 +1,1 @@
-"""From a run's answers to its Report. It needs no folder, and runs none of the user's code."""
+"""Turns a run's answers into its Report. It needs no folder, and runs none of the user's code."""

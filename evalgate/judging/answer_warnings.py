@@ -1,15 +1,10 @@
-"""Says when a finding that counted as a hit reads as a no, or as a failure. Only its author knows which it is.
-
-Says when a validator's threshold had nothing to hold a finding to.
-Says when the text that findings quote shows their offsets to be in another unit.
-Says when a label in a mapping of thresholds holds no finding to anything.
-"""
+"""Warns of answers that were probably not read as the detector's author meant."""
 
 import re
 
 import numpy as np
 
-from evalgate.model.answers import ANSWERS, RECORDS, Answer
+from evalgate.model.answers import ANSWERS, ERROR_MARKER, RECORDS, Answer, field_marker
 from evalgate.model.cases import Cases
 from evalgate.model.detector_settings import DEFAULT_LABEL
 from evalgate.model.findings import Finding
@@ -24,14 +19,16 @@ _FLAGS = ("flagged", "is_flagged", "detected", "found", "is_valid")
 _WORDS = "no|false|0|none|null|nan|n/a|unknown|unsure|error"
 _ODD_LABEL = re.compile(rf"({_WORDS})(?:[.,:!]|$)|[\[{{]", re.IGNORECASE)
 # Most runs have none of these, and so are not decoded again.
-_MARKS = (b'":false', b'"error":')
-_LABEL_MARK = re.compile(rf'"label":"(?i:{_WORDS}|[\[{{])'.encode())
+_MARKS = (b'":false', ERROR_MARKER)
+_LABEL_MARK = re.compile(field_marker(Finding, "label") + rf'"(?i:{_WORDS}|[\[{{])'.encode())
+_KEPT_UNSCORED_MARK = field_marker(Answer, "kept_unscored")
+_BETTER_UNIT_MARK = field_marker(Answer, "better_unit")
 
 
 def doubtful_hits(spec: Spec, scores: Scores, records: Lines | None) -> list[Notice]:
-    """The caveat, if any, for the final records of the scored pass."""
+    """Warns if a finding that counted as a hit reads as a no, or as a failure. This is a guess, so it only warns."""
     # A ranking is meant to hold candidates that are no good.
-    if records is None or not len(scores.cases) or scores.task.name == "ranking":
+    if records is None or not len(scores.cases) or scores.task.traits.is_ranked:
         return []
     signs: set[str] = set()
     doubted: list[int] = []
@@ -51,8 +48,9 @@ def doubtful_hits(spec: Spec, scores: Scores, records: Lines | None) -> list[Not
     return [
         Notice(
             "doubtful-findings",
-            f"In {cases} with a hit, a finding counted although it has {join_first(sorted(signs))}. If that means no, answer "
-            "false, leave the finding out, or set 'fields.flag'. If it means a failure, raise an error.",
+            f"In {cases} with a hit, a finding counted although it has {join_first(sorted(signs))}. "
+            "If that means no, answer false, leave the finding out, or set 'fields.flag'. "
+            "If it means a failure, raise an error.",
         )
     ]
 
@@ -82,10 +80,10 @@ def _sign(spec: Spec, hit: Finding, *, is_yes: bool) -> str | None:
 
 
 def unscored_verdicts(spec: Spec, records: Lines | None) -> list[Notice]:
-    """The warning, if any, for the final records of the scored pass."""
+    """Warns if a validator's threshold kept findings because they had no score."""
     if records is None or not spec.validator or all(member.threshold is None for member in spec.validator.members):
         return []
-    marked = (line for _, line in records.each() if b'"kept_unscored":' in line)
+    marked = (line for _, line in records.each() if _KEPT_UNSCORED_MARK in line)
     if any(ANSWERS.decode(RECORDS.decode(line).answer).kept_unscored for line in marked):
         return [
             Notice(
@@ -97,26 +95,27 @@ def unscored_verdicts(spec: Spec, records: Lines | None) -> list[Notice]:
 
 
 def offsets_in_other_units(cases: Cases, records: Lines | None) -> list[Notice]:
-    """The warnings, if any, for the final records of the scored pass."""
+    """Warns if the text that findings quote shows their offsets to be in another unit."""
     if records is None or not (cases.has_tokens or cases.vocabulary.has_spans):
         return []
     marked: dict[tuple[str, str], list[int]] = {}
     for block, data in records.blocks():
-        if b'"better_unit":' in data:
+        if _BETTER_UNIT_MARK in data:
             for case, record in zip(block.tolist(), RECORDS.decode_lines(data), strict=True):
                 if better := ANSWERS.decode(record.answer).better_unit:
                     marked.setdefault(better, []).append(case)
     return [
         Notice(
             "answer-offsets",
-            f"In {plural(len(found), 'case')}, the text that a finding quotes is not at its offsets, but would be if they "
-            f"counted {unit}. Give the {role} 'offsets: {unit}'.",
+            f"In {plural(len(found), 'case')}, the text that a finding quotes is not at its offsets, "
+            f"but would be if they counted {unit}. Give the {role} 'offsets: {unit}'.",
         )
         for (role, unit), found in sorted(marked.items())
     ]
 
 
 def idle_threshold_keys(spec: Spec, table: Table, records: Lines | None) -> list[Notice]:
+    """Warns of each label in a mapping of thresholds that applies to no finding."""
     keys = {
         (role, key)
         for role, stage in (("detector", spec.detector), ("validator", spec.validator))
@@ -149,7 +148,7 @@ def idle_threshold_keys(spec: Spec, table: Table, records: Lines | None) -> list
 
 
 def _labels_given(table: Table, records: Lines) -> tuple[set[str], dict[str, str]]:
-    """The labels in the answers, and for each name that scoring gives them, one that it stands for."""
+    """Returns the labels in the answers, and for each name that scoring gives them, one label that it stands for."""
     given, own_names = set(), {}
     for _, data in records.blocks():
         for text in dict.fromkeys(bytes(record.answer) for record in RECORDS.decode_lines(data)):

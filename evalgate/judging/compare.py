@@ -1,7 +1,4 @@
-"""What changed between two scored passes over the same cases.
-
-Two passes over the same cases, compared case by case.
-"""
+"""Compares two scored passes over the same cases, case by case."""
 
 from collections.abc import Iterable
 from functools import cached_property
@@ -31,71 +28,12 @@ from evalgate.scoring.tasks import Task
 from evalgate.support.errors import EvalgateError, join_first, plural
 from evalgate.support.lines import Indices, Lines
 
-
-def mcnemar(fixed: int, broken: int) -> float:
-    """The exact two-sided test: twice the binomial tail."""
-    fewer, total = min(fixed, broken), fixed + broken
-    return 1.0 if 2 * fewer + 1 >= total else min(1.0, 2 * beta_cdf(total - fewer, fewer + 1, 0.5))
-
-
-def delta(before: float | None, after: float | None, interval: list[float] | None = None) -> Delta:
-    low, high = interval or (None, None)
-    return Delta(before, after, None if before is None or after is None else after - before, low, high)
-
-
-class Pair:
-    def __init__(self, before: Evidence, after: Evidence, indices: Indices) -> None:
-        self.indices, self.sides, self.statistics = indices, (before, after), after.spec.statistics
-        self.samples = CaseSample(before.table, indices), CaseSample(after.table, indices)
-
-    def describe(self, metrics: Iterable[Metric]) -> StratumChange:
-        before, after = (side.table for side in self.sides)
-        change = exactness_change(before, after, self.indices)
-        fixed, broken = self.indices[change > 0], self.indices[change < 0]
-        return StratumChange(
-            len(self.indices),
-            {metric.name: self.difference(metric) for metric in metrics},
-            after.cases.names(fixed),
-            after.cases.names(broken),
-            len(fixed),
-            len(broken),
-            mcnemar(len(fixed), len(broken)),
-        )
-
-    def difference(self, metric: Metric) -> Delta:
-        before, after = map(metric.measure, self.samples, self.sides)
-        interval = None
-        if before.estimate and after.estimate and before.value is not None and after.value is not None:
-            spread = self._ratios(metric.parts) if metric.parts else self._linear(before.estimate, after.estimate)
-            interval = quantiles(spread, TWO_SIDED_TAIL, 1 - TWO_SIDED_TAIL)
-        return delta(metric.as_number(before.value), metric.as_number(after.value), interval)
-
-    @cached_property
-    def _joint_outcomes(self) -> tuple[list[Columns], Indices]:
-        """The distinct pairs of outcomes, and how many cases have each."""
-        before, after = tables = [side.table for side in self.sides]
-        codes = before.outcome_of_case[self.indices].astype(np.int64) * len(after.rows)
-        cells, weights = np.unique(codes + after.outcome_of_case[self.indices], return_counts=True)
-        sides = zip(tables, np.divmod(cells, len(after.rows)), strict=True)
-        return [Columns(table.rows[rows], table.task.layout) for table, rows in sides], weights
-
-    def _ratios(self, parts: Parts) -> Floats:
-        sides, weights = self._joint_outcomes
-        sums = resampled_sums(np.hstack([as_matrix(parts, side) for side in sides]), weights, self.statistics)
-        return quotient(sums[:, 2], sums[:, 3]) - quotient(sums[:, 0], sums[:, 1])
-
-    def _linear(self, before: Estimate, after: Estimate) -> Floats:
-        earlier, later = before.influence_of_cases(), after.influence_of_cases()
-        if len(earlier) != len(later):
-            return np.empty(0)
-        centre = float((after.value or 0) - (before.value or 0))
-        return centre + resampled_sums((later - earlier)[:, None], np.ones(len(later), np.int64), self.statistics)[:, 0]
-
-
 _EXAMPLES = 100
 
 
 class Side(NamedTuple):
+    """One of the two runs in a comparison."""
+
     name: str
     scores: Scores
     settings: dict[str, str]
@@ -110,15 +48,18 @@ def score_without_errors(cases: Cases, records: Lines, task: Task, subject: str)
     errors = scores.cases_with(scores.columns.error)
     if not len(errors):
         return scores
-    problem = f"{subject} has {plural(len(errors), 'error')}"
+    cause, detail = f"{subject} has {plural(len(errors), 'error')}", ""
     if names := cases.names(errors):
-        problem += (
-            f" ({join_first(names)}; the first is {case_row(cases, errors[0], records.line(errors[0]), task).got})"
-        )
-    raise EvalgateError(f"{problem}. Only runs without errors can be compared.")
+        first = case_row(cases, errors[0], records.line(errors[0]), task)
+        detail = f"({join_first(names)}; the first is {first.got})."
+    else:
+        cause += "."
+    fix = "Only runs without errors can be compared."
+    raise EvalgateError(cause, code="compared-run-has-errors", detail=detail, fix=fix)
 
 
 def compare_sides(before: Side, after: Side, spec: Spec) -> Comparison:
+    """Returns what changed between two runs, for the whole corpus and for each slice."""
     cases, task, theirs = after.scores.cases, after.scores.task, reported_metrics(spec, before.scores)
     metrics = [metric for metric in reported_metrics(spec, after.scores) if metric in theirs and metric.by_stratum]
     sides = Evidence(spec, before.scores), Evidence(spec, after.scores)
@@ -151,7 +92,10 @@ def compare_sides(before: Side, after: Side, spec: Spec) -> Comparison:
 
 
 def _differing(before: Side, after: Side) -> list[str]:
-    """A package counts where both runs recorded it. A file that changed during a run is not known to be the same."""
+    """Returns the names of the settings that differ.
+
+    A package counts where both runs recorded it. A file that changed during a run is not known to be the same.
+    """
     in_both = before.settings.keys() & after.settings.keys()
     names = {
         name for name in differences(before.settings, after.settings) if name in in_both or not name.startswith(PACKAGE)
@@ -170,3 +114,68 @@ def _examples(before: Side, after: Side) -> list[CaseRow]:
         for how, indices in changed.items()
         for index, line in records.each(cases.shown(indices[:_EXAMPLES]))
     ]
+
+
+def mcnemar(fixed: int, broken: int) -> float:
+    """Returns the p-value of McNemar's exact two-sided test: twice the binomial tail."""
+    fewer, total = min(fixed, broken), fixed + broken
+    return 1.0 if 2 * fewer + 1 >= total else min(1.0, 2 * beta_cdf(total - fewer, fewer + 1, 0.5))
+
+
+def delta(before: float | None, after: float | None, interval: list[float] | None = None) -> Delta:
+    """Returns the change in a figure, with its interval if it has one."""
+    low, high = interval or (None, None)
+    return Delta(before, after, None if before is None or after is None else after - before, low, high)
+
+
+class Pair:
+    """Some cases as two runs answered them."""
+
+    def __init__(self, before: Evidence, after: Evidence, indices: Indices) -> None:
+        self.indices, self.sides, self.statistics = indices, (before, after), after.spec.statistics
+        self.samples = CaseSample(before.table, indices), CaseSample(after.table, indices)
+
+    def describe(self, metrics: Iterable[Metric]) -> StratumChange:
+        """Returns how the metrics changed, and which cases were fixed or broken."""
+        before, after = (side.table for side in self.sides)
+        change = exactness_change(before, after, self.indices)
+        fixed, broken = self.indices[change > 0], self.indices[change < 0]
+        return StratumChange(
+            len(self.indices),
+            {metric.name: self.difference(metric) for metric in metrics},
+            after.cases.names(fixed),
+            after.cases.names(broken),
+            len(fixed),
+            len(broken),
+            mcnemar(len(fixed), len(broken)),
+        )
+
+    def difference(self, metric: Metric) -> Delta:
+        """Returns the change in one metric, with a paired bootstrap interval."""
+        before, after = map(metric.measure, self.samples, self.sides)
+        interval = None
+        if before.estimate and after.estimate and before.value is not None and after.value is not None:
+            spread = self._ratios(metric.parts) if metric.parts else self._linear(before.estimate, after.estimate)
+            interval = quantiles(spread, TWO_SIDED_TAIL, 1 - TWO_SIDED_TAIL)
+        return delta(metric.as_number(before.value), metric.as_number(after.value), interval)
+
+    @cached_property
+    def _joint_outcomes(self) -> tuple[list[Columns], Indices]:
+        """The distinct pairs of outcomes, and how many cases have each."""
+        before, after = tables = [side.table for side in self.sides]
+        codes = before.outcome_of_case[self.indices].astype(np.int64) * len(after.rows)
+        cells, weights = np.unique(codes + after.outcome_of_case[self.indices], return_counts=True)
+        sides = zip(tables, np.divmod(cells, len(after.rows)), strict=True)
+        return [Columns(table.rows[rows], table.task.layout) for table, rows in sides], weights
+
+    def _ratios(self, parts: Parts) -> Floats:
+        sides, weights = self._joint_outcomes
+        sums = resampled_sums(np.hstack([as_matrix(parts, side) for side in sides]), weights, self.statistics)
+        return quotient(sums[:, 2], sums[:, 3]) - quotient(sums[:, 0], sums[:, 1])
+
+    def _linear(self, before: Estimate, after: Estimate) -> Floats:
+        earlier, later = before.influence_of_cases(), after.influence_of_cases()
+        if len(earlier) != len(later):
+            return np.empty(0)
+        centre = float((after.value or 0) - (before.value or 0))
+        return centre + resampled_sums((later - earlier)[:, None], np.ones(len(later), np.int64), self.statistics)[:, 0]

@@ -1,7 +1,6 @@
-"""Which cases a report lists, and in what order. No row of a reserved case is ever made.
+"""Lists cases for a report: which ones, in what order, and what each row shows.
 
-One case as a reader wants it: what was expected, what came, and where in the text.
-The cases that the HTML report holds, each with its whole input and every finding marked.
+No row of a reserved case is ever made.
 """
 
 import re
@@ -30,6 +29,9 @@ _STDERR_LINES = 5
 _INPUT_CHARACTERS = 200
 _CONTEXT_CHARACTERS = 60
 _LINE_END = re.compile(r"\r\n|\r|\n")
+_BROKEN, _NEW, _KNOWN, _CORRECT = range(4)
+_USUAL_THRESHOLD = 0.5
+_CHANGES: dict[int, Change | None] = {-1: "broken", 0: None, 1: "fixed"}
 
 
 def case_row(
@@ -42,6 +44,7 @@ def case_row(
     *,
     whole_input: bool = False,
 ) -> CaseRow:
+    """Returns one case as a report lists it: what was expected, what came, and where in the text."""
     record = RECORDS.decode(line)
     answer = ANSWERS.decode(record.answer)
     expected, value = EXPECTED.decode(cases.expected[index]), cases.input(index)
@@ -90,12 +93,9 @@ def _excerpt(value: str | None, kind: str, found: Finding) -> Excerpt | None:
     return None
 
 
-_BROKEN, _NEW, _KNOWN, _CORRECT = range(4)
-_USUAL_THRESHOLD = 0.5
-_CHANGES: dict[int, Change | None] = {-1: "broken", 0: None, 1: "fixed"}
-
-
 class CaseListing:
+    """Decides which cases of a run a report lists, and in what order."""
+
     def __init__(self, evidence: Evidence, scores: Scores, records: Lines | None) -> None:
         self.evidence, self.scores, self.records, self.cases = evidence, scores, records, scores.cases
 
@@ -118,20 +118,25 @@ class CaseListing:
         return exactness_change(baseline, self.scores, everything) if baseline else np.zeros_like(everything)
 
     def known_and_failing(self) -> dict[str, str]:
+        """Returns the reason for each known failure that still fails, by the case's id."""
         failing = self.cases.shown(np.array(list(self.known), np.int64))
         return {self.cases.ids[index]: self.known[index] for index in failing.tolist()}
 
     def known_but_passing(self) -> list[str]:
-        """Those that the spec or a comment names."""
+        """Returns the ids of passing cases that the spec or a comment names as known failures."""
         named = self.cases.known_failures | (self.evidence.known.whole_cases if self.evidence.known else {})
         return self.cases.names(np.array([index for index in named if not self.severities[index]], np.int64))
 
     def accepted_but_fixed(self) -> list[str]:
+        """Returns the ids of cases with an accepted failure that no longer occurs."""
         fixed = self.evidence.failures.fixed_entries() if self.evidence.failures else {}
         return self.cases.names(np.array(sorted(set(fixed.values())), np.int64))
 
     def in_order(self, *, with_correct: bool) -> Indices:
-        """Broken, new, known, and then the rest. Within each: errors, and then the most confident."""
+        """Returns the cases to list: broken ones, new failures, known failures, and then the rest.
+
+        Within each group errors come first, and then the most confident answers.
+        """
         group = np.where(self.severities, _NEW, _CORRECT)
         group[list(self.known)] = _KNOWN
         group[(self.changes < 0) & (self.severities > 0)] = _BROKEN
@@ -147,6 +152,7 @@ class CaseListing:
         return np.where(np.isfinite(scores), np.where(is_flagged, distance, -distance), -np.inf)
 
     def rows(self, indices: Indices, *, whole_inputs: bool = False) -> Iterator[CaseRow]:
+        """Yields the rows of these cases, leaving out reserved ones."""
         for index, line in self.records.each(self.cases.shown(indices)) if self.records else ():
             known, change = self.known.get(index), _CHANGES[int(self.changes[index])]
             yield case_row(self.cases, index, line, self.scores.task, known, change, whole_input=whole_inputs)
@@ -158,7 +164,10 @@ _SMALL_PAGE_CASES, _SMALL_PAGE_CHARACTERS = 10_000, 1_000_000
 
 
 def page_cases(listing: CaseListing, *, everything: bool) -> list[CaseRow]:
-    """In the listing's order. Kinds of case take turns, so that a limit shortens the commonest and removes none."""
+    """Returns the cases that the HTML report holds, each with its whole input and every finding marked.
+
+    Kinds of case take turns, so that a limit shortens the commonest kind and removes none.
+    """
     ordered = listing.cases.shown(listing.in_order(with_correct=True))
     if everything or not len(ordered):
         return list(_reviewed(listing, ordered, None))

@@ -1,8 +1,4 @@
-"""Every metric that applies, with its interval, for the whole corpus and each stratum.
-
-How each class fared, and which classes were taken for which.
-Chosen metrics of several runs, side by side for each stratum.
-"""
+"""Computes a report's figures: metrics with their intervals, slices, classes, confusions and scorecards."""
 
 from collections.abc import Hashable, Sequence
 from contextlib import suppress
@@ -33,6 +29,7 @@ from evalgate.support.lines import Indices
 
 
 def reported_strata(spec: Spec, cases: Cases) -> dict[str, Indices]:
+    """Returns the cases of each slice that a report shows, by its title, such as `language=python`."""
     named = {tag for gate in spec.metric_gates for tag in (gate.each, gate.average, *gate.where)}
     strata: dict[str, Indices] = {}
     for tag, values in cases.tag_values.items():
@@ -44,7 +41,7 @@ def reported_strata(spec: Spec, cases: Cases) -> dict[str, Indices]:
 
 
 def rate_marks(spec: Spec) -> list[Fraction]:
-    """The thresholds that no rate may be rounded onto. One figure often stands under several names."""
+    """Returns the thresholds that no rate may be rounded onto. All count, since one figure often has several names."""
     gates = [gate for gate in spec.metric_gates if metric_named(gate.metric).scale.has_interval]
     return [mark.value for gate in gates for mark in (gate.min, gate.max) if mark]
 
@@ -52,6 +49,7 @@ def rate_marks(spec: Spec) -> list[Fraction]:
 def summarize_run(
     evidence: Evidence, scores: Scores, whole: CaseSample, workers: int
 ) -> tuple[Metrics, dict[str, Stratum]]:
+    """Returns every metric that applies, for the whole corpus and for each slice."""
     listed, measure = reported_metrics(evidence.spec, scores), _Measurer(evidence)
     if evidence.failures and NEW_FAILURES in gated_metrics(evidence.spec):
         listed.append(NEW_FAILURES)
@@ -101,7 +99,7 @@ class _Measurer:
 
 
 def shown_metrics(spec: Spec, task: Task, metrics: Metrics) -> list[str]:
-    """The rates that say something for the task. With one finding a case and no errors, several are one figure."""
+    """Returns the rates that say something for this task, leaving out those that only repeat another."""
     rates = {name: rate for name, rate in metrics.items() if isinstance(rate, Rate)}
     gated = {gate.metric for gate in spec.metric_gates}
 
@@ -116,6 +114,7 @@ def shown_metrics(spec: Spec, task: Task, metrics: Metrics) -> list[str]:
 
 
 def runtime_of(whole: CaseSample, scores: Scores, results: Results) -> Runtime:
+    """Returns the run's times and token counts."""
     seconds = whole.seconds
     median, p95, longest = quantiles(seconds, 0.5, 0.95, 1) or (None, None, None)
     mean = float(seconds.mean()) if len(seconds) else None
@@ -126,7 +125,7 @@ MOST_CONFUSIONS = 10_000
 
 
 def confusions(labels: ByLabel) -> list[Confusion]:
-    """The most frequent first, and then by name."""
+    """Returns which classes were taken for which, the most frequent first and then by name."""
     cells, names, weights = labels.cells, labels.names, labels.with_class
     wrong = np.flatnonzero(weights * (cells.expected != cells.predicted))
     pairs, which = np.unique(
@@ -141,7 +140,7 @@ def confusions(labels: ByLabel) -> list[Confusion]:
 
 
 def class_rows(labels: ByLabel) -> list[ClassRow]:
-    """The lowest F1 first. A class that is only ever predicted comes after those that cases have."""
+    """Returns how each class fared, the lowest F1 first. Classes that no case has come last."""
     cells, occurring = labels.cells, np.flatnonzero(labels.with_class)
     expected, predicted, weights = cells.expected[occurring], cells.predicted[occurring], labels.weights[occurring]
     totals = [
@@ -157,7 +156,10 @@ def class_rows(labels: ByLabel) -> list[ClassRow]:
 
 
 def scorecards(runs: Sequence[Evidence], by: str | None, metrics: Sequence[Metric]) -> list[Scorecard]:
-    """The runs hold the same cases in the same order."""
+    """Returns chosen metrics of several runs, side by side for each slice.
+
+    The runs must hold the same cases in the same order.
+    """
     cases = runs[0].table.cases
     wholes = [CaseSample(run.table, cases.everything()) for run in runs]
     strata: dict[str, Sequence[Sample]] = {}

@@ -1,6 +1,7 @@
-"""Which thresholds would meet the gates: exact advice, and a table of some."""
+"""Finds the thresholds at which a detector with scores would pass its gates."""
 
 import dataclasses
+import math
 from collections.abc import Sequence
 from fractions import Fraction
 from typing import NamedTuple
@@ -16,7 +17,9 @@ from evalgate.metrics.detection import F1
 from evalgate.metrics.metric import Subject
 from evalgate.metrics.registry import metric_named
 from evalgate.metrics.since_baseline import NEW_FAILURES
+from evalgate.model.answers import field_marker
 from evalgate.model.figures import percent
+from evalgate.model.findings import Finding
 from evalgate.model.report import ThresholdAdvice, ThresholdRow
 from evalgate.model.settings import MetricGate, Threshold
 from evalgate.scoring.evidence import Evidence
@@ -25,6 +28,7 @@ from evalgate.scoring.score_table import Table
 from evalgate.scoring.threshold_sweep import Sweep, thresholds_to_try
 from evalgate.support.lines import Lines
 
+_SCORE_MARK = field_marker(Finding, "score")
 _SHOWN = ("precision", "recall", "f1", "false_positive_rate")
 # Letting in a case's k findings one by one costs about k squared.
 _MOST_EXACT_WORK, _FEW_FINDINGS = 2_000_000, 8
@@ -33,11 +37,14 @@ _SAFE_CANDIDATES, _SAFE_TRIES = 40, 6
 
 
 class Thresholds(NamedTuple):
+    """The report's table of thresholds, and its advice on which to use."""
+
     rows: list[ThresholdRow]
     advice: ThresholdAdvice | None
 
 
 def study_thresholds(evidence: Evidence, whole: CaseSample, records: Lines) -> Thresholds:
+    """Returns the figures at some thresholds, and the range of thresholds that would pass the gates."""
     in_use = [member.threshold for member in evidence.spec.detector.members]
     current = in_use[0] if isinstance(in_use[0], int | float) and in_use.count(in_use[0]) == len(in_use) else None
     if not (shown := thresholds_to_try(whole, current)):
@@ -56,7 +63,8 @@ def study_thresholds(evidence: Evidence, whole: CaseSample, records: Lines) -> T
 class _Search:
     def __init__(self, evidence: Evidence, records: Lines, grid: list[float]) -> None:
         spec, cases, task = evidence.spec, evidence.table.cases, evidence.table.task
-        self.evidence, self.is_exact = evidence, task.name != "ranking" and _is_affordable(records, len(cases))
+        self.evidence = evidence
+        self.is_exact = not task.traits.is_ranked and _is_affordable(records, len(cases))
         start = Table(cases, task.without_ranks())
         self.sweep = Sweep(
             start, records.blocks(), None if self.is_exact else grid, with_texts=needs_texts(spec, cases)
@@ -91,7 +99,7 @@ class _Search:
 
     def advice(self) -> ThresholdAdvice | None:
         thresholds = self.sweep.thresholds
-        if self.evidence.table.task.name == "ranking" or not len(thresholds):
+        if self.evidence.table.task.traits.is_ranked or not len(thresholds):
             return None
         assert F1.parts
         f1 = np.nan_to_num(ratio_at_each_level(F1.parts, self.sweep))
@@ -111,13 +119,16 @@ class _Search:
         return ThresholdAdvice(lowest, highest, best, self._safe(lowest, highest), self.is_exact)
 
     def _first_passing(self, candidates: list[float]) -> float | None:
-        """One by one for as long as that is quick, and then in strides, which may step over one that passes."""
+        """Returns the first candidate that passes the gates.
+
+        One by one for as long as that is quick, and then in strides, which may step over one that passes.
+        """
         most = max(_COARSE_STEPS, min(_MOST_JUDGED, _MOST_JUDGED_CASES // len(self.sweep.start.cases)))
         found = next(filter(self.passes, candidates[:most]), None)
         if found is not None or len(candidates) <= most:
             return found
         self.is_exact = False
-        failing, stride = most - 1, -(-(len(candidates) - most) // _COARSE_STEPS)
+        failing, stride = most - 1, math.ceil((len(candidates) - most) / _COARSE_STEPS)
         passing = next((at for at in range(most, len(candidates), stride) if self.passes(candidates[at])), None)
         if passing is None:
             return None
@@ -128,7 +139,10 @@ class _Search:
         return candidates[passing]
 
     def _safe(self, lowest: float, highest: float) -> float | None:
-        """The candidates are quantiles of the scores, picked without the labels, and they share the 5% of risk."""
+        """Returns a threshold that passes with 95% confidence, if there is one.
+
+        The candidates are quantiles of the scores, picked without the labels, and they share the 5% of risk.
+        """
         levels = self.sweep.level
         picks = levels[np.linspace(0, len(levels) - 1, _SAFE_CANDIDATES).round().astype(int)]
         candidates = np.unique(self.sweep.thresholds[picks]).tolist()
@@ -145,7 +159,7 @@ class _Search:
 
 
 def _at_confidence(gate: MetricGate, confidence: Fraction) -> list[MetricGate]:
-    """The gate, and where it has a limit on a rate, that limit as a bound."""
+    """Returns the gate and, if it limits a rate, a copy that judges the bound at this confidence."""
     if gate.severity != "fail" or not (metric_named(gate.metric).scale.has_interval and (gate.min or gate.max)):
         return [gate]
     return [gate, replace(gate, max_drop=None, confidence=Threshold(confidence, "95%"))]
@@ -153,5 +167,5 @@ def _at_confidence(gate: MetricGate, confidence: Fraction) -> list[MetricGate]:
 
 def _is_affordable(records: Lines, cases: int) -> bool:
     block, data = next(records.blocks())
-    findings = data.count(b'"score":') / len(block)
+    findings = data.count(_SCORE_MARK) / len(block)
     return findings <= _FEW_FINDINGS or cases * findings**2 <= _MOST_EXACT_WORK

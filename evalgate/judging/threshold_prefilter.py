@@ -44,13 +44,14 @@ class _Pieces(NamedTuple):
 
 
 def ratio_at_each_level(parts: Parts, sweep: Sweep) -> Floats:
+    """Returns a ratio over the whole corpus at each threshold of the sweep."""
     cases = sweep.start.cases
     pieces = _pieces(_by_stratum(parts, sweep, np.zeros(len(cases), np.int64)))
     return quotient(*(pieces.summed(part, len(sweep.thresholds)) for part in (pieces.top, pieces.bottom)))
 
 
 def may_pass(gate: MetricGate, sweep: Sweep) -> np.ndarray:
-    """For each level. All are kept for a gate whose figure is no sum over cases."""
+    """Says for each threshold whether the gate could pass. All can, if its figure is not a sum over cases."""
     metric, scope, levels = metric_named(gate.metric), scope_of(gate, sweep.start.cases), len(sweep.thresholds)
     over, everywhere = gate.each or gate.average, np.ones(levels, bool)
     summed = metric_named(metric.mean_of) if metric.mean_of and not over else metric
@@ -80,7 +81,7 @@ def may_pass(gate: MetricGate, sweep: Sweep) -> np.ndarray:
 
 
 def new_failures_may_pass(gate: MetricGate, sweep: Sweep, failures: Failures) -> np.ndarray:
-    """For each level. No more can be allowed in all than `max` for every stratum."""
+    """Says for each threshold whether a gate on new failures could pass. At most `max` are allowed in each slice."""
     if not gate.max or (gate.each and gate.average):
         return np.ones(len(sweep.thresholds), bool)
     scope, over = scope_of(gate, sweep.start.cases), gate.each or gate.average

@@ -1,4 +1,4 @@
-"""What differs between runs: against a baseline, and in `compare`."""
+"""The records of what differs between runs, against a baseline and in `compare`."""
 
 from evalgate.model.json_record import JsonRecord
 from evalgate.model.listed_cases import CaseRow
@@ -6,6 +6,8 @@ from evalgate.model.tasks import TaskName
 
 
 class Delta(JsonRecord, frozen=True):
+    """A figure before and after, with the interval of its change."""
+
     before: float | None
     after: float | None
     delta: float | None
@@ -14,6 +16,8 @@ class Delta(JsonRecord, frozen=True):
 
 
 class StratumChange(JsonRecord, frozen=True):
+    """How one slice changed. `p_value` is McNemar's, on its fixed and broken cases."""
+
     cases: int
     metrics: dict[str, Delta]
     fixed: list[str]
@@ -24,6 +28,8 @@ class StratumChange(JsonRecord, frozen=True):
 
 
 class Comparison(StratumChange, frozen=True):
+    """How the whole corpus changed between two runs."""
+
     before: str
     after: str
     by_stratum: dict[str, StratumChange]
@@ -40,11 +46,15 @@ class Comparison(StratumChange, frozen=True):
 
 
 class Figure(JsonRecord, frozen=True):
+    """A value, with the text that reports print for it."""
+
     value: float | None
     text: str
 
 
 class ScorecardRow(JsonRecord, frozen=True):
+    """One slice of a scorecard."""
+
     name: str
     cases: int
     figures: list[Figure]
@@ -52,6 +62,8 @@ class ScorecardRow(JsonRecord, frozen=True):
 
 
 class Scorecard(JsonRecord, frozen=True):
+    """One metric of several runs, side by side for each slice."""
+
     metric: str
     by: str | None
     strata: list[ScorecardRow]
@@ -60,6 +72,8 @@ class Scorecard(JsonRecord, frozen=True):
 
 
 class Comparisons(JsonRecord, frozen=True):
+    """All that `compare` reports."""
+
     format: int
     runs: list[str]
     comparisons: list[Comparison]

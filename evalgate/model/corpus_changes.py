@@ -1,4 +1,4 @@
-"""How two corpora differ."""
+"""Finds how two corpora differ."""
 
 import re
 from collections import Counter
@@ -18,6 +18,8 @@ _LINE_END = re.compile(r"\r\n?|\n")
 
 
 class Alignment(NamedTuple):
+    """How the cases of one corpus correspond to those of another."""
+
     positions: Indices
     """For each case, its position in the other corpus, or -1."""
     only_here: list[str]
@@ -27,6 +29,7 @@ class Alignment(NamedTuple):
     reserved: bool
 
     def problems(self) -> str:
+        """Words the differences, or returns an empty text if there are none."""
         kinds = {
             "added": self.only_here,
             "missing": self.only_there,
@@ -41,6 +44,7 @@ class Alignment(NamedTuple):
 
 
 def align(here: Cases, there: Cases) -> Alignment:
+    """Matches the cases of two corpora by id, and lists those that differ."""
     positions = np.array([there.index_of.get(name, -1) for name in here.ids], np.int64)
     shared = np.flatnonzero(positions >= 0)
     other_input, other_label = [], []
@@ -64,7 +68,10 @@ def align(here: Cases, there: Cases) -> Alignment:
 
 
 def edited_since(earlier: Cases, now: Cases) -> list[str]:
-    """The earlier cases that are gone or changed. A numbered id may move, as it does when a row is inserted."""
+    """Returns the ids of the earlier cases that are gone or changed.
+
+    A numbered id may move, as it does when a row is inserted.
+    """
 
     def keys(cases: Cases) -> list[str]:
         found = []
@@ -121,11 +128,12 @@ def _only_grew(earlier: Cases, then: int, now: Cases) -> bool:
 
 
 def redacted_input(line: bytes) -> bytes:
+    """Returns an input as a redacted run saves it."""
     return msgspec.json.encode(redacted_hash(line))
 
 
 def label_key(expected_json: bytes) -> bytes:
-    """Equal for labels that differ only in order or repeats."""
+    """Returns a key that is equal for labels that differ only in order or repeats."""
     expected = EXPECTED.decode(expected_json)
     if not isinstance(expected, list):
         return expected_json

@@ -1,4 +1,4 @@
-"""How figures are written. Rounding never carries a figure onto or across a threshold."""
+"""Writes figures as text. Rounding never carries a figure onto or across a threshold."""
 
 from collections.abc import Iterable
 from fractions import Fraction
@@ -37,12 +37,14 @@ def _decimal(value: Fraction, marks: Iterable[Fraction], places: int) -> str:
 
 
 def percent(value: Fraction | float | None, marks: Iterable[Fraction] = ()) -> str:
+    """Writes a share as a percentage, with as many decimals as keep it on its side of each mark."""
     if value is None:
         return UNDEFINED
     return _decimal(Fraction(value) * 100, [100 * mark for mark in (*marks, Fraction(0), Fraction(1))], 1) + "%"
 
 
 def figure(value: Fraction | float | None, scale: Scale, marks: Iterable[Fraction] = ()) -> str:
+    """Writes a value as its scale asks, with as many decimals as keep it on its side of each mark."""
     if value is None or scale.is_percent:
         return percent(value, marks)
     if scale is SECONDS:
@@ -54,20 +56,22 @@ def figure(value: Fraction | float | None, scale: Scale, marks: Iterable[Fractio
 
 
 def interval(low: float, high: float, scale: Scale) -> str:
-    """A wide interval whose end all but touches 0 or 1 is rounded outwards, in place of a row of nines."""
+    """Writes an interval. If a wide one almost touches 0 or 1, that end is rounded outwards."""
     if high - low > _WIDE:
-        low, high = 0 if 0 < low < _HAIR else low, 1 if high > 1 - _HAIR else high
+        low = 0 if 0 < low < _HAIR else low
+        high = 1 if high > 1 - _HAIR else high
     return f"{figure(low, scale)} to {figure(high, scale)}"
 
 
 def change(value: Fraction | float | None, scale: Scale, marks: Iterable[Fraction] = ()) -> str:
-    """A signed difference; of a rate, in percentage points."""
+    """Writes a signed difference, in percentage points if it is of a rate."""
     if value is None:
         return UNDEFINED
     return ("+" if value > 0 else "") + figure(value, scale, marks).removesuffix("%")
 
 
 def duration(seconds: float | None) -> str:
+    """Writes a time in milliseconds, seconds or minutes."""
     if seconds is None:
         return UNDEFINED
     if seconds >= 120:

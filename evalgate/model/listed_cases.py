@@ -1,4 +1,4 @@
-"""A case as a report lists it."""
+"""The records of the cases that a report lists."""
 
 from typing import Any, Literal
 
@@ -44,6 +44,8 @@ class Review(JsonRecord, frozen=True, kw_only=True):
 
 
 class CaseRow(JsonRecord, frozen=True, kw_only=True):
+    """One case as a report lists it: what was expected, and what the detector answered."""
+
     id: str
     outcome: str
     """`correct`, `unlabelled`, or the case's key in `stages`. In a ranked report: `ranked_lower`, `not_found`."""

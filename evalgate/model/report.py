@@ -1,4 +1,4 @@
-"""The verdict and its figures: what every renderer formats, and what `--format json` prints."""
+"""The Report and its parts. Every format is rendered from it, and `--format json` prints it."""
 
 from typing import Literal
 
@@ -14,10 +14,14 @@ Status = Literal["pass", "fail", "warn"]
 
 
 class Count(JsonRecord, frozen=True):
+    """A metric that is a number of things."""
+
     value: int | None
 
 
 class Rate(JsonRecord, frozen=True):
+    """A metric that is a share or a correlation, with its confidence interval."""
+
     value: float | None
     count: int
     ci_low: float | None
@@ -32,6 +36,8 @@ Metrics = dict[str, Rate | Count]
 
 
 class GateResult(JsonRecord, frozen=True, kw_only=True):
+    """How one gate fared."""
+
     name: str
     status: Status
     value: float | None
@@ -51,12 +57,16 @@ class GateResult(JsonRecord, frozen=True, kw_only=True):
 
 
 class FindingCounts(JsonRecord, frozen=True):
+    """True positives, false positives and false negatives, counted by finding."""
+
     tp: int
     fp: int
     fn: int
 
 
 class CaseCounts(JsonRecord, frozen=True):
+    """The confusion matrix, counted by case."""
+
     tp: int
     tn: int
     fp: int
@@ -64,6 +74,8 @@ class CaseCounts(JsonRecord, frozen=True):
 
 
 class Counts(JsonRecord, frozen=True):
+    """The totals of a corpus or a slice."""
+
     cases: int
     unique_inputs: int
     errors: int
@@ -72,11 +84,15 @@ class Counts(JsonRecord, frozen=True):
 
 
 class Stratum(JsonRecord, frozen=True):
+    """The figures of one slice."""
+
     counts: Counts
     metrics: Metrics
 
 
 class SpanErrors(JsonRecord, frozen=True):
+    """Wrong spans, counted by what is wrong with them."""
+
     wrong_label: int
     wrong_boundary: int
     missed: int
@@ -84,6 +100,8 @@ class SpanErrors(JsonRecord, frozen=True):
 
 
 class ClassRow(JsonRecord, frozen=True):
+    """How one class fared."""
+
     name: str
     cases: int
     predicted: int
@@ -91,12 +109,16 @@ class ClassRow(JsonRecord, frozen=True):
 
 
 class Confusion(JsonRecord, frozen=True):
+    """How often one class was taken for another."""
+
     expected: str
     got: str
     count: int
 
 
 class Composition(JsonRecord, frozen=True):
+    """What the corpus holds, whatever the detector answered."""
+
     cases: int
     unique_inputs: int
     positive: int
@@ -113,7 +135,7 @@ class Composition(JsonRecord, frozen=True):
 
 
 class DummyResult(JsonRecord, frozen=True):
-    """How a detector that has learnt nothing would fare."""
+    """How a dummy detector, such as one that flags everything, would fare against the gates."""
 
     name: str
     passes: bool
@@ -122,6 +144,8 @@ class DummyResult(JsonRecord, frozen=True):
 
 
 class Runtime(JsonRecord, frozen=True):
+    """How long the run and its cases took."""
+
     wall_s: float
     mean_s: float | None
     p50_s: float | None
@@ -141,6 +165,8 @@ class Repeat(JsonRecord, frozen=True):
 
 
 class ModuleTests(JsonRecord, frozen=True):
+    """The tests of one module, from a command gate's JUnit file."""
+
     gate: str
     module: str
     passed: int
@@ -151,6 +177,8 @@ class ModuleTests(JsonRecord, frozen=True):
 
 
 class ThresholdRow(JsonRecord, frozen=True):
+    """The figures that one threshold would give."""
+
     threshold: float
     is_current: bool
     precision: str
@@ -164,6 +192,8 @@ class ThresholdRow(JsonRecord, frozen=True):
 
 
 class ThresholdAdvice(JsonRecord, frozen=True):
+    """The thresholds that would pass the gates, and the one with the best F1."""
+
     lowest_passing: float | None
     highest_passing: float | None
     best_f1: float | None
@@ -173,6 +203,8 @@ class ThresholdAdvice(JsonRecord, frozen=True):
 
 
 class Provenance(JsonRecord, frozen=True, kw_only=True):
+    """What ran, where and when."""
+
     evalgate: str
     started: str
     finished: str
@@ -192,6 +224,8 @@ class Provenance(JsonRecord, frozen=True, kw_only=True):
 
 
 class Report(JsonRecord, frozen=True, kw_only=True):
+    """The verdict of a run, with all its figures."""
+
     format: int
     verdict: Literal["pass", "fail"]
     name: str
@@ -251,5 +285,9 @@ class Report(JsonRecord, frozen=True, kw_only=True):
         else:
             tally = f"{len(self.gates) - passed - warned} of {len(self.gates)} failed"
         tally += f", {warned} warned" if warned else ""
-        marks = {"PARTIAL RUN": self.provenance.partial, "REPLAY": self.provenance.replay}
-        return ", ".join([f"{self.verdict.upper()} ({tally})", *(mark for mark, applies in marks.items() if applies)])
+        parts = [f"{self.verdict.upper()} ({tally})"]
+        if self.provenance.partial:
+            parts.append("PARTIAL RUN")
+        if self.provenance.replay:
+            parts.append("REPLAY")
+        return ", ".join(parts)

@@ -1,1 +1,1 @@
-"""From the text of a spec to validated settings."""
+"""Reads a spec into validated settings."""

@@ -1,6 +1,6 @@
 """Reads the `gates` section."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from fractions import Fraction
 
 from evalgate.detectors.python.kind import names_function
@@ -8,7 +8,6 @@ from evalgate.metrics.metric import Metric, Subject
 from evalgate.metrics.registry import EXAMPLES, UnknownMetric, metric_named, why_not_by_label
 from evalgate.model.figures import RATE, Scale
 from evalgate.model.settings import CommandGate, DeterminismGate, Gate, InvarianceGate, MetricGate, Threshold
-from evalgate.model.text_changes import BUILT_IN
 from evalgate.spec.section import SpecSection
 from evalgate.support.errors import suggest
 
@@ -21,6 +20,7 @@ _INVARIANCE_KEYS = {"metric", "under", "max", *_COMMON}
 
 
 def read_gates(section: SpecSection, constraints: Collection[str]) -> tuple[Gate, ...]:
+    """Returns the spec's gates, with `errors: {max: 0}` added unless a gate already fails the run for errors."""
     gates = [_gate(name, section.child(name, f"gate '{name}'"), constraints) for name in section.values]
     if not any(gate.guards_errors for gate in gates):
         name = "errors"
@@ -32,61 +32,88 @@ def read_gates(section: SpecSection, constraints: Collection[str]) -> tuple[Gate
 
 def _gate(name: str, section: SpecSection, constraints: Collection[str]) -> Gate:
     if "command" in section:
-        section.allow_only(_COMMAND_KEYS, "a command gate")
-        argv = section.argv("command", section.values["command"])
-        command = section.build(CommandGate, texts=_TEXTS, name=name, line=section.line, argv=argv)
-        if "min_tests" in section and not command.writes_junit:
-            section.lint("min_tests", "'min_tests' needs {junit} in the command, to count tests from.")
-        return command
+        return _command(name, section)
     metric = section.values.get("metric", name)
-    if metric == "determinism":
-        section.allow_only(_DETERMINISM_KEYS, "determinism")
-        if section.values.get("runs", 0) < 2:
-            section.lint("runs", "determinism needs 'runs' of 2 or more, such as {runs: 3}.")
-        return section.build(DeterminismGate, texts=_TEXTS, name=name, line=section.line)
-    if metric == "invariance":
-        return _invariance(name, section)
-    found = _find_metric(metric, section, constraints)
-    section.allow_only(_METRIC_KEYS, "a gate on a metric")
-    gate = section.build(
-        MetricGate,
-        texts=_TEXTS,
-        name=name,
-        line=section.line,
-        metric=metric,
-        confidence=section.amount("confidence", RATE),
-        max_drop=_max_drop(section, found.scale),
-        min=section.amount("min", found.scale),
-        max=section.amount("max", found.scale),
-    )
-    _check_thresholds(gate, found, section)
-    _check_scope(gate, found, section)
+    if metric in _NAMED_KINDS:
+        return _NAMED_KINDS[metric](name, section)
+    return _on_metric(name, section, metric, constraints)
+
+
+def _command(name: str, section: SpecSection) -> CommandGate:
+    section.allow_only(_COMMAND_KEYS, "a command gate")
+    argv = section.argv("command", section.values["command"])
+    gate = section.build(CommandGate, texts=_TEXTS, name=name, line=section.line, argv=argv)
+    if "min_tests" in section and not gate.writes_junit:
+        section.lint(
+            "min_tests", "'min_tests' needs {junit} in the command, to count tests from.", code="conflicting-settings"
+        )
     return gate
+
+
+def _determinism(name: str, section: SpecSection) -> DeterminismGate:
+    section.allow_only(_DETERMINISM_KEYS, "determinism")
+    if section.values.get("runs", 0) < 2:
+        section.lint("runs", "determinism needs 'runs' of 2 or more, such as {runs: 3}.")
+    return section.build(DeterminismGate, texts=_TEXTS, name=name, line=section.line)
 
 
 def _invariance(name: str, section: SpecSection) -> InvarianceGate:
     section.allow_only(_INVARIANCE_KEYS, "invariance")
     under, most = list(dict.fromkeys(section.listed("under"))), section.amount("max", RATE)
     if not under or not most:
-        raise section.refuse(None, "invariance needs 'under' and 'max', such as {under: [lowercase], max: 1%}.")
+        raise section.refuse(
+            None, "invariance needs 'under' and 'max', such as {under: [lowercase], max: 1%}.", code="missing-key"
+        )
+    from evalgate.model.text_changes import BUILT_IN
+
     for change in under:
         if change not in BUILT_IN and not names_function(change):
             problem = f"'{change}' is neither a built-in change nor module:function."
-            raise section.refuse("under", f"{problem} {suggest(change, BUILT_IN)}")
+            raise section.refuse("under", problem, fix=suggest(change, BUILT_IN))
     return section.build(InvarianceGate, texts=_TEXTS, name=name, line=section.line, under=under, max=most)
+
+
+# The kinds that a spec names where it would name a metric.
+_NAMED_KINDS: dict[str, Callable[[str, SpecSection], Gate]] = {
+    DeterminismGate.kind: _determinism,
+    InvarianceGate.kind: _invariance,
+}
+
+
+def _on_metric(name: str, section: SpecSection, metric_name: str, constraints: Collection[str]) -> MetricGate:
+    metric = _find_metric(metric_name, section, constraints)
+    section.allow_only(_METRIC_KEYS, "a gate on a metric")
+    gate = section.build(
+        MetricGate,
+        texts=_TEXTS,
+        name=name,
+        line=section.line,
+        metric=metric_name,
+        confidence=section.amount("confidence", RATE),
+        max_drop=_max_drop(section, metric.scale),
+        min=section.amount("min", metric.scale),
+        max=section.amount("max", metric.scale),
+    )
+    _check_thresholds(gate, metric, section)
+    _check_scope(gate, metric, section)
+    return gate
 
 
 def _find_metric(name: str, section: SpecSection, constraints: Collection[str]) -> Metric:
     try:
         metric = metric_named(name)
     except UnknownMetric:
-        hint = suggest(name, [*EXAMPLES, "determinism", "invariance"])
-        other = "" if "metric" in section else " A gate with a name of your own needs 'metric' or 'command'."
-        raise section.refuse("metric", f"'{name}' is not a metric. {hint}{other}") from None
+        fix = suggest(name, [*EXAMPLES, *_NAMED_KINDS, "warnings"])
+        if "metric" not in section:
+            fix += " A gate with a name of your own needs 'metric' or 'command'."
+        raise section.refuse("metric", f"'{name}' is not a metric.", fix=fix, code="unknown-metric") from None
     constraint = metric.ranked.constraint if metric.ranked else None
     if constraint and constraint not in constraints:
         raise section.refuse(
-            "metric", f"'{constraint}' is not in scoring.constraints. {suggest(constraint, constraints)}"
+            "metric",
+            f"'{constraint}' is not in scoring.constraints.",
+            fix=suggest(constraint, constraints),
+            code="unknown-metric",
         )
     return metric
 
@@ -94,30 +121,59 @@ def _find_metric(name: str, section: SpecSection, constraints: Collection[str]) 
 def _max_drop(section: SpecSection, scale: Scale) -> Threshold | None:
     drop = section.amount("max_drop", scale._replace(lowest=0))
     if drop and drop.value and scale.is_percent and not drop.text.endswith("%"):
-        section.lint("max_drop", "'max_drop' on a rate is in percentage points. Write it like 1%.")
+        section.lint(
+            "max_drop",
+            "'max_drop' on a rate is in percentage points.",
+            fix="Write it like 1%.",
+            code="invalid-threshold",
+        )
     return drop
 
 
 def _check_thresholds(gate: MetricGate, metric: Metric, section: SpecSection) -> None:
     if not (gate.min or gate.max or gate.max_drop):
-        section.lint(None, "it has no threshold. Add 'min', 'max' or 'max_drop'.")
+        section.lint(None, "it has no threshold.", fix="Add 'min', 'max' or 'max_drop'.", code="invalid-threshold")
     if gate.min and gate.max and gate.min.value > gate.max.value:
-        section.lint("min", "'min' is above 'max', so nothing can pass. Swap them.")
+        section.lint("min", "'min' is above 'max', so nothing can pass.", fix="Swap them.", code="invalid-threshold")
     if gate.confidence and (gate.max_drop or not metric.scale.has_interval):
-        section.lint("confidence", "'confidence' is for 'min' or 'max' on a rate. Remove it.")
+        section.lint(
+            "confidence", "'confidence' is for 'min' or 'max' on a rate.", fix="Remove it.", code="invalid-threshold"
+        )
     if gate.confidence and not 0.5 <= gate.confidence.value <= 0.999999:
-        section.lint("confidence", "'confidence' must be from 50% to 99.9999%, such as 95%.")
+        section.lint("confidence", "'confidence' must be from 50% to 99.9999%, such as 95%.", code="invalid-threshold")
+    if gate.max_drop and gate.counts_warnings:
+        section.lint(
+            "max_drop",
+            "a baseline's warnings are not counted, so they cannot be compared.",
+            fix="Use 'max'.",
+            code="invalid-threshold",
+        )
     if gate.max_drop and metric.subject is Subject.SPEC:
-        section.lint("max_drop", f"{gate.metric} is the same for any detector, so it cannot drop. Use 'max'.")
+        section.lint(
+            "max_drop",
+            f"{gate.metric} is the same for any detector, so it cannot drop.",
+            fix="Use 'max'.",
+            code="invalid-threshold",
+        )
     if gate.max_drop and metric.needs_baseline:
-        section.lint("max_drop", f"{gate.metric} is already a change from the baseline. Use 'max'.")
+        section.lint(
+            "max_drop",
+            f"{gate.metric} is already a change from the baseline.",
+            fix="Use 'max'.",
+            code="invalid-threshold",
+        )
 
 
 def _check_scope(gate: MetricGate, metric: Metric, section: SpecSection) -> None:
     if not metric.by_stratum:
         section.allow_only(_METRIC_KEYS - {"each", "average", "where"}, gate.metric)
     if gate.average and gate.average == gate.each:
-        section.lint("average", "'each' judges every stratum, and 'average' their mean. Make them two gates.")
+        section.lint(
+            "average",
+            "'each' judges every stratum, and 'average' their mean.",
+            fix="Make them two gates.",
+            code="conflicting-settings",
+        )
     for key, tag in (("each", gate.each), ("average", gate.average)):
         if tag == "label" and (problem := why_not_by_label(metric)):
             section.lint(key, problem)

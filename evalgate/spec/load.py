@@ -1,4 +1,4 @@
-"""Reads a whole spec."""
+"""Reads a whole spec, from a file, from text or from Python values."""
 
 import codecs
 import io
@@ -16,14 +16,13 @@ from evalgate.model.settings import (
     NO_LINE,
     Baseline,
     CorpusSettings,
-    DeterminismGate,
     Fields,
-    InvarianceGate,
     Scoring,
     Spec,
     Statistics,
     place_in,
 )
+from evalgate.model.tasks import traits_of
 from evalgate.spec.gates import read_gates
 from evalgate.spec.schema import validate
 from evalgate.spec.section import SpecSection
@@ -97,23 +96,33 @@ def _read_spec(top: SpecSection, text: str) -> Spec:
         baseline=top.child("baseline").build(Baseline, texts=("ref",)),
     )
     spec = msgspec.structs.replace(spec, gates=read_gates(top.child("gates"), scoring.constraints))
-    if spec.case_timeout and KINDS[spec.detector.kind].mode == "corpus":
-        problem = f"'{spec.detector.kind}' answers all cases at once, so 'case_timeout' cannot hold for one."
-        top.lint("case_timeout", f"{problem} Remove it. A scanner or a validator has its own 'timeout'.")
-    for gate in spec.gates:
-        if isinstance(gate, DeterminismGate | InvarianceGate) and not KINDS[spec.detector.kind].can_repeat:
-            quality = "determinism" if isinstance(gate, DeterminismGate) else "invariance"
-            problem = f"recorded predictions cannot be run again, so they cannot show {quality}"
-            gate_section = SpecSection(Mapping(gate.line), source, f"gate '{gate.name}'", gate.line, is_new)
-            gate_section.lint(None, f"{problem}. Remove the gate.")
+    _check_detector_can_serve(spec, top)
     return spec
+
+
+def _check_detector_can_serve(spec: Spec, top: SpecSection) -> None:
+    kind = KINDS[spec.detector.kind]
+    if spec.case_timeout and kind.mode == "corpus":
+        problem = f"'{kind.name}' answers all cases at once, so 'case_timeout' cannot hold for one."
+        top.lint(
+            "case_timeout",
+            problem,
+            fix="Remove it. A scanner or a validator has its own 'timeout'.",
+            code="conflicting-settings",
+        )
+    for gate in spec.gates:
+        if gate.asks_again and not kind.can_repeat:
+            problem = f"recorded predictions cannot be run again, so they cannot show {gate.kind}."
+            top.at_line(gate.line, f"gate '{gate.name}'").lint(
+                None, problem, fix="Remove the gate.", code="conflicting-settings"
+            )
 
 
 def _allowed_warnings(top: SpecSection) -> tuple[str, ...]:
     """Reads `allow_warnings`. A note's code is accepted, so that a release can turn a warning into a note."""
     codes = top.values.get("allow_warnings", Items())
     for code, line in zip(codes, codes.lines, strict=True):
-        item, messages = SpecSection(Mapping(line), top.source, "allow_warnings", line, top.is_new), all_messages()
+        item, messages = top.at_line(line, "allow_warnings"), all_messages()
         if code not in messages:
             fix = suggest(code, [known for known, message in messages.items() if message.level == "warning"])
             item.lint(None, f"'{code}' is not the code of a warning.", fix=fix, code="unknown-warning-code")
@@ -130,8 +139,13 @@ def _corpus(top: SpecSection) -> CorpusSettings:
     if (layout := section.values.get("layout")) in _LAYOUT_KEYS:
         section.allow_only(_LAYOUT_KEYS[layout], f"'layout: {layout}'")
     if "positive" in section and "separator" in section:
-        section.lint("separator", "'positive' reads yes or no, and 'separator' labels. Keep one.")
-    if top.values.get("task") == "classification":
+        section.lint(
+            "separator",
+            "'positive' reads yes or no, and 'separator' labels.",
+            fix="Keep one.",
+            code="conflicting-settings",
+        )
+    if traits_of(top.values.get("task")).has_one_class:
         _check_classes_can_be_read(section)
     classes, class_lines = _classes(section)
     corpus = section.build(
@@ -144,50 +158,78 @@ def _corpus(top: SpecSection) -> CorpusSettings:
         line=section.line,
     )
     if corpus.format and isinstance(corpus.fields.expected, dict):
-        section.lint("format", f"'format: {corpus.format}' has no row for each entity. Remove 'fields.expected'.")
+        section.lint(
+            "format",
+            f"'format: {corpus.format}' has no row for each entity.",
+            fix="Remove 'fields.expected'.",
+            code="conflicting-settings",
+        )
     _check_label_is_no_input(corpus.fields, section.child("fields", "corpus"))
     if corpus.fields.file:
         corpus = msgspec.structs.replace(corpus, fields=_file_fields(corpus, section.child("fields", "corpus")))
     elif corpus.keep_paths and corpus.layout == "records" and not corpus.fields.path:
-        section.lint("keep_paths", "'keep_paths' is for cases that are files. For others, set 'fields.path'.")
+        section.lint(
+            "keep_paths",
+            "'keep_paths' is for cases that are files.",
+            fix="For others, set 'fields.path'.",
+            code="conflicting-settings",
+        )
     try:
         io.TextIOWrapper(io.BytesIO(), codecs.lookup(corpus.encoding or "utf-8").name)
     except LookupError:
-        problem = f"'{corpus.encoding}' is not a text encoding. Try utf-16, cp1252 or latin-1."
-        section.lint("encoding", problem)
+        section.lint("encoding", f"'{corpus.encoding}' is not a text encoding.", fix="Try utf-16, cp1252 or latin-1.")
     return corpus
 
 
 def _file_fields(corpus: CorpusSettings, section: SpecSection) -> Fields:
     fields = corpus.fields
     if "input" in section:
-        section.lint("input", "'file' and 'input' both say what the input is. Keep one.")
+        section.lint(
+            "input", "'file' and 'input' both say what the input is.", fix="Keep one.", code="conflicting-settings"
+        )
     if corpus.format:
-        section.lint("file", f"'format: {corpus.format}' holds its own inputs. Remove 'fields.file'.")
+        section.lint(
+            "file",
+            f"'format: {corpus.format}' holds its own inputs.",
+            fix="Remove 'fields.file'.",
+            code="conflicting-settings",
+        )
     columns = []
     for name in fields.file_placeholders:
         if column := fields.column_of(name):
             columns.append(column)
         else:
             known = ["id", *map(str, fields.tags if isinstance(fields.tags, list | dict) else ())]
-            section.lint("file", f"'file' names {{{name}}}, which is no tag in 'fields.tags'. {suggest(name, known)}")
+            section.lint(
+                "file", f"'file' names {{{name}}}, which is no tag in 'fields.tags'.", fix=suggest(name, known)
+            )
     return msgspec.structs.replace(fields, input=columns or fields.file)
 
 
 def _check_classes_can_be_read(section: SpecSection) -> None:
     if "positive" in section:
-        section.lint("positive", "'positive' reads yes or no, and 'task: classification' classes. Keep one.")
+        section.lint(
+            "positive",
+            "'positive' reads yes or no, and 'task: classification' classes.",
+            fix="Keep one.",
+            code="conflicting-settings",
+        )
     if (layout := section.values.get("layout")) in _LAYOUT_KEYS:
         problem = f"'layout: {layout}' labels lines, or a case as yes or no, so it gives no classes."
-        section.lint("layout", f"{problem} Remove 'task: classification', or list the cases in a table.")
+        section.lint(
+            "layout",
+            problem,
+            fix="Remove 'task: classification', or list the cases in a table.",
+            code="conflicting-settings",
+        )
 
 
 def _classes(section: SpecSection) -> tuple[Any, list[int]]:
-    """The value with its names as written, and the line of each."""
+    """Returns `classes` with its names as written, and the line of each."""
 
     def written(name: Any) -> str:
         if isinstance(name, list | dict):
-            raise section.refuse("classes", "each of 'classes' is one name. Write them like [cat, dog].")
+            raise section.refuse("classes", "each of 'classes' is one name.", fix="Write them like [cat, dog].")
         return "" if name is None else as_text(name)
 
     given = section.values.get("classes")
@@ -195,7 +237,9 @@ def _classes(section: SpecSection) -> tuple[Any, list[int]]:
         return list(map(written, given)), given.lines
     if isinstance(given, Mapping):
         return {key: written(name) for key, name in given.items()}, [given.lines[key] for key in given]
-    return (None, []) if given is None else (written(given), [section.values.lines["classes"]])
+    if given is None:
+        return None, []
+    return written(given), [section.values.lines["classes"]]
 
 
 def _check_label_is_no_input(fields: Fields, section: SpecSection) -> None:
@@ -203,13 +247,15 @@ def _check_label_is_no_input(fields: Fields, section: SpecSection) -> None:
     for label in fields.expected.values() if isinstance(fields.expected, dict) else [fields.expected]:
         if any(f"{label}.".casefold().startswith(f"{field}.".casefold()) for field in inputs):
             problem = f"'{label}' is part of the input, so the detector would see the label."
-            section.lint("input", f"{problem} List only the fields that it may see in 'input'.")
+            section.lint(
+                "input", problem, fix="List only the fields that it may see in 'input'.", code="label-is-input"
+            )
 
 
 def _scoring(section: SpecSection, redact: bool) -> Scoring:
     overlap = section.amount("min_overlap", RATE)
     if overlap and section.values.get("match") != "overlap":
-        section.lint("min_overlap", "'min_overlap' needs 'match: overlap'. Add it.")
+        section.lint("min_overlap", "'min_overlap' needs 'match: overlap'.", fix="Add it.", code="conflicting-settings")
     constraints = section.child("constraints", "scoring.constraints")
     for name in constraints.values:
         check_function(constraints, name)

@@ -35,10 +35,12 @@ _RULES: dict[str, tuple[tuple[type, ...], Callable[[Any, Any], object]]] = {
 
 
 def is_plainly_valid(document: Any, root: Schema) -> bool:
+    """Says whether the document surely fits the schema. False means only that jsonschema must decide."""
+
     def fits(value: Any, schema: Schema | bool) -> bool:
-        return (
-            schema if isinstance(schema, bool) else all(meets(value, word, schema) for word in schema.keys() - _REMARKS)
-        )
+        if isinstance(schema, bool):
+            return schema
+        return all(meets(value, word, schema) for word in schema.keys() - _REMARKS)
 
     def meets(value: Any, word: str, schema: Schema) -> bool:
         rule = schema[word]
@@ -50,10 +52,14 @@ def is_plainly_valid(document: Any, root: Schema) -> bool:
             return any(type(value) is type(choice) and value == choice for choice in rule)
         if word == "items":
             return not isinstance(value, list) or all(fits(item, rule) for item in value)
-        if word in ("properties", "additionalProperties"):
+        if word == "properties":
+            return not isinstance(value, dict) or all(fits(value[key], rule[key]) for key in value if key in rule)
+        if word == "additionalProperties":
             named = schema.get("properties", {})
-            keys = [key for key in value if (key in named) == (word == "properties")] if isinstance(value, dict) else []
-            return all(fits(value[key], named.get(key, rule)) for key in keys)
-        return word in _RULES and (type(value) not in _RULES[word][0] or bool(_RULES[word][1](value, rule)))
+            return not isinstance(value, dict) or all(fits(value[key], rule) for key in value if key not in named)
+        if word not in _RULES:
+            return False
+        types, holds = _RULES[word]
+        return type(value) not in types or bool(holds(value, rule))
 
     return fits(document, root)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from evalgate.detectors.registry import KINDS
 from evalgate.model.settings import NO_LINE, place_in
+from evalgate.model.tasks import TASK_TRAITS
 from evalgate.spec.quick_check import is_plainly_valid
 from evalgate.support.errors import EvalgateError, brief, suggest
 from evalgate.support.yamltext import Items, Mapping, plain
@@ -41,8 +42,9 @@ _BOUND_WORDS = {
 
 
 def schema() -> dict[str, Any]:
-    """schema.json, with the keys of every kind of detector in a stage and in its variants."""
+    """Returns schema.json, completed with the registered tasks and the keys of every kind of detector."""
     whole: dict[str, Any] = json.loads(Path(__file__).with_name("schema.json").read_text(encoding="utf-8"))
+    whole["properties"]["task"]["enum"] = list(TASK_TRAITS)
     keys = {kind.name: kind.schema for kind in KINDS.values()}
     for kind in KINDS.values():
         keys |= kind.keys
@@ -53,10 +55,12 @@ def schema() -> dict[str, Any]:
 
 
 def schema_text() -> str:
+    """Returns the schema as `evalgate schema` prints it."""
     return json.dumps(schema(), indent=2) + "\n"
 
 
 def validate(document: Any, source: str) -> None:
+    """Raises an error for the first place where the document does not fit the schema."""
     rules, values = schema(), plain(document)
     if is_plainly_valid(values, rules):
         return

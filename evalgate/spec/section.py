@@ -1,4 +1,4 @@
-"""One mapping of a spec, read with its lines at hand for messages."""
+"""Reads one mapping of a spec, and raises errors that name its lines."""
 
 import re
 import shlex
@@ -21,6 +21,8 @@ _SHELL_SYNTAX = re.compile(r"\n|&&|\|\||;(?!\S)|(?<!\S)(?:[|&](?!\S)|\d?>|<(?!\S
 
 
 class SpecSection:
+    """One mapping of a spec, with the file, the title and the lines that its errors name."""
+
     def __init__(self, values: Mapping, source: str, title: str, line: int, is_new: bool = True) -> None:
         self.values, self.source, self.title, self.line = values, source, title, line
         self.is_new = is_new
@@ -30,12 +32,17 @@ class SpecSection:
         return key in self.values
 
     def child(self, key: str, title: str | None = None) -> "SpecSection":
+        """Returns the section under a key, which is empty if the key is absent."""
         line = self.values.lines.get(key, self.line)
         return SpecSection(self.values.get(key, Mapping(line)), self.source, title or key, line, self.is_new)
 
     def within(self, values: Mapping) -> "SpecSection":
-        """Another mapping, spoken of as a part of this one."""
+        """Returns a section for another mapping, under this one's title."""
         return SpecSection(values, self.source, self.title, values.line, self.is_new)
+
+    def at_line(self, line: int, title: str) -> "SpecSection":
+        """Returns an empty section, for an error about one line."""
+        return SpecSection(Mapping(line), self.source, title, line, self.is_new)
 
     def refuse(self, key: str | None, problem: str, *, fix: str = "", code: str = "invalid-setting") -> EvalgateError:
         """Returns the error for a key of this section, or with None for the section as a whole."""
@@ -48,12 +55,13 @@ class SpecSection:
             raise self.refuse(key, problem, fix=fix, code=code)
 
     def allow_only(self, keys: Collection[str], subject: str) -> None:
+        """Raises an error for any other key, since it does not apply to `subject`."""
         for key in self.values:
             if key not in keys:
-                self.lint(key, f"'{key}' does not apply to {subject}. Remove it.")
+                self.lint(key, f"'{key}' does not apply to {subject}.", fix="Remove it.", code="conflicting-settings")
 
     def build(self, kind: type[Built], /, *, texts: Collection[str] = (), **given: Any) -> Built:
-        """The record that this section describes. The keys in `texts` are read as written."""
+        """Returns the record that this section describes. The keys in `texts` are read as written."""
         written = {
             key: _as_texts(value) if key in texts else plain(value)
             for key, value in self.values.items()
@@ -62,44 +70,69 @@ class SpecSection:
         return msgspec.convert({**written, **given}, kind, strict=False)
 
     def listed(self, key: str) -> list[Any]:
-        """A value that may be one item or a list of them."""
+        """Returns the key's value as a list, whether it is one item or several."""
         value = self.values.get(key, [])
         return list(value) if isinstance(value, list) else [value]
 
     def argv(self, key: str, command: Any) -> tuple[str, ...]:
+        """Returns a command's words. Text is split as a shell would split it, but may hold no shell syntax."""
         if isinstance(command, list):
             return tuple(map(as_text, command))
         command = command.replace("\\\n", " ").strip()
         try:
             words = shlex.split(command)
         except ValueError as error:
-            raise self.refuse(key, f"'{key}' cannot be split into words: {error}. Write it as a list.") from None
+            raise self.refuse(key, f"'{key}' cannot be split into words: {error}.", fix="Write it as a list.") from None
         if not words:
-            raise self.refuse(key, f"'{key}' is empty. Name a program.")
+            raise self.refuse(key, f"'{key}' is empty.", fix="Name a program.")
         if syntax := _SHELL_SYNTAX.search(_QUOTED.sub("q", command)):
             what = "a second line" if syntax[0] == "\n" else f"'{syntax[0]}'"
-            self.lint(key, f'{what} needs a shell, and none is used. Write [bash, -o, pipefail, -ec, "a | b"] for one.')
+            self.lint(
+                key,
+                f"{what} needs a shell, and none is used.",
+                fix='Write [bash, -o, pipefail, -ec, "a | b"] for one.',
+                code="command-needs-shell",
+            )
         return tuple(words)
 
     def amount(self, key: str, scale: Scale) -> Threshold | None:
-        """A threshold as the exact fraction that its text stands for."""
+        """Returns a threshold as the exact fraction that its text stands for, or None if the key is absent."""
         if key not in self:
             return None
         text = as_text(self.values[key]).strip()
         written = _AMOUNT.fullmatch(text)
         if not written or (text.startswith("-") and not scale.lowest):
             example = "95% or 0.95" if scale.has_interval else "100"
-            problem = f"'{key}' is {text}, not a number of {scale.lowest} or more. Write it like {example}."
-            raise self.refuse(key, problem)
+            raise self.refuse(
+                key,
+                f"'{key}' is {text}, not a number of {scale.lowest} or more.",
+                fix=f"Write it like {example}.",
+                code="invalid-threshold",
+            )
         value = Fraction(written[1]) / (100 if written[2] else 1)
         if not scale.has_interval and written[2]:
-            self.lint(key, f"'{key}' is {text}, but this figure is not a rate. Remove the %.")
+            self.lint(
+                key,
+                f"'{key}' is {text}, but this figure is not a rate.",
+                fix="Remove the %.",
+                code="invalid-threshold",
+            )
         if scale.is_percent and text.removeprefix("-").isdigit() and value:
             whole = ", or 1.0 for all" if value == 1 else ""
-            self.lint(key, f"'{key}' is {text}, which is ambiguous on a rate. Write {text}%{whole}.")
+            self.lint(
+                key,
+                f"'{key}' is {text}, which is ambiguous on a rate.",
+                fix=f"Write {text}%{whole}.",
+                code="invalid-threshold",
+            )
         if scale.has_interval and abs(value) > 1:
             end = "100%" if value > 0 else "-100%"
-            self.lint(key, f"'{key}' is {text}, but a {scale.name} ends at {end}. Write it like 95% or 0.95.")
+            self.lint(
+                key,
+                f"'{key}' is {text}, but a {scale.name} ends at {end}.",
+                fix="Write it like 95% or 0.95.",
+                code="invalid-threshold",
+            )
         return Threshold(value, text)
 
 

@@ -2,6 +2,7 @@
 
 import re
 
+from evalgate.detectors.kind import Kind
 from evalgate.detectors.registry import KINDS
 from evalgate.model.detector_settings import STAGED, DetectorSettings, Role, Stage
 from evalgate.spec.section import SpecSection
@@ -9,8 +10,14 @@ from evalgate.support.yamltext import Mapping, as_text, plain
 
 
 def read_stage(section: SpecSection, role: Role, *, redact: bool = False) -> Stage:
+    """Returns the settings of a detector or a validator, with those of each of its variants."""
     if ("by" in section) != ("variants" in section):
-        section.lint("by", "'by' names a tag and 'variants' gives the settings of its values. Add both.")
+        section.lint(
+            "by",
+            "'by' names a tag and 'variants' gives the settings of its values.",
+            fix="Add both.",
+            code="missing-key",
+        )
     if "by" not in section or "variants" not in section:
         return Stage({"": (_settings(section, role, redact),)}, line=section.line)
     listing = section.child("variants")
@@ -20,11 +27,21 @@ def read_stage(section: SpecSection, role: Role, *, redact: bool = False) -> Sta
     }
     stage = Stage(variants, as_text(section.values["by"]), section.line)
     if len({member.kind for member in stage.members}) > 1:
-        section.lint("variants", "all variants must be of one kind. Give each kind its own spec.")
+        section.lint(
+            "variants",
+            "all variants must be of one kind.",
+            fix="Give each kind its own spec.",
+            code="conflicting-settings",
+        )
     for members in variants.values():
         first = members[0]
         if not first.argv and any((each.cwd, each.env) != (first.cwd, first.env) for each in members):
-            section.lint("variants", "the members of a list share one process. Give them the same 'cwd' and 'env'.")
+            section.lint(
+                "variants",
+                "the members of a list share one process.",
+                fix="Give them the same 'cwd' and 'env'.",
+                code="conflicting-settings",
+            )
     return stage
 
 
@@ -51,24 +68,37 @@ def _settings(section: SpecSection, role: Role, redact: bool) -> DetectorSetting
         raise section.refuse(None, f"it needs exactly one of {', '.join(KINDS)}, but {found}.")
     kind = KINDS[names[0]]
     if role == "validator" and kind.mode == "corpus":
-        section.lint(kind.name, f"a validator sees one finding at a time, which '{kind.name}' cannot do.")
+        section.lint(
+            kind.name,
+            f"a validator sees one finding at a time, which '{kind.name}' cannot do.",
+            code="conflicting-settings",
+        )
     section.allow_only({kind.name, *kind.keys}, f"the kind '{kind.name}'")
     given = {"kind": kind.name, "sources": section.listed("sources")} | plain(kind.read(section, role))
     if "fields" in section and given.get("output", "json") != "json":
-        section.lint("fields", f"'fields' names the keys of JSON answers, and this one's output is {given['output']}.")
+        section.lint(
+            "fields",
+            f"'fields' names the keys of JSON answers, and this one's output is {given['output']}.",
+            code="conflicting-settings",
+        )
     if "offsets" in section and given.get("output") == "sarif":
-        section.lint("offsets", "SARIF says itself what its columns and offsets count. Remove 'offsets'.")
-    _check_surroundings(section, kind.name)
+        section.lint(
+            "offsets",
+            "SARIF says itself what its columns and offsets count.",
+            fix="Remove 'offsets'.",
+            code="conflicting-settings",
+        )
+    _check_surroundings(section, kind)
     return section.build(kind.settings, texts=(*kind.text_keys, "env"), redact=redact, **given)
 
 
-def _check_surroundings(section: SpecSection, kind: str) -> None:
+def _check_surroundings(section: SpecSection, kind: Kind) -> None:
     cwd = section.values.get("cwd", "")
-    if "{" in cwd and (cwd != STAGED or kind not in ("scanner", "command")):
+    if "{" in cwd and (cwd != STAGED or not kind.can_run_in_staged):
         section.lint("cwd", "'cwd' is a folder beside the spec, or for a 'scanner' or 'command' just \"{dir}\".")
     for name, value in section.values.get("env", {}).items():
         text = as_text(value)
         if not name or "=" in name or "\0" in name + text:
-            section.lint("env", f"'env' cannot set {name!r}. Write it like {{NAME: value}}, with no NUL.")
+            section.lint("env", f"'env' cannot set {name!r}.", fix="Write it like {NAME: value}, with no NUL.")
         if re.search(r"\$\{(?!\w+\})|(?<!\$)\{(dir|file|output)\}", text):
             section.lint("env", f"in 'env', {name} can use only ${{NAME}}, with no default, {{dir}} or {{file}}.")

@@ -38,6 +38,7 @@ def test_a_suite_that_proves_nothing_fails(box, suite, detail):
     assert result.status == "fail" and detail in result.detail
 
 
+@pytest.mark.tool
 def test_node_with_a_file_that_holds_no_test_fails(box):
     box.put("a.test.js", "")
     command = [tool("node"), "--test", "--test-reporter=junit", "--test-reporter-destination={junit}", "a.test.js"]

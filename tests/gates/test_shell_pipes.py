@@ -2,9 +2,14 @@ import pytest
 from harness import yes_no
 
 from evalgate.gates.spec_warnings import shell_warnings
-from evalgate.spec.load import load_spec
+from evalgate.spec.load import load_spec, spec_from_values
 
 PIPE = ["sh", "-ec", "a | b"]
+
+
+def warned_of(command):
+    values = {"corpus": "c.jsonl", "detector": {"python": "a:b"}, "gates": {"g": {"command": command}}}
+    return [warning.code for warning in shell_warnings(spec_from_values(values, "gates"))]
 
 
 @pytest.mark.parametrize(
@@ -27,9 +32,26 @@ PIPE = ["sh", "-ec", "a | b"]
         (["grep", "-c", "a|b"], False),
     ],
 )
-def test_only_a_pipe_without_pipefail_is_warned_of(box, command, warns):
-    box.project(yes_no(hits=1), {"g": {"command": command}})
-    assert bool(shell_warnings(load_spec(box / "gates.yaml"))) == warns
+def test_only_a_pipe_without_pipefail_is_warned_of(command, warns):
+    assert ("pipe-without-pipefail" in warned_of(command)) == warns
+
+
+@pytest.mark.parametrize(
+    ("script", "warns"),
+    [
+        ("lint; tests", True),
+        ("if [ -f env ]; then . ./env; fi; lint; tests", True),
+        ("if true; then lint; tests; fi", True),
+        ("tests; exit 0", True),
+        ("for each in a b; do check $each; done", True),
+        ("if [ -f a ]\nthen\n  lint\nelse\n  tests\nfi", False),
+        ("set -u -e; lint; tests", False),
+        ("set -o errexit; lint; tests", False),
+        ("lint && tests", False),
+    ],
+)
+def test_several_commands_need_errexit(script, warns):
+    assert warned_of(["bash", "-c", script]) == ["script-without-errexit"] * warns
 
 
 def test_each_place_of_a_command_is_named(box):

@@ -1,7 +1,7 @@
 """Which gates fit a corpus, and which are left for a part of it."""
 
 import pytest
-from harness import refusal
+from harness import raised, refusal
 from judged import case, cases_of, on, spec_with, yes_no
 
 from evalgate.gates import validate
@@ -36,8 +36,9 @@ LINT = CommandGate(name="lint", argv=("ruff",))
 )
 def test_a_gate_that_does_not_fit_is_refused_with_its_place(rows, metric, keys, says):
     spec = spec_with(on(metric, name="g", line=9, **keys), scoring=Scoring(ignore=("dog",)))
-    message = refusal(validate.check_fit, spec, cases_of(rows))
-    assert message.startswith("gates.yaml:9: gate 'g': ") and says in message
+    error = raised(validate.check_fit, spec, cases_of(rows))
+    assert error.place == "gates.yaml:9" and error.cause.startswith("gate 'g': ") and says in str(error)
+    assert error.code == ("empty-slice" if "no case" in error.cause or "dog" in says else "gate-does-not-fit")
 
 
 def test_gates_that_fit_are_let_through():

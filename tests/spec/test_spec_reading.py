@@ -2,10 +2,11 @@ import json
 from fractions import Fraction
 
 import pytest
-from harness import refusal
+from harness import raised, refusal
 from jsonschema import Draft202012Validator
 
 from evalgate.detectors.registry import KINDS
+from evalgate.messages.spec import MESSAGES
 from evalgate.spec.load import load_spec, parse_spec
 from evalgate.spec.schema import schema_text
 from evalgate.support.yamltext import load_documents, plain
@@ -52,7 +53,9 @@ def with_gates(gates):
     ],
 )
 def test_a_bad_gate_is_refused_with_its_line_and_cure(gates, fix):
-    message = refusal(with_gates, gates)
+    error = raised(with_gates, gates)
+    message = str(error)
+    assert error.code in MESSAGES
     assert message.startswith("g.yaml:4: ") and fix in message
 
 

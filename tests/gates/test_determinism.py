@@ -1,16 +1,6 @@
-"""Gates that would pass if they compared nothing."""
+"""The gate that runs the corpus several times."""
 
-import pytest
-from harness import gate, yes_no
-
-
-@pytest.mark.parametrize("floor", [{}, {"min": "50%"}])
-def test_max_drop_cannot_pass_against_a_baseline_whose_figure_is_undefined(box, floor):
-    box.project(yes_no(hits=2, quiet=2), code="def detect(case):\n    return False\n").report(output="silent")
-    gates = {"precision": {"max_drop": "1%", **floor}, "recall": {"max_drop": "1%", **floor}}
-    report = box.project(gates=gates).report(baseline="silent")
-    assert [gate(report, name).status for name in gates] == ["fail", "pass"]
-    assert "undefined" in gate(report, "precision").detail
+from harness import yes_no
 
 
 def test_determinism_catches_an_answer_that_depends_on_the_case_before(box):
