@@ -155,7 +155,7 @@ def _check_alike(first: SavedRun, other: SavedRun, sources: dict[str, str]) -> N
         changed.append(f"the corpus ({cases or 'its order, tags or notes'})")
     if changed:
         raise EvalgateError(
-            f"{other.folder} does not fit {first.folder}.",
+            f"{other.folder} does not fit {first.folder}. They differ in {join_first(changed, 10)}.",
             code="shards-differ",
-            fix=f"They differ in {join_first(changed, 10)}. Run all shards from one commit.",
+            fix="Run all shards from one commit.",
         )
