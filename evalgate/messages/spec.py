@@ -33,11 +33,6 @@ MESSAGES: dict[str, Message] = {
         "A command has a pipe, a redirection or several lines, but commands run without a shell. Write `[bash, -o, "
         'pipefail, -ec, "a | b"]`.',
     ),
-    "label-is-input": Message(
-        "error",
-        "`fields.input` includes the field that holds the label, so the detector would see the answer. List only the "
-        "fields that it may see.",
-    ),
     "unknown-warning-code": Message(
         "error",
         "`allow_warnings` lists something that is not the code of a warning. Copy the code that the report prints "

@@ -248,7 +248,7 @@ def _check_label_is_no_input(fields: Fields, section: SpecSection) -> None:
         if any(f"{label}.".casefold().startswith(f"{field}.".casefold()) for field in inputs):
             problem = f"'{label}' is part of the input, so the detector would see the label."
             section.lint(
-                "input", problem, fix="List only the fields that it may see in 'input'.", code="label-is-input"
+                "input", problem, fix="List only the fields that it may see in 'input'.", code="label-reaches-detector"
             )
 
 

@@ -137,7 +137,7 @@ BOTH = yes_no(hits=1, quiet=1)
 )
 def test_what_about_a_corpus_is_warned_of(rows, keys, says):
     warnings = made_of(rows, **keys)[1]
-    assert len(warnings) == len(says) and all(part in each for part, each in zip(says, warnings, strict=True))
+    assert len(warnings) == len(says) and all(part in each.text for part, each in zip(says, warnings, strict=True))
 
 
 def with_scores(*pairs):

@@ -7,6 +7,7 @@ import pytest
 from harness import echoed, said
 
 import evalgate
+from evalgate.judging import threshold_advice
 
 QUICK = {"statistics": {"n_boot": 100}}
 
@@ -22,7 +23,10 @@ def scored_cases(seed, size=24):
 
 def passing_thresholds(cases, gates):
     scores = sorted({found["score"] for case in cases for found in case["input"]["say"] or ()})
-    reports = {each: echoed(cases, gates | {"errors": {"max": 1}}, threshold=each, **QUICK) for each in scores}
+    with pytest.MonkeyPatch.context() as patch:
+        # Only the verdicts of these runs matter, and their own advice would take most of the time.
+        patch.setattr(threshold_advice, "thresholds_to_try", lambda *_: [])
+        reports = {each: echoed(cases, gates | {"errors": {"max": 1}}, threshold=each, **QUICK) for each in scores}
     best = max(reversed(scores), key=lambda each: reports[each].metrics["f1"].value)
     return [each for each in scores if reports[each].passed], best
 
