@@ -4,9 +4,60 @@ from evalgate.messages.message import Message
 
 MESSAGES: dict[str, Message] = {
     "unsupported-platform": Message("error", "evalgate runs on Linux and macOS. On Windows, install it in WSL."),
+    "no-variant": Message(
+        "error",
+        "The stage picks a variant `by` a tag, and some cases have a value of that tag for which `variants` has no "
+        "entry. Add the variant, or correct the tag's name.",
+    ),
+    "setup-failed": Message(
+        "error",
+        "A command of `setup` exited with an error or timed out. The end of its output follows the message. Run the "
+        "command by hand in the spec's folder to see why.",
+    ),
+    "stage-cannot-run": Message(
+        "error",
+        "The detector, the validator or a constraint could not be loaded, for example because importing it raised an "
+        "exception. The message gives the reason, and the end of what it printed.",
+    ),
+    "worker-load-timeout": Message(
+        "error",
+        "The detector was still loading when `load_timeout` ran out. Raise that limit if the detector is just slow to"
+        " load.",
+    ),
+    "worker-failed": Message(
+        "error",
+        "A worker process died while loading, kept dying between cases, or answered a case twice. Look at the output "
+        "that follows the message. Code that forks must make the child exit.",
+    ),
+    "change-failed": Message(
+        "error",
+        "A function that an invariance gate names in `under` raised an exception or returned something other than "
+        "text. Make it return text for every text.",
+    ),
+    "code-changed-during-run": Message(
+        "error",
+        "A Python file of the detector changed during the run, so the answers would come from two versions of it. Run"
+        " again.",
+    ),
+    "cluster-unavailable": Message(
+        "error",
+        "The Dask scheduler could not be reached, was lost, or has no worker. Start it and its workers, or correct "
+        "`--scheduler`. A run that had begun can be resumed with `--resume`.",
+    ),
+    "cluster-mismatch": Message(
+        "error",
+        "A Dask worker has another version of evalgate, of the project or of its tools than the machine that started "
+        "the run. Give every worker the same checkout, at the same path.",
+    ),
+    "cluster-failed": Message(
+        "error",
+        "Dask could not run a chunk of cases or end the job. Look at the workers' logs, and resume the run with "
+        "`--resume`.",
+    ),
     "leftover-process": Message(
         "error",
-        "A process that `setup` started is still running after evalgate killed it, and may hold a port or a lock that the next step needs. Stop it, and run again.",
+        "A process that `setup` started is still running after evalgate killed it, and may hold a port or a lock that"
+        " the next step needs. Stop it, and run again.",
     ),
     "batch-retried": Message(
         "note",

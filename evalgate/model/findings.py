@@ -111,7 +111,10 @@ def as_span(item: Any) -> dict[str, Any] | None:
 
 
 def unwrapped(value: Any) -> Any:
-    """Returns a value as `builtin` does, an object with a label or a position as a mapping, and a spaCy Doc's entities."""
+    """Returns a value as `builtin` does.
+
+    An object with a label or a position becomes a mapping, and a spaCy Doc becomes the list of its entities.
+    """
     value = builtin(value)
     if value is None or isinstance(value, _NEVER_OBJECTS):
         return value

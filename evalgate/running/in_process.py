@@ -1,7 +1,6 @@
 """Asks a callable in the caller's own process, where no timeout or crash can be contained."""
 
 import math
-import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -41,7 +40,7 @@ def answer_here(
     )
     answerer = Answerer(
         Job("detector", (settings,), str(Path.cwd()), reading=reading),
-        Path(tempfile.gettempdir()),
+        None,
         memoryview(bytearray(protocol.SLOT_BYTES)).cast("q"),
         build=lambda *_: detector,
         value_of=input_of,

@@ -1,40 +1,31 @@
-"""A pass takes cases through steps once. A run is a list of passes.
+"""Describes a pass, which takes cases through its steps once. A run is a list of passes."""
 
-The steps of a pass over the corpus, and which cases each of a step's jobs gets.
-The inputs of a pass that asks about changed text.
-"""
-
-import io
 from collections.abc import Callable, Container, Iterator
-from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-import msgspec
 import numpy as np
 
 from evalgate.detectors.kind import Kind
 from evalgate.detectors.registry import KINDS
-from evalgate.model.answers import ANSWERS, ENCODER, ERROR_MARKER, RECORDS, Record, asking
+from evalgate.model.answers import ENCODER, RECORDS, Record
 from evalgate.model.cases import Cases
 from evalgate.model.detector_settings import Job, Role, Stage
 from evalgate.model.passes import Purpose, purpose_of, repeat
 from evalgate.model.reading.reader import Reading
 from evalgate.model.reading.yes_no import WORDS
-from evalgate.model.redaction import redacted_error
 from evalgate.model.sampling import sample_of
 from evalgate.model.settings import Spec
-from evalgate.model.text_changes import TextChange, changed_input
+from evalgate.model.text_changes import TextChange
 from evalgate.running.pool.chunks import AnsweredChunk, ModuleWatcher
 from evalgate.support.errors import EvalgateError, suggest
-from evalgate.support.lines import Indices, Lines, MemoryFile, OpenFile
-from evalgate.support.process import quoted_log
+from evalgate.support.lines import Indices, Lines
 
 
 @dataclass(frozen=True)
 class Step:
-    """Runs the user's code."""
+    """A stage that runs the user's code."""
 
     role: Role
     stage: Stage
@@ -58,6 +49,7 @@ class Step:
         return KINDS[self.stage.kind]
 
     def jobs(self, cases: Cases, todo: Indices, hash_seed: int) -> Iterator[tuple[Job, Indices]]:
+        """Yields a job for each variant of the stage, with those of the cases that it answers."""
         groups = {"": todo}
         if self.stage.by:
             strata, groups = cases.strata(self.stage.by), {}
@@ -71,6 +63,7 @@ class Step:
                 yield Job(self.role, variant, folder, hash_seed, self.names, self.reading, self.case_timeout), group
 
     def check_variants(self, cases: Cases, place: str) -> None:
+        """Stops with an error if a slice has no variant to answer it."""
         tag = self.stage.by
         for value in cases.strata(tag) if tag else ():
             if value not in self.stage.variants:
@@ -79,7 +72,9 @@ class Step:
                     if tag in cases.tag_values
                     else f"No case has that tag. {suggest(str(tag), cases.tag_values)}"
                 )
-                raise EvalgateError(f"{place}: {self.role}: there is no variant for {tag}={value}. {hint}")
+                raise EvalgateError(
+                    f"{self.role}: there is no variant for {tag}={value}.", code="no-variant", place=place, fix=hint
+                )
 
 
 @dataclass(frozen=True)
@@ -107,6 +102,7 @@ class InProcess:
         return {"detector.kind": "a callable in memory", "detector.target": self.name}
 
     def about_changed(self, cases: Cases, todo: Indices) -> Iterator[AnsweredChunk]:
+        """Yields the records for these changed cases, under their numbers in the run."""
         for positions, lines in self.answers_changed(cases.subset(todo)):
             records = RECORDS.decode_lines(lines)
             for record in records:
@@ -116,6 +112,8 @@ class InProcess:
 
 @dataclass(frozen=True)
 class BuiltInChange:
+    """A change of text that evalgate makes itself, without a worker."""
+
     change: TextChange
     role: Role = "change"
 
@@ -124,6 +122,7 @@ AnyStep = Step | Replay | InProcess
 
 
 def reading_for(spec: Spec, cases: Cases) -> Reading:
+    """Returns how answers are read for this spec and corpus."""
     one_class, vocabulary = spec.task == "classification", cases.vocabulary
     # Cases that all expect [] may be the clean part of a corpus with labels.
     yes_no = vocabulary.is_yes_no and not one_class and any(expected != b"[]" for expected in cases.expected)
@@ -158,6 +157,8 @@ def shuffled(cases: Indices, seed: int) -> Indices:
 
 
 class Pass(NamedTuple):
+    """One trip of the cases through a list of steps."""
+
     name: str
     """Any text. Its journals are saved under it."""
     steps: tuple[AnyStep, ...]
@@ -181,51 +182,22 @@ class Pass(NamedTuple):
         return isinstance(self.steps[0], InProcess)
 
     def cases_in_order(self, cases: Indices) -> Indices:
+        """Returns those of the cases that this pass asks about, in the order that it asks them."""
         return self.order(cases if self.sample is None else np.intersect1d(cases, self.sample), self.seed)
 
     def title_of(self, step: AnyStep | BuiltInChange) -> str:
+        """Returns the words for one of its steps in progress bars and timings."""
         return step.role if self.purpose.is_scored else f"{self.purpose.title}: {step.role}"
 
 
 def pass_title(name: str) -> str:
+    """Returns the title of the pass that is saved under this name."""
     return purpose_of(name).title
 
 
 def repeats(steps: tuple[AnyStep, ...], cases: Cases, spec: Spec) -> Iterator[Pass]:
-    """The runs after the scored one: reversed, then shuffled anew each time."""
+    """Yields the passes of a determinism gate: the first in reverse order, the rest each shuffled anew."""
     for run in range(2, spec.repeats + 1):
         size = spec.sample_in_run(run)
         sample = sample_of(cases, size, spec.statistics.seed) if size and size < len(cases) else None
         yield Pass(repeat(run).name, steps, cases.inputs, backwards if run == 2 else shuffled, run, sample=sample)
-
-
-def changed_here(change: TextChange, cases: Cases, todo: Indices) -> Iterator[Record]:
-    """Only for a built-in change. The user's own run in a worker."""
-    for index, line in cases.inputs.each(todo):
-        yield asking(index, changed_input(msgspec.json.decode(line), change, has_tokens=cases.has_tokens))
-
-
-def refuse_failed_changes(batch: AnsweredChunk, title: str, cases: Cases, *, redact: bool) -> None:
-    """A case that could not be changed would pass for one that needed no change."""
-    if ERROR_MARKER not in batch.records:
-        return
-    for record in RECORDS.decode_lines(batch.records):
-        if (error := ANSWERS.decode(record.answer).error) is None:
-            continue
-        case = "a reserved case" if cases.reserved else f"the case '{cases.ids[record.case]}'"
-        cause, log = error, quoted_log(record.stderr or "")
-        if cases.reserved or redact:
-            cause, log = redacted_error(error), ""
-        raise EvalgateError(f"invariance {title}: {case} failed {cause}. It must give text for every text.{log}")
-
-
-def inputs_after(changes: Lines, inputs: Lines, path: Path | None) -> Lines:
-    """Returns each case's input, as changed or else as it was. Without a `path`, they are kept in memory."""
-    lengths, memory = inputs.lengths.copy(), io.BytesIO()
-    with path.open("wb") if path else nullcontext(memory) as file:
-        for block, _ in inputs.blocks():
-            records = changes.each(block[np.flatnonzero(changes.lengths[block])])
-            changed = {index: bytes(RECORDS.decode(line).input) for index, line in records}
-            for index, line in inputs.each(block):
-                lengths[index] = file.write((changed.get(index) or line) + b"\n")
-    return Lines.in_order(OpenFile(path.open("rb")) if path else MemoryFile(memory.getvalue()), lengths)

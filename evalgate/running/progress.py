@@ -1,4 +1,4 @@
-"""Progress on a terminal. In a pipe or a log, nothing."""
+"""Shows progress on a terminal, and nothing in a pipe or a log."""
 
 import sys
 import threading
@@ -14,21 +14,27 @@ _LAYOUT = "{desc}: {percentage:3.0f}%|{bar}| {n:,}/{total:,} cases, {elapsed}{po
 
 
 def announce(step: str) -> None:
+    """Prints the name of a step that has no progress bar."""
     if sys.stderr.isatty():
         print(printable(step), file=sys.stderr, flush=True)
 
 
 class Pace:
-    """Goes by the later half of the time so far, since cached answers and loading come first and say nothing of it."""
+    """Estimates the time left from the later half of the time so far.
+
+    Cached answers and loading come first, and say nothing about it.
+    """
 
     def __init__(self, total: int, done: int) -> None:
         self.total, self.done = total, done
         self.marks = deque([(0.0, done)])
 
     def advance(self, count: int) -> None:
+        """Counts this many more cases as done."""
         self.done += count
 
     def seconds_left(self, elapsed: float) -> float | None:
+        """Returns the estimate, or None while there is too little to go by."""
         done = self.done
         self.marks.append((elapsed, done))
         while self.marks[1][0] <= elapsed / 2 and len(self.marks) > 2:
@@ -39,6 +45,7 @@ class Pace:
 
 @contextmanager
 def progress(title: str, total: int, done: int) -> Iterator[Callable[[int], object]]:
+    """Shows a bar while the block runs, and yields a function that advances it."""
     if not sys.stderr.isatty() or done == total:
         yield lambda _: None
         return

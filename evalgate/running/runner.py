@@ -1,10 +1,7 @@
-"""Takes cases through a pass: detector, validator, constraints. Each stage's answers go to its own journal.
-
-Runs the kinds of detector that answer all cases at once.
-"""
+"""Takes cases through a pass: detector, validator, constraints. Each stage's answers go to its own journal."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -24,15 +21,14 @@ from evalgate.running.passes import (
     Pass,
     Replay,
     Step,
-    changed_here,
-    inputs_after,
-    refuse_failed_changes,
 )
+from evalgate.running.pool.capacity import size_pool
 from evalgate.running.pool.chunks import AnsweredChunk, DiskFeed, Executor, Watcher, batched
-from evalgate.running.pool.pool import Pool, size_pool
+from evalgate.running.pool.pool import Pool
 from evalgate.running.pool.protocol import Usage
 from evalgate.running.progress import progress
 from evalgate.running.secrets import Mask
+from evalgate.running.stage_errors import cannot_run
 from evalgate.store.files import journal_name
 from evalgate.store.journal import Journal, asked_cases
 from evalgate.store.writer import RunWriter
@@ -48,6 +44,8 @@ if TYPE_CHECKING:
 
 @dataclass
 class Runner:
+    """Runs the passes of one run, and saves their answers through its writer."""
+
     writer: RunWriter
     supervisor: Supervisor
     own_cases: Indices
@@ -64,13 +62,14 @@ class Runner:
 
     def check_start(self, steps: Sequence[AnyStep]) -> None:
         """Loads each job after the first, so that a typo in one does not surface an hour into the run."""
-        runnable = [step for step in steps if isinstance(step, Step) and step.kind.mode != "corpus"]
+        runnable = [step for step in steps if isinstance(step, Step) and not isinstance(step.kind.asked, ByCorpus)]
         jobs = [(step, job) for step in runnable for job, _ in step.jobs(self.writer.cases, self.own_cases, 1)]
         for step, job in jobs[1:]:
             with Pool(job, 1, self.supervisor, partial(guarded, step.guard) if step.guard else lambda _: None) as pool:
                 pool.check_start()
 
     def run_pass(self, planned: Pass) -> None:
+        """Answers those cases of a pass that its journals do not hold yet, stage by stage."""
         name, steps, order = planned.name, planned.steps, planned.cases_in_order(self.own_cases)
         cases = self.writer.cases
         if planned.inputs is not cases.inputs:
@@ -88,7 +87,7 @@ class Runner:
             title, missing = planned.title_of(step), whole.missing(todo)
             with (
                 progress(title, len(order), len(order) - len(missing)) as advance,
-                closing(self._answers(step, missing, DiskFeed(cases, before), planned.seed, whole)) as batches,  # type: ignore[type-var]
+                closing(self._answers(step, missing, DiskFeed(cases, before), planned.seed, whole)) as batches,
             ):
                 for batch in batches:
                     for notice in notices_in(batch.records):
@@ -103,7 +102,9 @@ class Runner:
     def _change(
         self, planned: Pass, step: BuiltInChange | Step, cases: Cases, order: Indices, todo: Indices
     ) -> tuple[Cases, Indices]:
-        """The cases with their changed inputs, and those of `order` that the change altered."""
+        """Returns the cases with their changed inputs, and those of `order` that the change altered."""
+        from evalgate.running.changed_inputs import inputs_after, refuse_failed_changes
+
         name = journal_name(planned.name, step.role)
         self.journals[planned.name].insert(0, name)
         saved, redact = self.writer.journal(name), self.writer.manifest.redacted
@@ -111,7 +112,7 @@ class Runner:
         missing, feed = whole.missing(todo), DiskFeed(cases, None)
         with (
             progress(planned.title_of(step), len(order), len(order) - len(missing)) as advance,
-            closing(self._answers(step, missing, feed, planned.seed, whole)) as batches,  # type: ignore[type-var]
+            closing(self._answers(step, missing, feed, planned.seed, whole)) as batches,
         ):
             for batch in batches:
                 refuse_failed_changes(batch, planned.name, cases, redact=redact)
@@ -136,8 +137,10 @@ class Runner:
 
     def _answers(
         self, step: AnyStep | BuiltInChange, todo: Indices, feed: DiskFeed, seed: int, journal: Journal
-    ) -> Iterator[AnsweredChunk]:
+    ) -> Generator[AnsweredChunk, None, None]:
         if isinstance(step, BuiltInChange):
+            from evalgate.running.changed_inputs import changed_here
+
             yield from batched(changed_here(step.change, feed.cases, todo))
             return
         if isinstance(step, InProcess):
@@ -165,6 +168,7 @@ class Runner:
     def _run_job(
         self, step: Step, job: Job, todo: Indices, feed: DiskFeed, journal: Journal, mask: Mask
     ) -> Iterator[AnsweredChunk]:
+        """Yields one job's records, from the cache where it can and otherwise from workers."""
         outputs = set() if step.guard else outputs_in(self.writer.outputs)
         files_used = FilesUsed(job, Project(job.folder, self.own_files), outputs)
 
@@ -179,7 +183,9 @@ class Runner:
             parts = files_used.add(seen)
             if not step.guard and (code := [name for name in parts if self._is_changed_code(name)]):
                 raise EvalgateError(
-                    f"the {join_first(code)} changed during the run, so its answers do not fit together. Run again."
+                    f"the {join_first(code)} changed during the run, so its answers do not fit together.",
+                    code="code-changed-during-run",
+                    fix="Run again.",
                 )
             self._note(step, parts)
             if files_used.listings and not step.guard:
@@ -208,7 +214,7 @@ class Runner:
         finally:
             if cache:
                 cache.flush()
-        self._say_what_moved(step, files_used, cache)
+        self._report_changed_files(step, files_used, cache)
         if failed_batches and not step.guard:
             self.writer.add_notice(
                 Notice(
@@ -235,7 +241,7 @@ class Runner:
         self.writer.note_sources({name: part for name, part in parts.items() if name not in revised})
 
     def _note_served(self, step: Step, kept: dict[str, str]) -> None:
-        from evalgate.running.cache.cache import blind_spot, fingerprint_parts
+        from evalgate.running.cache.validity import blind_spot, fingerprint_parts
 
         self._note(step, fingerprint_parts(kept))
         if spot := blind_spot(kept):
@@ -243,21 +249,23 @@ class Runner:
                 Notice("cache-blind-spot", f"The cache answered for the {step.role}, and evalgate cannot see {spot}.")
             )
 
-    def _say_what_moved(self, step: Step, files_used: FilesUsed, cache: "JobCache | None") -> None:
+    def _report_changed_files(self, step: Step, files_used: FilesUsed, cache: "JobCache | None") -> None:
         moved = [name for name in files_used.moved() if name in files_used.parts]
         self._note(step, dict.fromkeys(moved, UNSETTLED))
         if by_others := [name for name in moved if name.partition(" ")[2] not in files_used.outputs]:
             self.writer.add_notice(
                 Notice(
                     "source-changed",
-                    f"The {join_first(by_others)} changed while the {step.role} ran, so its answers may be out of date.",
+                    f"The {join_first(by_others)} changed while the {step.role} ran, "
+                    "so its answers may be out of date.",
                 )
             )
         if cache and cache.moved:
             self.writer.add_notice(
                 Notice(
                     "not-cached",
-                    f"Not all answers of the {step.role} were cached, since {join_first(cache.moved)} changed while it ran. "
+                    f"Not all answers of the {step.role} were cached, "
+                    f"since {join_first(cache.moved)} changed while it ran. "
                     "If that is its own output, write it elsewhere, or list what it reads in 'sources'.",
                 )
             )
@@ -277,6 +285,7 @@ def _replayed(step: Replay, todo: Indices) -> Iterator[Record]:
 
 
 def answer_all(asked: ByCorpus, work: CorpusWork) -> Iterator[AnsweredChunk]:
+    """Runs a kind of detector that answers all cases at once, and returns its records."""
     job, cases, supervisor = work.job, work.cases, work.supervisor
     # A fault in a late row must surface before any row is saved, or the run could be resumed past it.
     spools = [Journal(supervisor.new_folder() / "answers", len(cases)) for _ in job.members]
@@ -285,7 +294,7 @@ def answer_all(asked: ByCorpus, work: CorpusWork) -> Iterator[AnsweredChunk]:
             for batch in batched(asked.answer(settings, work)):
                 spool.append(*batch)
         except CannotStart as error:
-            raise EvalgateError(f"the {job.role} cannot run: {error}") from None
+            raise cannot_run(job, error) from None
     if len(spools) == 1:
         return (AnsweredChunk(*block) for block in spools[0].lines.blocks())
     by_case = zip(*(spool.lines.each() for spool in spools), strict=True)

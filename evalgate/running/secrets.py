@@ -11,6 +11,7 @@ from evalgate.model.answers import ENCODER
 from evalgate.model.detector_settings import Job
 from evalgate.running.pool.chunks import AnsweredChunk
 from evalgate.support.errors import EvalgateError
+from evalgate.support.masking import masked, secret_spellings
 
 # A shorter value is no secret, and would be found inside other words.
 _SHORTEST = 6
@@ -18,32 +19,31 @@ _SCORED = ("label", "steps", "level", "cwe")
 
 
 class Mask:
+    """Hides one job's secrets."""
+
     def __init__(self, job: Job, environment: Mapping[str, str]) -> None:
         taken = {name: value for each in job.members for name, value in referenced(each, environment).items()}
-        longest_first = sorted(taken.items(), key=lambda item: -len(item[1]))
-        self.names = {
-            form: f"${{{name}}}"
-            for name, value in longest_first
-            if len(value) >= _SHORTEST and value.isprintable()
-            # A raw reply has it as JSON.
-            for form in (value, _in_json(value))
-        }
+        secrets = {name: value for name, value in taken.items() if len(value) >= _SHORTEST and value.isprintable()}
+        self.spellings = secret_spellings(secrets)
 
     def text(self, text: str) -> str:
-        for value, name in self.names.items():
-            text = text.replace(value, name)
-        return text
+        """Returns the text with `${NAME}` in place of each secret."""
+        return masked(text, self.spellings)
 
     @contextmanager
     def over_errors(self) -> Iterator[None]:
+        """Masks each part of an error that is raised in the block."""
         try:
             yield
         except EvalgateError as error:
-            error.args = (self.text(str(error)),)
-            raise
+            parts = {name: self.text(part) for name, part in error.parts().items()} | {"code": error.code}
+            if parts == error.parts():
+                raise
+            raise error.replace(**parts) from None
 
     def batch(self, batch: AnsweredChunk) -> AnsweredChunk:
-        if not any(_in_json(value).encode() in batch.records for value in self.names):
+        """Returns the records with secrets masked, except in the fields that are scored."""
+        if not any(_in_json(value).encode() in batch.records for value in self.spellings):
             return batch
         records = msgspec.json.Decoder().decode_lines(batch.records)
         return AnsweredChunk(batch.cases, ENCODER.encode_lines(map(self._within, records)))

@@ -29,7 +29,10 @@ class TwoClasses:
         return spelt
 
     def likeliest(self, candidates: list[Finding]) -> list[Finding]:
-        """Returns what stands without a threshold: the class that was given alone, or the first with the higher score."""
+        """Returns the findings that stand without a threshold.
+
+        That is the class that was given alone, or the first with the higher score.
+        """
         noes = [found for found in candidates if found.label == self.negative]
         if len(candidates) != 2 or len(noes) != 1 or any(found.score is None for found in candidates):
             return candidates

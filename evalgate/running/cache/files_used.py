@@ -1,4 +1,4 @@
-"""What one job's workers have touched, as parts of the fingerprint, and as what else its answers rest on."""
+"""Collects the modules, files and folders that one job's workers have used, for the fingerprint and the cache."""
 
 import os
 from collections.abc import Callable
@@ -14,6 +14,7 @@ from evalgate.detectors.fingerprint import (
     content,
     file_part,
 )
+from evalgate.detectors.registry import KINDS
 from evalgate.model.detector_settings import Job
 from evalgate.running.pool.protocol import FileAccess, Usage
 from evalgate.support.file_stamps import MISSING, in_packages, is_installed, presence, stamp
@@ -24,10 +25,12 @@ _TRANSPARENT = {"numpy", "yaml", "regex", "re2", "msgspec", "orjson", "pydantic_
 
 
 class FilesUsed:
+    """What one job's workers have used so far, and the state that each was in."""
+
     def __init__(self, job: Job, project: Project, outputs: set[str]) -> None:
         self.project, self.folder = project, Path(project.folder)
         self.top = next((each for each in (self.folder, *self.folder.parents) if (each / ".git").exists()), self.folder)
-        self.is_python = any(settings.kind == "python" for settings in job.members)
+        self.is_python = any(KINDS[settings.kind].runs_python for settings in job.members)
         self.own_packages = {settings.target.partition(":")[0].partition(".")[0] for settings in job.members}
         self.distributions = Distributions()
         self.outputs = outputs
@@ -44,7 +47,7 @@ class FilesUsed:
         """"files" if it can open files behind Python's back, and "server" if it talks to one."""
 
     def add(self, seen: Usage) -> Fingerprint:
-        """Gives the parts that are new, or have another value now."""
+        """Takes in a worker's report, and returns the parts of the fingerprint that are new or have changed."""
         new: Fingerprint = {}
         known_outputs = len(self.outputs)
         for touch in seen.touches:
@@ -106,7 +109,7 @@ class FilesUsed:
         return {name: digest if stamp(path) == self.stamps[path] else UNSETTLED}
 
     def moved(self) -> list[str]:
-        """The parts, in the fingerprint or not, that are no longer what the detector saw."""
+        """Returns the parts, in the fingerprint or not, that are no longer what the detector saw."""
         name, listing = self.project.name, self.project.listing
         files = [file_part(path, self.folder) for path, before in self.stamps.items() if stamp(path) != before]
         return files + [

@@ -1,4 +1,4 @@
-"""Where the cases for workers come from, and what comes back."""
+"""Cuts cases into chunks for workers, and groups the records that come back."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -20,12 +20,15 @@ Watcher = Callable[[Usage], None]
 
 
 class AnsweredChunk(NamedTuple):
+    """Some cases, and their encoded records."""
+
     cases: Indices
     records: bytes
     """One line for each of those cases."""
 
 
 def batched(records: Iterable[Record]) -> Iterator[AnsweredChunk]:
+    """Encodes records in blocks of bounded size."""
     cases, lines = [], bytearray()
     for record in records:
         cases.append(record.case)
@@ -39,16 +42,22 @@ def batched(records: Iterable[Record]) -> Iterator[AnsweredChunk]:
 
 
 class Feed(Protocol):
+    """Supplies the inputs of cases: `fitting` says how many make one chunk, and `chunk` reads them."""
+
     def fitting(self, cases: Indices) -> int: ...
 
     def chunk(self, cases: Indices) -> Chunk: ...
 
 
 class Executor(Protocol):
+    """Answers a job's cases, on this machine or on a cluster."""
+
     def answer(self, feed: Feed, todo: Indices) -> Iterator[AnsweredChunk]: ...
 
 
 class DiskFeed(NamedTuple):
+    """Supplies the inputs of a run's cases, with their records from the stage before."""
+
     cases: Cases
     before: Lines | None
 
@@ -74,13 +83,16 @@ class Backlog:
         self.hand_back(todo)
 
     def hand_back(self, cases: Indices) -> None:
+        """Puts cases at the front, to be handed out next."""
         if len(cases):
             self.runs.appendleft(cases)
             self.size += len(cases)
 
     def take(self, most_batches: int, feed: Feed, workers: int) -> Indices:
+        """Removes and returns the cases of one worker's next chunk."""
         run, batch = self.runs.popleft(), self.batch
-        fitting = feed.fitting(run[: batch * min(most_batches, max(1, self.size // batch // workers))])
+        fair_share = max(1, self.size // batch // workers)
+        fitting = feed.fitting(run[: batch * min(most_batches, fair_share)])
         count = batch * max(1, fitting // batch)
         self.size -= len(run)
         self.hand_back(run[count:])

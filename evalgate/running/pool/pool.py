@@ -1,62 +1,30 @@
-"""Local worker processes. A crash or a hang costs the one case that was running, and the worker is replaced.
+"""Runs a job on local worker processes.
 
-How many workers this machine can carry, and how they share its cores.
+A crash or a hang costs the one case that was running, and the worker is replaced.
 """
 
 import math
-import os
-import re
 import selectors
 import time
 from collections.abc import Iterator
-from pathlib import Path
 from typing import NamedTuple, Self
 
 import msgspec
 import numpy as np
 
-from evalgate.detectors.kind import Machine
 from evalgate.detectors.registry import kind_of
 from evalgate.model.answers import ANSWERS, ENCODER, RECORDS, Record, failure, packed
+from evalgate.model.case_failure import CaseFailure
 from evalgate.model.detector_settings import Job
 from evalgate.running.pool import protocol
+from evalgate.running.pool.capacity import share_of_cores
 from evalgate.running.pool.chunks import AnsweredChunk, Backlog, Feed, Watcher
 from evalgate.running.pool.handle import NOTHING, WorkerHandle
-from evalgate.running.worker.call_detector import following, out_of_time, timed_out, with_stage_named
+from evalgate.running.stage_errors import cannot_run, following, out_of_time, timed_out, with_stage_named
 from evalgate.support.errors import EvalgateError, UntrustedAnswers
 from evalgate.support.lines import Indices
 from evalgate.support.process import describe_exit, quoted_log
 from evalgate.support.supervisor import Supervisor
-
-
-def _numbers_in(path: str, pattern: str = r"\d+") -> list[int]:
-    try:
-        return list(map(int, re.findall(pattern, Path(path).read_text())))
-    except OSError:
-        return []
-
-
-def usable_cores() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    quota = _numbers_in("/sys/fs/cgroup/cpu.max")
-    return min(cores, math.ceil(quota[0] / quota[1])) if len(quota) == 2 else cores
-
-
-def usable_memory() -> int:
-    available = [1024 * size for size in _numbers_in("/proc/meminfo", r"MemAvailable:\s*(\d+)")]
-    installed = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
-    return min(*(available or [installed * 2 // 3]), *_numbers_in("/sys/fs/cgroup/memory.max"), installed)
-
-
-def size_pool(job: Job, asked: int | None, cases: int) -> tuple[Job, int]:
-    """The job as its workers get it, and their number."""
-    job, workers = kind_of(job).size_pool(job, asked or job.workers, cases, Machine(usable_cores(), usable_memory))
-    return job, min(workers, math.ceil(cases / job.batch))
-
-
-def share_of_cores(workers: int) -> int:
-    return max(1, usable_cores() // workers)
-
 
 _TICK_SECONDS = 0.05
 _QUICK_CHUNK_SECONDS = 0.1
@@ -71,8 +39,10 @@ class _Overrun(NamedTuple):
 
 
 class Pool:
+    """Hands out a job's cases in chunks to up to `size` workers, and enforces their time limits."""
+
     def __init__(self, job: Job, size: int, supervisor: Supervisor, watch: Watcher, cores: int | None = None) -> None:
-        """`cores` are those of each worker, where the pool does not have the machine to itself."""
+        """Starts no worker yet. `cores` are those of each worker, where the pool shares the machine."""
         self.job, self.size, self.supervisor, self.watch = job, size, supervisor, watch
         self.cores = cores or share_of_cores(size)
         self.timeout = max(settings.timeout for settings in job.members)
@@ -109,7 +79,10 @@ class Pool:
         self.is_abandoned = True
 
     def answer(self, feed: Feed, todo: Indices, seconds: float = math.inf) -> Iterator[AnsweredChunk]:
-        """Once `seconds` have passed since the first cases went out, no more are handed out."""
+        """Yields the records of these cases as they arrive.
+
+        Once `seconds` have passed since the first cases went out, no more are handed out.
+        """
         self.backlog, deadline = Backlog(todo, self.job.batch), math.inf
         while self.backlog.size or any(worker.is_busy for worker in self.workers):
             while len(self.workers) < min(self.size, self.backlog.size + sum(each.is_busy for each in self.workers)):
@@ -123,7 +96,7 @@ class Pool:
                     deadline = min(deadline, time.monotonic() + seconds)
             yield from self._step(feed)
             if self.is_abandoned:
-                raise EvalgateError("the run has ended")
+                raise EvalgateError("the run has ended.", code="cluster-failed")
             # Another pool would not know the suspects.
             if time.monotonic() > deadline and not self.suspects:
                 self.backlog = Backlog(NOTHING)
@@ -157,7 +130,8 @@ class Pool:
         if self.job.case_timeout and not is_loading and 0 < left < min(silent, self.timeout):
             return _Overrun(left, out_of_time(self.job.case_timeout))
         # A stream keeps its own load timeout, which gives the better message.
-        allowed = self.load_timeout + worker.is_ready if is_loading else self.timeout
+        grace = 1 if worker.is_ready else 0
+        allowed = self.load_timeout + grace if is_loading else self.timeout
         return _Overrun(allowed, timed_out(allowed)) if silent > allowed else None
 
     def _receive(self, worker: WorkerHandle) -> Iterator[AnsweredChunk]:
@@ -165,7 +139,12 @@ class Pool:
             if kind == protocol.RECORDS:
                 count = payload.count(b"\n")
                 if count > len(worker.unanswered):
-                    raise self._cannot_start("it answered a case twice. A child that it forks must exit.", worker)
+                    raise self._cannot_run(
+                        worker,
+                        EvalgateError(
+                            "it answered a case twice.", code="worker-failed", fix="A child that it forks must exit."
+                        ),
+                    )
                 answered, worker.unanswered = worker.unanswered[:count], worker.unanswered[count:]
                 self.idle_deaths = 0
                 if self.suspects:
@@ -174,7 +153,7 @@ class Pool:
             elif kind == protocol.CHUNK_ENDED:
                 was_quick = time.monotonic() - worker.sent_at < _QUICK_CHUNK_SECONDS
                 worker.chunk_size = (
-                    min(_LARGEST_CHUNK, worker.chunk_size * 4) if was_quick else -(-worker.chunk_size // 2)
+                    min(_LARGEST_CHUNK, worker.chunk_size * 4) if was_quick else math.ceil(worker.chunk_size / 2)
                 )
                 self.backlog.hand_back(worker.unanswered)
                 worker.unanswered, worker.is_busy = NOTHING, False
@@ -183,20 +162,25 @@ class Pool:
             elif kind == protocol.READY:
                 worker.is_ready = True
             else:
-                raise self._cannot_start(payload.decode(), worker)
+                raise self._cannot_run(worker, protocol.decode_error(payload))
 
     def _replace(self, worker: WorkerHandle, feed: Feed | None, overrun: _Overrun | None) -> Iterator[AnsweredChunk]:
+        """Removes a dead or hung worker, records the case that it was on, and hands the rest of its chunk back."""
         worker.kill()
         yield from self._receive(worker)
         ending = f"its process {describe_exit(worker.process.returncode)}"
+        if not worker.is_ready and overrun:
+            cause, fix = f"it did not load in {overrun.seconds:g} s.", "Raise 'load_timeout' if it is just slow."
+            raise self._cannot_run(worker, EvalgateError(cause, code="worker-load-timeout", fix=fix))
         if not worker.is_ready:
-            slow = overrun and f"it did not load in {overrun.seconds:g} s. Raise 'load_timeout' if it is just slow."
-            raise self._cannot_start(slow or f"{ending} while loading.", worker)
+            raise self._cannot_run(worker, EvalgateError(f"{ending} while loading.", code="worker-failed"))
         held, running, output = worker.unanswered, worker.slot[protocol.RUNNING_CASE], worker.output()
         if running not in held:
             self.idle_deaths += 1
             if self.idle_deaths > _MOST_IDLE_DEATHS * self.size:
-                raise self._cannot_start(f"{ending} between cases, again and again.", worker)
+                raise self._cannot_run(
+                    worker, EvalgateError(f"{ending} between cases, again and again.", code="worker-failed")
+                )
         self._remove(worker)
         if running not in held or feed is None:
             self.backlog.hand_back(held)
@@ -216,12 +200,14 @@ class Pool:
 
     def _lost(self, chunk: protocol.Chunk, cause: str, output: str, seconds: float | None) -> bytes:
         before = RECORDS.decode(chunk.before) if chunk.before else None
-        answer = failure(with_stage_named(self.job, cause), ANSWERS.decode(before.answer) if before else None)
+        answer = failure(
+            with_stage_named(self.job, CaseFailure(cause)), ANSWERS.decode(before.answer) if before else None
+        )
         record = Record(chunk.cases[0], packed(answer), seconds, stderr=output or None)
         return ENCODER.encode_lines([following(before, record, self.job) if before else record])
 
-    def _cannot_start(self, cause: str, worker: WorkerHandle) -> EvalgateError:
-        return EvalgateError(f"the {self.job.role} cannot run: {cause}{quoted_log(worker.output())}")
+    def _cannot_run(self, worker: WorkerHandle, error: EvalgateError) -> EvalgateError:
+        return cannot_run(self.job, error.replace(output=error.output + quoted_log(worker.output())))
 
     def _let_workers_exit(self) -> None:
         """Gives the user's exit handlers a moment, and hears what a stream has left to say."""
@@ -234,14 +220,14 @@ class Pool:
                 try:
                     list(self._receive(worker))
                 except EvalgateError as error:
-                    raise (UntrustedAnswers(str(error)) if worker.is_ready else error) from None
+                    raise (UntrustedAnswers(**error.parts()) if worker.is_ready else error) from None
                 if worker.has_hung_up or worker.process.poll() is not None:
                     worker.kill()
                     self._remove(worker)
 
 
 def _around(case: int, chunk: Indices, unanswered: int, batch: int) -> list[Indices]:
-    """The last `unanswered` cases of a chunk: those before a case's batch, those in it, and those after it."""
+    """Splits the last `unanswered` cases of a chunk into those before a case's batch, in it, and after it."""
     answered = len(chunk) - unanswered
     start = int(np.flatnonzero(chunk == case)[0]) // batch * batch - answered
     return np.split(chunk[answered:], [max(0, start), start + batch])

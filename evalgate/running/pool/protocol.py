@@ -1,9 +1,11 @@
-"""What passes between the pool and a worker."""
+"""Defines the messages and the shared memory between the pool and a worker."""
 
 import struct
 from collections.abc import Iterator
 
 import msgspec
+
+from evalgate.support.errors import EvalgateError
 
 HEADER = struct.Struct("<cQ")
 
@@ -17,6 +19,8 @@ RUNNING_CASE, CALLS, IS_LOADING, IS_IN_BATCH, MICROSECONDS_LEFT = range(5)
 
 
 class Chunk(msgspec.Struct):
+    """The cases that a worker is given at one time."""
+
     cases: list[int]
     inputs: bytes
     """One JSON line a case."""
@@ -28,6 +32,8 @@ class Chunk(msgspec.Struct):
 
 
 class FileAccess(msgspec.Struct, array_like=True):
+    """One use of a path by the user's code."""
+
     act: str
     """read, list, probe, write, start or unseen."""
     path: bytes
@@ -46,10 +52,12 @@ class Usage(msgspec.Struct):
 
 
 def frame(kind: bytes, payload: bytes = b"") -> bytes:
+    """Returns a message with its header."""
     return HEADER.pack(kind, len(payload)) + payload
 
 
 def take_frames(buffer: bytearray) -> Iterator[tuple[bytes, bytes]]:
+    """Yields the kind and payload of each whole message, and removes it from the buffer."""
     while len(buffer) >= HEADER.size:
         kind, length = HEADER.unpack_from(buffer)
         end = HEADER.size + length
@@ -58,3 +66,16 @@ def take_frames(buffer: bytearray) -> Iterator[tuple[bytes, bytes]]:
         payload = bytes(buffer[HEADER.size : end])
         del buffer[:end]
         yield kind, payload
+
+
+def encode_error(error: EvalgateError) -> bytes:
+    """Returns an error with its code and all its parts, for another process."""
+    return msgspec.msgpack.encode(
+        {name: part.encode(errors="backslashreplace") for name, part in error.parts().items()}
+    )
+
+
+def decode_error(payload: bytes) -> EvalgateError:
+    """Returns the error that `encode_error` was given."""
+    parts = msgspec.msgpack.decode(payload, type=dict[str, bytes])
+    return EvalgateError(**{name: part.decode() for name, part in parts.items()})

@@ -20,6 +20,8 @@ _LAUNCH = (
 
 
 class WorkerProcess:
+    """A started worker, with its pipes, its log and the memory that it shares with the pool."""
+
     def __init__(self, supervisor: Supervisor, folder: Path, environment: dict[str, str]) -> None:
         self.supervisor, self.started_with = supervisor, (folder, environment)
         self.log = tempfile.TemporaryFile("a+b", dir=supervisor.scratch)  # noqa: SIM115
@@ -47,25 +49,29 @@ class WorkerProcess:
         self.requests = os.fdopen(requests, "wb")
 
     def hang_up(self) -> None:
+        """Tells the worker that no more cases will come."""
         with contextlib.suppress(BrokenPipeError):
             self.requests.close()
 
     def kill(self) -> None:
+        """Kills the worker's process group, and waits for it."""
         self.supervisor.end(self.process.pid)
         self.process.wait()
 
     def release(self) -> None:
+        """Closes the pipes and the log."""
         self.hang_up()
         os.close(self.replies)
         self.log.close()
 
     def discard(self) -> None:
+        """Ends a worker that was not needed."""
         self.kill()
         self.release()
 
 
 def start_worker(supervisor: Supervisor, folder: Path, environment: dict[str, str]) -> WorkerProcess:
-    """The spare one, if it was started in just this way."""
+    """Returns the spare worker if it was started in just this way, and otherwise a new one."""
     spare = supervisor.spare
     if isinstance(spare, WorkerProcess) and spare.started_with == (folder, environment):
         supervisor.spare = None
@@ -75,7 +81,10 @@ def start_worker(supervisor: Supervisor, folder: Path, environment: dict[str, st
 
 
 def start_spare(supervisor: Supervisor, folder: Path) -> None:
-    """Guesses that the first worker is a usual one: in the spec's folder, in the scored pass, and on one core."""
+    """Starts a worker ahead of need.
+
+    It guesses that the first one is a usual one: in the spec's folder, in the scored pass, and on one core.
+    """
     inherited = supervisor.environment()
     own = {"PYTHONHASHSEED": "1"} | thread_variables(1, set(filter(inherited.get, inherited)))
     # The run itself says what is wrong with the folder.

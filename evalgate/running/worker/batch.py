@@ -9,16 +9,19 @@ from evalgate.detectors.kind import CaseError
 from evalgate.model.answers import Record
 from evalgate.model.contents import KEY
 from evalgate.running.pool.protocol import IS_IN_BATCH, RUNNING_CASE
-from evalgate.running.worker.call_detector import Answerer, InputBatch
+from evalgate.running.worker.call_detector import Answerer
+from evalgate.running.worker.list_replies import InputBatch
 
 
 class Batcher:
+    """Answers cases in batches. `note_failure` is told why a batch failed, in words that quote no case."""
+
     def __init__(self, answerer: Answerer, note_failure: Callable[[str], object] = lambda _: None) -> None:
         self.answerer, self.note_failure, self.slot = answerer, note_failure, answerer.slot
         self.sizes = {member: each.batch for member, each in enumerate(answerer.job.members) if each.batch}
 
     def records(self, cases: Sequence[int], sources: Sequence[Any]) -> Iterator[Record]:
-        """For the cases of one batch, in order."""
+        """Yields the records for the cases of one batch, in order."""
         count = len(cases)
         # Other neighbours, and none, show a determinism gate whether an answer depends on them.
         cuts = {0, 1, (count + 2) // 3, count} if self.answerer.job.is_repeat else {0, count}
@@ -36,7 +39,7 @@ class Batcher:
             yield answerer.completed(case, sources[at], None, own, share)
 
     def _replies(self, sources: Sequence[Any]) -> dict[int, list[object]]:
-        """Those of each member that takes lists, or none."""
+        """Returns the replies of each member that takes lists, or none at all if a call failed."""
         self.answerer.seconds, self.slot[IS_IN_BATCH] = 0.0, 1
         replies: dict[int, list[object]] = {member: [] for member in self.sizes}
         try:
@@ -46,7 +49,7 @@ class Batcher:
         except self.answerer.stops:
             raise
         except BaseException as error:
-            self.note_failure(str(error).partition(": ")[0] if isinstance(error, CaseError) else type(error).__name__)
+            self.note_failure(error.cause if isinstance(error, CaseError) else type(error).__name__)
             return {}
         finally:
             self.slot[IS_IN_BATCH] = 0

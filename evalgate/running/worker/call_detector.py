@@ -1,17 +1,9 @@
-"""Calls the user's code for one case, and turns whatever happens into a record.
-
-What a detector that answers case by case gets for a binary file or a folder.
-A function that takes a list of inputs, and the forms in which its answers may come.
-"""
+"""Calls the user's code for one case, and turns whatever happens into a record."""
 
 import os
-import re
-import tempfile
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from copy import copy
 from functools import partial
-from itertools import islice
 from pathlib import Path
 from time import perf_counter
 from typing import Any
@@ -21,114 +13,20 @@ from msgspec.structs import replace
 
 from evalgate.detectors import registry
 from evalgate.detectors.kind import CannotStart, CaseError, Detector, Reply, RunContext, joined
-from evalgate.detectors.programs.launch import stage
 from evalgate.detectors.read_reply import Interpreter
-from evalgate.detectors.registry import kind_of
 from evalgate.model.answers import ANSWERS, RECORDS, Answer, Exchange, Record, asking, failure, packed
-from evalgate.model.contents import KEY, file_bytes, is_binary
+from evalgate.model.case_failure import CaseFailure
+from evalgate.model.contents import KEY
 from evalgate.model.detector_settings import DetectorSettings, Job
 from evalgate.model.findings import Finding, UnreadableAnswer, is_yes_or_no
 from evalgate.model.reading.reader import KEEP
 from evalgate.model.text_changes import changed_input
 from evalgate.running.pool.protocol import CALLS, IS_LOADING, MICROSECONDS_LEFT
+from evalgate.running.stage_errors import following, out_of_time, timed_out, with_stage_named
+from evalgate.running.worker.copies import Copies
+from evalgate.running.worker.list_replies import drained, taking_lists
 from evalgate.support import limits
-from evalgate.support.errors import brief, plural
-
-_PREFIX = "evalgate-copy-"
-
-
-class Copies:
-    def __init__(self, job: Job, scratch: Path) -> None:
-        self.job, self.scratch = job, scratch
-        self.path: re.Pattern[str] | None = None
-        """Matches that of any copy, once there was one."""
-
-    @contextmanager
-    def of(self, value: Any) -> Iterator[object]:
-        kind = kind_of(self.job)
-        if kind.name == "command" and self.job.role == "detector":
-            yield value
-        elif is_binary(value):
-            if kind.name != "python":
-                raise CaseError(f"this case is a binary file, which a '{kind.name}' {self.job.role} cannot be given")
-            yield file_bytes(value)
-        elif kind.is_model:
-            raise CaseError("this case is a folder, which a model cannot be given")
-        else:
-            self.path = re.compile(rf"{re.escape(str(self.scratch))}/{_PREFIX}\w+(/?)")
-            with tempfile.TemporaryDirectory(prefix=_PREFIX, dir=self.scratch, ignore_cleanup_errors=True) as folder:
-                yield str(stage(Path(folder), value, ""))
-
-    def relative(self, text: str) -> str:
-        """Each copy has a new name, which must not look like a change of answer."""
-        return self.path.sub(lambda found: "" if found[1] else ".", text) if self.path else text
-
-
-class InputBatch(list[object]):
-    """The inputs of several cases, as against one input that is a list."""
-
-
-def taking_lists(detector: Detector) -> Detector:
-    """Gives a Batch a list of replies, and any other value its one reply."""
-
-    def call(value: Any, _: object, __: object) -> object:
-        inputs = list(value) if type(value) is InputBatch else [value]
-        count = len(inputs)
-        replies = _one_for_each(detector(inputs, None, None), count)
-        return replies if type(value) is InputBatch else replies[0]
-
-    return call
-
-
-def drained(reply: Iterator[object]) -> list[object]:
-    items = list(map(_as_it_is_now, islice(reply, limits.YIELDED_FINDINGS + 1)))
-    if len(items) > limits.YIELDED_FINDINGS:
-        raise CaseError(f"it yielded more than the limit of {limits.YIELDED_FINDINGS:,} findings")
-    return items
-
-
-def _as_it_is_now(item: object) -> object:
-    """A generator may fill the same list, mapping or array anew for each item."""
-    return copy(item) if isinstance(item, list | dict | set) or hasattr(item, "__array_interface__") else item
-
-
-def _one_for_each(given: Any, count: int) -> list[object]:
-    replies = _as_sequence(given, count)
-    if not isinstance(replies, Sequence) or isinstance(replies, str | bytes | bytearray):
-        raise CaseError(f"with 'batch' it must give a list, with an answer for each input: it gave {brief(given)}")
-    if len(replies) != count:
-        many = f"more than {count:,}" if len(replies) > count and isinstance(given, Iterator) else None
-        raise CaseError(
-            f"it gave {many or plural(len(replies), 'answer')} for {plural(count, 'input')}. Give one for each"
-        )
-    if any(issubclass(kind, Iterator) for kind in set(map(type, replies))):
-        return [drained(reply) if isinstance(reply, Iterator) else reply for reply in replies]
-    return list(replies)
-
-
-def _as_sequence(given: Any, count: int) -> object:
-    if isinstance(given, Iterator):
-        # groupby and its like spoil an item once the next is taken.
-        return [
-            drained(each) if isinstance(each, Iterator) else _as_it_is_now(each) for each in islice(given, count + 1)
-        ]
-    if hasattr(given, "iloc"):
-        return _from_pandas(given)
-    for method in ("tolist", "to_list", "to_dicts"):
-        if hasattr(given, method):
-            return getattr(given, method)()
-    return given
-
-
-def _from_pandas(given: Any) -> object:
-    index, positions = given.index.tolist(), list(range(len(given)))
-    if index != positions and set(index) == set(positions):
-        raise CaseError("its rows are not in the order of their index. Give them in the order of the inputs")
-    if given.ndim == 1:
-        return given.tolist()
-    is_unnamed = given.columns.tolist() == list(range(given.shape[1]))
-    return given.to_numpy().tolist() if is_unnamed else given.to_dict("records")
-
+from evalgate.support.errors import brief
 
 _decode = msgspec.json.Decoder().decode
 FLAGGED, CLEAN = packed(Answer([Finding()])), packed(Answer([]))
@@ -137,10 +35,12 @@ _MOST_NAMES, _NAME_BYTES = 20_000, 500
 
 
 class Answerer:
+    """Holds a job's detectors, and answers one case at a time with them."""
+
     def __init__(
         self,
         job: Job,
-        scratch: Path,
+        scratch: Path | None,
         slot: memoryview,
         *,
         build: Callable[[DetectorSettings, RunContext], Detector] = registry.build,
@@ -148,14 +48,18 @@ class Answerer:
         input_of: Callable[[Any], object] = _decode,
         stops: tuple[type[BaseException], ...] = (CannotStart,),
     ) -> None:
-        """From a case's source, by default a line of JSON, `value_of` makes what the user's code gets, and `input_of`
-        the input as the corpus has it. `stops` are no error of a case.
+        """Builds the job's detectors.
+
+        From a case's source, by default a line of JSON, `value_of` makes what the user's code gets, and `input_of`
+        the input as the corpus has it. `stops` end the job, and are no error of a case. There is no `scratch` folder
+        in the caller's own process, where `build` needs none.
         """
         self.job, self.slot, self.value_of, self.stops = job, slot, value_of, stops
         self.interpreters = [Interpreter(settings, job.reading, job.role, input_of) for settings in job.members]
         self.copies = Copies(job, scratch)
         self.closers: list[Callable[[], None]] = []
-        around = partial(RunContext, job.role, Path(job.folder), scratch, self.loading, self.closers.append)
+        folder = Path(job.folder)
+        around = partial(RunContext, job.role, folder, scratch or folder, self.loading, self.closers.append)
         self.detectors: list[Detector] = []
         for settings in job.members:
             read = replace(settings, threshold=None).reads(job.reading, job.role)
@@ -169,6 +73,7 @@ class Answerer:
 
     @contextmanager
     def loading(self) -> Iterator[None]:
+        """Marks a stretch in which a detector loads, so that `load_timeout` applies and not `timeout`."""
         self.slot[IS_LOADING] = 1
         try:
             with self.uncounted():
@@ -178,6 +83,7 @@ class Answerer:
 
     @contextmanager
     def uncounted(self) -> Iterator[None]:
+        """Marks a stretch that does not count toward the case's time."""
         self.slot[CALLS] += 1
         started = perf_counter()
         try:
@@ -187,6 +93,7 @@ class Answerer:
             self.slot[CALLS] += 1
 
     def call(self, member: int, source: Any, finding: dict[str, Any] | None, file_name: str | None) -> object:
+        """Asks one member of the stage about a case's input, and returns its raw reply."""
         # Decoded for each call, so that one call cannot change what the next one sees.
         value = self.value_of(source)
         if type(value) is dict and KEY in value:
@@ -195,6 +102,7 @@ class Answerer:
         return self.timed(member, value, finding, file_name)
 
     def timed(self, member: int, value: Any, finding: dict[str, Any] | None, file_name: str | None) -> object:
+        """Calls one member with a value, and raises CaseError if the call overran a time limit."""
         self.slot[CALLS] += 1
         if budget := self.job.case_timeout:
             self.slot[MICROSECONDS_LEFT] = max(1, int((budget - self.earlier_seconds - self.seconds) * 1e6))
@@ -217,16 +125,18 @@ class Answerer:
         return reply
 
     def note(self, exchange: Exchange | None) -> None:
+        """Adds a call's prompt and raw output to the case's trace."""
         if exchange:
             self.trace = [*(self.trace or ()), replace(exchange, stage=self.job.role)]
 
     def detect(self, case: int, source: Any, _: bytes, file_name: str | None) -> Record:
+        """Returns the detector's record for one case."""
         return self.completed(case, source, file_name, _NO_REPLIES, 0.0)
 
     def completed(
         self, case: int, source: Any, file_name: str | None, replies: Mapping[int, object], seconds: float
     ) -> Record:
-        """Asks the members whose replies did not come with a batch."""
+        """Returns a case's record, after asking the members whose replies did not come with a batch."""
         self.trace, self.seconds = None, seconds
         try:
             first = replies[0] if 0 in replies else self.call(0, source, None, file_name)
@@ -247,10 +157,12 @@ class Answerer:
             return self.failed(case, error, None)
 
     def change(self, case: int, source: Any, _: bytes, __: str | None) -> Record:
+        """Returns the record of what the user's invariance change makes of one input."""
+
         def changed(text: str) -> str:
             reply = self.timed(0, text, None, None)
             if not isinstance(reply, str):
-                raise CaseError(f"it gave no text: {brief(reply)}")
+                raise CaseError("it gave no text", brief(reply))
             return str(reply)
 
         self.trace, self.seconds = None, 0.0
@@ -276,6 +188,7 @@ class Answerer:
         return following(before, after, self.job)
 
     def validate(self, answer: Answer, source: Any, file_name: str | None) -> Answer:
+        """Returns the answer that is left once the validator has seen each finding."""
         kept: list[Finding] = []
         kept_unscored, better_unit = False, answer.better_unit
         scores_its_verdict = registry.kind_of(self.job).is_model
@@ -289,9 +202,8 @@ class Answerer:
                 better_unit = better_unit or verdict.better_unit
                 for result in verdict.findings:
                     kept_unscored |= settings.threshold is not None and result.score is None
-                    bare = replace(result, score=None)
-                    keeps = bare == KEEP or (bare if scores_its_verdict else result) == Finding()
-                    if (outcome := found if keeps else result) not in outcomes:
+                    outcome = found if _only_says_yes(result, scores_its_verdict) else result
+                    if outcome not in outcomes:
                         outcomes.append(outcome)
             kept += self.job.reading.checked(outcomes)
         if kept != answer.findings:
@@ -299,6 +211,7 @@ class Answerer:
         return replace(answer, kept_unscored=kept_unscored, better_unit=better_unit)
 
     def constrain(self, answer: Answer, source: Any, file_name: str | None) -> Answer:
+        """Returns the answer with each constraint's yes or no for each finding."""
         meets = {
             name: [_yes_or_no(self.call(member, source, found.as_mapping(), file_name)) for found in answer.findings]
             for member, name in enumerate(self.job.names)
@@ -306,49 +219,31 @@ class Answerer:
         return replace(answer, meets=meets)
 
     def bounded(self, answer: Answer) -> msgspec.Raw:
+        """Returns the answer encoded, or raises CaseError if it is too large."""
         data = packed(answer)
         if len(data) > limits.ANSWER_BYTES:
             raise CaseError(f"the answer is larger than the limit of {limits.size(limits.ANSWER_BYTES)}")
         return msgspec.Raw(self.copies.relative(bytes(data).decode()).encode()) if self.copies.path else data
 
     def failed(self, case: int, error: BaseException, before: Answer | None) -> Record:
+        """Returns the record of a case that raised this exception. One of `stops` is raised again."""
         if isinstance(error, self.stops):
             raise error
         stderr = None
         if isinstance(error, CaseError):
             self.note(error.exchange)
-            message, stderr = str(error), error.stderr
+            why, stderr = CaseFailure.decode(str(error)), error.stderr
         elif isinstance(error, UnreadableAnswer):
-            message = f"unreadable answer: {error}"
+            why = CaseFailure("unreadable answer", str(error))
         else:
-            message, stderr = describe_exception(error, self.job.folder)
-        answer = packed(failure(with_stage_named(self.job, self.copies.relative(message)), before))
+            why, stderr = describe_exception(error, self.job.folder)
+        why = CaseFailure(self.copies.relative(why.cause), why.detail and self.copies.relative(why.detail))
+        answer = packed(failure(with_stage_named(self.job, why), before))
         return Record(case, answer, round(self.seconds, 7), trace=self.trace, stderr=stderr or "")
 
 
-def following(before: Record, after: Record, job: Job) -> Record:
-    """A later stage's record, with what the earlier ones took. The time of constraints is not latency."""
-    own = (after.seconds or 0) if job.role == "validator" else 0
-    seconds = None if before.seconds is None else round(before.seconds + own, 7)
-    return replace(
-        after, seconds=seconds, cached=before.cached, trace=[*(before.trace or ()), *(after.trace or ())] or None
-    )
-
-
-def with_stage_named(job: Job, message: str) -> str:
-    return message if job.role == "detector" else f"in the {job.role}, {message}"
-
-
-def timed_out(seconds: float) -> str:
-    return f"timed out after {seconds:g} s"
-
-
-def out_of_time(case_timeout: float) -> str:
-    return f"the case {timed_out(case_timeout)}, its 'case_timeout'"
-
-
-def describe_exception(error: BaseException, folder: str) -> tuple[str, str]:
-    """The exception in one line, and the frames of the user's code that it passed."""
+def describe_exception(error: BaseException, folder: str) -> tuple[CaseFailure, str]:
+    """Returns an exception as a case's error, and the frames of the user's code that it passed."""
     import traceback
 
     ours = str(Path(__file__).parents[2]) + os.sep
@@ -358,11 +253,19 @@ def describe_exception(error: BaseException, folder: str) -> tuple[str, str]:
         for frame in summary.stack
         if not frame.filename.startswith((ours, "<frozen")) and "importlib" not in frame.filename
     ]
-    detail = str(summary)[:2000]
-    line = f"{type(error).__name__}: {detail}" if detail else type(error).__name__
+    why = CaseFailure(type(error).__name__, str(summary)[:2000] or None)
     # Paths from the spec's folder, so that a saved run does not say where its checkout was.
     passed = "".join(traceback.format_list(frames)).replace(f'File "{folder}{os.sep}', 'File "')
-    return line, passed.encode(errors="backslashreplace").decode().rstrip()
+    return why, passed.encode(errors="backslashreplace").decode().rstrip()
+
+
+def _only_says_yes(verdict: Finding, scores_its_verdict: bool) -> bool:
+    """Says whether a validator's result keeps the finding as it is, and is not a finding to put in its place."""
+    unscored = replace(verdict, score=None)
+    if unscored == KEEP:
+        return True
+    # A model's score is its confidence in the yes. Any other validator's lone score is a new finding.
+    return (unscored if scores_its_verdict else verdict) == Finding()
 
 
 def _yes_or_no(reply: Any) -> bool:

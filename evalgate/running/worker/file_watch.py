@@ -1,4 +1,4 @@
-"""Inside a worker: notes what the user's Python code reads, lists, looks for and writes, before it does so."""
+"""Notes what the user's Python code reads, lists, looks for and writes in a worker, before it does so."""
 # ruff: noqa: PTH100, PTH118, PTH208
 
 import os
@@ -26,7 +26,7 @@ _NO_FILES = ("/proc/", "/sys/", "/dev/")
 
 
 class Observer:
-    """Each path is noted once. Whether it stayed as it was is for the pool's side to check."""
+    """Notes each path once. The pool's side checks whether it stayed as it was."""
 
     def __init__(self, scratch: Path) -> None:
         self.touches: deque[FileAccess] = deque()
@@ -36,6 +36,7 @@ class Observer:
         self.aside = threading.local()
 
     def install(self) -> None:
+        """Hooks into Python's audit events, its import system and `os.stat`, for the rest of the process."""
         handlers: dict[str, Callable[..., None]] = {
             "open": self._open,
             "os.listdir": self._list,
@@ -64,10 +65,11 @@ class Observer:
                     able.add(probe)
 
     def take(self) -> list[FileAccess]:
+        """Returns what was noted since the last call."""
         return [self.touches.popleft() for _ in range(len(self.touches))]
 
     def real_path(self, path: str) -> str:
-        """For evalgate's own use, so it is not noted."""
+        """Resolves a path for evalgate's own use, without noting it."""
         self.aside.is_on = True
         try:
             return os.path.realpath(path)
@@ -75,7 +77,7 @@ class Observer:
             self.aside.is_on = False
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> None:
-        """Finds nothing. A module that is not there today may be there, or shadow another, tomorrow."""
+        """Notes where an import looks, and finds nothing. A missing module may appear later, or shadow another."""
         for root in sys.path if path is None else path:
             if isinstance(root, str) and self._counts(os.path.abspath(root) + "/"):
                 for ending in (".py", "", "/__init__.py"):
@@ -110,8 +112,11 @@ class Observer:
             return
         self.noted.add(("start", name))
         roots = [os.fsdecode(folder or ".")] if os.sep in name else os.get_exec_path(variables)
-        if found := next((path for root in roots if presence(path := os.path.join(root, name)) == "file"), None):
-            self.touches.append(FileAccess("start", os.fsencode(os.path.abspath(found))))
+        for root in roots:
+            path = os.path.join(root, name)
+            if presence(path) == "file":
+                self.touches.append(FileAccess("start", os.fsencode(os.path.abspath(path))))
+                return
 
     def _unseen(self, what: str) -> None:
         if ("unseen", what) not in self.noted:
@@ -124,7 +129,8 @@ class Observer:
     def _note(self, act: str, given: Any) -> None:
         if not isinstance(given, str | bytes | os.PathLike) or getattr(self.aside, "is_on", False):
             return
-        if (act, given := os.fspath(given)) in self.noted:
+        given = os.fspath(given)
+        if (act, given) in self.noted:
             return
         self.noted.add((act, given))
         with suppress(OSError):  # The working directory may be gone.
@@ -149,7 +155,7 @@ class Observer:
 
 
 class _Probe:
-    """No function, which would become a method where a class keeps it."""
+    """Wraps `os.stat` and its like. It is no function, which would become a method where a class keeps it."""
 
     def __init__(self, original: Callable[..., Any], note: Callable[[str, Any], None]) -> None:
         self.original, self.note = original, note
@@ -162,7 +168,7 @@ class _Probe:
 
 
 def _caller() -> tuple[str, str]:
-    """The module and function that raised the event which a handler is handling."""
+    """Returns the module and function that raised the event which a handler is handling."""
     frame = sys._getframe(2).f_back
     return (str(frame.f_globals.get("__name__")), frame.f_code.co_name) if frame else ("", "")
 

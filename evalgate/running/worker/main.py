@@ -13,11 +13,9 @@ from typing import IO
 
 import msgspec
 
-from evalgate.detectors.kind import CannotStart
-from evalgate.detectors.registry import decode_job
+from evalgate.detectors.registry import KINDS, decode_job
 from evalgate.model.answers import ENCODER, Record
 from evalgate.running.pool import protocol
-from evalgate.running.worker.batch import Batcher
 from evalgate.running.worker.call_detector import Answerer, describe_exception
 from evalgate.running.worker.file_watch import Observer
 from evalgate.support import limits
@@ -30,7 +28,7 @@ _CHUNK_SECONDS = 0.25
 
 
 class _Outbox:
-    """Records wait here so that many travel in one message."""
+    """Collects records, so that many travel in one message."""
 
     def __init__(self, pipe: IO[bytes], observer: Observer) -> None:
         self.pipe, self.observer = pipe, observer
@@ -50,17 +48,18 @@ class _Outbox:
             count = len(self.records)
             records = protocol.frame(protocol.RECORDS, ENCODER.encode_lines(self.records[:count])) if count else b""
             del self.records[:count]
-            self.pipe.write(self.news() + records + last)
+            self.pipe.write(self.usage_frame() + records + last)
             self.pipe.flush()
 
     def send_stragglers(self) -> None:
-        """Quick answers must not wait for the slow case that follows them."""
+        """Sends waiting records now and then, so that quick answers do not wait for a slow case."""
         while True:
             time.sleep(_STRAGGLER_SECONDS)
             if self.records:
                 self.send()
 
-    def news(self) -> bytes:
+    def usage_frame(self) -> bytes:
+        """Returns a message about the modules and files used since the last one, or nothing."""
         seen = protocol.Usage(self.new_modules(), self.observer.take())
         return protocol.frame(protocol.SEEN, msgspec.msgpack.encode(seen)) if seen.modules or seen.touches else b""
 
@@ -81,6 +80,7 @@ class _Outbox:
 
 
 def main() -> None:
+    """Serves the pool until it hangs up. The arguments are three file descriptors and the scratch folder."""
     requests_end, replies_end, slot_file = map(int, sys.argv[1:4])
     scratch, folder = Path(sys.argv[4]), str(Path.cwd())
     del sys.argv[1:]
@@ -94,7 +94,7 @@ def main() -> None:
     requests, outbox = os.fdopen(requests_end, "rb"), _Outbox(os.fdopen(replies_end, "wb"), Observer(scratch))
     try:
         job = decode_job(_receive(requests))
-        if any(settings.kind == "python" for settings in job.members):
+        if any(KINDS[settings.kind].runs_python for settings in job.members):
             outbox.observer.install()
         answerer = Answerer(job, scratch, slot)
         outbox.send(protocol.frame(protocol.READY))
@@ -102,17 +102,18 @@ def main() -> None:
         while request := _receive(requests):
             chunk = msgspec.msgpack.decode(request, type=protocol.Chunk)
             if job.batch > 1 and not chunk.one_by_one:
-                _send_all(_in_batches(chunk, Batcher(answerer, outbox.say_batch_failed), job.batch), job.batch, outbox)
+                _send_all(_in_batches(chunk, answerer, outbox), job.batch, outbox)
             else:
                 _send_all(_one_by_one(chunk, answerer), 1, outbox)
         for close in answerer.closers:
             close()
+    except EvalgateError as error:
+        outbox.send(protocol.frame(protocol.CANNOT_START, protocol.encode_error(error)))
     except BaseException as error:
-        message = str(error)
-        if not isinstance(error, CannotStart | EvalgateError):
-            message, frames = describe_exception(error, folder)
-            print(frames, flush=True)
-        outbox.send(protocol.frame(protocol.CANNOT_START, message.encode(errors="backslashreplace")))
+        why, frames = describe_exception(error, folder)
+        print(frames, flush=True)
+        stop = EvalgateError(f"{why.cause}:", detail=why.detail) if why.detail else EvalgateError(why.cause)
+        outbox.send(protocol.frame(protocol.CANNOT_START, protocol.encode_error(stop)))
 
 
 def _receive(requests: IO[bytes]) -> bytes:
@@ -130,14 +131,17 @@ def _one_by_one(chunk: protocol.Chunk, answerer: Answerer) -> Iterator[Record]:
         yield answer(case, line, before, file_name(case))
 
 
-def _in_batches(chunk: protocol.Chunk, batcher: Batcher, size: int) -> Iterator[Record]:
+def _in_batches(chunk: protocol.Chunk, answerer: Answerer, outbox: _Outbox) -> Iterator[Record]:
+    from evalgate.running.worker.batch import Batcher
+
+    batcher, size = Batcher(answerer, outbox.say_batch_failed), answerer.job.batch
     lines = chunk.inputs.split(b"\n")
     for start in range(0, len(chunk.cases), size):
         yield from batcher.records(chunk.cases[start : start + size], lines[start : start + size])
 
 
 def _send_all(answered: Iterator[Record], batch: int, outbox: _Outbox) -> None:
-    """Or as many whole batches as there is time for."""
+    """Sends a chunk's records, or as many whole batches of them as there is time for."""
     records, clock = outbox.records, time.perf_counter
     started = clock()
     send_at = started + _SEND_SECONDS
@@ -156,7 +160,7 @@ def _send_all(answered: Iterator[Record], batch: int, outbox: _Outbox) -> None:
 
 
 def _take_log() -> str:
-    """The end of what was printed since the last call. Stdout and stderr are one file, opened to append."""
+    """Returns the end of what was printed since the last call. Stdout and stderr are one file, opened to append."""
     try:
         sys.stderr.flush()
         size = os.fstat(2).st_size

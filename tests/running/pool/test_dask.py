@@ -8,7 +8,9 @@ from contextlib import ExitStack
 import pytest
 from harness import errors_of, eventually, is_running, yes_no
 
-from evalgate.running.pool.pool import share_of_cores
+from evalgate.running.pool.capacity import share_of_cores
+
+pytestmark = pytest.mark.server
 
 CODE = """
     import os, time
@@ -54,7 +56,9 @@ def test_a_cluster_gives_the_local_digest_and_loads_once_a_worker(box, cluster):
     assert sorted(map(int, loads[1::2])) == sorted(worker.pid for worker in cluster[1])
     assert eventually(lambda: not any(map(is_running, loads[::2])), seconds=10)
     assert remote.digest == box.report(workers=2).digest
-    assert "on a Dask worker, the detector cannot run" in box.project(code="1 / 0").refusal(scheduler=cluster[0])
+    error = box.project(code="1 / 0").raised(scheduler=cluster[0])
+    assert (error.code, error.detail) == ("stage-cannot-run", "division by zero")
+    assert "on a Dask worker, the detector cannot run" in error.cause
 
 
 def test_a_crash_is_contained_and_a_lost_workers_cases_run_again(box, cluster):
@@ -70,6 +74,7 @@ def test_a_crash_is_contained_and_a_lost_workers_cases_run_again(box, cluster):
     assert eventually(lambda: not any(map(is_running, box.words("loads")[::2])), seconds=10)
 
 
+@pytest.mark.model
 def test_a_model_gives_the_same_scores_on_a_cluster(box, cluster, model):
     choices = {" Paris": True, " Rome": False}
     detector = {

@@ -18,7 +18,7 @@ KINDS = [{"python": "rules:detect"}, *({kind: [sys.executable, "rules.py"]} for 
 
 @pytest.fixture(autouse=True)
 def eight_cores(monkeypatch):
-    monkeypatch.setattr("evalgate.running.pool.pool.usable_cores", lambda: 8)
+    monkeypatch.setattr("evalgate.running.pool.capacity.usable_cores", lambda: 8)
     for name in VARIABLES:
         monkeypatch.delenv(name, raising=False)
 
