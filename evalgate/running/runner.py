@@ -5,6 +5,7 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass, field, replace
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from evalgate.detectors.fingerprint import FOLDER, OUTPUT, UNSETTLED, Project, outputs_in
@@ -83,7 +84,7 @@ class Runner:
             is_final, started = saved is journals[-1], time.monotonic()
             # A later stage needs the messages that `redact` keeps out of the run.
             is_private = self.writer.manifest.redacted and not is_final
-            whole = Journal(self.supervisor.new_folder() / "answers", len(self.writer.cases)) if is_private else saved
+            whole = Journal(self._scratch_file(planned), len(cases)) if is_private else saved
             title, missing = planned.title_of(step), whole.missing(todo)
             with (
                 progress(title, len(order), len(order) - len(missing)) as advance,
@@ -108,7 +109,7 @@ class Runner:
         name = journal_name(planned.name, step.role)
         self.journals[planned.name].insert(0, name)
         saved, redact = self.writer.journal(name), self.writer.manifest.redacted
-        whole = Journal(self.supervisor.new_folder() / "changes", len(cases)) if redact else saved
+        whole = Journal(self._scratch_file(planned), len(cases)) if redact else saved
         missing, feed = whole.missing(todo), DiskFeed(cases, None)
         with (
             progress(planned.title_of(step), len(order), len(order) - len(missing)) as advance,
@@ -120,9 +121,12 @@ class Runner:
                     whole.append(*batch)
                 saved.append(batch.cases, self._as_saved(batch.records))
                 advance(len(batch.cases))
-        path = None if planned.is_in_process else self.supervisor.new_folder() / "inputs"
-        inputs = inputs_after(whole.lines, cases.inputs, path)
+        inputs = inputs_after(whole.lines, cases.inputs, self._scratch_file(planned))
         return replace(cases, inputs=inputs), order[asked_cases(saved.lines)[order]]
+
+    def _scratch_file(self, planned: Pass) -> Path | None:
+        """Returns a new path for working data, or None where that stays in memory."""
+        return None if planned.is_in_process else self.supervisor.new_folder() / "lines"
 
     def _as_saved(self, records: bytes) -> bytes:
         if self.writer.manifest.redacted:
