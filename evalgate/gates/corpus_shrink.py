@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from evalgate.gates.kind import verdict_of
 from evalgate.gates.metric import LABEL, judge_metric, split_where
 from evalgate.gates.threshold_check import ThresholdCheck, describe_slices, weakest_first
-from evalgate.metrics.metric import Measured
+from evalgate.metrics.metric import Measured, Metric
 from evalgate.metrics.registry import metric_named
 from evalgate.model.cases import NO_VALUE, Cases, Expected
 from evalgate.model.findings import Finding
@@ -22,6 +22,8 @@ from evalgate.model.report import GateResult
 from evalgate.model.run_records import CaseGroup
 from evalgate.model.settings import MetricGate
 from evalgate.scoring.evidence import Evidence
+from evalgate.scoring.outcomes import Columns
+from evalgate.scoring.sample import Sample
 
 _COUNTS = ("corpus_size", "unique_inputs", "positives", "negatives")
 _Labels = bool | tuple[str | None, ...]
@@ -53,15 +55,20 @@ class _Part(NamedTuple):
         ours, theirs, nothing = self.split(key), other.split(key), _Part([], None)
         return {name: (ours.get(name, nothing), theirs.get(name, nothing)) for name in ours | theirs}
 
-    def count(self, metric: str) -> int:
-        cases = sum(each.group.cases for each in self.groups)
-        if metric == "unique_inputs":
-            shared = [number for each in self.groups for number in each.group.shared_inputs]
-            return cases - len(shared) + len(set(shared))
-        positives = sum(
-            each.group.cases for each in self.groups if (self.label in each.labels if self.label else each.is_positive)
-        )
-        return {"corpus_size": cases, "positives": positives, "negatives": cases - positives}[metric]
+    def count(self, metric: Metric) -> int:
+        """Measures a count of the corpus, as if each group were one outcome that no detector has answered."""
+        weights = np.array([each.group.cases for each in self.groups], np.int64)
+        expects = [self.label in each.labels if self.label else each.is_positive for each in self.groups]
+        sample = Sample(Columns.of(labelled=np.ones_like(weights), fn=np.array(expects, np.int64)), weights)
+        if metric.column:
+            return sample.total(metric.column(sample.columns))
+        # The other two are measured on a table of cases, which the base commit's corpus does not have.
+        cases = sample.total(sample.columns.labelled)
+        return cases - self._repeated_inputs() if metric.name == "unique_inputs" else cases
+
+    def _repeated_inputs(self) -> int:
+        shared = [number for each in self.groups for number in each.group.shared_inputs]
+        return len(shared) - len(set(shared))
 
 
 def is_corpus_drop(gate: MetricGate) -> bool:
@@ -131,8 +138,10 @@ def _part(gate: MetricGate, evidence: Evidence, groups: list[CaseGroup]) -> _Par
 
 
 def _hold(gate: MetricGate, evidence: Evidence, now: _Part, before: _Part) -> ThresholdCheck:
+    metric = metric_named(gate.metric)
+
     def mean(parts: list[_Part]) -> Measured:
-        return Measured(Fraction(sum(part.count(gate.metric) for part in parts), len(parts) or 1))
+        return Measured(Fraction(sum(part.count(metric) for part in parts), len(parts) or 1))
 
     ours, theirs = [now], [before]
     if gate.average:
@@ -140,4 +149,4 @@ def _hold(gate: MetricGate, evidence: Evidence, now: _Part, before: _Part) -> Th
         ours = [part for part, _ in now.paired(before, gate.average).values()]
         theirs = list(before.split(gate.average).values())
     only_drop = replace(gate, min=None, max=None)
-    return ThresholdCheck(only_drop, metric_named(gate.metric), evidence.spec.statistics, mean(ours), mean(theirs))
+    return ThresholdCheck(only_drop, metric, evidence.spec.statistics, mean(ours), mean(theirs))
