@@ -59,7 +59,8 @@ class _Part(NamedTuple):
         """Measures a count of the corpus, as if each group were one outcome that no detector has answered."""
         weights = np.array([each.group.cases for each in self.groups], np.int64)
         expects = [self.label in each.labels if self.label else each.is_positive for each in self.groups]
-        sample = Sample(Columns.of(labelled=np.ones_like(weights), fn=np.array(expects, np.int64)), weights)
+        columns = Columns.of(labelled=np.ones_like(weights), tp=np.zeros_like(weights), fn=np.array(expects, np.int64))
+        sample = Sample(columns, weights)
         if metric.column:
             return sample.total(metric.column(sample.columns))
         # The other two are measured on a table of cases, which the base commit's corpus does not have.
