@@ -48,6 +48,12 @@ def test_the_worst_change_is_judged_on_the_cases_that_it_altered(most, status):
     assert (result.status, result.value, result.cases, asked.count("lower")) == (status, 0.25, ["c0"], 1)
 
 
+@pytest.mark.parametrize("redact", [False, True])
+def test_a_callable_is_asked_about_changed_text_without_a_process_or_a_scratch_folder(monkeypatch, redact):
+    monkeypatch.setattr("evalgate.support.supervisor._Reaper", lambda _: pytest.fail("the reaper was started"))
+    assert judged(lambda text: "KEY" in text, redact=redact).value == 0.25
+
+
 def test_altering_nothing_is_undefined():
     result = judged(lambda _: True, gates=under("crlf", most="100%"))
     assert (result.status, result.value) == ("fail", None)
@@ -117,7 +123,9 @@ print(json.dumps({"version": "2.1.0", "runs": [{"tool": {"driver": {"name": "sca
 @pytest.mark.parametrize(("body", "words"), [("raise ValueError('no')", "ValueError: no"), ("pass", "gave no text")])
 def test_a_change_that_fails_leaves_no_verdict(box, body, words):
     box.project(CASES, under("rules:broken"), f"{FINDS_KEY}\ndef broken(text):\n    {body}\n")
-    message = box.refusal()
+    error = box.raised()
+    message = str(error)
+    assert error.code == "change-failed"
     assert words in message and "rules:broken" in message and "'c0'" in message
 
 

@@ -41,4 +41,6 @@ def test_a_python_worker_imports_nothing_heavy():
         "asyncio",
         "evalgate.detectors.scanners.sarif",
         "urllib.request",
+        "psutil",
+        "tempfile",
     }

@@ -28,11 +28,15 @@ def test_each_kind_validates_and_each_failure_has_its_stage(box, kind):
     }
 
 
-@pytest.mark.parametrize("fault", ["1 / 0", "return None", "import os; os.abort()"])
-def test_a_failed_validator_is_an_error_and_never_a_drop(box, fault):
-    code = PARROT + f"def confirm(case, found):\n    {fault}\n"
-    report = box.project(yes_no(alarms=1, quiet=2), code=code, validator={"python": "rules:confirm"}).report()
-    assert errors_of(report)["alarm0"].startswith("error: in the validator, ") and report.counts.case_level.tn == 2
+def test_a_failed_validator_is_an_error_and_never_a_drop(box):
+    code = PARROT + (
+        "import os\n"
+        "def confirm(case, found):\n"
+        "    return {'alarm0': lambda: 1 / 0, 'alarm1': lambda: None, 'alarm2': os.abort}[case['n']]()\n"
+    )
+    report = box.project(yes_no(alarms=3, quiet=2), code=code, validator={"python": "rules:confirm"}).report()
+    assert [error.startswith("error: in the validator, ") for error in errors_of(report).values()] == [True] * 3
+    assert report.counts.case_level.tn == 2
 
 
 def test_a_validator_gets_a_detectors_own_keys_and_an_unchanged_input(box):
@@ -54,7 +58,8 @@ def test_variants_override_and_join(box):
     cases = [said("one", ["a!"], None, set="x"), said("two", ["a!", "b!"], None)]
     assert tp_fp_fn(box.project(cases, code=code, detector=detector).report()) == (3, 0, 0)
     box.put("cases.jsonl", [*cases, said("three", [], None, set="y")])
-    assert "no variant for set=y" in box.refusal()
+    error = box.raised()
+    assert error.code == "no-variant" and "set=y" in error.cause
 
 
 def test_a_replay_takes_a_new_threshold_without_the_detector(box):

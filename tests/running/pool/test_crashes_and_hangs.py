@@ -4,43 +4,43 @@ import sys
 import pytest
 from harness import SOME_CASES, errors_of, eventually, gate, is_running, yes_no
 
+FAULTS = [
+    ("raise KeyError('gone')", "KeyError: 'gone'"),
+    ("raise KeyboardInterrupt", "KeyboardInterrupt"),
+    ("sys.exit(0)", "SystemExit"),
+    ("os._exit(0)", "its process exited with code 0"),
+    ("ctypes.string_at(0)", "its process was killed by SIGSEGV"),
+    ("return 7", "threshold"),
+    ("return True, 0.9", "(True, 0.9) is not"),
+    ("return {'error': 'busy', 'message': 'try later'}", "reports an error"),
+    ("return iter(str, None)", "yielded more than the limit"),
+    ("return ''", "unreadable answer"),
+    ("return [{'score': float('nan')}]", "not a finite number"),
+    ("return [{'start': 5, 'end': 2}]", "ends before it starts"),
+    ("return ['\\ud800']", "UnicodeEncodeError"),
+    ("return (1 / 0 for _ in 'x')", "ZeroDivisionError"),
+    ("return [{'message': 'x' * 2**27}]", "larger than the limit"),
+]
+HANGS = [
+    ("signal.signal(signal.SIGTERM, signal.SIG_IGN); time.sleep(99)", "timed out after 1.5 s"),
+    ("re.match('(x+)+y', 'x' * 99)", "timed out after 1.5 s"),
+]
 
-@pytest.mark.parametrize(
-    ("fault", "cause"),
-    [
-        ("raise KeyError('gone')", "KeyError: 'gone'"),
-        ("raise KeyboardInterrupt", "KeyboardInterrupt"),
-        ("sys.exit(0)", "SystemExit"),
-        ("os._exit(0)", "its process exited with code 0"),
-        ("ctypes.string_at(0)", "its process was killed by SIGSEGV"),
-        ("signal.signal(signal.SIGTERM, signal.SIG_IGN); time.sleep(99)", "timed out after 1.5 s"),
-        ("re.match('(x+)+y', 'x' * 99)", "timed out after 1.5 s"),
-        ("return 7", "threshold"),
-        ("return True, 0.9", "(True, 0.9) is not"),
-        ("return {'error': 'busy', 'message': 'try later'}", "reports an error"),
-        ("return iter(str, None)", "yielded more than the limit"),
-        ("return ''", "unreadable answer"),
-        ("return [{'score': float('nan')}]", "not a finite number"),
-        ("return [{'start': 5, 'end': 2}]", "ends before it starts"),
-        ("return ['\\ud800']", "UnicodeEncodeError"),
-        ("return (1 / 0 for _ in 'x')", "ZeroDivisionError"),
-        ("return [{'message': 'x' * 2**27}]", "larger than the limit"),
-    ],
-)
-def test_a_fault_costs_one_case_and_is_saved_with_its_cause_and_stderr(box, fault, cause):
-    code = f"""
-        import ctypes, os, re, signal, sys, time
-        def detect(case):
-            if case["n"] == "quiet70":
-                print("last words")
-                {fault}
-            return case["say"]
-    """
-    detector = {"python": "rules:detect", "timeout": 1.5 if "timed out" in cause else 60}
+
+@pytest.mark.parametrize(("faults", "timeout"), [(FAULTS, 60), (HANGS, 1.5)], ids=["faults", "hangs"])
+def test_a_fault_costs_one_case_and_is_saved_with_its_cause_and_stderr(box, faults, timeout):
+    faulty = {f"quiet{6 * number + 3}": each for number, each in enumerate(faults)}
+    code = "import ctypes, os, re, signal, sys, time\ndef detect(case):\n"
+    for name, (fault, _) in faulty.items():
+        code += f"    if case['n'] == '{name}':\n        print('last words of {name}.')\n        {fault}\n"
+    code += "    return case['say']\n"
+    detector = {"python": "rules:detect", "timeout": timeout}
     report = box.project(yes_no(hits=99, quiet=99), code=code, detector=detector).report(output="out", workers=2)
-    assert list(errors_of(report)) == ["quiet70"] and cause in errors_of(report)["quiet70"]
-    assert (report.verdict, report.counts.case_level.tp, report.counts.case_level.tn) == ("fail", 99, 98)
-    assert "last words" in (box / "out/answers/1.detector.jsonl").read_text()
+    errors, saved = errors_of(report), (box / "out/answers/1.detector.jsonl").read_text()
+    assert errors.keys() == faulty.keys()
+    for name, (fault, cause) in faulty.items():
+        assert cause in errors[name] and f"last words of {name}." in saved, fault
+    assert (report.verdict, report.counts.case_level.tp, report.counts.case_level.tn) == ("fail", 99, 99 - len(faults))
 
 
 def test_crashes_make_no_case_run_more_than_twice(box):
@@ -62,7 +62,8 @@ def test_loading_is_not_timed_but_has_its_own_limit(box):
     code = "import time\ntime.sleep(2)\ndef detect(case):\n    return True\n"
     assert box.project(yes_no(hits=2), code=code, detector={"python": "rules:detect", "timeout": 1}).report().passed
     box.project(code=code, detector={"python": "rules:detect", "load_timeout": 0.5})
-    assert "Raise 'load_timeout'" in box.refusal()
+    error = box.raised()
+    assert error.code == "worker-load-timeout" and "'load_timeout'" in error.fix
 
 
 @pytest.mark.parametrize(
@@ -78,6 +79,25 @@ def test_loading_is_not_timed_but_has_its_own_limit(box):
 def test_a_detector_that_cannot_start_gives_no_verdict_and_frees_the_folder(box, code, message):
     assert message in box.project(yes_no(hits=3), code=code).refusal(output="out")
     assert not (box / "out").exists()
+
+
+def test_an_error_keeps_its_parts_on_the_way_from_a_worker_and_each_is_masked(box, monkeypatch):
+    monkeypatch.setenv("TOKEN", "hunter2-secret")
+    code = """
+        import os, evalgate
+        key = os.environ["KEY"]
+        print("log", key)
+        raise evalgate.EvalgateError(f"no {key}.", code="own", place="a:1", detail=f"Got {key}\\ud800.", fix="Log in.")
+    """
+    box.project(yes_no(hits=1), code=code, detector={"python": "rules:detect", "env": {"KEY": "${TOKEN}"}})
+    assert box.raised().parts() == {
+        "code": "own",
+        "place": "a:1",
+        "cause": "the detector cannot run: no ${TOKEN}.",
+        "detail": "Got ${TOKEN}\\ud800.",
+        "fix": "Log in.",
+        "output": "\n  | log ${TOKEN}",
+    }
 
 
 def test_a_broken_validator_is_found_before_the_detector_runs(box):
@@ -121,7 +141,9 @@ def test_no_process_outlives_a_finished_run(box):
 
 def test_a_failed_setup_shows_its_output(box):
     setup = [box.program("build.py", "print('no compiler'); raise SystemExit(4)")]
-    assert "exited with code 4.\n  | no compiler" in box.project(yes_no(hits=1), setup=setup).refusal()
+    error = box.project(yes_no(hits=1), setup=setup).raised()
+    assert error.code == "setup-failed" and "exited with code 4.\n  | no compiler" in str(error)
+    assert "no compiler" not in str(error.redacted())
 
 
 def test_slow_cases_after_quick_ones_are_shared_out(box):
