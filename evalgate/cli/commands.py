@@ -1,4 +1,4 @@
-"""The commands and their flags. Each imports its workflow when it runs, so that `--help` is quick."""
+"""The commands and their flags. Each imports its code when it runs, so that `--help` is quick."""
 
 import re
 from collections.abc import Callable
@@ -18,6 +18,7 @@ Decorator = Callable[[Callable[..., int]], Callable[..., int]]
 
 
 def format_option(*formats: str) -> Decorator:
+    """Returns the option --format, with these choices."""
     return click.option("--format", type=click.Choice(formats), default="text", help="What to print (default: text).")
 
 
@@ -75,7 +76,7 @@ def init(folder: Path, template: str) -> int:
 @click.option("--against-field", metavar="NAME", help="The training set's input field (default: as in the corpus).")
 def check(spec: Path, against: tuple[Path, ...], against_field: str | None) -> int:
     """Validate the spec and its corpus, without running anything."""
-    from evalgate.cli.printing import check_view
+    from evalgate.cli.listings import check_view
     from evalgate.commands.check import check
 
     show(check_view(check(spec, against, against_field), against))
@@ -198,7 +199,7 @@ def merge(runs: tuple[Path, ...], output: Path, format: str, verbose: bool) -> i
 @click.argument("run", type=PATH)
 def verify(run: Path) -> int:
     """Check a run's hashes, and work its verdict out again."""
-    from evalgate.cli.printing import damage_view, verified_view
+    from evalgate.cli.listings import damage_view, verified_view
     from evalgate.commands.verify import verify
     from evalgate.store.saved_run import DamagedRun
 

@@ -17,10 +17,12 @@ _CUT_NOTICE = b"\n\nThe rest is cut for length; the saved run has it all.\n"
 
 
 def is_active() -> bool:
+    """Says whether this is a step of GitHub Actions."""
     return os.environ.get("GITHUB_ACTIONS", "").lower() not in ("", "false", "0")
 
 
 def publish(report: Report) -> None:
+    """Writes the step summary and the verdict, and annotates the gates and cases that failed."""
     from evalgate.reports.markdown import render_markdown
 
     _append_summary(render_markdown(report))
@@ -49,14 +51,16 @@ def _in_workspace(file: Path) -> str:
 
 @contextmanager
 def reporting_no_verdict() -> Iterator[None]:
+    """Tells GitHub Actions of an error that leaves no verdict, and raises it again."""
     try:
         yield
     except EvalgateError as error:
         if is_active():
             from evalgate.reports.markdown import escape
+            from evalgate.reports.notices import with_code
 
-            # What follows the first line is a program's own output, which may quote cases.
-            cause = str(error).partition("\n")[0]
+            # The error's `output` is a program's own, and may quote cases.
+            cause = with_code(error.headline, error.code)
             _append_summary(f"## \u26d4 NO VERDICT\n\n{escape(cause)}\n")
             _set_verdict("none")
             _annotate("error", cause, title="evalgate gave no verdict")
@@ -67,7 +71,8 @@ def _append_summary(markdown: str) -> None:
     if path := os.environ.get("GITHUB_STEP_SUMMARY"):
         with Path(path).open("ab") as file:
             data, room = markdown.encode(), max(0, _SUMMARY_BYTES - file.tell())
-            file.write(b"\n" * bool(file.tell()))
+            if file.tell():
+                file.write(b"\n")
             file.write(data if len(data) <= room else data[:room].rpartition(b"\n")[0] + _CUT_NOTICE)
 
 

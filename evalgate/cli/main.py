@@ -17,6 +17,7 @@ _STOP_SIGNALS = [number for number in signal.Signals if number.name in ("SIGINT"
 
 
 def main() -> NoReturn:
+    """Runs the command, prints any error, and exits the process."""
     reopen_closed_streams()
     for number in _STOP_SIGNALS:
         if signal.getsignal(number) != signal.SIG_IGN:
@@ -27,18 +28,11 @@ def main() -> NoReturn:
         require_posix()
         code = _run_command()
     except Interrupted as stop:
-        code = _complain("interrupted.", stop, 128 + stop.signal_number)
-    except EvalgateError as error:
-        code = _complain(f"{error.headline} [{error.code}]{error.output}", error)
-    except OSError as error:
-        code = _complain(f"{error.filename or 'a file cannot be written or read'}: {error.strerror or error}.", error)
+        code = 128 + stop.signal_number
+        _complain(EvalgateError("interrupted.", code="interrupted"), stop)
     except BaseException as error:
-        if os.environ.get("EVALGATE_DEBUG"):
-            sys.excepthook(type(error), error, error.__traceback__)
-        code = _complain(
-            f"a fault of its own ({type(error).__name__}: {error}). Please report it; EVALGATE_DEBUG=1 shows where.",
-            error,
-        )
+        code = NO_VERDICT
+        _complain(_as_evalgate_error(error), error)
     with suppress(OSError):
         sys.stdout.flush()
     # Everything is closed by now, and freeing a large run's objects one by one takes a while.
@@ -53,12 +47,14 @@ def _run_command() -> int:
     try:
         code: int = evalgate.main(prog_name="evalgate", standalone_mode=False)
     except click.ClickException as error:
-        usage = error.ctx.get_usage() + "\n" if isinstance(error, click.UsageError) and error.ctx else ""
-        say(
-            error.format_message()
-            if error.format_message().startswith("Usage:")
-            else f"{usage}evalgate: {error.format_message()}"
-        )
+        message = error.format_message()
+        # Without a command, click's message is the help.
+        if message.startswith("Usage:"):
+            say(message)
+            message = "name a command."
+        elif isinstance(error, click.UsageError) and error.ctx:
+            say(error.ctx.get_usage())
+        _complain(EvalgateError(message, code="usage"), error)
         return NO_VERDICT
     return code
 
@@ -70,6 +66,24 @@ def _interrupt(number: int, _: FrameType | None) -> NoReturn:
     raise Interrupted(number)
 
 
-def _complain(message: str, error: BaseException, code: int = NO_VERDICT) -> int:
-    say("\n".join([f"evalgate: {message}", *getattr(error, "__notes__", ())]))
-    return code
+def _as_evalgate_error(error: BaseException) -> EvalgateError:
+    """Words an exception as an error with a code. Under EVALGATE_DEBUG, a fault of our own prints its traceback."""
+    if isinstance(error, EvalgateError):
+        return error
+    if isinstance(error, OSError):
+        place = str(error.filename or "a file cannot be written or read")
+        return EvalgateError(f"{error.strerror or error}.", code="os-error", place=place)
+    if os.environ.get("EVALGATE_DEBUG"):
+        sys.excepthook(type(error), error, error.__traceback__)
+    return EvalgateError(
+        "a fault of its own",
+        code="internal-error",
+        detail=f"({type(error).__name__}: {error}).",
+        fix="Please report it; EVALGATE_DEBUG=1 shows where.",
+    )
+
+
+def _complain(error: EvalgateError, raised: BaseException) -> None:
+    """Prints an error with its code, and the notes that were added to the exception on its way up."""
+    code = f" [{error.code}]" if error.code else ""
+    say("\n".join([f"evalgate: {error.headline}{code}{error.output}", *getattr(raised, "__notes__", ())]))

@@ -1,4 +1,4 @@
-"""A small run is mostly start-up: the imports here, and those of its first worker."""
+"""Shortens the start of a run, which is most of a small one: our imports, and those of its first worker."""
 
 import os
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ _THREADS = "OPENBLAS_NUM_THREADS"
 
 @contextmanager
 def head_start(folder: Path) -> Iterator["Supervisor"]:
-    """A worker starts on another core while this process imports the rest."""
+    """Starts a worker on another core while this process imports the rest."""
     from evalgate.running.pool.spawn import start_spare
     from evalgate.support.supervisor import Supervisor
 
@@ -26,7 +26,10 @@ def head_start(folder: Path) -> Iterator["Supervisor"]:
 
 
 def _import_numpy_without_threads() -> None:
-    """Starting BLAS's threads is a third of numpy's import, and they then spin on the cores that workers need."""
+    """Imports numpy with one BLAS thread.
+
+    Starting more is a third of its import, and they then spin on the cores that workers need.
+    """
     if _THREADS not in os.environ:
         os.environ[_THREADS] = "1"
         import_module("numpy")

@@ -9,10 +9,16 @@ _IGNORED = (b"reports/", b".evalgate/")
 
 
 def init(folder: Path, template: str) -> list[Path]:
+    """Copies a template into the folder, and returns the files that it wrote."""
     source = _TEMPLATES / template
     names = [path.relative_to(source) for path in sorted(source.rglob("*")) if path.is_file() and path.suffix != ".pyc"]
     if taken := [str(folder / name) for name in names if (folder / name).exists() or (folder / name).is_symlink()]:
-        raise EvalgateError(f"{join_first(taken)}: already there, and init never overwrites. Name another folder.")
+        raise EvalgateError(
+            "already there, and init never overwrites.",
+            code="init-would-overwrite",
+            place=join_first(taken),
+            fix="Name another folder.",
+        )
     for name in names:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes((source / name).read_bytes())
@@ -20,7 +26,7 @@ def init(folder: Path, template: str) -> list[Path]:
 
 
 def _ignore_runs(path: Path) -> list[Path]:
-    """Saved runs and the cache hold the cases' text. Gives the file if it had to be written."""
+    """Has git ignore saved runs and the cache, which hold the cases' text. Returns the file if it was written."""
     before = path.read_bytes() if path.exists() else b""
     present = {line.rstrip().strip(b"/") for line in before.splitlines()}
     missing = [line for line in _IGNORED if line.strip(b"/") not in present]

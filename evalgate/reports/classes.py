@@ -12,11 +12,14 @@ _MATRIX_CLASSES = 24
 
 
 class Matrix(NamedTuple):
+    """A confusion matrix, with a row for each expected class and a column for each predicted one."""
+
     columns: list[str]
     rows: dict[str, list[int]]
 
 
 def weakest_blocks(report: Report, verbose: bool) -> list[Block]:
+    """Returns the table of the weakest classes, or of all if `verbose`."""
     marks = [
         Fraction(str(mark)) for gate in report.gates if gate.ci_low is not None for mark in (gate.min, gate.max) if mark
     ]
@@ -39,12 +42,13 @@ def weakest_blocks(report: Report, verbose: bool) -> list[Block]:
 
 
 def confusion_blocks(report: Report, verbose: bool) -> list[Block]:
+    """Returns the table of the commonest confusions, or of all if `verbose`."""
     rows = [(each.expected, each.got, each.count) for each in report.confusions]
     return grid(("expected", "got", "cases"), "llr", rows, None if verbose else _SHOWN)
 
 
 def confusion_matrix(report: Report) -> Matrix | None:
-    """None where there are no classes, or too many for a page."""
+    """Returns the confusion matrix, or None where there are no classes, or too many for a page."""
     expected = sorted(each.name for each in report.classes if each.cases)
     columns = expected + sorted({each.got for each in report.confusions} - set(expected))
     if not 0 < len(columns) <= _MATRIX_CLASSES:

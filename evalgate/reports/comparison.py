@@ -19,6 +19,7 @@ _UNSEEN = (
 
 
 def comparison_sections(comparisons: Comparisons, verbose: bool) -> list[Section]:
+    """Returns what `compare` prints: the scorecards, or else a section for each later run."""
     if comparisons.scorecards:
         return _scorecard_sections(comparisons)
     return [
@@ -28,10 +29,11 @@ def comparison_sections(comparisons: Comparisons, verbose: bool) -> list[Section
 
 
 def short_names(runs: list[str]) -> list[str]:
-    """The ends of their paths that tell them apart."""
+    """Returns the shortest ends of the runs' paths that tell them apart."""
     paths = [PurePath(run).parts for run in runs]
     for length in range(1, max(map(len, paths)) + 1):
-        if len(set(names := ["/".join(parts[-length:]) for parts in paths])) == len(runs):
+        names = ["/".join(parts[-length:]) for parts in paths]
+        if len(set(names)) == len(runs):
             return names
     return [f"{run} ({number})" for number, run in enumerate(runs, 1)]
 
@@ -56,6 +58,7 @@ def _scorecard_sections(comparisons: Comparisons) -> list[Section]:
 
 
 def summary_of(comparison: Comparison) -> str:
+    """Says in one sentence how many cases were fixed and broken."""
     return (
         f"Against {comparison.before}, on {plural(comparison.cases, 'case')}: {comparison.fixed_count:,} fixed, "
         f"{comparison.broken_count:,} broken (McNemar p = {comparison.p_value:.3g})."
@@ -63,6 +66,7 @@ def summary_of(comparison: Comparison) -> str:
 
 
 def change_blocks(comparison: Comparison, most: int | None) -> list[Block]:
+    """Describes how a run differs from an earlier one, in cases, metrics, slices, time and settings."""
     listed = {
         "broken": comparison.broken,
         "fixed": comparison.fixed,
@@ -92,12 +96,16 @@ def change_blocks(comparison: Comparison, most: int | None) -> list[Block]:
         *_strata(comparison, most),
         *grid(("time", *_sides(comparison)), "lrr", timing),
         *_differences(comparison, most),
-        *(
-            case_entry(row, f"{how}: {row.id}")
-            for how in ("broken", "fixed")
-            for row in [each for each in comparison.examples if each.change == how][: most and _QUOTED_CASES]
-        ),
+        *_quoted_cases(comparison, _QUOTED_CASES if most else None),
     ]
+
+
+def _quoted_cases(comparison: Comparison, most: int | None) -> list[Block]:
+    blocks: list[Block] = []
+    for how in ("broken", "fixed"):
+        rows = [row for row in comparison.examples if row.change == how]
+        blocks += [case_entry(row, f"{how}: {row.id}") for row in rows[:most]]
+    return blocks
 
 
 def _differences(comparison: Comparison, most: int | None) -> list[Block]:
@@ -107,7 +115,8 @@ def _differences(comparison: Comparison, most: int | None) -> list[Block]:
         if not _is_hash(before) and not _is_hash(after):
             rows.append((name, _short(before), _short(after)))
         elif before is None or after is None:
-            files.setdefault(f"only in {_sides(comparison)[before is None]}", []).append(name.removeprefix("file "))
+            earlier, later = _sides(comparison)
+            files.setdefault(f"only in {later if before is None else earlier}", []).append(name.removeprefix("file "))
         else:
             files.setdefault("changed", []).append(name.removeprefix("file "))
     fields = [(how, join_first(names, most or len(names))) for how, names in files.items()]

@@ -14,8 +14,13 @@ _BOM = "\ufeff"
 
 
 def render_csv(report: Report) -> str:
+    """Returns the report's cases as CSV."""
     if len(report.cases) < report.counts.cases and not report.provenance.reserved:
-        raise EvalgateError("this report lists only some of its cases. Use run.render('csv'), which has them all.")
+        raise EvalgateError(
+            "this report lists only some of its cases.",
+            code="csv-needs-run",
+            fix="Use run.render('csv'), which has them all.",
+        )
     tags, output = sorted({tag for row in report.cases for tag in row.tags}), io.StringIO()
     # Quoted throughout, so that a program that splits at semicolons finds no new cell inside one.
     writer = csv.writer(output, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
@@ -28,6 +33,7 @@ def render_csv(report: Report) -> str:
 
 
 def _as_text(cell: str) -> str:
+    """Returns a cell that a spreadsheet reads as text."""
     lines = cell.replace("\r\n", "\n").split("\n")
     text = "\n".join("\t".join(map(printable, line.split("\t"))) for line in lines)
     return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text

@@ -7,14 +7,20 @@ from evalgate.model.listed_cases import Excerpt
 
 
 class Paragraph(NamedTuple):
+    """Running text."""
+
     text: str
 
 
 class Bullets(NamedTuple):
+    """A list of items."""
+
     items: Sequence[str]
 
 
 class Grid(NamedTuple):
+    """A table."""
+
     headers: Sequence[str]
     rows: Sequence[Sequence[str]]
     align: str
@@ -22,12 +28,16 @@ class Grid(NamedTuple):
 
 
 class Entry(NamedTuple):
+    """A title with named fields, and excerpts of a case's input."""
+
     title: str
     fields: Sequence[tuple[str, str]] = ()
     excerpts: Sequence[Excerpt] = ()
 
 
 class Verbatim(NamedTuple):
+    """Text whose lines are kept, such as a program's output."""
+
     title: str
     text: str
 
@@ -36,6 +46,8 @@ Block = Paragraph | Bullets | Grid | Entry | Verbatim
 
 
 class Section(NamedTuple):
+    """Blocks under a title."""
+
     title: str
     blocks: list[Block]
     is_note: bool = False
@@ -49,7 +61,7 @@ def grid(
     most: int | None = None,
     total: Sequence[object] | None = None,
 ) -> list[Block]:
-    """Nothing for no rows. Past `most` rows, it says how many are left out."""
+    """Returns a table, or nothing for no rows. Past `most` rows, it says how many are left out."""
     listed = list(rows)
     shown = listed[:most]
     cells = [

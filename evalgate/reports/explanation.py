@@ -14,6 +14,7 @@ _SHOWN_FINDINGS = 1000
 
 
 def explanation_sections(explanation: Explanation) -> list[Section]:
+    """Returns what `explain` prints: the outcome, the input and each stage's answer."""
     case = explanation.case
     fields = [
         ("expected", describe_expected(explanation.expected, _SHOWN_FINDINGS)),
@@ -38,23 +39,17 @@ def _as_text(value: object) -> str:
 
 def _stage_blocks(stage: StageView) -> list[Block]:
     answer = stage.answer
-    fields = [
-        (
-            "answer",
-            describe_findings(answer.findings) if len(answer.findings) < 2 else f"{len(answer.findings):,} findings",
-        )
-        if answer.error is None
-        else ("error", answer.error)
-    ]
+    if answer.error is not None:
+        fields = [("error", answer.error)]
+    elif len(answer.findings) < 2:
+        fields = [("answer", describe_findings(answer.findings))]
+    else:
+        fields = [("answer", f"{len(answer.findings):,} findings")]
     if answer.candidates is not None:
         fields.append(("candidates", describe_findings(answer.candidates, _SHOWN_FINDINGS)))
     for constraint, meets in (answer.meets or {}).items():
-        fields.append(
-            (
-                "meets",
-                f"{constraint}: {', '.join('yes' if met else 'no' for met in meets) or 'no finding to ask about'}",
-            )
-        )
+        replies = ", ".join("yes" if met else "no" for met in meets)
+        fields.append(("meets", f"{constraint}: {replies or 'no finding to ask about'}"))
     if stage.cached or stage.seconds is not None:
         fields.append(("time", "from the cache" if stage.cached else duration(stage.seconds)))
     blocks: list[Block] = [Entry("", fields)]

@@ -24,15 +24,18 @@ _SHOWN_ALIKE = 3
 
 
 def outcome_words(task: TaskName) -> dict[str, str]:
+    """Returns the words for each outcome in a report of this task."""
     of_classes = {"wrong_label": "wrong class", "missed_by_detector": "no class"}
     return OUTCOME_WORDS | of_classes if task == "classification" else OUTCOME_WORDS
 
 
 def command_outputs(report: Report) -> list[Block]:
+    """Quotes the end of the output of each command gate that kept it."""
     return [Verbatim(f"The end of the output of {gate.name}", gate.output) for gate in report.gates if gate.output]
 
 
 def case_entry(row: CaseRow, title: str) -> Entry:
+    """Describes one case: what was expected, what came, and its input."""
     fields = [("expected", row.expected), ("got", row.got)]
     if not row.excerpts and not (row.note and row.input.startswith(("{", "["))):
         fields.append(("input", row.input or "(empty)"))
@@ -54,28 +57,30 @@ def _listed(report: Report, rows: list[CaseRow], total: int) -> list[Block]:
 
 
 def broken_blocks(report: Report, verbose: bool) -> list[Block]:
+    """Lists the cases that were right in the baseline, and are now wrong."""
     if not report.baseline or not report.baseline.broken_count:
         return []
     broken = [row for row in report.cases if row.change == "broken"]
-    return _listed(report, broken if verbose else _telling(broken), report.baseline.broken_count)
+    return _listed(report, broken if verbose else _first_failures(broken), report.baseline.broken_count)
 
 
 def failure_blocks(report: Report, verbose: bool) -> list[Block]:
-    """Those that were failing in the baseline too, if there is one."""
+    """Lists the failed cases, apart from those that this change broke."""
     failures = [row for row in report.cases if row.is_failure and row.change != "broken"]
     total = report.failed_cases - (report.baseline.broken_count if report.baseline else 0)
     if report.passed and not verbose:
         # In a passing run, the section of known failures says enough about them.
         failures, total = [row for row in failures if not row.known_failure], total - len(report.known_failures)
-    return command_outputs(report) + _listed(report, failures if verbose else _telling(failures), total)
+    return command_outputs(report) + _listed(report, failures if verbose else _first_failures(failures), total)
 
 
-def _telling(rows: list[CaseRow]) -> list[CaseRow]:
-    """The first few failures, where one error that strikes many cases does not crowd out the rest."""
+def _first_failures(rows: list[CaseRow]) -> list[CaseRow]:
+    """Picks the first few failures, so that one error that strikes many cases does not crowd out the rest."""
     seen = Counter[str]()
     kept = []
     for row in rows:
-        seen[row.got] += row.outcome == "error"
+        if row.outcome == "error":
+            seen[row.got] += 1
         if seen[row.got] <= _SHOWN_ALIKE:
             kept.append(row)
     return kept[:_SHOWN_FAILURES]

@@ -10,11 +10,12 @@ from evalgate.support.safetext import safe_json
 
 
 def as_json(value: object) -> str:
+    """Returns a record as indented JSON that is safe to print."""
     return safe_json(msgspec.json.format(msgspec.json.encode(value)).decode()) + "\n"
 
 
 def render(report: Report, format: str = "text", *, verbose: bool = False, colour: bool = False) -> str:
-    """The report as text, json, markdown, junit, html or csv."""
+    """Returns the report as text, json, markdown, junit, html or csv."""
     if format == "json":
         return as_json(report)
     if format == "text":
@@ -41,13 +42,14 @@ def render(report: Report, format: str = "text", *, verbose: bool = False, colou
 
 
 def render_plain(sections: Sequence[Section]) -> str:
+    """Returns sections as text of 80 columns."""
     from evalgate.reports.text_layout import page, section_lines
 
     return page([line for section in sections for line in section_lines(section)][1:])
 
 
 def render_listing(record: object, sections: Sequence[Section], format: str) -> str:
-    """What is not a verdict: as JSON the record itself, else its sections."""
+    """Returns what a command lists: the record itself as JSON, and otherwise its sections."""
     if format == "markdown":
         from evalgate.reports.markdown import render_sections
 

@@ -5,17 +5,21 @@ from evalgate.scoring.dummy_scores import DESCRIPTIONS
 from evalgate.support.errors import join_first, plural
 
 
-def trivial_notes(trivial: list[DummyResult]) -> list[str]:
+def dummy_notes(trivial: list[DummyResult]) -> list[str]:
+    """Says which dummy detectors would pass the gates, or that none would."""
     notes = [
         f"Weak gates: a detector that {DESCRIPTIONS[each.name]} ({each.name}) would pass. {each.advice}."
         for each in trivial
         if each.passes
     ]
+    if notes or not trivial:
+        return notes
     which = "both" if len(trivial) == 2 else f"all {len(trivial)}"
-    return notes or ([f"These gates can fail: they stop {which} trivial detectors."] if trivial else [])
+    return [f"These gates can fail: they stop {which} trivial detectors."]
 
 
 def ignored_notes(composition: Composition) -> list[str]:
+    """Says which expected findings `scoring` leaves out, if any."""
     if not composition.ignored:
         return []
     labels = join_first([f"{label} ({count:,})" for label, count in composition.ignored.items()], 8)
@@ -24,7 +28,7 @@ def ignored_notes(composition: Composition) -> list[str]:
 
 
 def advice_notes(report: Report) -> list[str]:
-    """Only where the threshold in use is what fails."""
+    """Says which thresholds would pass, if the one in use is what fails."""
     advice = report.threshold_advice
     is_met_now = any(row.is_current and not row.failed_gates for row in report.thresholds)
     if report.passed or is_met_now or not advice or advice.lowest_passing is None:
@@ -40,10 +44,11 @@ def advice_notes(report: Report) -> list[str]:
 
 
 def gate_notes(report: Report) -> list[str]:
+    """Returns every remark that stands right under the gates."""
     # A red run has shown that its gates can fail.
     is_telling = report.passed or any(each.passes for each in report.trivial)
     return [
-        *(trivial_notes(report.trivial) if is_telling else []),
+        *(dummy_notes(report.trivial) if is_telling else []),
         *advice_notes(report),
         *ignored_notes(report.composition),
     ]

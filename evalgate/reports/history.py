@@ -8,6 +8,7 @@ _TREND_RUNS = 6
 
 
 def history_sections(history: History) -> list[Section]:
+    """Returns what `history` prints: the runs, their trends, sign-offs and uses of reserved cases."""
     if not history.runs:
         return [Section("Runs", [Paragraph("There is no saved run here.")])]
     sections = [
@@ -18,7 +19,8 @@ def history_sections(history: History) -> list[Section]:
     series: dict[str, list[tuple[int, PastRun]]] = {}
     for number, run in enumerate(history.runs, 1):
         if run.figures and not {"partial", "replay"} & set(run.marks):
-            series.setdefault(run.name + ", reserved cases" * ("reserved" in run.marks), []).append((number, run))
+            name = f"{run.name}, reserved cases" if "reserved" in run.marks else run.name
+            series.setdefault(name, []).append((number, run))
     sections += [Section(f"Trend of {name}", _trend(runs[-_TREND_RUNS:])) for name, runs in series.items()]
     decisions = [
         f"#{number} {each.decision} by {each.by} on {each.time[:10]}: {each.reason}"
@@ -45,12 +47,19 @@ def _summary(run: PastRun) -> str:
 def _trend(runs: list[tuple[int, PastRun]]) -> list[Block]:
     def direction(gate: str) -> str:
         known = [value for _, run in runs if (value := run.figures.get(gate)) is not None]
-        return "" if len(known) < 2 else "up" if known[-1] > known[-2] else "down" if known[-1] < known[-2] else "level"
+        if len(known) < 2:
+            return ""
+        if known[-1] == known[-2]:
+            return "level"
+        return "up" if known[-1] > known[-2] else "down"
 
     gates = dict.fromkeys(gate for _, run in reversed(runs) for gate in run.figures)
     rows = [(gate, *(run.texts.get(gate, "") for _, run in runs), direction(gate)) for gate in gates]
-    remarks = ["A figure with ! missed its gate."] * any(cell.endswith("!") for row in rows for cell in row[1:])
-    remarks += ["The corpus changed between these runs."] * (len({run.corpus_sha256 for _, run in runs}) > 1)
+    remarks = []
+    if any(cell.endswith("!") for row in rows for cell in row[1:]):
+        remarks.append("A figure with ! missed its gate.")
+    if len({run.corpus_sha256 for _, run in runs}) > 1:
+        remarks.append("The corpus changed between these runs.")
     change = "change" if len(runs) > 1 else ""
     table = grid(("gate", *(f"#{number}" for number, _ in runs), change), "l" + "r" * len(runs) + "l", rows)
     return [*table, Paragraph(" ".join(remarks))] if remarks else table

@@ -14,6 +14,7 @@ from evalgate.reports import classes, failures, sections, tables
 from evalgate.reports.comparison import summary_of
 from evalgate.reports.document import Bullets, Section, grid
 from evalgate.reports.gate_notes import gate_notes
+from evalgate.reports.notices import NOTES, WARNINGS, caveats_of, notice_line, other_notices
 from evalgate.reports.page.case_data import case_data, limits_of
 from evalgate.reports.page.curve import plot_of
 from evalgate.reports.page.links import Links
@@ -38,25 +39,26 @@ def _template(name: str) -> Template:
 
 
 def render_fragment(report: Report) -> str:
-    """For a notebook's cell, whose page has its own styles."""
+    """Returns a short report for a notebook's cell, whose page has its own styles."""
     gates = [(gate.name, gate.status.upper(), gate.detail) for gate in report.gates]
     blocks = grid(("gate", "result", "detail"), "lll", gates)
     blocks += classes.weakest_blocks(report, verbose=False) + classes.confusion_blocks(report, verbose=False)
-    return _template("fragment.html").render(
-        report=report, links=None, blocks=[*blocks, Bullets([*gate_notes(report), *report.warnings])]
-    )
+    blocks.append(Bullets([*gate_notes(report), *map(notice_line, other_notices(report))]))
+    return _template("fragment.html").render(report=report, caveats=caveats_of(report), links=None, blocks=blocks)
 
 
 def render_html(report: Report) -> str:
+    """Returns the report as one HTML page."""
     rest = page_sections(report)
 
     def titled(*titles: str) -> list[Section]:
         return [section for section in rest if section.title in titles and not section.is_note]
 
     of_classes, thresholds = titled(*sections.OF_CLASSES), titled("Thresholds")
-    leading = titled(sections.BASELINE, "Warnings")
+    leading = titled(sections.BASELINE, WARNINGS, NOTES)
     page = _template("report.html").render(
         report=report,
+        caveats=caveats_of(report),
         sections=sections,
         failures=failures,
         failed_gates=join_first([gate.name for gate in report.gates if gate.status == "fail"], _NAMED_GATES),
@@ -84,7 +86,7 @@ def _is_drawn(gate: GateResult) -> bool:
 
 
 def _axis_start(gates: list[GateResult]) -> float:
-    """All gates share one axis, which ends at 100% and starts as late as it can."""
+    """Returns where the axis that all gates share starts, which is as late as it can. It ends at 100%."""
     drawn = [
         point for gate in filter(_is_drawn, gates) for point in (gate.ci_low, gate.min, gate.max) if point is not None
     ]

@@ -4,12 +4,14 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from evalgate.model.report import Rate, Report
 from evalgate.reports.gate_notes import gate_notes
+from evalgate.reports.notices import caveats_of, other_notices, with_code
 from evalgate.support.safetext import no_commands, printable, printable_lines
 
 _CONFUSIONS = 10
 
 
 def render_junit(report: Report) -> str:
+    """Returns the report as JUnit XML, with its figures and notices as properties."""
     statuses = [gate.status for gate in report.gates]
     name = printable(report.name or "evalgate")
     totals = {
@@ -29,11 +31,13 @@ def render_junit(report: Report) -> str:
     )
     properties = SubElement(suite, "properties")
     figures = {key: each.text if isinstance(each, Rate) else str(each.value) for key, each in report.metrics.items()}
-    caveats = [("caveat", caveat) for caveat in report.caveats] + [("note", note) for note in gate_notes(report)]
+    remarks = [("caveat", caveat) for caveat in caveats_of(report)]
+    remarks += [(each.level, with_code(each.text, each.code)) for each in other_notices(report)]
+    remarks += [("note", note) for note in gate_notes(report)]
     confused = [
         ("confusion", f"{each.expected} -> {each.got}: {each.count}") for each in report.confusions[:_CONFUSIONS]
     ]
-    for key, value in [("verdict", report.verdict), *caveats, ("digest", report.digest), *figures.items(), *confused]:
+    for key, value in [("verdict", report.verdict), *remarks, ("digest", report.digest), *figures.items(), *confused]:
         SubElement(properties, "property", name=printable(key), value=printable(value))
     for key, stratum in report.by_stratum.items():
         counts = {**stratum.counts.case_level.to_dict(), "errors": stratum.counts.errors}

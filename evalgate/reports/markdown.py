@@ -7,7 +7,17 @@ from evalgate.model.report import Report
 from evalgate.reports.comparison import summary_of
 from evalgate.reports.document import Block, Bullets, Entry, Grid, Paragraph, Section
 from evalgate.reports.gate_notes import gate_notes
-from evalgate.reports.sections import BASELINE, BROKEN, FAILURES, NOTES, OF_CLASSES, origin_of, sections_of, title_of
+from evalgate.reports.notices import NOTES, WARNINGS, caveats_of
+from evalgate.reports.sections import (
+    BASELINE,
+    BROKEN,
+    FAILURES,
+    GATE_LIMITS,
+    OF_CLASSES,
+    origin_of,
+    sections_of,
+    title_of,
+)
 from evalgate.support.safetext import no_commands, printable, printable_lines
 
 _ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;", "@": "&#64;"}
@@ -17,17 +27,19 @@ _MARKUP = re.compile(
 )
 _LIST_NUMBER = re.compile(r"^(\d+)([.)])(?= |$)")
 _MARKS = {"pass": "\u2705", "fail": "\u274c", "warn": "\u26a0\ufe0f"}
-_OPEN_SECTIONS = (BROKEN, *OF_CLASSES, FAILURES, BASELINE, NOTES, "Warnings")
+_OPEN_SECTIONS = (BROKEN, *OF_CLASSES, FAILURES, BASELINE, GATE_LIMITS, WARNINGS, NOTES)
 
 
 def escape(text: str) -> str:
+    """Returns a user's text as one line that Markdown shows as it is."""
     escaped = _MARKUP.sub(lambda found: _ENTITIES.get(found[0], f"\\{found[0]}"), printable(text).strip())
     return _LIST_NUMBER.sub(r"\1\\\2", escaped)
 
 
 def render_markdown(report: Report, *, verbose: bool = False) -> str:
+    """Returns the report as Markdown, with its less urgent sections folded."""
     parts = [f"## {_MARKS[report.verdict]} {report.headline}: {escape(title_of(report))}"]
-    parts += [f"> **{escape(caveat)}**" for caveat in report.caveats]
+    parts += [f"> **{escape(caveat)}**" for caveat in caveats_of(report)]
     if report.baseline:
         parts.append(escape(summary_of(report.baseline)))
     rows = [
@@ -48,6 +60,7 @@ def render_markdown(report: Report, *, verbose: bool = False) -> str:
 
 
 def render_sections(sections: Iterable[Section]) -> str:
+    """Returns sections as Markdown, none of them folded."""
     return _joined(
         [part for section in sections for part in (f"### {escape(section.title)}", *map(_block, section.blocks))]
     )
@@ -63,9 +76,10 @@ def _block(block: Block) -> str:
     if isinstance(block, Bullets):
         return "\n".join(f"- {escape(item)}" for item in block.items)
     if isinstance(block, Grid):
-        rule = ["---" if side == "l" else "--:" for side in block.align]
-        rows = [list(map(escape, block.headers)), rule, *(list(map(escape, row)) for row in block.rows)]
-        return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+        from evalgate.reports.tabulated import markdown_table
+
+        rows = [list(map(escape, row)) for row in block.rows]
+        return markdown_table(list(map(escape, block.headers)), rows, block.align)
     if isinstance(block, Entry):
         lines = [f"- {name}: {escape(text)}" for name, text in block.fields]
         lines += [
@@ -79,4 +93,7 @@ def _block(block: Block) -> str:
 
 
 def _spaced(text: str) -> str:
-    return " " * text.startswith(" ") + escape(text) + " " * text.endswith(" ")
+    """Escapes text, and keeps a space at either end."""
+    before = " " if text.startswith(" ") else ""
+    after = " " if text.endswith(" ") else ""
+    return before + escape(text) + after

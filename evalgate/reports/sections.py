@@ -7,6 +7,7 @@ from evalgate.reports.classes import confusion_blocks, weakest_blocks
 from evalgate.reports.comparison import change_blocks
 from evalgate.reports.document import Block, Bullets, Entry, Paragraph, Section, grid
 from evalgate.reports.failures import OUTCOME_WORDS, broken_blocks, failure_blocks
+from evalgate.reports.notices import notice_sections, other_notices
 from evalgate.reports.tables import (
     SHOWN_ROWS,
     composition_blocks,
@@ -20,15 +21,17 @@ from evalgate.reports.tables import (
 from evalgate.support.errors import join_first
 
 FAILURES, ALL_CASES, BASELINE, STRATA = "Failures", "Other cases", "Change from the baseline", "Strata"
-BROKEN, NOTES = "Broken by this change", "What the figures can show"
+BROKEN, GATE_LIMITS = "Broken by this change", "What the figures can show"
 WEAKEST, CONFUSIONS = OF_CLASSES = "Weakest classes", "Confusions"
 
 
 def title_of(report: Report) -> str:
+    """Returns the report's title."""
     return f"{report.name}: benchmark report" if report.name else "evalgate report"
 
 
 def origin_of(report: Report) -> list[str]:
+    """Returns when the run was made, from which commit and on which corpus."""
     provenance, git = report.provenance, report.provenance.git
     parts = [f"Generated {provenance.finished[:16].replace('T', ' ')} UTC"]
     if git and git.commit:
@@ -37,6 +40,7 @@ def origin_of(report: Report) -> list[str]:
 
 
 def sections_of(report: Report, verbose: bool) -> list[Section]:
+    """Returns the sections that have something to say, in the text report's order."""
     most = None if verbose else SHOWN_ROWS
     is_of_classes = report.task == "classification"
     of_classes = [
@@ -47,8 +51,8 @@ def sections_of(report: Report, verbose: bool) -> list[Section]:
         Section(BROKEN, broken_blocks(report, verbose)),
         *(of_classes if report.task != "ranking" else []),
         Section(FAILURES, failure_blocks(report, verbose)),
-        Section(NOTES, list(map(Paragraph, dict.fromkeys(gate.note for gate in report.gates if gate.note)))),
-        Section("Warnings", [Bullets(report.warnings)] if report.warnings else []),
+        Section(GATE_LIMITS, list(map(Paragraph, dict.fromkeys(gate.note for gate in report.gates if gate.note)))),
+        *notice_sections(other_notices(report)),
         Section(
             "Repeated runs", grid(("gate", "run", "result"), "lrl", [(r.gate, r.run, r.result) for r in report.repeats])
         ),
@@ -63,14 +67,7 @@ def sections_of(report: Report, verbose: bool) -> list[Section]:
             Section("Labels", [] if is_of_classes else label_blocks(report, most)),
             Section("Span errors", span_error_blocks(report)),
             Section("Thresholds", threshold_blocks(report)),
-            Section(
-                "Where cases went wrong",
-                grid(
-                    ("cause", "cases"),
-                    "lr",
-                    [(OUTCOME_WORDS[c], n) for c, n in report.stages.items() if n and report.task == "detection"],
-                ),
-            ),
+            Section("Where cases went wrong", _causes(report)),
             Section("Signal coverage", _signals(report, most)),
             Section("Known failures", grid(("case", "reason"), "ll", report.known_failures.items(), most)),
             Section(BASELINE, change_blocks(report.baseline, most) if report.baseline else []),
@@ -81,6 +78,13 @@ def sections_of(report: Report, verbose: bool) -> list[Section]:
     sections.append(Section("Open items", [Bullets(report.open_items)] if report.open_items else []))
     sections.append(Section(ALL_CASES, [_passing(row) for row in report.cases if verbose and not row.is_failure]))
     return [section for section in sections if section.blocks]
+
+
+def _causes(report: Report) -> list[Block]:
+    if report.task != "detection":
+        return []
+    rows = [(OUTCOME_WORDS[cause], count) for cause, count in report.stages.items() if count]
+    return grid(("cause", "cases"), "lr", rows)
 
 
 def _passing(row: CaseRow) -> Block:
@@ -126,38 +130,11 @@ def _runtime(report: Report) -> list[Block]:
 
 
 def _provenance(report: Report) -> list[Block]:
-    provenance, git = report.provenance, report.provenance.git
-    parts = provenance.fingerprint
-    runs = [
-        f"{name} {text}"
-        for name, text in parts.items()
-        if name.endswith((".target", ".argv")) and not name.startswith("constraints")
-    ]
+    provenance = report.provenance
     fields = [
         ("evalgate", f"{provenance.evalgate} on {provenance.platform}"),
-        (
-            "commit",
-            f"{git.commit or 'none yet'}{', with uncommitted changes' if git.dirty else ''}"
-            if git
-            else "not in a git repository",
-        ),
-        (
-            "ran",
-            join_first(
-                list(dict.fromkeys(run.partition(".target ")[2] or run.partition(".argv ")[2] for run in runs)), 4
-            ),
-        ),
-        *(
-            ("model", f"{name.partition(' ')[2]} {digest[:16]}")
-            for name, digest in parts.items()
-            if name.startswith(("model ", "adapter "))
-        ),
-        *(
-            ("scanner", f"{name.removeprefix('scanner ')} {version}")
-            for name, version in parts.items()
-            if name.startswith("scanner ")
-        ),
-        *(("built", parts[name]) for name in ("llama.cpp build", "cpu") if name in parts),
+        ("commit", _commit(report)),
+        *_what_ran(provenance.fingerprint),
         ("spec", provenance.spec_sha256),
         ("corpus", provenance.corpus_sha256),
         ("detector", provenance.detector_sha256),
@@ -167,3 +144,25 @@ def _provenance(report: Report) -> list[Block]:
     if provenance.shards > 1:
         fields.append(("shards", str(provenance.shards)))
     return [Entry("", fields)]
+
+
+def _commit(report: Report) -> str:
+    git = report.provenance.git
+    if not git:
+        return "not in a git repository"
+    commit = git.commit or "none yet"
+    return f"{commit}, with uncommitted changes" if git.dirty else commit
+
+
+def _what_ran(fingerprint: dict[str, str]) -> list[tuple[str, str]]:
+    """Returns the fields that name the functions, commands, models and scanners of a fingerprint."""
+    targets, models, scanners = [], [], []
+    for name, text in fingerprint.items():
+        if name.endswith((".target", ".argv")) and not name.startswith("constraints"):
+            targets.append(text)
+        if name.startswith(("model ", "adapter ")):
+            models.append(("model", f"{name.partition(' ')[2]} {text[:16]}"))
+        if name.startswith("scanner "):
+            scanners.append(("scanner", f"{name.removeprefix('scanner ')} {text}"))
+    builds = [("built", fingerprint[name]) for name in ("llama.cpp build", "cpu") if name in fingerprint]
+    return [("ran", join_first(list(dict.fromkeys(targets)), 4)), *models, *scanners, *builds]

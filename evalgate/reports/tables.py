@@ -1,4 +1,4 @@
-"""The tables of counts, metrics, strata, labels and thresholds."""
+"""The tables of counts, metrics, slices, labels and thresholds."""
 
 import math
 from fractions import Fraction
@@ -26,6 +26,7 @@ _RELIABILITY = {"LOW_N": "few cases", "EXTREME_P": "few on one side", None: ""}
 
 
 def composition_blocks(composition: Composition, task: TaskName, most: int | None = SHOWN_ROWS) -> list[Block]:
+    """Describes the corpus: its size, its labels and the size of each slice."""
     rows = [
         (f"{tag}={value}", *counts)
         for tag, values in composition.tags.items()
@@ -53,14 +54,13 @@ def _of_findings(composition: Composition) -> str:
         f"{plural(composition.cases, 'case')}, {composition.unique_inputs:,} unique: "
         f"{composition.positive:,} positive, {composition.clean:,} clean{unlabelled}."
     )
-    if labels := composition.labels:
-        commonest = (
-            f": {join_first([f'{label} ({count:,})' for label, count in labels.items()], 8)}"
-            if len(labels) <= min(SHOWN_ROWS, composition.cases // 2)
-            else ""
-        )
-        summary += f" {plural(sum(labels.values()), 'expected finding')} of {plural(len(labels), 'label')}{commonest}."
-    return summary
+    labels = composition.labels
+    if not labels:
+        return summary
+    summary += f" {plural(sum(labels.values()), 'expected finding')} of {plural(len(labels), 'label')}"
+    if len(labels) <= min(SHOWN_ROWS, composition.cases // 2):
+        summary += ": " + join_first([f"{label} ({count:,})" for label, count in labels.items()], 8)
+    return summary + "."
 
 
 def _interval(name: str, rate: Rate) -> str:
@@ -70,6 +70,7 @@ def _interval(name: str, rate: Rate) -> str:
 
 
 def metric_blocks(report: Report) -> list[Block]:
+    """Returns the tables of counts and of metrics."""
     findings, cases = report.counts.findings, report.counts.case_level
     counts = [
         ("findings", findings.tp, findings.fp, findings.fn, "", ""),
@@ -96,7 +97,7 @@ def metric_blocks(report: Report) -> list[Block]:
 
 
 def stratum_columns(report: Report) -> list[str]:
-    """The gated rates first, then the usual ones."""
+    """Returns up to three rates to show for each slice: the gated ones first, then the usual ones."""
     wanted = dict.fromkeys([*(gate.metric or "" for gate in report.gates), *TASKS[report.task].key_metrics])
     rates = [name for name in wanted if isinstance(report.metrics.get(name), Rate)]
     strata = [each.metrics for each in report.by_stratum.values()]
@@ -104,13 +105,16 @@ def stratum_columns(report: Report) -> list[str]:
 
 
 def is_shown(stratum: str, composition: Composition) -> bool:
-    """The automatic tag `file` often just repeats another."""
+    """Says whether a slice is shown. Those of the automatic tag `file` are not, if it only repeats another tag."""
+    if not stratum.startswith("file="):
+        return True
     splits = {tag: sorted(values.values()) for tag, values in composition.tags.items()}
-    return not stratum.startswith("file=") or splits.pop("file", None) not in splits.values()
+    by_file = splits.pop("file", None)
+    return by_file not in splits.values()
 
 
 def weakest_strata(report: Report) -> list[tuple[str, Stratum]]:
-    """By the first rate that each has something to say on."""
+    """Returns the slices, weakest first by the first rate that each has a value for."""
     names = stratum_columns(report)
 
     def strength(stratum: Stratum) -> float:
@@ -124,17 +128,19 @@ def weakest_strata(report: Report) -> list[tuple[str, Stratum]]:
 
 
 def left_out_strata(report: Report) -> list[Block]:
+    """Says which tags have no slices in the report, and why."""
     listed = {key.partition("=")[0] for key in report.by_stratum}
     many = [f"{tag} ({count:,})" for tag, count in report.composition.unlisted_tags.items() if tag not in listed]
-    remarks = (
-        [f"Not shown, as they have too many values: {join_first(many)}. A gate with 'each' shows one."] if many else []
-    )
+    remarks = []
+    if many:
+        remarks.append(f"Not shown, as they have too many values: {join_first(many)}. A gate with 'each' shows one.")
     if "file" in listed and not is_shown("file=", report.composition):
         remarks.append("The tag 'file' is not shown, as it only repeats another.")
     return list(map(Paragraph, remarks))
 
 
 def stratum_blocks(report: Report, most: int | None) -> list[Block]:
+    """Returns the table of each slice's rates."""
     names = stratum_columns(report)
 
     def cell(figures: Metrics, name: str) -> str:
@@ -153,7 +159,7 @@ def stratum_blocks(report: Report, most: int | None) -> list[Block]:
 
 
 def stratum_count_blocks(report: Report, most: int | None) -> list[Block]:
-    """By case. Each tag's strata add up to the total."""
+    """Returns the table of each slice's counts of cases. Each tag's slices add up to the total."""
 
     def row(name: str, counts: Counts) -> tuple[object, ...]:
         cases = counts.case_level
@@ -166,6 +172,8 @@ def stratum_count_blocks(report: Report, most: int | None) -> list[Block]:
 
 
 def label_blocks(report: Report, most: int | None) -> list[Block]:
+    """Returns the table of each label's counts and rates, weakest first."""
+
     def share(metric: str, part: int, rest: int) -> str:
         marks = [
             Fraction(str(mark))
@@ -194,6 +202,7 @@ def _weakness(counts: FindingCounts) -> tuple[float, int]:
 
 
 def span_error_blocks(report: Report) -> list[Block]:
+    """Returns the table of wrong spans by kind."""
     kinds = {
         "wrong_label": "found at its place, with another label",
         "wrong_boundary": "found in part, or with more",
@@ -205,6 +214,8 @@ def span_error_blocks(report: Report) -> list[Block]:
 
 
 def threshold_blocks(report: Report) -> list[Block]:
+    """Returns the table of what other thresholds would give."""
+
     def verdict(row: ThresholdRow) -> str:
         said = [name.replace("_", " ") for name in row.advised_as]
         if row.failed_gates:

@@ -5,6 +5,7 @@ import re
 from evalgate.model.report import Report
 from evalgate.reports.comparison import summary_of
 from evalgate.reports.gate_notes import gate_notes
+from evalgate.reports.notices import caveats_of
 from evalgate.reports.sections import origin_of, sections_of, title_of
 from evalgate.reports.text_layout import INDENT, WIDTH, hanging, page, section_lines, table, width, wrap
 from evalgate.support.safetext import printable
@@ -14,17 +15,15 @@ _STATUS = re.compile(r"(?<=  )(PASS|FAIL|WARN)(?=  )|(?<=^GATE RESULTS: )(PASS|F
 
 
 def render_text(report: Report, *, verbose: bool = False, colour: bool = False) -> str:
+    """Returns the report as text for a terminal."""
     origin = list(map(printable, origin_of(report)))
     lines = wrap(printable(title_of(report)), WIDTH)
-    lines += (
-        ["   ".join(origin)]
-        if width("   ".join(origin)) <= WIDTH
-        else [line for part in origin for line in wrap(part, WIDTH)]
-    )
+    one_line = "   ".join(origin)
+    lines += [one_line] if width(one_line) <= WIDTH else [line for part in origin for line in wrap(part, WIDTH)]
     verdict = ["", "=" * WIDTH, f"GATE RESULTS: {report.headline}", "=" * WIDTH, "", *_gates(report)]
     lines += map(_coloured, verdict) if colour else verdict
     summary = [summary_of(report.baseline)] if report.baseline else []
-    for remark in [*summary, *report.caveats, *gate_notes(report)]:
+    for remark in [*summary, *caveats_of(report), *gate_notes(report)]:
         lines += ["", *hanging(INDENT, printable(remark))]
     for section in sections_of(report, verbose):
         lines += section_lines(section)

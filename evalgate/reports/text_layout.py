@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import zip_longest
 
 from evalgate.model.listed_cases import Excerpt
 from evalgate.reports.document import Block, Bullets, Entry, Grid, Paragraph, Section
@@ -16,7 +15,7 @@ _PARTS = re.compile(r"[^ _/=-]*[_/=-]+|[^ _/=-]+")
 
 
 def width(text: str) -> int:
-    """Terminal columns, and never fewer than characters, so that a line fits by either count."""
+    """Returns the text's terminal columns, and never fewer than its characters, so that a line fits by either count."""
     if text.replace("\u00a0", " ").isascii():
         return len(text)
     from wcwidth import wcswidth
@@ -25,6 +24,7 @@ def width(text: str) -> int:
 
 
 def fitting(text: str, columns: int) -> int:
+    """Returns how many of the text's first characters fit in the columns."""
     count = min(len(text), columns)
     while count > 1 and width(text[:count]) > columns:
         count -= 1
@@ -32,6 +32,7 @@ def fitting(text: str, columns: int) -> int:
 
 
 def cut(text: str, columns: int) -> Iterator[str]:
+    """Yields the text in pieces that each fit in the columns."""
     start = 0
     while True:
         count = fitting(text[start : start + columns], columns)
@@ -42,18 +43,18 @@ def cut(text: str, columns: int) -> Iterator[str]:
 
 
 def wrap(text: str, columns: int) -> list[str]:
-    """Breaks at spaces, so that an id or a figure stays whole unless it is longer than a line."""
+    """Breaks text into lines at spaces, so that an id or a figure stays whole unless it is longer than a line."""
     lines = [""]
     for space, word in re.findall(r"( *)([^ ]+)", text):
         if width(lines[-1] + space + word) <= columns:
             lines[-1] += space + word
         else:
-            lines += _broken(word, columns)
+            lines += _split_word(word, columns)
     return lines[1:] if len(lines) > 1 and not lines[0] else lines
 
 
-def _broken(word: str, columns: int) -> list[str]:
-    """After the marks that join a long name's parts, where it has any."""
+def _split_word(word: str, columns: int) -> list[str]:
+    """Breaks a long name into lines, after the marks that join its parts where it has any."""
     lines = [""]
     for part in _PARTS.findall(word):
         if width(lines[-1] + part) <= columns:
@@ -64,50 +65,55 @@ def _broken(word: str, columns: int) -> list[str]:
 
 
 def hanging(first: str, text: str) -> list[str]:
+    """Wraps text after the prefix `first`, and indents the later lines as far."""
     lines = [line for part in printable_lines(text) for line in wrap(part, WIDTH - width(first))]
     return [(" " * width(first) if at else first) + line for at, line in enumerate(lines)]
 
 
 def table(headers: Sequence[str], rows: Sequence[Sequence[str]], align: str) -> list[str]:
-    """Narrows the widest columns of text until the table fits."""
+    """Returns the lines of a table, with its cells wrapped so that it fits."""
+    from evalgate.reports.tabulated import text_table
+
     cells = [[printable(cell).strip(" ") for cell in row] for row in ([headers, *rows] if headers else rows)]
-    widths = [max(map(width, column)) for column in zip(*cells, strict=True)]
-    room = WIDTH - len(INDENT) - _GAP * (len(widths) - 1)
-    widths = [min(each, room) for each in widths]
-    floors = [
-        max(width(part) for cell in column for part in _PARTS.findall(cell) or [""])
-        for column in zip(*cells, strict=True)
-    ]
+    widths = _column_widths(list(zip(*cells, strict=True)), align)
+    wrapped = [[_wrapped_cell(cell, columns) for cell, columns in zip(row, widths, strict=True)] for row in cells]
+    lines = text_table(wrapped[0], wrapped[1:], align) if headers else text_table((), wrapped, align)
+    return [INDENT + line for line in lines]
+
+
+def _column_widths(columns: Sequence[Sequence[str]], align: str) -> list[int]:
+    """Narrows the widest columns until the table fits: text first, then headings, and only then is a word cut."""
+    room = WIDTH - len(INDENT) - _GAP * (len(columns) - 1)
+    widths = [min(max(map(width, column)), room) for column in columns]
+    if sum(widths) <= room:
+        return widths
+    floors = [max((width(part) for cell in column for part in _PARTS.findall(cell)), default=0) for column in columns]
     while sum(widths) > room:
-        # Text gives way first, then headings, and only then is a word cut.
         slack = [at for at in range(len(widths)) if widths[at] > floors[at]]
         texts = [at for at in slack if align[at] == "l" and widths[at] > 2 * _NARROWEST]
         widths[max(texts or slack or range(len(widths)), key=widths.__getitem__)] -= 1
-    wrapped = [[wrap(cell, columns) for cell, columns in zip(row, widths, strict=True)] for row in cells]
-    lines = [line for row in wrapped for line in zip_longest(*row, fillvalue="")]
-    widths = [max(map(width, column)) for column in zip(*lines, strict=True)]
-    if headers:
-        lines.insert(max(map(len, wrapped[0])), tuple("-" * each for each in widths))
-    return [INDENT + (" " * _GAP).join(map(_padded, line, widths, align)) for line in lines]
+    return widths
 
 
-def _padded(cell: str, columns: int, side: str) -> str:
+def _wrapped_cell(cell: str, columns: int) -> str:
     # A no-break space keeps digits in line beside a footnote mark.
-    cell = cell.replace("\u00a0", " ")
-    padding = " " * (columns - width(cell))
-    return cell + padding if side == "l" else padding + cell
+    return "\n".join(wrap(cell, columns)).replace("\u00a0", " ")
 
 
 def section_lines(section: Section) -> list[str]:
+    """Returns the lines of a section, under its title."""
     title = printable(section.title)
     lines = ["", *wrap(title, WIDTH), "-" * WIDTH]
     for at, block in enumerate(section.blocks):
         is_one_liner = isinstance(block, Entry) and not block.fields
-        lines += [""] * (at > 0 and not is_one_liner) + block_lines(block)
+        if at and not is_one_liner:
+            lines.append("")
+        lines += block_lines(block)
     return lines
 
 
 def block_lines(block: Block) -> list[str]:
+    """Returns the lines of a block."""
     if isinstance(block, Paragraph):
         return hanging(INDENT, block.text)
     if isinstance(block, Bullets):
@@ -139,6 +145,7 @@ def _entry(entry: Entry) -> list[str]:
 
 
 def _underlined(excerpt: Excerpt, room: int) -> list[str]:
+    """Returns an excerpt cut to the room, and a line of carets under its marked part."""
     before, text, after = (printable(part.replace("\t", " ")) for part in (excerpt.before, excerpt.text, excerpt.after))
     text = text[: fitting(text, room)]
     lead = min(room - width(text), max((room - width(text)) // 2, room - width(text) - width(after)))
@@ -148,4 +155,5 @@ def _underlined(excerpt: Excerpt, room: int) -> list[str]:
 
 
 def page(lines: Sequence[str]) -> str:
+    """Joins lines into the text that is printed."""
     return no_commands("".join(line.rstrip() + "\n" for line in lines))

@@ -14,7 +14,7 @@ from evalgate.support.safetext import safe_json
 
 
 def case_data(report: Report) -> str:
-    """Cases repeat much, so each holds positions in `shared`. case_view.js unpacks them."""
+    """Returns the cases as JSON for case_view.js. They repeat much, so each holds positions in `shared`."""
     shared: Codes[str] = Codes()
     words = outcome_words(report.task)
 
@@ -56,7 +56,7 @@ def _compact(value: object) -> str:
 
 
 def _cell(row: CaseRow) -> str | None:
-    """In the confusion matrix of flagged cases."""
+    """Returns the case's cell in the confusion matrix of flagged cases."""
     if row.outcome in ("error", "unlabelled"):
         return None
     if not row.expected_findings:
@@ -65,7 +65,10 @@ def _cell(row: CaseRow) -> str | None:
 
 
 def _guessed_review(row: CaseRow, *, has_classes: bool) -> Review:
-    """For a report that was not made for the page. Its findings are as the detector gave them, before any alias."""
+    """Stands in for a case's review in a report that was not made for the page.
+
+    Its findings are as the detector gave them, before any alias.
+    """
     expected = [found["label"] for found in row.expected_findings or () if "label" in found]
     best_first = sorted(row.findings, key=lambda found: -found.get("score", 0))
     got = [found["label"] for found in best_first if "label" in found]
@@ -75,6 +78,7 @@ def _guessed_review(row: CaseRow, *, has_classes: bool) -> Review:
 
 
 def limits_of(report: Report) -> list[str]:
+    """Says which cases, and which parts of their inputs, the page lacks."""
     rows, total = report.cases, report.counts.cases
     is_for_page = any(row.review for row in rows)
     said = [_held(report)] if len(rows) < total else []

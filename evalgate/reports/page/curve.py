@@ -12,6 +12,8 @@ Placed = list[tuple[float, str]]
 
 
 class Dot(NamedTuple):
+    """A threshold's place on the curve."""
+
     x: float
     y: float
     label: str
@@ -23,6 +25,8 @@ class Dot(NamedTuple):
 
 
 class Plot(NamedTuple):
+    """All that the template draws of the curve, in the coordinates of its viewBox."""
+
     over_cases: str
     over_findings: str
     """Empty where findings and cases count the same."""
@@ -35,7 +39,7 @@ class Plot(NamedTuple):
 
 
 class _Axis:
-    """It ends at 100%, and starts as late as it can."""
+    """An axis that ends at 100%, and starts as late as it can."""
 
     def __init__(self, shown: list[float], first: int, last: int) -> None:
         self.start, self.first, self.last = max(0, math.floor((min(shown, default=0) - 0.02) * 5) / 5), first, last
@@ -49,6 +53,7 @@ class _Axis:
 
 
 def plot_of(report: Report) -> Plot | None:
+    """Lays out the curve, or returns None where the report has none."""
     if not (curve := report.precision_recall_curve):
         return None
     rows = [row for row in report.thresholds if row.recall.endswith("%") and row.precision.endswith("%")]
@@ -101,7 +106,7 @@ def _dot(row: ThresholdRow, x: float, y: float) -> Dot:
 
 
 def _with_labels(dots: list[Dot]) -> list[Dot]:
-    """This run and what would pass get the room first, and are drawn last."""
+    """Places the dots' labels. This run and what would pass get the room first, and are drawn last."""
     taken = [(dot.x, dot.y, _DOT_RADIUS) for dot in dots]
 
     def is_free(x: float, y: float, reach: float) -> bool:

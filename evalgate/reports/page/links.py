@@ -11,14 +11,17 @@ _FILTER_OF_COLUMN = {"label": "label", "class": "class", "signal": "signal", "ca
 
 
 class Links:
+    """Makes the links of one report."""
+
     def __init__(self, report: Report) -> None:
         self.report = report
 
     def to(self, **wanted: str) -> str | None:
+        """Returns a link to the cases that match, or None where the page lists no cases."""
         return f"#{urlencode(wanted, errors='replace')}" if self.report.cases else None
 
     def of_row(self, headers: Sequence[str], row: Sequence[str]) -> dict[int, str | None]:
-        """By column. A table is known by its headers."""
+        """Returns the links of a table's row, by column. A table is known by its headers."""
         name = row[0]
         if tuple(headers[:2]) == ("expected", "got"):
             return dict.fromkeys(range(len(row)), self.to(expected=name, got=row[1]))

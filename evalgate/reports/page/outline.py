@@ -10,11 +10,14 @@ from evalgate.reports.comparison import change_blocks
 from evalgate.reports.document import Block, Grid, Paragraph, Section
 
 MOST_ROWS = 300
-_DRAWN_APART = (sections.BROKEN, sections.NOTES, sections.FAILURES, sections.ALL_CASES, sections.STRATA)
+_DRAWN_APART = (sections.BROKEN, sections.GATE_LIMITS, sections.FAILURES, sections.ALL_CASES, sections.STRATA)
 
 
 def page_sections(report: Report) -> list[Section]:
-    """Tables scroll, so they are as long as with --verbose, up to a limit of their own."""
+    """Returns the page's plain sections.
+
+    Its tables scroll, so they are as long as with --verbose, up to a limit of their own.
+    """
     kept = []
     for section in sections.sections_of(replace(report, cases=[]), verbose=True):
         if section.is_note:

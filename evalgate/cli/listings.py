@@ -1,0 +1,75 @@
+"""Words what `check` and `verify` print."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from evalgate.messages.catalogue import level_of
+from evalgate.model.notices import ReportedNotice
+from evalgate.reports.document import Block, Bullets, Paragraph, Section, grid
+from evalgate.reports.formats import render_plain
+from evalgate.reports.gate_notes import dummy_notes, ignored_notes
+from evalgate.reports.notices import caveats_of, notice_sections
+from evalgate.reports.tables import composition_blocks
+from evalgate.support.errors import join_first, plural
+
+if TYPE_CHECKING:
+    from evalgate.commands.check import Checked, TrainingOverlap
+    from evalgate.commands.verify import Verified
+
+
+def check_view(checked: "Checked", training_sets: tuple[Path, ...]) -> str:
+    """Describes a valid spec, its corpus, its warnings and notes, and the cases that a training set holds too."""
+    spec = checked.spec
+    gates = f"{plural(len(spec.gates), 'gate')}: {join_first([gate.name for gate in spec.gates], 20)}."
+    stages = ". ".join(
+        f"{role}: {stage.kind}" + (f", in {plural(len(stage.variants), 'variant')} by {stage.by}" if stage.by else "")
+        for role, stage in (("Detector", spec.detector), ("Validator", spec.validator))
+        if stage
+    )
+    corpus = composition_blocks(checked.composition, checked.task)
+    if checked.reserved:
+        corpus.append(Paragraph(f"Besides, {plural(checked.reserved, 'reserved case')}, which only --reserved runs."))
+    summary = [f"{stages}. {gates}", *dummy_notes(checked.trivial), *ignored_notes(checked.composition)]
+    notices = [ReportedNotice(code, level_of(code), text) for code, text in checked.warnings]
+    sections = [
+        Section(f"{spec.source} is valid", list(map(Paragraph, summary))),
+        Section("Corpus", corpus),
+        *notice_sections(notices),
+    ]
+    if training_sets:
+        title = f"Cases that also occur in {join_first(list(map(str, training_sets)))}"
+        sections.append(Section(title, _overlap_blocks(checked.seen)))
+    return render_plain(sections)
+
+
+def _overlap_blocks(overlaps: list["TrainingOverlap"]) -> list[Block]:
+    rows = [
+        (each.id, each.place, "exactly" if each.exact else "but for case and spacing") for each in overlaps if each.id
+    ]
+    summary = f"{plural(len(overlaps), 'case')} found."
+    if hidden := len(overlaps) - len(rows):
+        summary += f" Of those, {hidden:,} are reserved, and not named."
+    return [Paragraph(summary), *grid(("case", "also at", "the same"), "lll", rows)]
+
+
+def verified_view(folder: Path, verified: "Verified") -> str:
+    """Describes an intact run, with its verdict and its sign-offs."""
+    report = verified.report
+    facts = [
+        f"All {verified.file_count} files match their hashes.",
+        f"The saved answers give {'today' if verified.corrected else 'the saved verdict'}: {report.headline}.",
+        *(f"Corrected since this run was saved: {each}" for each in verified.corrected),
+        *caveats_of(report),
+        *(
+            f"{each.decision.capitalize()} by {each.by} on {each.time[:10]}: {each.reason}"
+            for each in verified.decisions
+        ),
+    ]
+    limit = "Hashes show alteration. Only a signature over statement.json shows who made the run."
+    blocks: list[Block] = [Bullets(facts), Paragraph(limit)]
+    return render_plain([Section(f"{folder} is intact", blocks)])
+
+
+def damage_view(folder: Path, damage: list[str]) -> str:
+    """Lists what is wrong with a run that was altered."""
+    return render_plain([Section(f"{folder} is NOT intact", [Bullets(damage)])])

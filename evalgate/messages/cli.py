@@ -1,0 +1,32 @@
+"""The codes of the errors of the command line and of the reports."""
+
+from evalgate.messages.message import Message
+
+MESSAGES: dict[str, Message] = {
+    "usage": Message(
+        "error", "A command, flag or argument is unknown, missing or malformed. `evalgate COMMAND --help` lists them."
+    ),
+    "interrupted": Message(
+        "error",
+        "A signal such as Ctrl-C stopped the command, so there is no verdict. To finish a run that had begun, use "
+        "`evalgate run --resume DIR`.",
+    ),
+    "os-error": Message(
+        "error",
+        "The operating system refused an operation, usually on a file. Check the path, its permissions and the free "
+        "space on the disk.",
+    ),
+    "internal-error": Message(
+        "error",
+        "evalgate failed through a fault of its own. Run the command again with `EVALGATE_DEBUG=1`, and report the "
+        "traceback.",
+    ),
+    "init-would-overwrite": Message(
+        "error", "A file that `init` would write exists already, so nothing was written. Name another folder."
+    ),
+    "csv-needs-run": Message(
+        "error",
+        "The CSV has a row for every case, but a `Report` lists only the first failures. Use `run.render('csv')`, or "
+        "`evalgate report RUN --format csv`.",
+    ),
+}
