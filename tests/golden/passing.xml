@@ -3,6 +3,7 @@
   <testsuite tests="8" failures="0" errors="0" time="2.299" name="Contact finder" skipped="0" timestamp="2026-12-25T13:08:48">
     <properties>
       <property name="verdict" value="pass" />
+      <property name="warning" value="The input is empty in 1 case, first at cases.jsonl:38. [earlier-warning]" />
       <property name="note" value="These gates can fail: they stop all 5 trivial detectors." />
       <property name="digest" value="48ca0e0cc88226cdd0b9152103a30041ff3db57a526ac817f59c15a30e048f8b" />
       <property name="precision" value="96.9%" />
