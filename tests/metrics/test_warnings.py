@@ -27,10 +27,10 @@ def test_a_report_lists_it_only_if_it_is_gated():
     assert "warnings" in echoed(cases, {"warnings": {"max": 0}}).metrics
 
 
-@pytest.mark.parametrize(
-    ("key", "value"), [("each", "set"), ("average", "set"), ("where", {"set": "a"}), ("max_drop", 0)]
-)
-def test_it_is_only_for_the_whole_of_one_run(key, value):
-    assert key.removeprefix("max_") in refusal(
-        echoed, said_yes_no(hits=1, set="a"), {"warnings": {"max": 0, key: value}}
-    )
+@pytest.mark.parametrize(("key", "value"), [("each", "set"), ("average", "set"), ("where", {"set": "a"})])
+def test_it_is_only_for_the_whole_run(key, value):
+    assert key in refusal(echoed, said_yes_no(hits=1, set="a"), {"warnings": {"max": 0, key: value}})
+
+
+def test_it_takes_a_maximum_and_no_drop():
+    assert "'max'" in refusal(echoed, said_yes_no(hits=1), {"warnings": {"max_drop": 0}})

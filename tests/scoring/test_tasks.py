@@ -1,0 +1,36 @@
+"""A task is known by its traits and methods, and never by its name."""
+
+import pytest
+from harness import SOME_CASES, said
+from judged import case, scored
+
+import evalgate
+from evalgate.model.tasks import TASK_TRAITS, traits_of
+from evalgate.scoring.tasks import TASKS
+
+CASES = [
+    said(f"c{at}", [want], [{"label": "bird", "score": 0.1}, {"label": got, "score": 0.5 + at / 50}], half=at % 2)
+    for at, (want, got) in enumerate([("cat", "cat"), ("dog", "dog"), ("cat", "dog"), ("dog", "fox")] * 3)
+]
+
+
+def test_every_task_has_the_traits_of_its_name():
+    assert {name: task.traits for name, task in TASKS.items()} == TASK_TRAITS
+    assert traits_of(None) == scored([case(True, True)]).table.task.traits
+
+
+@pytest.mark.parametrize("name", TASK_TRAITS)
+def test_an_empty_subclass_under_another_name_gives_an_equal_report(name, monkeypatch):
+    def run():
+        return evalgate.evaluate(lambda each: each["say"], CASES, SOME_CASES, task=name).report
+
+    def without_times(report):
+        return {key: value for key, value in report.to_dict().items() if key not in ("task", "runtime", "provenance")}
+
+    original, renamed = run(), type("Renamed", (TASKS[name],), {"name": "renamed"})
+    monkeypatch.setitem(TASK_TRAITS, "renamed", TASK_TRAITS[name])
+    monkeypatch.setitem(TASKS, "renamed", renamed)
+    monkeypatch.setitem(TASKS, name, renamed)
+    copy = run()
+    assert copy.task == "renamed"
+    assert without_times(copy) == without_times(original)
