@@ -3,8 +3,6 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from evalgate.messages.catalogue import level_of
-from evalgate.model.notices import ReportedNotice
 from evalgate.reports.document import Block, Bullets, Paragraph, Section, grid
 from evalgate.reports.formats import render_plain
 from evalgate.reports.gate_notes import dummy_notes, ignored_notes
@@ -30,11 +28,10 @@ def check_view(checked: "Checked", training_sets: tuple[Path, ...]) -> str:
     if checked.reserved:
         corpus.append(Paragraph(f"Besides, {plural(checked.reserved, 'reserved case')}, which only --reserved runs."))
     summary = [f"{stages}. {gates}", *dummy_notes(checked.trivial), *ignored_notes(checked.composition)]
-    notices = [ReportedNotice(code, level_of(code), text) for code, text in checked.warnings]
     sections = [
         Section(f"{spec.source} is valid", list(map(Paragraph, summary))),
         Section("Corpus", corpus),
-        *notice_sections(notices),
+        *notice_sections(checked.warnings),
     ]
     if training_sets:
         title = f"Cases that also occur in {join_first(list(map(str, training_sets)))}"

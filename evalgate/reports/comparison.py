@@ -5,6 +5,7 @@ from pathlib import PurePath
 from evalgate.metrics.registry import metric_named
 from evalgate.model.comparisons import Comparison, Comparisons, Delta, ScorecardRow
 from evalgate.model.figures import change, duration, figure
+from evalgate.model.tasks import traits_of
 from evalgate.reports.document import Block, Bullets, Entry, Paragraph, Section, grid
 from evalgate.reports.failures import case_entry
 from evalgate.support.errors import join_first, plural
@@ -141,7 +142,7 @@ def _cells(name: str, delta: Delta) -> tuple[str, ...]:
 
 
 def _strata(comparison: Comparison, most: int | None) -> list[Block]:
-    usual = ["accuracy"] if comparison.task == "classification" else ["exact_match", "valid_rate"]
+    usual = traits_of(comparison.task).slice_metrics
     name = next((name for name in usual if name in comparison.metrics), None)
     if not name:
         return []

@@ -5,6 +5,7 @@ from collections import Counter
 from evalgate.model.listed_cases import CaseRow
 from evalgate.model.report import Report
 from evalgate.model.settings import TaskName
+from evalgate.model.tasks import traits_of
 from evalgate.reports.document import Block, Entry, Paragraph, Verbatim
 from evalgate.support.errors import plural
 
@@ -26,7 +27,7 @@ _SHOWN_ALIKE = 3
 def outcome_words(task: TaskName) -> dict[str, str]:
     """Returns the words for each outcome in a report of this task."""
     of_classes = {"wrong_label": "wrong class", "missed_by_detector": "no class"}
-    return OUTCOME_WORDS | of_classes if task == "classification" else OUTCOME_WORDS
+    return OUTCOME_WORDS | of_classes if traits_of(task).has_one_class else OUTCOME_WORDS
 
 
 def command_outputs(report: Report) -> list[Block]:

@@ -10,6 +10,7 @@ from markupsafe import Markup
 from evalgate.metrics.registry import metric_named
 from evalgate.model.figures import RATE, interval
 from evalgate.model.report import GateResult, Report
+from evalgate.model.tasks import traits_of
 from evalgate.reports import classes, failures, sections, tables
 from evalgate.reports.comparison import summary_of
 from evalgate.reports.document import Bullets, Section, grid
@@ -59,6 +60,7 @@ def render_html(report: Report) -> str:
     page = _template("report.html").render(
         report=report,
         caveats=caveats_of(report),
+        traits=traits_of(report.task),
         sections=sections,
         failures=failures,
         failed_gates=join_first([gate.name for gate in report.gates if gate.status == "fail"], _NAMED_GATES),

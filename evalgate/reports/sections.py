@@ -3,6 +3,7 @@
 from evalgate.model.figures import duration
 from evalgate.model.listed_cases import CaseRow
 from evalgate.model.report import Report
+from evalgate.model.tasks import traits_of
 from evalgate.reports.classes import confusion_blocks, weakest_blocks
 from evalgate.reports.comparison import change_blocks
 from evalgate.reports.document import Block, Bullets, Entry, Paragraph, Section, grid
@@ -42,14 +43,14 @@ def origin_of(report: Report) -> list[str]:
 def sections_of(report: Report, verbose: bool) -> list[Section]:
     """Returns the sections that have something to say, in the text report's order."""
     most = None if verbose else SHOWN_ROWS
-    is_of_classes = report.task == "classification"
+    traits = traits_of(report.task)
     of_classes = [
         Section(WEAKEST, weakest_blocks(report, verbose)),
         Section(CONFUSIONS, confusion_blocks(report, verbose)),
     ]
     sections = [
         Section(BROKEN, broken_blocks(report, verbose)),
-        *(of_classes if report.task != "ranking" else []),
+        *([] if traits.is_ranked else of_classes),
         Section(FAILURES, failure_blocks(report, verbose)),
         Section(GATE_LIMITS, list(map(Paragraph, dict.fromkeys(gate.note for gate in report.gates if gate.note)))),
         *notice_sections(other_notices(report)),
@@ -64,7 +65,7 @@ def sections_of(report: Report, verbose: bool) -> list[Section]:
             Section("Counts and metrics", metric_blocks(report)),
             Section(STRATA, stratum_blocks(report, most)),
             Section("Counts by stratum", stratum_count_blocks(report, most)),
-            Section("Labels", [] if is_of_classes else label_blocks(report, most)),
+            Section("Labels", [] if traits.has_one_class else label_blocks(report, most)),
             Section("Span errors", span_error_blocks(report)),
             Section("Thresholds", threshold_blocks(report)),
             Section("Where cases went wrong", _causes(report)),
@@ -81,7 +82,7 @@ def sections_of(report: Report, verbose: bool) -> list[Section]:
 
 
 def _causes(report: Report) -> list[Block]:
-    if report.task != "detection":
+    if not traits_of(report.task).shows_finding_counts:
         return []
     rows = [(OUTCOME_WORDS[cause], count) for cause, count in report.stages.items() if count]
     return grid(("cause", "cases"), "lr", rows)

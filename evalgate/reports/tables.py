@@ -17,6 +17,7 @@ from evalgate.model.report import (
     ThresholdRow,
 )
 from evalgate.model.settings import TaskName
+from evalgate.model.tasks import traits_of
 from evalgate.reports.document import Block, Paragraph, grid
 from evalgate.scoring.tasks import TASKS
 from evalgate.support.errors import join_first, plural
@@ -33,7 +34,7 @@ def composition_blocks(composition: Composition, task: TaskName, most: int | Non
         for value, counts in values.items()
         if is_shown(f"{tag}=", composition)
     ]
-    if task == "classification":
+    if traits_of(task).has_one_class:
         return [Paragraph(_of_classes(composition)), *grid(("stratum", "cases"), "lr", [row[:2] for row in rows], most)]
     return [Paragraph(_of_findings(composition)), *grid(("stratum", "cases", "positive", "clean"), "lrrr", rows, most)]
 
@@ -82,7 +83,7 @@ def metric_blocks(report: Report) -> list[Block]:
         for name, rate in rates.items()
         if name in report.shown_metrics
     ]
-    has_counts = "precision" in rates and report.task == "detection"
+    has_counts = "precision" in rates and traits_of(report.task).shows_finding_counts
     blocks = grid(("", "TP", "FP", "FN", "TN", "errors"), "lrrrrr", counts) if has_counts else []
     blocks += grid(("metric", "value", "fraction", "95% interval", "caution"), "lrrrl", rows)
     remarks = {
@@ -166,7 +167,7 @@ def stratum_count_blocks(report: Report, most: int | None) -> list[Block]:
         return name, cases.tp, cases.fp, cases.tn, cases.fn, counts.errors
 
     shown = [row(key, each.counts) for key, each in weakest_strata(report)]
-    if not shown or report.task != "detection" or "precision" not in report.metrics:
+    if not shown or not traits_of(report.task).shows_finding_counts or "precision" not in report.metrics:
         return []
     return grid(("cases of", "TP", "FP", "TN", "FN", "errors"), "lrrrrr", shown, most, row("total", report.counts))
 

@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 import pytest
-from harness import COMMAND, ROOT, said, tool, yes_no
+from harness import COMMAND, ROOT, codes, said, tool, yes_no
 
 import evalgate
 
@@ -15,14 +15,15 @@ RECALL = {"recall": {"min": "75%"}}
 
 @pytest.mark.parametrize("template", ["python", "command", "sarif", "classifier"])
 def test_init_writes_a_project_that_passes_and_never_overwrites(box, template):
-    codes = [
+    exits = [
         box.cli(*args).returncode for args in (["init", "new", "--template", template], ["check", "new/gates.yaml"])
     ]
     done = box.cli("run", "new/gates.yaml")
-    assert [*codes, done.returncode, box.cli("init", "new").returncode] == [0, 0, 0, 2]
+    assert [*exits, done.returncode, box.cli("init", "new").returncode] == [0, 0, 0, 2]
     assert "GATE RESULTS: PASS" in done.stdout and len(list((box / "new/reports").iterdir())) == 1
 
 
+@pytest.mark.model
 def test_the_model_template_passes_with_the_small_model(box, model):
     box.cli("init", "--template", "gguf")
     lines = (box / "gates.yaml").read_text().splitlines()
@@ -43,10 +44,11 @@ def test_the_model_template_passes_with_the_small_model(box, model):
         ("examples/semgrep/gates.yaml", "semgrep"),
     ],
 )
+@pytest.mark.tool
 def test_an_example_passes_with_no_stale_known_failure(box, spec, needs):
     tool(needs)
     report = evalgate.run(ROOT / spec, output="out").report
-    assert report.passed and report.warnings == []
+    assert report.passed and report.warnings == [] and codes(report) == []
 
 
 def test_the_example_of_a_gate_in_pytest_passes(box):
@@ -54,6 +56,7 @@ def test_the_example_of_a_gate_in_pytest_passes(box):
     assert subprocess.run(command, capture_output=True).returncode == 0
 
 
+@pytest.mark.model
 def test_the_model_examples(box, model):
     assert evalgate.run(ROOT / "examples/review-tone/gates.yaml", output="out", only=["roc_auc"]).passed
     assert box.cli("check", ROOT / "examples/regulation-scanner/gates.yaml").returncode == 0
@@ -66,6 +69,7 @@ def test_the_model_examples(box, model):
         (["run", "absent.yaml"], "evalgate init"),
         (["run", "--worker", "2"], "--workers"),
         (["run", "--workers", "0"], "--workers"),
+        (["run", "--absent"], "[usage]"),
         (["run", "--shard", "3/2"], "K/N"),
         (["run", "--only", "recal"], "Did you mean 'recall'?"),
         (["run", "--where", "set"], "TAG=VALUE"),
@@ -89,7 +93,7 @@ def test_a_fault_of_our_own_is_exit_2(box):
     broken = "import evalgate.gates.judge as j; j.judge_metric = None; from evalgate.cli.main import main; main()"
     box.project(yes_no(hits=1))
     done = subprocess.run([COMMAND[0], "-c", broken, "run"], capture_output=True, text=True)
-    assert done.returncode == 2 and "a fault of its own" in done.stderr
+    assert done.returncode == 2 and "[internal-error]" in done.stderr
 
 
 def test_after_a_failure_the_suggested_command_explains_it(box):

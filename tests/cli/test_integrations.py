@@ -11,6 +11,8 @@ import pytest
 import yaml
 from harness import ROOT, tool, yes_no
 
+pytestmark = pytest.mark.tool
+
 RECALL = {"recall": {"min": "50%", "max_drop": "1%"}}
 
 

@@ -2,8 +2,11 @@
 
 import re
 
-from harness import ROOT, errors_of, gate, tool, tp_fp_fn
+import pytest
+from harness import ROOT, codes, errors_of, gate, tool, tp_fp_fn
 from scanners import ESLINT_CONFIG, install_eslint
+
+pytestmark = pytest.mark.tool
 
 
 def followed(box, title, files):
@@ -12,7 +15,9 @@ def followed(box, title, files):
     box.put("gates.yaml", re.search(r"```yaml\n(.*?)```", section, re.DOTALL)[1])
     for name, content in files.items():
         box.put(name, content)
-    return box.report()
+    report = box.report()
+    assert codes(report) == []
+    return report
 
 
 def failed(report):

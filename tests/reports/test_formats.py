@@ -6,7 +6,7 @@ import re
 from xml.etree import ElementTree
 
 import pytest
-from harness import ROOT, said, yes_no
+from harness import ROOT, codes, echoed, said, yes_no
 from markdown_it import MarkdownIt
 from wcwidth import wcswidth
 
@@ -117,6 +117,17 @@ def test_every_format_states_the_verdict(box, floor, verdict):
     report = box.project(yes_no(hits=3, misses=1), {"recall": {"min": floor}}).report()
     stated = {kind: stated_verdict(evalgate.render(report, kind), kind) for kind in FORMATS}
     assert stated == dict.fromkeys(FORMATS, verdict)
+
+
+def test_every_format_shows_each_warning_with_its_code():
+    report = echoed(yes_no(hits=20, alarms=20), {"recall": {"min": "50%"}})
+    assert "all-flagged" in codes(report)
+    assert [kind for kind in FORMATS if "all-flagged" not in evalgate.render(report, kind)] == []
+
+
+def test_check_shows_a_warning_with_its_code(box):
+    done = box.project(yes_no(hits=2, quiet=2), {"recall": {"min": "0.9%"}}).cli("check")
+    assert done.returncode == 0 and "[tiny-minimum]" in done.stdout
 
 
 def test_warnings_about_the_corpus(box):

@@ -8,6 +8,8 @@ from harness import ROOT, SOME_CASES, echoed, said, tool, yes_no
 import evalgate
 from evalgate.judging import failures as page_cases
 
+pytestmark = pytest.mark.tool
+
 PHONE = {"width": 375, "height": 667}
 HOSTILE = "</script><!--<img src=x onerror=alert(1)> &amp; #a=b \x1b[2J\u202e ##[error]x\r\n::error::y \0"
 

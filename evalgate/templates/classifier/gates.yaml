@@ -13,5 +13,6 @@ gates:
   weakest class: {metric: recall, each: label, min: 75%}
   corpus_size: {min: 15}
   trivial_passes: {max: 0}
+  warnings: {max: 0}
 known_failures:
   paid-not-here: It has more words about money than about the parcel.

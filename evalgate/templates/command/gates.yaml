@@ -9,5 +9,6 @@ gates:
   corpus_size: {min: 10}
   determinism: {runs: 2}
   trivial_passes: {max: 0}
+  warnings: {max: 0}
 known_failures:
   split-key: The key is built from two parts, so no pattern sees it whole.

@@ -18,3 +18,4 @@ gates:
   recall: {min: 75%}
   corpus_size: {min: 8}
   trivial_passes: {max: 0}
+  warnings: {max: 0}

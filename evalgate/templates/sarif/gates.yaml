@@ -11,3 +11,4 @@ gates:
   recall: {min: 90%}
   corpus_size: {min: 4}
   trivial_passes: {max: 0}
+  warnings: {max: 0}
