@@ -6,8 +6,6 @@ import pytest
 from harness import ROOT, codes, errors_of, gate, tool, tp_fp_fn
 from scanners import ESLINT_CONFIG, install_eslint
 
-pytestmark = pytest.mark.tool
-
 
 def followed(box, title, files):
     page = (ROOT / "docs/recipes.md").read_text(encoding="utf-8")
@@ -35,6 +33,7 @@ def rule(name):
         """
 
 
+@pytest.mark.tool
 def test_semgrep_with_local_rules(box):
     tool("semgrep")
     fixture = "# ruleid: no-eval\neval(a)\n# ok: no-eval\nrun(a)\n# ruleid: no-eval\nglobals()['eval'](a)\n"
@@ -42,6 +41,7 @@ def test_semgrep_with_local_rules(box):
     assert (tp_fp_fn(report), failed(report)) == ((1, 0, 1), [])
 
 
+@pytest.mark.tool
 def test_semgrep_rules_beside_their_test_files(box):
     tool("semgrep")
     files = {
@@ -56,6 +56,7 @@ def test_semgrep_rules_beside_their_test_files(box):
     assert failed(box.report()) == ["untested_rules"]
 
 
+@pytest.mark.tool
 def test_bandit(box):
     tool("bandit")
     files = {
@@ -67,6 +68,7 @@ def test_bandit(box):
     assert (tp_fp_fn(report), failed(report)) == ((2, 0, 0), [])
 
 
+@pytest.mark.tool
 def test_bandit_on_a_benchmark(box):
     tool("bandit")
     rows = [
@@ -87,6 +89,7 @@ def test_bandit_on_a_benchmark(box):
     assert (tp_fp_fn(report), gate(report, "score").value, failed(report)) == ((1, 0, 1), 0.5, [])
 
 
+@pytest.mark.tool
 def test_detect_secrets(box):
     tool("detect-secrets")
     files = {
@@ -98,12 +101,14 @@ def test_detect_secrets(box):
     assert (tp_fp_fn(report), errors_of(report), failed(report)) == ((1, 0, 1), {}, [])
 
 
+@pytest.mark.tool
 def test_detect_secrets_that_finds_nothing_misses(box):
     tool("detect-secrets")
     report = followed(box, "detect-secrets", {"cases/positive/a.txt": "one\n", "cases/negative/b.txt": "two\n"})
     assert (tp_fp_fn(report), errors_of(report), failed(report)) == ((0, 0, 1), {}, ["case_recall"])
 
 
+@pytest.mark.tool
 def test_eslint(box):
     install_eslint(box)
     files = {
@@ -114,6 +119,7 @@ def test_eslint(box):
     assert (tp_fp_fn(report), errors_of(report), failed(report)) == ((2, 0, 0), {}, [])
 
 
+@pytest.mark.tool
 def test_files_that_eslint_skips_or_cannot_parse_are_the_only_errors(box):
     install_eslint(box, f"[{{ignores: ['**/vendor.js']}}, ...{ESLINT_CONFIG}]")
     files = {
@@ -124,7 +130,32 @@ def test_files_that_eslint_skips_or_cannot_parse_are_the_only_errors(box):
     assert sorted(errors_of(followed(box, "ESLint", files))) == ["broken.js", "vendor.js"]
 
 
+@pytest.mark.tool
 def test_ruff_over_two_folders(box):
     tool("ruff")
     report = followed(box, "Ruff over two folders", {"cases/positive/a.py": "eval(a)\n", "cases/negative/a.py": "a\n"})
+    assert (tp_fp_fn(report), failed(report)) == ((1, 0, 0), [])
+
+
+MESSAGES = [
+    {"id": "prize", "input": "You are a winner", "expected": True},
+    {"id": "lunch", "input": "Lunch at noon?", "expected": False},
+]
+RECORDED = [{"id": each["id"], "findings": each["expected"]} for each in MESSAGES]
+SPAM_FILTER = {
+    "messages.csv": "Message,Verdict\nYou are a winner,spam\nLunch at noon?,ham\n",
+    "spam_filter.py": "def is_spam(text):\n    return 'winner' in text\n",
+}
+
+
+@pytest.mark.parametrize(
+    ("title", "files"),
+    [
+        ("A spam filter on a spreadsheet's CSV", SPAM_FILTER),
+        ("A command that answers by its exit code", {"cases.jsonl": MESSAGES}),
+        ("Recorded predictions", {"cases.jsonl": MESSAGES, "answers.jsonl": RECORDED}),
+    ],
+)
+def test_a_yes_or_no_recipe(box, title, files):
+    report = followed(box, title, files)
     assert (tp_fp_fn(report), failed(report)) == ((1, 0, 0), [])
