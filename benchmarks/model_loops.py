@@ -54,7 +54,7 @@ def our_detector() -> Callable[[str], object]:
     import msgspec
 
     from evalgate.detectors import registry
-    from evalgate.detectors.kind import RunContext
+    from evalgate.detectors.contract import RunContext
     from evalgate.model.reading.reader import Reading
     from evalgate.spec.load import load_spec
 

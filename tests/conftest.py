@@ -17,6 +17,15 @@ def pytest_sessionstart(session):
         compileall.compile_dir(ROOT / "evalgate", rx=re.compile("templates"), quiet=1)
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "model" in item.fixturenames:
+            item.add_marker("model")
+        if not any(map(item.get_closest_marker, ("model", "server", "tool", "slow"))):
+            item.add_marker("quick")
+
+
 @pytest.fixture
 def box(tmp_path, monkeypatch):
     """An empty project folder, which is also the working directory."""

@@ -54,7 +54,7 @@ def check(spec_path: Path, training_sets: tuple[Path, ...], training_field: str 
     task = task_for(spec, cases)
     composition = compose(cases, task.matcher)
     warnings = corpus_warnings(cases, composition, task) + warnings + validate.spec_warnings(spec)
-    with redacting_errors(map(str, training_sets), spec.redact):
+    with redacting_errors(spec.redact):
         seen = [
             TrainingOverlap(corpus.ids[case] if corpus.ids[case] in cases.index_of else None, place, exact)
             for training in training_sets

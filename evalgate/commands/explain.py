@@ -10,9 +10,9 @@ from evalgate.metrics.applicable import task_for
 from evalgate.model.answers import ANSWERS, RECORDS
 from evalgate.model.cases import EXPECTED
 from evalgate.model.history import Explanation, StageView
+from evalgate.model.passes import purpose_of
 from evalgate.model.run_records import SCORED_PASS
 from evalgate.model.settings import Spec
-from evalgate.running.passes import pass_title
 from evalgate.runs.git_state import now
 from evalgate.runs.result import spec_of
 from evalgate.scoring.known_failures import Failures, KnownFailures
@@ -62,7 +62,7 @@ def _views(saved: SavedRun, run_pass: str, index: int) -> list[StageView]:
         changed = msgspec.json.decode(line)
     for journal in saved.results.journals[run_pass][0 if run_pass == SCORED_PASS else -1 :]:
         record, role = RECORDS.decode(saved.journal(journal).line(index)), role_of(journal)
-        title = role if run_pass == SCORED_PASS else pass_title(run_pass)
+        title = role if run_pass == SCORED_PASS else purpose_of(run_pass).title
         exchanges = [each for each in record.trace or () if each.stage == role and run_pass == SCORED_PASS]
         answer = ANSWERS.decode(record.answer)
         views.append(StageView(title, answer, record.seconds, record.cached, exchanges, record.stderr, changed))

@@ -37,7 +37,7 @@ def load_corpus(spec: Spec, folder: Path) -> Corpus:
         from evalgate.corpus.layouts.folders import read_folders
 
         builder = CaseBuilder()
-        with redacting_errors(spec.corpus.path, spec.redact):
+        with redacting_errors(spec.redact):
             read_folders(spec.corpus, folder, spec.at(spec.corpus.line), builder)
             return _finish(builder, spec)
     files, warnings = discover(spec.corpus, folder, spec.at(spec.corpus.line))
@@ -46,12 +46,12 @@ def load_corpus(spec: Spec, folder: Path) -> Corpus:
         from evalgate.corpus.layouts.files import read_files
 
         builder = CaseBuilder()
-        with redacting_errors([file.name for file in files], spec.redact):
+        with redacting_errors(spec.redact):
             warnings += read_files(files, spec.corpus, builder)
             corpus = _finish(builder, spec)
     else:
         names = [file.name for file in files]
-        with redacting_errors(names, spec.redact):
+        with redacting_errors(spec.redact):
             refuse_routing_by_label(spec, files)
         corpus = load_sources(file_sources(files, spec.corpus), names, spec, folder)
     return corpus._replace(warnings=warnings + corpus.warnings)
@@ -66,7 +66,7 @@ def load_sources(
         from evalgate.corpus.labels.classes import read_class_names
 
         builder.classes = read_class_names(spec, folder)
-    with redacting_errors(names, spec.redact):
+    with redacting_errors(spec.redact):
         read_records(sources, spec, _label_reader(spec, builder.classes), builder)
         corpus = _finish(builder, spec)
     unused = [name for name in builder.classes if name not in corpus.cases.vocabulary.labels]

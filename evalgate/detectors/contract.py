@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 import msgspec
 
 from evalgate.model.answers import Answer, Exchange, chosen
+from evalgate.model.case_failure import CaseFailure
 from evalgate.model.detector_settings import Job, Role
 from evalgate.model.findings import Finding
 from evalgate.model.notices import Notice
@@ -81,10 +82,11 @@ class CaseError(Exception):
     def __init__(
         self, cause: str, detail: str = "", *, exchange: Exchange | None = None, stderr: str | None = None
     ) -> None:
-        text = f"{cause}: {detail}" if detail else cause
+        text = CaseFailure(cause, detail or None).encode()
         super().__init__(text)
         # The saved format ends the cause at the first colon, so the attributes do too.
-        self.cause, _, self.detail = text.partition(": ")
+        failure = CaseFailure.decode(text)
+        self.cause, self.detail = failure.cause, failure.detail or ""
         self.exchange, self.stderr = exchange, stderr
 
     def with_output(self, exchange: Exchange, stderr: str | None = None) -> "CaseError":

@@ -216,11 +216,7 @@ class ProjectFiles:
     def __init__(self, project: Project, *, with_all_ignored: bool) -> None:
         self.folder = Path(project.folder)
         stamps = {project.name(path): stamp(path) for path in project.files_at(self.folder)}
-        listed = git.run_or_none(
-            self.folder, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"
-        )
-        # Where git ignores the spec's whole folder, it says nothing about the files in it.
-        ignored = {Path(name) for name in (listed or "").split("\0")} - {Path()}
+        ignored = git.ignored_paths(self.folder)
         self.ignored = {
             name for name in stamps if ignored and not ignored.isdisjoint([Path(name), *Path(name).parents])
         }

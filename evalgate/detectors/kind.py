@@ -7,13 +7,7 @@ from typing import Any, Literal, NamedTuple, Protocol
 
 import msgspec
 
-from evalgate.detectors.contract import CannotStart as CannotStart
-from evalgate.detectors.contract import CaseError as CaseError
-from evalgate.detectors.contract import CorpusWork as CorpusWork
-from evalgate.detectors.contract import Detector as Detector
-from evalgate.detectors.contract import Reply as Reply
-from evalgate.detectors.contract import RunContext as RunContext
-from evalgate.detectors.contract import joined as joined
+from evalgate.detectors.contract import CorpusWork, Detector, RunContext
 from evalgate.model.answers import Record
 from evalgate.model.detector_settings import DetectorSettings, Job, Role, Schema, keys_of
 

@@ -149,12 +149,8 @@ class JudgedRun:
         """Returns the notices that the `warnings` gate counts: all but the notes and those in `allow_warnings`."""
         return [each for each in self.notices if level_of(each.code, self.spec.allow_warnings) == "warning"]
 
-    def stopped_report(self, failed: list[GateResult], notices: list[Notice]) -> Report:
-        """Returns the report of a run that stopped early because the gates in `failed` were certain to fail."""
-        return self.stopped(failed, notices).report
-
     def stopped(self, failed: list[GateResult], notices: list[Notice]) -> "JudgedRun":
-        """Returns a copy whose report, in every format, is `stopped_report`. This run is left as it is."""
+        """Returns a copy of this run that stopped early, because the gates in `failed` were certain to fail."""
         run = copy.copy(self)
         run.rules = run.spec = replace(self.spec, gates=())
         run.evidence = dataclasses.replace(self.evidence, spec=run.spec)

@@ -7,7 +7,7 @@ from typing import Literal
 
 from evalgate.messages.message import Message
 
-AREAS = ("spec", "files", "corpus", "detectors", "running", "runs", "judging", "scoring")
+AREAS = ("spec", "files", "corpus", "detectors", "running", "runs", "judging", "cli", "scoring")
 # A run that a later release saved may hold a code that this one does not know.
 _UNKNOWN = Message("warning", "")
 

@@ -40,9 +40,6 @@ MESSAGES: dict[str, Message] = {
         "A file is not in a format that evalgate reads, or not in the one that its ending or `format` says. Convert "
         "or rename it, or correct `format`.",
     ),
-    "tables-extra-missing": Message(
-        "error", "Reading Parquet or Excel needs the optional `tables` extra. Install it, or save the cases as CSV."
-    ),
     "no-cases": Message(
         "error", "A file, a sheet or a folder holds no cases. Add some, or leave it out with `exclude`."
     ),

@@ -3,6 +3,11 @@
 from evalgate.messages.message import Message
 
 MESSAGES: dict[str, Message] = {
+    "extra-missing": Message(
+        "error",
+        "A feature needs optional packages: `tables` for Parquet and Excel, `gguf` for local models, or `dask` for a "
+        "cluster. Install that extra, for example with `pip install '.[tables]'` in a checkout of evalgate.",
+    ),
     "git-failed": Message(
         "error",
         "Git is not installed, or could not read the repository. The message has git's own words, which usually hold "

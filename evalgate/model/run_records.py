@@ -6,11 +6,12 @@ import msgspec
 
 from evalgate.model.known_failures import Accepted
 from evalgate.model.notices import Notice
+from evalgate.model.passes import BASELINE, SCORED
 
 RUN_FORMAT = 3
 """Of the folder, and of the rules by which it was judged. The JSON report has a number of its own."""
-SCORED_PASS = "1"
-BASELINE_PASS = "baseline"
+SCORED_PASS = SCORED.name
+BASELINE_PASS = BASELINE.name
 
 
 class Git(msgspec.Struct, frozen=True):

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from typing import Any
 
 from evalgate.model.contents import KEY
-from evalgate.model.passes import under
 from evalgate.model.tokens import is_token_list, tokens_of
 
 TextChange = Callable[[str], str]
@@ -19,11 +18,6 @@ BUILT_IN: dict[str, TextChange] = {
     "padding": lambda text: f"\n{text}\n",
 }
 _WHITE_SPACE = re.compile(r"\s")
-
-
-def pass_under(change: str) -> str:
-    """Returns the saved name of the pass that asks about the inputs as this change leaves them."""
-    return under(change).name
 
 
 def changed_input(value: Any, change: TextChange, *, has_tokens: bool) -> Any:

@@ -15,8 +15,6 @@ _TAG = re.compile(r"([BIESLU])(?:-(\S.*))?")
 class BadTags(ValueError):
     """A list of tags does not fit its tokens or any scheme. The message may quote a tag."""
 
-    pass
-
 
 def is_token_list(value: Any) -> bool:
     """Says whether a value is a list of strings."""

@@ -4,13 +4,13 @@ import csv
 import io
 
 from evalgate.model.report import Report
+from evalgate.support.bom import BOM
 from evalgate.support.errors import EvalgateError
 from evalgate.support.safetext import no_commands, printable
 
 _COLUMNS = ("id", "outcome", "change", "expected", "got", "score", "input")
 _FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
 # Without it, Excel does not read the file as UTF-8.
-_BOM = "\ufeff"
 
 
 def render_csv(report: Report) -> str:
@@ -29,7 +29,7 @@ def render_csv(report: Report) -> str:
         texts = map(_as_text, (row.id, row.outcome, row.change or "", row.expected, row.got))
         rest = map(_as_text, (row.input, *(row.tags.get(tag, "") for tag in tags)))
         writer.writerow([*texts, "" if row.score is None else row.score, *rest])
-    return _BOM + no_commands(output.getvalue())
+    return BOM + no_commands(output.getvalue())
 
 
 def _as_text(cell: str) -> str:

@@ -17,6 +17,7 @@ from evalgate.model.reading.reader import Reading
 from evalgate.model.reading.yes_no import WORDS
 from evalgate.model.sampling import sample_of
 from evalgate.model.settings import Spec
+from evalgate.model.tasks import traits_of
 from evalgate.model.text_changes import TextChange
 from evalgate.running.pool.chunks import AnsweredChunk, ModuleWatcher
 from evalgate.support.errors import EvalgateError, suggest
@@ -123,7 +124,7 @@ AnyStep = Step | Replay | InProcess
 
 def reading_for(spec: Spec, cases: Cases) -> Reading:
     """Returns how answers are read for this spec and corpus."""
-    one_class, vocabulary = spec.task == "classification", cases.vocabulary
+    one_class, vocabulary = traits_of(spec.task).has_one_class, cases.vocabulary
     # Cases that all expect [] may be the clean part of a corpus with labels.
     yes_no = vocabulary.is_yes_no and not one_class and any(expected != b"[]" for expected in cases.expected)
     word_labels = WORDS.keys() & {label.lower() for label in (*vocabulary.labels, *cases.classes)}
@@ -188,11 +189,6 @@ class Pass(NamedTuple):
     def title_of(self, step: AnyStep | BuiltInChange) -> str:
         """Returns the words for one of its steps in progress bars and timings."""
         return step.role if self.purpose.is_scored else f"{self.purpose.title}: {step.role}"
-
-
-def pass_title(name: str) -> str:
-    """Returns the title of the pass that is saved under this name."""
-    return purpose_of(name).title
 
 
 def repeats(steps: tuple[AnyStep, ...], cases: Cases, spec: Spec) -> Iterator[Pass]:

@@ -8,8 +8,9 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from evalgate.detectors.contract import CannotStart, CorpusWork, joined
 from evalgate.detectors.fingerprint import FOLDER, OUTPUT, UNSETTLED, Project, outputs_in
-from evalgate.detectors.kind import ByCorpus, CannotStart, CorpusWork, joined
+from evalgate.detectors.kind import ByCorpus
 from evalgate.model.answers import ANSWERS, ENCODER, RECORDS, Record, notices_in, packed, redacted
 from evalgate.model.cases import Cases
 from evalgate.model.detector_settings import Job

@@ -13,13 +13,13 @@ from evalgate.metrics.applicable import needs_texts
 from evalgate.model.cases import Cases
 from evalgate.model.detector_settings import Role, Stage
 from evalgate.model.known_failures import Accepted
+from evalgate.model.passes import under
 from evalgate.model.reading.reader import Reading
 from evalgate.model.run_records import SCORED_PASS, Git, Manifest, RunFlags
 from evalgate.model.sampling import sample_of
 from evalgate.model.settings import Spec
-from evalgate.model.text_changes import BUILT_IN, pass_under
+from evalgate.model.text_changes import BUILT_IN
 from evalgate.running.passes import AnyStep, BuiltInChange, InProcess, Pass, Replay, Step, reading_for, repeats
-from evalgate.runs.errors import in_context
 from evalgate.runs.git_state import platform
 from evalgate.runs.select_cases import Selection, own_files_of
 from evalgate.store.known_failures import read_accepted
@@ -113,7 +113,7 @@ def make_plan(
     if choices.sample:
         cases = cases.subset(sample_of(cases, choices.sample, spec.statistics.seed))
     asked, judged = judged, validate.within(judged, cases, choices)
-    if choices.sample and judged.gates != asked.gates and all(gate.guards_errors for gate in judged.gates):
+    if choices.sample and judged.gates != asked.gates and not _judges_cases(judged):
         raise EvalgateError(
             f"--sample {choices.sample} leaves no case for any gate.",
             code="no-cases-selected",
@@ -151,7 +151,7 @@ def _with_passes(plan: Plan, supervisor: Supervisor, in_process: InProcess | Non
         try:
             parts = fingerprint(stage, role, folder, supervisor.environment()["PATH"], reading, plan.own_files)
         except EvalgateError as error:
-            raise in_context(error, role, spec.at(stage.line)) from None
+            raise error.within(role, spec.at(stage.line)) from None
         return Step(role, stage, folder, parts, reading, case_timeout=None if role == "change" else spec.case_timeout)
 
     def change(name: str) -> BuiltInChange | Step:
@@ -213,7 +213,13 @@ def _with_passes(plan: Plan, supervisor: Supervisor, in_process: InProcess | Non
         # Their time is not saved, so the cache could not show that they keep to the limit.
         scoring_steps = (replace(checks, names=tuple(constraints), may_use_cache=not spec.case_timeout),)
     passes = (Pass(SCORED_PASS, (*steps, *scoring_steps), inputs), *repeats(tuple(steps), plan.cases, spec))
-    passes += tuple(Pass(pass_under(name), tuple(steps), inputs, change=change(name)) for name in spec.changes)
+    passes += tuple(Pass(under(name).name, tuple(steps), inputs, change=change(name)) for name in spec.changes)
     # A baseline need not have been as quick as today's limit asks.
     scoring_steps = tuple(replace(each, case_timeout=None) for each in scoring_steps)
     return replace(plan, passes=passes, scoring_steps=scoring_steps, borrowed=borrowed)
+
+
+def _judges_cases(spec: Spec) -> bool:
+    """Says whether the spec has a gate besides those on errors and on warnings."""
+    on_warnings = [gate for gate in spec.metric_gates if gate.counts_warnings]
+    return any(not gate.guards_errors and gate not in on_warnings for gate in spec.gates)

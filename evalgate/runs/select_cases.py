@@ -9,8 +9,6 @@ import numpy as np
 
 from evalgate.corpus.find_files import discover
 from evalgate.corpus.label_leaks import routing_warnings
-from evalgate.corpus.layouts.case_file import read_bytes
-from evalgate.corpus.layouts.semgrep_rule_files import may_hold_rules, rule_ids
 from evalgate.corpus.load import Corpus, load_corpus
 from evalgate.detectors.registry import KINDS
 from evalgate.model.cases import Cases
@@ -114,4 +112,7 @@ def _named_by_stages(spec: Spec, folder: Path) -> set[str]:
 
 
 def _holds_rules(path: Path) -> bool:
+    from evalgate.corpus.layouts.case_file import read_bytes
+    from evalgate.corpus.layouts.semgrep_rule_files import may_hold_rules, rule_ids
+
     return may_hold_rules(path.name) and path.is_file() and bool(rule_ids(read_bytes(path, path.name)))

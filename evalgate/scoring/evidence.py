@@ -16,7 +16,7 @@ from evalgate.support.errors import EvalgateError
 from evalgate.support.lines import Lines
 
 
-@dataclass
+@dataclass(frozen=True)
 class Evidence:
     """The scored answers of a run, its baseline, and the results of its other passes and commands."""
 

@@ -1,6 +1,5 @@
-"""The ways in which we end without a verdict, and help for wording them."""
+"""The errors that end a command without a verdict, and helpers for wording messages."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
@@ -49,6 +48,12 @@ class EvalgateError(Exception):
         """Returns this error with some of its parts changed."""
         return EvalgateError(**self.parts() | parts)
 
+    def within(self, context: str, place: str = "") -> "EvalgateError":
+        """Returns this error with `context` before its cause. Given a new `place`, its own follows the context."""
+        own_place = self.place if place else ""
+        cause = ": ".join(part for part in (context, own_place, self.cause) if part)
+        return self.replace(cause=cause, place=place or self.place)
+
     def redacted(self) -> "EvalgateError":
         """Returns this error without the parts that may quote data."""
         if not self.detail and not self.output:
@@ -59,10 +64,6 @@ class EvalgateError(Exception):
             output="",
             fix=f"'redact' withholds the details. {self.fix or _RUN_UNREDACTED}",
         )
-
-
-class DataFreeError(EvalgateError):
-    """Its message quotes nothing that `redact` would withhold."""
 
 
 class UntrustedAnswers(EvalgateError):
@@ -78,25 +79,18 @@ class Interrupted(BaseException):
 
 
 @contextmanager
-def redacting_errors(files: Iterable[str], redact: bool) -> Iterator[None]:
-    """Under `redact`, an error in reading these files keeps only its place and its fix."""
+def redacting_errors(redact: bool) -> Iterator[None]:
+    """Under `redact`, drops the parts that may quote data from an error that is raised inside."""
     try:
         yield
     except EvalgateError as error:
-        if not redact or isinstance(error, DataFreeError):
+        if not redact:
             raise
-        if error.code:
-            raise error.redacted() from None
-        message = str(error)
-        name = max(filter(message.startswith, files), key=len, default="")
-        line = re.match(r":\d+|, row \d+", message[len(name) :]) if name else None
-        place = name + line[0] if line else name or "the data"
-        fix = error.fix or "To see why, run it without 'redact' where the data may be shown."
-        raise DataFreeError(f"{place}: this cannot be read, and 'redact' withholds the particulars. {fix}") from None
+        raise error.redacted() from None
 
 
 def suggest(name: str, valid: Iterable[str]) -> str:
-    """A sentence with the nearest valid name, or else the valid ones."""
+    """Returns a sentence that offers the nearest valid name, or else lists the valid ones."""
     import difflib
 
     names = list(dict.fromkeys(valid))
@@ -108,21 +102,27 @@ def suggest(name: str, valid: Iterable[str]) -> str:
 
 
 def join_first(names: Sequence[str], shown: int = 5) -> str:
+    """Joins the first names with commas, and counts the rest."""
     rest = f" and {len(names) - shown:,} more" if len(names) > shown else ""
     return ", ".join(names[:shown]) + rest
 
 
 def plural(count: int, noun: str) -> str:
+    """Returns a count with its noun, such as "2 cases"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def brief(value: object, length: int = 120) -> str:
+    """Returns a value's repr, cut to fit in a message."""
     text = repr(value)
     return text if len(text) <= length else text[: length - 3] + "..."
 
 
 def missing_extra(extra: str, need: str) -> EvalgateError:
+    """Returns the error for a feature whose optional packages are not installed."""
     return EvalgateError(
-        f"{need} needs the '{extra}' extra. In a checkout of evalgate, run: pip install '.[{extra}]'. "
-        f"From git, run: pip install 'evalgate-detectors[{extra}] @ git+URL'."
+        f"{need} needs the '{extra}' extra.",
+        code="extra-missing",
+        fix=f"In a checkout of evalgate, run: pip install '.[{extra}]'. "
+        f"From git, run: pip install 'evalgate-detectors[{extra}] @ git+URL'.",
     )

@@ -1,5 +1,6 @@
 """What a gate on a metric decides: at its edges, with confidence, by stratum, and against a baseline."""
 
+import dataclasses
 from fractions import Fraction
 
 import pytest
@@ -235,7 +236,7 @@ def test_a_gate_that_needs_a_baseline_never_passes_without_one():
     for gate in (on("recall", max_drop="1%", line=4), on("broken_cases", max=0, line=4)):
         message = refusal(judge_gate, gate, evidence)
         assert message.startswith(f"gates.yaml:4: gate '{gate.name}'") and "--baseline" in message
-    evidence.baseline_record = BaselineRecord("origin/main", has_spec=False)
+    evidence = dataclasses.replace(evidence, baseline_record=BaselineRecord("origin/main", has_spec=False))
     for gate, expected in [
         (on("recall", max_drop="1%"), ("warn", None)),
         (on("broken_cases", max=0), ("warn", None)),
@@ -259,7 +260,9 @@ def test_edits_are_counted_from_a_git_baseline_and_refused_without():
     evidence, gates = scored(MIXED, before=MIXED), [on("edited_cases", max=1), on("edited_gates", max=1)]
     for evidence.baseline_record in (None, BaselineRecord("a run")):
         assert all("--baseline-ref" in refusal(judge_gate, gate, evidence) for gate in gates)
-    evidence.baseline_record = BaselineRecord("main", edited_cases=["c1", ""], edited_gates=[])
+    evidence = dataclasses.replace(
+        evidence, baseline_record=BaselineRecord("main", edited_cases=["c1", ""], edited_gates=[])
+    )
     cases, edited = (judge_gate(gate, evidence) for gate in gates)
     assert (cases.status, cases.detail, edited.status, edited.value) == ("fail", "2 > 1 (c1)", "pass", 0)
 

@@ -33,7 +33,7 @@ def test_judging_by_another_spec_says_what_was_not_applied(box):
 def test_the_report_of_a_stopped_run_leaves_the_run_as_it_was():
     judged = evalgate.evaluate(lambda case: True, yes_no(hits=1, quiet=1), BOTH).judging
     before, failed = judged.report, [gate(judged.report, "precision")]
-    stopped = judged.stopped_report(failed, [Notice("stopped-on-red", "Stopped.")])
+    stopped = judged.stopped(failed, [Notice("stopped-on-red", "Stopped.")]).report
     assert (stopped.verdict, stopped.gates, stopped.provenance.partial, stopped.trivial) == ("fail", failed, True, [])
     assert [each.code for each in stopped.notices] == ["stopped-on-red"]
     judged.add_notices([])

@@ -46,9 +46,7 @@ def _opened(file: CorpusFile, settings: CorpusSettings) -> Sheet:
     try:
         from python_calamine import CalamineError, CalamineWorkbook
     except ImportError:
-        raise missing_extra("tables", "reading a workbook").replace(
-            code="tables-extra-missing", place=file.name
-        ) from None
+        raise missing_extra("tables", "reading a workbook").replace(place=file.name) from None
     try:
         with ZipFile(file.path) as archive, file.path.open("rb") as stream:
             if sum(part.file_size for part in archive.infolist()) > limits.WORKBOOK_BYTES:

@@ -42,7 +42,7 @@ def _opened(file: CorpusFile) -> Iterator[Any]:
         import pyarrow
         import pyarrow.parquet
     except ImportError:
-        raise missing_extra("tables", "reading Parquet").replace(code="tables-extra-missing", place=file.name) from None
+        raise missing_extra("tables", "reading Parquet").replace(place=file.name) from None
     try:
         with (
             pyarrow.OSFile(str(file.path)) as stream,

@@ -32,7 +32,7 @@ def read_predictions(settings: PredictionsSettings, work: CorpusWork) -> Iterato
             place=settings.target,
             fix=f"Write 'sarif: {settings.target}' for 'predictions'.",
         )
-    with redacting_errors([settings.target], settings.redact):
+    with redacting_errors(settings.redact):
         yield from _records(settings, work)
 
 

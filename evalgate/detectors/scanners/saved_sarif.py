@@ -22,7 +22,7 @@ from evalgate.support.text_files import read_text
 def read_scan(settings: SavedScanSettings, work: CorpusWork) -> Iterator[Record]:
     """Returns a record for each case that is to be answered, and warns of results that are for no case."""
     name, cases = settings.target, work.cases
-    with redacting_errors([name], settings.redact or cases.reserved):
+    with redacting_errors(settings.redact or cases.reserved):
         try:
             log = sarif.read_log(read_text(Path(work.job.folder, name), name, None, limits.SCAN_BYTES).encode(), None)
         except CaseError as error:

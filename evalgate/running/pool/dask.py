@@ -50,7 +50,11 @@ class Cluster:
                 closing_errors = self.client.run(end_job, order.token, on_error="ignore")
         for problem in filter(None, closing_errors.values()):
             # Dask returns the exception itself where ending the job raised one.
-            error = decode_error(problem) if isinstance(problem, bytes) else EvalgateError(detail=str(problem))
+            error = (
+                decode_error(problem)
+                if isinstance(problem, bytes)
+                else EvalgateError(code="cluster-failed", detail=str(problem))
+            )
             raise UntrustedAnswers(**_on_worker(error).parts())
 
 

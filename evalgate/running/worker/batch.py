@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from itertools import pairwise
 from typing import Any
 
-from evalgate.detectors.kind import CaseError
+from evalgate.detectors.contract import CaseError
 from evalgate.model.answers import Record
 from evalgate.model.contents import KEY
 from evalgate.running.pool.protocol import IS_IN_BATCH, RUNNING_CASE

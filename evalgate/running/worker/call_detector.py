@@ -12,7 +12,7 @@ import msgspec
 from msgspec.structs import replace
 
 from evalgate.detectors import registry
-from evalgate.detectors.kind import CannotStart, CaseError, Detector, Reply, RunContext, joined
+from evalgate.detectors.contract import CannotStart, CaseError, Detector, Reply, RunContext, joined
 from evalgate.detectors.read_reply import Interpreter
 from evalgate.model.answers import ANSWERS, RECORDS, Answer, Exchange, Record, asking, failure, packed
 from evalgate.model.case_failure import CaseFailure

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from evalgate.detectors.kind import CaseError
+from evalgate.detectors.contract import CaseError
 from evalgate.detectors.programs.launch import stage
 from evalgate.detectors.registry import kind_of
 from evalgate.model.contents import file_bytes, is_binary

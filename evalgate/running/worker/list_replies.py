@@ -5,7 +5,7 @@ from copy import copy
 from itertools import islice
 from typing import Any
 
-from evalgate.detectors.kind import CaseError, Detector
+from evalgate.detectors.contract import CaseError, Detector
 from evalgate.support import limits
 from evalgate.support.errors import brief, plural
 from evalgate.support.values import is_array

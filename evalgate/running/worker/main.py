@@ -112,7 +112,8 @@ def main() -> None:
     except BaseException as error:
         why, frames = describe_exception(error, folder)
         print(frames, flush=True)
-        stop = EvalgateError(f"{why.cause}:", detail=why.detail) if why.detail else EvalgateError(why.cause)
+        cause = f"{why.cause}:" if why.detail else why.cause
+        stop = EvalgateError(cause, code="stage-cannot-run", detail=why.detail or "")
         outbox.send(protocol.frame(protocol.CANNOT_START, protocol.encode_error(stop)))
 
 

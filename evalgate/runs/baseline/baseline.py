@@ -24,7 +24,6 @@ from evalgate.model.settings import Spec
 from evalgate.running.passes import Pass, Replay, Step, reading_for
 from evalgate.running.runner import Runner
 from evalgate.runs.baseline.checkout import Checkout, check_out
-from evalgate.runs.errors import in_context
 from evalgate.runs.replay import replay_baseline
 from evalgate.runs.select_cases import select
 from evalgate.scoring.score_table import score
@@ -174,9 +173,9 @@ class RefBaseline:
             return self._corpus_of(checkout, earlier)
         except EvalgateError as error:
             if any(gate.metric == "edited_cases" for gate in self.spec.metric_gates):
-                raise in_context(error, f"edited_cases needs the corpus of {checkout.name}") from None
+                raise error.within(f"edited_cases needs the corpus of {checkout.name}") from None
             if gate := next(filter(is_corpus_drop, self.judged.metric_gates), None):
-                raise in_context(error, f"the gate '{gate.name}' needs the corpus of {checkout.name}") from None
+                raise error.within(f"the gate '{gate.name}' needs the corpus of {checkout.name}") from None
             return None
 
 
@@ -240,5 +239,5 @@ def _run_pass(runner: Runner, steps: list[Step | Replay], spec: Spec, name: str)
     try:
         runner.run_pass(Pass(BASELINE_PASS, tuple(steps), runner.writer.cases.inputs))
     except EvalgateError as error:
-        raise in_context(error, f"in the baseline {name}") from None
+        raise error.within(f"in the baseline {name}") from None
     _check_no_errors(runner.writer.journal(runner.journals[BASELINE_PASS][-1]).lines, spec, runner.writer.cases, name)

@@ -20,7 +20,6 @@ from evalgate.running.command_gates import run_setup
 from evalgate.running.passes import Step
 from evalgate.runs.baseline.isolation import BaselineIsolation, variables_for
 from evalgate.runs.baseline.moved_spec import earlier_path
-from evalgate.runs.errors import in_context
 from evalgate.runs.select_cases import own_files_of
 from evalgate.spec.load import load_spec
 from evalgate.support import git
@@ -111,7 +110,7 @@ class Checkout:
             parts = fingerprint(stage, role, folder, search_path, reading, self._own_files())
         except EvalgateError as error:
             fix = f"{error.fix} A checkout holds only what is committed or made by 'setup'.".lstrip()
-            raise in_context(error, f"in {self.name}").replace(fix=fix) from None
+            raise error.within(f"in {self.name}").replace(fix=fix) from None
         self._refuse(role, self.isolation.by_fingerprint(parts))
         links = [entry.path for entry in git.index_of(self.top) if entry.is_link]
         if leading_back := [link for link in links if self.isolation.is_current(self.top / link)]:
@@ -144,7 +143,7 @@ class Checkout:
         try:
             return read_class_names(self.spec, self.spec_path.parent)
         except EvalgateError as error:
-            raise in_context(error, f"in {self.name}") from None
+            raise error.within(f"in {self.name}") from None
 
     def check_loaded(self, role: Role, loaded: dict[str, str]) -> None:
         """Rejects a worker that loaded anything from the working tree."""
@@ -177,7 +176,7 @@ def check_out(ref: str, flag: str, spec_path: Path, supervisor: Supervisor) -> C
     try:
         current_top = git.top_of(folder)
     except EvalgateError as error:
-        raise in_context(error, f"{flag} '{ref}' cannot be read") from None
+        raise error.within(f"{flag} '{ref}' cannot be read") from None
     if current_top is None:
         raise EvalgateError(
             f"{flag} '{ref}' needs the spec to be in a git repository, and {folder} is in none.", code="no-repository"
@@ -204,7 +203,7 @@ def check_out(ref: str, flag: str, spec_path: Path, supervisor: Supervisor) -> C
             caveats.append(Notice("spec-moved", f"the spec is {earlier}, which was taken for today's {relative}."))
             relative = earlier
     except EvalgateError as error:
-        raise in_context(error, f"{flag} '{ref}'") from None
+        raise error.within(f"{flag} '{ref}'") from None
     spec = load_spec(top / relative, f"{ref}:{relative}") if (top / relative).exists() else None
     return Checkout(ref, commit, current_top, top, top / relative, spec, supervisor, caveats)
 

@@ -119,7 +119,7 @@ def test_bad_files(box, monkeypatch):
         message = refusal(load, box, name)
         assert message.startswith(name) and cause in message
     monkeypatch.setitem(sys.modules, "python_calamine", None)
-    assert "pip install '.[tables]'" in refused("tables-extra-missing", load, box, "c.xlsx")
+    assert "pip install '.[tables]'" in refused("extra-missing", load, box, "c.xlsx")
 
 
 def test_redact_keeps_the_row_and_the_cure(box):
