@@ -1,4 +1,4 @@
-"""The entry point, and the one place that turns endings into exit codes."""
+"""The entry point, which turns errors and signals into exit codes. `printing.py` gives the verdict's 0 or 1."""
 
 import gc
 import os

@@ -17,7 +17,7 @@ Schema = dict[str, Any]
 ScoreFloor = float | dict[str, float]
 """A `threshold`: one for all findings, or one for each label."""
 
-STAGED = "{dir}"
+DIR_PLACEHOLDER = "{dir}"
 DEFAULT_LABEL = "default"
 HUB_PREFIX = "hf://"
 NAME: Schema = {"type": "string", "minLength": 1}
@@ -30,7 +30,7 @@ def key(description: str, **schema: Any) -> msgspec.Meta:
     return msgspec.Meta(extra={"description": description, **schema})
 
 
-def like(definition: str) -> Schema:
+def schema_ref(definition: str) -> Schema:
     """Returns a reference to one of the definitions in the spec's JSON Schema."""
     return {"$ref": f"#/$defs/{definition}"}
 
@@ -70,7 +70,7 @@ class DetectorSettings(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=
         ),
     ] = {}
     offsets: Annotated[Unit, key("What its start and end count.", enum=list(get_args(Unit)))] = "characters"
-    sources: Annotated[tuple[str, ...], key("More files for the fingerprint.", **like("paths"))] = ()
+    sources: Annotated[tuple[str, ...], key("More files for the fingerprint.", **schema_ref("paths"))] = ()
     suffix: Annotated[
         str | None, key("The kind of file in {file} and {dir}, such as .py.", type="string", pattern="^[^/]+$")
     ] = None

@@ -30,10 +30,11 @@ class Fields(msgspec.Struct, frozen=True):
     note: Column | None = None
     split: Column | None = None
     finding: dict[str, str] | None = None
-    """Our name for a key of an expected finding: the corpus's name for it."""
+    """Maps evalgate's keys of an expected finding to the corpus's names for them."""
     file: Column | None = None
     """A column or a template. With it, `input` holds the columns that the file's path is made from."""
     path: Column | None = None
+    """The column with the path at which a scanner sees the case. Unlike with `file`, the record holds the text."""
 
     @property
     def file_placeholders(self) -> list[str]:

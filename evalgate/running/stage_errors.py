@@ -37,6 +37,4 @@ def out_of_time(case_timeout: float) -> str:
 
 def cannot_run(job: Job, error: EvalgateError) -> EvalgateError:
     """Returns an error that stops a whole job, with the stage named. It keeps its code and its other parts."""
-    return error.replace(
-        cause=f"the {job.role} cannot run: {error.cause}".rstrip(), code=error.code or "stage-cannot-run"
-    )
+    return error.replace(cause=f"the {job.role} cannot run: {error.cause}".rstrip())

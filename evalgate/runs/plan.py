@@ -1,4 +1,4 @@
-"""Settles everything about a run that can be settled, or rejected, before the first case."""
+"""Plans a run's passes, and rejects what cannot work before any case runs."""
 
 import os
 from dataclasses import dataclass, replace

@@ -36,7 +36,7 @@ def _gate(name: str, section: SpecSection, constraints: Collection[str]) -> Gate
     metric = section.values.get("metric", name)
     if metric in _NAMED_KINDS:
         return _NAMED_KINDS[metric](name, section)
-    return _on_metric(name, section, metric, constraints)
+    return _metric_gate(name, section, metric, constraints)
 
 
 def _command(name: str, section: SpecSection) -> CommandGate:
@@ -80,7 +80,7 @@ _NAMED_KINDS: dict[str, Callable[[str, SpecSection], Gate]] = {
 }
 
 
-def _on_metric(name: str, section: SpecSection, metric_name: str, constraints: Collection[str]) -> MetricGate:
+def _metric_gate(name: str, section: SpecSection, metric_name: str, constraints: Collection[str]) -> MetricGate:
     metric = _find_metric(metric_name, section, constraints)
     section.allow_only(_METRIC_KEYS, "a gate on a metric")
     gate = section.build(

@@ -4,7 +4,7 @@ import re
 
 from evalgate.detectors.kind import Kind
 from evalgate.detectors.registry import KINDS
-from evalgate.model.detector_settings import STAGED, DetectorSettings, Role, Stage
+from evalgate.model.detector_settings import DIR_PLACEHOLDER, DetectorSettings, Role, Stage
 from evalgate.spec.section import SpecSection
 from evalgate.support.yamltext import Mapping, as_text, plain
 
@@ -94,7 +94,7 @@ def _settings(section: SpecSection, role: Role, redact: bool) -> DetectorSetting
 
 def _check_surroundings(section: SpecSection, kind: Kind) -> None:
     cwd = section.values.get("cwd", "")
-    if "{" in cwd and (cwd != STAGED or not kind.can_run_in_staged):
+    if "{" in cwd and (cwd != DIR_PLACEHOLDER or not kind.can_run_in_staged):
         section.lint("cwd", "'cwd' is a folder beside the spec, or for a 'scanner' or 'command' just \"{dir}\".")
     for name, value in section.values.get("env", {}).items():
         text = as_text(value)

@@ -3,9 +3,9 @@
 import json
 import os
 import re
-import site
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 import yaml
@@ -16,12 +16,17 @@ pytestmark = pytest.mark.tool
 RECALL = {"recall": {"min": "50%", "max_drop": "1%"}}
 
 
+@pytest.fixture(autouse=True)
+def quick_installs(monkeypatch):
+    monkeypatch.setenv("PIP_COMPILE", "0")
+
+
 def new_python(box):
     """An environment without evalgate that borrows our libraries, so that nothing large is downloaded again."""
     home = box.folder.parent / "python"
-    subprocess.run([sys.executable, "-m", "venv", home], check=True)
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", home], check=True)
     (packages,) = home.glob("lib/*/site-packages")
-    (packages / "libraries.pth").write_text("\n".join(site.getsitepackages()))
+    (packages / "libraries.pth").write_text(str(Path(pytest.__file__).parents[1]))
     return home / "bin"
 
 
@@ -30,9 +35,9 @@ def test_it_installs_and_runs_outside_the_checkout(box, source):
     copy, python = box.copy_of_evalgate(), new_python(box)
     pip, wanted = [python / "python", "-m", "pip", "-q"], f"git+{copy.folder.as_uri()}"
     if source == "wheel":
-        subprocess.run([*pip, "wheel", "--no-deps", "-w", "../dist", copy.folder], check=True)
+        subprocess.run([*pip, "wheel", "--no-deps", "--no-build-isolation", "-w", "../dist", copy.folder], check=True)
         (wanted,) = (box / "../dist").glob("evalgate_detectors-*.whl")
-    subprocess.run([*pip, "install", "--no-deps", "--ignore-installed", wanted], check=True)
+    subprocess.run([*pip, "install", "--no-deps", "--no-build-isolation", "--ignore-installed", wanted], check=True)
     home = subprocess.check_output([python / "python", "-c", "import evalgate; print(evalgate.__file__)"], text=True)
     assert home.startswith(str(python.parent))
     for args in (["init"], ["run", "--format", "html"]):

@@ -6,7 +6,7 @@ import msgspec
 
 from evalgate.detectors.contract import CannotStart, Detector, RunContext
 from evalgate.detectors.kind import ByCase, lazy
-from evalgate.model.detector_settings import NAME, DetectorSettings, key, like
+from evalgate.model.detector_settings import NAME, DetectorSettings, key, schema_ref
 from evalgate.model.findings import UnreadableAnswer
 
 # A server's mass counts any letter case, and only the start of a choice. A local model's counts the exact, whole
@@ -45,7 +45,7 @@ class ModelSettings(DetectorSettings, frozen=True, kw_only=True):
     min_mass: Annotated[
         float, key("The least probability that the choices must hold together.", type="number", minimum=0, maximum=1)
     ] = SERVER_MIN_MASS
-    labels: Annotated[tuple[str, ...], key("The labels that the model may generate.", **like("texts"))] = ()
+    labels: Annotated[tuple[str, ...], key("The labels that the model may generate.", **schema_ref("texts"))] = ()
     max_tokens: Annotated[int, key("The longest generated reply.", type="integer", minimum=1)] = 512
     context: Annotated[int | None, key("The context size in tokens.", type="integer", minimum=16, maximum=2**24)] = None
 

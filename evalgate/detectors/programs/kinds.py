@@ -3,7 +3,7 @@
 from typing import Annotated, Any
 
 from evalgate.detectors.kind import ByCase, Kind, Written, lazy
-from evalgate.model.detector_settings import STAGED, DetectorSettings, Role, key, like
+from evalgate.model.detector_settings import DIR_PLACEHOLDER, DetectorSettings, Role, key, schema_ref
 
 
 class CommandSettings(DetectorSettings, frozen=True, kw_only=True):
@@ -17,7 +17,7 @@ class CommandSettings(DetectorSettings, frozen=True, kw_only=True):
 def read_process(section: Written, name: str, usual_output: str, *, takes_folder: bool = False) -> dict[str, Any]:
     """Checks and returns the settings that every kind which starts a program has."""
     argv = section.argv(name, section.values[name])
-    if not takes_folder and any(STAGED in word for word in argv):
+    if not takes_folder and any(DIR_PLACEHOLDER in word for word in argv):
         section.lint(name, "only a 'scanner' is given {dir}. A 'command' is given {file}.")
     output = section.values.get("output", usual_output)
     if "select" in section:
@@ -47,7 +47,7 @@ def _read_command(section: Written, _: Role) -> dict[str, Any]:
 
 COMMAND_KIND = Kind(
     name="command",
-    schema={**like("command"), "description": "One process a case. The input is on stdin, or in {file}."},
+    schema={**schema_ref("command"), "description": "One process a case. The input is on stdin, or in {file}."},
     settings=CommandSettings,
     shared_keys=("timeout", "suffix", "output", "ok_exit", "select"),
     read=_read_command,
@@ -66,7 +66,7 @@ def _read_stream(section: Written, _: Role) -> dict[str, Any]:
 
 STREAM_KIND = Kind(
     name="stream",
-    schema={**like("command"), "description": "A long-lived process: one JSON line in, one JSON line out."},
+    schema={**schema_ref("command"), "description": "A long-lived process: one JSON line in, one JSON line out."},
     shared_keys=("timeout", "load_timeout"),
     read=_read_stream,
     asked=ByCase(lazy("programs.stream", "build")),

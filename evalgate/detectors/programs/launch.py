@@ -9,7 +9,7 @@ from typing import Any
 
 from evalgate.detectors.contract import CannotStart, CaseError
 from evalgate.model.contents import file_bytes, folder_files, is_folder
-from evalgate.model.detector_settings import STAGED, DetectorSettings
+from evalgate.model.detector_settings import DIR_PLACEHOLDER, DetectorSettings
 from evalgate.support.errors import EvalgateError
 
 REFERENCE = re.compile(r"\$\{(\w+)\}")
@@ -33,7 +33,7 @@ class Launch:
 
     def __init__(self, settings: DetectorSettings, folder: Path, environment: Mapping[str, str]) -> None:
         self.folder, self.home = folder, home_of(settings, folder)
-        self.is_in_staged = settings.cwd == STAGED
+        self.is_in_staged = settings.cwd == DIR_PLACEHOLDER
         self.variables = thread_variables(settings.threads, settings.env) | variables(settings, environment)
         self.argv = list(settings.argv)
         if not settings.cwd and "PATH" not in settings.env:
@@ -113,7 +113,7 @@ def variables(settings: DetectorSettings, environment: Mapping[str, str]) -> dic
 
 def home_of(settings: DetectorSettings, folder: Path) -> Path:
     """Returns the folder that a detector's relative paths start from: its `cwd`, unless that is {dir}."""
-    if settings.cwd in (None, STAGED):
+    if settings.cwd in (None, DIR_PLACEHOLDER):
         return folder
     home = Path(os.path.normpath(folder / str(settings.cwd)))
     if not os.path.isdir(home):  # noqa: PTH112

@@ -4,7 +4,7 @@ from typing import Any
 
 from evalgate.detectors.kind import ByCorpus, Kind, Written, lazy
 from evalgate.detectors.programs.kinds import read_process
-from evalgate.model.detector_settings import NAME, STAGED, DetectorSettings, Role, like
+from evalgate.model.detector_settings import DIR_PLACEHOLDER, NAME, DetectorSettings, Role, schema_ref
 
 
 class ScannerSettings(DetectorSettings, frozen=True, kw_only=True):
@@ -19,14 +19,17 @@ def _read(section: Written, _: Role) -> dict[str, Any]:
     given = read_process(section, "scanner", usual_output, takes_folder=True)
     if given["output"] not in ("sarif", "json"):
         section.lint("output", "a scanner writes SARIF or JSON. For other output, use 'command'.")
-    if section.values.get("cwd") != STAGED and not any(STAGED in word for word in given["argv"]):
+    if section.values.get("cwd") != DIR_PLACEHOLDER and not any(DIR_PLACEHOLDER in word for word in given["argv"]):
         section.lint("scanner", 'the scanner needs {dir} where it takes the folder to scan, or cwd: "{dir}".')
     return given | {"timeout": section.values.get("timeout", 3600)}
 
 
 SCANNER_KIND = Kind(
     name="scanner",
-    schema={**like("command"), "description": "One process over {dir}, writing SARIF or JSON to stdout or {output}."},
+    schema={
+        **schema_ref("command"),
+        "description": "One process over {dir}, writing to stdout or {output}.",
+    },
     settings=ScannerSettings,
     shared_keys=("timeout", "suffix", "output", "ok_exit", "select"),
     read=_read,

@@ -16,7 +16,7 @@ from evalgate.detectors.programs.launch import (
 from evalgate.detectors.scanners.paths import PathEnds, Place, file_below, spellings
 from evalgate.model.cases import Cases
 from evalgate.model.contents import KEY, is_folder
-from evalgate.model.detector_settings import STAGED, DetectorSettings
+from evalgate.model.detector_settings import DIR_PLACEHOLDER, DetectorSettings
 from evalgate.support.hashing import sha256
 from evalgate.support.lines import Indices
 
@@ -83,7 +83,7 @@ class SharedTree(ScanFolder):
 
 def scans(settings: DetectorSettings, cases: Cases, todo: Indices) -> Iterator[tuple[type[ScanFolder], Indices]]:
     """Yields the layout and the cases of each scan. Cases whose paths collide need a scan each."""
-    if settings.cwd != STAGED or not any("/" in name for name in cases.file_names.values()):
+    if settings.cwd != DIR_PLACEHOLDER or not any("/" in name for name in cases.file_names.values()):
         yield ScanFolder, todo
         return
     # Some file systems ignore letter case.

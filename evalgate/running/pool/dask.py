@@ -133,7 +133,7 @@ class _RemoteJob:
 
 
 def _on_worker(error: EvalgateError) -> EvalgateError:
-    return error.replace(cause=f"on a Dask worker, {error.cause}".rstrip(), code=error.code or "cluster-failed")
+    return error.replace(cause=f"on a Dask worker, {error.cause}".rstrip())
 
 
 def _as_here(seen: Usage) -> Usage:

@@ -6,7 +6,7 @@ from typing import Annotated, Any, cast
 
 from evalgate.detectors.kind import Kind, lazy
 from evalgate.detectors.llm.kind import ModelSettings, asked_through, has_choices
-from evalgate.model.detector_settings import NAME, key, like
+from evalgate.model.detector_settings import NAME, key, schema_ref
 
 _CREDENTIAL = (
     r"key|code|(.*[-_])?((api|access|secret|subscription|functions)[-_]?key"
@@ -17,7 +17,7 @@ _CREDENTIAL = (
 class ServerSettings(ModelSettings, frozen=True, kw_only=True):
     """The settings of a model on a server."""
 
-    model: Annotated[str | None, key("The model's name on the server.", **like("text"))] = None
+    model: Annotated[str | None, key("The model's name on the server.", **schema_ref("text"))] = None
     api_key_env: Annotated[str | None, key("The environment variable that holds the API key.", **NAME)] = None
     concurrency: Annotated[int, key("Requests in flight at once.", type="integer", minimum=1, maximum=256)] = 4
     retries: Annotated[
