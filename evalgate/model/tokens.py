@@ -47,7 +47,7 @@ def entities(tags: Sequence[str], tokens: Sequence[str]) -> list[Finding]:
     It reads IOB1, IOB2, BIOES and BILOU as conlleval does: a tag that cannot go on with an entity starts one.
     """
     if len(tags) != len(tokens):
-        raise BadTags(f"there are {len(tags):,} tags for {len(tokens):,} tokens. Give one tag for each token")
+        raise BadTags(f"there are {len(tags):,} tags for {len(tokens):,} tokens")
     found: list[Finding] = []
     is_open = False
     for tag, token, start in zip(tags, tokens, accumulate((len(each) + 1 for each in tokens), initial=0), strict=False):

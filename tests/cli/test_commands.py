@@ -10,6 +10,8 @@ from harness import COMMAND, ROOT, codes, said, tool, yes_no
 
 import evalgate
 
+pytestmark = pytest.mark.slow
+
 RECALL = {"recall": {"min": "75%"}}
 
 
@@ -90,7 +92,7 @@ def test_a_bad_call_is_exit_2_with_a_message_on_stderr_alone(box, args, message)
 
 
 def test_a_fault_of_our_own_is_exit_2(box):
-    broken = "import evalgate.gates.judge as j; j.judge_metric = None; from evalgate.cli.main import main; main()"
+    broken = "import evalgate.gates.judge as j; j.kind_of = None; from evalgate.cli.main import main; main()"
     box.project(yes_no(hits=1))
     done = subprocess.run([COMMAND[0], "-c", broken, "run"], capture_output=True, text=True)
     assert done.returncode == 2 and "[internal-error]" in done.stderr

@@ -11,6 +11,7 @@ from harness import COMMAND, ROOT, yes_no
 AS_ON_WINDOWS = "import signal, sys\nsys.platform = 'win32'\ndel signal.SIGHUP\nsys.modules['fcntl'] = None\n"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("closed", [">&-", "2>&-", "<&-", "<&- >&- 2>&-"])
 @pytest.mark.parametrize(("cases", "code"), [(yes_no(hits=1), 0), (yes_no(misses=1), 1)])
 def test_closed_streams_leave_the_verdict(box, closed, cases, code):

@@ -8,6 +8,8 @@ import evalgate
 from evalgate.commands.accept import accept
 from evalgate.commands.report import judge_again
 
+pytestmark = pytest.mark.slow
+
 RATCHET = {"new_failures": {"max": 0}}
 SINCE = {"lost_findings": {"max": 0}, "new_false_findings": {"max": 0}}
 FILE = "gates.known-failures.yaml"

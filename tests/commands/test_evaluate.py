@@ -51,6 +51,7 @@ def test_numpy_inputs_reach_the_detector_as_they_are_also_in_batches(box):
     evalgate.evaluate(np.stack, cases, gates, batch=2, **keys).assert_passed()
 
 
+@pytest.mark.slow
 def test_it_gives_the_commands_figures_and_saves_when_asked(box):
     cases = yes_no(hits=30, misses=2, alarms=3, quiet=9)
     wanted = box.project(cases, RECALL).report()
@@ -68,6 +69,7 @@ def test_an_unsaved_run_can_be_analyzed_and_compared(box):
     assert all(row["input"].startswith("sha256:") for row in one.cases())
 
 
+@pytest.mark.slow
 def test_the_specs_other_keys_work(box):
     cases = [*yes_no(hits=2), said("kept back", True, None) | {"split": "reserved"}, said("last", True, True)]
     box.put("rules.py", PARROT + "def keep(case, found):\n    return case['n'] != 'last'\n")
@@ -99,6 +101,7 @@ def test_what_cannot_work_is_refused(box, arguments, cause):
     assert error.code or "cases" in arguments
 
 
+@pytest.mark.slow
 def test_a_run_is_true_only_if_it_passed(box):
     assert evalgate.evaluate(parrot, yes_no(hits=1), RECALL)
     assert not evalgate.evaluate(parrot, yes_no(misses=1), RECALL)
@@ -120,6 +123,7 @@ for redact in (False, True):
 """
 
 
+@pytest.mark.slow
 def test_without_output_no_process_starts_and_no_file_is_written(box):
     box.put("evaluate", "A file with the name that the spec goes by.")
     box.commit()

@@ -12,6 +12,8 @@ from evalgate.commands.verify import sign_off, verify
 from evalgate.store.checksums import read_seal, write_seal
 from evalgate.store.saved_run import DamagedRun
 
+pytestmark = pytest.mark.slow
+
 RECALL = {"recall": {"min": "75%"}}
 
 

@@ -2,7 +2,10 @@
 
 import re
 
+import pytest
 from harness import ROOT
+
+pytestmark = pytest.mark.slow
 
 PAGE = (ROOT / "docs/loop.md").read_text()
 

@@ -50,6 +50,7 @@ def assert_never_hopeless_at_its_own_figure(rows, name, scope, **keys):
         assert [done for done in range(1, len(rows)) if hopeless(rows, done, gate, **keys)] == []
 
 
+@pytest.mark.slow
 @settings(max_examples=250)
 @given(
     rows_of(labels | st.booleans() | st.none(), answers),
@@ -61,6 +62,7 @@ def test_no_run_of_labels_that_passes_is_stopped(rows, gate, scoring):
     assert_never_hopeless_at_its_own_figure([case(["a"], ["a"], set="x"), *rows], *gate, scoring=scoring)
 
 
+@pytest.mark.slow
 @given(
     rows_of(st.sampled_from(["a", "b", "c"]), answers),
     st.sampled_from(["accuracy", "macro_f1", "macro_recall", "balanced_accuracy", "mcc", "top_2"]),
@@ -69,6 +71,7 @@ def test_no_run_of_classes_that_passes_is_stopped(rows, name):
     assert_never_hopeless_at_its_own_figure(rows, name, {}, task="classification")
 
 
+@pytest.mark.slow
 @given(
     rows_of(spans, spans),
     st.sampled_from(["precision", "recall", "char_precision", "char_recall", "cover_recall", "duplicate_findings"]),

@@ -11,6 +11,7 @@ def judged(box, command, **settings):
     return gate(report, "g"), report
 
 
+@pytest.mark.slow
 def test_a_real_suite_is_counted_by_module(box):
     box.put("suite/test_a.py", "import pytest\nclass TestX:\n    def test_1(self): ...\ndef test_2(): pytest.skip()\n")
     box.put("suite/test_b.py", "def test_1(): ...\n")
@@ -23,6 +24,7 @@ def test_a_real_suite_is_counted_by_module(box):
     assert judged(box, PYTEST, min_tests=3)[0].detail == "2 tests passed, and 3 must"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("suite", "detail"),
     [
@@ -68,6 +70,7 @@ def test_a_failed_command_shows_the_end_of_its_output(box):
     assert report.counts.cases == 0, "--only with a command needs no detector"
 
 
+@pytest.mark.slow
 def test_a_command_that_hangs_or_is_missing_fails(box):
     assert judged(box, "sleep 99", timeout=0.3)[0].detail == "timed out after 0.3 s"
     assert "could not start 'no-such-linter'" in judged(box, "no-such-linter")[0].detail

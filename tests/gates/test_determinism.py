@@ -1,5 +1,6 @@
 """The gate that runs the corpus several times."""
 
+import pytest
 from harness import yes_no
 
 
@@ -14,6 +15,7 @@ def test_determinism_catches_an_answer_that_depends_on_the_case_before(box):
     assert (result.status, result.value) == ("fail", 2)
 
 
+@pytest.mark.slow
 def test_each_run_of_a_determinism_gate_has_an_order_of_its_own(box):
     code = """
         def detect(case):

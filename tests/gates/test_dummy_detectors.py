@@ -8,6 +8,8 @@ from harness import echoed, gate, said, yes_no
 
 import evalgate
 
+pytestmark = pytest.mark.slow
+
 GUARD = {"trivial_passes": {"max": 0}}
 
 

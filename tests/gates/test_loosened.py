@@ -70,6 +70,7 @@ def test_other_ways_to_ease_a_spec():
     assert loosened_gates(earlier, now, classes_changed=True) == wanted
 
 
+@pytest.mark.slow
 def test_edits_count_from_the_merge_base(box):
     guards = {"edited_cases": {"max": 0}, "loosened_gates": {"max": 0}}
     box.project(yes_no(hits=3), {"recall": RECALL, **guards}).commit()
@@ -82,6 +83,7 @@ def test_edits_count_from_the_merge_base(box):
     assert [gate(report, name).detail for name in guards] == ["1 > 0 (hit2)", "1 > 0 (recall)"]
 
 
+@pytest.mark.slow
 def test_a_text_that_only_gained_lines_is_not_edited(box):
     def at(*lines):
         return [{"label": "r", "line": line} for line in lines]

@@ -7,6 +7,8 @@ from hypothesis import strategies as st
 
 from evalgate.model.figures import RATE, interval, percent
 
+pytestmark = pytest.mark.slow
+
 
 def judged(box, cases, **settings):
     return gate(box.project(cases, {"g": settings}).report(), "g")

@@ -258,7 +258,8 @@ def test_broken_cases_are_those_that_were_exact_and_are_no_longer():
 
 def test_edits_are_counted_from_a_git_baseline_and_refused_without():
     evidence, gates = scored(MIXED, before=MIXED), [on("edited_cases", max=1), on("edited_gates", max=1)]
-    for evidence.baseline_record in (None, BaselineRecord("a run")):
+    for record in (None, BaselineRecord("a run")):
+        evidence = dataclasses.replace(evidence, baseline_record=record)
         assert all("--baseline-ref" in refusal(judge_gate, gate, evidence) for gate in gates)
     evidence = dataclasses.replace(
         evidence, baseline_record=BaselineRecord("main", edited_cases=["c1", ""], edited_gates=[])

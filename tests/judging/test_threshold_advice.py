@@ -9,6 +9,8 @@ from harness import echoed, said
 import evalgate
 from evalgate.judging import threshold_advice
 
+pytestmark = pytest.mark.slow
+
 QUICK = {"statistics": {"n_boot": 100}}
 
 

@@ -6,6 +6,7 @@ from collections import Counter
 from functools import cache
 from importlib import import_module
 
+import pytest
 from harness import ROOT
 
 from evalgate.messages.catalogue import AREAS, all_messages
@@ -19,6 +20,7 @@ def nodes():
     return [(path.relative_to(ROOT), node) for path in paths for node in ast.walk(ast.parse(path.read_text()))]
 
 
+@cache
 def calls():
     return [(path, node, getattr(node.func, "id", "")) for path, node in nodes() if isinstance(node, ast.Call)]
 
@@ -27,6 +29,7 @@ def literals(expressions):
     return [each.value for each in expressions if isinstance(each, ast.Constant)]
 
 
+@pytest.mark.slow
 def test_every_error_is_given_a_code():
     lacking = [
         f"{path}:{call.lineno}"

@@ -20,6 +20,8 @@ from evalgate.scoring.curves import AveragePrecision, Curve, RocArea
 from evalgate.scoring.intervals.beta import beta_quantile, exact_bounds, t_quantile
 from evalgate.scoring.intervals.estimates import Ratio
 
+pytestmark = pytest.mark.slow
+
 
 def label_sets(size, seed=1):
     draw = random.Random(seed)

@@ -35,6 +35,7 @@ def test_a_positive_case_that_errors_ranks_last(metric, value):
     assert (result.status, result.value) == ("fail", approx(value))
 
 
+@pytest.mark.slow
 def test_the_paired_interval_of_roc_auc_is_scipys_in_both_directions(box):
     random = np.random.default_rng(0)
     truth = np.arange(300) % 2 == 0
@@ -62,6 +63,7 @@ def test_the_paired_interval_of_roc_auc_is_scipys_in_both_directions(box):
         assert (change.ci_low, change.ci_high) == approx(wanted, abs=0.01)
 
 
+@pytest.mark.slow
 def test_the_paired_interval_of_roc_auc_has_its_long_side_where_the_loss_is(box):
     """A resample holds the one lost positive of 100 between 0 and 3 or 4 times, so none shows a gain."""
     cases = [{"id": f"c{at}", "input": at, "expected": at >= 100} for at in range(200)]

@@ -13,6 +13,8 @@ from wcwidth import wcswidth
 import evalgate
 from evalgate.commands.report import judge_again
 
+pytestmark = pytest.mark.slow
+
 SAVED = ROOT / "tests/saved/format-1"
 FORMATS = ("text", "json", "markdown", "junit", "html")
 HOSTILE = (

@@ -11,6 +11,7 @@ import evalgate
 TEXT = "line one\nthe key is here\n"
 
 
+@pytest.mark.slow
 def test_the_first_screen_has_the_failed_gate_and_what_broke(box):
     cases = [{"id": f"c{n}", "input": f"{n:03}{TEXT}", "expected": [{"label": "key", "line": 2}]} for n in range(40)]
     gates = {"corpus_size": {"min": 1}, "precision": {"min": "95%"}, "recall": {"min": "90%", "confidence": "95%"}}
@@ -85,6 +86,7 @@ def test_no_cell_of_the_csv_can_become_a_formula(text):
     assert not [cell for cell in header + row if cell != "-2.5" and cell.lstrip()[:1] in tuple("=+-@")]
 
 
+@pytest.mark.slow
 def test_the_csv_has_every_case_whole_and_no_reserved_one(box):
     long = 'two\n"lines" ' + "x" * 500
     cases = [*yes_no(hits=150), {"id": "long", "input": {"say": False, "n": long}, "expected": True}]

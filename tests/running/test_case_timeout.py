@@ -3,6 +3,8 @@ from harness import SOME_CASES, errors_of, refusal, said, tp_fp_fn, yes_no
 
 import evalgate
 
+pytestmark = pytest.mark.slow
+
 CODE = """
     import time
     def wait(case, stage, answer):

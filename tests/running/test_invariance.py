@@ -78,6 +78,7 @@ def test_evaluate_refuses_inputs_that_it_cannot_change():
     assert "row 1 is not plain text" in refusal(judged, lambda _: True, [{"input": np.zeros(2), "expected": True}])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("change", ["lowercase", "rules:lower"])
 def test_shards_merge_and_are_read_without_the_users_code(box, change):
     box.project(CASES, under(change, "crlf"), FINDS_KEY)
@@ -92,6 +93,7 @@ def test_shards_merge_and_are_read_without_the_users_code(box, change):
     assert unaltered.returncode == 0 and "Changed input" not in unaltered.stdout
 
 
+@pytest.mark.slow
 def test_a_redacted_run_with_a_validator_resumes_and_keeps_no_text(box):
     code = FINDS_KEY + "\ndef check(text, found):\n    return True\n"
     code = "import os\n" + code.replace(
@@ -104,11 +106,13 @@ def test_a_redacted_run_with_a_validator_resumes_and_keeps_no_text(box):
     assert not [path for path in (box / "out").rglob("*.*") if b"a key" in path.read_bytes()]
 
 
+@pytest.mark.slow
 def test_the_cache_tells_a_changed_input_from_its_original(box):
     box.project(CASES, under("lowercase"), FINDS_KEY)
     assert [gate(box.report(cache=True), "invariance").value for _ in range(2)] == [0.25, 0.25]
 
 
+@pytest.mark.slow
 def test_a_scanner_is_given_the_changed_files(box):
     scan = """import json, pathlib, sys
 hits = [path for path in pathlib.Path(sys.argv[1]).rglob("*") if path.is_file() and "KEY" in path.read_text()]
@@ -120,6 +124,7 @@ print(json.dumps({"version": "2.1.0", "runs": [{"tool": {"driver": {"name": "sca
     assert gate(box.report(), "invariance").detail == ONE_IN_FOUR.format("lowercase")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("body", "words"), [("raise ValueError('no')", "ValueError: no"), ("pass", "gave no text")])
 def test_a_change_that_fails_leaves_no_verdict(box, body, words):
     box.project(CASES, under("rules:broken"), f"{FINDS_KEY}\ndef broken(text):\n    {body}\n")
@@ -137,6 +142,7 @@ def test_a_missing_record_is_never_read_as_no_flip(box, stage):
     assert "no answer" in refusal(judge_saved, saved)
 
 
+@pytest.mark.slow
 def test_what_cannot_be_run_again_is_refused(box):
     box.project(CASES, under("lowercase"), FINDS_KEY)
     box.report(output="first")
@@ -147,6 +153,7 @@ def test_what_cannot_be_run_again_is_refused(box):
     assert "lowercase" in box.refusal()
 
 
+@pytest.mark.slow
 def test_reserved_cases_are_counted_and_never_named(box):
     cases = [case | {"split": "reserved"} for case in CASES]
     box.project(cases, under("lowercase"), FINDS_KEY)

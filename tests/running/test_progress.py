@@ -21,6 +21,7 @@ def test_neither_resumed_nor_cached_answers_nor_loading_set_the_pace():
     assert left == pytest.approx(30)
 
 
+@pytest.mark.slow
 def test_a_terminal_shows_the_time_left(box):
     code = """
         import os, time

@@ -3,6 +3,8 @@ import sys
 import pytest
 from harness import PARROT, errors_of, said, tp_fp_fn, yes_no
 
+pytestmark = pytest.mark.slow
+
 KEEPS_A = "def confirm(case, found):\n    return found['label'] == 'a'\n"
 PROCESS = "import json, sys\nfor line in sys.stdin:\n    print(json.dumps(json.loads(line)['finding']['label'] == 'a'))"
 CASES = [

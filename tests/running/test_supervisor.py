@@ -1,8 +1,11 @@
 import sys
 
+import pytest
 from harness import is_running
 
 from evalgate.support.supervisor import Supervisor
+
+pytestmark = pytest.mark.slow
 
 STARTS_TWO = """
 import subprocess

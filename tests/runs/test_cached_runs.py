@@ -1,7 +1,10 @@
 """A cached run notices a change in what its detector depends on."""
 
+import pytest
 from harness import Sandbox
 from word_project import ALL_FOUND, ASKS_WORDS, CASES, READS
+
+pytestmark = pytest.mark.slow
 
 
 def test_the_cache_notices_code_outside_the_specs_folder(box):

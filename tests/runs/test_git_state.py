@@ -8,6 +8,8 @@ from harness import PARROT, Sandbox, said, yes_no
 from evalgate.commands.verify import verify
 from evalgate.store.statement import statement
 
+pytestmark = pytest.mark.slow
+
 EDIT = "open('data.txt', 'w').write('other')\n"
 UNDO = "open('data.txt', 'w').write('first')\n"
 

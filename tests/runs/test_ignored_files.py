@@ -6,6 +6,8 @@ from word_project import ALL_FOUND, CASES, worsen
 
 from evalgate.runs.ignored_files import IgnoredFiles
 
+pytestmark = pytest.mark.slow
+
 ADDS_EXTRA = """
 import os
 words = [word for name in ("words", "extra") if os.path.exists(name) for word in open(name).read().split()]

@@ -3,7 +3,10 @@
 import subprocess
 import sys
 
+import pytest
 from harness import yes_no
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_plain_run_imports_no_baseline_replay_or_resume(box):

@@ -13,6 +13,7 @@ SECRET = "000-12-3456"
 QUOTING = [{"signal": SECRET}, {"level": SECRET}, {"message": SECRET}, {"cwe": [SECRET]}, {"extra": {"own": SECRET}}]
 
 
+@pytest.mark.slow
 def test_a_run_holds_no_text_of_a_finding_and_still_ignores_levels(box):
     findings = [{"label": "ID", **keys} for keys in QUOTING] + [{"label": "ID", "level": "High"}]
     findings += [{"label": "NOISE", "level": level} for level in ("Style", "note")]
@@ -41,10 +42,10 @@ def test_a_new_field_is_withheld_unasked():
     ("name", "content", "fix"),
     [
         ("c.csv", f"{SECRET},true\n", "Name the columns"),
-        ("c.csv", f"input,expected\na,true\nb,{SECRET}\n", "without 'redact'"),
-        ("c.jsonl", [SECRET], "without 'redact'"),
+        ("c.csv", f"input,expected\na,true\nb,{SECRET}\n", "task: classification"),
+        ("c.jsonl", [SECRET], "as a mapping"),
         ("c.jsonl", [{SECRET: 1}], "fields.input"),
-        ("c.yaml", f"- input: *{SECRET}\n", "without 'redact'"),
+        ("c.yaml", f"- input: *{SECRET}\n", "Quote it"),
     ],
 )
 def test_a_corpus_error_keeps_only_place_and_fix(box, name, content, fix):
@@ -67,6 +68,7 @@ def test_and_one_in_cases_in_memory():
     assert message.startswith("cases, row 1: ") and SECRET not in message
 
 
+@pytest.mark.slow
 def test_neither_stderr_nor_the_step_summary_quotes_the_corpus(box):
     box.put("c.csv", f"{SECRET},true\n")
     summary = box.put("summary.md", "")
@@ -76,6 +78,7 @@ def test_neither_stderr_nor_the_step_summary_quotes_the_corpus(box):
     assert SECRET not in done.stdout + done.stderr + summary.read_text()
 
 
+@pytest.mark.slow
 def test_redact_withholds_inputs_that_the_detector_takes_for_paths(box):
     box.put("scans/jane-doe.txt", "x")
     cases = [{"id": "1", "input": "scans/jane-doe.txt", "expected": True}]

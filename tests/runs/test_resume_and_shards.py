@@ -10,6 +10,8 @@ from evalgate.commands.verify import verify
 from evalgate.store.checksums import read_seal, write_seal
 from evalgate.support.hashing import file_sha256
 
+pytestmark = pytest.mark.slow
+
 PAUSES = """
     import os, time
     def detect(case):

@@ -3,6 +3,8 @@
 import pytest
 from word_project import CASES
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize(
     ("flags", "script", "warns"),

@@ -1,6 +1,9 @@
 """A run names an installed copy of the project that differs from the working tree."""
 
+import pytest
 from word_project import CASES
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_stale_installed_copy_that_a_command_gate_may_test_is_named(box):

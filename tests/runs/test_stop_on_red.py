@@ -10,6 +10,8 @@ from harness import gate, raised, refusal, said, yes_no
 import evalgate
 from evalgate.commands.verify import sign_off, verify
 
+pytestmark = pytest.mark.slow
+
 RECALL = {"recall": {"min": "85%"}}
 NOTING = """
     import time

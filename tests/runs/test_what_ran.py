@@ -9,6 +9,8 @@ from harness import refusal, said, yes_no
 import evalgate
 from evalgate.store.checksums import read_seal, write_seal
 
+pytestmark = pytest.mark.slow
+
 
 def rewrite_and_reseal(run, name, text):
     """An edit that the hashes do not give away."""

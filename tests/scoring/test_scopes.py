@@ -65,6 +65,7 @@ def two_tools(box):
     return box
 
 
+@pytest.mark.slow
 def test_compare_sets_chosen_metrics_side_by_side(two_tools):
     command = ["compare", "runs/bandit", "runs/semgrep", "--by", "set", "--metric", "case_recall,f2"]
     lines = [line.split() for line in two_tools.cli(*command).stdout.splitlines()]
@@ -80,6 +81,7 @@ def test_compare_sets_chosen_metrics_side_by_side(two_tools):
         assert cause in refusal(evalgate.compare, "runs/bandit", "runs/semgrep", **flags)
 
 
+@pytest.mark.slow
 def test_every_report_counts_each_stratum_with_a_total(two_tools):
     report = evalgate.analyze("runs/semgrep")
     rows = [line.split() for line in evalgate.render(report).splitlines()]

@@ -1,12 +1,15 @@
 import copy
 import random
 
+import pytest
 from harness import ROOT
 from jsonschema import Draft202012Validator
 
 from evalgate.spec.quick_check import is_plainly_valid
 from evalgate.spec.schema import schema
 from evalgate.support.yamltext import load_documents, plain
+
+pytestmark = pytest.mark.slow
 
 SPECS = [
     plain(load_documents(path.read_text(), str(path))[0])

@@ -9,6 +9,8 @@ from harness import ROOT
 import evalgate
 from evalgate.commands.verify import verify
 
+pytestmark = pytest.mark.slow
+
 FORMAT_2 = ["format-2", "format-2-classifier", "format-2-suite"]
 
 

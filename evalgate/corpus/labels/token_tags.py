@@ -158,7 +158,7 @@ class TagLists:
         try:
             found = entities(tags, tokens)
         except BadTags as error:
-            fix = f"Name numbered tags in 'classes'. {_AS_LABELS}"
+            fix = f"{_ONE_TAG_EACH} Name numbered tags in 'classes'. {_AS_LABELS}"
             raise BadLabel(code="token-tags", detail=f"{error}.", fix=fix) from None
         if names := self.classes.names:
             for name in tags if self.classes_are_tags else [each.label for each in found]:

@@ -32,6 +32,7 @@ def test_every_saved_form_gives_the_same_cases(box, table):
     assert read(box, "t.csv", fields=FIELDS) == read(box, "t.tsv.gz", fields=FIELDS) == WANTED
 
 
+@pytest.mark.slow
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.lists(st.text('ab ,;\t"\n', min_size=1).filter(str.strip), min_size=1, max_size=6), st.sampled_from(",;\t"))
 def test_whatever_a_csv_writer_writes_is_read_back(box, texts, delimiter):

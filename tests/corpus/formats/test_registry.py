@@ -21,6 +21,7 @@ def test_each_format_names_functions_that_exist(known):
     assert not known.has_numbered_columns or callable(known.function("column_positions"))
 
 
+@pytest.mark.slow
 def test_jsonl_imports_no_other_format_or_layout(box):
     box.project([{"input": "a", "expected": True}])
     modules = subprocess.check_output([sys.executable, "-c", LOAD], cwd=box.folder, text=True).split()

@@ -7,6 +7,8 @@ from harness import errors_of, tp_fp_fn
 
 import evalgate
 
+pytestmark = pytest.mark.slow
+
 FOLDERS = {"path": "c", "layout": "folders"}
 SARIF = """
     import json, pathlib, sys

@@ -3,6 +3,8 @@ import json
 import pytest
 from harness import errors_of, raised, said, tp_fp_fn, yes_no
 
+pytestmark = pytest.mark.slow
+
 FROM_STDIN = "import json, os, sys, time\ncase = json.load(sys.stdin)\n"
 
 

@@ -149,6 +149,7 @@ def test_a_file_that_bandit_skips_is_an_error_and_its_version_is_shown(box):
     assert f"Bandit {version('bandit')}" in evalgate.render(report, "text")
 
 
+@pytest.mark.slow
 def test_compare_names_a_new_version_of_the_scanner(box):
     scanned(box, "{'results': [], 'tool': {'driver': {'name': 'lint', 'version': __import__('os').environ['V']}}}")
     for number in "12":
@@ -156,6 +157,7 @@ def test_compare_names_a_new_version_of_the_scanner(box):
     assert "scanner lint" in box.cli("compare", "v1", "v2").stdout
 
 
+@pytest.mark.slow
 def test_a_run_can_be_resumed_after_its_scan(box):
     scanned(box, "{'results': [], 'tool': {'driver': {'name': 'lint', 'version': '1'}}}")
     spec = json.loads((box / "gates.yaml").read_text())

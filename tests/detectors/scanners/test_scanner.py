@@ -6,6 +6,8 @@ from harness import errors_of, tool, tp_fp_fn
 from evalgate.detectors.contract import CaseError
 from evalgate.detectors.scanners.sarif import findings_of_one_file
 
+pytestmark = pytest.mark.slow
+
 FILES = {"path": "c", "layout": "files"}
 RULE = "rules:\n- {id: no-eval, pattern: eval(...), message: m, languages: [python], severity: ERROR}\n"
 COMMANDS = {

@@ -80,6 +80,7 @@ def test_the_log_of_a_broken_scanner_is_shown_unless_it_is_redacted(box, redact)
     assert "code 2" in message and ("bad rule" in message) != redact
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["python", "command", "stream"])
 def test_cwd_and_env_reach_each_kind_and_a_changed_variable_is_not_served_from_the_cache(box, monkeypatch, kind):
     box.put("data/word.txt", "right")

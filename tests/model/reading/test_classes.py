@@ -117,6 +117,7 @@ def test_every_kind_saves_names_and_errors(box, kind):
     assert list(errors) == ["short"] and "'classes' has 3" in errors["short"]
 
 
+@pytest.mark.slow
 def test_a_validator_keeps_drops_or_names_another_class(box):
     code = "def detect(case):\n    return 0\ndef check(case, finding):\n    return case['say']\n"
     cases = [said(str(number), "cat", answer) for number, answer in enumerate([True, False, 2, {"score": 0.5}])]
@@ -125,6 +126,7 @@ def test_a_validator_keeps_drops_or_names_another_class(box):
     assert saved_labels(box / "out") == [["cat"], [], ["owl"], []]
 
 
+@pytest.mark.slow
 def test_reordered_classes_are_neither_cached_nor_replayed(box):
     box.project([said("a", "cat", 0)], corpus=CORPUS | {"classes": "names.json"}, task="classification")
     for folder, names in {"old": PETS, "new": PETS[::-1]}.items():
@@ -135,6 +137,7 @@ def test_reordered_classes_are_neither_cached_nor_replayed(box):
     assert open_run(box / "old").fingerprint != open_run(box / "new").fingerprint
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("earlier", "read"), [(CORPUS | {"classes": PETS[::-1]}, "owl"), ("cases.jsonl", "cat")])
 def test_a_git_baseline_is_read_by_its_own_classes_or_else_by_todays(box, earlier, read):
     box.project([said("a", "cat", 0)], corpus=earlier, task="classification").commit()
@@ -142,6 +145,7 @@ def test_a_git_baseline_is_read_by_its_own_classes_or_else_by_todays(box, earlie
     assert (saved_labels(box / "out"), saved_labels(box / "out", "baseline")) == ([["cat"]], [[read]])
 
 
+@pytest.mark.slow
 def test_a_dotted_name_reaches_a_method_and_explains_its_faults(box):
     code = """
         class Model:

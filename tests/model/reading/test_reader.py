@@ -49,6 +49,7 @@ def test_a_real_finding_is_still_one(answer):
     assert len(reader().findings(answer)) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["python", "command", "stream", "predictions"])
 def test_every_kind_reads_alike(box, kind):
     answers = {"no": VERDICT, "yes": {"flagged": "Yes", "score": 0.9}, "odd": {"message": "Forbidden"}, "number": 3.5}
@@ -139,6 +140,7 @@ def test_a_validators_no_may_be_a_class():
     assert reader(Reading(one_class=True, word_labels=("no",))).verdict("no") == [Finding("no")]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("last", "warnings"), [(True, 1), (0.8, 0)])
 def test_a_validator_keeps_the_finding_itself_and_its_threshold_warns(box, last, warnings):
     verdicts = {"a": {"valid": False}, "b": {"valid": True, "score": 0.9}, "c": 0.2, "d": last}

@@ -109,6 +109,7 @@ def test_no_tags_are_no_entity():
     assert tp_fp_fn(answered([], TAGGED)) == (0, 0, 2)
 
 
+@pytest.mark.slow
 def test_tags_from_a_worker_a_stream_and_a_file(box):
     tags = ["B-PER", "I-PER", "O", "O"]
     box.put("said.jsonl", [{"id": "a", "findings": tags}])
@@ -131,6 +132,7 @@ def test_offsets_need_text():
     assert "text or tokens" in errors_of(answered([ADA], cases, detector_offsets="bytes"))["a"]
 
 
+@pytest.mark.slow
 def test_a_validator_gets_its_own_unit_and_the_original_keys_and_may_edit(box):
     code = """
         def detect(text):
@@ -147,6 +149,7 @@ def test_sarif_takes_no_offsets(box):
     assert "SARIF says" in box.project(OSLO, detector={"scanner": "true {dir}", "offsets": "bytes"}).refusal()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("redact", [False, True])
 def test_a_quote_that_fits_another_unit_is_a_warning_from_the_cache_too(box, redact):
     code = """

@@ -51,6 +51,7 @@ def test_the_other_value_stays_clean_with_a_low_score_or_a_logit(score, threshol
     assert tp_fp_fn(echoed(rows, positive="spam", threshold=threshold)) == (1, 0, 0)
 
 
+@pytest.mark.slow
 def test_a_replay_takes_another_threshold_or_none(box):
     corpus, detector = {"path": "cases.jsonl", "positive": "spam"}, {"python": "rules:detect"}
     box.project(cases(top), corpus=corpus, detector=detector | {"threshold": 0.7}).report(output="old")

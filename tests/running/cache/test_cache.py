@@ -1,4 +1,7 @@
+import pytest
 from harness import said, tp_fp_fn, yes_no
+
+pytestmark = pytest.mark.slow
 
 COUNTS = """
     def detect(case):

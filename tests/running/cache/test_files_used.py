@@ -11,6 +11,8 @@ from harness import COMMAND, gate, tp_fp_fn, yes_no
 
 import evalgate
 
+pytestmark = pytest.mark.slow
+
 HIT, MISS = (1, 0, 0), (0, 0, 1)
 CAT = "subprocess.check_output(['cat', 'rule']) == b'yes'"
 SHELL = {"command": ["sh", "-c", "sh inner.sh"]}

@@ -27,6 +27,7 @@ HANGS = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("faults", "timeout"), [(FAULTS, 60), (HANGS, 1.5)], ids=["faults", "hangs"])
 def test_a_fault_costs_one_case_and_is_saved_with_its_cause_and_stderr(box, faults, timeout):
     faulty = {f"quiet{6 * number + 3}": each for number, each in enumerate(faults)}
@@ -43,6 +44,7 @@ def test_a_fault_costs_one_case_and_is_saved_with_its_cause_and_stderr(box, faul
     assert (report.verdict, report.counts.case_level.tp, report.counts.case_level.tn) == ("fail", 99, 99 - len(faults))
 
 
+@pytest.mark.slow
 def test_crashes_make_no_case_run_more_than_twice(box):
     code = """
         import os
@@ -58,6 +60,7 @@ def test_crashes_make_no_case_run_more_than_twice(box):
     assert max(map(calls.count, calls)) <= 2
 
 
+@pytest.mark.slow
 def test_loading_is_not_timed_but_has_its_own_limit(box):
     code = "import time\ntime.sleep(2)\ndef detect(case):\n    return True\n"
     assert box.project(yes_no(hits=2), code=code, detector={"python": "rules:detect", "timeout": 1}).report().passed
@@ -121,6 +124,7 @@ LINGERS = """
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("stop", "code"), [(signal.SIGINT, 130), (signal.SIGTERM, 143), (signal.SIGKILL, -9)])
 def test_no_process_outlives_a_stopped_run(box, stop, code):
     with box.project(yes_no(misses=1), code=LINGERS).launch("run") as run:
@@ -131,6 +135,7 @@ def test_no_process_outlives_a_stopped_run(box, stop, code):
     assert eventually(lambda: not any(map(is_running, pids)), seconds=10)
 
 
+@pytest.mark.slow
 def test_no_process_outlives_a_finished_run(box):
     daemon = "import subprocess; print(subprocess.Popen(['sleep', '120']).pid, file=open('daemons', 'a'))"
     gates = SOME_CASES | {"lint": {"command": [sys.executable, "-c", daemon]}}
@@ -146,6 +151,7 @@ def test_a_failed_setup_shows_its_output(box):
     assert "no compiler" not in str(error.redacted())
 
 
+@pytest.mark.slow
 def test_slow_cases_after_quick_ones_are_shared_out(box):
     code = """
         import os, time

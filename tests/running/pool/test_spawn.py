@@ -11,6 +11,8 @@ from evalgate.running.pool.handle import WorkerHandle
 from evalgate.running.pool.spawn import start_spare
 from evalgate.support.supervisor import Supervisor
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize(
     ("settings", "hash_seed", "cores", "is_used"),

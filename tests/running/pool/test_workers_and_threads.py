@@ -4,6 +4,8 @@ import sys
 import pytest
 from harness import said, yes_no
 
+pytestmark = pytest.mark.slow
+
 VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "RAYON_NUM_THREADS")
 CODE = f"""
     import json, os, sys

@@ -3,6 +3,8 @@ from harness import echoed, errors_of, gate, said, tp_fp_fn, yes_no
 
 import evalgate
 
+pytestmark = pytest.mark.slow
+
 CODE = """
     import os, time
     def detect(cases):

@@ -8,6 +8,8 @@ from harness import Sandbox, eventually, gate, refusal
 
 import evalgate
 
+pytestmark = pytest.mark.slow
+
 CASES = [{"id": f"n{n}", "input": n, "expected": n < 20, "tags": {"half": n // 10 % 2}} for n in range(40)]
 OLD = "def detect(n):\n    return n < 10 or 15 <= n < 20\n"
 NEW = "def detect(n):\n    return 3 <= n < 20 or n == 39\n"

@@ -6,6 +6,8 @@ from harness import Sandbox, gate, said, yes_no
 import evalgate
 from evalgate.commands.verify import verify
 
+pytestmark = pytest.mark.slow
+
 CASES = [{"id": word, "input": word, "expected": True} for word in ("a", "b")]
 NO_DROP = {"recall": {"max_drop": "0%"}}
 READS = "import os\ndef detect(text, path='words'):\n    return text in open({}).read().split()\n"

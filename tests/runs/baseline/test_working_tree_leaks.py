@@ -6,6 +6,8 @@ import pytest
 from harness import gate
 from word_project import ALL_FOUND, CASES, KEEPS, READS, worsen
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_ref_that_opens_todays_file_by_an_absolute_path_is_refused(box):
     worsen(box, READS.format(str(box / "words")))

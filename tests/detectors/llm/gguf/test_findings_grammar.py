@@ -32,6 +32,7 @@ def test_forced_text(reply, forced, ends):
     assert FindingsGrammar(["gdpr-5", "gdpr-32"]).forced(reply) == (forced, ends)
 
 
+@pytest.mark.slow
 @given(st.data(), st.lists(AWKWARD, min_size=1, max_size=3), st.sampled_from([(",", ":"), (", ", ": ")]))
 def test_forced_text_never_departs_from_a_valid_reply_and_ends_only_with_it(data, labels, separators):
     grammar = FindingsGrammar(labels)

@@ -11,6 +11,8 @@ from served import completion, free_port, step, yes
 
 from evalgate.detectors.llm.openai.http import retry_after
 
+pytestmark = pytest.mark.slow
+
 KEY = "placeholder/for-a+key"
 OPENAI_FIELDS = {"messages", "temperature", "seed", "max_tokens", "logprobs", "top_logprobs"}
 

@@ -8,6 +8,8 @@ from served import YES_NO, completion, step, yes
 
 from evalgate.detectors.llm.openai.logprobs import masses, steps_of
 
+pytestmark = pytest.mark.slow
+
 LEAK = json.dumps({"findings": [{"label": "leak", "message": "It holds </think>."}]})
 NO = step(("no", 0.9), ("yes", 0.1))
 
