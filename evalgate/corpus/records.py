@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, compress, islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import msgspec
@@ -90,6 +90,7 @@ class _SourceReader:
         is_cell = source.values.are_cells
         self.expected_json = Memo[bytes, bytes](lambda text: labels.read(msgspec.json.decode(text), is_cell=is_cell))
         self.tags_json = Memo[bytes, bytes](lambda text: self.tag_set(msgspec.json.decode(text)))
+        self.last_end = Memo[bytes, int](lambda text: max(map(int, _SPAN_END.findall(text)), default=0))
 
     def read(self) -> None:
         batches = self.source.records(self.builder.notices)
@@ -134,9 +135,11 @@ class _SourceReader:
 
     def note_long_spans(self, start: int, inputs: list[Any]) -> None:
         expected = self.builder.expected[start:]
-        ends = {text: max(map(int, found)) for text in set(expected) if (found := _SPAN_END.findall(text))}
-        for row, (value, text) in enumerate(zip(inputs, expected, strict=True) if ends else ()):
-            if isinstance(value, str) and ends.get(text, 0) > len(value):
+        if len(self.last_end) > _MEMO_ENTRIES:
+            self.last_end.clear()
+        ends = list(map(self.last_end.__getitem__, expected))
+        for row in compress(range(len(ends)), ends):
+            if isinstance(inputs[row], str) and ends[row] > len(inputs[row]):
                 self.builder.spans_past_the_end.append(start + row)
 
     def optional(self, records: Records, column: Column) -> list[Any] | None:

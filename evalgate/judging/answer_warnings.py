@@ -1,6 +1,7 @@
 """Warns of answers that were probably not read as the detector's author meant."""
 
 import re
+from itertools import compress
 
 import numpy as np
 
@@ -36,11 +37,12 @@ def doubtful_hits(spec: Spec, scores: Scores, records: Lines | None) -> list[Not
     for block, data in records.blocks():
         if not (any(mark in data for mark in _MARKS) or (has_yes_cases and _LABEL_MARK.search(data))):
             continue
-        pairs, which = distinct_pairs(scores, block, RECORDS.decode_lines(data), with_texts=False)
+        has_hit = scores.columns.tp[scores.outcome_of_case[block]] > 0
+        with_hits = list(compress(RECORDS.decode_lines(data), has_hit.tolist()))
+        pairs, which = distinct_pairs(scores, block[has_hit], with_hits, with_texts=False)
         found = [_signs(spec, scores.task, answer, is_yes=expected == b"true") for expected, answer, _ in pairs]
-        is_doubted = np.array(list(map(bool, found)))[which] & (scores.columns.tp[scores.outcome_of_case[block]] > 0)
-        signs.update(*(found[pair] for pair in set(which[is_doubted].tolist())))
-        doubted += block[is_doubted].tolist()
+        signs.update(*found)
+        doubted += block[has_hit][np.array(list(map(bool, found)), bool)[which]].tolist()
     if not doubted:
         return []
     names = scores.cases.names(np.array(doubted))
@@ -56,7 +58,8 @@ def doubtful_hits(spec: Spec, scores: Scores, records: Lines | None) -> list[Not
 
 
 def _signs(spec: Spec, task: Task, answer: Answer, *, is_yes: bool) -> set[str]:
-    signs = [_sign(spec, found, is_yes=is_yes) for found in task.matcher.kept(answer.findings)]
+    kept = task.matcher.kept(answer.findings)
+    signs = [_sign(spec, found, is_yes=is_yes) for found in kept if is_yes or found.extra or found.valid is False]
     # Any finding is a hit on a yes, so there it takes a doubt about each.
     return set() if is_yes and not all(signs) else set(filter(None, signs))
 
@@ -69,7 +72,7 @@ def _sign(spec: Spec, hit: Finding, *, is_yes: bool) -> str | None:
         return "an 'error'"
     is_bare = hit.label is None and hit.start is None and hit.line is None
     # Where 'fields.flag' is set, the answer has said yes.
-    if not any("flag" in member.fields for member in spec.detector.members):
+    if extra and not any("flag" in member.fields for member in spec.detector.members):
         for key, value in extra.items():
             if value is False and (is_bare or key in _FLAGS):
                 return f"{key}: false"

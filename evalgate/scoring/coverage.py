@@ -1,5 +1,6 @@
 """Measures how found spans cover the expected ones: in characters whatever their labels, and by kind of error."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -10,6 +11,7 @@ from evalgate.model.findings import Finding
 from evalgate.scoring.matching import Pairing
 
 Stretch = tuple[int, int]
+_SPACE = re.compile(r"\s")
 
 
 class SpanCounts(NamedTuple):
@@ -57,6 +59,19 @@ def _non_space_count(text: str | None, stretches: Iterable[Stretch]) -> int:
     if text is None:
         return sum(end - start for start, end in stretches)
     return len("".join("".join([text[start:end] for start, end in stretches]).split()))
+
+
+def covered_stretches(findings: list[Finding]) -> list[Stretch]:
+    """Returns what the findings cover together, as stretches that do not overlap."""
+    return list(_Union(_stretches(findings)).stretches())
+
+
+def text_matters(text: str, stretches: Iterable[Stretch]) -> bool:
+    """Says whether some spans hold white space or pass the text's end. If not, they count the same without the text."""
+    for start, end in stretches:  # noqa: SIM110 (a generator costs twice as much, for every case)
+        if end > len(text) or _SPACE.search(text, start, end):
+            return True
+    return False
 
 
 def span_counts(text: str | None, pairing: Pairing, wanted: list[Finding], kept: list[Finding]) -> SpanCounts:

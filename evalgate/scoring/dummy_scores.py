@@ -46,6 +46,10 @@ class DummyDetectors:
         self.positions = {label: at for at, label in enumerate(labels)}
         self.has_places = cases.has_tokens or cases.vocabulary.has_spans or cases.vocabulary.has_lines
         chosen, self.slot_of_case = stand_ins(cases, task.scopes, keep_labels=keep_labels)
+        if not (self.has_places or task.scopes):
+            # Then only the label matters, so stand-ins with equal labels are scored once.
+            _, firsts, which = np.unique(cases.expected_codes[1][chosen], return_index=True, return_inverse=True)
+            chosen, self.slot_of_case = chosen[firsts], which[self.slot_of_case]
         texts = cases.texts(chosen) if self.has_places else [""] * len(chosen)
         self.sample = list(map(self._case, chosen.tolist(), texts))
 
@@ -83,13 +87,21 @@ class DummyDetectors:
         table, codes, top_scores = Scores(self.cases, self.task), [], []
         constraints = self.task.layout.constraints if self.task.layout else ()
         with_coverage = with_coverage or self.task.gates_coverage
+        quiet: dict[Scope, tuple[int, int]] = {}
         for case in self.sample:
             findings = [replace(found, score=1.0, valid=None, rank=None) for found in answer_to(case)]
+            top_scores.append(1.0 if findings else -math.inf)
+            # Clean cases that get no finding score alike, whatever their text.
+            is_quiet = not findings and case.expected == []
+            if is_quiet and case.scope in quiet:
+                codes.append(quiet[case.scope])
+                continue
             answer = Answer(findings, meets={name: [True] * len(findings) for name in constraints})
             context = CaseContext(case.text, case.scope)
             scored = self.task.score_case(case.expected, answer, context, with_coverage=with_coverage)
             codes.append(encode(table, case, scored) if encode else table.codes_of(scored))
-            top_scores.append(1.0 if findings else -math.inf)
+            if is_quiet:
+                quiet[case.scope] = codes[-1]
         table.codes[:] = np.array(codes, np.int32)[self.slot_of_case]
         table.top_scores, table.has_scores = np.array(top_scores)[self.slot_of_case], 1.0 in top_scores
         return table

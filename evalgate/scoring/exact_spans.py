@@ -22,17 +22,17 @@ def right_answer_key(expected: Expected, answer: Answer, text: str | None) -> Ha
 
     It is None unless the answer has just the expected spans, in order and apart.
     """
-    if text is None or answer.error is not None or type(expected) is not list or len(expected) != len(answer.findings):
+    if answer.error is not None or type(expected) is not list or len(expected) != len(answer.findings):
         return None
     names: list[str | None] = []
-    covered, last_end = "", 0
+    covered = last_end = 0
     for wanted, found in zip(expected, answer.findings, strict=True):
         start, end = found.start, found.end
-        if (found.label, start, end) != (wanted.label, wanted.start, wanted.end) or start is None or end is None:
+        if start != wanted.start or end != wanted.end or found.label != wanted.label or start is None or end is None:
             return None
         if not last_end <= start < end or wanted.steps:
             return None
         names += found.label, found.signal
-        covered += text[start:end]
+        covered += end - start if text is None else len("".join(text[start:end].split()))
         last_end = end
-    return len("".join(covered.split())), *names
+    return covered, *names

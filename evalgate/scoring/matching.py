@@ -76,6 +76,7 @@ class Matcher:
             lambda scope: {_cwe(name) or name: name for name in scope}
         )
         self._is_scored = Memo(self._check_scored)
+        self._keys = Memo[tuple[str, bool, bool, bool], Callable[[Finding], Hashable]](lambda how: _key(*how))
 
     def wanted(self, expected: Expected) -> list[Finding]:
         """Returns the expected findings that are scored. A case labelled `true` wants one blank finding."""
@@ -113,28 +114,10 @@ class Matcher:
 
     def key(self, wanted: list[Finding]) -> Callable[[Finding], Any]:
         """Returns a function that gives what two findings must share to match, or, under `overlap`, to be repeats."""
-        mode = self.mode(wanted)
         is_labelled = wanted[0].label is not None if wanted else bool(self.vocabulary.labels)
         by_label = is_labelled or not wanted
         by_steps = not by_label and wanted[0].steps is not None
-
-        def key(found: Finding) -> Hashable:
-            name: Hashable = None
-            if by_label:
-                name = found.label
-            elif by_steps:
-                name = msgspec.json.encode(found.steps)
-            if is_labelled and name is None:
-                advice = _unread(found) or " (if they mean yes or no, set 'positive')"
-                raise Unmatchable(f"a finding has no label, but the corpus expects labels{advice}")
-            if mode == "label":
-                return name
-            place = (name, found.line) if mode == "line" else (name, found.start, found.end)
-            if place[1] is None or place[-1] is None:
-                raise Unmatchable(f"a finding has no {_NEEDS[mode]}, which 'match: {mode}' needs{_unread(found)}")
-            return place
-
-        return key
+        return self._keys[self.mode(wanted), is_labelled, by_label, by_steps]
 
     def pair(self, expected: Expected, findings: list[Finding]) -> Pairing:
         """Sorts a case's findings into hits, false positives and misses. Raises Unmatchable if one lacks a part."""
@@ -232,6 +215,26 @@ class Matcher:
         if label and label.casefold() == (self.vocabulary.clean_label or "").casefold():
             return False
         return label is None or ((self._only is None or label in self._only) and label not in self._ignored)
+
+
+def _key(mode: str, is_labelled: bool, by_label: bool, by_steps: bool) -> Callable[[Finding], Hashable]:
+    def key(found: Finding) -> Hashable:
+        name: Hashable = None
+        if by_label:
+            name = found.label
+        elif by_steps:
+            name = msgspec.json.encode(found.steps)
+        if is_labelled and name is None:
+            advice = _unread(found) or " (if they mean yes or no, set 'positive')"
+            raise Unmatchable(f"a finding has no label, but the corpus expects labels{advice}")
+        if mode == "label":
+            return name
+        place = (name, found.line) if mode == "line" else (name, found.start, found.end)
+        if place[1] is None or place[-1] is None:
+            raise Unmatchable(f"a finding has no {_NEEDS[mode]}, which 'match: {mode}' needs{_unread(found)}")
+        return place
+
+    return key
 
 
 def best_first(findings: list[Finding], most: int) -> list[Finding]:

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from evalgate.model.answers import ANSWERS, ENCODER, RECORDS, Answer, Record, field_marker
 from evalgate.model.cases import EXPECTED, Cases
 from evalgate.model.findings import Finding
+from evalgate.scoring.coverage import Stretch, covered_stretches, text_matters
 from evalgate.scoring.exact_spans import has_shortcut, right_answer_key
 from evalgate.scoring.matching import best_first
 from evalgate.scoring.outcomes import NOT_RUN, Columns, Outcome, outcome_rows
@@ -22,14 +23,14 @@ from evalgate.scoring.scopes import Scope
 from evalgate.scoring.tallies import Tallies, counts_of
 from evalgate.scoring.tasks import NO_CONTEXT, CaseContext, ScoredCase, Task
 from evalgate.support.lines import Indices, line_lengths
-from evalgate.support.memo import Codes
+from evalgate.support.memo import Codes, Memo
 
 Floats = NDArray[np.float64]
 Blocks = Iterable[tuple[Indices, bytes]]
 """Journal lines, with the case of each."""
 
 _SPAN = field_marker(Finding, "start")
-_EXTRA = attrgetter("extra")
+_EXTRA, _SCORE = attrgetter("extra"), attrgetter("score")
 _DIGEST_CASES = 65536
 _MOST_REMEMBERED = 200_000
 
@@ -100,12 +101,14 @@ class Scores(Table):
         if answer.error is not None:
             return -math.inf
         kept = self.task.matcher.kept(answer.all_candidates())
-        known = [found.score for found in kept if found.score is not None]
-        self.has_scores |= bool(known)
-        if len(known) < len(kept):
+        scores = list(map(_SCORE, kept))
+        unscored = scores.count(None)
+        self.has_scores |= unscored < len(scores)
+        if unscored:
             self.has_unscored = True
             return math.inf
-        return max(known, default=-math.inf)
+        best: float = max(scores) if scores else -math.inf
+        return best
 
     def count_tokens(self, records: list[Record]) -> None:
         """Adds the records' prompt and reply tokens to the totals of their stages."""
@@ -124,11 +127,12 @@ class Scores(Table):
 
 
 def distinct_pairs(
-    table: Table, block: Indices, records: list[Record], *, with_texts: bool
+    table: Table, block: Indices, records: list[Record], *, with_texts: bool, only_findings: bool = False
 ) -> tuple[Iterator[tuple[bytes, Answer, CaseContext]], Indices]:
     """Returns the distinct pairs of label and answer in a block, and which of them each case has.
 
-    Pairs are also told apart by their scope, and with `with_texts` by their input if they hold a span.
+    Pairs are also told apart by their scope, and with `with_texts` by their input if they hold a span. If
+    `only_findings` will be scored, and no candidates, an input that cannot change their coverage is left out.
     """
     pairs: Codes[tuple[bytes, bytes, str | None, Scope]] = Codes()
     labels = list(map(table.cases.expected.__getitem__, block.tolist()))
@@ -137,11 +141,26 @@ def distinct_pairs(
     texts: Iterable[str | None] = repeat(None)
     if with_texts:
         each = zip(labels, answers, table.cases.texts(block), strict=True)
-        texts = (text if _SPAN in label or _SPAN in answer else None for label, answer, text in each)
+        if only_findings and table.task.matcher.default_mode != "token":
+            spans = Memo(_spans_of_pair)
+            texts = [
+                text if text is not None and (own := spans[label, answer]) and text_matters(text, own) else None
+                for label, answer, text in each
+            ]
+        else:
+            texts = (text if _SPAN in label or _SPAN in answer else None for label, answer, text in each)
     keys = zip(labels, answers, texts, scopes, strict=False)
     which = np.fromiter(map(pairs.__getitem__, keys), np.int64, len(block))
-    decoded = ((expected, ANSWERS.decode(answer), CaseContext(text, scope)) for expected, answer, text, scope in pairs)
+    decoded = (
+        (expected, ANSWERS.decode(answer), NO_CONTEXT if text is None and scope is None else CaseContext(text, scope))
+        for expected, answer, text, scope in pairs
+    )
     return decoded, which
+
+
+def _spans_of_pair(pair: tuple[bytes, bytes]) -> list[Stretch]:
+    expected, findings = EXPECTED.decode(pair[0]), ANSWERS.decode(pair[1]).findings
+    return covered_stretches(expected + findings if isinstance(expected, list) else findings)
 
 
 def blocks_with_texts(cases: Cases, blocks: Blocks) -> Iterator[tuple[Indices, bytes]]:
@@ -160,9 +179,10 @@ def score(cases: Cases, blocks: Blocks, task: Task) -> Scores:
     scored_before: dict[Hashable, tuple[int, int]] = {}
     takes_shortcut = has_shortcut(task)
     only_best_counts = task.matcher.top == 1 and not (task.layout or task.scopes or with_texts)
+    notes_order = task.layout or task.has_classes
     for block, data in blocks_with_texts(cases, blocks) if with_texts else blocks:
         records = RECORDS.decode_lines(data)
-        pairs, which = distinct_pairs(scores, block, records, with_texts=with_texts)
+        pairs, which = distinct_pairs(scores, block, records, with_texts=with_texts, only_findings=True)
         codes, tops, hashes = [], [], []
         for expected, answer, context in pairs:
             wanted, judged = EXPECTED.decode(expected), answer
@@ -178,7 +198,7 @@ def score(cases: Cases, blocks: Blocks, task: Task) -> Scores:
                 if key and len(scored_before) < _MOST_REMEMBERED:
                     scored_before[key] = code
             codes.append(code)
-            if task.layout or task.has_classes:
+            if notes_order:
                 scores.note_order(answer)
             tops.append(scores.top_score(judged))
             hashes.append(answer_hash(answer))

@@ -217,8 +217,12 @@ class Task:
         scored: Sequence[Finding | None] = answer.findings
         if self.matcher.changes_findings:
             scored = [self.matcher.scored(found) or self.place_holder for found in answer.findings]
-        kept = [(at, found) for at in self.in_rank_order(answer.findings) if (found := scored[at])]
-        valid = [(position, at, found) for position, (at, found) in enumerate(kept, 1) if found.valid is not False]
+        valid, position = [], 0
+        for at in self.in_rank_order(answer.findings):
+            if found := scored[at]:
+                position += 1
+                if found.valid is not False:
+                    valid.append((position, at, found))
         routes = [found.steps for found in self.matcher.wanted(expected) if found.steps is not None]
         ranks: list[int] = []
         for constraint in (None, *layout.constraints):
@@ -308,11 +312,16 @@ def _first_with_prefixes(findings: list[Finding], routes: Sequence[list[object]]
     positions = [0] * len(depths)
     for route in routes:
         # A finding that fits one depth fits all smaller ones, so one walk serves every depth.
-        level = 0
-        for position, found in enumerate(findings, 1):
-            if found.steps is None:
-                continue
-            while level < len(depths) and found.steps[: depths[level]] == route[: depths[level]]:
-                positions[level] = min(positions[level] or position, position)
-                level += 1
+        position = 0
+        for level, depth in enumerate(depths):
+            prefix = route[:depth]
+            while position < len(findings):
+                steps = findings[position].steps
+                if steps is not None and steps[:depth] == prefix:
+                    break
+                position += 1
+            else:
+                break
+            if not 0 < positions[level] <= position:
+                positions[level] = position + 1
     return positions

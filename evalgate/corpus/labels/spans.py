@@ -25,9 +25,10 @@ class SpanSettler:
     def settled(self, expected: list[bytes], inputs: list[object], place: Callable[[int], str]) -> list[bytes]:
         """Returns the labels of a batch, with those that need it settled."""
         converts = self.unit != "characters"
-        unsettled = {text for text in set(expected) if _EXTRA in text or (converts and _START in text)}
-        if not unsettled:
+        distinct = set(expected)
+        if not converts and _EXTRA not in b"".join(distinct):
             return expected
+        unsettled = {text for text in distinct if _EXTRA in text or (converts and _START in text)}
         return [
             self.one_settled(text, inputs[row], place(row)) if text in unsettled else text
             for row, text in enumerate(expected)
