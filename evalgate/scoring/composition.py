@@ -57,7 +57,11 @@ def _commonest_first(counts: Counter[str]) -> dict[str, int]:
 
 def corpus_warnings(cases: Cases, composition: Composition, task: Task) -> list[Notice]:
     """Returns the warnings about a corpus that need no answers."""
-    return [*_repeated_inputs(cases, composition), *_one_sided(composition, task), *_letter_case_twins(composition)]
+    return [
+        *_repeated_inputs(cases, composition),
+        *_one_sided(cases, composition, task),
+        *_letter_case_twins(composition),
+    ]
 
 
 def _repeated_inputs(cases: Cases, composition: Composition) -> Iterator[Notice]:
@@ -77,8 +81,10 @@ def _repeated_inputs(cases: Cases, composition: Composition) -> Iterator[Notice]
         )
 
 
-def _one_sided(composition: Composition, task: Task) -> Iterator[Notice]:
-    if composition.positive and not composition.clean and task.expects_clean_cases:
+def _one_sided(cases: Cases, composition: Composition, task: Task) -> Iterator[Notice]:
+    # Where labels mark lines or spans, the rest of each case is negative.
+    has_negatives = composition.clean or cases.vocabulary.has_lines or cases.vocabulary.has_spans
+    if composition.positive and not has_negatives and task.expects_clean_cases:
         hint = ""
         if words := sorted(label for label in composition.labels if label.lower() in _WORDS_FOR_BOOLEANS):
             hint = f" The values {join_first(words)} were read as labels; 'positive' says which one means true."

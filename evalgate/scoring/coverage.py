@@ -50,7 +50,8 @@ class _Union:
         return zip(self.starts, self.ends, strict=True)
 
 
-def _stretches(findings: list[Finding]) -> list[Stretch]:
+def stretches_of(findings: list[Finding]) -> list[Stretch]:
+    """Returns the offsets of the findings that have them."""
     return [(found.start, found.end) for found in findings if found.start is not None and found.end is not None]
 
 
@@ -59,11 +60,6 @@ def _non_space_count(text: str | None, stretches: Iterable[Stretch]) -> int:
     if text is None:
         return sum(end - start for start, end in stretches)
     return len("".join("".join([text[start:end] for start, end in stretches]).split()))
-
-
-def covered_stretches(findings: list[Finding]) -> list[Stretch]:
-    """Returns what the findings cover together, as stretches that do not overlap."""
-    return list(_Union(_stretches(findings)).stretches())
 
 
 def text_matters(text: str, stretches: Iterable[Stretch]) -> bool:
@@ -79,7 +75,7 @@ def span_counts(text: str | None, pairing: Pairing, wanted: list[Finding], kept:
 
     `kept` are the findings as the detector gave them, and `pairing` has them as they were matched.
     """
-    sought, given = _stretches(wanted), _stretches(kept)
+    sought, given = stretches_of(wanted), stretches_of(kept)
     expected = _Union(sought)
     characters, spans = _non_space_count(text, expected.stretches()), len(pairing.hits) + len(pairing.missed)
     if sought == given and not pairing.missed:
@@ -91,7 +87,7 @@ def span_counts(text: str | None, pairing: Pairing, wanted: list[Finding], kept:
         parts = found.within(*stretch)
         return bool(parts) and _non_space_count(text, parts) == _non_space_count(text, [stretch])
 
-    distinct = _stretches(list({(each.label, each.start, each.end): each for each in wanted}.values()))
+    distinct = stretches_of(list({(each.label, each.start, each.end): each for each in wanted}.values()))
     coverage = (
         characters,
         _non_space_count(text, found.stretches()),
@@ -104,11 +100,11 @@ def span_counts(text: str | None, pairing: Pairing, wanted: list[Finding], kept:
 
 def _errors(pairing: Pairing, expected: _Union) -> tuple[int, int, int, int]:
     """Counts the spans with a wrong label, with a wrong boundary, that were missed, and that are spurious."""
-    given = _stretches(pairing.hits + pairing.false)
-    found, exact, missed = _Union(given), set(given), _stretches(pairing.missed)
+    given = stretches_of(pairing.hits + pairing.false)
+    found, exact, missed = _Union(given), set(given), stretches_of(pairing.missed)
     wrong_label = sum(stretch in exact for stretch in missed)
     untouched = sum(stretch not in exact and not found.within(*stretch) for stretch in missed)
-    spurious = sum(not expected.within(*stretch) for stretch in _stretches(pairing.false))
+    spurious = sum(not expected.within(*stretch) for stretch in stretches_of(pairing.false))
     return wrong_label, len(missed) - wrong_label - untouched, untouched, spurious
 
 

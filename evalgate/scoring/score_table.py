@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from evalgate.model.answers import ANSWERS, ENCODER, RECORDS, Answer, Record, field_marker
 from evalgate.model.cases import EXPECTED, Cases
 from evalgate.model.findings import Finding
-from evalgate.scoring.coverage import Stretch, covered_stretches, text_matters
+from evalgate.scoring.coverage import Stretch, stretches_of, text_matters
 from evalgate.scoring.exact_spans import has_shortcut, right_answer_key
 from evalgate.scoring.matching import best_first
 from evalgate.scoring.outcomes import NOT_RUN, Columns, Outcome, outcome_rows
@@ -160,7 +160,7 @@ def distinct_pairs(
 
 def _spans_of_pair(pair: tuple[bytes, bytes]) -> list[Stretch]:
     expected, findings = EXPECTED.decode(pair[0]), ANSWERS.decode(pair[1]).findings
-    return covered_stretches(expected + findings if isinstance(expected, list) else findings)
+    return stretches_of(expected + findings if isinstance(expected, list) else findings)
 
 
 def blocks_with_texts(cases: Cases, blocks: Blocks) -> Iterator[tuple[Indices, bytes]]:
