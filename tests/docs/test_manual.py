@@ -1,0 +1,41 @@
+"""The manual's examples are run as written, and its links lead somewhere."""
+
+import re
+
+import manual
+import pytest
+from harness import ROOT, tool
+
+PAGES = [ROOT / "README.md", *ROOT.glob("docs/**/*.md"), *ROOT.glob("examples/*/README.md"), ROOT / "tools/README.md"]
+
+
+def name_of(page):
+    return str(page.relative_to(ROOT))
+
+
+def prose_of(page):
+    return re.sub(r"(?ms)^```.*?^```$", "", page.read_text("utf-8"))
+
+
+def anchors_of(page):
+    titles = re.findall(r"(?m)^#+ (.*)", prose_of(page))
+    return {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("page", manual.pages(), ids=name_of)
+def test_a_page_shows_what_its_commands_print(page):
+    for program in manual.needs(page):
+        tool(program)
+    assert manual.refreshed(page) == page.read_text("utf-8"), f"run: python tools/manual.py {name_of(page)}"
+
+
+@pytest.mark.parametrize("page", sorted(PAGES), ids=name_of)
+def test_every_link_leads_somewhere(page):
+    broken = []
+    for link in re.findall(r"\]\((?!https?:)([^)\s]+)\)", re.sub(r"`[^`\n]*`", "", prose_of(page))):
+        path, _, anchor = link.partition("#")
+        target = page.parent / path if path else page
+        if not target.exists() or (anchor and anchor not in anchors_of(target)):
+            broken.append(link)
+    assert broken == []
