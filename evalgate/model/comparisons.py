@@ -43,6 +43,8 @@ class Comparison(StratumChange, frozen=True):
     examples: list[CaseRow] = []
     """The first broken and fixed cases, as the later run answered them."""
     newly_accepted: list[str] = []
+    broken_known: int = 0
+    """How many of the broken cases have only known or accepted failures."""
 
 
 class Figure(JsonRecord, frozen=True):

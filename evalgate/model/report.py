@@ -53,7 +53,13 @@ class GateResult(JsonRecord, frozen=True, kw_only=True):
     output: str | None = None
     """The end of a failed command's output."""
     cases: list[str] = []
-    """The first of the cases that differed between runs."""
+    """The ids of up to 100 cases that count against a gate that did not pass, those made worse by the change first."""
+    case_count: int = 0
+    """How many cases count against it in all, reserved ones included."""
+    each: str | None = None
+    """The tag whose slices the gate judges one by one, or `label`."""
+    missed_in: list[str] = []
+    """The slices or labels that miss the gate, weakest first, as keys of `by_stratum` or `by_label`."""
 
 
 class FindingCounts(JsonRecord, frozen=True):
@@ -189,6 +195,8 @@ class ThresholdRow(JsonRecord, frozen=True):
     """None where no gate depends on the threshold."""
     advised_as: list[str] = []
     """Its keys in `threshold_advice`."""
+    text: str = ""
+    """The shortest decimal that keeps the same findings as `threshold`."""
 
 
 class ThresholdAdvice(JsonRecord, frozen=True):
@@ -200,6 +208,10 @@ class ThresholdAdvice(JsonRecord, frozen=True):
     safe: float | None
     exact: bool
     """False where there was too much to try every score."""
+    left_out: list[str] = []
+    """The gates that can fail the run and that the advice did not judge, such as `invariance` or `roc_auc`."""
+    still_failing: list[str] = []
+    """Those of `left_out` that fail now, so that an advised threshold may not be enough to pass."""
 
 
 class Provenance(JsonRecord, frozen=True, kw_only=True):
