@@ -9,12 +9,16 @@ from evalgate.model.findings import Finding
 from evalgate.model.history import Explanation, StageView
 from evalgate.reports.document import Block, Entry, Section, Verbatim
 from evalgate.reports.failures import OUTCOME_WORDS
+from evalgate.reports.in_context import in_context, is_long
 
 _SHOWN_FINDINGS = 1000
 
 
-def explanation_sections(explanation: Explanation) -> list[Section]:
-    """Returns what `explain` prints: the outcome, the input and each stage's answer."""
+def explanation_sections(explanation: Explanation, full: bool = False) -> list[Section]:
+    """Returns what `explain` prints: the outcome, the input and each stage's answer.
+
+    Of a long input, only the lines around the findings are shown, unless `full`.
+    """
     case = explanation.case
     fields = [
         ("expected", describe_expected(explanation.expected, _SHOWN_FINDINGS)),
@@ -28,16 +32,31 @@ def explanation_sections(explanation: Explanation) -> list[Section]:
             f"{case.id}: {OUTCOME_WORDS[case.outcome]}",
             [Entry("", [field for field in fields if field[1]], case.excerpts)],
         ),
-        Section("Input", [Verbatim("", _as_text(describe(explanation.input) or explanation.input))]),
-        *(Section(stage.title[:1].upper() + stage.title[1:], _stage_blocks(stage)) for stage in explanation.stages),
+        Section("Input", _input_blocks(explanation, full)),
+        *(
+            Section(stage.title[:1].upper() + stage.title[1:], _stage_blocks(stage, full))
+            for stage in explanation.stages
+        ),
     ]
+
+
+def _input_blocks(explanation: Explanation, full: bool) -> list[Block]:
+    value = explanation.input
+    text = _as_text(describe(value) or value)
+    if full or not is_long(text):
+        return [Verbatim("", text)]
+    expected = explanation.expected if isinstance(explanation.expected, list) else []
+    found = [each for stage in explanation.stages if stage.input is None for each in stage.answer.findings]
+    marked = [("expected", each) for each in expected] + [("found", each) for each in found]
+    # Positions point into a text, and not into the JSON that stands for another kind of input.
+    return in_context(text, marked if isinstance(value, str) else [])
 
 
 def _as_text(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value, indent=2, ensure_ascii=False)
 
 
-def _stage_blocks(stage: StageView) -> list[Block]:
+def _stage_blocks(stage: StageView, full: bool) -> list[Block]:
     answer = stage.answer
     if answer.error is not None:
         fields = [("error", answer.error)]
@@ -54,7 +73,9 @@ def _stage_blocks(stage: StageView) -> list[Block]:
         fields.append(("time", "from the cache" if stage.cached else duration(stage.seconds)))
     blocks: list[Block] = [Entry("", fields)]
     if stage.input is not None:
-        blocks.insert(0, Verbatim("Changed input", _as_text(stage.input)))
+        text, title = _as_text(stage.input), "Changed input"
+        marked = [("found", each) for each in answer.findings if isinstance(stage.input, str)]
+        blocks[:0] = [Verbatim(title, text)] if full or not is_long(text) else in_context(text, marked, title)
     if len(answer.findings) > 1 or any(map(_details, answer.findings)):
         numbered = enumerate(answer.findings[:_SHOWN_FINDINGS], 1)
         blocks.append(
