@@ -12,7 +12,7 @@ from evalgate.support.errors import plural
 OUTCOME_WORDS = {
     "missed_by_detector": "missed by the detector",
     "dropped_by_validator": "dropped by the validator",
-    "false_alarm": "false alarm",
+    "false_alarm": "false positive",
     "wrong_label": "wrong or incomplete findings",
     "error": "error",
     "ranked_lower": "not ranked first",
@@ -57,18 +57,25 @@ def _listed(report: Report, rows: list[CaseRow], total: int) -> list[Block]:
     return blocks
 
 
+def newly_broken(report: Report) -> list[CaseRow]:
+    """Returns the listed cases that were right in the baseline and are now wrong, unless that has been accepted."""
+    return [row for row in report.cases if row.change == "broken" and not row.known_failure]
+
+
+def _newly_broken_count(report: Report) -> int:
+    return report.baseline.broken_count - report.baseline.broken_known if report.baseline else 0
+
+
 def broken_blocks(report: Report, verbose: bool) -> list[Block]:
-    """Lists the cases that were right in the baseline, and are now wrong."""
-    if not report.baseline or not report.baseline.broken_count:
-        return []
-    broken = [row for row in report.cases if row.change == "broken"]
-    return _listed(report, broken if verbose else _first_failures(broken), report.baseline.broken_count)
+    """Lists the cases that this change broke. Accepted failures are not news, so they are left out."""
+    broken = newly_broken(report)
+    return _listed(report, broken if verbose else _first_failures(broken), _newly_broken_count(report))
 
 
 def failure_blocks(report: Report, verbose: bool) -> list[Block]:
-    """Lists the failed cases, apart from those that this change broke."""
-    failures = [row for row in report.cases if row.is_failure and row.change != "broken"]
-    total = report.failed_cases - (report.baseline.broken_count if report.baseline else 0)
+    """Lists the failed cases that `broken_blocks` does not."""
+    failures = [row for row in report.cases if row.is_failure and (row.change != "broken" or row.known_failure)]
+    total = report.failed_cases - _newly_broken_count(report)
     if report.passed and not verbose:
         # In a passing run, the section of known failures says enough about them.
         failures, total = [row for row in failures if not row.known_failure], total - len(report.known_failures)

@@ -6,6 +6,7 @@ import msgspec
 
 from evalgate.model.report import Report
 from evalgate.reports.document import Section
+from evalgate.reports.next_step import Location
 from evalgate.support.safetext import safe_json
 
 
@@ -14,14 +15,28 @@ def as_json(value: object) -> str:
     return safe_json(msgspec.json.format(msgspec.json.encode(value)).decode()) + "\n"
 
 
-def render(report: Report, format: str = "text", *, verbose: bool = False, colour: bool = False) -> str:
-    """Returns the report as text, json, markdown, junit, html or csv."""
+def render(
+    report: Report,
+    format: str = "text",
+    *,
+    verbose: bool = False,
+    colour: bool = False,
+    location: Location | None = None,
+) -> str:
+    """Returns the report as summary, text, json, markdown, junit, html or csv.
+
+    `location` says where the run is saved. Without it, the suggested commands have RUN for its folder.
+    """
+    if format == "summary":
+        from evalgate.reports.summary import render_summary
+
+        return render_summary(report, location, colour=colour)
     if format == "json":
         return as_json(report)
     if format == "text":
         from evalgate.reports.text import render_text
 
-        return render_text(report, verbose=verbose, colour=colour)
+        return render_text(report, location, verbose=verbose, colour=colour)
     if format == "markdown":
         from evalgate.reports.markdown import render_markdown
 

@@ -28,6 +28,13 @@ def other_notices(report: Report) -> list[ReportedNotice]:
     return [each for each in report.notices if each.text not in report.caveats]
 
 
+def urgent_notices(report: Report) -> list[ReportedNotice]:
+    """Returns every notice once: those that limit the verdict, then the other warnings, then the notes."""
+    # A report that was read from an earlier release's JSON has only the texts.
+    notices = report.notices or [ReportedNotice("", "warning", text) for text in (*report.caveats, *report.warnings)]
+    return sorted(dict.fromkeys(notices), key=lambda each: (each.text not in report.caveats, each.level != "warning"))
+
+
 def notice_sections(notices: Iterable[ReportedNotice]) -> list[Section]:
     """Returns a section of the warnings and one of the notes, where there are any."""
     by_title: dict[str, list[str]] = {WARNINGS: [], NOTES: []}

@@ -5,8 +5,10 @@ import re
 from evalgate.model.report import Report
 from evalgate.reports.comparison import summary_of
 from evalgate.reports.gate_notes import gate_notes
+from evalgate.reports.next_step import Location, report_step
 from evalgate.reports.notices import caveats_of
 from evalgate.reports.sections import origin_of, sections_of, title_of
+from evalgate.reports.summary import closing_lines, coloured
 from evalgate.reports.text_layout import INDENT, WIDTH, hanging, page, section_lines, table, width, wrap
 from evalgate.support.safetext import printable
 
@@ -14,7 +16,9 @@ _COLOURS = {"PASS": 32, "FAIL": 31, "WARN": 33}
 _STATUS = re.compile(r"(?<=  )(PASS|FAIL|WARN)(?=  )|(?<=^GATE RESULTS: )(PASS|FAIL)")
 
 
-def render_text(report: Report, *, verbose: bool = False, colour: bool = False) -> str:
+def render_text(
+    report: Report, location: Location | None = None, *, verbose: bool = False, colour: bool = False
+) -> str:
     """Returns the report as text for a terminal."""
     origin = list(map(printable, origin_of(report)))
     lines = wrap(printable(title_of(report)), WIDTH)
@@ -27,7 +31,8 @@ def render_text(report: Report, *, verbose: bool = False, colour: bool = False) 
         lines += ["", *hanging(INDENT, printable(remark))]
     for section in sections_of(report, verbose):
         lines += section_lines(section)
-    return page(lines)
+    closing = closing_lines(report, location, report_step("Every case", location, "--verbose"))
+    return page([*lines, "", *(map(coloured, closing) if colour else closing)])
 
 
 def _gates(report: Report) -> list[str]:

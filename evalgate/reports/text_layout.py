@@ -31,6 +31,11 @@ def fitting(text: str, columns: int) -> int:
     return count
 
 
+def shortened(text: str, columns: int) -> str:
+    """Returns the text, cut short with "..." if it does not fit in the columns."""
+    return text if width(text) <= columns else text[: fitting(text, max(1, columns - 3))] + "..."
+
+
 def cut(text: str, columns: int) -> Iterator[str]:
     """Yields the text in pieces that each fit in the columns."""
     start = 0

@@ -73,8 +73,10 @@ class Run:
     def render(self, format: str = "text", *, verbose: bool = False) -> str:
         """Returns the report as `evalgate report` prints it."""
         from evalgate.reports.formats import render
+        from evalgate.reports.next_step import Location
 
-        return render(self._judged.report_for(format, verbose=verbose), format, verbose=verbose)
+        location = Location(str(self.folder) if self.folder else None, is_stopped=self.is_stopped)
+        return render(self._judged.report_for(format, verbose=verbose), format, verbose=verbose, location=location)
 
     def __repr__(self) -> str:
         if self.is_shard:

@@ -1,0 +1,94 @@
+"""The answers that every format gives first: did it pass, why not, and what to do next."""
+
+import shlex
+from typing import NamedTuple
+
+from evalgate.model.report import GateResult, Report
+from evalgate.support.errors import join_first, plural
+from evalgate.support.safetext import printable
+
+_NAMED_GATES = 8
+
+
+class Location(NamedTuple):
+    """Where a run is saved. A report that is rendered without one writes RUN for the folder."""
+
+    folder: str | None
+    """None for a run that is only in memory."""
+    is_newest: bool = False
+    """Commands find this run when they are given none."""
+    is_stopped: bool = False
+
+
+class Step(NamedTuple):
+    """A command to run next, quoted for a shell, after the words that introduce it."""
+
+    label: str
+    command: str
+
+
+def failed_gates(report: Report) -> list[GateResult]:
+    """Returns the gates that fail the run."""
+    return [gate for gate in report.gates if gate.status == "fail"]
+
+
+def verdict_sentence(report: Report) -> str:
+    """Says whether the run passed, as in "FAILED: 1 of 6 gates."."""
+    total, warned = plural(len(report.gates), "gate"), sum(gate.status == "warn" for gate in report.gates)
+    count = len(report.gates) - warned if report.passed else len(failed_gates(report))
+    parts = [f"{report.verdict.upper()}ED: {count:,} of {total}"]
+    if warned:
+        parts.append(f"and {warned:,} only warned")
+    if warnings := sum(each.level == "warning" for each in report.notices):
+        parts.append(f"with {plural(warnings, 'warning')}")
+    limits = {"a partial run": report.provenance.partial, "a replay": report.provenance.replay}
+    kinds = " and ".join(kind for kind, applies in limits.items() if applies)
+    return ", ".join(parts) + (f". This was only {kinds}." if kinds else ".")
+
+
+def why_not(report: Report) -> str:
+    """Names the gates that failed, or returns "" for a run that passed."""
+    names = [gate.name for gate in failed_gates(report)]
+    if not names:
+        return ""
+    subject = "The gate that failed is" if len(names) == 1 else "The gates that failed are"
+    return f"{subject} {join_first(names, _NAMED_GATES)}."
+
+
+def next_steps(report: Report, location: Location | None = None) -> list[Step]:
+    """Returns the commands that help with a failed run. A run that passed or was not saved needs none."""
+    if report.passed or (location and not location.folder):
+        return []
+    if location and location.folder and location.is_stopped:
+        return [Step("To finish the run", shlex.join(["evalgate", "run", "--resume", location.folder]))]
+    if report.provenance.reserved:
+        # Its cases are never named, and each further run of them is counted.
+        return []
+    failed, run = failed_gates(report), _run_argument(location)
+    # An id with a control character cannot be shown as it would be typed.
+    case = next((case for gate in failed for case in gate.cases if printable(case) == case), None)
+    if case is not None:
+        separator = ["--"] if case.startswith("-") else []
+        steps = [Step("Next", shlex.join(["evalgate", "explain", *run, *separator, case]))]
+    else:
+        alone = ["evalgate", "run", report.provenance.spec, "--only", failed[0].name]
+        steps = [Step("After a fix, check that gate", shlex.join(alone))]
+    has_new = any(row.is_failure and row.outcome != "error" and not row.known_failure for row in report.cases)
+    if has_new and not report.provenance.replay and any(gate.metric == "new_failures" for gate in failed):
+        steps.append(Step("Or accept the new failures", shlex.join(["evalgate", "accept", *run, "--reason", "WHY"])))
+    return steps
+
+
+def report_step(label: str, location: Location | None, *flags: str) -> list[Step]:
+    """Returns the command that prints a saved run's report with these flags."""
+    if location and not location.folder:
+        return []
+    return [Step(label, shlex.join(["evalgate", "report", *_run_argument(location), *flags]))]
+
+
+def _run_argument(location: Location | None) -> list[str]:
+    if not location or not location.folder:
+        return ["RUN"]
+    if location.is_newest:
+        return []
+    return [f"./{location.folder}" if location.folder.startswith("-") else location.folder]
