@@ -82,7 +82,7 @@ def _problem(gate: CommandGate, run: CommandRun) -> str | None:
         return run.problem
     passed = _passed(run)
     if passed is not None and passed < gate.min_tests:
-        return f"{plural(passed, 'test')} passed, and {gate.min_tests:,} must"
+        return f"{plural(passed, 'test')} passed, needs {gate.min_tests:,}"
     if gate.runs > 1 and (flaky := _flaky(run)):
         return f"flaky: {flaky}"
     return None
@@ -95,7 +95,7 @@ def _summary(run: CommandRun) -> str:
         return f"exit 0: {last_line}" if is_readable else "exit 0"
     passed, modules = _passed(run) or 0, len({test.module for test in run.tests})
     skipped = f", {len(run.tests) - passed:,} skipped" if passed < len(run.tests) else ""
-    summary = f"{passed:,}/{len(run.tests):,} tests in {plural(modules, 'module')}{skipped}"
+    summary = f"{passed:,} of {len(run.tests):,} tests passed in {plural(modules, 'module')}{skipped}"
     return f"{summary}; flaky: {flaky}" if (flaky := _flaky(run)) else summary
 
 

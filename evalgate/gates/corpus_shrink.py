@@ -13,7 +13,8 @@ from msgspec.structs import replace
 
 from evalgate.gates.kind import verdict_of
 from evalgate.gates.metric import LABEL, judge_metric, split_where
-from evalgate.gates.threshold_check import ThresholdCheck, describe_slices, weakest_first
+from evalgate.gates.threshold_check import ThresholdCheck, weakest_first
+from evalgate.gates.wording import at_baseline, describe_slices, nothing_to_measure, sentences
 from evalgate.metrics.metric import Measured, Metric
 from evalgate.metrics.registry import metric_named
 from evalgate.model.cases import NO_VALUE, Cases, Expected
@@ -111,18 +112,20 @@ def judge_corpus_drop(gate: MetricGate, evidence: Evidence) -> GateResult | None
     now, before = (_part(gate, evidence, groups) for groups in (groups_of(evidence.table.cases), record.corpus))
     pairs = now.paired(before, gate.each) if gate.each else {"": (now, before)}
     if not pairs:
-        return verdict_of(gate, False, None, f"nothing to measure for any {gate.each}, so it cannot pass")
+        return verdict_of(gate, False, None, nothing_to_measure(gate.each))
     checks = {name: _hold(gate, evidence, *pair) for name, pair in pairs.items()}
     ranked = weakest_first(checks)
     failed, weakest = [name for name in ranked if not checks[name].passed], checks[ranked[0]]
-    detail = describe_slices(checks, ranked, failed)
+    detail = describe_slices(checks, ranked, at_baseline(record))
     drop = replace(
-        verdict_of(gate, not failed, weakest.metric.as_number(weakest.now.value), detail), metric=gate.metric
+        verdict_of(gate, not failed, weakest.metric.as_number(weakest.now.value), detail),
+        metric=gate.metric,
+        each=gate.each,
     )
     if not (gate.min or gate.max):
         return drop
     limits = judge_metric(replace(gate, max_drop=None), evidence)
-    return replace(limits, status=drop.status if failed else limits.status, detail=f"{limits.detail}; {detail}")
+    return replace(limits, status=drop.status if failed else limits.status, detail=sentences([limits.detail, detail]))
 
 
 def _part(gate: MetricGate, evidence: Evidence, groups: list[CaseGroup]) -> _Part:
@@ -146,7 +149,7 @@ def _hold(gate: MetricGate, evidence: Evidence, now: _Part, before: _Part) -> Th
 
     ours, theirs = [now], [before]
     if gate.average:
-        # A stratum that is gone stays in today's mean, as 0.
+        # A slice that is gone stays in the current mean, as 0.
         ours = [part for part, _ in now.paired(before, gate.average).values()]
         theirs = list(before.split(gate.average).values())
     only_drop = replace(gate, min=None, max=None)

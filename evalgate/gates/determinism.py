@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec.structs import replace
 
-from evalgate.gates.kind import Finished, GateKind, verdict_of
+from evalgate.gates.kind import Finished, GateKind, verdict_of, with_cases
 from evalgate.model.report import GateResult, Repeat
 from evalgate.model.settings import DeterminismGate
 from evalgate.scoring.evidence import Evidence
@@ -31,7 +31,7 @@ def judge_determinism(gate: DeterminismGate, evidence: Evidence) -> GateResult:
         detail = f"{plural(len(differing), 'case')} differed in {runs}"
         if names:
             detail += f": {join_first(names, 10)}"
-        return replace(verdict_of(gate, False, len(differing), detail), cases=names[:100])
+        return with_cases(verdict_of(gate, False, len(differing), detail), table.cases, np.array(differing))
     if table.columns.error[table.outcome_of_case[asked]].all():
         which = "case" if len(asked) == len(table.cases) else "sampled case"
         return verdict_of(gate, False, None, f"every {which} is an error, so nothing was compared")

@@ -4,7 +4,6 @@ from msgspec.structs import replace
 
 from evalgate.gates.metric import is_by_label, judge_metric
 from evalgate.metrics.applicable import task_for
-from evalgate.metrics.metric import Subject
 from evalgate.metrics.registry import metric_named
 from evalgate.model.cases import Cases
 from evalgate.model.figures import percent
@@ -14,8 +13,6 @@ from evalgate.scoring.dummy_scores import DummyDetectors
 from evalgate.scoring.evidence import Evidence
 from evalgate.scoring.known_failures import KnownFailures
 from evalgate.scoring.sample import CaseSample
-
-_ON_ANSWERS = (Subject.ANSWERS, Subject.RANKING, Subject.SCORES)
 
 
 def try_dummy_detectors(
@@ -43,7 +40,7 @@ def try_dummy_detectors(
 def _is_on_answers(gate: MetricGate) -> bool:
     metric = metric_named(gate.metric)
     has_limit = bool(gate.min or gate.max) and not metric.needs_baseline
-    return gate.severity == "fail" and has_limit and metric.subject in _ON_ANSWERS
+    return gate.severity == "fail" and has_limit and metric.judges_answers
 
 
 def _advice(name: str, evidence: Evidence) -> str:
@@ -52,8 +49,8 @@ def _advice(name: str, evidence: Evidence) -> str:
     values = {each: metric_named(each).measure(whole, evidence).value for each in stoppers}
     if imperfect := {each: value for each, value in values.items() if value is not None and value < 1}:
         weakest = min(imperfect, key=imperfect.__getitem__)
-        return f"A gate on {weakest} with a min over {percent(imperfect[weakest])} would stop it"
+        return f"A gate on {weakest} with a minimum above {percent(imperfect[weakest])} would stop it"
     if name == "half_spans":
         return "No gate can stop it, since the spans are single characters"
-    lacking, gate = ("positive", "recall") if name == "never" else ("clean", "precision")
-    return f"No gate can stop it on these cases. Add {lacking} ones, and a gate on {gate}"
+    lacking, gate = ("positive", "recall") if name == "never" else ("negative", "precision")
+    return f"No gate can stop it on these cases. Add {lacking} cases, and a gate on {gate}"

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from evalgate.gates.kind import Finished, GateKind, verdict_of
+from evalgate.gates.kind import Finished, GateKind, verdict_of, with_cases
 from evalgate.model.figures import percent
 from evalgate.model.passes import under
 from evalgate.model.report import GateResult
@@ -40,9 +40,14 @@ def judge_invariance(gate: InvarianceGate, evidence: Evidence) -> GateResult:
     parts = [_describe(each, evidence) for each in worst_first]
     if idle:
         parts.append(f"no case was altered by {idle}")
-    detail = f"{percent(share, [limit])} {'<=' if share <= limit else '>'} {gate.max.text}; {'; '.join(parts)}"
-    names = dict.fromkeys(name for each in worst_first for name in evidence.table.cases.names(each.cases[:100]))
-    return replace(verdict_of(gate, share <= limit, float(share), detail), max=float(limit), cases=list(names)[:100])
+    if share or limit:
+        allowed = f"at most {gate.max.text} allowed" if limit else "none allowed"
+        detail = f"{percent(share, [limit])} of answers changed, {allowed}"
+    else:
+        detail = "no answer changed"
+    result = replace(verdict_of(gate, share <= limit, float(share), f"{detail} ({'; '.join(parts)})"), max=float(limit))
+    flipped = dict.fromkeys(case for each in worst_first for case in each.cases.tolist())
+    return with_cases(result, evidence.table.cases, np.array(list(flipped), np.int64))
 
 
 def _flips_under(change: str, gate: InvarianceGate, evidence: Evidence) -> _Flips:

@@ -4,9 +4,13 @@ from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass
 from typing import Generic
 
-from evalgate.model.report import GateResult, Repeat, Status
+from msgspec.structs import replace
+
+from evalgate.model.cases import Cases
+from evalgate.model.report import MOST_GATE_CASES, GateResult, Repeat, Status
 from evalgate.model.settings import AnyGate, Gate
 from evalgate.scoring.evidence import Evidence
+from evalgate.support.lines import Indices
 
 
 @dataclass(frozen=True)
@@ -45,3 +49,8 @@ def verdict_of(gate: Gate, passed: bool, value: float | None, detail: str, outpu
         line=max(gate.line, 1),  # Annotations need a line, even for a spec that has none.
         output=output,
     )
+
+
+def with_cases(result: GateResult, cases: Cases, against: Indices) -> GateResult:
+    """Returns the result with the first of the cases that count against it. Reserved cases are only counted."""
+    return replace(result, cases=cases.names(against[:MOST_GATE_CASES]), case_count=len(against))

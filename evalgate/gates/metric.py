@@ -1,13 +1,16 @@
 """Judges gates on a metric: over the whole corpus, one slice or label, each of them, or their mean."""
 
 from collections.abc import Iterator
+from fractions import Fraction
 from typing import NamedTuple
 
 import msgspec
 import numpy as np
 
-from evalgate.gates.kind import verdict_of
-from evalgate.gates.threshold_check import ThresholdCheck, describe_slices, weakest_first
+from evalgate.gates.cases_against import FailedPart, cases_against
+from evalgate.gates.kind import verdict_of, with_cases
+from evalgate.gates.threshold_check import ThresholdCheck, weakest_first
+from evalgate.gates.wording import at_baseline, describe_slices, nothing_to_measure, sentences, small_sample
 from evalgate.metrics.applicable import average_of, average_over_labels
 from evalgate.metrics.metric import Measured, Metric, Need, Subject, Unmeasurable
 from evalgate.metrics.registry import metric_named
@@ -34,6 +37,11 @@ class Scope(NamedTuple):
     @property
     def title(self) -> str:
         return ", ".join([*self.titles, self.label] if self.label else self.titles)
+
+    @property
+    def is_a_row(self) -> bool:
+        """Says whether it is one slice or one label of the whole corpus, as a report's tables have them."""
+        return len(self.titles) + bool(self.label) == 1
 
     def of_label(self, label: str) -> "Scope":
         return self._replace(label=label)
@@ -80,44 +88,65 @@ def judge_metric(gate: MetricGate, evidence: Evidence, *, in_full: bool = True) 
     if needs_baseline(gate) and evidence.baseline is None:
         return _without_baseline(gate, evidence)
     try:
-        checks = dict(_checks_by_slice(gate, evidence))
+        scopes, checks = {}, {}
+        for scope, check in _checks_by_slice(gate, evidence):
+            scopes[scope.title], checks[scope.title] = scope, check
     except Unmeasurable as lack:
         raise evidence.cannot_answer(gate, str(lack)) from None
     unjudged = [name for name, each in checks.items() if gate.each and each.has_nothing_to_measure]
     ranked = weakest_first({name: checks[name] for name in checks.keys() - set(unjudged)})
     if not ranked:
-        return verdict_of(gate, False, None, f"nothing to measure for any {gate.each}, so it cannot pass")
-    failed = [name for name in ranked if not checks[name].passed]
+        return verdict_of(gate, False, None, nothing_to_measure(gate.each))
     weakest = checks[ranked[0]]
-    result = verdict_of(gate, not failed, weakest.metric.as_number(weakest.now.value), "")
+    result = verdict_of(gate, weakest.passed, weakest.metric.as_number(weakest.now.value), "")
     if not in_full:
         return result
     estimate, statistics = weakest.now.estimate, evidence.spec.statistics
     method = "auto" if gate.confidence else statistics.interval
     low, high = estimate.bounds(statistics, method=method) if estimate and result.value is not None else (None, None)
-    return msgspec.structs.replace(
+    before = None if weakest.passed else _baseline_value(gate, scopes[ranked[0]], evidence)
+    detail = describe_slices(checks, ranked, at_baseline(evidence.baseline_record), before)
+    result = msgspec.structs.replace(
         result,
-        detail=_detail(gate, checks, ranked, failed, unjudged),
+        detail=sentences([detail, f"There is nothing to measure in {join_first(unjudged, 20)}" if unjudged else ""]),
         metric=gate.metric,
         min=float(gate.min.value) if gate.min else None,
         max=float(gate.max.value) if gate.max else None,
         ci_low=low,
         ci_high=high,
-        note=None if failed else next(filter(None, (checks[name].caution(name) for name in ranked)), None),
+        each=gate.each,
     )
+    if weakest.passed:
+        notes = (small_sample(checks[name], name) for name in ranked)
+        return msgspec.structs.replace(result, note=next(filter(None, notes), None))
+    failed = [(scopes[name], checks[name]) for name in ranked if not checks[name].passed]
+    missed_in = [] if gate.average else [scope.title for scope, _ in failed if scope.is_a_row]
+    against = cases_against(weakest.metric, list(_failed_parts(gate, failed, evidence)), evidence)
+    return with_cases(msgspec.structs.replace(result, missed_in=missed_in), evidence.table.cases, against)
 
 
-def _detail(
-    gate: MetricGate, checks: dict[str, ThresholdCheck], ranked: list[str], failed: list[str], unjudged: list[str]
-) -> str:
-    detail = describe_slices(checks, ranked, failed)
-    if not gate.each:
-        return detail
-    if failed:
-        detail = f"fails in {len(failed)} of {len(ranked)}. {detail}"
-    else:
-        detail = f"holds in {len(ranked)} of {len(ranked)}. Weakest is {detail}"
-    return f"{detail}. Nothing to measure in {join_first(unjudged, 20)}" if unjudged else detail
+def _baseline_value(gate: MetricGate, scope: Scope, evidence: Evidence) -> Fraction | None:
+    """Returns the baseline's figure, where it adds to what the gate already says."""
+    metric = metric_named(gate.metric)
+    if not evidence.baseline or needs_baseline(gate) or not metric.judges_answers:
+        return None
+    return _measure(gate, metric, CaseSample(evidence.baseline, scope.indices), scope, evidence).value
+
+
+def _failed_parts(
+    gate: MetricGate, failed: list[tuple[Scope, ThresholdCheck]], evidence: Evidence
+) -> Iterator[FailedPart]:
+    """Yields what a gate's cases are sought in. The labels of one set of cases are one part, as they may be many."""
+    groups: dict[tuple[tuple[str, ...], bool], list[Scope]] = {}
+    for scope, check in failed:
+        if check.is_too_bad:
+            groups.setdefault((scope.titles, check.now.is_lost_to_errors), []).append(scope)
+    for (_, is_lost), (first, *others) in groups.items():
+        labels = [scope.label for scope in (first, *others) if scope.label] or None
+        if gate.average == LABEL:
+            labels = evidence.table.tallies.unpacked.names
+        for part in first.by_tag(gate.average) if gate.average and gate.average != LABEL else [first]:
+            yield FailedPart(part.indices, labels, is_lost)
 
 
 def _without_baseline(gate: MetricGate, evidence: Evidence) -> GateResult:
@@ -126,15 +155,17 @@ def _without_baseline(gate: MetricGate, evidence: Evidence) -> GateResult:
         raise evidence.cannot_answer(
             gate, "it needs a baseline, and this run has none. Run again with --baseline-ref or --baseline."
         )
-    detail = f"not compared: {record.name} has no spec yet"
+    why = f"since {record.name} has no spec yet"
     if gate.max_drop and (gate.min or gate.max):
         absolute = judge_metric(msgspec.structs.replace(gate, max_drop=None), evidence)
         status = "warn" if absolute.status == "pass" else absolute.status
-        return msgspec.structs.replace(absolute, status=status, detail=f"{absolute.detail}; {detail}")
-    return verdict_of(msgspec.structs.replace(gate, severity="warn"), False, None, detail)
+        return msgspec.structs.replace(
+            absolute, status=status, detail=sentences([absolute.detail, f"It was not compared, {why}"])
+        )
+    return verdict_of(msgspec.structs.replace(gate, severity="warn"), False, None, f"not compared, {why}")
 
 
-def _checks_by_slice(gate: MetricGate, evidence: Evidence) -> Iterator[tuple[str, ThresholdCheck]]:
+def _checks_by_slice(gate: MetricGate, evidence: Evidence) -> Iterator[tuple[Scope, ThresholdCheck]]:
     metric, whole = metric_named(gate.metric), scope_of(gate, evidence.table.cases)
     tables = [evidence.table, *([evidence.baseline] if gate.max_drop and evidence.baseline else [])]
     for scope in whole.by_tag(gate.each) if gate.each and gate.each != LABEL else [whole]:
@@ -147,7 +178,7 @@ def _checks_by_slice(gate: MetricGate, evidence: Evidence) -> Iterator[tuple[str
             parts = list(map(scope.of_label, labels))
         for part in parts:
             measured = (_measure(gate, metric, sample, part, evidence) for sample in samples)
-            yield part.title, ThresholdCheck(gate, metric, evidence.spec.statistics, *measured)
+            yield part, ThresholdCheck(gate, metric, evidence.spec.statistics, *measured)
 
 
 def _labels_that_should_have_cases(evidence: Evidence) -> list[str]:

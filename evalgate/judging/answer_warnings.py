@@ -50,7 +50,7 @@ def doubtful_hits(spec: Spec, scores: Scores, records: Lines | None) -> list[Not
     return [
         Notice(
             "doubtful-findings",
-            f"In {cases} with a hit, a finding counted although it has {join_first(sorted(signs))}. "
+            f"In {cases} with a true positive, a finding counted although it has {join_first(sorted(signs))}. "
             "If that means no, answer false, leave the finding out, or set 'fields.flag'. "
             "If it means a failure, raise an error.",
         )

@@ -29,7 +29,7 @@ from evalgate.scoring.composition import compose, corpus_warnings
 from evalgate.scoring.evidence import Evidence
 from evalgate.scoring.known_failures import Failures, KnownFailures
 from evalgate.scoring.outcomes import CAUSES
-from evalgate.scoring.sample import CaseSample
+from evalgate.scoring.sample import CaseSample, exactness_change
 from evalgate.scoring.score_table import Scores, score
 from evalgate.support.errors import EvalgateError
 from evalgate.support.lines import Lines
@@ -173,20 +173,20 @@ class JudgedRun:
     @cached_property
     def report(self) -> Report:
         """The verdict with all its figures. Each section gives some of the report's fields."""
+        gates = [judge_gate(gate, self.evidence) for gate in self.spec.gates]
         return Report(
             format=REPORT_FORMAT,
-            **self._verdict_section(),
+            **self._verdict_section(gates),
             **self._figures_section(),
             **self._labels_section(),
             **self._notices_section(),
             **self._cases_section(),
-            **self._thresholds_section(),
+            **self._thresholds_section(gates),
             **self._run_section(),
         )
 
-    def _verdict_section(self) -> _Section:
+    def _verdict_section(self, gates: list[GateResult]) -> _Section:
         spec, evidence = self.spec, self.evidence
-        gates = [judge_gate(gate, evidence) for gate in spec.gates]
         return {
             "verdict": "fail" if any(gate.status == "fail" for gate in gates) else "pass",
             "gates": gates,
@@ -235,13 +235,13 @@ class JudgedRun:
             "known_failures": listing.known_and_failing(),
         }
 
-    def _thresholds_section(self) -> _Section:
+    def _thresholds_section(self, gates: list[GateResult]) -> _Section:
         always_has_a_class = self.task.traits.has_one_class and not self.composition.clean
         if not self.scores.has_scores or always_has_a_class:
             return {"thresholds": [], "precision_recall_curve": []}
         from evalgate.judging.threshold_advice import study_thresholds
 
-        thresholds = study_thresholds(self.evidence, self.whole, self.passes[SCORED_PASS])
+        thresholds = study_thresholds(self.evidence, self.whole, self.passes[SCORED_PASS], gates)
         return {
             "thresholds": thresholds.rows,
             "threshold_advice": thresholds.advice,
@@ -282,10 +282,13 @@ class JudgedRun:
 
         before = side(record.name, self.baseline, record.fingerprint)
         change = compare_sides(before, side("this run", self.scores, self.facts.fingerprint), self.spec)
+        failures = self.evidence.failures
+        is_broken = exactness_change(self.baseline, self.scores, self.whole.indices) < 0
         return replace(
             change,
             edited_cases=record.edited_cases,
             edited_gates=record.edited_gates,
             loosened_gates=record.loosened_gates,
             newly_accepted=record.newly_accepted,
+            broken_known=int(np.count_nonzero(is_broken[failures.wholly_known()])) if failures else 0,
         )

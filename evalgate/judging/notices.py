@@ -26,18 +26,18 @@ def caveats(facts: RunFacts, scores: Scores) -> Iterator[Notice]:
         flags += [f"--where {tag}={value}" for tag, value in choices.where.items()]
         if choices.sample:
             flags.append(f"--sample {choices.sample}")
-        yield Notice("partial-run", f"Partial run ({', '.join(flags)}): not a verdict on the whole spec.")
+        yield Notice("partial-run", f"Partial run ({', '.join(flags)}): this is not a verdict on the whole spec.")
     if choices.candidates_from:
         yield Notice("replay", f"Replay: the detector did not run. Its answers come from {choices.candidates_from}.")
     if choices.validator_ref:
-        yield Notice("replay", f"Replay: the validator is that of {choices.validator_ref}, not today's.")
+        yield Notice("replay", f"Replay: the validator comes from {choices.validator_ref}, not the working tree.")
     if scores.cached:
         answers = plural(len(scores.cases), "answer")
         yield Notice("cached", f"Cached: {scores.cached:,} of {answers} came from the cache.")
     if git and git.dirty:
-        yield Notice("uncommitted-changes", "Dirty tree: there were uncommitted changes, so no commit holds what ran.")
+        yield Notice("uncommitted-changes", "The working tree had uncommitted changes, so no commit holds what ran.")
     if choices.reserved:
-        yield Notice("reserved-cases", "Reserved cases only. Each use makes them less unseen.")
+        yield Notice("reserved-cases", "Reserved cases only. Each use makes them a weaker test of unseen data.")
 
 
 def _git(facts: RunFacts) -> Git | None:
@@ -49,7 +49,9 @@ def gates_without_cases(asked: Spec, judged: Spec) -> Iterator[Notice]:
     """Yields a note if a partial run dropped gates because none of their cases ran."""
     kept = {gate.name for gate in judged.gates}
     if dropped := [gate.name for gate in asked.gates if gate.name not in kept]:
-        yield Notice("gates-not-judged", f"Not judged, as none of their cases ran: {join_first(dropped, 10)}.")
+        yield Notice(
+            "gates-not-judged", f"These gates were not judged, as none of their cases ran: {join_first(dropped, 10)}."
+        )
 
 
 def renamed_since_baseline(baseline: Scores | None, whole: CaseSample) -> list[Notice]:
@@ -69,7 +71,8 @@ def renamed_since_baseline(baseline: Scores | None, whole: CaseSample) -> list[N
         Notice(
             "labels-renamed",
             f"Where the baseline missed, it gave labels that neither the corpus nor this run has: {join_first(old)}. "
-            "If they were renamed, it looks worse than it was, which can hide a drop. Keep them in scoring.aliases.",
+            "If they were renamed, it looks worse than it was, which can hide a drop. "
+            "Add the old names to scoring.aliases.",
         )
     ]
 
@@ -110,7 +113,7 @@ def _fixed_known_failures(listing: CaseListing) -> Iterator[Notice]:
 
 def _formerly_reserved(facts: RunFacts) -> Iterator[Notice]:
     if names := join_first(facts.manifest.formerly_reserved, 20):
-        yield Notice("formerly-reserved", f"Formerly reserved, and ordinary since they were revealed: {names}.")
+        yield Notice("formerly-reserved", f"These cases were revealed, and so are no longer reserved: {names}.")
 
 
 def _unscored_findings(spec: Spec, scores: Scores) -> Iterator[Notice]:
@@ -148,7 +151,8 @@ def _doubtful_rankings(scores: Scores) -> Iterator[Notice]:
     if scores.has_ranking_against_scores and scores.task.layout and not scores.task.traits.ranks_by_score:
         yield Notice(
             "unsorted-ranking",
-            "In some answers a later finding has a higher score. Ranked metrics go by the order: sort them.",
+            "In some answers a later finding has a higher score. Ranked metrics go by the order, "
+            "so sort the findings by score.",
         )
 
 
@@ -157,7 +161,9 @@ def _all_flagged(scores: Scores) -> Iterator[Notice]:
     has_negatives = any(not each.tp and not each.fn for each in completed)
     if has_negatives and all(each.tp or each.fp for each in completed):
         yield Notice(
-            "all-flagged", "Every case was flagged. Any label is a finding: put one that means clean in scoring.ignore."
+            "all-flagged",
+            'Every case was flagged. Any label counts as a finding, so if one of them means "nothing found", '
+            "add it to scoring.ignore.",
         )
 
 
@@ -186,7 +192,8 @@ def _files_without_suffix(spec: Spec, scores: Scores) -> Iterator[Notice]:
     if not all(each.suffix for each in spec.detector.members):
         yield Notice(
             "no-file-suffix",
-            "The scanned files had no suffix, and many scanners skip such files without a word. Set 'suffix'.",
+            "The scanned files had no suffix, and many scanners skip such files silently. "
+            "Set one on the detector, such as 'suffix: .py'.",
         )
 
 

@@ -20,7 +20,7 @@ from evalgate.metrics.since_baseline import NEW_FAILURES
 from evalgate.model.answers import field_marker
 from evalgate.model.figures import percent
 from evalgate.model.findings import Finding
-from evalgate.model.report import ThresholdAdvice, ThresholdRow
+from evalgate.model.report import GateResult, ThresholdAdvice, ThresholdRow
 from evalgate.model.settings import MetricGate, Threshold
 from evalgate.scoring.evidence import Evidence
 from evalgate.scoring.sample import CaseSample
@@ -43,20 +43,32 @@ class Thresholds(NamedTuple):
     advice: ThresholdAdvice | None
 
 
-def study_thresholds(evidence: Evidence, whole: CaseSample, records: Lines) -> Thresholds:
-    """Returns the figures at some thresholds, and the range of thresholds that would pass the gates."""
+def study_thresholds(
+    evidence: Evidence, whole: CaseSample, records: Lines, results: Sequence[GateResult] = ()
+) -> Thresholds:
+    """Returns the figures at some thresholds, and the range of thresholds that would pass the gates.
+
+    `results` are those of the gates as the run stands, for the gates that no other threshold can be judged by.
+    """
     in_use = [member.threshold for member in evidence.spec.detector.members]
     current = in_use[0] if isinstance(in_use[0], int | float) and in_use.count(in_use[0]) == len(in_use) else None
     if not (shown := thresholds_to_try(whole, current)):
         return Thresholds([], None)
     search = _Search(evidence, records, shown)
     advice = search.advice()
-    advised = {} if advice is None else advice.to_dict()
-    names = {name: value for name, value in advised.items() if type(value) is float}
+    advised = {} if advice is None else {key: at for key, at in advice.to_dict().items() if type(at) is float}
+    # A row stands under its short form, so an advised score replaces the round threshold that means the same.
+    by_short = {each: each for each in shown}
+    by_short |= {at if at == current else search.sweep.shortest_like(at): at for at in advised.values()}
     rows = [
-        search.row(each, each == current, [name for name, value in names.items() if value == each])
-        for each in sorted({*shown, *names.values()})
+        search.row(exact, short, short == current, [key for key, at in advised.items() if at == exact])
+        for short, exact in sorted(by_short.items(), key=lambda pair: pair[1])
     ]
+    if advice:
+        judged = {gate.name for gate in search.gates}
+        left_out = [gate.name for gate in evidence.spec.gates if gate.severity == "fail" and gate.name not in judged]
+        failing = {result.name for result in results if result.status == "fail"}
+        advice = replace(advice, left_out=left_out, still_failing=[name for name in left_out if name in failing])
     return Thresholds(rows, advice)
 
 
@@ -88,14 +100,15 @@ class _Search:
     def passes(self, threshold: float) -> bool:
         return not self.failed_at(threshold, self.gates, first_only=True)
 
-    def row(self, threshold: float, is_current: bool, advised_as: list[str]) -> ThresholdRow:
+    def row(self, threshold: float, short: float, is_current: bool, advised_as: list[str]) -> ThresholdRow:
         table, marks = self.sweep.table_at(threshold), rate_marks(self.evidence.spec)
         sample = CaseSample(table, table.cases.everything())
         precision, recall, f1, rate = (
             percent(metric_named(name).measure(sample, self.evidence).value, marks) for name in _SHOWN
         )
         failed = self.failed_at(threshold, self.gates) if self.gates else None
-        return ThresholdRow(threshold, is_current, precision, recall, f1, rate, failed, advised_as)
+        text = np.format_float_positional(short, trim="-")
+        return ThresholdRow(threshold, is_current, precision, recall, f1, rate, failed, advised_as, text)
 
     def advice(self) -> ThresholdAdvice | None:
         thresholds = self.sweep.thresholds

@@ -18,7 +18,7 @@ from evalgate.scoring.sample import CaseSample
 from evalgate.scoring.scopes import scopes_of
 from evalgate.scoring.score_table import Scores
 from evalgate.scoring.tasks import TASKS, Ranking, Task
-from evalgate.support.errors import join_first
+from evalgate.support.errors import join_first, plural
 
 DEFAULT_KS = (1, 5, 10, 50)
 DEFAULT_DEPTHS = (1, 2, 3)
@@ -109,7 +109,11 @@ def reported_metrics(spec: Spec, scores: Scores) -> list[Metric]:
 
 
 def _described(mean: Measured, over: str, count: int, empty: list[str]) -> Measured:
-    aside = f" (the mean of {count:,} by {over}"
+    aside = (
+        f" (the mean of {plural(count, 'label')}"
+        if over == "label"
+        else f" (the mean of {plural(count, 'slice')} by {over}"
+    )
     if empty:
         aside += f"; nothing to measure in {join_first(empty)}"
     return mean._replace(aside=aside + ")")

@@ -11,10 +11,12 @@ import numpy as np
 from evalgate.metrics.detection import F1, PRECISION, RECALL
 from evalgate.metrics.metric import Metric, Need, estimated
 from evalgate.model.figures import CORRELATION, SIGNED_RATE
+from evalgate.scoring.evidence import Evidence
 from evalgate.scoring.intervals.estimates import Estimate, Influence
 from evalgate.scoring.intervals.linear import Linearised, Undefined
 from evalgate.scoring.intervals.means import Grouped, mean_of_ratios
 from evalgate.scoring.sample import CaseSample
+from evalgate.scoring.score_table import Floats
 from evalgate.support.lines import Indices
 
 
@@ -77,7 +79,7 @@ def _balanced_accuracy(sample: CaseSample) -> Estimate:
 
 
 def _youden(sample: CaseSample) -> Estimate:
-    """Returns twice the mean of the shares of positive and of clean cases that are right, less 1."""
+    """Returns twice the mean of the shares of positive and of negative cases that are right, less 1."""
     c, units = sample.columns, np.arange(len(sample.weights))
     trials = c.positive + c.false_alarm + c.quiet
     sides = Grouped(sample.weights, sample.row_of_case, 2, units, c.positive, c.hit + c.quiet, trials)
@@ -116,16 +118,38 @@ def _mcc(sample: CaseSample) -> Estimate:
     return Linearised(value, Influence(residuals, weights, float(best - worst), 0), cases, unit_of_case, -1)
 
 
+def _over_labels(metric: Metric) -> Callable[[CaseSample, Evidence], Floats]:
+    return lambda sample, _: sample.by_label.per_case(metric.shortfall, sample.by_label.names)
+
+
+def _wrong_class(sample: CaseSample, _: Evidence) -> Indices:
+    return sample.per_case(lambda c: c.labelled - c.right)
+
+
 _OF_LABELS = (Need.LABELLED, Need.NAMED_LABELS)
 _OF_CLASSES = (Need.LABELLED, Need.CLASSES)
 _metric = partial(estimated, is_for_classes=True)
 _mean = partial(_metric, is_best_when_perfect=True)
 CLASS_METRICS = (
-    _mean("macro_precision", _macro(PRECISION), needs=_OF_LABELS, mean_of="precision"),
-    _mean("macro_recall", _macro(RECALL), needs=_OF_LABELS, mean_of="recall"),
-    _mean("macro_f1", _macro(F1), needs=_OF_LABELS, mean_of="f1"),
-    _mean("weighted_f1", _weighted_f1, needs=_OF_LABELS),
-    _mean("balanced_accuracy", _balanced_accuracy, needs=_OF_CLASSES),
-    _metric("mcc", _mcc, scale=CORRELATION, needs=_OF_CLASSES, why_undefined="it needs cases of two classes"),
-    _mean("youden", _youden, scale=SIGNED_RATE, why_undefined="it needs both positive and clean cases"),
+    *(
+        _mean(f"macro_{each.name}", _macro(each), needs=_OF_LABELS, mean_of=each.name, costs=_over_labels(each))
+        for each in (PRECISION, RECALL, F1)
+    ),
+    _mean("weighted_f1", _weighted_f1, needs=_OF_LABELS, costs=_over_labels(F1)),
+    _mean("balanced_accuracy", _balanced_accuracy, needs=_OF_CLASSES, costs=_wrong_class),
+    _metric(
+        "mcc",
+        _mcc,
+        scale=CORRELATION,
+        needs=_OF_CLASSES,
+        why_undefined="it needs cases of two classes",
+        costs=_wrong_class,
+    ),
+    _mean(
+        "youden",
+        _youden,
+        scale=SIGNED_RATE,
+        why_undefined="it needs both positive and negative cases",
+        costs=lambda sample, _: sample.per_case(lambda c: c.positive - c.hit + c.false_alarm),
+    ),
 )

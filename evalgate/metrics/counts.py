@@ -12,16 +12,13 @@ from evalgate.scoring.evidence import Evidence
 from evalgate.scoring.intervals.bootstrap import quantiles
 from evalgate.scoring.sample import CaseSample
 from evalgate.scoring.score_table import Floats
-from evalgate.support.errors import plural
 
 
 def _corpus_size(sample: CaseSample, _: Evidence) -> Measured:
     cases, positive = sample.total(sample.columns.labelled), sample.total(sample.columns.positive)
     if sample.table.task.traits.has_one_class:
-        return Measured(Fraction(cases), shown=plural(cases, "case"))
-    return Measured(
-        Fraction(cases), aside=f" ({positive} positive, {cases - positive} clean)", shown=plural(cases, "case")
-    )
+        return Measured(Fraction(cases))
+    return Measured(Fraction(cases), breakdown=f"{positive:,} positive, {cases - positive:,} negative")
 
 
 def _unique_inputs(sample: CaseSample, _: Evidence) -> Measured:
@@ -34,19 +31,39 @@ def _latency(name: str, statistic: Callable[[Floats], float]) -> Metric:
         aside = f" (only {timed:,} of {cases:,} cases timed)" if timed < cases else ""
         return Measured(round(Fraction(statistic(sample.seconds)), 12), aside=aside) if timed else Measured(None)
 
-    return Metric(name, measure, SECONDS, Subject.RUN, (), higher_is_worse=True, why_undefined="no case was timed")
+    def slowest(sample: CaseSample, _: Evidence) -> Floats:
+        return sample.seconds_from(statistic(sample.seconds) if len(sample.seconds) else 0)
+
+    why = "no case was timed"
+    return Metric(name, measure, SECONDS, Subject.RUN, (), higher_is_worse=True, why_undefined=why, costs=slowest)
 
 
 _mistakes = partial(total, higher_is_worse=True, is_best_when_perfect=True, why_undefined="no case is labelled")
 COUNTS = (
-    Metric("corpus_size", _corpus_size, COUNT, Subject.CORPUS, needs=()),
-    Metric("unique_inputs", _unique_inputs, COUNT, Subject.CORPUS),
-    total("positives", lambda c: c.positive, subject=Subject.CORPUS, by_label=True),
-    total("negatives", lambda c: c.labelled - c.positive, subject=Subject.CORPUS, by_label=True),
-    total("errors", lambda c: c.error, subject=Subject.RUN, needs=(), higher_is_worse=True, is_best_when_perfect=True),
-    _mistakes("false_positives", lambda c: c.fp, counted_among=lambda c: c.completed, by_label=True),
-    _mistakes("false_negatives", lambda c: c.fn, counted_among=lambda c: c.labelled, by_label=True),
-    _mistakes("duplicate_findings", lambda c: c.duplicates, counted_among=lambda c: c.completed),
+    Metric("corpus_size", _corpus_size, COUNT, Subject.CORPUS, needs=(), counted="case"),
+    Metric("unique_inputs", _unique_inputs, COUNT, Subject.CORPUS, counted="unique input"),
+    total("positives", lambda c: c.positive, counted="positive case", subject=Subject.CORPUS, by_label=True),
+    total(
+        "negatives", lambda c: c.labelled - c.positive, counted="negative case", subject=Subject.CORPUS, by_label=True
+    ),
+    total(
+        "errors",
+        lambda c: c.error,
+        counted="error",
+        subject=Subject.RUN,
+        needs=(),
+        higher_is_worse=True,
+        is_best_when_perfect=True,
+    ),
+    _mistakes(
+        "false_positives", lambda c: c.fp, counted="false positive", counted_among=lambda c: c.completed, by_label=True
+    ),
+    _mistakes(
+        "false_negatives", lambda c: c.fn, counted="false negative", counted_among=lambda c: c.labelled, by_label=True
+    ),
+    _mistakes(
+        "duplicate_findings", lambda c: c.duplicates, counted="duplicate finding", counted_among=lambda c: c.completed
+    ),
 )
 TIMES = (
     _latency("mean_latency", lambda seconds: float(seconds.mean())),
@@ -65,8 +82,23 @@ def _warnings(_: CaseSample, evidence: Evidence) -> Measured:
 
 
 STRENGTH = (
-    total("ignored_expected", lambda c: c.ignored, subject=Subject.SPEC, higher_is_worse=True),
-    Metric("trivial_passes", _trivial_passes, COUNT, Subject.SPEC, needs=(), higher_is_worse=True, by_stratum=False),
+    total(
+        "ignored_expected",
+        lambda c: c.ignored,
+        counted="ignored expected finding",
+        subject=Subject.SPEC,
+        higher_is_worse=True,
+    ),
+    Metric(
+        "trivial_passes",
+        _trivial_passes,
+        COUNT,
+        Subject.SPEC,
+        needs=(),
+        higher_is_worse=True,
+        by_stratum=False,
+        counted="passing dummy detector",
+    ),
     Metric(
         "warnings",
         _warnings,
@@ -76,6 +108,7 @@ STRENGTH = (
         higher_is_worse=True,
         by_stratum=False,
         shown_by_default=False,
+        counted="warning",
     ),
 )
 
@@ -99,6 +132,7 @@ SUITES = (
     total(
         "unjudged_findings",
         lambda c: c.unjudged,
+        counted="unjudged finding",
         needs=(Need.LABELLED, Need.SCOPE),
         higher_is_worse=True,
         subject=Subject.SPEC,
@@ -112,5 +146,6 @@ SUITES = (
         higher_is_worse=True,
         by_stratum=False,
         why_undefined="the detector declared no rule in SARIF",
+        counted="untested rule",
     ),
 )

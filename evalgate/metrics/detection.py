@@ -18,7 +18,8 @@ _curve = partial(
     estimated,
     subject=Subject.SCORES,
     needs=(Need.LABELLED, Need.SCORES),
-    why_undefined="it needs scores, and both positive and clean cases",
+    why_undefined="it needs scores, and both positive and negative cases",
+    costs=lambda sample, _: sample.misordered(),
 )
 
 
@@ -67,7 +68,7 @@ RATES = (
         "false_positive_rate",
         lambda c: (c.false_alarm, c.false_alarm + c.quiet),
         higher_is_worse=True,
-        nouns=("clean case", "false positive"),
+        nouns=("negative case", "false positive"),
     ),
     _rate("false_discovery_rate", lambda c: (c.false_alarm, c.flagged), higher_is_worse=True, nouns=_OF_FLAGGED),
     _rate("accuracy", lambda c: (c.right, c.could_be_right)),

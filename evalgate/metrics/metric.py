@@ -56,8 +56,8 @@ class Measured(NamedTuple):
     estimate: Estimate | None = None
     aside: str = ""
     """Follows the gate's thresholds."""
-    shown: str = ""
-    """Stands for the bare figure."""
+    breakdown: str = ""
+    """Follows the figure, in brackets."""
     is_lost_to_errors: bool = False
     """Whether it is undefined only because cases errored."""
 
@@ -110,10 +110,19 @@ class Metric:
     ranked: "Ranked | None" = None
     counted_among: Callable[[Columns], Any] | None = None
     """For a count of mistakes: the cases that could show one. To a gate, none among none is undefined."""
+    costs: Callable[[CaseSample, Evidence], Any] | None = None
+    """How much each case worsens it, where `parts` and `column` cannot say. It leads a failed gate to its cases."""
+    counted: str = ""
+    """For a count: what it counts, in the singular."""
 
     @property
     def needs_baseline(self) -> bool:
         return Need.BASELINE in self.needs
+
+    @property
+    def judges_answers(self) -> bool:
+        """Says whether it measures how good the answers are, and not the corpus, the run or the spec."""
+        return self.subject in (Subject.ANSWERS, Subject.RANKING, Subject.SCORES)
 
     @property
     def is_count(self) -> bool:
@@ -133,6 +142,17 @@ class Metric:
         if measured.value is not None or not sample.total(sample.columns.error):
             return measured
         return measured._replace(is_lost_to_errors=self.measure(sample.without_errors(), evidence).value is not None)
+
+    def shortfall(self, columns: Columns) -> Any:
+        """Returns how far each outcome falls short of a perfect one, for a ratio or a count of mistakes."""
+        if self.parts:
+            top, bottom = self.parts(columns)
+            return top if self.higher_is_worse else bottom - top
+        return self.column(columns) if self.column and self.higher_is_worse else 0 * columns.all
+
+    def cost_of_each_case(self, sample: CaseSample, evidence: Evidence) -> Any:
+        """Returns how much each case of a sample worsens the metric. It is 0 where no case is to blame."""
+        return self.costs(sample, evidence) if self.costs else sample.per_case(self.shortfall)
 
     def as_number(self, value: Fraction | None) -> float | None:
         """Returns a value as the JSON report has it."""

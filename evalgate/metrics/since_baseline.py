@@ -1,8 +1,8 @@
 """Defines the counts of what is new: cases, edits and mistakes since the baseline, and failures that are not known."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 from evalgate.metrics.metric import Measured, Metric, Need, Subject, Unmeasurable
@@ -11,6 +11,7 @@ from evalgate.model.known_failures import Kind, Mistake
 from evalgate.model.run_records import BaselineRecord
 from evalgate.scoring.evidence import Evidence
 from evalgate.scoring.outcomes import Columns
+from evalgate.scoring.regressions import Regressions
 from evalgate.scoring.sample import CaseSample, exactness_change
 from evalgate.support.errors import join_first, plural
 from evalgate.support.lines import Indices
@@ -23,16 +24,20 @@ def counted(count: int, names: Sequence[str]) -> Measured:
     return Measured(Fraction(count), aside=f" ({join_first(names, 10)})" if names else "")
 
 
-def _broken_cases(sample: CaseSample, evidence: Evidence) -> Measured:
+def _is_broken(sample: CaseSample, evidence: Evidence) -> Any:
     assert evidence.baseline
-    broken = sample.indices[exactness_change(evidence.baseline, sample.table, sample.indices) < 0]
+    return exactness_change(evidence.baseline, sample.table, sample.indices) < 0
+
+
+def _broken_cases(sample: CaseSample, evidence: Evidence) -> Measured:
+    broken = sample.indices[_is_broken(sample, evidence)]
     measured, task = counted(len(broken), sample.table.cases.names(broken)), sample.table.task
     if task.traits.is_ranked and not task.is_declared:
         return measured._replace(aside=f"{measured.aside} (by exact match; set 'task: ranking' to go by first place)")
     return measured
 
 
-def _edits(name: str, listed: Callable[[BaselineRecord], list[str] | None]) -> Metric:
+def _edits(name: str, noun: str, listed: Callable[[BaselineRecord], list[str] | None]) -> Metric:
     def measure(_: CaseSample, evidence: Evidence) -> Measured:
         edits = listed(evidence.baseline_record) if evidence.baseline_record else None
         if edits is None:
@@ -40,7 +45,7 @@ def _edits(name: str, listed: Callable[[BaselineRecord], list[str] | None]) -> M
         return counted(len(edits), list(filter(None, edits)))
 
     needs = (Need.BASELINE, Need.GIT_BASELINE)
-    return Metric(name, measure, COUNT, Subject.EDITS, needs, higher_is_worse=True, by_stratum=False)
+    return Metric(name, measure, COUNT, Subject.EDITS, needs, higher_is_worse=True, by_stratum=False, counted=noun)
 
 
 CHANGES = (
@@ -52,10 +57,12 @@ CHANGES = (
         higher_is_worse=True,
         why_undefined="no case is labelled",
         counted_among=lambda c: c.labelled,
+        costs=_is_broken,
+        counted="broken case",
     ),
-    _edits("edited_cases", lambda record: record.edited_cases),
-    _edits("edited_gates", lambda record: record.edited_gates),
-    _edits("loosened_gates", lambda record: record.loosened_gates),
+    _edits("edited_cases", "edited case", lambda record: record.edited_cases),
+    _edits("edited_gates", "edited gate", lambda record: record.edited_gates),
+    _edits("loosened_gates", "loosened gate", lambda record: record.loosened_gates),
 )
 
 
@@ -77,23 +84,44 @@ def _counted_mistakes(
     return Measured(Fraction(int(counts[sample.indices].sum())), aside=f" ({'; '.join(parts)})" if parts else "")
 
 
-def _since_baseline(name: str, kind: Kind, among: Callable[[Columns], Any]) -> Metric:
-    def measure(sample: CaseSample, evidence: Evidence) -> Measured:
+_mistakes = partial(Metric, scale=COUNT, higher_is_worse=True, why_undefined="no case is labelled")
+
+
+def _since_baseline(name: str, noun: str, kind: Kind, among: Callable[[Columns], Any]) -> Metric:
+    def found(evidence: Evidence) -> Regressions:
         if not evidence.regressions:
             raise Unmeasurable(Need.BASELINE)
-        counts, mistakes = evidence.regressions()[kind]
+        return evidence.regressions()[kind]
+
+    def measure(sample: CaseSample, evidence: Evidence) -> Measured:
+        counts, mistakes = found(evidence)
         return _counted_mistakes(sample, counts, lambda _: mistakes)
 
-    return _mistake_metric(name, measure, Subject.REGRESSIONS, Need.BASELINE, among)
+    return _mistakes(
+        name,
+        measure,
+        subject=Subject.REGRESSIONS,
+        needs=(Need.BASELINE,),
+        counted_among=among,
+        costs=lambda sample, evidence: found(evidence).counts[sample.indices],
+        counted=noun,
+    )
 
 
 def _new_failures(sample: CaseSample, evidence: Evidence) -> Measured:
-    failures, table = evidence.failures, sample.table
-    if failures and table is failures.table:
+    failures = evidence.failures
+    if failures and sample.table is failures.table:
         return _counted_mistakes(
             sample, failures.new, lambda cases: {at: each.new for at, each in failures.standings(cases)}
         )
-    if failures and table is evidence.baseline and evidence.baseline_failures:
+    return Measured(Fraction(int(_new_in_each_case(sample, evidence).sum())))
+
+
+def _new_in_each_case(sample: CaseSample, evidence: Evidence) -> Indices:
+    failures, table = evidence.failures, sample.table
+    if failures and table is failures.table:
+        counts = failures.new
+    elif failures and table is evidence.baseline and evidence.baseline_failures:
         counts = evidence.baseline_failures.new
     elif failures and evidence.supposed_threshold is not None:
         counts = failures.new_at(evidence.supposed_threshold, table)
@@ -101,26 +129,20 @@ def _new_failures(sample: CaseSample, evidence: Evidence) -> Measured:
         counts = evidence.known.fewest_new(table)
     else:
         raise Unmeasurable(Need.KNOWN_FAILURES)
-    return Measured(Fraction(int(counts[sample.indices].sum())))
+    return counts[sample.indices]
 
 
-def _mistake_metric(
-    name: str,
-    measure: Callable[[CaseSample, Evidence], Measured],
-    subject: Subject,
-    need: Need,
-    among: Callable[[Columns], Any],
-) -> Metric:
-    why = "no case is labelled"
-    return Metric(name, measure, COUNT, subject, (need,), higher_is_worse=True, why_undefined=why, counted_among=among)
-
-
-NEW_FAILURES = replace(
-    _mistake_metric("new_failures", _new_failures, Subject.ANSWERS, Need.KNOWN_FAILURES, lambda c: c.labelled),
+NEW_FAILURES = _mistakes(
+    "new_failures",
+    _new_failures,
+    needs=(Need.KNOWN_FAILURES,),
+    counted_among=lambda c: c.labelled,
+    costs=_new_in_each_case,
+    counted="new failure",
     is_best_when_perfect=True,
 )
 BY_FINDING = (
-    _since_baseline("lost_findings", "missed", lambda c: c.labelled),
-    _since_baseline("new_false_findings", "false_finding", lambda c: c.completed),
+    _since_baseline("lost_findings", "lost finding", "missed", lambda c: c.labelled),
+    _since_baseline("new_false_findings", "new false positive", "false_finding", lambda c: c.completed),
     NEW_FAILURES,
 )

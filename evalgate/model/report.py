@@ -10,6 +10,7 @@ from evalgate.model.run_records import Git
 from evalgate.model.tasks import TaskName
 
 REPORT_FORMAT = 1
+MOST_GATE_CASES = 100
 Status = Literal["pass", "fail", "warn"]
 
 
@@ -59,7 +60,10 @@ class GateResult(JsonRecord, frozen=True, kw_only=True):
     each: str | None = None
     """The tag whose slices the gate judges one by one, or `label`."""
     missed_in: list[str] = []
-    """The slices or labels that miss the gate, weakest first, as keys of `by_stratum` or `by_label`."""
+    """The slices or labels that miss the gate, weakest first, as keys of `by_stratum` or `by_label`.
+
+    It is empty if those tables do not hold the figures that the gate judged, as with both `where` and `each`.
+    """
 
 
 class FindingCounts(JsonRecord, frozen=True):

@@ -1,13 +1,15 @@
 """Counts a set of cases one label, signal or class at a time."""
 
 from bisect import bisect_left
+from collections.abc import Callable, Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from evalgate.model.report import FindingCounts
 from evalgate.scoring.outcomes import Columns
-from evalgate.scoring.score_table import Table
+from evalgate.scoring.score_table import Floats, Table
 from evalgate.scoring.tallies import NO_CLASS, Entries
 from evalgate.support.lines import Indices
 
@@ -86,6 +88,14 @@ class ByLabel:
         weights = self.weights[entries.tally]
         blanks = self.blanks - np.bincount(self.cells.error[entries.tally], weights, 2).astype(np.int64)
         return self.columns(entries), np.append(weights, blanks)
+
+    def per_case(self, column: Callable[[Columns], Any], labels: Sequence[str]) -> Floats:
+        """Returns for each case the sum of a column over these labels, each taken as if it were the only one."""
+        entries = self.entries.among(np.isin(self.names, labels)[self.entries.name])
+        values, cells = column(self.columns(entries)), len(self.weights)
+        absent = (len(labels) - np.bincount(entries.tally, minlength=cells)) * self.cells.labelled
+        sums: Floats = np.bincount(entries.tally, values[:-2], cells) + absent * values[-2:][self.cells.error]
+        return sums[self.cell_of_case]
 
     @property
     def with_class(self) -> Indices:

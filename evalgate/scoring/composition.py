@@ -92,7 +92,7 @@ def _one_sided(cases: Cases, composition: Composition, task: Task) -> Iterator[N
             hint = " If this is a classifier, set 'task: classification'."
         yield Notice(
             "no-negative-cases",
-            f"The corpus has no clean case, so it cannot show how often clean input is flagged.{hint}",
+            f"The corpus has no negative case, so it cannot show false positives.{hint}",
         )
     if composition.clean and not composition.positive:
         yield Notice(

@@ -34,6 +34,12 @@ class Curve:
         picked = sorted(set(np.linspace(0, len(hits) - 1, _CURVE_POINTS).round().astype(int).tolist()))
         return [(float(hits[at] / self.positives.sum()), float(hits[at] / flagged[at])) for at in picked]
 
+    def misordered(self) -> Floats:
+        """Returns for each case the share of the other side's cases that it is ranked wrongly against."""
+        negatives_above = (np.cumsum(self.negatives) - self.negatives / 2) / max(self.negatives.sum(), 1)
+        positives_below = (np.cumsum(self.positives[::-1])[::-1] - self.positives / 2) / max(self.positives.sum(), 1)
+        return np.where(self.is_positive, negatives_above[self.level_of_case], positives_below[self.level_of_case])
+
     def best_threshold(self) -> float:
         """Returns the threshold with the highest F1 over cases."""
         hits, flagged = np.cumsum(self.positives), np.cumsum(self.positives + self.negatives)

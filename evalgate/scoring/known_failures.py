@@ -110,6 +110,12 @@ class Failures:
             counts[case] = standing.new_count
         return counts
 
+    def wholly_known(self) -> Indices:
+        """Returns the cases that have known failures declared, and no failure besides."""
+        declared = np.union1d(np.array(list(self.known.whole_cases), np.int64), self.known.with_findings)
+        known: Indices = declared[self.new[declared] == 0]
+        return known
+
     def new_at(self, threshold: float, table: Table) -> Indices:
         """Counts each case's new failures in the table of another threshold. In a ranking, it may count too many."""
         counts = self.known.unless_single_findings(table)

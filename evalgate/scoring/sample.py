@@ -72,11 +72,25 @@ class CaseSample(Sample):
         An errored positive case ranks last, and an errored negative one is left out, as in the false positive rate.
         """
         assert isinstance(self.table, Scores)
-        counted = self.per_case(lambda c: c.positive | c.completed) > 0
-        if not self.table.has_scores:
-            counted[:] = False
+        counted = self._is_on_curve()
         scores = np.where(self.per_case(lambda c: c.error), -np.inf, self.table.top_scores[self.indices])
         return Curve(scores[counted], self.per_case(lambda c: c.positive)[counted] > 0)
+
+    def _is_on_curve(self) -> np.ndarray:
+        assert isinstance(self.table, Scores)
+        return (self.per_case(lambda c: c.positive | c.completed) > 0) & self.table.has_scores
+
+    def misordered(self) -> Floats:
+        """Returns for each case how badly its score ranks it, from 0 to 1."""
+        shares = np.zeros(len(self.indices))
+        shares[self._is_on_curve()] = self.curve.misordered()
+        return shares
+
+    def seconds_from(self, least: float) -> Floats:
+        """Returns the time of each case that took at least so long, and 0 for the others."""
+        assert isinstance(self.table, Scores)
+        seconds = self.table.seconds[self.indices]
+        return np.where(seconds >= least, seconds, 0)
 
     @cached_property
     def seconds(self) -> Floats:

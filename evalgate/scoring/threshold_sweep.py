@@ -4,6 +4,7 @@ import math
 from array import array
 from bisect import bisect_right
 from copy import copy
+from fractions import Fraction
 
 import numpy as np
 from msgspec.structs import replace
@@ -33,8 +34,9 @@ def thresholds_to_try(whole: CaseSample, current: float | None) -> list[float]:
 
 def _shortest_between(lower: float | None, score: float) -> float:
     """Returns the number with the fewest digits that keeps this score and drops the next lower one."""
-    for places in range(1, 16) if abs(score) < 1e15 else ():
-        short: float = math.floor(score * 10**places) / 10**places
+    for places in range(0 if abs(score) >= 1 else 1, 16) if abs(score) < 1e15 else ():
+        # From the decimal text, since 0.57 * 100 is a hair under 57.
+        short: float = math.floor(Fraction(repr(score)) * 10**places) / 10**places
         if short <= score and (lower is None or short > lower):
             return short
     return score
@@ -59,6 +61,13 @@ class Sweep:
         order = np.argsort(levels, kind="stable")
         self.thresholds: Floats = -negated
         self.level, self.case, self.before, self.after = levels[order], cases[order], codes[order, :2], codes[order, 2:]
+
+    def shortest_like(self, threshold: float) -> float:
+        """Returns the number with the fewest digits that keeps the same findings as this threshold."""
+        if self._grid is not None:
+            return threshold
+        lower = self.thresholds[self.thresholds < threshold]
+        return _shortest_between(float(lower[0]) if len(lower) else None, threshold)
 
     def table_at(self, threshold: float) -> Table:
         """Returns the table that this threshold would have given."""

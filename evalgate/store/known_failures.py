@@ -10,6 +10,7 @@ import yaml
 from evalgate.model.known_failures import HASH_PREFIX, Accepted, Kind, Mistake
 from evalgate.store.files import write_whole
 from evalgate.support import limits
+from evalgate.model.settings import Spec
 from evalgate.support.errors import EvalgateError, suggest
 from evalgate.support.text_files import read_text
 from evalgate.support.yamltext import Items, Mapping, as_text, load_documents
@@ -102,7 +103,7 @@ def _order(entry: Accepted) -> tuple[object, ...]:
     return entry.case, [number or 0 for number in place], label or "", kind
 
 
-def newly_accepted(earlier_spec_path: Path, todays: Sequence[Accepted]) -> list[str]:
+def newly_accepted(earlier_spec_path: Path, current: Sequence[Accepted]) -> list[str]:
     """Describes the entries that the file beside an earlier spec lacks. A damaged file vouches for none."""
     try:
         earlier = {(entry.case, entry.mistake) for entry in read_accepted(earlier_spec_path)}
@@ -111,6 +112,12 @@ def newly_accepted(earlier_spec_path: Path, todays: Sequence[Accepted]) -> list[
     return [
         f"{entry.case[:_SHORT_HASH] if entry.case.startswith(HASH_PREFIX) else entry.case}: "
         f"{entry.mistake.describe()} ({entry.reason})"
-        for entry in todays
+        for entry in current
         if (entry.case, entry.mistake) not in earlier
     ]
+
+
+def newly_known(earlier: Spec | None, current: Spec) -> list[str]:
+    """Describes the cases that the spec's `known_failures` has gained."""
+    before = earlier.known_failures if earlier else {}
+    return [f"{case}: any failure ({reason})" for case, reason in current.known_failures.items() if case not in before]

@@ -1,4 +1,4 @@
-"""Gets a baseline's answers on today's cases into the run, from a saved run or from another commit."""
+"""Gets a baseline's answers on the current cases into the run, from a saved run or from another commit."""
 
 import os
 from dataclasses import dataclass, replace
@@ -27,7 +27,7 @@ from evalgate.runs.baseline.checkout import Checkout, check_out
 from evalgate.runs.replay import replay_baseline
 from evalgate.runs.select_cases import select
 from evalgate.scoring.score_table import score
-from evalgate.store.known_failures import newly_accepted
+from evalgate.store.known_failures import newly_accepted, newly_known
 from evalgate.store.saved_run import SavedRun, open_run
 from evalgate.store.writer import RunWriter
 from evalgate.support.errors import EvalgateError
@@ -76,11 +76,11 @@ class RefBaseline:
 
     checkout: Checkout
     spec: Spec
-    """Today's, with all its gates."""
+    """The current one, with all its gates."""
     judged: Spec
     """With only the gates of this run."""
     cases: Cases
-    """Today's, before --where."""
+    """The current ones, before --where."""
     spec_path: Path
 
     @property
@@ -91,7 +91,7 @@ class RefBaseline:
         """Runs the base commit's detector on the current cases, and records what has changed since."""
         checkout, earlier, writer = self.checkout, self.checkout.spec, runner.writer
         record = self._run(earlier, runner, scoring_steps) if earlier else BaselineRecord(checkout.name, has_spec=False)
-        accepted = newly_accepted(checkout.spec_path, writer.manifest.accepted)
+        accepted = newly_accepted(checkout.spec_path, writer.manifest.accepted) + newly_known(earlier, self.spec)
         record = msgspec.structs.replace(record, newly_accepted=accepted)
         git = writer.manifest.git
         if git and git.commit == checkout.commit and not git.dirty:
@@ -144,7 +144,8 @@ class RefBaseline:
             except EvalgateError:
                 self.checkout.caveats.append(
                     Notice(
-                        "merge-base-unreadable", "edits count from the ref, as the merge base's corpus cannot be read."
+                        "merge-base-unreadable",
+                        "the merge base's corpus cannot be read, so edits are counted from the base commit itself.",
                     )
                 )
         classes_changed = (
@@ -162,7 +163,7 @@ class RefBaseline:
     def _corpus_of(self, checkout: Checkout, earlier: Spec) -> Cases:
         if todays := checkout.isolation.named_by(earlier.corpus.path):
             raise EvalgateError(
-                f"{todays[0]} is in the current checkout.",
+                f"{todays[0]} is in the working tree, and not in the base commit's copy.",
                 code="baseline-uses-working-tree",
                 fix="Name it relative to the spec.",
             )
@@ -226,7 +227,7 @@ def find_baseline(
         return None
     saved = open_run(Path(run))
     replay = replay_baseline(saved, cases, is_partial=choices.is_partial)
-    # Checked again after today's constraints; here, so that an hour's run is not spent first.
+    # Checked again after the current constraints; here, so that an hour's run is not spent first.
     _check_no_errors(replay.records, spec, cases, run)
     return SavedBaseline(saved, replay, spec)
 
