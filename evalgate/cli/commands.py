@@ -13,7 +13,7 @@ from evalgate.cli.start_up import head_start
 from evalgate.version import __version__
 
 PATH = click.Path(path_type=Path)
-REPORT_FORMATS = ("text", "json", "markdown", "junit", "html", "csv")
+LISTING_FORMATS = ("text", "json", "markdown")
 Decorator = Callable[[Callable[..., int]], Callable[..., int]]
 
 
@@ -22,7 +22,17 @@ def format_option(*formats: str) -> Decorator:
     return click.option("--format", type=click.Choice(formats), default="text", help="What to print (default: text).")
 
 
-verbose_option: Decorator = click.option("--verbose", is_flag=True, help="List every case.")
+report_format_option: Decorator = click.option(
+    "--format",
+    type=click.Choice(("summary", *LISTING_FORMATS, "junit", "html", "csv")),
+    help="What to print (default: summary in a terminal, and otherwise text, the full report).",
+)
+verbose_option: Decorator = click.option(
+    "--verbose", is_flag=True, help="List every case, not only the first failures."
+)
+moved_spec_option: Decorator = click.option(
+    "--spec", type=PATH, metavar="SPEC", help="Where the run's spec is, if the run or the spec was moved."
+)
 
 
 def _tag_values(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
@@ -40,42 +50,98 @@ def _shard(_: click.Context, __: click.Parameter, given: str | None) -> tuple[in
     return int(parts[1]), int(parts[2])
 
 
+def run_or_newest(run: Path | None) -> Path:
+    """Returns the run that was named. Otherwise returns the newest under reports/, and says which that is."""
+    if run is None:
+        from evalgate.store.newest_run import newest_run
+
+        run = newest_run()
+        say(f"Using the newest run, {run}")
+    return run
+
+
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="evalgate")
 def evalgate() -> None:
-    """A quality gate for detectors.
+    """Run a scanner or classifier on labelled examples, and fail when it is below your thresholds.
 
-    Exit 0: every gate passed. Exit 1: a gate failed. Exit 2: there is no verdict.
+    The examples are the corpus, each threshold is a gate, and the spec (gates.yaml) lists them. To start:
+
+    \b
+      evalgate init --corpus cases.csv --detector module:function
+      evalgate run
+
+    The exit code is 0 if every gate passed, 1 if a gate failed, and 2 if an error left no verdict.
     """
 
 
 @evalgate.command()
 @click.argument("folder", metavar="[DIR]", type=PATH, default=".")
+@click.option("--corpus", type=PATH, metavar="FILE", help="Your labelled examples: CSV, JSONL, JSON, Parquet or Excel.")
+@click.option("--detector", metavar="MODULE:FUNCTION", help="Your Python function, which gets one input and answers.")
+@click.option(
+    "--input", "inputs", multiple=True, metavar="COLUMN", help="The column that the detector gets. Repeat for several."
+)
+@click.option("--expected", metavar="COLUMN", help="The column with the right answers.")
+@click.option("--positive", metavar="VALUE", help="Which of two labels the detector should flag, such as spam.")
 @click.option(
     "--template",
     type=click.Choice(("python", "classifier", "command", "sarif", "gguf")),
-    default="python",
-    help="The kind of detector (default: python).",
+    help="The kind of detector in the example project (default: python).",
 )
-def init(folder: Path, template: str) -> int:
-    """Write a small spec, corpus and detector to start from."""
+def init(folder: Path, template: str | None, corpus: Path | None, detector: str | None, **guesses: Any) -> int:
+    """Write a spec for your own files, or an example project.
+
+    \b
+      evalgate init --corpus mail.csv --detector spam:is_spam --positive spam
+      evalgate init demo --template classifier
+
+    With --corpus and --detector, init guesses the columns and the task, runs the detector, and writes DIR/gates.yaml
+    with gates a little below what it measured. Without them, it writes a small spec, corpus and detector.
+
+    DIR is the current folder by default. No file is overwritten, and reports/ and .evalgate/ are added to .gitignore.
+    """
     import shlex
 
-    from evalgate.commands.init import init
+    if corpus is None and detector is None and not any(guesses.values()):
+        from evalgate.commands.init import init
 
-    say("\n".join(f"Wrote {path}" for path in init(folder, template)))
-    say(f"Next: evalgate run {'' if folder == Path() else shlex.quote(str(folder / 'gates.yaml'))}".rstrip())
+        written = init(folder, template or "python")
+    elif corpus is None or detector is None:
+        raise click.UsageError("for your own files, give both --corpus FILE and --detector MODULE:FUNCTION.")
+    elif template:
+        raise click.UsageError("--template writes an example project. Leave it out to use your own files.")
+    else:
+        from evalgate.commands.first_spec import write_first_spec
+
+        written, findings, warnings = write_first_spec(folder, corpus, detector, **guesses)
+        say("\n".join([*findings, *(f"Warning: {each.text} [{each.code}]" for each in warnings)]))
+        if warnings:
+            say("The spec allows each warning above, so that it passes. Fix the cause, then edit 'allow_warnings'.")
+    say("\n".join(f"Wrote {path}" for path in written))
+    say(f"Next: evalgate run {'' if folder == Path() else shlex.quote(str(folder))}".rstrip())
     return 0
 
 
 @evalgate.command()
 @click.argument("spec", type=PATH, default="gates.yaml")
 @click.option(
-    "--against", type=PATH, multiple=True, metavar="FILE", help="List the cases that occur in this training set too."
+    "--against",
+    type=PATH,
+    multiple=True,
+    metavar="FILE",
+    help="List the cases that are also in this training set. Repeat for several files.",
 )
-@click.option("--against-field", metavar="NAME", help="The training set's input field (default: as in the corpus).")
+@click.option("--against-field", metavar="NAME", help="The training set's input column (default: as in the corpus).")
 def check(spec: Path, against: tuple[Path, ...], against_field: str | None) -> int:
-    """Validate the spec and its corpus, without running anything."""
+    """Check a spec and its corpus, without running the detector.
+
+    \b
+      evalgate check --against train.csv
+
+    It counts the cases, shows any warnings, and says whether a dummy detector would pass the gates. SPEC is a spec
+    file or a folder with a gates.yaml (default: gates.yaml).
+    """
     from evalgate.cli.listings import check_view
     from evalgate.commands.check import check
 
@@ -85,30 +151,55 @@ def check(spec: Path, against: tuple[Path, ...], against_field: str | None) -> i
 
 @evalgate.command()
 @click.argument("spec", type=PATH, required=False)
-@format_option(*REPORT_FORMATS)
+@report_format_option
 @verbose_option
-@click.option("--output", type=PATH, metavar="DIR", help="Save the run here (default: a new folder under reports/).")
-@click.option("--workers", type=click.IntRange(1, 1024), metavar="N", help="Worker processes (default: one a core).")
-@click.option("--fail-fast", is_flag=True, help="Stop at the first errored case.")
-@click.option("--stop-on-red", is_flag=True, help="Stop as soon as a gate cannot pass. Last time's failures run first.")
-@click.option("--only", multiple=True, metavar="GATE", help="A partial run of this gate. May be repeated.")
-@click.option("--where", multiple=True, metavar="TAG=VALUE", callback=_tag_values, help="A partial run of these cases.")
-@click.option("--sample", type=click.IntRange(1), metavar="N", help="A partial run of N seeded cases.")
-@click.option("--resume", type=PATH, metavar="DIR", help="Finish an interrupted run.")
-@click.option("--cache", is_flag=True, help="Reuse answers of the same fingerprint and input.")
-@click.option("--shard", metavar="K/N", callback=_shard, help="Run a fixed Nth of the cases, for merge.")
-@click.option("--scheduler", metavar="ADDRESS", help="Run the cases on a Dask cluster.")
-@click.option("--baseline", type=PATH, metavar="RUN", help="Compare with this saved run.")
-@click.option("--baseline-ref", metavar="GITREF", help="Compare with this commit's detector, on today's cases.")
+@click.option("--output", type=PATH, metavar="DIR", help="Save the run here (default: in reports/ beside the spec).")
+@click.option("--corpus", metavar="PATH", help="Use these cases instead of the spec's, with its other corpus settings.")
+@click.option("--only", multiple=True, metavar="GATE", help="Judge only this gate. Repeat for several.")
 @click.option(
-    "--candidates-from", type=PATH, metavar="RUN", help="Replay that run's answers from before its validator."
+    "--where",
+    multiple=True,
+    metavar="TAG=VALUE",
+    callback=_tag_values,
+    help="Run only the cases with this tag. Repeat to require several tags.",
 )
-@click.option("--validator-ref", metavar="GITREF", help="Take the validator from this commit.")
-@click.option("--reserved", is_flag=True, help="Run the reserved cases, alone.")
-def run(spec: Path | None, format: str, verbose: bool, **flags: Any) -> int:
-    """Run SPEC (default: gates.yaml), save the run, print the report."""
+@click.option("--sample", type=click.IntRange(1), metavar="N", help="Run only N random cases, the same ones each time.")
+@click.option("--reserved", is_flag=True, help="Run only the reserved (held-out) cases, which other runs skip.")
+@click.option("--baseline", type=PATH, metavar="RUN", help="Compare with this saved run.")
+@click.option("--baseline-ref", metavar="GITREF", help="Compare with this commit's detector, run on the current cases.")
+@click.option("--fail-fast", is_flag=True, help="Stop with an error at the first case on which the detector fails.")
+@click.option("--stop-on-red", is_flag=True, help="Stop as soon as a gate cannot pass. Earlier failures run first.")
+@click.option("--cache", is_flag=True, help="Reuse earlier answers where the detector and the input are unchanged.")
+@click.option("--resume", type=PATH, metavar="DIR", help="Finish the interrupted run that is saved in DIR.")
+@click.option(
+    "--workers", type=click.IntRange(1, 1024), metavar="N", help="Use N worker processes (default: one for each core)."
+)
+@click.option("--shard", metavar="K/N", callback=_shard, help="Run part K of N. Join the parts with 'evalgate merge'.")
+@click.option("--scheduler", metavar="ADDRESS", help="Run the cases on the Dask cluster at this address.")
+@click.option(
+    "--candidates-from",
+    type=PATH,
+    metavar="RUN",
+    help="Skip the detector, and give the validator the detector's findings from this saved run.",
+)
+@click.option("--validator-ref", metavar="GITREF", help="Use this commit's validator instead of the current one.")
+def run(spec: Path | None, format: str | None, verbose: bool, **flags: Any) -> int:
+    """Run the detector on the corpus, and check the gates.
+
+    \b
+      evalgate run
+      evalgate run --baseline-ref origin/main
+      evalgate run --format html > report.html
+
+    SPEC is a spec file or a folder with a gates.yaml (default: gates.yaml). The report is printed, and the run is
+    saved for the other commands. --only, --where and --sample make a partial run, which cannot be signed off.
+
+    The exit code is 0 if every gate passed, 1 if a gate failed, and 2 if an error left no verdict. A shard has no
+    verdict of its own, and exits 0 when it is complete.
+    """
     with ExitStack() as stack:
-        supervisor = stack.enter_context(head_start(spec.parent if spec else Path()))
+        folder = spec or Path()
+        supervisor = stack.enter_context(head_start(folder if folder.is_dir() else folder.parent))
         from evalgate.cli.github_actions import reporting_no_verdict
         from evalgate.cli.printing import show_run
         from evalgate.commands.run import run
@@ -120,57 +211,90 @@ def run(spec: Path | None, format: str, verbose: bool, **flags: Any) -> int:
 
 
 @evalgate.command()
-@click.argument("run", type=PATH)
-@click.option("--spec", type=PATH, metavar="SPEC", help="Judge the run by this spec's gates.")
-@format_option(*REPORT_FORMATS)
+@click.argument("run", type=PATH, required=False)
+@click.option("--spec", type=PATH, metavar="SPEC", help="Judge the saved answers by this spec's gates instead.")
+@report_format_option
 @verbose_option
-def report(run: Path, spec: Path | None, format: str, verbose: bool) -> int:
-    """Print a saved run again."""
+def report(run: Path | None, spec: Path | None, format: str | None, verbose: bool) -> int:
+    """Print the report of a saved run, in any format.
+
+    \b
+      evalgate report --format html > report.html
+      evalgate report reports/nightly --spec stricter.yaml
+
+    RUN is the folder of a saved run (default: the newest under reports/). The detector does not run again. The exit
+    code is 0 if every gate passed, and 1 if a gate failed.
+    """
     from evalgate.cli.printing import show_verdict
     from evalgate.commands.report import judge_again
 
+    run = run_or_newest(run)
     return show_verdict(judge_again(run, spec), run, format, verbose)
 
 
 @evalgate.command()
-@click.argument("run", type=PATH)
-@click.argument("case")
-@click.option("--reveal", is_flag=True, help="Show a reserved case, which makes it an ordinary one.")
-@click.option("--spec", type=PATH, metavar="SPEC", help="For --reveal: where the spec is, if the run was moved.")
+@click.argument("words", metavar="[RUN] CASE", nargs=-1)
+@click.option("--verbose", is_flag=True, help="Show the whole input, not only the lines around the findings.")
+@click.option("--reveal", is_flag=True, help="Show a reserved case. It counts as an ordinary case from then on.")
+@moved_spec_option
 @format_option("text", "json")
-def explain(run: Path, case: str, reveal: bool, spec: Path | None, format: str) -> int:
-    """Show one case: its input, its label and each stage's answer."""
+def explain(words: tuple[str, ...], verbose: bool, reveal: bool, spec: Path | None, format: str) -> int:
+    """Show one case: its input, its label and the detector's answer.
+
+    \b
+      evalgate explain password-in-yaml
+
+    CASE is the id of a case. RUN is the folder of a saved run (default: the newest under reports/).
+    """
     from evalgate.commands.explain import explain
     from evalgate.reports.explanation import explanation_sections
     from evalgate.reports.formats import render_listing
 
-    explanation = explain(run, case, may_reveal=reveal, spec_path=spec)
-    show(render_listing(explanation, explanation_sections(explanation), format))
+    if len(words) not in (1, 2):
+        raise click.UsageError("name one case, as in: evalgate explain CASE")
+    run = run_or_newest(Path(words[0]) if len(words) == 2 else None)
+    explanation = explain(run, words[-1], may_reveal=reveal, spec_path=spec)
+    show(render_listing(explanation, explanation_sections(explanation, full=verbose), format))
     return 0
 
 
 @evalgate.command()
-@click.argument("run", type=PATH)
-@click.argument("cases", metavar="[CASE...]", nargs=-1)
-@click.option("--reason", required=True, help="Why these failures may stay.")
-@click.option("--spec", type=PATH, metavar="SPEC", help="Where the spec is, if the run was moved.")
-def accept(run: Path, cases: tuple[str, ...], reason: str, spec: Path | None) -> int:
-    """Note a run's failures as known, and drop those that it fixed."""
-    from evalgate.cli.printing import show_acceptance
-    from evalgate.commands.accept import accept
+@click.argument("words", metavar="[RUN] [CASE...]", nargs=-1)
+@click.option("--reason", required=True, help="Why these failures may stay. It is saved with them.")
+@moved_spec_option
+def accept(words: tuple[str, ...], reason: str, spec: Path | None) -> int:
+    """Record failures as known, so that only new ones fail the run.
 
-    show_acceptance(accept(run, cases, reason, spec))
+    \b
+      evalgate accept split-key --reason "The key is built from two parts"
+
+    It writes them to a file beside the spec, which you commit and the new_failures gate reads. It also removes the
+    entries that no longer fail. Without CASE, it accepts every failure except errors.
+
+    The first argument is RUN if it is the folder of a saved run. Otherwise the newest run under reports/ is used.
+    """
+    from evalgate.cli.printing import show_acceptance
+    from evalgate.commands.accept import accept, named_run
+
+    run = named_run(words)
+    show_acceptance(accept(run_or_newest(run), words[1:] if run else words, reason, spec))
     return 0
 
 
 @evalgate.command()
 @click.argument("runs", metavar="RUN RUN...", type=PATH, nargs=-1, required=True)
-@format_option(*REPORT_FORMATS[:3])
+@format_option(*LISTING_FORMATS)
 @verbose_option
-@click.option("--by", metavar="TAG", help="Set the runs side by side for each stratum of this tag, or each label.")
-@click.option("--metric", multiple=True, metavar="A,B", help="The metrics to set side by side.")
+@click.option("--by", metavar="TAG", help="Compare the runs for each value of this tag, or for each 'label'.")
+@click.option("--metric", multiple=True, metavar="A,B", help="The metrics to compare, such as precision,recall.")
 def compare(runs: tuple[Path, ...], by: str | None, metric: tuple[str, ...], format: str, verbose: bool) -> int:
-    """Describe how later runs differ from the first, case by case."""
+    """Show which cases got better or worse between saved runs.
+
+    \b
+      evalgate compare reports/before reports/after --by language
+
+    Each later run is compared with the first. No gate is judged; to fail on a change, use 'run --baseline'.
+    """
     from evalgate.commands.compare import compare
     from evalgate.reports.comparison import comparison_sections
     from evalgate.reports.formats import render_listing
@@ -182,11 +306,17 @@ def compare(runs: tuple[Path, ...], by: str | None, metric: tuple[str, ...], for
 
 @evalgate.command()
 @click.argument("runs", metavar="RUN...", type=PATH, nargs=-1, required=True)
-@click.option("--output", type=PATH, metavar="DIR", required=True, help="Save the whole run here.")
-@format_option(*REPORT_FORMATS)
+@click.option("--output", type=PATH, metavar="DIR", required=True, help="Save the joined run here.")
+@report_format_option
 @verbose_option
-def merge(runs: tuple[Path, ...], output: Path, format: str, verbose: bool) -> int:
-    """Join shards, and judge the whole."""
+def merge(runs: tuple[Path, ...], output: Path, format: str | None, verbose: bool) -> int:
+    """Join the shards of a run, and check the gates.
+
+    \b
+      evalgate merge shard-1 shard-2 --output reports/whole
+
+    Give every shard that 'run --shard K/N' saved. The exit codes are those of 'run'.
+    """
     from evalgate.cli.github_actions import reporting_no_verdict
     from evalgate.cli.printing import show_run
     from evalgate.commands.merge import merge
@@ -198,7 +328,11 @@ def merge(runs: tuple[Path, ...], output: Path, format: str, verbose: bool) -> i
 @evalgate.command()
 @click.argument("run", type=PATH)
 def verify(run: Path) -> int:
-    """Check a run's hashes, and work its verdict out again."""
+    """Check that a saved run has not been altered.
+
+    It checks the hash of every file, and works out the verdict again from the saved answers. The exit code is 0 if
+    the run is intact, whether or not its gates passed, and 1 if it is not.
+    """
     from evalgate.cli.listings import damage_view, verified_view
     from evalgate.commands.verify import verify
     from evalgate.store.saved_run import DamagedRun
@@ -213,12 +347,20 @@ def verify(run: Path) -> int:
 
 @evalgate.command()
 @click.argument("run", type=PATH)
-@click.option("--accept", is_flag=True, help="Accept a whole, intact, passing run.")
+@click.option(
+    "--accept", is_flag=True, help="Accept the run. It must have passed, and be neither partial nor a replay."
+)
 @click.option("--reject", is_flag=True, help="Reject the run.")
-@click.option("--reason", required=True, help="Why.")
+@click.option("--reason", required=True, help="Why you decided so.")
 @click.option("--by", metavar="NAME", help="Who decided (default: your git identity).")
 def signoff(run: Path, accept: bool, reject: bool, reason: str, by: str | None) -> int:
-    """Record who accepted or rejected a run, and why."""
+    """Record who accepted or rejected a run, and why.
+
+    \b
+      evalgate signoff reports/release --accept --reason "Meets the release criteria"
+
+    The run is verified first, and the decision is saved in its folder.
+    """
     from evalgate.commands.verify import sign_off
 
     if accept == reject:
@@ -230,9 +372,12 @@ def signoff(run: Path, accept: bool, reject: bool, reason: str, by: str | None) 
 
 @evalgate.command()
 @click.argument("folder", metavar="[DIR]", type=PATH, default="reports")
-@format_option(*REPORT_FORMATS[:3])
+@format_option(*LISTING_FORMATS)
 def history(folder: Path, format: str) -> int:
-    """List the runs under DIR (default: reports), with their trends."""
+    """List saved runs, and how their figures changed over time.
+
+    DIR is the folder that holds the runs (default: reports).
+    """
     from evalgate.commands.history import history
     from evalgate.reports.formats import render_listing
     from evalgate.reports.history import history_sections
@@ -244,7 +389,11 @@ def history(folder: Path, format: str) -> int:
 
 @evalgate.command()
 def schema() -> int:
-    """Print the spec's JSON Schema, for editors."""
+    """Print the spec's JSON Schema, for completion in editors.
+
+    \b
+      evalgate schema > gates.schema.json
+    """
     from evalgate.spec.schema import schema_text
 
     show(schema_text())

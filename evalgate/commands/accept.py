@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,7 +13,8 @@ from evalgate.model.run_records import SCORED_PASS
 from evalgate.runs.result import judge_saved
 from evalgate.scoring.known_failures import Failures, KnownFailures
 from evalgate.store.known_failures import known_failures_file, read_accepted, write_accepted
-from evalgate.store.saved_run import SavedRun, open_run
+from evalgate.store.newest_run import newest_run
+from evalgate.store.saved_run import SavedRun, is_run, open_run, require_run
 from evalgate.support.errors import EvalgateError, suggest
 from evalgate.support.lines import Indices
 
@@ -26,6 +28,29 @@ class Acceptance(NamedTuple):
     total: int
     errors: int
     """Errored cases, which stay failures."""
+
+
+def named_run(words: Sequence[str]) -> Path | None:
+    """Returns the run that the first argument names, or None if all the arguments are cases of the newest run.
+
+    A word that could be either is rejected, since the wrong reading would accept failures that nobody named.
+    """
+    if not words or not words[0]:
+        return None
+    first, is_case = Path(words[0]), False
+    with suppress(EvalgateError):
+        is_case = words[0] in open_run(newest_run()).cases.index_of
+    if not is_run(first):
+        if not is_case and (first.exists() or os.sep in words[0]):
+            require_run(first)
+        return None
+    if is_case:
+        raise EvalgateError(
+            f"'{first}' is both a saved run and a case of the newest run.",
+            code="usage",
+            fix=f"For the run, write {first.resolve()}. For the case, put {newest_run()} before it.",
+        )
+    return first
 
 
 def accept(folder: Path, names: Sequence[str], reason: str, spec_path: Path | None) -> Acceptance:
@@ -69,6 +94,13 @@ def _check_acceptable(saved: SavedRun) -> None:
             code="cannot-accept",
             place=str(saved.folder),
             fix="Accept an ordinary run.",
+        )
+    if saved.manifest.choices.corpus:
+        raise EvalgateError(
+            "this run used --corpus, and known failures belong to the spec's own corpus.",
+            code="cannot-accept",
+            place=str(saved.folder),
+            fix="Accept a run without --corpus.",
         )
     if not len(saved.cases):
         raise EvalgateError(f"{saved.folder} ran only commands, so it has no case to accept.", code="no-cases-in-run")

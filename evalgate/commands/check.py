@@ -16,7 +16,7 @@ from evalgate.running.passes import Step
 from evalgate.runs.select_cases import select
 from evalgate.scoring.composition import compose, corpus_warnings
 from evalgate.scoring.known_failures import KnownFailures
-from evalgate.spec.load import load_spec
+from evalgate.spec.load import load_spec, spec_file
 from evalgate.store.known_failures import read_accepted
 from evalgate.support.errors import redacting_errors
 
@@ -44,6 +44,7 @@ class Checked(NamedTuple):
 
 def check(spec_path: Path, training_sets: tuple[Path, ...], training_field: str | None) -> Checked:
     """Validates a spec against its corpus, tries the dummy detectors, and looks for cases in the training sets."""
+    spec_path = spec_file(spec_path)
     spec = load_spec(spec_path)
     cases, corpus, _, warnings = select(spec, spec_path, reserved=False, may_be_empty=True)
     validate.check_fit(spec, cases if len(cases) else corpus)

@@ -39,6 +39,7 @@ def _past_run(folder: Path) -> PastRun:
             "partial": choices.is_partial,
             "replay": choices.is_replay,
             "reserved": choices.reserved,
+            "other corpus": choices.corpus,
             "dirty": git and git.dirty,
         }
         past = replace(

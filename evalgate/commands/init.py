@@ -12,20 +12,25 @@ def init(folder: Path, template: str) -> list[Path]:
     """Copies a template into the folder, and returns the files that it wrote."""
     source = _TEMPLATES / template
     names = [path.relative_to(source) for path in sorted(source.rglob("*")) if path.is_file() and path.suffix != ".pyc"]
-    if taken := [str(folder / name) for name in names if (folder / name).exists() or (folder / name).is_symlink()]:
+    refuse_to_overwrite([folder / name for name in names])
+    for name in names:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes((source / name).read_bytes())
+    return [folder / name for name in names] + ignore_runs(folder / ".gitignore")
+
+
+def refuse_to_overwrite(paths: list[Path]) -> None:
+    """Stops if any of the files that `init` would write exists."""
+    if taken := [str(path) for path in paths if path.exists() or path.is_symlink()]:
         raise EvalgateError(
             "already there, and init never overwrites.",
             code="init-would-overwrite",
             place=join_first(taken),
-            fix="Name another folder.",
+            fix="Move it away, or name another folder: evalgate init DIR",
         )
-    for name in names:
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes((source / name).read_bytes())
-    return [folder / name for name in names] + _ignore_runs(folder / ".gitignore")
 
 
-def _ignore_runs(path: Path) -> list[Path]:
+def ignore_runs(path: Path) -> list[Path]:
     """Has git ignore saved runs and the cache, which hold the cases' text. Returns the file if it was written."""
     before = path.read_bytes() if path.exists() else b""
     present = {line.rstrip().strip(b"/") for line in before.splitlines()}

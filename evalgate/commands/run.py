@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from evalgate.detectors.registry import KINDS
 from evalgate.gates import validate
 from evalgate.model.notices import Notice
@@ -14,17 +16,17 @@ from evalgate.running.runner import Runner
 from evalgate.runs.execute import Clock, execute
 from evalgate.runs.git_state import git_state
 from evalgate.runs.ignored_files import IgnoredFiles
+from evalgate.runs.other_corpus import from_spec_folder, select_other, with_corpus
 from evalgate.runs.plan import Plan, make_plan
 from evalgate.runs.result import Run, StoppedOnRed, finish
 from evalgate.runs.select_cases import select
-from evalgate.spec.load import load_spec
+from evalgate.spec.load import DEFAULT_SPEC, load_spec, spec_file
 from evalgate.store.saved_run import is_unfinished
 from evalgate.store.writer import new_folder, require_empty, start_run
 from evalgate.support.errors import EvalgateError
 from evalgate.support.supervisor import Supervisor
 
 StrPath = str | os.PathLike[str]
-DEFAULT_SPEC = "gates.yaml"
 
 
 def run(
@@ -46,9 +48,10 @@ def run(
     reserved: bool = False,
     sample: int | None = None,
     stop_on_red: bool = False,
+    corpus: StrPath | None = None,
     _supervisor: Supervisor | None = None,
 ) -> Run:
-    """Runs a spec (by default gates.yaml) and saves the run. The arguments are the flags of `evalgate run`.
+    """Runs a spec or a folder's gates.yaml, and saves the run. The arguments are the flags of `evalgate run`.
 
     A failed gate is a result. EvalgateError is raised where there is no verdict.
     """
@@ -71,17 +74,25 @@ def run(
         )
     manifest = None
     if resume:
-        from evalgate.runs.resume import resumed_choices, unfinished_manifest
+        from evalgate.runs.resume import unfinished_manifest
 
         manifest = unfinished_manifest(Path(resume))
-        choices = resumed_choices(manifest, choices, Path(resume))
         if spec is None and (its_spec := Path(resume).resolve() / manifest.spec_path).is_file():
             spec = os.path.relpath(its_spec)
     elif output:
         require_empty(Path(output))
-    named = Path(spec or DEFAULT_SPEC)
+    named = spec_file(Path(spec or DEFAULT_SPEC))
+    if corpus is not None:
+        choices = replace(choices, corpus=from_spec_folder(os.fspath(corpus), named))
+    if manifest and resume:
+        from evalgate.runs.resume import resumed_choices
+
+        choices = resumed_choices(manifest, choices, Path(resume))
     settings, spec_path = load_spec(named), named.parent.resolve() / named.name
     validate.only(settings, choices.only)  # Refuses a mistyped --only before setup runs.
+    own_paths = settings.corpus.path
+    if choices.corpus:
+        settings = with_corpus(settings, choices.corpus, choices)
     git = git_state(spec_path.parent)
     ignored = None
     if git and git.commit:
@@ -89,9 +100,11 @@ def run(
     with ExitStack() as stack:
         supervisor = _supervisor or stack.enter_context(Supervisor())
         run_setup(settings, spec_path.parent, supervisor)
-        plan = make_plan(
-            settings, spec_path, choices, supervisor, select(settings, spec_path, reserved=choices.reserved)
-        )
+        if choices.corpus:
+            selection = select_other(settings, own_paths, spec_path, reserved=choices.reserved)
+        else:
+            selection = select(settings, spec_path, reserved=choices.reserved)
+        plan = make_plan(settings, spec_path, choices, supervisor, selection)
         folder = Path(resume or output or new_folder(named.parent / "reports", clock.started))
         if manifest:
             from evalgate.runs.resume import check_resumable, joining_caveats, resume_run

@@ -24,6 +24,16 @@ MESSAGES: dict[str, Message] = {
     "init-would-overwrite": Message(
         "error", "A file that `init` would write exists already, so nothing was written. Name another folder."
     ),
+    "init-cannot-tell": Message(
+        "error",
+        "`init` cannot tell which column is the input, which holds the labels, or which label the detector should "
+        "flag. Give the flag that the message names: `--input`, `--expected` or `--positive`.",
+    ),
+    "init-cannot-measure": Message(
+        "error",
+        "The detector failed on some cases, or was right on almost none, so `init` has no figures to set gates by. "
+        "Mend the function, or correct the guess with `--input`, `--expected` or `--positive`.",
+    ),
     "csv-needs-run": Message(
         "error",
         "The CSV has a row for every case, but a `Report` lists only the first failures. Use `run.render('csv')`, or "

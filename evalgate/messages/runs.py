@@ -185,10 +185,16 @@ MESSAGES: dict[str, Message] = {
         "error",
         "The command writes a file beside the spec, which is no longer where the run found it. Name it with `--spec`.",
     ),
+    "other-corpus": Message(
+        "note",
+        "`--corpus` replaced the spec's corpus, so the verdict is about the cases at that path only. The failures of "
+        "such a run cannot be accepted, and its statement does not attest the commit.",
+        is_caveat=True,
+    ),
     "cannot-accept": Message(
         "error",
-        "`accept` takes only misses and false positives of an ordinary run. Errors, reserved cases and replays are "
-        "never accepted.",
+        "`accept` takes only misses and false positives of an ordinary run. Errors, reserved cases, replays and "
+        "runs with `--corpus` are never accepted.",
     ),
     "cannot-sign-off": Message(
         "error",

@@ -34,6 +34,8 @@ class RunFlags(msgspec.Struct, frozen=True, omit_defaults=True):
     candidates_from: str | None = None
     validator_ref: str | None = None
     sample: int | None = None
+    corpus: str | None = None
+    """The path that replaces the spec's corpus path, from the spec's folder."""
 
     @property
     def is_partial(self) -> bool:

@@ -31,8 +31,14 @@ from evalgate.support import limits
 from evalgate.support.errors import EvalgateError, suggest
 from evalgate.support.yamltext import Items, Mapping, as_text, load_documents
 
+DEFAULT_SPEC = "gates.yaml"
 _FOLDERS_LAYOUT_KEYS = {"path", "layout", "exclude", "unlabelled", "keep_paths"}
 _LAYOUT_KEYS = {"files": _FOLDERS_LAYOUT_KEYS | {"encoding"}, "folders": _FOLDERS_LAYOUT_KEYS}
+
+
+def spec_file(named: Path) -> Path:
+    """Returns the spec that a path means: the file itself, or gates.yaml in a folder."""
+    return named / DEFAULT_SPEC if named.is_dir() else named
 
 
 def load_spec(path: Path, source: str | None = None) -> Spec:
@@ -42,7 +48,10 @@ def load_spec(path: Path, source: str | None = None) -> Spec:
         with path.open("rb") as file:
             data = file.read(limits.SPEC_BYTES + 1)
     except OSError as error:
-        fix = "Name a spec file, or write one with 'evalgate init'."
+        fix = (
+            "Name a spec file, or write one for your own files: evalgate init --corpus cases.csv --detector "
+            "module:function. For an example to start from, run: evalgate init"
+        )
         raise EvalgateError(f"{error.strerror}.", code="unreadable-spec", place=source, fix=fix) from None
     if len(data) > limits.SPEC_BYTES:
         cause = f"larger than the limit for a spec, {limits.size(limits.SPEC_BYTES)}."

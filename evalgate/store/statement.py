@@ -20,10 +20,13 @@ def statement(report: Report, hashes: dict[str, str], run_format: int = RUN_FORM
     git, provenance = report.provenance.git, report.provenance
     # Format 1 made no difference for reserved cases, and its statements must still verify.
     is_reserved = provenance.reserved and run_format > 1
-    is_whole = not (provenance.partial or provenance.replay or is_reserved)
+    is_other_corpus = any(notice.code == "other-corpus" for notice in report.notices)
+    is_whole = not (provenance.partial or provenance.replay or is_reserved or is_other_corpus)
     spec = described(files.SPEC)
     if is_reserved:
         spec["annotations"] = {"cases": "reserved"}
+    if is_other_corpus:
+        spec.setdefault("annotations", {})["corpus"] = "replaced"
     # Anything less than a whole run of a clean tree says nothing about the commit.
     if git and git.commit and not git.dirty and is_whole:
         subjects.append({"name": "source", "digest": {"gitCommit": git.commit}})

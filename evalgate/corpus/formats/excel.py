@@ -32,16 +32,17 @@ if TYPE_CHECKING:
 
 def read_workbook(file: CorpusFile, settings: CorpusSettings) -> Iterator[RecordBatch]:
     """Yields a record for each row of the chosen sheet."""
-    sheet = _opened(file, settings)
+    sheet = open_sheet(file, settings)
     yield from in_batches(sheet.rows(), sheet.positions)
 
 
 def column_positions(file: CorpusFile, settings: CorpusSettings) -> dict[str, int]:
     """Returns the position of each column that `fields` names."""
-    return _opened(file, settings).positions
+    return open_sheet(file, settings).positions
 
 
-def _opened(file: CorpusFile, settings: CorpusSettings) -> Sheet:
+def open_sheet(file: CorpusFile, settings: CorpusSettings) -> Sheet:
+    """Opens the workbook, and returns the chosen sheet."""
     refuse_other_kind(file, ZIP)
     try:
         from python_calamine import CalamineError, CalamineWorkbook

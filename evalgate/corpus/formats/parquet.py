@@ -24,19 +24,20 @@ _BATCH_BYTES = 4 * limits.MIB
 
 def read_parquet(file: CorpusFile, settings: CorpusSettings) -> Iterator[RecordBatch]:
     """Yields a record for each row."""
-    with _opened(file) as parquet:
+    with open_parquet(file) as parquet:
         yield from _Reader(parquet, file.name, settings).batches()
 
 
 def column_positions(file: CorpusFile, settings: CorpusSettings) -> dict[str, int]:
     """Returns the position of each column that `fields` names."""
-    with _opened(file) as parquet:
+    with open_parquet(file) as parquet:
         reader = _Reader(parquet, file.name, settings)
         return {key: reader.schema.names.index(path[0]) for key, path in reader.paths.items()}
 
 
 @contextmanager
-def _opened(file: CorpusFile) -> Iterator[Any]:
+def open_parquet(file: CorpusFile) -> Iterator[Any]:
+    """Opens a Parquet file, and words any damage that is found while it is read."""
     refuse_other_kind(file, PARQUET)
     try:
         import pyarrow
