@@ -1,4 +1,4 @@
-"""A quality gate for detectors. docs/python.md describes the names exported here."""
+"""A quality gate for detectors. docs/reference/python.md describes the names exported here."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

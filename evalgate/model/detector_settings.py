@@ -49,12 +49,24 @@ class DetectorSettings(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=
     target: str = ""
     """The function, file or URL, for the kinds that are not a command."""
     argv: tuple[str, ...] = ()
-    timeout: Annotated[float, key("Seconds a call; for a scanner, the whole scan.", **_SECONDS)] = 300
-    load_timeout: Annotated[float, key("Seconds that loading may take.", **_SECONDS)] = 600
+    timeout: Annotated[
+        float,
+        key(
+            "One call may take this many seconds. For a scanner it covers the whole scan, and is 3600 by default.",
+            **_SECONDS,
+        ),
+    ] = 300
+    load_timeout: Annotated[
+        float,
+        key(
+            "Loading may take this many seconds. A stream with a `timeout` gets that by default, or 30 if that is more.",
+            **_SECONDS,
+        ),
+    ] = 600
     threshold: Annotated[
         ScoreFloor | None,
         key(
-            "Drop findings that score under this. A number, or one for each label, with default for the others.",
+            "Findings that score under this are dropped. Give a number, or a mapping from label to number.",
             type=["number", "object"],
             additionalProperties={"type": "number"},
             minProperties=1,
@@ -63,28 +75,54 @@ class DetectorSettings(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=
     fields: Annotated[
         dict[str, str],
         key(
-            "Where an answer has each of a finding's keys, and with flag its yes or no. A key, or a dotted path.",
+            "This maps each key of a finding, and `flag` for a yes or no, to a key or dotted path in an answer.",
             type="object",
             properties=dict.fromkeys(FIELD_KEYS, NAME),
             additionalProperties=False,
         ),
     ] = {}
-    offsets: Annotated[Unit, key("What its start and end count.", enum=list(get_args(Unit)))] = "characters"
-    sources: Annotated[tuple[str, ...], key("More files for the fingerprint.", **schema_ref("paths"))] = ()
+    offsets: Annotated[Unit, key("The offsets in its answers count this unit.", enum=list(get_args(Unit)))] = (
+        "characters"
+    )
+    sources: Annotated[
+        tuple[str, ...], key("Files that match these globs are added to the fingerprint.", **schema_ref("paths"))
+    ] = ()
     suffix: Annotated[
-        str | None, key("The kind of file in {file} and {dir}, such as .py.", type="string", pattern="^[^/]+$")
+        str | None,
+        key(
+            "Files in `{file}` and `{dir}` get this extension, such as `.py`, if the corpus gives none.",
+            type="string",
+            pattern="^[^/]+$",
+        ),
     ] = None
-    output: Annotated[str, key("How a command answers.", enum=["json", "lines", "exit-code", "sarif"])] = "json"
+    output: Annotated[
+        str,
+        key(
+            "The program answers in this form. A scanner's default is `sarif`, unless it has `select` or `fields`.",
+            enum=["json", "lines", "exit-code", "sarif"],
+        ),
+    ] = "json"
     ok_exit: Annotated[
         tuple[int, ...],
-        key("Exit codes that are no error.", type=["array", "integer"], items={"type": "integer"}, minItems=1),
+        key(
+            "These exit codes are not errors. For SARIF and scanners, the default is 0 and 1.",
+            type=["array", "integer"],
+            items={"type": "integer"},
+            minItems=1,
+        ),
     ] = (0,)
-    select: Annotated[str | None, key("A JMESPath expression that gives the findings in JSON output.", **NAME)] = None
-    cwd: Annotated[str | None, key("The folder to run in, from the spec's; or {dir}, the staged one.", **NAME)] = None
+    select: Annotated[str | None, key("This JMESPath expression picks the findings from JSON output.", **NAME)] = None
+    cwd: Annotated[
+        str | None,
+        key(
+            "It runs in this folder, relative to the spec. `{dir}` is the temporary folder that holds the cases.",
+            **NAME,
+        ),
+    ] = None
     env: Annotated[
         dict[str, str],
         key(
-            "More environment variables. A value may use ${NAME}, which is not saved.",
+            "These environment variables are added. A value may use `${NAME}`, which is not saved.",
             type="object",
             additionalProperties={"type": ["string", "number", "boolean"]},
         ),
@@ -92,8 +130,13 @@ class DetectorSettings(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=
     batch: Annotated[
         int | None, key("The function gets lists of up to this many inputs.", **_HOW_MANY | {"maximum": 1_000_000})
     ] = None
-    workers: Annotated[int | None, key("The most processes that answer at once.", **_HOW_MANY)] = None
-    threads: Annotated[int | None, key("Threads of each worker.", **_HOW_MANY)] = None
+    workers: Annotated[
+        int | None,
+        key("At most this many processes answer at once. By default there is one for each core.", **_HOW_MANY),
+    ] = None
+    threads: Annotated[
+        int | None, key("Each worker uses this many threads. By default the workers share the cores.", **_HOW_MANY)
+    ] = None
 
     def deciding_answers(self) -> Self:
         """Returns the settings that can change an answer, for the fingerprint and the cache key."""

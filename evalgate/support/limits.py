@@ -1,4 +1,4 @@
-"""Limits of size and nesting. docs/spec.md states them for users."""
+"""Limits of size and nesting. docs/reference/limits.md states them for users."""
 
 from evalgate.support.errors import EvalgateError
 

@@ -34,20 +34,41 @@ class ModelSettings(DetectorSettings, frozen=True, kw_only=True):
     """The settings of any language model."""
 
     template: Annotated[
-        str, key("chat uses the model's chat template; plain is a completion prompt.", enum=["chat", "plain"])
+        str,
+        key("`chat` uses the model's chat template, and `plain` makes a completion prompt.", enum=["chat", "plain"]),
     ] = "chat"
-    system: Annotated[str | None, key("The instruction that comes before the examples.", type="string")] = None
-    examples: Annotated[tuple[Example, ...], key("Few-shot examples.", type="array", items=_EXAMPLE)] = ()
-    prompt: Annotated[str, key("The prompt, with {input}, {input.FIELD} and, in a validator, {finding}.", **NAME)]
+    system: Annotated[str | None, key("This instruction comes before the examples.", type="string")] = None
+    examples: Annotated[
+        tuple[Example, ...],
+        key(
+            "These few-shot examples each have an `input` and an `answer`. A validator's may have a `finding`.",
+            type="array",
+            items=_EXAMPLE,
+        ),
+    ] = ()
+    prompt: Annotated[
+        str, key("The prompt may hold `{input}`, `{input.FIELD}` and, in a validator, `{finding}`.", **NAME)
+    ]
     choices: Annotated[
-        dict[str, Any], key("Each possible reply, and the answer that it stands for.", type="object", minProperties=2)
+        dict[str, Any],
+        key("This maps each possible reply to the answer that it stands for.", type="object", minProperties=2),
     ] = {}
     min_mass: Annotated[
-        float, key("The least probability that the choices must hold together.", type="number", minimum=0, maximum=1)
+        float,
+        key(
+            "The choices together must have at least this probability. For `gguf`, the default is 0.000003.",
+            type="number",
+            minimum=0,
+            maximum=1,
+        ),
     ] = SERVER_MIN_MASS
-    labels: Annotated[tuple[str, ...], key("The labels that the model may generate.", **schema_ref("texts"))] = ()
-    max_tokens: Annotated[int, key("The longest generated reply.", type="integer", minimum=1)] = 512
-    context: Annotated[int | None, key("The context size in tokens.", type="integer", minimum=16, maximum=2**24)] = None
+    labels: Annotated[
+        tuple[str, ...], key("The model generates findings with these labels.", **schema_ref("texts"))
+    ] = ()
+    max_tokens: Annotated[int, key("A generated reply may have this many tokens.", type="integer", minimum=1)] = 512
+    context: Annotated[
+        int | None, key("The context holds this many tokens.", type="integer", minimum=16, maximum=2**24)
+    ] = None
 
 
 def has_choices(settings: ModelSettings) -> bool:

@@ -13,7 +13,7 @@ class PredictionsSettings(DetectorSettings, frozen=True, kw_only=True):
 
 PREDICTIONS_KIND = Kind(
     name="predictions",
-    schema={"description": "A JSONL file of recorded answers.", **NAME},
+    schema={"description": "Recorded answers are read from this JSONL file.", **NAME},
     settings=PredictionsSettings,
     read=lambda section, _: {"target": section.values["predictions"]},
     asked=ByCorpus(lazy("predictions.read", "read_predictions")),

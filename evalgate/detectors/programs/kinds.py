@@ -10,7 +10,7 @@ class CommandSettings(DetectorSettings, frozen=True, kw_only=True):
     """The settings of a command."""
 
     flagged_exit: Annotated[
-        int, key("With output: exit-code, the code that means flagged.", type="integer", minimum=0, maximum=255)
+        int, key("With `output: exit-code`, this exit code means flagged.", type="integer", minimum=0, maximum=255)
     ] = 1
 
 
@@ -47,7 +47,10 @@ def _read_command(section: Written, _: Role) -> dict[str, Any]:
 
 COMMAND_KIND = Kind(
     name="command",
-    schema={**schema_ref("command"), "description": "One process a case. The input is on stdin, or in {file}."},
+    schema={
+        **schema_ref("command"),
+        "description": "This command runs once for each case. The input is on stdin, or in the file `{file}`.",
+    },
     settings=CommandSettings,
     shared_keys=("timeout", "suffix", "output", "ok_exit", "select"),
     read=_read_command,
@@ -66,7 +69,10 @@ def _read_stream(section: Written, _: Role) -> dict[str, Any]:
 
 STREAM_KIND = Kind(
     name="stream",
-    schema={**schema_ref("command"), "description": "A long-lived process: one JSON line in, one JSON line out."},
+    schema={
+        **schema_ref("command"),
+        "description": "This command keeps running, and answers each line of JSON with a line of JSON.",
+    },
     shared_keys=("timeout", "load_timeout"),
     read=_read_stream,
     asked=ByCase(lazy("programs.stream", "build")),

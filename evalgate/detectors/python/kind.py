@@ -14,7 +14,7 @@ _FUNCTION = re.compile(r"[^:\s]+:[^\W\d]\w*(?:\.[^\W\d]\w*)*")
 class PythonSettings(DetectorSettings, frozen=True, kw_only=True):
     """The settings of a Python function."""
 
-    options: Annotated[dict[str, Any], key("Keyword arguments of the Python function.", type="object")] = {}
+    options: Annotated[dict[str, Any], key("The function gets these keyword arguments.", type="object")] = {}
 
 
 def names_function(text: str) -> bool:
@@ -45,7 +45,7 @@ def _texts(value: Any) -> Iterator[str]:
 
 PYTHON_KIND = Kind(
     name="python",
-    schema={"description": "module:function, called as function(input, **options).", **NAME},
+    schema={"description": "This `module:function` is called as `function(input, **options)`.", **NAME},
     settings=PythonSettings,
     shared_keys=("timeout", "load_timeout", "batch"),
     read=_read,

@@ -28,7 +28,7 @@ SCANNER_KIND = Kind(
     name="scanner",
     schema={
         **schema_ref("command"),
-        "description": "One process over {dir}, writing to stdout or {output}.",
+        "description": "This command scans all cases in `{dir}`, and writes to stdout or `{output}`.",
     },
     settings=ScannerSettings,
     shared_keys=("timeout", "suffix", "output", "ok_exit", "select"),
@@ -49,7 +49,7 @@ class SavedScanSettings(DetectorSettings, frozen=True, kw_only=True):
 
 SARIF_KIND = Kind(
     name="sarif",
-    schema={"description": "A saved SARIF scan, matched to the cases by the end of each path.", **NAME},
+    schema={"description": "Findings are read from this saved SARIF file, and matched to cases by path.", **NAME},
     settings=SavedScanSettings,
     read=lambda section, _: {"target": section.values["sarif"], "output": "sarif"},
     asked=ByCorpus(lazy("scanners.saved_sarif", "read_scan")),

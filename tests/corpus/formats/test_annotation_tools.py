@@ -83,7 +83,7 @@ SAMPLES = {
     "own.jsonl": [{"input": TEXT, "expected": spans("kind", "from", "to")}],
     "browser.jsonl": [{"input": "🙂da Moss left Oslo", "expected": [[0, 9, "PER"], [15, 19, "LOC"]]}],
 }
-RECIPES = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/annotations.md").read_text(), re.DOTALL)
+RECIPES = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/reference/annotation-tools.md").read_text(), re.DOTALL)
 
 
 @pytest.mark.parametrize("name", SAMPLES)

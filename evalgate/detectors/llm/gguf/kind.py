@@ -14,8 +14,8 @@ CPU, BUILD = "cpu", "llama.cpp build"
 class GgufSettings(ModelSettings, frozen=True, kw_only=True):
     """The settings of a local model."""
 
-    lora: Annotated[str | None, key("A GGUF LoRA adapter.", **NAME)] = None
-    gpu_layers: Annotated[int, key("Layers on the GPU; -1 for all.", type="integer", minimum=-1)] = 0
+    lora: Annotated[str | None, key("This GGUF LoRA adapter is applied to the model.", **NAME)] = None
+    gpu_layers: Annotated[int, key("This many layers run on the GPU. -1 means all.", type="integer", minimum=-1)] = 0
 
 
 def _read(section: Written, role: Role) -> dict[str, Any]:
@@ -27,7 +27,7 @@ def _read(section: Written, role: Role) -> dict[str, Any]:
 
 GGUF_KIND = Kind(
     name="gguf",
-    schema={"description": "A GGUF model file, or hf://OWNER/REPO/FILE.", **NAME},
+    schema={"description": "llama.cpp runs this model: a file, or `hf://OWNER/REPO[@REVISION]/FILE`.", **NAME},
     settings=GgufSettings,
     shared_keys=("timeout", "load_timeout"),
     read=_read,

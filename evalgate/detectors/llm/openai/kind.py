@@ -17,19 +17,26 @@ _CREDENTIAL = (
 class ServerSettings(ModelSettings, frozen=True, kw_only=True):
     """The settings of a model on a server."""
 
-    model: Annotated[str | None, key("The model's name on the server.", **schema_ref("text"))] = None
-    api_key_env: Annotated[str | None, key("The environment variable that holds the API key.", **NAME)] = None
-    concurrency: Annotated[int, key("Requests in flight at once.", type="integer", minimum=1, maximum=256)] = 4
+    model: Annotated[str | None, key("The server knows the model by this name.", **schema_ref("text"))] = None
+    api_key_env: Annotated[str | None, key("This environment variable holds the API key.", **NAME)] = None
+    concurrency: Annotated[int, key("This many requests are sent at once.", type="integer", minimum=1, maximum=256)] = 4
     retries: Annotated[
-        int, key("Retries after 408, 409, 429, 5xx or a dropped connection.", type="integer", minimum=0, maximum=20)
+        int,
+        key(
+            "A request is retried this often after 408, 409, 429, 5xx or a dropped connection.",
+            type="integer",
+            minimum=0,
+            maximum=20,
+        ),
     ] = 4
     request: Annotated[
-        dict[str, Any], key("Fields to add to each request, or to replace. null removes one.", type="object")
+        dict[str, Any],
+        key("These fields are added to each request, or replace evalgate's. `null` removes one.", type="object"),
     ] = {}
     headers: Annotated[
         dict[str, str],
         key(
-            "More HTTP headers. A value may use ${NAME}, which is not saved.",
+            "These HTTP headers are added. A value may use `${NAME}`, which is not saved.",
             type="object",
             additionalProperties={"type": ["string", "number", "boolean"]},
         ),
@@ -55,7 +62,7 @@ def query_of(url: str) -> list[tuple[str, str]]:
 
 OPENAI_KIND = Kind(
     name="openai",
-    schema={"description": "The base URL of an OpenAI-compatible server.", **NAME},
+    schema={"description": "Requests go to the OpenAI-compatible server at this base URL.", **NAME},
     settings=ServerSettings,
     shared_keys=("timeout",),
     read=lazy("llm.openai.checks", "read_server"),
