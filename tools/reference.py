@@ -196,7 +196,9 @@ def commands_page() -> str:
         # click marks a paragraph that must keep its lines with a backspace.
         text = "\n\n".join(f"```text{each[1:]}\n```" if each.startswith("\b") else each for each in paragraphs)
         title = f"## {name}\n\n```text\n{usage}\n```\n\n{text}"
-        records = filter(None, (each.get_help_record(context) for each in command.params))
+        records = filter(
+            None, (each.get_help_record(context) for each in command.params if isinstance(each, click.Option))
+        )
         rows = [[f"`{option}`", meaning] for option, meaning in records]
         parts.append(table(title, ["Option", "Meaning"], rows) if rows else title + "\n")
     return "\n".join(parts)

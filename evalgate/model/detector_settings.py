@@ -75,7 +75,7 @@ class DetectorSettings(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=
     fields: Annotated[
         dict[str, str],
         key(
-            "This maps each key of a finding, and `flag` for a yes or no, to a key or dotted path in an answer.",
+            "This maps the keys of a finding, and `flag` for a yes or no, to keys or dotted paths in the answer.",
             type="object",
             properties=dict.fromkeys(FIELD_KEYS, NAME),
             additionalProperties=False,
@@ -132,7 +132,7 @@ class DetectorSettings(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=
     ] = None
     workers: Annotated[
         int | None,
-        key("At most this many processes answer at once. By default there is one for each core.", **_HOW_MANY),
+        key("At most this many processes answer at once. The default depends on the cores.", **_HOW_MANY),
     ] = None
     threads: Annotated[
         int | None, key("Each worker uses this many threads. By default the workers share the cores.", **_HOW_MANY)
