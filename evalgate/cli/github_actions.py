@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from evalgate.model.report import Report
+from evalgate.reports.next_step import Location
 from evalgate.support.errors import EvalgateError
 from evalgate.support.safetext import printable
 
@@ -21,11 +22,11 @@ def is_active() -> bool:
     return os.environ.get("GITHUB_ACTIONS", "").lower() not in ("", "false", "0")
 
 
-def publish(report: Report) -> None:
+def publish(report: Report, location: Location | None = None) -> None:
     """Writes the step summary and the verdict, and annotates the gates and cases that failed."""
     from evalgate.reports.markdown import render_markdown
 
-    _append_summary(render_markdown(report))
+    _append_summary(render_markdown(report, location))
     _set_verdict(report.verdict)
     spec = Path(report.provenance.spec)
     for status, level in (("fail", "error"), ("warn", "warning")):

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 def check_view(checked: "Checked", training_sets: tuple[Path, ...]) -> str:
     """Describes a valid spec, its corpus, its warnings and notes, and the cases that a training set holds too."""
     spec = checked.spec
-    gates = f"{plural(len(spec.gates), 'gate')}: {join_first([gate.name for gate in spec.gates], 20)}."
+    gates = f"The spec has {plural(len(spec.gates), 'gate')}: {join_first([gate.name for gate in spec.gates], 20)}."
     stages = ". ".join(
         f"{role}: {stage.kind}" + (f", in {plural(len(stage.variants), 'variant')} by {stage.by}" if stage.by else "")
         for role, stage in (("Detector", spec.detector), ("Validator", spec.validator))
@@ -26,7 +26,9 @@ def check_view(checked: "Checked", training_sets: tuple[Path, ...]) -> str:
     )
     corpus = composition_blocks(checked.composition, checked.task)
     if checked.reserved:
-        corpus.append(Paragraph(f"Besides, {plural(checked.reserved, 'reserved case')}, which only --reserved runs."))
+        corpus.append(
+            Paragraph(f"It also has {plural(checked.reserved, 'reserved case')}, which only --reserved runs.")
+        )
     summary = [f"{stages}. {gates}", *dummy_notes(checked.trivial), *ignored_notes(checked.composition)]
     sections = [
         Section(f"{spec.source} is valid", list(map(Paragraph, summary))),
@@ -41,7 +43,9 @@ def check_view(checked: "Checked", training_sets: tuple[Path, ...]) -> str:
 
 def _overlap_blocks(overlaps: list["TrainingOverlap"]) -> list[Block]:
     rows = [
-        (each.id, each.place, "exactly" if each.exact else "but for case and spacing") for each in overlaps if each.id
+        (each.id, each.place, "exactly" if each.exact else "apart from letter case and spacing")
+        for each in overlaps
+        if each.id
     ]
     summary = f"{plural(len(overlaps), 'case')} found."
     if hidden := len(overlaps) - len(rows):
@@ -52,9 +56,10 @@ def _overlap_blocks(overlaps: list["TrainingOverlap"]) -> list[Block]:
 def verified_view(folder: Path, verified: "Verified") -> str:
     """Describes an intact run, with its verdict and its sign-offs."""
     report = verified.report
+    judged = "This release judges the saved answers" if verified.corrected else "The answers give the saved verdict"
     facts = [
         f"All {verified.file_count} files match their hashes.",
-        f"The saved answers give {'today' if verified.corrected else 'the saved verdict'}: {report.headline}.",
+        f"{judged}: {report.headline}.",
         *(f"Corrected since this run was saved: {each}" for each in verified.corrected),
         *caveats_of(report),
         *(
@@ -62,11 +67,12 @@ def verified_view(folder: Path, verified: "Verified") -> str:
             for each in verified.decisions
         ),
     ]
-    limit = "Hashes show alteration. Only a signature over statement.json shows who made the run."
+    limit = "Hashes show that no file was changed. To show who made the run, sign statement.json."
     blocks: list[Block] = [Bullets(facts), Paragraph(limit)]
     return render_plain([Section(f"{folder} is intact", blocks)])
 
 
 def damage_view(folder: Path, damage: list[str]) -> str:
     """Lists what is wrong with a run that was altered."""
-    return render_plain([Section(f"{folder} is NOT intact", [Bullets(damage)])])
+    fix = "Do not rely on its verdict. Restore the folder from a copy, or run again."
+    return render_plain([Section(f"{folder} is NOT intact", [Bullets(damage), Paragraph(fix)])])

@@ -50,18 +50,19 @@ def show_run(run: Run, format: str | None, verbose: bool) -> int:
         return 0
     _show_report(run.judging, _location(run.folder, is_stopped=run.is_stopped), format, verbose)
     if github_actions.is_active():
-        github_actions.publish(run.report)
+        github_actions.publish(run.report, Location(str(run.folder), is_stopped=run.is_stopped))
     return 0 if run.passed else 1
 
 
 def show_acceptance(done: "Acceptance") -> None:
     """Says what `accept` changed."""
     if done.added or done.removed:
+        removed = f", and removed {done.removed:,} that no longer occurred" if done.removed else ""
         say(
-            f"{done.file}: {done.added:,} accepted, {done.removed:,} removed as fixed, {done.total:,} in all. "
-            "Commit it, and run again."
+            f"Accepted {plural(done.added, 'failure')}{removed}. "
+            f"{done.file} now lists {plural(done.total, 'known failure')}.\nNext: commit that file, and run again."
         )
     else:
         say(f"There is nothing to accept or remove, so {done.file} was not written.")
     if done.errors:
-        say(f"Not accepted: {plural(done.errors, 'error')}. An error is always a new failure.")
+        say(f"The detector gave no answer for {plural(done.errors, 'case')}. An error cannot be accepted.")

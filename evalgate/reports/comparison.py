@@ -12,9 +12,10 @@ from evalgate.support.errors import join_first, plural
 
 _SHOWN_CASES = 20
 _QUOTED_CASES = 5
+_SIGNIFICANT = 0.05
 _COMPARED = "the settings, and the files, programs and package versions that the runs recorded"
 _UNSEEN = (
-    "evalgate cannot see environment variables, the model behind a server, a callable in memory, "
+    "It cannot see environment variables, the model behind a server, a callable in memory, "
     "or the files that a command or native code opens."
 )
 
@@ -24,7 +25,10 @@ def comparison_sections(comparisons: Comparisons, verbose: bool) -> list[Section
     if comparisons.scorecards:
         return _scorecard_sections(comparisons)
     return [
-        Section(f"{each.before} -> {each.after}", change_blocks(each, None if verbose else 40))
+        Section(
+            f"{each.before} -> {each.after}",
+            [Paragraph(summary_of(each)), *change_blocks(each, None if verbose else 40)],
+        )
         for each in comparisons.comparisons
     ]
 
@@ -51,7 +55,7 @@ def _scorecard_sections(comparisons: Comparisons) -> list[Section]:
         sections.append(Section(f"{card.metric} by {card.by}" if card.by else card.metric, table))
     remarks = [f"{each.after}: {summary_of(each)}" for each in comparisons.comparisons]
     remarks += [
-        f"{name} has {plural(errors, 'error')}. Those cases count as missed, and never as clean."
+        f"{name} has {plural(errors, 'error')}. A case with an error never counts as right."
         for name, errors in zip(names, comparisons.errors, strict=True)
         if errors
     ]
@@ -59,11 +63,13 @@ def _scorecard_sections(comparisons: Comparisons) -> list[Section]:
 
 
 def summary_of(comparison: Comparison) -> str:
-    """Says in one sentence how many cases were fixed and broken."""
-    return (
-        f"Against {comparison.before}, on {plural(comparison.cases, 'case')}: {comparison.fixed_count:,} fixed, "
-        f"{comparison.broken_count:,} broken (McNemar p = {comparison.p_value:.3g})."
-    )
+    """Says how many cases were fixed and broken, and whether that shows which run is better."""
+    fixed, broken = comparison.fixed_count, comparison.broken_count
+    text = f"Against {comparison.before}, on {plural(comparison.cases, 'case')}: {fixed:,} fixed, {broken:,} broken"
+    text += f" ({comparison.broken_known:,} accepted as known)." if comparison.broken_known else "."
+    if comparison.p_value < _SIGNIFICANT:
+        return f"{text} That is {'better' if fixed > broken else 'worse'} by more than chance would explain."
+    return f"{text} That does not show which is better overall." if fixed and broken else text
 
 
 def change_blocks(comparison: Comparison, most: int | None) -> list[Block]:
@@ -91,11 +97,11 @@ def change_blocks(comparison: Comparison, most: int | None) -> list[Block]:
         for name, each in comparison.timing.items()
     ]
     return [
-        Paragraph(summary_of(comparison)),
         *([Entry("", fields)] if fields else []),
-        *grid(("metric", *_sides(comparison), "points", "95% interval"), "lrrrr", rows, most),
+        *grid(("metric", *_sides(comparison), "change", "likely range"), "lrrrr", rows, most),
         *_strata(comparison, most),
-        *grid(("time", *_sides(comparison)), "lrr", timing),
+        *([Paragraph("A rate's change is in percentage points, with its 95% confidence interval.")] if rows else []),
+        *grid(("time per case", *_sides(comparison)), "lrr", timing),
         *_differences(comparison, most),
         *_quoted_cases(comparison, _QUOTED_CASES if most else None),
     ]
@@ -121,7 +127,9 @@ def _differences(comparison: Comparison, most: int | None) -> list[Block]:
         else:
             files.setdefault("changed", []).append(name.removeprefix("file "))
     fields = [(how, join_first(names, most or len(names))) for how, names in files.items()]
-    compared = f"Compared: {_COMPARED}." if comparison.settings else f"No difference was found in {_COMPARED}."
+    compared = (
+        f"evalgate compared {_COMPARED}." if comparison.settings else f"evalgate found no difference in {_COMPARED}."
+    )
     return [
         *grid(("what differs", *_sides(comparison)), "lll", rows, most),
         *([Entry("", fields)] if fields else []),
@@ -148,7 +156,7 @@ def _strata(comparison: Comparison, most: int | None) -> list[Block]:
         return []
     worst_first = sorted(comparison.by_stratum.items(), key=lambda pair: pair[1].metrics[name].delta or 0)
     rows = [(key, *_cells(name, each.metrics[name]), each.fixed_count, each.broken_count) for key, each in worst_first]
-    return grid((name, *_sides(comparison), "points", "95% interval", "fixed", "broken"), "lrrrrrr", rows, most)
+    return grid((name, *_sides(comparison), "change", "likely range", "fixed", "broken"), "lrrrrrr", rows, most)
 
 
 def _short(part: str | None) -> str:

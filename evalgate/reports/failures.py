@@ -1,13 +1,11 @@
 """The cases that went wrong, and the output of failed commands."""
 
-from collections import Counter
-
 from evalgate.model.listed_cases import CaseRow
 from evalgate.model.report import Report
 from evalgate.model.settings import TaskName
 from evalgate.model.tasks import traits_of
 from evalgate.reports.document import Block, Entry, Paragraph, Verbatim
-from evalgate.support.errors import plural
+from evalgate.support.errors import join_first, plural
 
 OUTCOME_WORDS = {
     "missed_by_detector": "missed by the detector",
@@ -20,8 +18,7 @@ OUTCOME_WORDS = {
     "correct": "correct",
     "unlabelled": "unlabelled",
 }
-_SHOWN_FAILURES = 10
-_SHOWN_ALIKE = 3
+SHOWN_FAILURES = 10
 
 
 def outcome_words(task: TaskName) -> dict[str, str]:
@@ -44,12 +41,31 @@ def case_entry(row: CaseRow, title: str) -> Entry:
     return Entry(title, fields, row.excerpts)
 
 
-def _listed(report: Report, rows: list[CaseRow], total: int) -> list[Block]:
+def _without_repeats(row: CaseRow, entry: Entry) -> Entry:
+    """Drops what was expected or what came, where the title or an excerpt says the same."""
+    shown = {excerpt.title.partition(" ")[2] for excerpt in row.excerpts}
+    is_miss, is_false = row.outcome == "missed_by_detector", row.outcome == "false_alarm"
+    implied = {
+        "expected": is_false or row.expected in shown or (is_miss and not any(row.expected_findings or ())),
+        "got": row.got in shown or (is_miss and not row.findings) or (is_false and not any(row.findings)),
+    }
+    return entry._replace(fields=[field for field in entry.fields if not implied.get(field[0])])
+
+
+def _listed(report: Report, rows: list[CaseRow], total: int, verbose: bool) -> list[Block]:
+    """Lists the first cases. Those with the same error are one entry, so that they do not crowd out the rest."""
+    groups: dict[object, list[CaseRow]] = {}
+    for at, row in enumerate(rows):
+        groups.setdefault(row.got if row.outcome == "error" and not verbose else at, []).append(row)
+    shown = list(groups.values())[: None if verbose else SHOWN_FAILURES]
     blocks: list[Block] = []
-    for row in rows:
-        blocks.append(case_entry(row, f"{row.id}: {outcome_words(report.task)[row.outcome]}"))
+    for row, *alike in shown:
+        entry = case_entry(row, f"{row.id}: {outcome_words(report.task)[row.outcome]}")
+        if alike:
+            entry = entry._replace(fields=[*entry.fields, ("also in", join_first([each.id for each in alike]))])
+        blocks.append(entry if verbose else _without_repeats(row, entry))
         blocks += [Verbatim("", row.stderr)] if row.stderr else []
-    if (unlisted := total - len(rows)) > 0:
+    if (unlisted := total - sum(map(len, shown))) > 0:
         hidden = f"{plural(unlisted, 'reserved case')} went wrong. Reserved cases are never named."
         blocks.append(
             Paragraph(hidden if report.provenance.reserved else f"And {unlisted:,} more, which --verbose lists.")
@@ -68,8 +84,7 @@ def _newly_broken_count(report: Report) -> int:
 
 def broken_blocks(report: Report, verbose: bool) -> list[Block]:
     """Lists the cases that this change broke. Accepted failures are not news, so they are left out."""
-    broken = newly_broken(report)
-    return _listed(report, broken if verbose else _first_failures(broken), _newly_broken_count(report))
+    return _listed(report, newly_broken(report), _newly_broken_count(report), verbose)
 
 
 def failure_blocks(report: Report, verbose: bool) -> list[Block]:
@@ -79,16 +94,4 @@ def failure_blocks(report: Report, verbose: bool) -> list[Block]:
     if report.passed and not verbose:
         # In a passing run, the section of known failures says enough about them.
         failures, total = [row for row in failures if not row.known_failure], total - len(report.known_failures)
-    return command_outputs(report) + _listed(report, failures if verbose else _first_failures(failures), total)
-
-
-def _first_failures(rows: list[CaseRow]) -> list[CaseRow]:
-    """Picks the first few failures, so that one error that strikes many cases does not crowd out the rest."""
-    seen = Counter[str]()
-    kept = []
-    for row in rows:
-        if row.outcome == "error":
-            seen[row.got] += 1
-        if seen[row.got] <= _SHOWN_ALIKE:
-            kept.append(row)
-    return kept[:_SHOWN_FAILURES]
+    return command_outputs(report) + _listed(report, failures, total, verbose)

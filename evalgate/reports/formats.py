@@ -40,11 +40,11 @@ def render(
     if format == "markdown":
         from evalgate.reports.markdown import render_markdown
 
-        return render_markdown(report, verbose=verbose)
+        return render_markdown(report, location, verbose=verbose)
     if format == "junit":
         from evalgate.reports.junit import render_junit
 
-        return render_junit(report)
+        return render_junit(report, location)
     if format == "html":
         from evalgate.reports.html import render_html
 

@@ -1,21 +1,22 @@
 """What a report says right under its gates: whether they can fail, and what they leave out."""
 
-from evalgate.model.report import Composition, DummyResult, Report
+from evalgate.model.report import Composition, DummyResult, Report, ThresholdRow
 from evalgate.scoring.dummy_scores import DESCRIPTIONS
 from evalgate.support.errors import join_first, plural
 
+_NAMED_GATES = 8
 
-def dummy_notes(trivial: list[DummyResult]) -> list[str]:
+
+def dummy_notes(dummies: list[DummyResult]) -> list[str]:
     """Says which dummy detectors would pass the gates, or that none would."""
     notes = [
-        f"Weak gates: a detector that {DESCRIPTIONS[each.name]} ({each.name}) would pass. {each.advice}."
-        for each in trivial
+        f"Weak gates: a dummy detector that {DESCRIPTIONS[each.name]} ({each.name}) would pass. {each.advice}."
+        for each in dummies
         if each.passes
     ]
-    if notes or not trivial:
+    if notes or not dummies:
         return notes
-    which = "both" if len(trivial) == 2 else f"all {len(trivial)}"
-    return [f"These gates can fail: they stop {which} trivial detectors."]
+    return [f"A dummy detector, such as one that {DESCRIPTIONS[dummies[0].name]}, would fail these gates."]
 
 
 def ignored_notes(composition: Composition) -> list[str]:
@@ -24,23 +25,39 @@ def ignored_notes(composition: Composition) -> list[str]:
         return []
     labels = join_first([f"{label} ({count:,})" for label, count in composition.ignored.items()], 8)
     findings = plural(sum(composition.ignored.values()), "expected finding")
-    return [f"Not scored: {findings} that 'scoring' leaves out: {labels}."]
+    return [f"The spec's 'scoring' leaves {findings} out of every figure: {labels}."]
 
 
 def advice_notes(report: Report) -> list[str]:
-    """Says which thresholds would pass, if the one in use is what fails."""
+    """Says which thresholds would pass, or that none would, if a gate that depends on the threshold failed."""
     advice = report.threshold_advice
     is_met_now = any(row.is_current and not row.failed_gates for row in report.thresholds)
-    if report.passed or is_met_now or not advice or advice.lowest_passing is None:
-        return []
     failed = {gate.name for gate in report.gates if gate.status == "fail"}
-    if not any(failed.intersection(row.failed_gates or ()) for row in report.thresholds):
+    if is_met_now or not advice or not any(failed.intersection(row.failed_gates or ()) for row in report.thresholds):
         return []
-    lowest, highest = advice.lowest_passing, advice.highest_passing
-    note = f"Another threshold would pass: the lowest is {lowest!r}, and the highest {highest!r}."
+    if advice.lowest_passing is None:
+        return [f"No threshold {'' if advice.exact else 'that was tried '}passes all the gates."]
+    texts = {name: threshold_text(row) for row in report.thresholds for name in row.advised_as}
+    lowest, highest = texts["lowest_passing"], texts["highest_passing"]
+    outcome = "would pass the gates that could be tried" if advice.left_out else "would pass"
+    if lowest == highest:
+        sentences = [f"A threshold of {lowest} {outcome}."]
+    else:
+        sentences = [f"Another threshold {outcome}: the lowest is {lowest}, and the highest {highest}."]
     if advice.safe is None:
-        return [f"{note} None is shown to hold with 95% confidence."]
-    return [f"{note} {advice.safe!r} holds with 95% confidence."]
+        sentences.append("These cases do not show that it would pass on new ones.")
+    else:
+        sentences.append(f"{texts['safe']} should also pass on new cases, with 95% confidence.")
+    if advice.left_out:
+        sentences.append(f"This leaves out {join_first(advice.left_out, _NAMED_GATES)}.")
+    if advice.still_failing:
+        sentences.append(f"The run may still fail on {join_first(advice.still_failing, _NAMED_GATES)}.")
+    return [" ".join(sentences)]
+
+
+def threshold_text(row: ThresholdRow) -> str:
+    """Returns a threshold in the fewest digits that keep the same findings."""
+    return f"{row.threshold:.15g}" if row.is_current else row.text or repr(row.threshold)
 
 
 def gate_notes(report: Report) -> list[str]:

@@ -10,7 +10,7 @@ _TREND_RUNS = 6
 def history_sections(history: History) -> list[Section]:
     """Returns what `history` prints: the runs, their trends, sign-offs and uses of reserved cases."""
     if not history.runs:
-        return [Section("Runs", [Paragraph("There is no saved run here.")])]
+        return [Section("Runs", [Paragraph("There is no saved run here. To make one: evalgate run")])]
     sections = [
         Section(
             "Runs", [Entry(f"#{number} {run.folder}: {_summary(run)}") for number, run in enumerate(history.runs, 1)]
@@ -50,7 +50,7 @@ def _trend(runs: list[tuple[int, PastRun]]) -> list[Block]:
         if len(known) < 2:
             return ""
         if known[-1] == known[-2]:
-            return "level"
+            return "same"
         return "up" if known[-1] > known[-2] else "down"
 
     gates = dict.fromkeys(gate for _, run in reversed(runs) for gate in run.figures)
@@ -59,7 +59,7 @@ def _trend(runs: list[tuple[int, PastRun]]) -> list[Block]:
     if any(cell.endswith("!") for row in rows for cell in row[1:]):
         remarks.append("A figure with ! missed its gate.")
     if len({run.corpus_sha256 for _, run in runs}) > 1:
-        remarks.append("The corpus changed between these runs.")
+        remarks.append("The corpus changed between these runs, so their figures may not be comparable.")
     change = "change" if len(runs) > 1 else ""
     table = grid(("gate", *(f"#{number}" for number, _ in runs), change), "l" + "r" * len(runs) + "l", rows)
     return [*table, Paragraph(" ".join(remarks))] if remarks else table

@@ -4,13 +4,15 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from evalgate.model.report import Rate, Report
 from evalgate.reports.gate_notes import gate_notes
+from evalgate.reports.next_step import Location, next_steps, why_not
 from evalgate.reports.notices import caveats_of, other_notices, with_code
+from evalgate.support.errors import join_first
 from evalgate.support.safetext import no_commands, printable, printable_lines
 
-_CONFUSIONS = 10
+_CONFUSIONS = _CASES = 10
 
 
-def render_junit(report: Report) -> str:
+def render_junit(report: Report, location: Location | None = None) -> str:
     """Returns the report as JUnit XML, with its figures and notices as properties."""
     statuses = [gate.status for gate in report.gates]
     name = printable(report.name or "evalgate")
@@ -31,7 +33,9 @@ def render_junit(report: Report) -> str:
     )
     properties = SubElement(suite, "properties")
     figures = {key: each.text if isinstance(each, Rate) else str(each.value) for key, each in report.metrics.items()}
-    remarks = [("caveat", caveat) for caveat in caveats_of(report)]
+    remarks = [] if report.passed else [("why", why_not(report))]
+    remarks += [("next", step.command) for step in next_steps(report, location)]
+    remarks += [("caveat", caveat) for caveat in caveats_of(report)]
     remarks += [(each.level, with_code(each.text, each.code)) for each in other_notices(report)]
     remarks += [("note", note) for note in gate_notes(report)]
     confused = [
@@ -45,7 +49,9 @@ def render_junit(report: Report) -> str:
     for gate in report.gates:
         case = SubElement(suite, "testcase", classname=name, name=printable(gate.name))
         if gate.status != "pass":
-            SubElement(case, "failure" if gate.status == "fail" else "skipped", message=printable(gate.detail))
+            missed = SubElement(case, "failure" if gate.status == "fail" else "skipped", message=printable(gate.detail))
+            if gate.cases:
+                missed.text = printable(f"These cases count against it: {join_first(gate.cases, _CASES)}.")
         said = "\n".join(filter(None, [gate.detail, gate.requirement, gate.note, gate.output]))
         SubElement(case, "system-out").text = "\n".join(printable_lines(said))
     indent(root)

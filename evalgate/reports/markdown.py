@@ -3,21 +3,14 @@
 import re
 from collections.abc import Iterable
 
-from evalgate.model.report import Report
+from evalgate.model.report import GateResult, Report
 from evalgate.reports.comparison import summary_of
 from evalgate.reports.document import Block, Bullets, Entry, Grid, Paragraph, Section
 from evalgate.reports.gate_notes import gate_notes
-from evalgate.reports.notices import NOTES, WARNINGS, caveats_of
-from evalgate.reports.sections import (
-    BASELINE,
-    BROKEN,
-    FAILURES,
-    GATE_LIMITS,
-    OF_CLASSES,
-    origin_of,
-    sections_of,
-    title_of,
-)
+from evalgate.reports.next_step import Location, next_steps
+from evalgate.reports.notices import notice_line, urgent_notices
+from evalgate.reports.sections import origin_of, sections_after_notices, title_of
+from evalgate.reports.summary import case_groups
 from evalgate.support.safetext import no_commands, printable, printable_lines
 
 _ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;", "@": "&#64;"}
@@ -27,7 +20,7 @@ _MARKUP = re.compile(
 )
 _LIST_NUMBER = re.compile(r"^(\d+)([.)])(?= |$)")
 _MARKS = {"pass": "\u2705", "fail": "\u274c", "warn": "\u26a0\ufe0f"}
-_OPEN_SECTIONS = (BROKEN, *OF_CLASSES, FAILURES, BASELINE, GATE_LIMITS, WARNINGS, NOTES)
+_CASE_GROUPS = 3
 
 
 def escape(text: str) -> str:
@@ -36,27 +29,35 @@ def escape(text: str) -> str:
     return _LIST_NUMBER.sub(r"\1\\\2", escaped)
 
 
-def render_markdown(report: Report, *, verbose: bool = False) -> str:
-    """Returns the report as Markdown, with its less urgent sections folded."""
+def render_markdown(report: Report, location: Location | None = None, *, verbose: bool = False) -> str:
+    """Returns the report as Markdown. It leads with what the summary says, and folds the rest away."""
     parts = [f"## {_MARKS[report.verdict]} {report.headline}: {escape(title_of(report))}"]
-    parts += [f"> **{escape(caveat)}**" for caveat in caveats_of(report)]
     if report.baseline:
         parts.append(escape(summary_of(report.baseline)))
+    leading = [gate for gate in report.gates_by_urgency if report.passed or gate.status != "pass"]
+    parts.append(_block(_gate_table(leading)))
+    parts += [f"> {escape(notice_line(notice))}" for notice in urgent_notices(report)]
+    if groups := case_groups(report)[:_CASE_GROUPS]:
+        parts.append(_fenced("\n\n".join(map("\n".join, groups))))
+    parts += map(escape, gate_notes(report))
+    for label, command in next_steps(report, location):
+        parts += [f"**{label}:**", _fenced(printable(command))]
+    sections = sections_after_notices(report, verbose)
+    if passed := report.gates_by_urgency[len(leading) :]:
+        sections.insert(0, Section("Gates that passed", [_gate_table(passed)]))
+    for section in sections:
+        body = map(_block, section.blocks)
+        parts += ["<details><summary>", f"**{escape(section.title)}**", "</summary>", *body, "</details>"]
+    return _joined([*parts, escape(" | ".join(origin_of(report)))])
+
+
+def _gate_table(gates: list[GateResult]) -> Grid:
     rows = [
         (gate.name, f"{_MARKS[gate.status]} {gate.status.upper()}", gate.detail, gate.requirement or "")
-        for gate in report.gates_by_urgency
+        for gate in gates
     ]
-    parts.append(_block(Grid(("gate", "result", "detail", "requirement"), rows, "llll")))
-    parts += map(escape, gate_notes(report))
-    sections = sections_of(report, verbose)
-    order = {title: at for at, title in enumerate(_OPEN_SECTIONS)}
-    for section in sorted(sections, key=lambda section: order.get(section.title, len(order))):
-        body = list(map(_block, section.blocks))
-        if section.title in _OPEN_SECTIONS:
-            parts += [f"### {section.title}", *body]
-        else:
-            parts += ["<details><summary>", f"**{escape(section.title)}**", "</summary>", *body, "</details>"]
-    return _joined([*parts, escape(" | ".join(origin_of(report)))])
+    columns = 4 if any(gate.requirement for gate in gates) else 3
+    return Grid(("gate", "result", "detail", "requirement")[:columns], [row[:columns] for row in rows], "l" * columns)
 
 
 def render_sections(sections: Iterable[Section]) -> str:
@@ -87,9 +88,13 @@ def _block(block: Block) -> str:
             for each in block.excerpts
         ]
         return "\n".join([f"**{escape(block.title)}**", *lines] if block.title else lines)
-    text = "\n".join(printable_lines(block.text))
+    quoted = _fenced("\n".join(printable_lines(block.text)))
+    return f"{escape(block.title)}:\n\n{quoted}" if block.title else quoted
+
+
+def _fenced(text: str) -> str:
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return f"{escape(block.title)}:\n\n{fence}text\n{text}\n{fence}"
+    return f"{fence}text\n{text}\n{fence}"
 
 
 def _spaced(text: str) -> str:

@@ -7,8 +7,8 @@ from evalgate.model.tasks import traits_of
 from evalgate.reports.classes import confusion_blocks, weakest_blocks
 from evalgate.reports.comparison import change_blocks
 from evalgate.reports.document import Block, Bullets, Entry, Paragraph, Section, grid
-from evalgate.reports.failures import OUTCOME_WORDS, broken_blocks, failure_blocks
-from evalgate.reports.notices import notice_sections, other_notices
+from evalgate.reports.failures import OUTCOME_WORDS, SHOWN_FAILURES, broken_blocks, failure_blocks
+from evalgate.reports.notices import NOTES, WARNINGS, notice_sections, other_notices
 from evalgate.reports.tables import (
     SHOWN_ROWS,
     composition_blocks,
@@ -21,8 +21,8 @@ from evalgate.reports.tables import (
 )
 from evalgate.support.errors import join_first
 
-FAILURES, ALL_CASES, BASELINE, STRATA = "Failures", "Other cases", "Change from the baseline", "Strata"
-BROKEN, GATE_LIMITS = "Broken by this change", "What the figures can show"
+FAILURES, ALL_CASES, BASELINE, STRATA = "Failures", "Other cases", "Change from the baseline", "Slices"
+BROKEN, GATE_LIMITS = "Broken by this change", "Sample size"
 WEAKEST, CONFUSIONS = OF_CLASSES = "Weakest classes", "Confusions"
 
 
@@ -44,6 +44,8 @@ def sections_of(report: Report, verbose: bool) -> list[Section]:
     """Returns the sections that have something to say, in the text report's order."""
     most = None if verbose else SHOWN_ROWS
     traits = traits_of(report.task)
+    # A lone label has the figures of the whole corpus.
+    has_labels = not traits.has_one_class and (verbose or len(report.by_label) > 1)
     of_classes = [
         Section(WEAKEST, weakest_blocks(report, verbose)),
         Section(CONFUSIONS, confusion_blocks(report, verbose)),
@@ -62,30 +64,46 @@ def sections_of(report: Report, verbose: bool) -> list[Section]:
     if report.counts.cases:
         sections += [
             Section("Corpus", composition_blocks(report.composition, report.task, most)),
-            Section("Counts and metrics", metric_blocks(report)),
+            Section("Counts and metrics", metric_blocks(report, verbose)),
             Section(STRATA, stratum_blocks(report, most)),
-            Section("Counts by stratum", stratum_count_blocks(report, most)),
-            Section("Labels", [] if traits.has_one_class else label_blocks(report, most)),
+            Section("Counts by slice", stratum_count_blocks(report, most)),
+            Section("Labels", label_blocks(report, most) if has_labels else []),
             Section("Span errors", span_error_blocks(report)),
             Section("Thresholds", threshold_blocks(report)),
-            Section("Where cases went wrong", _causes(report)),
+            Section("Where cases went wrong", _causes(report, verbose)),
             Section("Signal coverage", _signals(report, most)),
             Section("Known failures", grid(("case", "reason"), "ll", report.known_failures.items(), most)),
-            Section(BASELINE, change_blocks(report.baseline, most) if report.baseline else []),
+            Section(BASELINE, _change(report, most)),
             Section("Runtime", _runtime(report)),
         ]
-    sections.append(Section("Provenance", _provenance(report)))
+    sections.append(Section("Provenance", _provenance(report, verbose)))
     sections += [Section(title, [Paragraph(text.rstrip())], is_note=True) for title, text in report.notes.items()]
     sections.append(Section("Open items", [Bullets(report.open_items)] if report.open_items else []))
     sections.append(Section(ALL_CASES, [_passing(row) for row in report.cases if verbose and not row.is_failure]))
     return [section for section in sections if section.blocks]
 
 
-def _causes(report: Report) -> list[Block]:
-    if not traits_of(report.task).shows_finding_counts:
+def sections_after_notices(report: Report, verbose: bool) -> list[Section]:
+    """Returns the sections for a format that prints its warnings and notes beside the verdict."""
+    return [each for each in sections_of(report, verbose) if each.is_note or each.title not in (WARNINGS, NOTES)]
+
+
+def _causes(report: Report, verbose: bool) -> list[Block]:
+    # Where every failure is listed with its cause, a table would repeat that.
+    is_news = verbose or report.failed_cases > SHOWN_FAILURES or report.stages.get("dropped_by_validator")
+    if not is_news or not traits_of(report.task).shows_finding_counts:
         return []
     rows = [(OUTCOME_WORDS[cause], count) for cause, count in report.stages.items() if count]
     return grid(("cause", "cases"), "lr", rows)
+
+
+def _change(report: Report, most: int | None) -> list[Block]:
+    change = report.baseline
+    if not change:
+        return []
+    edits = change.newly_accepted, change.edited_cases, change.edited_gates, change.loosened_gates, change.settings
+    has_moved = change.fixed_count or change.broken_count or any(each.delta for each in change.metrics.values())
+    return change_blocks(change, most) if has_moved or any(edits) or most is None else []
 
 
 def _passing(row: CaseRow) -> Block:
@@ -100,7 +118,7 @@ def _signals(report: Report, most: int | None) -> list[Block]:
         for found in row.findings:
             cases.setdefault(found.get("signal", ""), {})[row.id] = None
     listed = [Entry(signal, [("cases", ", ".join(cases[signal]))]) for signal, _ in weakest_first if signal in cases]
-    return [*grid(("signal", "right", "false"), "lrr", rows, most), *listed]
+    return [*grid(("signal", "TP", "FP"), "lrr", rows, most), *listed]
 
 
 def _tests(report: Report, most: int | None) -> list[Block]:
@@ -115,10 +133,10 @@ def _tests(report: Report, most: int | None) -> list[Block]:
 
 def _runtime(report: Report) -> list[Block]:
     runtime = report.runtime
-    fields = [("wall", duration(runtime.wall_s))]
+    fields = [("in all", duration(runtime.wall_s))]
     if runtime.mean_s is not None:
         times = {"mean": runtime.mean_s, "median": runtime.p50_s, "p95": runtime.p95_s, "max": runtime.max_s}
-        fields.append(("a case", ", ".join(f"{name} {duration(seconds)}" for name, seconds in times.items())))
+        fields.append(("per case", ", ".join(f"{name} {duration(seconds)}" for name, seconds in times.items())))
     if len(runtime.stage_s) > 1:
         fields.append(
             ("stages", "; ".join(f"{stage} {duration(seconds)}" for stage, seconds in runtime.stage_s.items()))
@@ -130,15 +148,19 @@ def _runtime(report: Report) -> list[Block]:
     return [Entry("", fields)]
 
 
-def _provenance(report: Report) -> list[Block]:
+def _provenance(report: Report, verbose: bool) -> list[Block]:
     provenance = report.provenance
+    hashes = {
+        "spec": provenance.spec_sha256,
+        "corpus": provenance.corpus_sha256,
+        "detector": provenance.detector_sha256,
+    }
+    short = ", ".join(f"{name} {sha256[:12]}" for name, sha256 in hashes.items())
     fields = [
         ("evalgate", f"{provenance.evalgate} on {provenance.platform}"),
         ("commit", _commit(report)),
         *_what_ran(provenance.fingerprint),
-        ("spec", provenance.spec_sha256),
-        ("corpus", provenance.corpus_sha256),
-        ("detector", provenance.detector_sha256),
+        *(hashes.items() if verbose else [("hashes", short)]),
         ("answers", report.digest),
         ("method", provenance.method),
     ]

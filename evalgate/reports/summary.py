@@ -53,7 +53,7 @@ def render_summary(report: Report, location: Location | None = None, *, colour: 
     warnings = _fitted(notices, room - len(gates), "warnings and notes")
     room -= len(gates) + len(warnings)
     extras = []
-    for lines in (*_case_groups(report), *_command_outputs(report), *_remarks(report)):
+    for lines in (*case_groups(report), *_command_outputs(report), *_remarks(report)):
         if len(lines) < room:
             extras.append(lines)
             room -= len(lines) + 1
@@ -115,7 +115,7 @@ def _passed_gates(report: Report, room: int) -> list[str]:
     return [*lines, f"PASS  {plural(rest, 'more gate' if lines else 'gate')}"] if rest else lines
 
 
-def _case_groups(report: Report) -> list[list[str]]:
+def case_groups(report: Report) -> list[list[str]]:
     """Returns the errors, the cases that the change broke, and those that count against a failed gate."""
     errors = [row for row in report.cases if row.outcome == "error"]
     broken = [row for row in newly_broken(report) if row.outcome != "error"]

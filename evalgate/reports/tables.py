@@ -6,6 +6,7 @@ from fractions import Fraction
 from evalgate.metrics.registry import metric_named
 from evalgate.model.figures import interval, percent
 from evalgate.model.report import (
+    CaseCounts,
     Composition,
     Count,
     Counts,
@@ -19,11 +20,12 @@ from evalgate.model.report import (
 from evalgate.model.settings import TaskName
 from evalgate.model.tasks import traits_of
 from evalgate.reports.document import Block, Paragraph, grid
+from evalgate.reports.gate_notes import threshold_text
 from evalgate.scoring.tasks import TASKS
 from evalgate.support.errors import join_first, plural
 
 SHOWN_ROWS = 40
-_RELIABILITY = {"LOW_N": "few cases", "EXTREME_P": "few on one side", None: ""}
+_SMALL_SAMPLE = "A figure with * rests on fewer than 30 cases or findings."
 
 
 def composition_blocks(composition: Composition, task: TaskName, most: int | None = SHOWN_ROWS) -> list[Block]:
@@ -35,26 +37,28 @@ def composition_blocks(composition: Composition, task: TaskName, most: int | Non
         if is_shown(f"{tag}=", composition)
     ]
     if traits_of(task).has_one_class:
-        return [Paragraph(_of_classes(composition)), *grid(("stratum", "cases"), "lr", [row[:2] for row in rows], most)]
-    return [Paragraph(_of_findings(composition)), *grid(("stratum", "cases", "positive", "clean"), "lrrr", rows, most)]
+        return [Paragraph(_of_classes(composition)), *grid(("slice", "cases"), "lr", [row[:2] for row in rows], most)]
+    return [Paragraph(_of_findings(composition)), *grid(("slice", "cases", "positive", "negative"), "lrrr", rows, most)]
+
+
+def _size(composition: Composition) -> str:
+    cases, unique = plural(composition.cases, "case"), composition.unique_inputs
+    return cases if unique == composition.cases else f"{cases}, {unique:,} unique"
 
 
 def _of_classes(composition: Composition) -> str:
     sizes = list(composition.labels.values())
-    summary = f"{plural(composition.cases, 'case')}, {composition.unique_inputs:,} unique"
+    summary = _size(composition)
     if sizes:
         each = f"{sizes[0]:,}" if sizes[0] == sizes[-1] else f"{sizes[-1]:,} to {sizes[0]:,}"
         summary += f": {len(sizes):,} {'class' if len(sizes) == 1 else 'classes'} of {each} each"
-    others = {"clean": composition.clean, "unlabelled": composition.unlabelled}
+    others = {"negative": composition.clean, "unlabelled": composition.unlabelled}
     return summary + "".join(f", {count:,} {kind}" for kind, count in others.items() if count) + "."
 
 
 def _of_findings(composition: Composition) -> str:
     unlabelled = f", {composition.unlabelled:,} unlabelled" if composition.unlabelled else ""
-    summary = (
-        f"{plural(composition.cases, 'case')}, {composition.unique_inputs:,} unique: "
-        f"{composition.positive:,} positive, {composition.clean:,} clean{unlabelled}."
-    )
+    summary = f"{_size(composition)}: {composition.positive:,} positive, {composition.clean:,} negative{unlabelled}."
     labels = composition.labels
     if not labels:
         return summary
@@ -70,26 +74,55 @@ def _interval(name: str, rate: Rate) -> str:
     return interval(rate.ci_low, rate.ci_high, metric_named(name).scale)
 
 
-def metric_blocks(report: Report) -> list[Block]:
-    """Returns the tables of counts and of metrics."""
+def _starred(rate: Rate | Count) -> str:
+    assert isinstance(rate, Rate)
+    return rate.text + ("*" if rate.value is not None and rate.reliability == "LOW_N" else "\u00a0")
+
+
+def _misses(metrics: Metrics, recall: str, counts: FindingCounts | CaseCounts) -> int:
+    """Returns the false negatives as recall counts them. `counts` leaves out those of cases with an error."""
+    rate = metrics.get(recall)
+    return int(rate.fraction.partition("/")[2].replace(",", "")) - counts.tp if isinstance(rate, Rate) else counts.fn
+
+
+def _count_blocks(report: Report) -> list[Block]:
+    if "precision" not in report.metrics or not traits_of(report.task).shows_finding_counts:
+        return []
     findings, cases = report.counts.findings, report.counts.case_level
-    counts = [
-        ("findings", findings.tp, findings.fp, findings.fn, "", ""),
-        ("cases", cases.tp, cases.fp, cases.fn, cases.tn, report.counts.errors),
-    ]
-    rates = {name: rate for name, rate in report.metrics.items() if isinstance(rate, Rate)}
-    rows = [
-        (name, rate.text, rate.fraction, _interval(name, rate), _RELIABILITY[rate.reliability])
-        for name, rate in rates.items()
-        if name in report.shown_metrics
-    ]
-    has_counts = "precision" in rates and traits_of(report.task).shows_finding_counts
-    blocks = grid(("", "TP", "FP", "FN", "TN", "errors"), "lrrrrr", counts) if has_counts else []
-    blocks += grid(("metric", "value", "fraction", "95% interval", "caution"), "lrrrl", rows)
+    of_findings = findings.tp, findings.fp, _misses(report.metrics, "recall", findings)
+    of_cases = cases.tp, cases.fp, _misses(report.metrics, "case_recall", cases)
+    rows = [("findings", *of_findings, "", "")] if of_findings != of_cases else []
+    blocks = grid(
+        ("", "TP", "FP", "FN", "TN", "errors"), "lrrrrr", [*rows, ("cases", *of_cases, cases.tn, report.counts.errors)]
+    )
+    if errored := of_cases[2] - cases.fn:
+        blocks.append(Paragraph(f"FN includes {plural(errored, 'positive case')} with an error."))
+    return blocks
+
+
+def _telling_rates(report: Report, verbose: bool) -> dict[str, Rate]:
+    """Returns the rates to list. Unless it is gated, one that is undefined or follows from others is left out."""
+    gated = {gate.metric for gate in report.gates}
+    implied = {"false_discovery_rate"} | (set() if report.counts.errors else {"completion_rate"})
+    return {
+        name: rate
+        for name, rate in report.metrics.items()
+        if isinstance(rate, Rate) and name in report.shown_metrics
+        if verbose or name in gated or (rate.value is not None and name not in implied)
+    }
+
+
+def metric_blocks(report: Report, verbose: bool) -> list[Block]:
+    """Returns the tables of counts and of metrics."""
+    rates = _telling_rates(report, verbose)
+    rows = [(name, _starred(rate), rate.fraction, _interval(name, rate)) for name, rate in rates.items()]
+    blocks = _count_blocks(report) + grid(("metric", "value", "fraction", "likely range (95%)"), "lrrr", rows)
+    if any(row[1].endswith("*") for row in rows):
+        blocks.append(Paragraph(_SMALL_SAMPLE))
     remarks = {
-        "duplicate_findings": ("repeated finding", "counted once."),
-        "unjudged_findings": ("finding", "outside scoring.scope, neither right nor wrong."),
-        "untested_rules": ("declared rule", "that no case expects. A gate on untested_rules names them."),
+        "duplicate_findings": ("repeated finding", "counted only once."),
+        "unjudged_findings": ("finding", "fell outside scoring.scope, and so counted as neither right nor wrong."),
+        "untested_rules": ("declared rule", "had no case. A gate on untested_rules names them."),
     }
     for name, (noun, remark) in remarks.items():
         if isinstance(count := report.metrics.get(name), Count) and count.value:
@@ -134,7 +167,7 @@ def left_out_strata(report: Report) -> list[Block]:
     many = [f"{tag} ({count:,})" for tag, count in report.composition.unlisted_tags.items() if tag not in listed]
     remarks = []
     if many:
-        remarks.append(f"Not shown, as they have too many values: {join_first(many)}. A gate with 'each' shows one.")
+        remarks.append(f"These tags have too many values: {join_first(many)}. A gate with 'each' shows their slices.")
     if "file" in listed and not is_shown("file=", report.composition):
         remarks.append("The tag 'file' is not shown, as it only repeats another.")
     return list(map(Paragraph, remarks))
@@ -143,33 +176,29 @@ def left_out_strata(report: Report) -> list[Block]:
 def stratum_blocks(report: Report, most: int | None) -> list[Block]:
     """Returns the table of each slice's rates."""
     names = stratum_columns(report)
-
-    def cell(figures: Metrics, name: str) -> str:
-        rate = figures[name]
-        assert isinstance(rate, Rate)
-        return rate.text + ("*" if rate.value is not None and rate.reliability == "LOW_N" else "\u00a0")
-
     rows = [
-        (key, stratum.counts.cases, stratum.counts.errors, *(cell(stratum.metrics, name) for name in names))
+        (key, stratum.counts.cases, stratum.counts.errors, *(_starred(stratum.metrics[name]) for name in names))
         for key, stratum in weakest_strata(report)
     ]
-    blocks = grid(("stratum", "cases", "errors", *names), "lrr" + "r" * len(names), rows, most)
-    if any(str(cell).endswith("*") for row in rows for cell in row[3:]):
-        blocks.append(Paragraph("A figure with * rests on fewer than 30 trials."))
+    blocks = grid(("slice", "cases", "errors", *names), "lrr" + "r" * len(names), rows, most)
+    is_explained = any(_starred(rate).endswith("*") for rate in _telling_rates(report, most is None).values())
+    if not is_explained and any(str(cell).endswith("*") for row in rows for cell in row[3:]):
+        blocks.append(Paragraph(_SMALL_SAMPLE))
     return blocks + left_out_strata(report)
 
 
 def stratum_count_blocks(report: Report, most: int | None) -> list[Block]:
     """Returns the table of each slice's counts of cases. Each tag's slices add up to the total."""
 
-    def row(name: str, counts: Counts) -> tuple[object, ...]:
+    def row(name: str, counts: Counts, metrics: Metrics) -> tuple[object, ...]:
         cases = counts.case_level
-        return name, cases.tp, cases.fp, cases.tn, cases.fn, counts.errors
+        return name, cases.tp, cases.fp, cases.tn, _misses(metrics, "case_recall", cases), counts.errors
 
-    shown = [row(key, each.counts) for key, each in weakest_strata(report)]
+    shown = [row(key, each.counts, each.metrics) for key, each in weakest_strata(report)]
     if not shown or not traits_of(report.task).shows_finding_counts or "precision" not in report.metrics:
         return []
-    return grid(("cases of", "TP", "FP", "TN", "FN", "errors"), "lrrrrr", shown, most, row("total", report.counts))
+    total = row("total", report.counts, report.metrics)
+    return grid(("cases of", "TP", "FP", "TN", "FN", "errors"), "lrrrrr", shown, most, total)
 
 
 def label_blocks(report: Report, most: int | None) -> list[Block]:
@@ -205,7 +234,7 @@ def _weakness(counts: FindingCounts) -> tuple[float, int]:
 def span_error_blocks(report: Report) -> list[Block]:
     """Returns the table of wrong spans by kind."""
     kinds = {
-        "wrong_label": "found at its place, with another label",
+        "wrong_label": "found at its position, with another label",
         "wrong_boundary": "found in part, or with more",
         "missed": "not touched by any finding",
         "spurious": "a finding that touches no expected span",
@@ -227,7 +256,7 @@ def threshold_blocks(report: Report) -> list[Block]:
 
     rows = [
         (
-            f"now {row.threshold:.15g}" if row.is_current else repr(row.threshold),
+            f"now {threshold_text(row)}" if row.is_current else threshold_text(row),
             row.precision,
             row.recall,
             row.f1,
@@ -240,5 +269,7 @@ def threshold_blocks(report: Report) -> list[Block]:
         return []
     remark = "These are the detector's scores, before any validator. Confirm a threshold picked here on other cases."
     if report.threshold_advice and not report.threshold_advice.exact:
-        remark += " There was too much to try every score, so others may pass too."
+        remark += " There were too many scores to try them all, so others may pass too."
+    if report.threshold_advice and report.threshold_advice.left_out:
+        remark += f" These gates were not tried: {join_first(report.threshold_advice.left_out, 8)}."
     return [*grid(("threshold", "precision", "recall", "f1", "FP rate", ""), "rrrrrl", rows), Paragraph(remark)]

@@ -6,8 +6,8 @@ from evalgate.model.report import Report
 from evalgate.reports.comparison import summary_of
 from evalgate.reports.gate_notes import gate_notes
 from evalgate.reports.next_step import Location, report_step
-from evalgate.reports.notices import caveats_of
-from evalgate.reports.sections import origin_of, sections_of, title_of
+from evalgate.reports.notices import notice_line, urgent_notices
+from evalgate.reports.sections import origin_of, sections_after_notices, title_of
 from evalgate.reports.summary import closing_lines, coloured
 from evalgate.reports.text_layout import INDENT, WIDTH, hanging, page, section_lines, table, width, wrap
 from evalgate.support.safetext import printable
@@ -26,10 +26,11 @@ def render_text(
     lines += [one_line] if width(one_line) <= WIDTH else [line for part in origin for line in wrap(part, WIDTH)]
     verdict = ["", "=" * WIDTH, f"GATE RESULTS: {report.headline}", "=" * WIDTH, "", *_gates(report)]
     lines += map(_coloured, verdict) if colour else verdict
-    summary = [summary_of(report.baseline)] if report.baseline else []
-    for remark in [*summary, *caveats_of(report), *gate_notes(report)]:
+    remarks = list(map(notice_line, urgent_notices(report)))
+    remarks += [summary_of(report.baseline)] if report.baseline else []
+    for remark in [*remarks, *gate_notes(report)]:
         lines += ["", *hanging(INDENT, printable(remark))]
-    for section in sections_of(report, verbose):
+    for section in sections_after_notices(report, verbose):
         lines += section_lines(section)
     closing = closing_lines(report, location, report_step("Every case", location, "--verbose"))
     return page([*lines, "", *(map(coloured, closing) if colour else closing)])
