@@ -4,7 +4,7 @@
     <properties>
       <property name="verdict" value="pass" />
       <property name="warning" value="The input is empty in 1 case, first at cases.jsonl:38. [earlier-warning]" />
-      <property name="note" value="These gates can fail: they stop all 5 trivial detectors." />
+      <property name="note" value="A dummy detector, such as one that finds nothing, would fail these gates." />
       <property name="digest" value="48ca0e0cc88226cdd0b9152103a30041ff3db57a526ac817f59c15a30e048f8b" />
       <property name="precision" value="96.9%" />
       <property name="recall" value="93.9%" />
@@ -48,33 +48,33 @@
       <property name="source=mail" value="tp 7, tn 12, fp 1, fn 1, errors 0" />
     </properties>
     <testcase classname="Contact finder" name="tests">
-      <system-out>2/2 tests in 1 module, the same in 2 runs</system-out>
+      <system-out>2 of 2 tests passed in 1 module, the same in 2 runs</system-out>
     </testcase>
     <testcase classname="Contact finder" name="precision">
-      <system-out>96.9% (31/32 findings) &gt;= 90%
+      <system-out>96.9% (31 of 32), needs 90%
 REQ-1
-24 flagged cases show only precision &gt;= 81.9% with 95% confidence. Showing 90% takes about 46 flagged cases with no further false positive.</system-out>
+Small sample: precision could be as low as 81.9%. To be 95% sure of 90% takes about 46 flagged cases with no further false positive.</system-out>
     </testcase>
     <testcase classname="Contact finder" name="recall">
-      <system-out>93.9% (31/33 findings) &gt;= 85%
+      <system-out>93.9% (31 of 33), needs 85%
 REQ-2
-25 positive cases show only recall &gt;= 78.2% with 95% confidence. Showing 85% takes about 38 positive cases with no further miss.</system-out>
+Small sample: recall could be as low as 78.2%. To be 95% sure of 85% takes about 38 positive cases with no further miss.</system-out>
     </testcase>
     <testcase classname="Contact finder" name="weakest source">
-      <system-out>holds in 2 of 2. Weakest is source=mail: 87.5% (7/8 findings) &gt;= 75%
-8 positive cases of source=mail show only recall &gt;= 52.9% with 95% confidence. Showing 75% takes 18 positive cases with no further miss.</system-out>
+      <system-out>source=mail: 87.5% (7 of 8), needs 75%. That is the weakest of 2 slices.
+Small sample: recall for source=mail could be as low as 52.9%. To be 95% sure of 75% takes 18 positive cases with no further miss.</system-out>
     </testcase>
     <testcase classname="Contact finder" name="no regression">
-      <system-out>95.4% (62/65) is +1.6 points from 93.8%, within 1%</system-out>
+      <system-out>95.4%, up 1.6 points from 93.8% on main @ 0764e54</system-out>
     </testcase>
     <testcase classname="Contact finder" name="edited_cases">
-      <system-out>0 &lt;= 0</system-out>
+      <system-out>no edited cases</system-out>
     </testcase>
     <testcase classname="Contact finder" name="determinism">
       <system-out>no difference in 2 runs</system-out>
     </testcase>
     <testcase classname="Contact finder" name="errors">
-      <system-out>1 &lt;= 1</system-out>
+      <system-out>1 error, at most 1 allowed</system-out>
     </testcase>
   </testsuite>
 </testsuites>

@@ -30,7 +30,8 @@ def assert_golden(name, text):
 
 
 @pytest.mark.parametrize(
-    ("name", "kind"), [("passing.txt", "text"), ("passing.md", "markdown"), ("passing.xml", "junit")]
+    ("name", "kind"),
+    [("summary.txt", "summary"), ("passing.txt", "text"), ("passing.md", "markdown"), ("passing.xml", "junit")],
 )
 def test_a_passing_report(name, kind):
     assert_golden(name, evalgate.render(evalgate.analyze(SAVED), kind))
@@ -73,7 +74,7 @@ def hostile(box):
     return box.report(output="out")
 
 
-@pytest.mark.parametrize("kind", FORMATS)
+@pytest.mark.parametrize("kind", [*FORMATS, "summary"])
 def test_no_text_becomes_an_escape_or_a_workflow_command(hostile, kind):
     shown = evalgate.render(hostile, kind, verbose=True)
     assert "onerror" in shown and not re.search(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202e]|##\[|(?m:^\s*::)", shown)
@@ -83,7 +84,7 @@ def test_no_text_becomes_markup(hostile):
     assert json.loads(evalgate.render(hostile, "json"))["name"] == hostile.name
     assert len(ElementTree.fromstring(evalgate.render(hostile, "junit")).findall(".//failure")) == 3
     page = MarkdownIt("commonmark").enable("table").render(evalgate.render(hostile, "markdown"))
-    assert not re.search(r"<(img|a|em)\b|<strong>b<|<code>c<", page) and page.count("<pre>") == 1
+    assert not re.search(r"<(img|a|em)\b|<strong>b<|<code>c<", page) and page.count("<pre>") == 3
     assert "<img" not in evalgate.render(hostile, "html")
 
 
@@ -96,7 +97,7 @@ def test_every_format_shows_the_same_figures(box):
     report = box.project(yes_no(hits=1899, misses=100, alarms=3), {"recall": {"min": "95%"}}).report()
     for kind in FORMATS:
         shown = evalgate.render(report, kind)
-        assert all(part in shown for part in ("94.997%", "1,899/1,999", "99.8%", report.digest))
+        assert all(part in shown for part in ("94.997%", "1,899 of 1,999", "99.8%", report.digest))
         assert "95.0%" not in shown
 
 
@@ -139,7 +140,7 @@ def test_warnings_about_the_corpus(box):
         "3 cases, 2 unique",
         "conflicting labels",
         "(a and b)",
-        "no clean case",
+        "no negative case",
         "letter case",
         "no longer fail",
         "zz",
@@ -148,5 +149,5 @@ def test_warnings_about_the_corpus(box):
 
 
 def test_a_note_may_have_the_title_of_a_section(box):
-    report = box.project(yes_no(hits=1), notes={"Strata": "by language"}).report()
+    report = box.project(yes_no(hits=1), notes={"Slices": "by language"}).report()
     assert all("by language" in evalgate.render(report, kind) for kind in ("text", "markdown", "html"))

@@ -31,9 +31,7 @@ def test_the_first_screen_has_the_failed_gate_and_what_broke(box):
         ("c0", None),
     ]
     summary = new.render("markdown")
-    assert (
-        summary.index("FAIL |") < summary.index("c38") < summary.index("**c0") < summary.index("95% confidence. Show")
-    )
+    assert summary.index("FAIL |") < summary.index("c38") < summary.index("<details>") < summary.index("**c0")
     compared = box.cli("compare", "new", "old").stdout
     assert "fixed: c38" in compared and "the key is here" in compared
 
@@ -52,13 +50,13 @@ def test_the_most_confident_failures_come_first_and_known_ones_last():
     assert [row.id for row in report.cases] == wanted
 
 
-def test_strata_and_labels_come_weakest_first_and_none_goes_unmentioned():
+def test_slices_and_labels_come_weakest_first_and_none_goes_unmentioned():
     cases = [said(f"c{n}", ["big"], ["big"] * (n % 10 > 0), set="a_rather_long_name_" * 2, row=n) for n in range(60)]
     cases.append(said("rare", ["small"], [], set="z", row=60))
     text = evalgate.render(
         echoed(cases, {name: {"min": "1%"} for name in ("case_recall_completed", "case_f1_completed")})
     )
-    strata, labels = text.partition("\nStrata\n")[2], text.partition("\nLabels\n")[2]
+    strata, labels = text.partition("\nSlices\n")[2], text.partition("\nLabels\n")[2]
     assert strata.index("set=z") < strata.index("set=a") and labels.index("small") < labels.index("big")
     assert "too many values: row (61)" in strata
     assert all(line.split()[0].endswith(("_", "z")) for line in strata.splitlines() if line.startswith("  set="))
