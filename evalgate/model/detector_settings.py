@@ -59,7 +59,7 @@ class DetectorSettings(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=
     load_timeout: Annotated[
         float,
         key(
-            "Loading may take this many seconds. A stream with a `timeout` gets that by default, or 30 if that is more.",
+            "Loading may take this many seconds. If a stream has a `timeout`, the default is that, but at least 30.",
             **_SECONDS,
         ),
     ] = 600
