@@ -58,11 +58,11 @@ def study_thresholds(
     advice = search.advice()
     advised = {} if advice is None else {key: at for key, at in advice.to_dict().items() if type(at) is float}
     # A row stands under its short form, so an advised score replaces the round threshold that means the same.
-    by_short = {each: each for each in shown}
-    by_short |= {at if at == current else search.sweep.shortest_like(at): at for at in advised.values()}
+    short_of = {at: at if at == current else search.sweep.shortest_like(at) for at in advised.values()}
+    exact_of = {each: each for each in shown} | {short: at for at, short in short_of.items() if short != current}
     rows = [
-        search.row(exact, short, short == current, [key for key, at in advised.items() if at == exact])
-        for short, exact in sorted(by_short.items(), key=lambda pair: pair[1])
+        search.row(exact, short, short == current, [key for key, at in advised.items() if short_of[at] == short])
+        for short, exact in sorted(exact_of.items())
     ]
     if advice:
         judged = {gate.name for gate in search.gates}

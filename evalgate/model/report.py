@@ -137,11 +137,11 @@ class Composition(JsonRecord, frozen=True):
     labels: dict[str, int]
     """The number of expected findings of each label."""
     tags: dict[str, dict[str, tuple[int, int, int]]]
-    """For each value of each tag: its cases, positive cases and clean cases."""
+    """For each value of each tag: its cases, positive cases and negative cases."""
     ignored: dict[str, int] = {}
     """The expected findings of each label that `scoring` leaves out."""
     unlisted_tags: dict[str, int] = {}
-    """Tags with too many values to be strata, and how many."""
+    """Tags with too many values to be slices, and how many."""
 
 
 class DummyResult(JsonRecord, frozen=True):

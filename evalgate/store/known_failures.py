@@ -8,9 +8,9 @@ from typing import Any, get_args
 import yaml
 
 from evalgate.model.known_failures import HASH_PREFIX, Accepted, Kind, Mistake
+from evalgate.model.settings import Spec
 from evalgate.store.files import write_whole
 from evalgate.support import limits
-from evalgate.model.settings import Spec
 from evalgate.support.errors import EvalgateError, suggest
 from evalgate.support.text_files import read_text
 from evalgate.support.yamltext import Items, Mapping, as_text, load_documents

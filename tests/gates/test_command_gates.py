@@ -16,12 +16,12 @@ def test_a_real_suite_is_counted_by_module(box):
     box.put("suite/test_a.py", "import pytest\nclass TestX:\n    def test_1(self): ...\ndef test_2(): pytest.skip()\n")
     box.put("suite/test_b.py", "def test_1(): ...\n")
     result, report = judged(box, PYTEST, runs=2, min_tests=2)
-    assert (result.status, result.detail) == ("pass", "2/3 tests in 2 modules, 1 skipped, the same in 2 runs")
+    assert (result.status, result.detail) == ("pass", "2 of 3 tests passed in 2 modules, 1 skipped, the same in 2 runs")
     assert [(each.module, each.passed, each.skipped) for each in report.tests] == [
         ("suite.test_a", 1, 1),
         ("suite.test_b", 1, 0),
     ]
-    assert judged(box, PYTEST, min_tests=3)[0].detail == "2 tests passed, and 3 must"
+    assert judged(box, PYTEST, min_tests=3)[0].detail == "2 tests passed, needs 3"
 
 
 @pytest.mark.slow

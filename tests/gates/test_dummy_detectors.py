@@ -78,10 +78,10 @@ def test_they_are_stopped_by_the_gates_that_stop_the_real_thing(shape, keys):
 def test_a_passing_one_is_named_with_the_gate_that_would_stop_it():
     report = echoed(yes_no(hits=3, quiet=9), {"recall": {"min": "95%"}, **GUARD})
     assert stopped_by(report) == {"never": ["recall"], "everything": []}
-    assert gate(report, "trivial_passes").detail == "1 > 0 (everything)"
+    assert gate(report, "trivial_passes").detail == "1 passing dummy detector, none allowed (everything)"
     for kind in ("text", "markdown", "junit", "html"):
-        assert "precision with a min over 25.0%" in " ".join(evalgate.render(report, kind).split()), kind
-    assert "Add clean ones" in echoed(yes_no(hits=3), {"recall": {"min": "95%"}}).trivial[1].advice
+        assert "precision with a minimum above 25.0%" in " ".join(evalgate.render(report, kind).split()), kind
+    assert "Add negative cases" in echoed(yes_no(hits=3), {"recall": {"min": "95%"}}).trivial[1].advice
 
 
 def test_gates_on_cases_let_wrong_labels_through():

@@ -22,7 +22,7 @@ def test_a_size_for_each_label_misses_no_label_that_has_no_case():
     size = {"metric": "positives", "each": "label", "min": 1}
     gates = {"all": size, "py": size | {"where": {"language": "py"}}}
     listed = echoed(cases, gates, task="classification", classes=["a", "b", "c"])
-    assert gate(listed, "all").detail == "fails in 1 of 3. c: 0 < 1"
+    assert gate(listed, "all").detail == "c: no positive cases, needs 1. That is the only failure of 3 labels."
     ignored = echoed(cases, gates, task="classification", classes=["a", "b", "c"], scoring={"ignore": ["c"]})
     assert [gate(ignored, name).status for name in gates] == ["pass", "fail"]
 

@@ -80,7 +80,10 @@ def test_edits_count_from_the_merge_base(box):
     box.project(None, {"recall": RECALL | {"min": "70%"}, **guards})
     assert box.report(baseline_ref="main").passed
     report = box.project(yes_no(hits=2), {"recall": RECALL | {"min": "50%"}, **guards}).report(baseline_ref="main")
-    assert [gate(report, name).detail for name in guards] == ["1 > 0 (hit2)", "1 > 0 (recall)"]
+    assert [gate(report, name).detail for name in guards] == [
+        "1 edited case, none allowed (hit2)",
+        "1 loosened gate, none allowed (recall)",
+    ]
 
 
 @pytest.mark.slow

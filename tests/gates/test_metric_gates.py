@@ -17,23 +17,33 @@ def judged(box, cases, **settings):
 @pytest.mark.parametrize(
     ("counts", "settings", "status", "detail"),
     [
-        ({"hits": 29, "misses": 71}, {"metric": "recall", "min": 0.29}, "pass", "29.0% (29/100 findings) >= 29%"),
+        ({"hits": 29, "misses": 71}, {"metric": "recall", "min": 0.29}, "pass", "29.0% (29 of 100), needs 29%"),
         (
             {"hits": 1899, "misses": 100},
             {"metric": "recall", "min": "95%"},
             "fail",
-            "94.997% (1,899/1,999 findings) < 95%",
+            "94.997% (1,899 of 1,999), needs 95%",
         ),
         (
             {"alarms": 1, "quiet": 9},
             {"metric": "false_positive_rate", "max": "10%"},
             "pass",
-            "10.0% (1/10 cases) <= 10%",
+            "10.0% (1 of 10), at most 10% allowed",
         ),
         ({"quiet": 5}, {"metric": "precision", "min": 0}, "fail", "undefined (0/0), so it cannot pass"),
         ({"hits": 5}, {"metric": "false_positive_rate", "max": "100%"}, "fail", "undefined (0/0), so it cannot pass"),
-        ({"alarms": 1}, {"metric": "false_positives", "max": 0, "severity": "warn"}, "warn", "1 > 0"),
-        ({"hits": 2, "quiet": 1}, {"metric": "corpus_size", "min": 4}, "fail", "3 cases < 4 (2 positive, 1 clean)"),
+        (
+            {"alarms": 1},
+            {"metric": "false_positives", "max": 0, "severity": "warn"},
+            "warn",
+            "1 false positive, none allowed",
+        ),
+        (
+            {"hits": 2, "quiet": 1},
+            {"metric": "corpus_size", "min": 4},
+            "fail",
+            "3 cases (2 positive, 1 negative), needs 4",
+        ),
     ],
 )
 def test_a_threshold_is_exact_and_says_what_it_judged(box, counts, settings, status, detail):
@@ -57,15 +67,20 @@ STRATA = (
 def test_each_judges_every_stratum_that_has_something_to_measure(box):
     result = judged(box, STRATA, metric="recall", each="set", min="60%")
     assert (result.status, result.value) == ("fail", 0.5)
-    assert result.detail == "fails in 1 of 2. set=(none): 50.0% (1/2 findings) < 60%. Nothing to measure in set=clean"
+    assert result.detail == (
+        "set=(none): 50.0% (1 of 2), needs 60%. That is the only failure of 2 slices. "
+        "There is nothing to measure in set=clean."
+    )
     assert judged(box, None, metric="recall", where={"set": "a"}, min="60%").status == "pass"
     assert judged(box, None, metric="recall", each="set", where={"set": "clean"}, min=0).status == "fail"
 
 
 def test_each_label_counts_an_errored_case_as_a_miss(box):
     cases = [said("one", ["a", "b"], ["a", "b", "c"]), said("two", ["b"], None)]
-    assert "b: 50.0% (1/2 findings) < 60%" in judged(box, cases, metric="recall", each="label", min="60%").detail
-    assert "c: 100.0% (1/1 cases) > 0%" in judged(box, None, metric="false_positive_rate", each="label", max=0).detail
+    assert "b: 50.0% (1 of 2), needs 60%" in judged(box, cases, metric="recall", each="label", min="60%").detail
+    assert (
+        "c: 100.0% (1 of 1), at most 0%" in judged(box, None, metric="false_positive_rate", each="label", max=0).detail
+    )
 
 
 @pytest.mark.parametrize(
@@ -95,13 +110,13 @@ def test_the_cases_that_a_confidence_gate_asks_for_are_just_enough(box, alarms, 
 def test_confidence_bounds_a_maximum_from_above_whatever_the_interval_setting(box):
     gates = {"false_positive_rate": {"max": "5%", "confidence": "95%"}}
     result = box.project(yes_no(quiet=18), gates, statistics={"interval": "bootstrap"}).report().gates[0]
-    assert result.status == "fail" and "shows 15.3% > 5%" in result.detail and "59 clean cases" in result.detail
+    assert result.status == "fail" and "as high as 15.3%" in result.detail and "59 negative cases" in result.detail
 
 
 def test_a_pass_that_proves_little_says_so(box):
     assert judged(box, yes_no(hits=18), metric="precision", min="95%").note == (
-        "18 flagged cases show only precision >= 84.7% with 95% confidence. "
-        "Showing 95% takes 59 flagged cases with no false positive."
+        "Small sample: precision could be as low as 84.7%. "
+        "To be 95% sure of 95% takes 59 flagged cases with no false positive."
     )
     assert judged(box, yes_no(hits=59), metric="precision", min="95%").note is None
 

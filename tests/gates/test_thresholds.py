@@ -24,12 +24,12 @@ def figures(result):
 @pytest.mark.parametrize(
     ("limits", "status", "says"),
     [
-        ({"min": "75%"}, "pass", "75.0% (3/4 findings) >= 75%"),
-        ({"min": "0.7501"}, "fail", "75.0% (3/4 findings) < 75.01%"),
-        ({"max": "75%"}, "pass", "75.0% (3/4 findings) <= 75%"),
-        ({"max": "74.99%"}, "fail", "75.0% (3/4 findings) > 74.99%"),
-        ({"min": "70%", "max": "74%"}, "fail", "75.0% (3/4 findings) >= 70% and > 74%"),
-        ({"min": "76%", "severity": "warn"}, "warn", "75.0% (3/4 findings) < 76%"),
+        ({"min": "75%"}, "pass", "75.0% (3 of 4), needs 75%"),
+        ({"min": "0.7501"}, "fail", "75.0% (3 of 4), needs 75.01%"),
+        ({"max": "75%"}, "pass", "75.0% (3 of 4), at most 75% allowed"),
+        ({"max": "74.99%"}, "fail", "75.0% (3 of 4), at most 74.99% allowed"),
+        ({"min": "70%", "max": "74%"}, "fail", "75.0% (3 of 4), needs 70%, at most 74% allowed"),
+        ({"min": "76%", "severity": "warn"}, "warn", "75.0% (3 of 4), needs 76%"),
     ],
 )
 def test_a_threshold_holds_at_its_edge_and_no_further(limits, status, says):
@@ -43,22 +43,25 @@ def test_a_result_carries_its_gate_and_its_interval():
     assert (result.min, result.max, result.output) == (0.5, 0.9, None)
     assert (result.ci_low, result.ci_high) == approx((betaincinv(3, 2, 0.025), betaincinv(4, 1, 0.975)))
     count = verdict(MIXED, on("false_positives", max=1))
-    assert (count.min, count.ci_low, count.ci_high, type(count.value), count.detail) == (None, None, None, int, "2 > 1")
+    assert (count.min, count.ci_low, count.ci_high, type(count.value)) == (None, None, None, int)
+    assert count.detail == "2 false positives, at most 1 allowed"
+    assert verdict(MIXED, on("errors", max=0)).detail == "no errors"
 
 
 def test_a_figure_is_never_rounded_onto_its_threshold():
     assert verdict(yes_no(hits=2, misses=1), on("recall", min="66.7%")).detail.startswith("66.67% ")
-    assert verdict(MIXED, on("f1", min="50%")).detail == "66.7% (6/9) >= 50%"
-    assert "-33.33 " in verdict(yes_no(hits=2, misses=1), on("recall", max_drop="33.3%"), before=yes_no(hits=3)).detail
+    assert verdict(MIXED, on("f1", min="50%")).detail == "66.7%, needs 50%"
+    assert (
+        "down 33.33 " in verdict(yes_no(hits=2, misses=1), on("recall", max_drop="33.3%"), before=yes_no(hits=3)).detail
+    )
     assert "84.67%" in verdict(yes_no(hits=18), on("recall", min="84.7%")).note
 
 
 def test_a_fraction_says_what_it_counts():
     rows = [*MIXED, case(False, {"score": 1})]
-    for name, fraction in [("precision", "(3/6 findings)"), ("accuracy", "(11/15 cases)"), ("case_f1", "(6/10)")]:
+    for name, fraction in [("precision", "(3 of 6)"), ("accuracy", "(11 of 15)")]:
         assert fraction in verdict(rows, on(name, min=0)).detail
-    assert "(6/10)" in verdict(rows, on("case_f1_completed", min=0)).detail
-    assert [name for name in ("mcc", "roc_auc") if "(" in verdict(rows, on(name, min=0)).detail] == []
+    assert [name for name in ("mcc", "roc_auc", "case_f1") if "(" in verdict(rows, on(name, min=0)).detail] == []
 
 
 def test_an_undefined_figure_fails_even_a_threshold_that_anything_meets():
@@ -76,7 +79,7 @@ def test_confidence_judges_the_bound_on_the_thresholds_side():
     assert [judged("false_positive_rate", max=mark).status for mark in ("45%", "44.9%")] == ["pass", "fail"]
     passed = judged("recall", min="32%")
     assert (passed.value, passed.note, passed.ci_low) == (0.75, None, approx(betaincinv(3, 2, 0.025)))
-    assert "32.05% >= 32%" in passed.detail and "90%" in passed.detail and "takes" not in passed.detail
+    assert "at least 32.05%" in passed.detail and "90%" in passed.detail and "takes" not in passed.detail
     assert verdict(MIXED, on("recall", min=0), statistics=Statistics("bootstrap")).ci_high == 1
 
 
@@ -85,11 +88,11 @@ def test_confidence_judges_the_bound_on_the_thresholds_side():
     [
         (yes_no(hits=18), "precision", {"min": "95%"}, "95% takes 59 flagged cases with no false positive"),
         (yes_no(hits=19, misses=1), "recall", {"min": "95%"}, "95% takes 93 positive cases with no further miss"),
-        (yes_no(quiet=18), "false_positive_rate", {"max": "5%"}, "5% takes 59 clean cases with no false positive"),
-        (yes_no(quiet=19, alarms=1), "false_positive_rate", {"max": "5%"}, "takes 93 clean cases with no further"),
+        (yes_no(quiet=18), "false_positive_rate", {"max": "5%"}, "5% takes 59 negative cases with no false positive"),
+        (yes_no(quiet=19, alarms=1), "false_positive_rate", {"max": "5%"}, "takes 93 negative cases with no further"),
         (yes_no(hits=18), "accuracy", {"min": "95%"}, "takes 59 cases with no failure"),
         ([case(["a", "b"], ["a", "b"])] * 18, "recall", {"min": "95%"}, "takes about 59 "),
-        (yes_no(hits=18), "recall", {"min": "100%"}, "No number of cases can show 100%"),
+        (yes_no(hits=18), "recall", {"min": "100%"}, "No number of cases can prove 100%"),
         (MIXED, "mcc", {"min": "0.5"}, "rarest"),
     ],
 )
@@ -103,10 +106,10 @@ def test_only_a_pass_that_its_bound_does_not_bear_out_gets_a_note():
         return verdict(rows, on(metric, **keys)).note
 
     floor = note(yes_no(hits=18), "recall", min="95%")
-    assert floor.startswith("18 positive cases show ") and "recall >= 84.7%" in floor and " 59 " in floor
+    assert floor.startswith("Small sample: recall could be as low as 84.7%.") and " 59 " in floor
     ceiling = note(yes_no(quiet=18), "false_positive_rate", max="5%")
-    assert "<= 15.3%" in ceiling and " 59 " in ceiling
-    assert "1 positive case of set=a shows " in note(yes_no(hits=1, set="a"), "recall", min="95%", each="set")
+    assert "as high as 15.3%" in ceiling and " 59 " in ceiling
+    assert "recall for set=a could " in note(yes_no(hits=1, set="a"), "recall", min="95%", each="set")
     assert note(yes_no(hits=59), "recall", min="95%") is None
     assert note(yes_no(quiet=59), "false_positive_rate", max="5%") is None
     assert note(yes_no(misses=2), "recall", min=0) is note(yes_no(hits=2), "recall", max="100%") is None
@@ -124,16 +127,16 @@ STRATA = (
 @pytest.mark.parametrize(
     ("keys", "status", "value", "says"),
     [
-        ({"each": "set", "min": "60%"}, "pass", 2 / 3, ["2 of 2", "set=b: 66.7%", "set=clean"]),
-        ({"each": "set", "min": "70%"}, "fail", 2 / 3, ["1 of 2", "set=b: 66.7%"]),
-        ({"each": "set", "max": "90%"}, "fail", 1, ["1 of 2", "set=a: 100.0%"]),
+        ({"each": "set", "min": "60%"}, "pass", 2 / 3, ["weakest of 2", "set=b: 66.7%", "set=clean"]),
+        ({"each": "set", "min": "70%"}, "fail", 2 / 3, ["only failure of 2", "set=b: 66.7%"]),
+        ({"each": "set", "max": "90%"}, "fail", 1, ["only failure of 2", "set=a: 100.0%"]),
         ({"each": "size", "where": {"set": "b"}, "min": "60%"}, "fail", 0.5, ["set=b, size=s: 50.0%"]),
         ({"where": {"set": "b", "size": "l"}, "min": "75%"}, "pass", 0.75, ["set=b, size=l: 75.0%"]),
         ({"where": {"set": "clean"}, "min": 0}, "fail", None, ["undefined"]),
         ({"where": {"set": "clean"}, "each": "size", "min": 0}, "fail", None, ["any size"]),
         ({"where": {"set": "clean"}, "average": "size", "min": 0}, "fail", None, ["undefined"]),
-        ({"average": "set", "min": "83%"}, "pass", 5 / 6, ["2 by set", "in set=clean"]),
-        ({"average": "size", "each": "set", "min": "63%"}, "fail", 5 / 8, ["set=b: 62.5%", "2 by size)"]),
+        ({"average": "set", "min": "83%"}, "pass", 5 / 6, ["2 slices by set", "in set=clean"]),
+        ({"average": "size", "each": "set", "min": "63%"}, "fail", 5 / 8, ["set=b: 62.5%", "2 slices by size)"]),
     ],
 )
 def test_strata_are_judged_by_the_weakest_or_by_their_mean(keys, status, value, says):
@@ -142,12 +145,12 @@ def test_strata_are_judged_by_the_weakest_or_by_their_mean(keys, status, value, 
     assert [part for part in says if part not in result.detail] == []
 
 
-def test_every_failing_stratum_is_named_and_the_worst_five_have_figures():
+def test_every_failing_slice_is_named_with_its_figure():
     rows = [row for misses in range(7) for row in yes_no(hits=1, misses=misses, n=f"m{misses}")]
     six, five, none = (verdict(rows, on("recall", each="n", min=mark)).detail for mark in ("60%", "40%", "10%"))
-    assert "6 of 7" in six and six.count("findings") == 5 and six.endswith("n=m1") and "n=m0" not in six
-    assert five.count("findings") == 5 and five.endswith("< 40%")
-    assert none.count("findings") == 1 and "n=m6" in none
+    assert "6 of 7" in six and six.startswith("n=m6: 14.3% (1 of 7)") and "n=m1 (50.0%)" in six and "n=m0" not in six
+    assert five.count("n=m") == 5 and "5 of 7" in five
+    assert none.count("n=m") == 1 and "n=m6" in none
 
 
 def test_the_mean_of_counts_need_not_be_whole():
@@ -165,12 +168,12 @@ LABELS = [case(["a", "b"], ["a", "c"], set="x"), case(["a"], [], set="y"), case(
         ("recall", {"each": "label"}, 1 / 2, "b: 50.0%"),
         ("precision", {"each": "label"}, 0, "c: 0.0%"),
         ("recall", {"where": {"label": "a"}}, 3 / 4, "a: 75.0%"),
-        ("recall", {"where": {"label": "a"}, "each": "label"}, 3 / 4, "1 of 1"),
+        ("recall", {"where": {"label": "a"}, "each": "label"}, 3 / 4, "a: 75.0%"),
         ("recall", {"where": {"label": "a", "set": "y"}}, 2 / 3, "set=y, a: "),
-        ("recall", {"where": {"label": "a"}, "average": "set"}, 5 / 6, "2 by set"),
-        ("recall", {"average": "label"}, 5 / 8, "2 by label; nothing to measure in c)"),
-        ("recall", {"average": "label", "where": {"set": "y"}}, 5 / 6, "2 by label)"),
-        ("positives", {"average": "label"}, 2, "3 by label)"),
+        ("recall", {"where": {"label": "a"}, "average": "set"}, 5 / 6, "2 slices by set"),
+        ("recall", {"average": "label"}, 5 / 8, "2 labels; nothing to measure in c)"),
+        ("recall", {"average": "label", "where": {"set": "y"}}, 5 / 6, "2 labels)"),
+        ("positives", {"average": "label"}, 2, "3 labels)"),
     ],
 )
 def test_labels_are_judged_one_by_one_or_by_their_mean(metric, keys, value, says):
@@ -186,11 +189,11 @@ def test_a_tag_named_label_comes_before_the_labels():
 @pytest.mark.parametrize(
     ("metric", "drop", "status", "says"),
     [
-        ("recall", "25%", "pass", "-25.0 points from 100.0%, within 25%"),
-        ("recall", "24.9%", "fail", "-25.0 points from 100.0%, worse by more than 24.9%"),
-        ("false_positive_rate", "10%", "pass", "+10.0 points from 10.0%"),
-        ("false_positive_rate", "9.9%", "fail", "+10.0 points from 10.0%"),
-        ("false_positives", "0", "fail", "+1 from 1,"),
+        ("recall", "25%", "pass", "down 25.0 points from 100.0% in the baseline, a drop of 25 points allowed"),
+        ("recall", "24.9%", "fail", "a drop of 24.9 points allowed"),
+        ("false_positive_rate", "10%", "pass", "up 10.0 points from 10.0%"),
+        ("false_positive_rate", "9.9%", "fail", "up 10.0 points from 10.0%"),
+        ("false_positives", "0", "fail", "up 1 from 1 in the baseline, no rise allowed"),
     ],
 )
 def test_max_drop_allows_so_much_worsening_and_any_gain(metric, drop, status, says):
@@ -252,8 +255,8 @@ def test_broken_cases_are_those_that_were_exact_and_are_no_longer():
     before = [case(True, True), case(True, False), case(False, False), case(True, True), case(True, False)]
     rows = [case(True, False), case(True, True), case(False, ERROR), case(True, True), case(True, False)]
     result = verdict(rows, on("broken_cases", max=1), before=before)
-    assert (*figures(result), result.detail) == ("fail", 2, "2 > 1 (c0, c2)")
-    assert verdict(rows, on("broken_cases", max=1), before=before, corpus={"reserved": True}).detail == "2 > 1"
+    assert (*figures(result), result.detail) == ("fail", 2, "2 broken cases, at most 1 allowed (c0, c2)")
+    assert "c0" not in verdict(rows, on("broken_cases", max=1), before=before, corpus={"reserved": True}).detail
 
 
 def test_edits_are_counted_from_a_git_baseline_and_refused_without():
@@ -265,7 +268,8 @@ def test_edits_are_counted_from_a_git_baseline_and_refused_without():
         evidence, baseline_record=BaselineRecord("main", edited_cases=["c1", ""], edited_gates=[])
     )
     cases, edited = (judge_gate(gate, evidence) for gate in gates)
-    assert (cases.status, cases.detail, edited.status, edited.value) == ("fail", "2 > 1 (c1)", "pass", 0)
+    assert (cases.status, edited.status, edited.value) == ("fail", "pass", 0)
+    assert cases.detail == "2 edited cases, at most 1 allowed (c1)"
 
 
 def test_the_short_way_gives_the_same_status():

@@ -124,7 +124,7 @@ BOTH = yes_no(hits=1, quiet=1)
         ([*BOTH, case(["a", "b"], []), case(["b", "a"], [], same_as=2)], {}, ["4 cases, 3 unique"]),
         ([*BOTH, case(False, [], same_as=0)], {}, ["(c2)", "(c0 and c2)"]),
         ([*BOTH, case(False, [], same_as=0)], {"corpus": {"reserved": True}}, ["evidence.", "on all."]),
-        (yes_no(hits=1), {}, ["no clean case"]),
+        (yes_no(hits=1), {}, ["no negative case"]),
         (yes_no(quiet=1), {}, ["no positive case"]),
         (CLASSES, {}, ["task: classification"]),
         (CLASSES, {"task": "classification"}, []),

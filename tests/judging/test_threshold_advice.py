@@ -89,3 +89,21 @@ def test_a_search_that_was_cut_short_says_so(monkeypatch):
     coarse = echoed(cases, gates).threshold_advice
     assert (exact.exact, coarse.exact) == (True, False)
     assert exact.lowest_passing <= coarse.lowest_passing < coarse.highest_passing <= exact.highest_passing
+
+
+SEPARATED = [said("low", False, {"score": 0.31234}), said("high", True, {"score": 0.57891})]
+
+
+def test_the_advice_names_the_gates_that_it_left_out_and_those_of_them_that_fail():
+    gates = {"recall": {"min": 1.0}, "roc_auc": {"min": 1.0}, "corpus_size": {"min": 3}}
+    advice = echoed(SEPARATED, gates | {"positives": {"min": 5, "severity": "warn"}}, **QUICK).threshold_advice
+    assert (sorted(advice.left_out), advice.still_failing) == (["corpus_size", "errors", "roc_auc"], ["corpus_size"])
+
+
+@pytest.mark.parametrize(("current", "threshold"), [({}, 0.57891), ({"threshold": 0.5}, 0.5)])
+def test_an_advised_threshold_has_one_row_with_the_fewest_digits(current, threshold):
+    report = echoed(SEPARATED, {"f1": {"min": 1.0}}, **current, **QUICK)
+    assert [row.text for row in report.thresholds] == ["0.3", "0.5"]
+    row = report.thresholds[1]
+    assert (row.threshold, row.is_current) == (threshold, bool(current)) and "lowest_passing" in row.advised_as
+    assert report.threshold_advice.lowest_passing == 0.57891

@@ -86,7 +86,7 @@ def test_in_detection_macro_figures_come_from_each_labels_findings():
             sk.fbeta_score(truth, found, beta=2, average="macro"),
         ]
     )
-    assert "the mean of 3 by label; nothing to measure in d" in gate(report, "recall").detail
+    assert "the mean of 3 labels; nothing to measure in d" in gate(report, "recall").detail
     assert "mcc" not in report.metrics and "macro_f1" not in report.shown_metrics
 
 

@@ -92,9 +92,9 @@ def test_sizes_count_labelled_cases_and_errors_count_all():
     expected = {"corpus_size": 3, "unique_inputs": 2, "errors": 2, "duplicate_findings": 2}
     expected["completion_rate"] = Fraction(3, 5)
     assert {name: measured(scored(rows), name).value for name in expected} == expected
-    assert verdict(rows, on("corpus_size", min=3)).detail == "3 cases >= 3 (2 positive, 1 clean)"
+    assert verdict(rows, on("corpus_size", min=3)).detail == "3 cases (2 positive, 1 negative), needs 3"
     result = verdict(rows, on("corpus_size", min=4), task="classification")
-    assert (result.value, result.detail) == (3, "3 cases < 4")
+    assert (result.value, result.detail) == (3, "3 cases, needs 4")
 
 
 def test_latency_leaves_out_cases_that_were_not_timed():

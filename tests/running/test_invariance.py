@@ -13,7 +13,7 @@ from evalgate.store.saved_run import open_run
 TEXTS = ["a KEY", "lower", "A word", "B word", "C word"]
 CASES = [{"id": f"c{at}", "input": text, "expected": "KEY" in text} for at, text in enumerate(TEXTS)]
 FINDS_KEY = "def detect(text):\n    return 'KEY' in text\n\ndef lower(text):\n    return text.lower()\n"
-ONE_IN_FOUR = "25.0% > 10%; {} flipped 1 of 4: c0"
+ONE_IN_FOUR = "25.0% of answers changed, at most 10% allowed ({} flipped 1 of 4: c0)"
 
 
 def under(*changes, most="10%"):
@@ -158,7 +158,7 @@ def test_reserved_cases_are_counted_and_never_named(box):
     cases = [case | {"split": "reserved"} for case in CASES]
     box.project(cases, under("lowercase"), FINDS_KEY)
     result = gate(box.report(reserved=True), "invariance")
-    assert (result.detail, result.cases) == ("25.0% > 10%; lowercase flipped 1 of 4", [])
+    assert result.detail.endswith("(lowercase flipped 1 of 4)") and (result.cases, result.case_count) == ([], 1)
     box.project(cases, under("rules:broken"), f"{FINDS_KEY}\ndef broken(text):\n    raise ValueError(text)\n")
     message = box.refusal(reserved=True)
     assert "a reserved case" in message and "c0" not in message and "KEY" not in message

@@ -44,7 +44,7 @@ class Checkout:
     caveats: list[Notice] = field(default_factory=list)
     """Each goes on from "In the baseline NAME, "."""
     has_displaced_processes: bool = False
-    """Whether something that today's setup left running was ended to make way."""
+    """Whether something that the working tree's setup left running was ended to make way."""
 
     @property
     def name(self) -> str:
@@ -69,9 +69,9 @@ class Checkout:
         self._refuse("setup", [path for path in named if self.isolation.holds_tracked_files(path)])
         if named:
             self.caveats.append(
-                Notice("baseline-not-isolated", f"'setup' names {named[0]}, which is in the current checkout.")
+                Notice("baseline-not-isolated", f"'setup' names {named[0]}, which is in the working tree.")
             )
-        # Today's server would keep its port, and answer in place of this commit's.
+        # The working tree's server would keep its port, and answer in place of this commit's.
         self.has_displaced_processes |= self.supervisor.end_all()
         with self.supervisor.overriding(self.variables):
             run_setup(self.spec, self.spec_path.parent, self.supervisor)
@@ -87,7 +87,7 @@ class Checkout:
             self.caveats.append(
                 Notice(
                     "baseline-not-isolated",
-                    f"what today's 'setup' started through {found[0]} may still have been answering.",
+                    f"what the working tree's 'setup' started through {found[0]} may still have been answering.",
                 )
             )
 
@@ -117,7 +117,7 @@ class Checkout:
             self.caveats.append(
                 Notice(
                     "baseline-not-isolated",
-                    f"today's files may have been read through the link {join_first(leading_back)}.",
+                    f"the working tree's files may have been read through the link {join_first(leading_back)}.",
                 )
             )
         return Step(
@@ -127,7 +127,7 @@ class Checkout:
     def _is_cacheable(self, stage: Stage) -> bool:
         """Says whether a stage of this commit may be answered from the cache.
 
-        Code must really be loaded, for its guard to see it. A server that `setup` starts has today's address.
+        Code must really be loaded, for its guard to see it. A server that `setup` starts has the same address in both trees.
         """
         assert self.spec
         may_have_own_server = bool(self.spec.setup) or self.has_displaced_processes
@@ -152,10 +152,11 @@ class Checkout:
     def _refuse(self, user: str, borrowed: Iterable[Path | str]) -> None:
         if first := next(iter(borrowed), None):
             raise EvalgateError(
-                f"the {user} of {self.name} would use {first}, which comes from the current checkout, so "
-                "today's files would stand in for its own.",
+                f"the {user} of {self.name} would use {first}, which comes from the working tree, so "
+                "the working tree's files would stand in for its own.",
                 code="baseline-uses-working-tree",
-                fix="Name it by a path relative to the spec, or build it there in 'setup', and get that into the ref.",
+                fix="Name it by a path relative to the spec, or build it there in 'setup', "
+                "and get that into the base commit.",
             )
 
 
@@ -196,11 +197,11 @@ def check_out(ref: str, flag: str, spec_path: Path, supervisor: Supervisor) -> C
             caveats.append(
                 Notice(
                     "baseline-empty-submodule",
-                    f"the submodule {join_first(empty)} was empty, as it is in the current checkout.",
+                    f"the submodule {join_first(empty)} was empty, as it is in the working tree.",
                 )
             )
         if not (top / relative).exists() and (earlier := earlier_path(relative, commit, current_top, top)):
-            caveats.append(Notice("spec-moved", f"the spec is {earlier}, which was taken for today's {relative}."))
+            caveats.append(Notice("spec-moved", f"the spec is {earlier}, which was taken for the current {relative}."))
             relative = earlier
     except EvalgateError as error:
         raise error.within(f"{flag} '{ref}'") from None
@@ -211,7 +212,7 @@ def check_out(ref: str, flag: str, spec_path: Path, supervisor: Supervisor) -> C
 def check_out_submodules(top: Path, current: Path, store: Path) -> Iterator[str]:
     """Fills in the submodules from the clones that are already here, and fetches nothing.
 
-    Yields the paths of those that are left empty, since they are empty in the current checkout too.
+    Yields the paths of those that are left empty, since they are empty in the working tree too.
     """
     for entry in (entry for entry in git.index_of(top) if entry.is_submodule):
         today, destination = current / entry.path, top / entry.path

@@ -92,7 +92,7 @@ class BaselineIsolation:
         modules = [module.partition(".")[0] for module in settings.modules_run]
         unshadowed = [name for name in modules if not any(self.folder.glob(f"{name}*"))]
         yield from self._installed_from_current.intersection([*(Path(each).name for each in commands), *unshadowed])
-        # What a script imports cannot be seen, so any way for it to import today's code counts.
+        # What a script imports cannot be seen, so any way for it to import the working tree's code counts.
         for python in (each for each in commands if Path(each).name.startswith("python")):
             yield from (f"the installed '{name}'" for name in sorted(self._installed_from_current))
             entries = map(Path, python_path(python, self.folder, self.supervisor))
@@ -138,7 +138,7 @@ class BaselineIsolation:
 
     @cached_property
     def _installed_from_current(self) -> set[str]:
-        """The top-level modules and commands that pip installed from the current checkout."""
+        """The top-level modules and commands that pip installed from the working tree."""
         from importlib.metadata import distributions
 
         names: set[str] = set()
@@ -202,7 +202,7 @@ def variables_for(isolation: BaselineIsolation, top: Path) -> Variables:
             unknown.append(name)
     caveat = Notice(
         "baseline-not-isolated",
-        f"it is not known whether today's files were read through {join_first(unknown)}, "
+        f"it is not known whether the working tree's files were read through {join_first(unknown)}, "
         "which points into this checkout.",
     )
     return Variables(repointed, borrowed, [caveat] if unknown else [])

@@ -14,13 +14,13 @@ from evalgate.support.errors import EvalgateError
 
 @contextmanager
 def validator_turn(plan: Plan, runner: Runner) -> Iterator[None]:
-    """Gets today's detector done, so that the passes within have only the validator left to run."""
+    """Gets the working tree's detector done, so that the passes within have only the validator left to run."""
     guards = [step.guard for planned in plan.passes for step in planned.steps if isinstance(step, Step)]
     checkout = next((guard.checkout for guard in guards if isinstance(guard, Guard)), None)
     if checkout is None:
         yield
         return
-    # The ref's setup has run last, and may have installed its own code or data over today's.
+    # That commit's setup has run last, and may have installed its code or data over the working tree's.
     both_set_up = bool(plan.spec.setup and checkout.spec and checkout.spec.setup)
     takes_turns, variables = checkout.has_displaced_processes or both_set_up, checkout.variables
     checkout.note_services(plan.spec)
@@ -28,20 +28,21 @@ def validator_turn(plan: Plan, runner: Runner) -> Iterator[None]:
         # A redacted run keeps no findings to hand over, so both stages run in one go.
         if checkout.has_displaced_processes:
             raise EvalgateError(
-                "'setup' leaves a process running, and under 'redact' today's cannot take turns with the ref's.",
+                "'setup' leaves a process running, and under 'redact' "
+                "the working tree's cannot take turns with that of the other commit.",
                 code="cannot-replay",
                 place="--validator-ref",
                 fix="Run without 'redact'.",
             )
         variables = {}
         checkout.caveats.append(
-            Notice("baseline-not-isolated", "variables such as GITHUB_WORKSPACE still named the current checkout.")
+            Notice("baseline-not-isolated", "variables such as GITHUB_WORKSPACE still named the working tree.")
         )
         if both_set_up:
             checkout.caveats.append(
                 Notice(
                     "baseline-not-isolated",
-                    "'setup' ran after today's, so the detector may have used what it installed.",
+                    "'setup' ran after the working tree's, so the detector may have used what it installed.",
                 )
             )
     elif not plan.choices.candidates_from:

@@ -110,7 +110,7 @@ def test_a_baseline_may_not_reach_todays_files_through_env(box, monkeypatch):
         "env": {"PACK": f"${{ABOVE}}/{box.folder.name}/pack"},
     }
     box.project(HIT, {"recall": {"max_drop": "1%"}}, detector=detector, baseline={"ref": "main"}).commit()
-    assert "comes from the current checkout" in box.refusal()
+    assert "comes from the working tree" in box.refusal()
 
 
 @pytest.mark.parametrize("name", ["../a.py", "a/../../b.py"])

@@ -28,7 +28,7 @@ def test_a_better_total_cannot_hide_a_worse_stratum(box):
     box.project(CASES[::-1], gates, NEW, baseline={"run": "old"})
     report = box.report(output="new")
     assert [each.status for each in report.gates] == ["pass", "fail", "pass", "fail", "pass", "fail", "pass"]
-    assert "half=0: 70.0% (7/10 findings) is -30.0 points from 100.0%" in gate(report, "halves").detail
+    assert "half=0: 70.0% (7 of 10), down 30.0 points from 100.0%" in gate(report, "halves").detail
     assert sorted(report.baseline.broken) == ["n0", "n1", "n2", "n39"] and list(report.baseline.settings) == [
         "file rules.py"
     ]
@@ -68,8 +68,8 @@ def test_edits_since_the_ref_are_counted_and_additions_are_not(box):
     cases = [case | edit for case, edit in zip(CASES, edits, strict=False)] + CASES[6:]
     box.project(cases, gates | {"recall": {"min": "1%"}, "errors": {"max": 9}}, OLD, scoring={"ignore": ["x"]})
     report = box.report(baseline_ref="main")
-    assert gate(report, "edited_cases").detail == "5 > 0 (n0, n1, n2, n3, n5)"
-    assert gate(report, "edited_gates").detail == "3 > 0 (recall, errors, scoring.ignore)"
+    assert gate(report, "edited_cases").detail == "5 edited cases, none allowed (n0, n1, n2, n3, n5)"
+    assert gate(report, "edited_gates").detail == "3 edited gates, none allowed (recall, errors, scoring.ignore)"
 
 
 def test_a_ref_without_a_spec_only_warns_but_other_limits_still_hold(box):
@@ -123,7 +123,7 @@ def test_todays_code_never_stands_in_for_the_baselines(box, monkeypatch, detecto
     box.put("src/library.py", OLD)
     box.project(CASES[:3], NO_DROP, code, detector=detector).commit()
     monkeypatch.setenv("PYTHONPATH", str(box / "src"))
-    assert "comes from the current checkout" in box.refusal(baseline_ref="main")
+    assert "comes from the working tree" in box.refusal(baseline_ref="main")
 
 
 def test_nor_does_a_copy_of_it_that_pip_installed(box, monkeypatch):
@@ -133,7 +133,7 @@ def test_nor_does_a_copy_of_it_that_pip_installed(box, monkeypatch):
     site.put("library-1.dist-info/METADATA", "Name: library\nVersion: 1\n")
     site.put("library-1.dist-info/direct_url.json", f'{{"url": "{box.folder.as_uri()}", "dir_info": {{}}}}')
     done = box.cli("run", "--baseline-ref", "main", env={"PYTHONPATH": str(site.folder.resolve())})
-    assert done.returncode == 2 and "comes from the current checkout" in done.stderr
+    assert done.returncode == 2 and "comes from the working tree" in done.stderr
 
 
 def test_a_baseline_whose_answers_cannot_be_scored_has_errors(box):
@@ -167,4 +167,15 @@ def test_a_command_cannot_reach_todays_code_either(box, way):
         (next(box.folder.parent.glob("python/lib/*/site-packages")) / "project.pth").write_text(str(box.folder))
         command = [str(box.folder.parent / "python/bin/python"), "rules.py"]
     box.project(CASES[:1], NO_DROP, "print('true')", detector={"command": command}).commit()
-    assert "comes from the current checkout" in box.refusal(baseline_ref="main")
+    assert "comes from the working tree" in box.refusal(baseline_ref="main")
+
+
+def test_a_case_added_to_known_failures_is_newly_accepted_and_its_break_is_known(box):
+    gates = {"new_failures": {"max": 0}}
+    box.project(CASES, gates, OLD, known_failures={"n10": "old"})
+    box.commit()
+    box.project(CASES, gates, NEW, known_failures={"n10": "old", "n1": "later"})
+    report = box.report(baseline_ref="main")
+    assert report.baseline.newly_accepted == ["n1: any failure (later)"]
+    assert (report.baseline.broken_count, report.baseline.broken_known) == (4, 1)
+    assert gate(report, "new_failures").cases == ["n0", "n2", "n39"]

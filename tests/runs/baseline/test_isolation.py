@@ -70,7 +70,7 @@ def test_settings_that_point_into_the_current_checkout_are_refused(box, monkeypa
         "variable": {"code": READS.format("os.environ['WORD_LIST']")},
     }
     worsen(box, **keys[way])
-    assert "comes from the current checkout" in box.refusal(baseline_ref="main")
+    assert "comes from the working tree" in box.refusal(baseline_ref="main")
 
 
 def test_the_workspace_of_a_ci_job_is_the_refs_own_and_an_unknown_variable_is_a_caveat(box, monkeypatch):
@@ -128,7 +128,7 @@ def test_counts_of_the_corpus_are_compared_with_the_refs_own(box):
     shards = [evalgate.run(baseline_ref="main", shard=(n, 2), workers=1) for n in (1, 2)]
     report = evalgate.merge(*shards, output="../out").report
     assert [each.name for each in report.gates if each.status == "fail"] == ["corpus_size", "sets", "labels"]
-    assert gate(report, "sets").detail.startswith("set=b: 0 is -2 from 2")
+    assert gate(report, "sets").detail.startswith("set=b: no cases, down 2 from 2 on main")
     assert verify(box / "../out").report.gates == report.gates
     assert {each.status for each in box.report(baseline_ref="main", where={"set": "a"}).gates} == {"pass"}
 

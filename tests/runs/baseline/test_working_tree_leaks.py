@@ -61,7 +61,7 @@ def test_what_the_validators_ref_installs_does_not_stand_in_for_todays_detector(
     worsen(box, READS.format(installed), ALL_FOUND, **keys)
     assert not box.report(validator_ref="main").passed
     box.project(CASES, ALL_FOUND, READS.format(installed), redact=True, **keys)
-    assert "'setup' ran after today's" in " ".join(box.report(validator_ref="main").caveats)
+    assert "'setup' ran after the working tree's" in " ".join(box.report(validator_ref="main").caveats)
 
 
 STARTS_TOOL = """

@@ -1,0 +1,115 @@
+"""Each failed gate names the cases that count against it."""
+
+import pytest
+from harness import echoed, gate, said
+from judged import ERROR, case, on, scored, verdict, yes_no
+
+from evalgate.gates import metric as metric_gates
+from evalgate.metrics.metric import Subject
+from evalgate.metrics.registry import METRICS
+
+# A hit, a miss, a false positive, a true negative and an error.
+YES_NO = [case(True, True), case(True, False), case(False, True), case(False, False), case(True, ERROR)]
+LABELS = [
+    case(["a"], ["a"], set="x"),
+    case(["a", "b"], ["b"], set="x"),
+    case(["b"], ["b", "c"], set="y"),
+    case(["a", "b"], [], set="y"),
+    *[case(["b"], ["b"], set="x")] * 3,
+]
+
+
+@pytest.mark.parametrize(
+    ("metric", "limit", "cases"),
+    [
+        ("recall", {"min": 1}, "c1 c4"),
+        ("recall", {"min": 1, "severity": "warn"}, "c1 c4"),
+        ("recall", {"min": "30%", "confidence": "95%"}, "c1 c4"),
+        ("case_recall_completed", {"min": 1}, "c1"),
+        ("precision", {"min": 1}, "c2"),
+        ("false_positive_rate", {"max": 0}, "c2"),
+        *((name, {"min": 1}, "c1 c2 c4") for name in ("f1", "accuracy", "balanced_accuracy", "mcc", "youden")),
+        ("errors", {"max": 0}, "c4"),
+        ("completion_rate", {"min": 1}, "c4"),
+        ("false_positives", {"max": 0}, "c2"),
+        ("recall", {"max": 0}, ""),
+        ("errors", {"min": 2}, ""),
+        ("positives", {"min": 9}, ""),
+    ],
+)
+def test_a_gate_names_the_cases_that_worsen_its_metric(metric, limit, cases):
+    result = verdict(YES_NO, on(metric, **limit))
+    assert result.status != "pass" and (result.cases, result.case_count) == (cases.split(), len(cases.split()))
+
+
+@pytest.mark.parametrize(
+    ("metric", "keys", "cases", "missed_in"),
+    [
+        ("recall", {}, "c3 c1", []),
+        ("recall", {"each": "set"}, "c3", ["set=y"]),
+        ("recall", {"each": "label"}, "c1 c3", ["a"]),
+        ("recall", {"where": {"set": "y"}}, "c3", ["set=y"]),
+        ("recall", {"where": {"set": "x"}, "each": "label"}, "c1", []),
+        ("recall", {"average": "set"}, "c3 c1", []),
+        ("recall", {"average": "label"}, "c3 c1", []),
+        ("precision", {"where": {"label": "c"}}, "c2", ["c"]),
+        ("macro_precision", {}, "c2", []),
+        ("macro_f1", {}, "c3 c1 c2", []),
+    ],
+)
+def test_cases_come_from_the_failing_slices_and_labels_with_the_costliest_first(metric, keys, cases, missed_in):
+    result = verdict(LABELS, on(metric, min="80%", **keys))
+    assert (result.cases, result.missed_in, result.each) == (cases.split(), missed_in, keys.get("each"))
+
+
+def test_what_the_change_made_worse_comes_first_and_the_rest_is_counted():
+    rows, before = yes_no(misses=150), yes_no(misses=149) + yes_no(hits=1)
+    for limit in ({"min": "50%"}, {"max_drop": 0}):
+        result = verdict(rows, on("recall", **limit), before=before)
+        assert (result.cases[:2], len(result.cases), result.case_count) == (["c149", "c0"], 100, 150)
+    assert verdict(rows, on("broken_cases", max=0), before=before).cases == ["c149"]
+
+
+def test_a_failed_gate_says_what_the_baseline_had():
+    rows, before = yes_no(hits=5, misses=2), yes_no(hits=6, misses=1)
+    detail = verdict(rows, on("recall", min="80%"), before=before).detail
+    assert detail == "71.4% (5 of 7), needs 80%. It was 85.7% in the baseline."
+
+
+def test_a_figure_lost_to_errors_leads_to_the_errors():
+    assert verdict([case(False, ERROR), case(True, ERROR)], on("precision", min=0)).cases == ["c0", "c1"]
+
+
+@pytest.mark.parametrize("metric", ["roc_auc", "average_precision"])
+def test_a_gate_on_scores_names_the_worst_ranked_first(metric):
+    pairs = [(True, 0.9), (False, 0.6), (False, 0.5), (True, 0.4), (False, 0.1)]
+    rows = [case(expected, {"score": score}) for expected, score in pairs]
+    assert verdict(rows, on(metric, min=1)).cases == ["c3", "c1", "c2"]
+
+
+def test_a_gate_on_time_names_the_slowest():
+    rows = [case(True, True, record={"seconds": seconds}) for seconds in (1, 6, 1, 9)]
+    assert verdict(rows, on("mean_latency", max=2)).cases == ["c3", "c1"]
+
+
+def test_a_known_failure_does_not_count_against_new_failures():
+    cases = [said("old", True, False), said("new", True, False)]
+    report = echoed(cases, {"new_failures": {"max": 0}}, known_failures={"old": "later"})
+    assert gate(report, "new_failures").cases == ["new"]
+
+
+def test_reserved_cases_are_counted_and_never_named():
+    result = verdict(YES_NO, on("recall", min=1), corpus={"reserved": True})
+    assert (result.cases, result.case_count) == ([], 2)
+
+
+def test_no_case_is_sought_for_a_pass_or_for_a_bare_status(monkeypatch):
+    monkeypatch.delattr(metric_gates, "cases_against")
+    assert verdict(YES_NO, on("recall", min=0)).cases == []
+    assert metric_gates.judge_metric(on("recall", min=1), scored(YES_NO), in_full=False).status == "fail"
+
+
+def test_every_metric_of_answers_can_name_its_cases_and_every_count_its_noun():
+    of_answers = [each for each in METRICS.values() if each.judges_answers or each.subject is Subject.REGRESSIONS]
+    assert [each.name for each in of_answers if not (each.parts or each.column or each.costs)] == []
+    assert [each.name for each in METRICS.values() if each.is_count != bool(each.counted)] == []
