@@ -76,7 +76,7 @@ def _as_evalgate_error(error: BaseException) -> EvalgateError:
     if os.environ.get("EVALGATE_DEBUG"):
         sys.excepthook(type(error), error, error.__traceback__)
     return EvalgateError(
-        "a fault of its own",
+        "this is a bug in evalgate",
         code="internal-error",
         detail=f"({type(error).__name__}: {error}).",
         fix="Please report it; EVALGATE_DEBUG=1 shows where.",

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from evalgate.corpus.column_names import offer_fields
 from evalgate.model.settings import Column, CorpusSettings, Fields
 from evalgate.support.errors import EvalgateError, brief, suggest
 from evalgate.support.jsontext import RecordBatch
@@ -97,6 +98,7 @@ class Records:
         """Returns the error for a record that has no value in a required column."""
         record = self.records[row]
         hint = suggest(str(column).split(".")[0], record) if record else ""
+        hint = offer_fields(str(column), list(record)) or hint
         if len(record) == 1 and isinstance(next(iter(record.values())), list):
             hint = f"A file holds one case or a list of cases: move the list out of '{next(iter(record))}'."
         return self.refuse(

@@ -3,14 +3,13 @@
 import re
 from typing import Any, NamedTuple
 
+from evalgate.corpus.column_names import INPUT_NAMES, LABEL_NAMES, with_name
 from evalgate.corpus.columns import Table
 from evalgate.corpus.labels.cell_values import cell_value
 from evalgate.corpus.labels.expected import as_boolean
 from evalgate.support.errors import EvalgateError, brief, join_first, suggest
 from evalgate.support.values import folded
 
-_INPUT_NAMES = ("input", "text", "message", "sentence", "content", "body", "prompt", "query", "code", "review")
-_LABEL_NAMES = ("expected", "label", "labels", "class", "category", "target", "spans", "entities", "verdict", "intent")
 _ID_NAME = re.compile(r"(.*[ _.-])?(id|uuid|idx|index)|row( ?(no|number))?|no\.?|#|unnamed: \d+|__index_level_\d+__")
 _OWN_NAMES = ("split", "note", "tags")
 _PLAIN_PAIRS = {"positive": "negative", "pos": "neg", "y": "n", "t": "f", "1": "-1"}
@@ -31,7 +30,7 @@ def guess_corpus(table: Table, name: str, inputs: tuple[str, ...], expected: str
     inputs = tuple(_named(column, "--input", columns) for column in inputs)
     expected = None if expected is None else _named(expected, "--expected", columns)
     free = {key: values for key, values in columns.items() if key not in (*inputs, expected) and _may_be(key, values)}
-    inputs = inputs or tuple(_with_name(free, _INPUT_NAMES)[:1])
+    inputs = inputs or tuple(with_name(free, INPUT_NAMES)[:1])
     if expected is None:
         expected = _label_column({key: values for key, values in free.items() if key not in inputs})
     if expected is None:
@@ -80,10 +79,6 @@ def _may_be(name: str, values: list[Any]) -> bool:
     return not (is_distinct and (counts_rows or _ID_NAME.fullmatch(name.casefold())))
 
 
-def _with_name(columns: dict[str, list[Any]], names: tuple[str, ...]) -> list[str]:
-    return [column for name in names for column in columns if folded(column) == name]
-
-
 def _as_list(value: Any) -> Any:
     """Returns the list or mapping that a value is or spells, and otherwise None."""
     if isinstance(value, str):
@@ -98,7 +93,7 @@ def _label_column(columns: dict[str, list[Any]]) -> str | None:
         filled = _filled(values)
         return _as_list(filled[0]) is not None or 2 * len(set(map(str, filled))) <= len(values)
 
-    named = _with_name(columns, _LABEL_NAMES[:3]) or _with_name(columns, _LABEL_NAMES)
+    named = with_name(columns, LABEL_NAMES[:3]) or with_name(columns, LABEL_NAMES)
     found = named or [name for name, values in columns.items() if looks_like_labels(values)]
     return found[0] if len(found) == 1 else None
 

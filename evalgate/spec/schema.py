@@ -1,6 +1,7 @@
 """Checks a spec against the JSON Schema, and words the first fault for its author."""
 
 import json
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -101,10 +102,19 @@ def _describe(error: "ValidationError", document: Any) -> _Fault:
         wanted = " or ".join(_TYPE_WORDS[name] for name in ([rule] if isinstance(rule, str) else rule))
         problem = f"must be {wanted}, but is {'empty' if instance is None else brief(instance, 60)}."
         if rule == "object" and path:
-            fix = _EXAMPLES.get(str(path[0]), "")
+            fix = _line_to_paste(path, instance) or _EXAMPLES.get(str(path[0]), "")
     else:
         problem = _BOUND_WORDS[str(error.validator)].format(rule) + "."
     return _Fault(1, _line_of(document, path), f"{subject} {problem}", fix, code)
+
+
+def _line_to_paste(path: list[Any], value: Any) -> str:
+    """Returns the fix for a gate that is written as a bare number, or a detector as a bare function."""
+    if len(path) == 2 and path[0] == "gates" and re.fullmatch(r"[\d.]{1,12}%?", str(value)):
+        return f"Write '{path[1]}: {{min: {value}}}' for a minimum, or use 'max' for a maximum."
+    if path == ["detector"] and re.fullmatch(r"[\w./]+:[\w.]+", str(value)):
+        return f'Write it like detector: {{python: "{value}"}}.'
+    return ""
 
 
 def _line_of(node: Any, path: Iterable[Any]) -> int:

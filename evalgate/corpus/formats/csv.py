@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import chain, islice
 
+from evalgate.corpus.column_names import NAME_THE_COLUMNS
 from evalgate.corpus.fields import label_column, required_columns
 from evalgate.corpus.formats.csv_rows import Row, RowReader
 from evalgate.corpus.formats.format import CorpusFile, format_suffix
@@ -74,10 +75,7 @@ class _Table:
 
     def shape_with_header(self) -> tuple[str, Row]:
         candidates = [(delimiter, row) for delimiter in self.delimiters for row in self.head_rows(delimiter)]
-        fix = (
-            "Name the columns in 'fields' (by number if there is no header), "
-            "or set 'delimiter' if it is not , ; or a tab."
-        )
+        fix = f"{NAME_THE_COLUMNS}. Use numbers if there is no header, and set 'delimiter' if it is not , ; or a tab."
         header = find_header([row for _, row in candidates], self.name, self.settings, fix)
         return next(pair for pair in candidates if pair[1] is header)
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import chain, islice, repeat
 from typing import TYPE_CHECKING, Any
 
+from evalgate.corpus.column_names import NAME_THE_COLUMNS
 from evalgate.corpus.fields import required_columns
 from evalgate.corpus.formats.csv_rows import Row
 from evalgate.corpus.formats.excel_xml import NO_VALUE, RECALCULATE, Survey, Unreadable, column_letters, unreadable
@@ -56,7 +57,7 @@ class Sheet:
                 place=f"{name}:{self.head[0].line}",
                 fix=RECALCULATE,
             )
-        fix = "Name the columns in 'fields' (by number if there is no header)."
+        fix = f"{NAME_THE_COLUMNS}. Use numbers if there is no header."
         if survey.lacks_values:
             fix += f" The sheet also has formulas with no saved values. {RECALCULATE}"
         self.header = find_header(self.head, name, settings, fix) if needs_header(settings) else None

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
+from evalgate.corpus.column_names import NAME_THE_COLUMNS, offer_fields
 from evalgate.corpus.fields import input_columns, repeated_column, required_columns
 from evalgate.corpus.formats.format import CorpusFile
 from evalgate.corpus.formats.signatures import PARQUET, refuse_other_kind
@@ -113,8 +114,8 @@ class _Reader:
                 f"there is no column '{column}'.",
                 code="missing-column",
                 place=self.name,
-                detail=suggest(column, names),
-                fix="Name the columns in 'fields'.",
+                detail=offer_fields(column, names) or suggest(column, names),
+                fix=f"{NAME_THE_COLUMNS}.",
             )
 
     def matching(self, wanted: str, names: list[str]) -> str | None:

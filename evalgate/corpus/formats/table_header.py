@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from evalgate.corpus.column_names import offer_fields
 from evalgate.corpus.fields import named_columns, repeated_column, required_columns
 from evalgate.corpus.formats.csv_rows import Row
 from evalgate.model.settings import Column, CorpusSettings
@@ -48,7 +49,7 @@ def find_header(candidates: Sequence[Row], name: str, settings: CorpusSettings, 
             f"no row is a header with the column '{missing[0]}'.",
             code="missing-column",
             place=f"{name}:{best.line}",
-            detail=suggest(missing[0], cells),
+            detail=offer_fields(missing[0], cells) or suggest(missing[0], cells),
             fix=fix,
         )
     return best

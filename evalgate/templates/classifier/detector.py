@@ -10,12 +10,12 @@ KEYWORDS = {
 
 
 def classify(texts: list[str]) -> list[dict[str, float]]:
-    """With `batch`, it gets a list of inputs and gives an answer for each, as a model's `predict` does."""
+    """Returns an answer for each input. It gets a list because the spec sets `batch`."""
     return [score_classes(text) for text in texts]
 
 
 def score_classes(text: str) -> dict[str, float]:
-    """One class, or a row of scores in the order of `classes`, would do too."""
+    """Returns a score for each class, of which the highest wins. Returning just the class's name works too."""
     words = set(re.findall(r"\w+", text.lower()))
     hits = {name: len(words & keywords) for name, keywords in KEYWORDS.items()}
     return {name: count / sum(hits.values()) for name, count in hits.items() if count}

@@ -12,7 +12,7 @@ gates:
   macro_f1: {min: 90%}
   weakest class: {metric: recall, each: label, min: 75%}
   corpus_size: {min: 15}
-  trivial_passes: {max: 0}
-  warnings: {max: 0}
+  trivial_passes: {max: 0}  # a dummy detector, such as 'flag everything', must fail
+  warnings: {max: 0}  # fail if something makes the figures misleading
 known_failures:
   paid-not-here: It has more words about money than about the parcel.

@@ -1,4 +1,4 @@
-"""Reads a case on stdin, and prints a label a line. Put your own program in its place."""
+"""Reads one case from stdin, and prints each label that it finds on a line. Put your own program in its place."""
 
 import re
 import sys

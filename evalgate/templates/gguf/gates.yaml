@@ -1,7 +1,7 @@
 name: Complaint finder
 corpus: cases.jsonl
 detector:
-  # Needs evalgate's gguf extra. The model is downloaded once; a path to a local file works too.
+  # This needs evalgate's gguf extra. The model is downloaded once. You can also give a local file's path.
   gguf: hf://HuggingFaceTB/SmolLM2-360M-Instruct-GGUF/smollm2-360m-instruct-q8_0.gguf
   template: plain
   context: 1024
@@ -17,5 +17,5 @@ gates:
   precision: {min: 75%}
   recall: {min: 75%}
   corpus_size: {min: 8}
-  trivial_passes: {max: 0}
-  warnings: {max: 0}
+  trivial_passes: {max: 0}  # a dummy detector, such as 'flag everything', must fail
+  warnings: {max: 0}  # fail if something makes the figures misleading

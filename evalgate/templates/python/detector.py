@@ -9,5 +9,8 @@ PATTERNS = {
 
 
 def detect(text: str) -> list[str]:
-    """Gets a case's input, and answers with labels. True, False or findings would do too."""
+    """Returns the labels of the secrets in one case's input. An empty list means that there are none.
+
+    The answer must be of the same kind as `expected` in cases.jsonl. If you write true or false there, return a bool.
+    """
     return [label for label, pattern in PATTERNS.items() if pattern.search(text)]

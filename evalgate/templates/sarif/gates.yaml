@@ -10,5 +10,5 @@ gates:
   precision: {min: 90%}
   recall: {min: 90%}
   corpus_size: {min: 4}
-  trivial_passes: {max: 0}
-  warnings: {max: 0}
+  trivial_passes: {max: 0}  # a dummy detector, such as 'flag everything', must fail
+  warnings: {max: 0}  # fail if something makes the figures misleading
