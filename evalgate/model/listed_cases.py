@@ -7,7 +7,7 @@ import msgspec
 from evalgate.model.json_record import JsonRecord
 
 Change = Literal["broken", "fixed"]
-MarkKind = Literal["matched", "missed", "false", "found"]
+MarkKind = Literal["matched", "missed", "false", "found", "uncovered"]
 
 
 class Excerpt(JsonRecord, frozen=True):
@@ -20,12 +20,21 @@ class Excerpt(JsonRecord, frozen=True):
 
 
 class Mark(JsonRecord, frozen=True):
-    """A finding as it was judged. `found` is for an unlabelled case."""
+    """A finding as it was judged. `found` is for an unlabelled case, and `uncovered` for text that no finding covers."""
 
     kind: MarkKind
     title: str
     span: tuple[int, int] | None
     line: int | None
+
+
+class Flip(JsonRecord, frozen=True):
+    """The other answer that a case got once an invariance gate had changed its input."""
+
+    change: str
+    got: str
+    input: str | None
+    """The changed input. None where the run does not keep it, as with `redact`."""
 
 
 class Review(JsonRecord, frozen=True, kw_only=True):
@@ -41,6 +50,9 @@ class Review(JsonRecord, frozen=True, kw_only=True):
     """Whether the row's input is our words for a binary file or a folder, or a hash."""
     cut: int = 0
     """The characters left off the end of the input."""
+    has_false_positive: bool = False
+    has_miss: bool = False
+    flips: list[Flip] = []
 
 
 class CaseRow(JsonRecord, frozen=True, kw_only=True):

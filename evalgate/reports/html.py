@@ -18,8 +18,9 @@ from evalgate.reports.gate_notes import gate_notes
 from evalgate.reports.notices import NOTES, WARNINGS, caveats_of, notice_line, other_notices
 from evalgate.reports.page.case_data import case_data, limits_of
 from evalgate.reports.page.curve import plot_of
+from evalgate.reports.page.deciding import Deciding, confused_pairs
 from evalgate.reports.page.links import Links
-from evalgate.reports.page.outline import page_sections
+from evalgate.reports.page.outline import MOST_ROWS, page_sections
 from evalgate.support.errors import join_first
 from evalgate.support.safetext import no_commands, printable, printable_lines
 
@@ -50,7 +51,8 @@ def render_fragment(report: Report) -> str:
 
 def render_html(report: Report) -> str:
     """Returns the report as one HTML page."""
-    rest = page_sections(report)
+    deciding = Deciding(report)
+    rest = page_sections(report, deciding)
 
     def titled(*titles: str) -> list[Section]:
         return [section for section in rest if section.title in titles and not section.is_note]
@@ -66,6 +68,9 @@ def render_html(report: Report) -> str:
         failed_gates=join_first([gate.name for gate in report.gates if gate.status == "fail"], _NAMED_GATES),
         gate_notes=gate_notes(report),
         matrix=classes.confusion_matrix(report),
+        deciding=deciding,
+        pairs=confused_pairs(report),
+        most_rows=MOST_ROWS,
         plot=plot_of(report),
         tables=tables,
         links=Links(report),

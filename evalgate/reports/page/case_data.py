@@ -5,28 +5,56 @@ from collections import Counter
 from typing import Any
 
 from evalgate.model.cases import NO_VALUE
+from evalgate.model.descriptions import describe_findings
 from evalgate.model.listed_cases import CaseRow, Review
 from evalgate.model.report import Report
+from evalgate.model.tasks import traits_of
 from evalgate.reports.failures import outcome_words
 from evalgate.scoring.tasks import NO_ANSWER
 from evalgate.support.memo import Codes
 from evalgate.support.safetext import safe_json
 
 
+# What the page calls a case whose answer is not wrong, and which still counts against a gate.
+_SHORTFALL_WORDS = {"flipped": "flipped", "uncovered": "not fully covered", "against_gate": "counts against a gate"}
+
+
+def _gates_by_case(report: Report) -> dict[str, list[str]]:
+    named: dict[str, list[str]] = {}
+    for gate in report.gates:
+        for case in gate.cases if gate.status != "pass" else ():
+            named.setdefault(case, []).append(gate.name)
+    return named
+
+
+def _outcomes(report: Report, row: CaseRow, review: Review, *, is_named: bool) -> list[str]:
+    """Returns the outcomes that the filter finds a case under. The first is the one that the case shows."""
+    is_mixed = row.outcome == "wrong_label" and not traits_of(report.task).has_one_class
+    holds = {
+        row.outcome: row.is_failure,
+        "flipped": bool(review.flips),
+        "uncovered": any(mark.kind == "uncovered" for mark in review.marks),
+    }
+    if is_mixed or row.outcome == "dropped_by_validator":
+        holds |= {"false_alarm": review.has_false_positive, "missed_by_detector": is_mixed and review.has_miss}
+    return [name for name, is_so in holds.items() if is_so] or ["against_gate" if is_named else row.outcome]
+
+
 def case_data(report: Report) -> str:
     """Returns the cases as JSON for case_view.js. They repeat much, so each holds positions in `shared`."""
     shared: Codes[str] = Codes()
-    words = outcome_words(report.task)
+    words, named = outcome_words(report.task) | _SHORTFALL_WORDS, _gates_by_case(report)
 
     def share(value: object) -> int:
         return shared[_compact(value)]
 
     def packed(row: CaseRow) -> list[Any]:
         review = row.review or _guessed_review(row, has_classes=bool(report.classes))
+        outcomes = _outcomes(report, row, review, is_named=row.id in named)
         kind = {
-            "outcome": row.outcome,
-            "words": words[row.outcome],
-            "isFailure": row.is_failure,
+            "outcomes": outcomes,
+            "gates": named.get(row.id, []),
+            "isFailure": row.is_failure or outcomes[0] in _SHORTFALL_WORDS,
             "isKnown": row.is_failure and row.known_failure is not None,
             "change": row.change,
             "cell": _cell(row),
@@ -37,6 +65,7 @@ def case_data(report: Report) -> str:
             "note": row.note,
             "known": row.known_failure,
             "stderr": row.stderr,
+            "flips": [each.to_dict() for each in review.flips],
             "cut": review.cut,
             "excerpts": [each.to_dict() for each in row.excerpts],
         }
@@ -48,7 +77,8 @@ def case_data(report: Report) -> str:
 
     cases = _compact([packed(row) for row in report.cases])
     # With no `<`, nothing in it can end the script element.
-    return safe_json(f'{{"shared":[{",".join(shared)}],"cases":{cases}}}').replace("<", "\\u003c")
+    data = f'{{"words":{_compact(words)},"shared":[{",".join(shared)}],"cases":{cases}}}'
+    return safe_json(data).replace("<", "\\u003c")
 
 
 def _compact(value: object) -> str:
@@ -61,7 +91,7 @@ def _cell(row: CaseRow) -> str | None:
         return None
     if not row.expected_findings:
         return "fp" if row.is_failure else "tn"
-    return "fn" if row.is_failure and row.got.partition(";")[0] == "clean" else "tp"
+    return "fn" if row.is_failure and row.got.partition(";")[0] == describe_findings([]) else "tp"
 
 
 def _guessed_review(row: CaseRow, *, has_classes: bool) -> Review:
@@ -74,7 +104,16 @@ def _guessed_review(row: CaseRow, *, has_classes: bool) -> Review:
     got = [found["label"] for found in best_first if "label" in found]
     predicted = NO_ANSWER if row.outcome == "error" else next(iter(got), NO_VALUE)
     classes = (next(iter(expected), NO_VALUE), predicted) if has_classes else None
-    return Review(marks=[], labels=sorted({*expected, *got}), classes=classes, is_text=False, is_described=False)
+    wrong = {excerpt.title.partition(" ")[0] for excerpt in row.excerpts}
+    return Review(
+        marks=[],
+        labels=sorted({*expected, *got}),
+        classes=classes,
+        is_text=False,
+        is_described=False,
+        has_false_positive="false" in wrong,
+        has_miss="missed" in wrong,
+    )
 
 
 def limits_of(report: Report) -> list[str]:

@@ -7,7 +7,7 @@ const GROUPS = new Map([
   ["new", (each) => each.isFailure && !each.isKnown],
   ["known", (each) => each.isKnown],
 ]);
-const CELLS = { tp: "positive and flagged", fn: "positive and not flagged", fp: "clean and flagged", tn: "clean and not flagged" };
+const CELLS = { tp: "positive and flagged", fn: "positive and not flagged", fp: "negative and flagged", tn: "negative and not flagged" };
 const NO_VALUE = "=(none)";
 
 // Only what the user wrote is searched, and none of the report's own words.
@@ -21,18 +21,27 @@ function isInStratum(each, stratum) {
   return stratum.endsWith(NO_VALUE) && !each.tags.some(([tag]) => tag + NO_VALUE === stratum);
 }
 
+// Every word must be found, in any order.
+function hasWords(each, text) {
+  if (isInStratum(each, text.trim())) return true;
+  return text.trim().split(/\s+/).every((word) => searched(each).includes(word.toLowerCase()) || isInStratum(each, word));
+}
+
 const TESTS = new Map([
   ["show", (each, group) => GROUPS.get(group)?.(each)],
-  ["outcome", (each, outcome) => each.outcome === outcome],
+  ["outcome", (each, outcome) => each.outcomes.includes(outcome)],
+  ["cause", (each, outcome) => each.outcomes[0] === outcome],
+  ["gate", (each, gate) => each.gates.includes(gate)],
   ["stratum", isInStratum],
   ["label", (each, label) => each.labels.includes(label)],
   ["class", (each, name) => each.classes?.includes(name)],
+  ["with", (each, name) => each.classes?.includes(name)],
   ["expected", (each, name) => each.classes?.[0] === name],
   ["got", (each, name) => each.classes?.[1] === name],
   ["cell", (each, cell) => each.cell === cell],
   ["signal", (each, signal) => each.signals.includes(signal)],
   ["id", (each, id) => each.id === id],
-  ["search", (each, text) => searched(each).includes(text.toLowerCase()) || isInStratum(each, text)],
+  ["search", hasWords],
 ]);
 
 function filterInAddress() {
@@ -44,11 +53,11 @@ function fitting(cases, filter) {
   return cases.filter((each) => tests.every(([name, value]) => TESTS.get(name)(each, value)));
 }
 
-function describeFilter(filter, cases) {
+function describeFilter(filter, words) {
   return [...filter].map(([name, value]) => {
     if (name === "show") return value;
     if (name === "cell") return CELLS[value];
-    if (name === "outcome") return cases.find((each) => each.outcome === value)?.words ?? value;
-    return `${name} \u201c${visible(value)}\u201d`;
+    if (name === "outcome" || name === "cause") return words[value] ?? visible(value);
+    return `${name === "stratum" ? "slice" : name} \u201c${visible(value.trim())}\u201d`;
   }).join(", ");
 }

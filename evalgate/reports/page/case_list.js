@@ -2,7 +2,8 @@
 
 const ROWS_AT_ONCE = 200;
 const byId = (id) => document.getElementById(id);
-const cases = unpack(JSON.parse(byId("case-data").textContent));
+const data = JSON.parse(byId("case-data").textContent), cases = unpack(data);
+const links = [...document.querySelectorAll("a[href^='#']")];
 const groups = ["", ...GROUPS.keys()].filter(isWorthAButton);
 let filter, matching;
 
@@ -37,7 +38,7 @@ function show(wanted) {
   byId("outcome").value = filter.get("outcome") ?? "";
   byId("clear").hidden = !filter.size;
   byId("shown").textContent = number(matching.length);
-  byId("filter").textContent = filter.size ? `: ${describeFilter(filter, cases)}` : "";
+  byId("filter").textContent = filter.size ? `: ${describeFilter(filter, data.words)}` : "";
   drawGroups();
   byId("rows").replaceChildren();
   byId("list").scrollTop = 0;
@@ -46,10 +47,30 @@ function show(wanted) {
   if (onPaper.matches) drawForPrint();
 }
 
-function go(wanted, { replace = false } = {}) {
-  show(wanted);
+// Where the reader is, kept in the history for Back.
+function position(link) {
+  const rows = [...byId("rows").children];
+  const opened = rows.flatMap((row, at) => (row.open ? [at] : []));
+  return { top: scrollY, listTop: byId("list").scrollTop, drawn: rows.length, opened, link: links.indexOf(link) };
+}
+
+function returnTo({ top, listTop, drawn, opened, link }) {
+  while (byId("rows").childElementCount < Math.min(drawn, matching.length)) drawMore();
+  for (const at of opened) byId("rows").children[at]?.reopen();
+  byId("list").scrollTop = listTop;
+  links[link]?.focus({ preventScroll: true });
+  scrollTo(0, top);
+}
+
+function go(wanted, { replace = false, link } = {}) {
   const address = `${location.href.split("#")[0]}#${new URLSearchParams([...wanted])}`;
-  if (address !== location.href) history[replace ? "replaceState" : "pushState"](null, "", address);
+  if (replace) {
+    history.replaceState(null, "", address);
+  } else if (link || address !== location.href) {
+    history.replaceState(position(link), "");
+    history.pushState(null, "", address);
+  }
+  show(wanted);
 }
 
 function change(name, value) {
@@ -62,7 +83,7 @@ function change(name, value) {
 
 function drawForPrint() {
   const printed = filter.size ? matching : cases.filter((each) => each.isFailure);
-  const which = filter.size ? `Filter: ${describeFilter(filter, cases)}.` : "Only failures are printed.";
+  const which = filter.size ? `Filter: ${describeFilter(filter, data.words)}.` : "Only failures are printed.";
   const statement = `${which} ${number(printed.length)} of ${number(cases.length)} cases. ${byId("limits").textContent}`;
   byId("printed").replaceChildren(
     element("h2", "", filter.size ? "Cases, filtered" : "Failures"),
@@ -79,6 +100,9 @@ onPaper.addEventListener("change", () => {
 addEventListener("beforeprint", drawForPrint);
 addEventListener("afterprint", () => onPaper.matches || byId("printed").replaceChildren());
 
+for (const outcome of new Set(cases.flatMap((each) => each.outcomes))) {
+  byId("outcome").append(new Option(data.words[outcome], outcome));
+}
 for (const group of groups) {
   byId("groups").appendChild(element("button")).addEventListener("click", () => change("show", group));
 }
@@ -90,9 +114,13 @@ document.addEventListener("click", (event) => {
   const link = event.target.closest("a[href^='#']");
   if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
-  go(new Map(new URLSearchParams(link.hash.slice(1))));
+  go(new Map(new URLSearchParams(link.hash.slice(1))), { link });
+  byId("cases").focus({ preventScroll: true });
   byId("cases").scrollIntoView();
 });
-addEventListener("popstate", () => show(filterInAddress()));
+addEventListener("popstate", ({ state }) => {
+  show(filterInAddress());
+  if (state) returnTo(state);
+});
 show(filterInAddress());
 if (filter.size) byId("cases").scrollIntoView();

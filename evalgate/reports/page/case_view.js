@@ -4,12 +4,12 @@ const UNSAFE = /[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u20
 const LINE_END = /\r\n|\r|\n/;
 const PREVIEW_LENGTH = 240, QUOTE_LENGTH = 120;
 
-function unpack({ shared, cases }) {
+function unpack({ words, shared, cases }) {
   return cases.map(([id, input, kind, expected, got, tags, names, rare, ...marks]) => {
     const [labels, classes, signals] = shared[names];
     return {
       id, input, labels, classes, signals, ...shared[kind], ...shared[rare],
-      expected: shared[expected], got: shared[got], tags: shared[tags],
+      words: words[shared[kind].outcomes[0]], expected: shared[expected], got: shared[got], tags: shared[tags],
       marks: marks.map(([name, line, start, end]) => ({ kind: shared[name][0], title: shared[name][1], line, start, end })),
     };
   });
@@ -80,22 +80,38 @@ function drawFields(each) {
   return element("dl", "", pairs.flatMap(([name, text]) => [element("dt", "", name), element("dd", "", text)]));
 }
 
+// What lies between the start and the end that the two inputs share is marked.
+function drawFlip({ change, got, input }, original) {
+  const said = element("p", "", ["After the change ", element("b", "", change), `, the answer was: ${got}`]);
+  if (input === null) return element("div", "flip", said);
+  const before = Array.from(original), after = Array.from(input), most = Math.min(before.length, after.length);
+  let start = 0, tail = 0;
+  while (start < most && before[start] === after[start]) start++;
+  while (tail < most - start && before.at(-1 - tail) === after.at(-1 - tail)) tail++;
+  const marks = [{ kind: "changed", title: change, start, end: after.length - tail }];
+  return element("div", "flip", [said, drawInput(linesOf(input), marks)]);
+}
+
+const drawInput = (lines, marks) =>
+  element("div", lines.length > 1 ? "input numbered" : "input", lines.map((line) => drawLine(line, marks)));
+
 function drawBody(each) {
   const lines = linesOf(each.input || "(empty)"), hasPlaces = each.isText && each.input !== "";
   const marks = hasPlaces ? each.marks.map((mark) => placed(mark, lines)) : [];
   const letters = hasPlaces ? Array.from(each.input) : [];
   return element("div", "body", [
-    element("div", lines.length > 1 ? "input numbered" : "input", lines.map((line) => drawLine(line, marks))),
+    drawInput(lines, marks),
     each.cut ? element("p", "quiet", `The last ${number(each.cut)} characters are left out.`) : "",
     element("ul", "marks", each.marks.map((mark) => describeMark(mark, letters, lines))),
     drawFields(each),
+    ...(each.flips ?? []).map((flip) => drawFlip(flip, each.input)),
   ]);
 }
 
 function toneOf(each) {
-  if (each.isKnown && each.change !== "broken") return "known";
+  if (each.isKnown && each.change !== "broken" && !each.gates.length) return "known";
   if (each.isFailure) return "fail";
-  return each.outcome === "correct" ? "pass" : "plain";
+  return each.outcomes[0] === "correct" ? "pass" : "plain";
 }
 
 function heading(each) {
@@ -104,7 +120,16 @@ function heading(each) {
     element("span", "status", each.words), " ",
     ...badges.flatMap((name) => [element("span", `badge ${name}`, name), " "]),
     element("b", "", each.id),
+    ...each.gates.flatMap((gate) => [" ", element("span", "badge against", `gate: ${gate}`)]),
   ];
+}
+
+// A line may be long enough to wrap many times, so it is the mark that is measured, and not its line.
+function scrollToMark(input) {
+  const mark = ["mark.uncovered", "mark.missed, mark.false", "mark"].map((which) => input.querySelector(which)).find(Boolean);
+  if (!mark) return undefined;
+  input.scrollTop += mark.getBoundingClientRect().top - input.getBoundingClientRect().top - input.clientHeight / 3;
+  return mark;
 }
 
 function drawCase(each) {
@@ -113,11 +138,20 @@ function drawCase(each) {
   const summary = element("summary", "", [...heading(each), answer, preview]);
   const row = element("details", `case ${toneOf(each)}`, summary);
   const fill = () => row.querySelector(".body") ?? row.append(drawBody(each));
-  summary.addEventListener("click", fill);
+  let wasClicked = false;
+  summary.addEventListener("click", () => {
+    wasClicked = true;
+    fill();
+  });
+  row.reopen = () => {
+    fill();
+    row.open = true;
+  };
   row.addEventListener("toggle", () => {
     fill();
-    const input = row.querySelector(".input"), first = input.querySelector("mark.missed, mark.false");
-    if (first) input.scrollTop = first.closest(".line").offsetTop - input.clientHeight / 3;
+    if (!row.open) return;
+    const [mark] = [...row.querySelectorAll(".input")].map(scrollToMark);
+    if (wasClicked) (mark ?? summary).scrollIntoView({ block: "nearest" });
   });
   return row;
 }

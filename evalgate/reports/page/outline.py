@@ -8,12 +8,20 @@ from evalgate.model.report import Report
 from evalgate.reports import sections
 from evalgate.reports.comparison import change_blocks
 from evalgate.reports.document import Block, Grid, Paragraph, Section
+from evalgate.reports.page.deciding import Deciding
 
 MOST_ROWS = 300
-_DRAWN_APART = (sections.BROKEN, sections.GATE_LIMITS, sections.FAILURES, sections.ALL_CASES, sections.STRATA)
+_DRAWN_APART = (
+    sections.BROKEN,
+    sections.GATE_LIMITS,
+    sections.FAILURES,
+    sections.ALL_CASES,
+    sections.STRATA,
+    sections.CONFUSIONS,
+)
 
 
-def page_sections(report: Report) -> list[Section]:
+def page_sections(report: Report, deciding: Deciding) -> list[Section]:
     """Returns the page's plain sections.
 
     Its tables scroll, so they are as long as with --verbose, up to a limit of their own.
@@ -24,6 +32,7 @@ def page_sections(report: Report) -> list[Section]:
             kept.append(section)
         elif section.title not in _DRAWN_APART:
             blocks = _change_blocks(report) if section.title == sections.BASELINE else section.blocks
+            blocks = [deciding.arranged(block) if isinstance(block, Grid) else block for block in blocks]
             kept.append(Section(section.title, [part for block in blocks for part in _shortened(block)]))
     return kept
 
