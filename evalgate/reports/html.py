@@ -15,16 +15,14 @@ from evalgate.reports import classes, failures, sections, tables
 from evalgate.reports.comparison import summary_of
 from evalgate.reports.document import Bullets, Section, grid
 from evalgate.reports.gate_notes import gate_notes
+from evalgate.reports.next_step import Location, failed_gates, next_steps, verdict_sentence, why_not
 from evalgate.reports.notices import NOTES, WARNINGS, caveats_of, notice_line, other_notices
 from evalgate.reports.page.case_data import case_data, limits_of
 from evalgate.reports.page.curve import plot_of
 from evalgate.reports.page.deciding import Deciding, confused_pairs
 from evalgate.reports.page.links import Links
 from evalgate.reports.page.outline import MOST_ROWS, page_sections
-from evalgate.support.errors import join_first
 from evalgate.support.safetext import no_commands, printable, printable_lines
-
-_NAMED_GATES = 8
 
 
 def _template(name: str) -> Template:
@@ -49,8 +47,8 @@ def render_fragment(report: Report) -> str:
     return _template("fragment.html").render(report=report, caveats=caveats_of(report), links=None, blocks=blocks)
 
 
-def render_html(report: Report) -> str:
-    """Returns the report as one HTML page."""
+def render_html(report: Report, location: Location | None = None) -> str:
+    """Returns the report as one HTML page. Without a `location`, its commands have RUN for the run's folder."""
     deciding = Deciding(report)
     rest = page_sections(report, deciding)
 
@@ -58,14 +56,20 @@ def render_html(report: Report) -> str:
         return [section for section in rest if section.title in titles and not section.is_note]
 
     of_classes, thresholds = titled(*sections.OF_CLASSES), titled("Thresholds")
-    leading = titled(sections.BASELINE, WARNINGS, NOTES)
+    warnings, leading, links = titled(WARNINGS), titled(sections.BASELINE, NOTES), Links(report)
     page = _template("report.html").render(
         report=report,
         caveats=caveats_of(report),
         traits=traits_of(report.task),
         sections=sections,
         failures=failures,
-        failed_gates=join_first([gate.name for gate in report.gates if gate.status == "fail"], _NAMED_GATES),
+        verdict=verdict_sentence(report),
+        why_not=why_not(report),
+        first_to_look_at=next(filter(links.of_gate, failed_gates(report)), None),
+        # The page may be read long after this run was the newest.
+        steps=next_steps(report, location and location._replace(is_newest=False)),
+        is_located=location is not None,
+        warnings=warnings,
         gate_notes=gate_notes(report),
         matrix=classes.confusion_matrix(report),
         deciding=deciding,
@@ -73,13 +77,13 @@ def render_html(report: Report) -> str:
         most_rows=MOST_ROWS,
         plot=plot_of(report),
         tables=tables,
-        links=Links(report),
+        links=links,
         case_data=Markup(case_data(report)),
         limits=limits_of(report),
         of_classes=of_classes,
         thresholds=thresholds,
         leading=leading,
-        trailing=[section for section in rest if section not in (*of_classes, *thresholds, *leading)],
+        trailing=[section for section in rest if section not in (*of_classes, *thresholds, *warnings, *leading)],
         axis_start=_axis_start(report.gates),
         is_drawn=_is_drawn,
         interval_text=partial(interval, scale=RATE),

@@ -12,6 +12,8 @@ pytestmark = pytest.mark.tool
 
 PHONE = {"width": 375, "height": 667}
 HOSTILE = "</script><!--<img src=x onerror=alert(1)> &amp; #a=b \x1b[2J\u202e ##[error]x\r\n::error::y \0"
+FLIPPING = [{"id": "a", "input": "win a prize", "expected": True}, {"id": "b", "input": "hi", "expected": False}]
+INVARIANCE = {"invariance": {"under": ["upper"], "max": "0%"}}
 
 
 @pytest.fixture(scope="module")
@@ -54,6 +56,14 @@ def ids(page):
 
 def marked(page, kind):
     return "".join(page.locator(f"#rows .input mark.{kind}").all_text_contents())
+
+
+def is_in_view(locator):
+    """Says whether all of an element can be seen, in the window and in every box that scrolls."""
+    return locator.evaluate(
+        """(element) => new Promise((done) => requestAnimationFrame(() => setTimeout(() =>
+            new IntersectionObserver(([seen]) => done(seen.intersectionRatio > 0.98)).observe(element))))"""
+    )
 
 
 def span(label, start, end):
@@ -114,7 +124,8 @@ def test_print_has_the_text_the_filter_and_every_column(opened, changed):
 
 def test_the_first_screen_of_a_dark_phone(opened, changed):
     page = opened(changed, viewport=PHONE, color_scheme="dark")
-    assert "Failed: recall, broken_cases" in page.inner_text("#verdict")
+    assert page.inner_text("#verdict").startswith("FAILED") and "recall, broken_cases" in page.inner_text("#verdict")
+    assert "evalgate explain" in page.inner_text("#next") and is_in_view(page.locator("#next a"))
     assert page.locator(".gate .status").all_inner_texts()[:3] == ["FAIL", "FAIL", "PASS"]
     assert page.locator(".gate").nth(1).bounding_box()["y"] < PHONE["height"]
     assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
@@ -245,3 +256,85 @@ def test_a_ranking_has_its_own_outcomes(opened):
     page = opened(html_of(cases, {"mrr": {"min": "90%"}}))
     page.select_option("#outcome", "ranked_lower")
     assert ids(page) == ["low"]
+
+
+def test_a_gate_on_coverage_leads_to_the_uncovered_characters(opened):
+    text = "word " * 2000 + "Ann Lee Smith"
+    cases = [
+        {"id": "part", "input": text, "expected": [span("PER", 10_000, 10_013)]},
+        {"id": "whole", "input": "Bob", "expected": [span("PER", 0, 3)]},
+    ]
+
+    def detect(text):
+        return [span("PER", max(0, text.find("Ann")), max(0, text.find("Ann")) + 3)]
+
+    html = html_of(cases, {"cover_recall": {"min": "100%"}}, detect, scoring={"match": "overlap"})
+    page = opened(html, viewport=PHONE)
+    page.click(".gate.fail a")
+    assert ids(page) == ["part"] and page.inner_text(".case.fail .status") == "not fully covered"
+    page.click("summary")
+    assert marked(page, "uncovered") == "Lee Smith" and is_in_view(page.locator(".input mark.uncovered"))
+
+
+def test_a_flipped_case_is_not_shown_as_correct(opened):
+    page = opened(html_of(FLIPPING, INVARIANCE, lambda text: "win" in text))
+    page.click("#next a")
+    assert ids(page) == ["a"] and page.inner_text(".case.fail .status") == "flipped"
+    page.click("summary")
+    assert "upper" in page.inner_text(".flip")
+
+
+def test_a_phone_shows_the_figures_that_miss_a_gate_and_confusions_in_pairs(opened):
+    card, fee, cash = (f"{name}_payment_was_not_recognised_by_the_customer" for name in ("card", "fee", "cash"))
+    answers = [(card, fee, "de"), (card, fee, "de"), (fee, card, "fr"), (cash, cash, "en"), (fee, fee, "fr")]
+    cases = [
+        said(f"c{at}", [expected], got) | {"tags": {"language": language * 20}}
+        for at, (expected, got, language) in enumerate(answers)
+    ]
+    gates = {"accuracy": {"min": "90%", "each": "language"}, "f1": {"min": "90%", "each": "label"}}
+    page = opened(html_of(cases, gates, task="classification"), viewport=PHONE)
+    assert page.locator("#strata tr:has(.misses) a").all_inner_texts() == [
+        f"language={'de' * 20}",
+        f"language={'fr' * 20}",
+    ]
+    assert page.locator("section:has(h2:text('Weakest classes')) tr:has(.misses) a").all_inner_texts() == [card, fee]
+    assert page.locator("#pairs td.r").all_inner_texts() == ["3"]
+    for box in (cell.bounding_box() for cell in page.locator(".misses, #pairs td").all()):
+        assert box["x"] + box["width"] <= PHONE["width"]
+    page.locator("#pairs a").first.click()
+    assert sorted(ids(page)) == ["c0", "c1", "c2"]
+    page.locator("#pairs a").last.click()
+    assert ids(page) == ["c2"]
+
+
+def test_slices_are_sorted_by_the_gate_that_failed(opened):
+    answers = [(True, True, "noisy"), (False, True, "noisy"), (True, True, "shy"), (True, False, "shy")]
+    cases = [said(f"c{at}", *pair) | {"tags": {"t": tag}} for at, (*pair, tag) in enumerate(answers)]
+    for first, passing, failing in (("t=noisy", "recall", "precision"), ("t=shy", "precision", "recall")):
+        page = opened(html_of(cases, {passing: {"min": "10%"}, failing: {"min": "90%"}}))
+        assert page.locator("#strata a").first.inner_text() == first == page.inner_text("#strata tr:has(.misses) a")
+        assert page.locator("#strata .misses").all_inner_texts() == ["50.0%"]
+
+
+def test_focus_back_search_and_the_filter_for_false_positives(opened):
+    cases = [said("mixed", ["x"], ["x", "y"]), said("alarm", [], ["y"]), said("lost", ["x"], [])]
+    cases += [said(f"fine-{at}", ["x"], ["x"]) for at in range(300)]
+    page = opened(html_of(cases))
+    page.click("#more")
+    row, link = page.locator("summary").nth(250), page.locator("section:has(h2:text-is('Labels')) a:text('y')")
+    row.click()
+    page.wait_for_selector("[open] .body")
+    link.focus()
+    where = (
+        "[scrollY, list.scrollTop, document.activeElement.textContent, document.querySelector('[open] b')?.textContent]"
+    )
+    before = page.evaluate(where)
+    page.keyboard.press("Enter")
+    assert page.evaluate("document.activeElement.id") == "cases" and sorted(ids(page)) == ["alarm", "mixed"]
+    page.go_back()
+    assert page.evaluate(where) == before and all(before)
+    page.select_option("#outcome", "false_alarm")
+    assert sorted(ids(page)) == ["alarm", "mixed"]
+    page.click("#clear")
+    page.fill("#search", "  299   FINE ")
+    assert ids(page) == ["fine-299"]

@@ -14,7 +14,6 @@ from evalgate.scoring.tasks import NO_ANSWER
 from evalgate.support.memo import Codes
 from evalgate.support.safetext import safe_json
 
-
 # What the page calls a case whose answer is not wrong, and which still counts against a gate.
 _SHORTFALL_WORDS = {"flipped": "flipped", "uncovered": "not fully covered", "against_gate": "counts against a gate"}
 
