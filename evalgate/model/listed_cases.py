@@ -20,7 +20,7 @@ class Excerpt(JsonRecord, frozen=True):
 
 
 class Mark(JsonRecord, frozen=True):
-    """A finding as it was judged. `found` is for an unlabelled case, and `uncovered` for text that no finding covers."""
+    """A finding as it was judged. `found` is for an unlabelled case. `uncovered` is text that none covers."""
 
     kind: MarkKind
     title: str

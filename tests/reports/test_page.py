@@ -13,7 +13,7 @@ pytestmark = pytest.mark.tool
 PHONE = {"width": 375, "height": 667}
 HOSTILE = "</script><!--<img src=x onerror=alert(1)> &amp; #a=b \x1b[2J\u202e ##[error]x\r\n::error::y \0"
 FLIPPING = [{"id": "a", "input": "win a prize", "expected": True}, {"id": "b", "input": "hi", "expected": False}]
-INVARIANCE = {"invariance": {"under": ["upper"], "max": "0%"}}
+INVARIANCE = {"invariance": {"under": ["uppercase"], "max": "0%"}}
 
 
 @pytest.fixture(scope="module")

@@ -109,7 +109,7 @@ function drawBody(each) {
 }
 
 function toneOf(each) {
-  if (each.isKnown && each.change !== "broken" && !each.gates.length) return "known";
+  if (each.isKnown && each.change !== "broken") return "known";
   if (each.isFailure) return "fail";
   return each.outcomes[0] === "correct" ? "pass" : "plain";
 }
