@@ -1,6 +1,7 @@
 """Prints a verdict, and what to do next."""
 
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,7 +13,8 @@ from evalgate.reports.formats import render
 from evalgate.reports.next_step import Location, next_steps, verdict_sentence
 from evalgate.reports.notices import notice_line
 from evalgate.runs.result import Run
-from evalgate.support.errors import plural
+from evalgate.store.newest_run import REPORTS, newest_run
+from evalgate.support.errors import EvalgateError, plural
 
 if TYPE_CHECKING:
     from evalgate.commands.accept import Acceptance
@@ -35,7 +37,12 @@ def _show_report(judging: JudgedRun, location: Location, format: str | None, ver
 
 
 def _location(folder: Path, *, is_stopped: bool = False) -> Location:
-    return Location(str(folder), False, is_stopped)
+    is_newest = False
+    if REPORTS.resolve() in folder.resolve().parents:
+        # A command that names its run is always right, so a folder that cannot be searched changes no verdict.
+        with suppress(EvalgateError, OSError):
+            is_newest = newest_run().resolve() == folder.resolve()
+    return Location(str(folder), is_newest, is_stopped)
 
 
 def show_verdict(judging: JudgedRun, folder: Path, format: str | None, verbose: bool) -> int:

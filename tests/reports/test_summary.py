@@ -97,3 +97,14 @@ def test_markdown_leads_with_the_failed_gate_and_the_next_step_and_folds_the_res
     lead, _, rest = evalgate.render(report, "markdown").partition("<details>")
     assert "| recall |" in lead and "evalgate explain RUN lost" in lead
     assert "| precision |" not in lead and "| precision |" in rest and "\n### " not in rest
+
+
+@pytest.mark.slow
+def test_the_command_line_says_the_next_step_once_and_names_only_an_older_run(box):
+    box.project([said("lost", True, False)], RECALL)
+    first = box.cli("run")
+    assert first.stdout.endswith("\nNext: evalgate explain lost\n") and "evalgate explain" not in first.stderr
+    (older,) = (box / "reports").iterdir()
+    assert "Next: evalgate explain lost" in box.cli("run", "--format", "json").stderr
+    assert box.cli("report", f"reports/{older.name}").stdout.endswith(f"explain reports/{older.name} lost\n")
+    assert (older / "report.txt").read_text().endswith("evalgate explain RUN lost\n")
