@@ -168,8 +168,8 @@ def spec_page() -> str:
     add("## corpus", nested_keys(top["corpus"]), defaults_of(settings.CorpusSettings) | fields)
     gate_defaults = defaults_of(settings.CommandGate, settings.DeterminismGate) | {"runs": None}
     add("## gates", nested_keys(definitions["gate"]), gate_defaults)
-    for name, record in {"scoring": settings.Scoring, "statistics": settings.Statistics}.items():
-        add(f"## {name}", nested_keys(top[name]), defaults_of(record))
+    add("## scoring", nested_keys(top["scoring"]), defaults_of(settings.Scoring))
+    add("## statistics", nested_keys(top["statistics"]), defaults_of(settings.Statistics))
     add("## baseline", nested_keys(top["baseline"]), {})
 
     stage = definitions["stage"]["properties"]
