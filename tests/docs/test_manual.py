@@ -30,6 +30,24 @@ def test_a_page_shows_what_its_commands_print(page):
     assert manual.refreshed(page) == page.read_text("utf-8"), f"run: python tools/manual.py {name_of(page)}"
 
 
+@pytest.mark.parametrize(
+    ("name", "verdicts"),
+    [
+        ("README.md", ["FAILED"]),
+        ("docs/tutorial.md", ["FAILED", "PASSED", "FAILED"]),
+        ("docs/guides/scanners.md", ["FAILED"]),
+        ("docs/guides/spans.md", ["FAILED"]),
+        ("docs/guides/classifiers.md", ["FAILED"]),
+        ("docs/guides/programs.md", ["PASSED", "PASSED", "FAILED"]),
+    ],
+)
+def test_a_page_shows_the_verdicts_that_its_prose_describes(name, verdicts):
+    # Refreshing a page would otherwise write a wrong verdict, a warning or an error into it unnoticed.
+    shown = "".join(re.findall(r"(?ms)^```console$.*?^```$", (ROOT / name).read_text("utf-8")))
+    assert re.findall(r"(?m)^(PASSED|FAILED)\b", shown) == verdicts
+    assert re.findall(r"(?mi)^\s*(?:evalgate: )?(?:warning|error) ?[:\[(].*", shown) == []
+
+
 @pytest.mark.parametrize("page", sorted(PAGES), ids=name_of)
 def test_every_link_leads_somewhere(page):
     broken = []

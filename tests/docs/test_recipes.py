@@ -1,4 +1,4 @@
-"""Each scanner's recipe, as the page gives it, with the real tool."""
+"""The guides' recipes that come without files to run on, each as its page gives it, with the real tool."""
 
 import re
 
@@ -9,9 +9,9 @@ from scanners import ESLINT_CONFIG, install_eslint
 pytestmark = pytest.mark.slow
 
 
-def followed(box, title, files):
-    page = (ROOT / "docs/recipes.md").read_text(encoding="utf-8")
-    section = page.split(f"\n## {title}\n")[1].split("\n## ")[0]
+def followed(box, title, files, guide="scanners"):
+    page = (ROOT / f"docs/guides/{guide}.md").read_text(encoding="utf-8")
+    section = page.split(f"## {title}\n")[1].split("\n##")[0]
     box.put("gates.yaml", re.search(r"```yaml\n(.*?)```", section, re.DOTALL)[1])
     for name, content in files.items():
         box.put(name, content)
@@ -33,14 +33,6 @@ def rule(name):
             languages: [python]
             severity: ERROR
         """
-
-
-@pytest.mark.tool
-def test_semgrep_with_local_rules(box):
-    tool("semgrep")
-    fixture = "# ruleid: no-eval\neval(a)\n# ok: no-eval\nrun(a)\n# ruleid: no-eval\nglobals()['eval'](a)\n"
-    report = followed(box, "Semgrep with local rules", {"rules.yaml": rule("eval"), "fixtures/a.py": fixture})
-    assert (tp_fp_fn(report), failed(report)) == ((1, 0, 1), [])
 
 
 @pytest.mark.tool
@@ -139,25 +131,10 @@ def test_ruff_over_two_folders(box):
     assert (tp_fp_fn(report), failed(report)) == ((1, 0, 0), [])
 
 
-MESSAGES = [
-    {"id": "prize", "input": "You are a winner", "expected": True},
-    {"id": "lunch", "input": "Lunch at noon?", "expected": False},
-]
-RECORDED = [{"id": each["id"], "findings": each["expected"]} for each in MESSAGES]
-SPAM_FILTER = {
-    "messages.csv": "Message,Verdict\nYou are a winner,spam\nLunch at noon?,ham\n",
-    "spam_filter.py": "def is_spam(text):\n    return 'winner' in text\n",
-}
-
-
-@pytest.mark.parametrize(
-    ("title", "files"),
-    [
-        ("A spam filter on a spreadsheet's CSV", SPAM_FILTER),
-        ("A command that answers by its exit code", {"cases.jsonl": MESSAGES}),
-        ("Recorded predictions", {"cases.jsonl": MESSAGES, "answers.jsonl": RECORDED}),
-    ],
-)
-def test_a_yes_or_no_recipe(box, title, files):
-    report = followed(box, title, files)
+def test_a_spam_filter(box):
+    files = {
+        "messages.csv": "Message,Verdict\nYou are a winner,spam\nLunch at noon?,ham\n",
+        "spam_filter.py": "def is_spam(text):\n    return 'winner' in text\n",
+    }
+    report = followed(box, "A spam filter on a spreadsheet's CSV", files, guide="classifiers")
     assert (tp_fp_fn(report), failed(report)) == ((1, 0, 0), [])
