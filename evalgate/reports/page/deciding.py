@@ -67,7 +67,8 @@ class Deciding:
         return [
             gate
             for gate in self.gates
-            if gate.metric == metric and ((gate.name, key) in self.missed or (not gate.each and _misses(value, gate)))
+            if gate.metric == metric
+            and ((gate.name, key) in self.missed if gate.each or gate.missed_in else _misses(value, gate))
         ]
 
     def missed_by_cell(self, headers: Sequence[str], row: Sequence[str], column: int) -> list[GateResult]:
