@@ -230,7 +230,7 @@ def page_cases(
     matters |= np.isin(ordered, list(flips.changes))
     if listing.scores.task.gates_coverage:
         spans = listing.scores.columns.spans
-        matters |= (spans.covered_spans < spans.spans)[listing.scores.outcome_of_case[ordered]]
+        matters |= np.less(spans.covered_spans, spans.spans)[listing.scores.outcome_of_case[ordered]]
     is_named = np.isin(ordered, [listing.cases.index_of[name] for gate in gates for name in gate.cases])
     named = _reviewed(listing, ordered[is_named], flips, LONGEST_INPUT)
     rows = dict(zip(np.flatnonzero(is_named).tolist(), named, strict=True))
