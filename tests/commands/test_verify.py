@@ -145,7 +145,7 @@ def test_reserved_cases_are_never_named_until_revealed(box):
     assert box.cli("explain", "reports/r", "kept-back", "--reveal").returncode == 0
     assert explained("kept-back") == "kept-back" and raised(explained, "too").code == "case-is-reserved"
     report = box.report()
-    assert report.counts.cases == 3 and "Formerly reserved" in " ".join(report.warnings)
+    assert report.counts.cases == 3 and "no longer reserved" in " ".join(report.warnings)
     assert box.report(reserved=True).counts.cases == 1
 
 
