@@ -1,63 +1,25 @@
 """The commands and their flags. Each imports its code when it runs, so that `--help` is quick."""
 
-import re
-from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 import click
 
+from evalgate.cli.options import (
+    LISTING_FORMATS,
+    PATH,
+    format_option,
+    moved_spec_option,
+    parse_shard,
+    parse_tags,
+    report_format_option,
+    run_or_newest,
+    verbose_option,
+)
 from evalgate.cli.output import say, show
 from evalgate.cli.start_up import head_start
 from evalgate.version import __version__
-
-PATH = click.Path(path_type=Path)
-LISTING_FORMATS = ("text", "json", "markdown")
-Decorator = Callable[[Callable[..., int]], Callable[..., int]]
-
-
-def format_option(*formats: str) -> Decorator:
-    """Returns the option --format, with these choices."""
-    return click.option("--format", type=click.Choice(formats), default="text", help="What to print (default: text).")
-
-
-report_format_option: Decorator = click.option(
-    "--format",
-    type=click.Choice(("summary", *LISTING_FORMATS, "junit", "html", "csv")),
-    help="What to print (default: summary in a terminal, and otherwise text, the full report).",
-)
-verbose_option: Decorator = click.option(
-    "--verbose", is_flag=True, help="List every case, not only the first failures."
-)
-moved_spec_option: Decorator = click.option(
-    "--spec", type=PATH, metavar="SPEC", help="Where the run's spec is, if the run or the spec was moved."
-)
-
-
-def _tag_values(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
-    pairs = [item.partition("=") for item in given]
-    if not all(tag and equals for tag, equals, _ in pairs) or len({tag for tag, _, _ in pairs}) < len(pairs):
-        raise click.BadParameter("write it as TAG=VALUE, once for each tag.")
-    return {tag: value for tag, _, value in pairs}
-
-
-def _shard(_: click.Context, __: click.Parameter, given: str | None) -> tuple[int, int] | None:
-    if given is None:
-        return None
-    if not (parts := re.fullmatch(r"(\d{1,6})/(\d{1,6})", given)):
-        raise click.BadParameter("write it as K/N, such as 2/4.")
-    return int(parts[1]), int(parts[2])
-
-
-def run_or_newest(run: Path | None) -> Path:
-    """Returns the run that was named. Otherwise returns the newest under reports/, and says which that is."""
-    if run is None:
-        from evalgate.store.newest_run import newest_run
-
-        run = newest_run()
-        say(f"Using the newest run, {run}")
-    return run
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
@@ -160,7 +122,7 @@ def check(spec: Path, against: tuple[Path, ...], against_field: str | None) -> i
     "--where",
     multiple=True,
     metavar="TAG=VALUE",
-    callback=_tag_values,
+    callback=parse_tags,
     help="Run only the cases with this tag. Repeat to require several tags.",
 )
 @click.option("--sample", type=click.IntRange(1), metavar="N", help="Run only N random cases, the same ones each time.")
@@ -174,7 +136,9 @@ def check(spec: Path, against: tuple[Path, ...], against_field: str | None) -> i
 @click.option(
     "--workers", type=click.IntRange(1, 1024), metavar="N", help="Use N worker processes (default: one for each core)."
 )
-@click.option("--shard", metavar="K/N", callback=_shard, help="Run part K of N. Join the parts with 'evalgate merge'.")
+@click.option(
+    "--shard", metavar="K/N", callback=parse_shard, help="Run part K of N. Join the parts with 'evalgate merge'."
+)
 @click.option("--scheduler", metavar="ADDRESS", help="Run the cases on the Dask cluster at this address.")
 @click.option(
     "--candidates-from",

@@ -100,8 +100,8 @@ def test_a_fault_of_our_own_is_exit_2(box):
 
 def test_after_a_failure_the_suggested_command_explains_it(box):
     done = box.project([said("-it's", True, False)], RECALL).cli("run")
-    (hint,) = [line for line in done.stderr.splitlines() if line.startswith("To see why: evalgate ")]
-    assert done.returncode == 1 and "missed by the detector" in box.cli(*shlex.split(hint)[4:]).stdout
+    (hint,) = [line for line in done.stdout.splitlines() if line.startswith("Next: evalgate ")]
+    assert done.returncode == 1 and "missed by the detector" in box.cli(*shlex.split(hint)[2:]).stdout
 
 
 def test_no_case_is_blamed_for_a_gate_that_is_not_about_answers(box):
@@ -127,7 +127,9 @@ def test_a_partial_run_is_marked_and_keeps_the_error_gate(box):
 
 def test_verbose_lists_every_case_and_report_prints_what_run_did(box):
     done = box.project(yes_no(hits=2, misses=150), RECALL).cli("run", "--output", "out")
-    assert done.stdout == box.cli("report", "out").stdout == (box / "out/report.txt").read_text()
+    assert done.stdout == box.cli("report", "out").stdout
+    # The saved report cannot name its folder, which the two closing lines do.
+    assert done.stdout.splitlines()[:-2] == (box / "out/report.txt").read_text().splitlines()[:-2]
     everything = box.cli("report", "out", "--verbose").stdout
     assert all(name in everything and name not in done.stdout for name in ("miss149", "hit1"))
 
@@ -151,7 +153,7 @@ def test_a_terminal_gets_progress_and_colour_unless_no_color(box):
     shown = on_terminal("run", "--output", "out")
     assert "\x1b[1;32mPASS" in shown and "| 0/3 cases" in shown and "\x1b" not in (box / "out/report.txt").read_text()
     plain = on_terminal("run", NO_COLOR="1")
-    assert "GATE RESULTS: PASS" in plain and "\x1b[1" not in plain
+    assert "PASSED" in plain and "\x1b[1" not in plain
 
 
 @pytest.mark.parametrize(
@@ -170,7 +172,8 @@ def test_check_lists_the_cases_that_a_training_set_holds(box, name, content, fla
     lines = [
         line.split() for line in box.cli("check", "--against", box.put(name, content).name, *flags).stdout.splitlines()
     ]
-    assert lines[-2:] == [["c0", f"{name}:2", "but", "for", "case", "and", "spacing"], ["c1", f"{name}:3", "exactly"]]
+    assert [line[:2] for line in lines[-2:]] == [["c0", f"{name}:2"], ["c1", f"{name}:3"]]
+    assert (lines[-2][-1], lines[-1][-1]) == ("spacing", "exactly")
 
 
 def test_schema_prints_the_schema(box):

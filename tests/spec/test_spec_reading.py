@@ -46,7 +46,7 @@ def with_gates(gates):
         ("lint: {command: ruff check; mypy}", "needs a shell"),
         ('lint: {command: "ruff check\\nmypy"}', "a second line needs a shell"),
         ("lint: {command: ruff check >log}", "needs a shell"),
-        ("recall: 90%", "like recall: {min: 90%}"),
+        ("recall: 90%", "'recall: {min: 90%}'"),
         ("lint: {command: ruff check, min: 3}", "does not apply"),
         ("top_5@stok: {min: 5%}", "scoring.constraints"),
         ("top_0: {min: 5%}", "not a metric"),
