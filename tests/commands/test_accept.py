@@ -46,13 +46,13 @@ def test_regressions_are_counted_by_finding(box, expected, before, now, match, c
 
 def test_a_regression_is_named_in_its_stratum(box):
     report = since(["a", "b"], ["a"], ["b"], {"lost_findings": {"max": 0, "each": "set"}})
-    assert "set=x: 1 > 0 (c: missed a)" in gate(report, "lost_findings").detail
+    assert "set=x: 1 lost finding, none allowed (c: missed a)" in gate(report, "lost_findings").detail
 
 
 def test_the_spec_covers_a_case_but_no_error():
     cases = [said("old", ["a", "b"], ["x"]), said("crash", ["a", "b"], None), said("new", ["a"], ["b"])]
     report = echoed(cases, RATCHET, known_failures={"old": "why", "crash": "why"})
-    assert gate(report, "new_failures").detail == "3 > 0 (crash: error; new: missed a, false b)"
+    assert gate(report, "new_failures").detail == "3 new failures, none allowed (crash: error; new: missed a, false b)"
     assert report.known_failures == {"old": "why"}
 
 
@@ -73,7 +73,10 @@ def test_an_entry_covers_one_finding_and_is_saved_with_the_run(box):
     assert accept(box / "red", [], "later: {maybe}", None)[1:] == (2, 0, 2, 0)
     assert run(box, {"1e5": ["a"], "null": ["a", "b", "x"]}, "green").known_failures["1e5"] == "later: {maybe}"
     report = run(box, {"1e5": [], "null": ["a", "b"]})
-    assert gate(report, "new_failures").detail == "1 > 0 (1e5: missed a)" and not report.known_failures
+    assert (
+        gate(report, "new_failures").detail == "1 new failure, none allowed (1e5: missed a)"
+        and not report.known_failures
+    )
     assert any("no longer fail: null" in warning for warning in report.warnings)
     assert judge_again(box / "red", box / "gates.yaml").report.passed
     (box / FILE).unlink()
@@ -159,7 +162,7 @@ def test_replays_and_shards_are_refused(box):
 
 def test_the_loop_from_the_command_line(box):
     box.project(yes_no(hits=1, misses=1, quiet=1), RATCHET).commit()
-    assert "evalgate accept red --reason" in box.cli("run", "--output", "red").stderr
+    assert "evalgate accept red --reason" in box.cli("run", "--output", "red").stdout
     assert box.cli("accept", "red", "miss0", "--reason", "retired").returncode == 0
     green = box.cli("run", "--baseline-ref", "main", "--output", "green")
     assert green.returncode == 0 and "miss0: missed (retired)" in green.stdout
@@ -168,7 +171,7 @@ def test_the_loop_from_the_command_line(box):
 
 def test_reserved_failures_are_counted_but_never_named_or_accepted(box):
     box.project([*yes_no(hits=1), said("kept-back", True, False) | {"split": "reserved"}], RATCHET)
-    assert gate(box.report(output="red", reserved=True), "new_failures").detail == "1 > 0"
+    assert gate(box.report(output="red", reserved=True), "new_failures").detail == "1 new failure, none allowed"
     assert "reserved" in refusal(accept, box / "red", [], "why", None) and not (box / FILE).exists()
 
 
