@@ -106,7 +106,7 @@ def test_a_partial_run_goes_by_the_whole_spec_and_check_says_it_in_a_line(box):
     box.project([*yes_no(hits=2, set="a"), *yes_no(quiet=2, set="b")], {"f1": {"min": "90%"}, **GUARD})
     assert box.report(only=["trivial_passes"]).passed
     assert gate(box.report(where={"set": "a"}), "trivial_passes").status == "warn"
-    assert "These gates can fail: they stop both trivial detectors." in box.cli("check").stdout
+    assert "would fail these gates" in " ".join(box.cli("check").stdout.split())
 
 
 def test_in_a_large_corpus_a_few_cases_stand_for_those_like_them(monkeypatch):

@@ -78,9 +78,7 @@ def test_each_judges_every_stratum_that_has_something_to_measure(box):
 def test_each_label_counts_an_errored_case_as_a_miss(box):
     cases = [said("one", ["a", "b"], ["a", "b", "c"]), said("two", ["b"], None)]
     assert "b: 50.0% (1 of 2), needs 60%" in judged(box, cases, metric="recall", each="label", min="60%").detail
-    assert (
-        "c: 100.0% (1 of 1), at most 0%" in judged(box, None, metric="false_positive_rate", each="label", max=0).detail
-    )
+    assert "also c (100.0%)" in judged(box, None, metric="false_positive_rate", each="label", max=0).detail
 
 
 @pytest.mark.parametrize(

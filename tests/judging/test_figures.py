@@ -130,7 +130,7 @@ BOTH = yes_no(hits=1, quiet=1)
         (CLASSES, {"task": "classification"}, []),
         (CLASSES, {"task": "ranking"}, []),
         *(([case([word], [])], {}, [f"values {word} "]) for word in ("y", "n", "t", "f", "0", "1", "on", "off")),
-        ([case(["a"], [])], {}, ["flagged."]),
+        ([case(["a"], [])], {}, ["false positives."]),
         ([case(["Yes"], []), case(["no"], [])], {}, ["Yes, no"]),
         ([case(["a"], [], t="x"), case(["A"], [], t="X"), case([], [])], {}, ["A, a, t=X, t=x."]),
     ],

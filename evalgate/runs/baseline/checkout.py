@@ -127,7 +127,7 @@ class Checkout:
     def _is_cacheable(self, stage: Stage) -> bool:
         """Says whether a stage of this commit may be answered from the cache.
 
-        Code must really be loaded, for its guard to see it. A server that `setup` starts has the same address in both trees.
+        Code must really be loaded, for its guard to see it. A server from `setup` has one address in both trees.
         """
         assert self.spec
         may_have_own_server = bool(self.spec.setup) or self.has_displaced_processes
