@@ -14,7 +14,7 @@ from evalgate.gates.dummy_detectors import try_dummy_detectors
 from evalgate.gates.judge import judge_gate, repeats_of
 from evalgate.judging import notices
 from evalgate.judging.answer_warnings import doubtful_hits, idle_threshold_keys
-from evalgate.judging.failures import CaseListing, page_cases
+from evalgate.judging.failures import CaseListing, ChangedInputs, page_cases
 from evalgate.judging.figures import class_rows, confusions, runtime_of, shown_metrics, summarize_run
 from evalgate.messages.catalogue import is_caveat, level_of
 from evalgate.metrics.applicable import task_for
@@ -53,6 +53,7 @@ class JudgedRun:
         self.rules, self.cases, self.passes, self.facts, self.workers = rules, cases, passes, facts, workers
         self.spec = validate.within(rules, cases, facts.manifest.choices)
         self.extra_notices: list[Notice] = []
+        self.changed_inputs: ChangedInputs | None = None
         self.task = task_for(self.spec, cases)
         self.scores = self._score(SCORED_PASS)
         self.baseline = self._score(BASELINE_PASS) if BASELINE_PASS in passes else None
@@ -116,7 +117,9 @@ class JudgedRun:
             listed = self.listing.rows(self.listing.in_order(with_correct=True), whole_inputs=True)
             return replace(self.report, cases=list(listed))
         if format == "html":
-            report = replace(self.report, cases=page_cases(self.listing, everything=verbose))
+            gates, inputs = self.report.gates, self.changed_inputs
+            cases = page_cases(self.listing, everything=verbose, gates=gates, changed_inputs=inputs)
+            report = replace(self.report, cases=cases)
         else:
             report = self.report_with_cases(None) if verbose else self.report
         return replace(report, tests=self._tests(with_names=True)) if verbose else report

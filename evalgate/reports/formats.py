@@ -48,7 +48,7 @@ def render(
     if format == "html":
         from evalgate.reports.html import render_html
 
-        return render_html(report)
+        return render_html(report, location)
     if format == "csv":
         from evalgate.reports.csv_report import render_csv
 

@@ -107,7 +107,9 @@ def spec_of(saved: SavedRun) -> Spec:
 def judge_saved(saved: SavedRun, spec: Spec | None = None, workers: int = 1) -> JudgedRun:
     """Judges a run by the gates that it ran with, unless `spec` has others."""
     rules = spec or validate.only(spec_of(saved), saved.manifest.choices.only)
-    return JudgedRun(rules, saved.cases, saved.passes, saved.facts, workers)
+    judged = JudgedRun(rules, saved.cases, saved.passes, saved.facts, workers)
+    judged.changed_inputs = saved.changes
+    return judged
 
 
 def finish(writer: RunWriter, results: Results, spec: Spec) -> Run:

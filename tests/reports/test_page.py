@@ -338,3 +338,21 @@ def test_focus_back_search_and_the_filter_for_false_positives(opened):
     page.click("#clear")
     page.fill("#search", "  299   FINE ")
     assert ids(page) == ["fine-299"]
+
+
+@pytest.mark.parametrize("redact", [False, True])
+def test_a_flipped_case_shows_its_changed_input_unless_redacted(opened, box, redact):
+    box.project(FLIPPING, INVARIANCE, "def detect(text):\n    return 'win' in text\n", redact=redact)
+    html = evalgate.run(workers=1).render("html")
+    page = opened(html)
+    page.click(".gate.fail a")
+    page.click("summary")
+    assert page.locator(".flip .input").all_inner_texts() == ([] if redact else ["WIN A PRIZE"])
+    assert ("prize" in html.lower()) is not redact
+
+
+def test_no_limit_removes_a_case_that_a_gate_names(opened, monkeypatch):
+    monkeypatch.setattr(page_cases, "MOST_TO_REVIEW", 3)
+    page = opened(html_of(yes_no(misses=20, alarms=20), {"recall": {"min": "90%"}}))
+    page.click(".gate.fail a")
+    assert len(ids(page)) == 20

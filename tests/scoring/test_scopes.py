@@ -85,7 +85,7 @@ def test_compare_sets_chosen_metrics_side_by_side(two_tools):
 def test_every_report_counts_each_stratum_with_a_total(two_tools):
     report = evalgate.analyze("runs/semgrep")
     rows = [line.split() for line in evalgate.render(report).splitlines()]
-    assert ["set=alpha", "7", "2", "0", "0", "1"] in rows and ["total", "8", "18", "0", "0", "1"] in rows
-    assert "| total | 8 | 18 | 0 | 0 | 1 |" in evalgate.render(report, "markdown")
-    assert "Counts by stratum" in evalgate.render(report, "html")
+    assert ["set=alpha", "7", "2", "0", "1", "1"] in rows and ["total", "8", "18", "0", "1", "1"] in rows
+    assert "| total | 8 | 18 | 0 | 1 | 1 |" in evalgate.render(report, "markdown")
+    assert "Counts by slice" in evalgate.render(report, "html")
     assert "tp 7, tn 0, fp 2, fn 0, errors 1" in evalgate.render(report, "junit")
