@@ -134,7 +134,10 @@ def check(spec: Path, against: tuple[Path, ...], against_field: str | None) -> i
 @click.option("--cache", is_flag=True, help="Reuse earlier answers where the detector and the input are unchanged.")
 @click.option("--resume", type=PATH, metavar="DIR", help="Finish the interrupted run that is saved in DIR.")
 @click.option(
-    "--workers", type=click.IntRange(1, 1024), metavar="N", help="Use N worker processes (default: one for each core)."
+    "--workers",
+    type=click.IntRange(1, 1024),
+    metavar="N",
+    help="Use N worker processes (default: as many as the cores allow).",
 )
 @click.option(
     "--shard", metavar="K/N", callback=parse_shard, help="Run part K of N. Join the parts with 'evalgate merge'."

@@ -71,5 +71,7 @@ def show_acceptance(done: "Acceptance") -> None:
         )
     else:
         say(f"There is nothing to accept or remove, so {done.file} was not written.")
+    if done.added and not done.has_gate:
+        say("Accepting changes only the gate 'new_failures: {max: 0}', which this spec lacks. Other gates still fail.")
     if done.errors:
         say(f"The detector gave no answer for {plural(done.errors, 'case')}. An error cannot be accepted.")

@@ -10,7 +10,7 @@ import numpy as np
 
 from evalgate.model.known_failures import Accepted, lasting_names
 from evalgate.model.run_records import SCORED_PASS
-from evalgate.runs.result import judge_saved
+from evalgate.runs.result import judge_saved, spec_of
 from evalgate.scoring.known_failures import Failures, KnownFailures
 from evalgate.store.known_failures import known_failures_file, read_accepted, write_accepted
 from evalgate.store.newest_run import newest_run
@@ -28,6 +28,8 @@ class Acceptance(NamedTuple):
     total: int
     errors: int
     """Errored cases, which stay failures."""
+    has_gate: bool
+    """Whether the run has a gate on `new_failures`, the only figure that accepting changes."""
 
 
 def named_run(words: Sequence[str]) -> Path | None:
@@ -78,7 +80,8 @@ def accept(folder: Path, names: Sequence[str], reason: str, spec_path: Path | No
     if added or fixed:
         write_accepted(spec_path, kept | added)
     file = os.path.relpath(known_failures_file(spec_path))
-    return Acceptance(file, len(added), len(fixed), len(kept | added), 0 if names else len(errors))
+    has_gate = any(gate.metric == "new_failures" for gate in spec_of(saved).metric_gates)
+    return Acceptance(file, len(added), len(fixed), len(kept | added), 0 if names else len(errors), has_gate)
 
 
 def _check_acceptable(saved: SavedRun) -> None:

@@ -55,7 +55,8 @@ def write_first_spec(
             f"'{detector}' is not MODULE:FUNCTION.",
             code="invalid-flag",
             place="--detector",
-            fix="For the function detect in rules.py, write --detector rules:detect.",
+            fix="For the function detect in rules.py, write --detector rules:detect. "
+            "For a scanner or another program, start from: evalgate init --template sarif (or command).",
         )
     if not corpus.is_file():
         raise EvalgateError(

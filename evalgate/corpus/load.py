@@ -75,7 +75,7 @@ def load_sources(
         corpus.warnings.append(
             Notice(
                 "classes-without-cases",
-                f"No case expects {len(unused):,} of the {len(builder.classes):,} names in 'classes', "
+                f"{len(unused):,} of the {len(builder.classes):,} names in 'classes' are no case's label, "
                 f"so the figures say nothing of how well they are found: {join_first(unused)}.",
             )
         )

@@ -63,7 +63,7 @@ def _check_slices(gate: MetricGate, cases: Cases, matcher: Matcher, origin: _Ori
             cause = f"'{key}: label' needs labelled findings, and the corpus has none."
             raise origin.error("gate-does-not-fit", cause, "Name a tag.")
         if tag and tag != LABEL:
-            _check_tag(tag, cases, origin)
+            _check_tag(tag, cases, origin, may_be_label=True)
 
 
 def _check_label(gate: MetricGate, label: str, matcher: Matcher, origin: _Origin) -> None:
@@ -89,9 +89,10 @@ def _check_tags(wanted: Mapping[str, str], cases: Cases, origin: _Origin) -> Non
         raise origin.error("empty-slice", "no case has all of these tags at once.", "Remove one.")
 
 
-def _check_tag(tag: str, cases: Cases, origin: _Origin) -> None:
+def _check_tag(tag: str, cases: Cases, origin: _Origin, *, may_be_label: bool = False) -> None:
     if tag not in cases.tag_values:
-        raise origin.error("empty-slice", f"no case has the tag '{tag}'.", suggest(tag, cases.tag_values))
+        names = [*cases.tag_values, LABEL] if may_be_label and cases.vocabulary.labels else cases.tag_values
+        raise origin.error("empty-slice", f"no case has the tag '{tag}'.", suggest(tag, names))
 
 
 def _check_scope(scope: str, cases: Cases, origin: _Origin) -> None:

@@ -125,7 +125,7 @@ MESSAGES: dict[str, Message] = {
     "token-tags": Message(
         "error",
         "A case's tags do not fit its tokens, or only some cases have tags. Give each token one tag: O, or B-, I-, E- "
-        "or S- before a label.",
+        "or S- before a label. BILOU's L- and U- work too.",
     ),
     "label-comment": Message(
         "error",

@@ -157,8 +157,8 @@ MESSAGES: dict[str, Message] = {
     ),
     "baseline-needed": Message(
         "error",
-        "A gate compares with a baseline, and none is named. Add `baseline: {ref: origin/main}`, or pass `--baseline- "
-        "ref`.",
+        "A gate compares with a baseline, and none is named. Add `baseline: {ref: origin/main}`, or pass "
+        "`--baseline-ref`.",
     ),
     "baseline-uses-working-tree": Message(
         "error",

@@ -90,6 +90,9 @@ def _one_sided(cases: Cases, composition: Composition, task: Task) -> Iterator[N
             hint = f" The values {join_first(words)} were read as labels; 'positive' says which one means true."
         elif task.has_classes:
             hint = " If this is a classifier, set 'task: classification'."
+            if len(composition.labels) == 2:
+                first, second = composition.labels
+                hint += f" If it should flag one of them, add 'positive: {first}' or 'positive: {second}' to 'corpus'."
         yield Notice(
             "no-negative-cases",
             f"The corpus has no negative case, so it cannot show false positives.{hint}",

@@ -170,7 +170,7 @@ def _check_scope(gate: MetricGate, metric: Metric, section: SpecSection) -> None
     if gate.average and gate.average == gate.each:
         section.lint(
             "average",
-            "'each' judges every stratum, and 'average' their mean.",
+            "'each' judges every slice, and 'average' their mean.",
             fix="Make them two gates.",
             code="conflicting-settings",
         )

@@ -110,7 +110,11 @@ def stated_verdict(shown, kind):
         verdict = root.find(".//property[@name='verdict']").get("value")
         assert int(root.get("failures")) == len(root.findall(".//failure")) == (1 if verdict == "fail" else 0)
         return verdict
-    place = {"text": r"(?m)^GATE RESULTS: (\w+)", "markdown": r"\A## \S+ (\w+)", "html": r'id="verdict"[^>]*>(\w+)'}
+    place = {
+        "text": r"(?m)^GATE RESULTS: (\w+)",
+        "markdown": r"\A## \S+ (\w+)",
+        "html": r'id="verdict"[^>]*>(PASS|FAIL)',
+    }
     (verdict,) = re.findall(place[kind], shown)
     return verdict.lower()
 

@@ -97,7 +97,7 @@ def _find(target: str, folder: Path) -> Callable[..., object]:
         raise CannotStart(
             f"no module '{module_name}' is beside the spec or installed in {sys.prefix}.",
             code="function-not-found",
-            fix=suggest(module_name, nearby) if nearby else "",
+            fix=suggest(module_name, nearby) if nearby else 'Name its file, as in python: "src/rules.py:detect".',
         ) from None
     origin = getattr(found, "__file__", None) or module_name
     module, names = found, attributes.split(".")
