@@ -38,7 +38,9 @@ def test_a_closure_on_a_frame_writes_nothing(box, library):
         ("wrong_label", [{"label": "owl"}]),
         ("error", []),
     ]
-    with pytest.raises(AssertionError, match=r"accuracy: 50.0% \(2/4 cases\) < 90%\n  errors: 1 > 0\n.*ValueError"):
+    with pytest.raises(
+        AssertionError, match=r"accuracy: 50.0% \(2 of 4\), needs 90%\n  errors: 1 error.*\n.*ValueError"
+    ):
         run.assert_passed()
     assert repr(run) == "<Run: FAIL (2 of 2 failed), accuracy, errors>"
 

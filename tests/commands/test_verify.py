@@ -3,7 +3,7 @@ import json
 import subprocess
 
 import pytest
-from harness import gate, raised, refusal, said, tool, yes_no
+from harness import codes, gate, raised, refusal, said, tool, yes_no
 
 import evalgate
 from evalgate.commands.explain import explain
@@ -80,7 +80,7 @@ def test_a_dirty_tree_is_stated_but_saved_runs_do_not_make_one(box):
     box.project(yes_no(hits=1)).commit()
     assert [box.report().caveats, box.report(output="elsewhere/a").caveats, box.report().caveats] == [[], [], []]
     box.put("notes.txt", "untracked")
-    assert box.report().caveats[0].startswith("Dirty tree")
+    assert codes(box.report(), "note") == ["uncommitted-changes"]
 
 
 def test_history_has_one_trend_for_a_spec_from_wherever_it_ran(box):

@@ -69,7 +69,7 @@ def test_a_positive_case_with_an_error_is_shown_as_a_false_negative():
 
 
 @pytest.mark.slow
-def test_an_accepted_failure_is_not_news():
+def test_an_accepted_failure_is_not_news(box):
     cases, gates = [{"id": name, "input": name, "expected": True} for name in "ab"], {"recall": {"min": "50%"}}
     evalgate.evaluate(lambda _: True, cases, gates, output="old")
     for known, is_news in (({}, True), ({"b": "later"}, False)):

@@ -85,7 +85,7 @@ def test_shards_merge_and_are_read_without_the_users_code(box, change):
     shards = [evalgate.run(shard=(number, 2), output=f"s{number}", workers=1) for number in (1, 2)]
     (box / "rules.py").unlink()
     assert gate(evalgate.merge(*shards, output="all").report, "invariance").detail.startswith(
-        ONE_IN_FOUR.format(change)
+        ONE_IN_FOUR.format(change).removesuffix(")")
     )
     assert box.cli("verify", "all").returncode == 0
     assert "a key" in box.cli("explain", "all", "c0").stdout

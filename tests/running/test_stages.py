@@ -78,7 +78,7 @@ def test_a_validator_of_another_commit_is_marked(box):
     box.project(CASES[:1], code=PARROT + KEEPS_A, validator={"python": "rules:confirm"}).commit()
     box.project(code=PARROT)
     report = box.report(validator_ref="main")
-    assert tp_fp_fn(report) == (1, 0, 0) and "the validator is that of main" in report.caveats[0]
+    assert tp_fp_fn(report) == (1, 0, 0) and "the validator comes from main" in report.caveats[0]
 
 
 def test_what_detectors_commonly_return_is_understood(box):

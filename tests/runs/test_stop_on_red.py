@@ -47,7 +47,7 @@ def test_a_stopped_run_fails_says_so_and_resumes_to_the_whole_result(box, keys):
 def test_nothing_can_be_built_on_a_stopped_run(box):
     box.project(yes_no(misses=200), RECALL, NOTING)
     shown = box.cli("run", "--stop-on-red", "--output", "out")
-    assert shown.returncode == 1 and "evalgate run --resume out" in shown.stderr
+    assert shown.returncode == 1 and "evalgate run --resume out" in shown.stdout
     refused = box.cli("report", "out")
     assert refused.returncode == 2 and "unfinished" in refused.stderr
     assert raised(sign_off, box / "out", accept=True, reason="r", by="me").code == "unfinished-run"
@@ -140,7 +140,7 @@ def test_a_partial_run_names_the_gates_that_it_leaves_out_and_a_sample_needs_one
     rare = {"rare": {"metric": "recall", "where": {"set": "rare"}, "min": "85%"}}
     box.project(cases, RECALL | rare)
     for flags in ({"sample": 5}, {"where": {"set": "common"}}):
-        assert "Not judged, as none of their cases ran: rare." in box.report(**flags).caveats
+        assert "These gates were not judged, as none of their cases ran: rare." in box.report(**flags).caveats
     assert "leaves no case for any gate" in box.project(gates=rare).refusal(sample=5)
 
 

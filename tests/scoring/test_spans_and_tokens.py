@@ -129,7 +129,7 @@ def test_the_table_of_thresholds_judges_coverage_too():
 
 
 @pytest.mark.parametrize(
-    ("scores", "warning"), [((2, 1), None), ((1, 1), "all scores are equal"), ((1, 2), "sort them")]
+    ("scores", "warning"), [((2, 1), None), ((1, 1), "all scores are equal"), ((1, 2), "higher score")]
 )
 def test_scores_that_do_not_bear_the_order_out_get_a_warning(scores, warning):
     answer = [{"label": label, "score": score} for label, score in zip("ab", scores, strict=True)]

@@ -63,7 +63,7 @@ def test_determinism_never_reads_the_cache(box):
 def test_concurrent_runs_share_one_cache(box):
     project(box, yes_no(hits=500, quiet=500))
     runs = [box.launch("run", "--cache") for _ in range(3)]
-    assert [(run.communicate()[1].startswith("Saved"), run.returncode) for run in runs] == [(True, 0)] * 3
+    assert [(run.communicate()[1] == "", run.returncode) for run in runs] == [(True, 0)] * 3
     assert box.report(cache=True).provenance.cached_answers == 1000
 
 

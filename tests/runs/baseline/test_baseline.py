@@ -90,7 +90,7 @@ def test_a_ref_works_in_a_shallow_clone_from_a_subfolder_and_a_git_hook(box):
     index = (clone / ".git/index").read_bytes()
     hook = {"GIT_INDEX_FILE": str((clone / ".git/index").resolve())}
     done = box.cli("run", clone / "service/gates.yaml", "--baseline-ref", "origin/main", env=hook)
-    assert (done.returncode, (clone / ".git/index").read_bytes()) == (1, index) and "-10.0 points" in done.stdout
+    assert (done.returncode, (clone / ".git/index").read_bytes()) == (1, index) and "10.0 points" in done.stdout
 
 
 def test_an_interrupt_leaves_the_tree_and_git_as_they_were(box):
