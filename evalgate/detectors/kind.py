@@ -11,6 +11,8 @@ from evalgate.detectors.contract import CorpusWork, Detector, RunContext
 from evalgate.model.answers import Record
 from evalgate.model.detector_settings import DetectorSettings, Job, Role, Schema, keys_of
 
+_KEYS_OF_EVERY_KIND = ("threshold", "fields", "offsets", "error_labels", "sources")
+
 
 class Written(Protocol):
     """A stage's section of the spec, as far as a kind needs it to read and check its keys."""
@@ -61,7 +63,7 @@ class Kind(msgspec.Struct, frozen=True, kw_only=True):
     settings: type[DetectorSettings] = DetectorSettings
     """The keys that a subclass adds are the kind's own."""
     shared_keys: tuple[str, ...] = ()
-    """Those of DetectorSettings that apply, besides `threshold`, `fields`, `offsets` and `sources`."""
+    """Those of DetectorSettings that apply, besides the ones that every kind takes."""
     read: Callable[[Written, Role], dict[str, Any]]
     """Lints a section, and gives the settings that are not simply as written."""
     text_keys: tuple[str, ...] = ()
@@ -114,7 +116,7 @@ class Kind(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def keys(self) -> dict[str, Schema]:
         """The schema of each key of the spec that this kind takes, besides its own name."""
-        unused = keys_of(DetectorSettings).keys() - {"threshold", "fields", "offsets", "sources", *self.shared_keys}
+        unused = keys_of(DetectorSettings).keys() - {*_KEYS_OF_EVERY_KIND, *self.shared_keys}
         if self.can_repeat:
             unused -= {"cwd", "env", "workers", "threads"}
         return {key: schema for key, schema in keys_of(self.settings).items() if key not in unused}

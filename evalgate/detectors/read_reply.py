@@ -1,6 +1,6 @@
 """Turns a detector's reply into an Answer, with all that needs the case's input: tags, and offsets in other units."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
 from msgspec.structs import replace
@@ -18,6 +18,19 @@ from evalgate.model.reading.tags import tagged_entities, tags_in
 from evalgate.model.reading.two_classes import TwoClasses
 from evalgate.model.tokens import text_of
 
+_MESSAGE_CHARACTERS = 500
+
+
+def raise_on_error_label(findings: Iterable[Finding], error_labels: Collection[str]) -> None:
+    """Raises CaseError if a finding has one of the labels by which a detector says that it could not read a case.
+
+    Call it before the threshold, which must not hide such a finding.
+    """
+    for found in findings if error_labels else ():
+        if found.label in error_labels:
+            said = f"{found.label}: {found.message[:_MESSAGE_CHARACTERS]}" if found.message else found.label
+            raise CaseError("it reported that it could not read this case", said)
+
 
 class Interpreter:
     """Reads the replies of one detector or validator, and applies its threshold."""
@@ -28,7 +41,7 @@ class Interpreter:
         """`input_of` makes a case's input from its source. It is called only for an answer that needs it."""
         self.threshold, self.unit, self.role, self.input_of = settings.threshold, settings.offsets, role, input_of
         self.read = settings.reads(reading, role)
-        self.positive = reading.positive
+        self.positive, self.error_labels = reading.positive, frozenset(settings.error_labels)
         self.takes_tags = role == "detector" and reading.has_tokens
         self.classes = ClassList(reading.classes)
         self.sides = TwoClasses(reading) if role == "detector" and reading.has_two_values else None
@@ -45,6 +58,8 @@ class Interpreter:
         if self.takes_tags and (tags := tags_in(reply)) is not None:
             return Answer(tagged_entities(tags, self.input_of(source), self.classes))
         findings = self.read(with_edits_winning(reply, shown) if shown else reply)
+        if self.error_labels:
+            raise_on_error_label(findings, self.error_labels)
         better_unit = None
         for found in findings:
             if found.extra and "file" in found.extra:

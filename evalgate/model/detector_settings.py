@@ -84,6 +84,10 @@ class DetectorSettings(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=
     offsets: Annotated[Unit, key("The offsets in its answers count this unit.", enum=list(get_args(Unit)))] = (
         "characters"
     )
+    error_labels: Annotated[
+        tuple[str, ...],
+        key("A finding with one of these labels makes its case an error, as for a parse error.", **schema_ref("texts")),
+    ] = ()
     sources: Annotated[
         tuple[str, ...], key("Files that match these globs are added to the fingerprint.", **schema_ref("paths"))
     ] = ()

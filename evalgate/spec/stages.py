@@ -75,6 +75,7 @@ def _settings(section: SpecSection, role: Role, redact: bool) -> DetectorSetting
         )
     section.allow_only({kind.name, *kind.keys}, f"the kind '{kind.name}'")
     given = {"kind": kind.name, "sources": section.listed("sources")} | plain(kind.read(section, role))
+    given["error_labels"] = [as_text(label) for label in section.listed("error_labels")]
     if "fields" in section and given.get("output", "json") != "json":
         section.lint(
             "fields",
