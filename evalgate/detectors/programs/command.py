@@ -95,7 +95,7 @@ def _run(launch: Launch, paths: dict[str, Path], folder: Path, stdin: bytes) -> 
 def _raise_if_crashed(
     settings: CommandSettings, done: process.Finished, launch: Launch, value: Any, file: Path | None
 ) -> None:
-    answered = file.is_file() if file else bool(done.stdout.strip())
+    answered = file.is_file() and file.stat().st_size > 0 if file else bool(done.stdout.strip())
     inputs = contents_of(value)
     crash = crash_of(done, launch.argv, launch.home, inputs, answered and settings.output != "exit-code")
     # After 2>&1, these two forms would take a traceback for an answer.

@@ -34,6 +34,13 @@ _DIED = _any_line(
     r"Fatal Python error: ",
     r"(?:" + _SHELL + r" +(?:line \d+: +)?\d+ )?(?:Segmentation fault|Aborted|Killed)(?: +\(core dumped\)|$| {2})",
 )
+# The same, with what no ordinary log line has: a stack, or a shell's report of a process.
+_SURELY_DIED = _any_line(
+    r"Exception in thread \S.*\n(?:Traceback |(?:.*\n){0,20}?\s+at )",
+    r"Fatal Python error: ",
+    _SHELL + r" +(?:line \d+: +)?\d+ (?:Segmentation fault|Aborted|Killed)",
+    r"(?:Segmentation fault|Aborted) +\(core dumped\)",
+)
 _UNCAUGHT = _any_line(
     r"Node\.js v\d",
     r"(?:panic|fatal error): (?s:.*?)^goroutine \d+ ",
@@ -52,20 +59,24 @@ _CRASHED = "crashed with an uncaught exception"
 def crash_of(done: Finished, argv: Sequence[str], folder: Path, inputs: Iterable[bytes], answered: bool) -> str | None:
     """Returns what went wrong, worded to follow "the command", or None.
 
-    `answered` says that it wrote an answer, so it may have gone on.
+    `answered` says that it wrote an answer. With its own exit code 0, that outweighs any sign. Where a shell may have
+    hidden a failure, or a crash would give the same code, the answer may be a part or a fallback.
     """
     if done.code in (126, 127) and any(map(shell.is_shell, argv)):
         return f"did not start: the shell exited with code {done.code}"
     log = _COLOUR.sub("", as_log(done.stderr))
     if not log or not any(sign.search(log) for sign in _SIGNS):
         return None
+    is_hidden = hides_exit_codes(argv, folder)
+    if answered and not (done.code or is_hidden):
+        return None
     log = _without_echoes(log, inputs)
-    if _NOT_STARTED.search(log):
+    if _NOT_STARTED.search(log) and (is_hidden or not answered):
         return f"did not start: {_line_with(_NOT_STARTED, log)}"
-    if _DIED.search(log):
+    if _DIED.search(log) and (not answered or _SURELY_DIED.search(log)):
         return f"crashed: {_line_with(_DIED, log)}"
     looks_uncaught, is_last = _last_traceback(log)
-    if looks_uncaught and (done.code or hides_exit_codes(argv, folder)):
+    if looks_uncaught and (done.code or is_hidden):
         return f"did not start: {_line_with(_NO_MODULE, log)}" if _NO_MODULE.search(log) else _CRASHED
     return "ended in a traceback" if is_last and not answered else None
 

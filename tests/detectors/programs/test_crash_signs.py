@@ -96,6 +96,30 @@ def test_a_handled_traceback_is_an_error_only_if_nothing_follows(box, output, co
     assert bool(error_of(box, box.program("tool.py", code), output)) == is_error
 
 
+@pytest.mark.parametrize(
+    "log", ["Killed", "Segmentation fault", "Exception in thread pool, retrying", "sh: 1: gpu: not found", TRACEBACK]
+)
+def test_a_crash_sign_is_no_error_where_the_program_answers_and_exits_0(box, log):
+    says = f"import sys\nprint({log!r}, file=sys.stderr)\n"
+    assert error_of(box, box.program("tool.py", says + "print('KEY')"), "lines") is None
+    assert error_of(box, box.program("tool.py", says), "lines")
+
+
+@pytest.mark.parametrize(
+    ("script", "is_error"),
+    [
+        ("echo Killed >&2; echo KEY", False),
+        ("echo Aborted >&2; echo KEY; exit 1", False),
+        ("echo Killed >&2; echo KEY > {output}", False),
+        ("echo Killed >&2; : > {output}", True),
+        ("sh -c 'echo KEY; kill -9 $$'; true", True),
+        ("absent-program || echo KEY", True),
+    ],
+)
+def test_behind_a_shell_a_word_is_no_crash_but_the_shells_own_report_is(box, script, is_error):
+    assert bool(error_of(box, ["bash", "-c", script], "lines", ok_exit=[0, 1])) == is_error
+
+
 def test_an_echoed_traceback_is_no_crash_and_hides_none(box):
     echo = "import sys\nsys.stderr.write('found: ' + sys.stdin.read())\n"
     assert error_of(box, box.program("tool.py", echo + "sys.exit(1)"), text=TRACEBACK) is None
