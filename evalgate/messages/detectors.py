@@ -92,7 +92,8 @@ MESSAGES: dict[str, Message] = {
     ),
     "server-denied-access": Message(
         "error",
-        "A model's server answered 401 or 403. Give it a valid key in `api_key_env` or `headers`.",
+        "A model's server answered 401, or answered 403 even to a request that holds no case. Give it a valid key in "
+        "`api_key_env` or `headers`.",
     ),
     "plain-prompt-unsupported": Message(
         "error",

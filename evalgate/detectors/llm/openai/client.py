@@ -15,6 +15,9 @@ from evalgate.detectors.llm.prompt import Message, as_plain_prompt, conversation
 from evalgate.model.answers import Exchange
 from evalgate.support.errors import brief
 
+_GREETING_TOKENS = 16
+_THINKING_TOKENS = 4096
+
 
 def build(settings: ServerSettings, run_context: RunContext) -> Detector:
     """Returns a Detector that sends each case to the server."""
@@ -65,16 +68,16 @@ class _ServedModel:
 
     def ask(self, messages: list[Message], overrides: dict[str, Any] | None = None) -> tuple[Completion, Server]:
         """Sends one prompt, and again without any optional field that the server refuses."""
-        path = "/chat/completions" if self.is_chat else "/completions"
-        case = {"messages": messages} if self.is_chat else {"prompt": as_plain_prompt(messages)}
         dialect = self.dialect
         while True:
-            response = self.transport.post(path, dialect.fields() | case | (overrides or {}))
+            response = self.post(messages, dialect.fields() | (overrides or {}))
             if response.status == 200:
                 break
-            plainer = dialect.after_refusal(response.text) if response.status in (400, 422) else None
+            plainer = dialect.after_refusal(response.text) if response.status in (400, 403, 422) else None
             if not plainer:
-                raise _failure_of(response)
+                if response.status == 403:
+                    self.raise_if_denied(dialect)
+                raise _failure_of(response, dialect)
             dialect = plainer
         # Only an answer shows that the field was at fault, and not the case.
         self.dialect = dialect
@@ -91,6 +94,18 @@ class _ServedModel:
                 "the server's reply is not a completion", brief(response.text), exchange=Exchange(response.text)
             ) from None
 
+    def post(self, messages: list[Message], fields: dict[str, Any]) -> Response:
+        if self.is_chat:
+            return self.transport.post("/chat/completions", fields | {"messages": messages})
+        return self.transport.post("/completions", fields | {"prompt": as_plain_prompt(messages)})
+
+    def raise_if_denied(self, dialect: Dialect) -> None:
+        """Stops the run if a bare greeting gets a 403 too. Otherwise the case or a field was at fault, not the key."""
+        model = {name: value for name, value in dialect.fields().items() if name == "model"}
+        response = self.post([{"role": "user", "content": "Hello"}], model | {dialect.length_field: _GREETING_TOKENS})
+        if response.status == 403:
+            raise self.transport.denial(response)
+
 
 def _no_plain_prompts() -> CannotStart:
     return CannotStart(
@@ -100,10 +115,14 @@ def _no_plain_prompts() -> CannotStart:
     )
 
 
-def _failure_of(response: Response) -> CaseError:
+def _failure_of(response: Response, dialect: Dialect) -> CaseError:
     fix = ""
     if "content_filter" in response.text:
         fix = ". Its content filter refused the case. Relax it, or use another server"
+    elif "could not finish the message" in response.text.lower():
+        fix = f". {_more_room(dialect)}"
+    elif response.status == 403:
+        fix = ". A request without this case and without the optional fields was not denied"
     elif response.status == 404:
         fix = ". Check 'model', and the URL, which usually ends in /v1"
     elif 300 <= response.status < 400:
@@ -111,3 +130,11 @@ def _failure_of(response: Response) -> CaseError:
     return CaseError(
         f"the server answered {response.status}", brief(response.text, 300) + fix, exchange=Exchange(response.text)
     )
+
+
+def _more_room(dialect: Dialect) -> str:
+    """The server's own advice is `max_tokens`, which its reasoning models refuse and `choices` does not use."""
+    limits = [value for name, value in dialect.fields().items() if name in ("max_tokens", "max_completion_tokens")]
+    room = max([_THINKING_TOKENS, *(4 * limit for limit in limits if isinstance(limit, int))])
+    removal = "max_tokens: null, " if dialect.settings.request.get("max_tokens") else ""
+    return f"The model thinks first, so give it room with 'request: {{{removal}max_completion_tokens: {room}}}'"

@@ -85,7 +85,8 @@ class Transport:
             except HTTPError as error:
                 self._raise_unless_retried(error, is_last)
             else:
-                self._raise_if_denied(response)
+                if response.status == 401:
+                    raise self.denial(response)
                 if is_last or not (response.status in _RETRIED_STATUSES or response.status >= 500):
                     return response
                 asked_wait = retry_after(response.headers.get("Retry-After", ""))
@@ -153,16 +154,16 @@ class Transport:
         if is_last:
             raise CaseError("the connection failed", reason) from None
 
-    def _raise_if_denied(self, response: Response) -> None:
-        if response.status in (401, 403):
-            sent = ", ".join(self.secrets)
-            fix = f"Check {sent}, and what that key may do" if sent else "Give it a key in 'api_key_env' or 'headers'"
-            raise CannotStart(
-                f"{self.base} answered {response.status}:",
-                code="server-denied-access",
-                detail=f"{brief(response.text, 300)}.",
-                fix=f"{fix}.",
-            )
+    def denial(self, response: Response) -> CannotStart:
+        """Returns the error that stops the run when the server does not accept the key."""
+        sent = ", ".join(self.secrets)
+        fix = f"Check {sent}, and what that key may do" if sent else "Give it a key in 'api_key_env' or 'headers'"
+        return CannotStart(
+            f"{self.base} answered {response.status}:",
+            code="server-denied-access",
+            detail=f"{brief(response.text, 300)}.",
+            fix=f"{fix}.",
+        )
 
     def _masked(self, text: str, shortest: int, public: str = "") -> str:
         """Masks the secrets of at least `shortest` characters, except those that `public` holds."""

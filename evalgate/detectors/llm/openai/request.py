@@ -29,6 +29,7 @@ _LOSSES = {
     "chat_template_kwargs": "thinking was not turned off",
     "reasoning_effort": "thinking was not turned off",
 }
+_QUOTING_KEYS = ("input", "request", "body", "flagged_input")
 _TOO_LONG = re.compile(r"context|too (large|long)", re.IGNORECASE)
 
 
@@ -78,8 +79,8 @@ class Dialect:
         return {name: value for name, value in fields.items() if name not in self.refused & _LOSSES.keys()}
 
     def after_refusal(self, body: str) -> Self | None:
-        """Returns the dialect without the field that a 400 complains of, or None if that is the user's or is needed."""
-        complaint = _complaint(body)
+        """Returns the dialect without the field that an error names, or None if that is the user's or is needed."""
+        complaint = _complaint(body).lower()
         ours = (self.fields().keys() - self.settings.request.keys()) & {*_LOSSES, "max_tokens", "top_logprobs"}
         if _TOO_LONG.search(complaint):
             ours.discard("max_tokens")
@@ -116,7 +117,7 @@ def _complaint(body: str) -> str:
 
     def without_quotes(part: dict[str, Any]) -> dict[str, Any]:
         first = {"param": part.get("param")}
-        return first | {name: value for name, value in part.items() if name not in ("input", "request", "body")}
+        return first | {name: value for name, value in part.items() if name not in _QUOTING_KEYS}
 
     try:
         return str(json.loads(body, object_hook=without_quotes))

@@ -1,11 +1,13 @@
 """What is sent to a server, how often, and what is kept of it."""
 
 import json
+import re
 import threading
 import time
 from email.utils import formatdate
 
 import pytest
+import yaml
 from harness import errors_of, raised, tp_fp_fn
 from served import completion, free_port, step, yes
 
@@ -48,12 +50,12 @@ def test_requests_are_concurrent(server):
     assert server.project(lambda _: (together.wait(), yes())[1], "abc", concurrency=3).report(workers=None).passed
 
 
-@pytest.mark.parametrize("status", [401, 403])
-def test_a_wrong_key_ends_the_run_at_once(server, monkeypatch, status):
+@pytest.mark.parametrize(("status", "requests"), [(401, 1), (403, 2)])
+def test_a_wrong_key_ends_the_run_at_once(server, monkeypatch, status, requests):
     monkeypatch.setenv("TEST_KEY", KEY)
     message = server.project(lambda _: (status, {"error": f"bad key {KEY}"}), "abc", api_key_env="TEST_KEY").refusal()
     assert f"answered {status}" in message and "Check TEST_KEY" in message and KEY not in message
-    assert [asked.headers["Authorization"] for asked in server.asked] == [f"Bearer {KEY}"]
+    assert [asked.headers["Authorization"] for asked in server.asked] == [f"Bearer {KEY}"] * requests
 
 
 def test_no_server_or_no_key_gives_no_verdict(server):
@@ -227,3 +229,52 @@ def test_a_plain_prompt_asks_for_five_logprobs_and_ollama_cannot_do_it(server):
     assert (server.asked[0].path, server.asked[0].fields["logprobs"]) == ("/v1/completions", 5)
     from_ollama = body | {"system_fingerprint": "fp_ollama"}
     assert "Ollama cannot do" in server.project(lambda _: (200, from_ollama), template="plain").refusal()
+
+
+@pytest.mark.parametrize(
+    "refusal",
+    [
+        (403, {"error": {"message": "You are not allowed to request logprobs from this model", "param": None}}),
+        (400, [{"error": {"code": 400, "message": "Logprobs is not enabled for models/gemini-2.5-flash"}}]),
+    ],
+)
+def test_logprobs_that_a_model_may_not_give_are_left_out(server, refusal):
+    report = server.project(lambda asked: refusal if "logprobs" in asked.fields else completion("yes"), "ab").report()
+    assert tp_fp_fn(report) == (2, 0, 0) and ["refused 'logprobs'" in said for said in report.caveats] == [True]
+
+
+@pytest.mark.parametrize("inputs", [("bad seed", "fine"), ("fine", "bad seed")])
+def test_a_403_for_one_input_is_an_error_of_that_case(server, inputs):
+    flagged = 403, {"error": {"message": "Your input was flagged", "metadata": {"flagged_input": "bad seed"}}}
+    report = server.project(lambda asked: flagged if asked.case == "bad seed" else yes(), inputs).report()
+    assert (list(errors_of(report)), tp_fp_fn(report)[0], len(server.asked)) == (["bad seed"], 1, 3)
+
+
+def test_a_403_for_the_users_own_field_is_not_blamed_on_the_key(server):
+    def answer(asked):
+        return (403, {"error": "no logprobs"}) if "logprobs" in asked.fields else completion("yes")
+
+    assert "no logprobs" in errors_of(server.project(answer, request={"logprobs": True}).report())["a"]
+
+
+def test_a_key_that_is_revoked_during_the_run_ends_it(server):
+    project = server.project(lambda _: yes() if len(server.asked) == 1 else (403, {"error": "revoked"}), "abcdef")
+    assert (raised(project.report).code, len(server.asked)) == ("server-denied-access", 3)
+
+
+@pytest.mark.parametrize(
+    ("keys", "needs"), [({}, 900), ({"labels": ["x"]}, 3000), ({"request": {"max_completion_tokens": 4096}}, 5000)]
+)
+def test_the_advice_for_a_model_that_could_not_finish_works(server, keys, needs):
+    def thinks_first(asked):
+        if (reply := reasoning_model(asked))[0] != 200:
+            return reply
+        if asked.fields["max_completion_tokens"] < needs:
+            said = "Could not finish the message because max_tokens or model output limit was reached."
+            return 400, {"error": {"message": f"{said} Please try again with higher max_tokens."}}
+        text = '{"findings": [{"label": "x", "message": "m"}]}' if "labels" in keys else "yes"
+        return completion(text, usage={"prompt_tokens": 9, "completion_tokens": needs})
+
+    error = errors_of(server.project(thinks_first, **keys).report())["a"]
+    advice = yaml.safe_load(re.search(r"'(request: .*?)'", error)[1])
+    assert tp_fp_fn(server.project(thinks_first, **keys | advice).report()) == (1, 0, 0)
