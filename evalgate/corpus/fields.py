@@ -9,6 +9,9 @@ from evalgate.support.errors import EvalgateError, brief, suggest
 from evalgate.support.jsontext import RecordBatch
 from evalgate.support.values import MISSING, folded, follow_path
 
+ANNOTATOR_COLUMNS = ("annotation_id", "annotator")
+"""Label Studio's JSON-MIN and CSV have these, and a row for each annotation."""
+
 
 def _listed(columns: Column | list[Column] | dict[str, Column] | None) -> list[Column]:
     if isinstance(columns, dict):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import msgspec
 
 from evalgate.corpus.builder import ENCODER, SORTED_ENCODER, CaseBuilder
-from evalgate.corpus.fields import Records, named_columns
+from evalgate.corpus.fields import ANNOTATOR_COLUMNS, Records, named_columns
 from evalgate.corpus.formats.registry import Source
 from evalgate.corpus.labels.expected import BadLabel, LabelReader
 from evalgate.corpus.labels.spans import SpanSettler
@@ -16,7 +16,7 @@ from evalgate.corpus.labels.token_tags import TagLists
 from evalgate.model.answers import field_marker
 from evalgate.model.cases import NO_TAGS, UNLABELLED
 from evalgate.model.findings import Finding
-from evalgate.model.settings import Column, Spec
+from evalgate.model.settings import Column, Fields, Spec
 from evalgate.model.tasks import traits_of
 from evalgate.support.errors import EvalgateError, brief, suggest
 from evalgate.support.jsontext import RecordBatch
@@ -99,6 +99,8 @@ class _SourceReader:
 
             joined, self.fields = join_entities(batches, self.fields, self.fields.expected)
             batches = iter([self.source.as_records(joined)] if joined.records else [])
+        else:
+            batches = _one_row_for_each_task(batches, self.fields)
         opening = list(islice(batches, 2))
         if self.source.file_tag is not None and sum(map(len, opening)) > 1:
             self.own_tags = {"file": self.source.file_tag}
@@ -255,6 +257,19 @@ class _SourceReader:
         except BadLabel as error:
             first_unread = next(position for position, text in enumerate(texts) if text not in memo)
             raise error.replace(place=records.place(rows[first_unread])) from None
+
+
+def _one_row_for_each_task(batches: Iterator[Records], fields: Fields) -> Iterator[Records]:
+    """Drops the rows in which Label Studio's short exports repeat a task for another annotator."""
+    tasks = None
+    for records in batches:
+        if records.keys.issuperset(ANNOTATOR_COLUMNS):
+            from evalgate.corpus.formats.repeated_tasks import RepeatedTasks
+
+            tasks = tasks or RepeatedTasks(fields)
+            tasks.drop_repeats(records)
+        if records.records:
+            yield records
 
 
 def _in_small_batches(records: Records) -> Iterator[Records]:

@@ -112,6 +112,11 @@ MESSAGES: dict[str, Message] = {
         "The labels mix booleans with names, or have a third value beside `positive` and its opposite. Correct the "
         "value that is mistyped, or set `task: classification`.",
     ),
+    "label-is-a-score": Message(
+        "error",
+        "The labels are scores, such as the mean of several raters. Choose a cut-off, add a column that is true from "
+        "there up, and name it in `fields.expected`.",
+    ),
     "label-not-a-class": Message(
         "error",
         "A label is not one class, or is a class that `classes` does not list. Correct the label, or add it to "
@@ -125,7 +130,8 @@ MESSAGES: dict[str, Message] = {
     "token-tags": Message(
         "error",
         "A case's tags do not fit its tokens, or only some cases have tags. Give each token one tag: O, or B-, I-, E- "
-        "or S- before a label. BILOU's L- and U- work too.",
+        "or S- before a label. BILOU's L- and U- work too. If a CoNLL file starts each line with a number, name "
+        "its columns like `fields: {input: 2, expected: 3}`.",
     ),
     "label-comment": Message(
         "error",
@@ -169,10 +175,15 @@ MESSAGES: dict[str, Message] = {
         "warning",
         "A case has a long list of labels that may be one tag for each token. If so, give the tokens as a list too.",
     ),
+    "several-tag-columns": Message(
+        "warning",
+        "A CoNLL file has more than one column of entity tags, and the last was scored. Say which you mean, like "
+        "`fields: {input: 1, expected: 2}`.",
+    ),
     "unread-label-keys": Message(
         "warning",
         "An expected finding has keys that evalgate does not read, and lacks a label or a position. Name its keys "
-        "in `fields.finding`.",
+        "in `fields.finding`. Boxes are not read, so several boxes with one label count as one finding.",
     ),
     "span-offsets": Message(
         "warning",

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from evalgate.corpus.fields import Records
+from evalgate.corpus.fields import ANNOTATOR_COLUMNS, Records
 from evalgate.corpus.formats.format import CorpusFile, format_suffix
 from evalgate.corpus.repeated_warnings import CorpusWarning, CorpusWarnings
 from evalgate.model.settings import CorpusSettings, Fields
@@ -110,7 +110,7 @@ def _misreads_label_studio(records: Records, fields: Fields) -> bool:
 
 def fill_short_export(records: Records, values: list[Any]) -> list[Any]:
     """Gives no findings to the rows of Label Studio's JSON-MIN that leave out the field, having marked nothing."""
-    if not {"annotation_id", "annotator"} <= records.keys:
+    if not records.keys.issuperset(ANNOTATOR_COLUMNS):
         return values
     return [
         [] if value is MISSING and type(record.get("annotation_id")) is int else value

@@ -12,6 +12,7 @@ from evalgate.corpus.formats.format import CorpusFile, format_suffix
 from evalgate.corpus.formats.signatures import refuse_other_kind
 from evalgate.corpus.formats.table_header import (
     HEADER_ROWS,
+    annotator_columns,
     below_header,
     find_header,
     in_batches,
@@ -30,7 +31,7 @@ from evalgate.support.values import folded
 def read_table(file: CorpusFile, settings: CorpusSettings) -> Iterator[RecordBatch]:
     """Yields a record for each row below the header."""
     if table := _opened(file, settings):
-        yield from in_batches(table.rows(), table.positions)
+        yield from in_batches(table.rows(), table.positions | table.unnamed_positions())
 
 
 def column_positions(file: CorpusFile, settings: CorpusSettings) -> dict[str, int]:
@@ -69,6 +70,10 @@ class _Table:
 
     def refuse(self, line: int, cause: str, *, code: str, fix: str) -> EvalgateError:
         return EvalgateError(cause, code=code, place=f"{self.name}:{line}", fix=fix)
+
+    def unnamed_positions(self) -> dict[str, int]:
+        named = set(map(folded, self.positions))
+        return {name: at for name, at in annotator_columns(self.header).items() if folded(name) not in named}
 
     def head_rows(self, delimiter: str) -> list[Row]:
         return list(RowReader(iter(self.head), delimiter, self.settings.quotes))

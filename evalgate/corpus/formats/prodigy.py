@@ -72,9 +72,12 @@ def _read_row(settings: CorpusSettings, given: Any, place: str) -> Iterator[dict
 
 
 def _label_key(row: _Row, place: str) -> str:
-    if row.view in _KEY_OF_VIEW:
-        return _KEY_OF_VIEW[row.view]
+    """Returns the key that holds a row's label. The interface only chooses among the keys that the row has."""
     filled = [key for key in ("label", "accept", "spans") if getattr(row, key)]
+    usual = _KEY_OF_VIEW.get(row.view)
+    # A manual interface leaves 'spans' out where nothing was marked.
+    if usual and (getattr(row, usual) is not None or not filled or row.view.endswith("_manual")):
+        return usual
     if len(filled) > 1 and row.answer == "accept":
         raise EvalgateError(
             f"this row has both '{filled[0]}' and '{filled[1]}'.",

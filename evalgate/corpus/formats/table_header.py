@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from evalgate.corpus.column_names import offer_fields
-from evalgate.corpus.fields import named_columns, repeated_column, required_columns
+from evalgate.corpus.fields import ANNOTATOR_COLUMNS, named_columns, repeated_column, required_columns
 from evalgate.corpus.formats.csv_rows import Row
 from evalgate.model.settings import Column, CorpusSettings
 from evalgate.support.bom import without_bom
@@ -73,6 +73,13 @@ def place_columns(header: Row | None, name: str, settings: CorpusSettings) -> di
         elif folded(column) in headings:
             positions[column] = headings.index(folded(column))
     return positions
+
+
+def annotator_columns(header: Row | None) -> dict[str, int]:
+    """Returns the positions of the columns that tell annotators apart, if the table is Label Studio's."""
+    headings = list(map(_heading, header.cells)) if header else []
+    positions = {name: headings.index(folded(name)) for name in ANNOTATOR_COLUMNS if folded(name) in headings}
+    return positions if len(positions) == len(ANNOTATOR_COLUMNS) else {}
 
 
 def below_header(rows: Iterable[Row], header: Row | None) -> Iterable[Row]:

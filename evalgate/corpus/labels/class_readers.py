@@ -6,6 +6,7 @@ from typing import Any
 
 from evalgate.corpus.labels.expected import (
     CLEAN,
+    FRACTION,
     BadLabel,
     LabelReader,
     cell_list,
@@ -24,7 +25,6 @@ from evalgate.support.yamltext import WrittenFloat, as_text
 
 _BOOLEAN_WORDS = ("true", "false")
 _NOT_A_NUMBER = re.compile(r"[-+]?\.?(nan|inf)|<NA>", re.IGNORECASE)
-_FRACTION = re.compile(r"[-+]?\d*[.,]\d+([eE][-+]?\d+)?|\d+[eE]-\d+", re.ASCII)
 
 
 class _ClassReader(LabelReader):
@@ -80,9 +80,9 @@ class _ClassReader(LabelReader):
         try:
             name = self.classes.name_of(value)
         except UnknownClass as error:
-            raise BadLabel(
-                code="label-not-a-class", detail=f"in '{self.column}', {error}.", fix="Write a class's name or number."
-            ) from None
+            advice = f" {self.fix_for_scores()}" if isinstance(value, float) and not value.is_integer() else ""
+            fix = f"Write a class's name or number.{advice}"
+            raise BadLabel(code="label-not-a-class", detail=f"in '{self.column}', {error}.", fix=fix) from None
         if self.listed and name not in self.listed:
             raise BadLabel(
                 code="label-not-a-class",
@@ -99,11 +99,12 @@ class _ClassReader(LabelReader):
             return self.booleans.get(text.lower(), text.lower())
         if number := class_number(text):
             return number
-        if _NOT_A_NUMBER.fullmatch(text) or (is_cell and _FRACTION.fullmatch(text)):
+        if _NOT_A_NUMBER.fullmatch(text) or (is_cell and FRACTION.fullmatch(text)):
             raise BadLabel(
                 code="label-not-a-class",
                 detail=f"'{self.column}' is {text}, which is not plainly a whole number, so it is no class.",
-                fix="Correct it, or list it in 'classes' if it is a name.",
+                fix="Correct it, or list it in 'classes' if it is a name."
+                + (f" {self.fix_for_scores()}" if FRACTION.fullmatch(text) else ""),
             )
         if text == NO_VALUE:
             raise BadLabel(

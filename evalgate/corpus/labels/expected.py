@@ -10,7 +10,7 @@ from evalgate.corpus.labels.cell_values import cell_value
 from evalgate.model.cases import UNLABELLED
 from evalgate.model.findings import FINDING_KEYS, Finding, UnreadableAnswer, read_findings, unread_keys
 from evalgate.model.reading.classes import number_as_name
-from evalgate.model.reading.other_tools_keys import OTHER_NAMES, OVERRIDING, QUOTING_KEYS
+from evalgate.model.reading.other_tools_keys import OTHER_NAMES, OVERRIDING, QUOTING_KEYS, SPELLINGS
 from evalgate.model.settings import CorpusSettings
 from evalgate.support.errors import EvalgateError, brief
 from evalgate.support.yamltext import WrittenFloat, WrittenInt, as_text, plain
@@ -20,6 +20,8 @@ BOOLEANS = dict.fromkeys(("true", "yes", "1"), TRUE) | dict.fromkeys(("false", "
 _WHOLE_NUMBER = re.compile(r"\d{1,15}(?:[.,]0{1,2})?|\d(?:[.,]\d{1,15})?[eE]\+\d\d?", re.ASCII)
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!)")
 _ZERO_PADDED = re.compile(r"0\d")
+FRACTION = re.compile(r"[-+]?\d*[.,]\d+([eE][-+]?\d+)?|\d+[eE]-\d+", re.ASCII)
+_ONE_FOR_EACH_FINDING = frozenset({"line"}.union(*SPELLINGS.values()))
 _YAML_NULLS = ("~", "Null", "NULL")
 
 
@@ -104,6 +106,7 @@ class LabelReader:
         if isinstance(value, bool):
             return TRUE if value else FALSE
         if isinstance(value, int | float):
+            self.refuse_scores(as_text(value))
             raise BadLabel(
                 code="label-unreadable",
                 detail=f"'{self.column}' is the number {value}.",
@@ -117,6 +120,8 @@ class LabelReader:
         names = self.settings.fields.finding or {}
         if isinstance(value, list):
             return [_renamed(item, names) for item in value] if names else value
+        if isinstance(value, dict) and (rows := _rows_of_lists(_renamed(value, names), self.column)) is not None:
+            return rows
         if not isinstance(value, dict) or not value or value.keys() & {*FINDING_KEYS, *OTHER_NAMES, *names.values()}:
             return _renamed(value, names)
         if value.keys() == {"choices"} and isinstance(value["choices"], list):
@@ -156,11 +161,14 @@ class LabelReader:
         if self.negative is None:
             self.negative = text
         if not _same(text, self.negative):
+            self.refuse_scores(self.negative, text)
+            are_numbers = all(whole_number(each) is not None for each in (self.negative, text))
             raise BadLabel(
                 code="label-values-mixed",
                 detail=f"'{positive}' means true, and one other value may mean false, but there are both "
                 f"'{self.negative}' and '{text}'.",
-                fix="Correct 'positive', or the value that is mistyped.",
+                fix="Correct 'positive', or the value that is mistyped."
+                + (f" {self.fix_for_scores()}" if are_numbers else ""),
             )
         return FALSE
 
@@ -181,6 +189,7 @@ class LabelReader:
         else:
             self.label_cell = text
         if self.boolean_cell and self.label_cell:
+            self.refuse_scores(self.label_cell)
             raise BadLabel(
                 code="label-values-mixed",
                 detail=f"'{self.column}' holds both the boolean '{self.boolean_cell}' and the label "
@@ -189,6 +198,24 @@ class LabelReader:
                 "'separator' to read every value as labels.",
             )
         return as_boolean(text) or findings_json(text)
+
+    def refuse_scores(self, *unreadable: str) -> None:
+        """Gives the reason for values that cannot be read, if one is a fraction such as a mean of ratings."""
+        for text in unreadable:
+            if FRACTION.fullmatch(text) and whole_number(text.lstrip("+-")) is None:
+                raise BadLabel(
+                    f"'{self.column}' holds scores, such as the mean of several raters, and a score is no label.",
+                    code="label-is-a-score",
+                    detail=f"One is {brief(text, 40)}.",
+                    fix=self.fix_for_scores(),
+                )
+
+    def fix_for_scores(self) -> str:
+        """Returns the advice for a column of scores."""
+        return (
+            "To turn raters' scores into labels, choose a cut-off and add a column of true and false, as in "
+            f"df['verdict'] = df[{self.column!r}] >= 0.5. Name it in 'fields.expected', and set no 'positive'."
+        )
 
 
 def refuse_spreadsheet_error(text: str, column: str) -> None:
@@ -216,6 +243,25 @@ def _renamed(item: Any, names: dict[str, str]) -> Any:
     ours = {our: item[their] for our, their in names.items() if their in item}
     replaced = {*names.values(), *map(OVERRIDING.get, ours)}
     return {key: value for key, value in item.items() if key not in replaced} | ours
+
+
+def _rows_of_lists(value: dict[str, Any], column: str) -> list[dict[str, Any]] | None:
+    """Returns the findings in `{start: [0, 8], end: [3, 11]}`, or None for any other shape."""
+    counts = [len(part) for key, part in value.items() if key in _ONE_FOR_EACH_FINDING and isinstance(part, list)]
+    if not counts:
+        return None
+    lists = {key: part for key, part in value.items() if isinstance(part, list) and len(part) == counts[0]}
+    for key in sorted(value.keys() - lists.keys()):
+        if value[key] is not None and (key in _ONE_FOR_EACH_FINDING or key == "labels"):
+            raise BadLabel(
+                f"'{column}' is a mapping of lists, but they do not all have the same length.",
+                code="label-unreadable",
+                detail=f"'{key}' is {brief(value[key], 60)}, and another has {counts[0]:,}.",
+                fix="Give each key a list with one value for each finding.",
+            )
+    if lists.keys().isdisjoint(SPELLINGS["label"]) and not any(isinstance(x, list) for x in lists.get("labels", [[]])):
+        lists["label"] = lists.pop("labels")
+    return [dict(zip(lists, row, strict=True)) for row in zip(*lists.values(), strict=True)]
 
 
 def _same(one: str, other: str) -> bool:
@@ -247,7 +293,7 @@ def _fix_for_unreadable(value: Any) -> str:
     known_keys = {*FINDING_KEYS, *OTHER_NAMES}
     if any(isinstance(item, dict) and known_keys.isdisjoint(item) for item in items):
         return "Write it like 'fields: {finding: {label: kind, start: from, end: to}}'."
-    if any(type(item) in (int, float) for item in items):
+    if any(type(item.get("label") if isinstance(item, dict) else item) in (int, float) for item in items):
         return "For numbered labels, set 'classes' or 'task: classification'."
     return ""
 

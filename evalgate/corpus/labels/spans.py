@@ -1,5 +1,6 @@
 """Checks expected findings against their input: their offsets' unit, the text they quote, and their unread keys."""
 
+from collections import Counter
 from collections.abc import Callable
 
 import msgspec
@@ -61,11 +62,12 @@ class SpanSettler:
         if keys := sorted({key for found in findings for key in keys_to_point_out(found)}):
             names = "" if self.redact else f"Not read there: {join_first(keys, 10)}. "
             fix = f"{names}If one holds the label or an offset, name it like 'fields: {{finding: {{label: KEY}}}}'."
-            self.notices.add(
-                CorpusWarning(
-                    "unread-label-keys", "Expected findings lack a label or a place, and have unread keys", place, fix
-                )
-            )
+            what = "Expected findings lack a label or a place, and have unread keys"
+            alike = Counter((each.label, each.start, each.end, each.line) for each in findings if not each.steps)
+            if (most := max(alike.values(), default=0)) > 1:
+                what = "Expected findings that differ only in unread keys, such as boxes, count as one"
+                fix = f"There, {most:,} findings count as one, so one answer with their label finds them all. {fix}"
+            self.notices.add(CorpusWarning("unread-label-keys", what, place, fix))
 
     def note_misquotes(self, written: list[Finding], findings: list[Finding], text: str, place: str) -> None:
         """Warns of the first span whose offsets do not mark the text that it quotes."""

@@ -22,6 +22,7 @@ SPANS = [(0, 8, "PER"), (14, 18, "LOC")]
 OURS = [{"label": label, "start": start, "end": end} for start, end, label in SPANS]
 CONLL = "-DOCSTART- -X- O\n\nAda NNP B-PER\nMoss NNP I-PER\nleft VBD O\nOslo NNP B-LOC\n"
 STUDIO = [{"start": start, "end": end, "text": TEXT[start:end], "labels": [label]} for start, end, label in SPANS]
+EMOJI, IN_UTF16 = "🙂da Moss left Oslo", [[0, 9, "PER"], [15, 19, "LOC"]]
 TEXT_AND_LABEL = {"input": "text", "expected": "label"}
 
 
@@ -64,13 +65,17 @@ def labels(corpus):
 SAMPLES = {
     "test.conll": CONLL,
     "eng.testb": CONLL,
+    "numbered.conll": "1 Ada B-PER O\n2 Moss I-PER O\n3 left O O\n4 Oslo B-LOC B-X\n",
+    "dataset.jsonl": [{"text": TEXT, "spans": {"start": [0, 14], "end": [8, 18], "label": [0, 1]}}],
     "tokens.jsonl": [{"tokens": TOKENS, "ner_tags": [1, 2, 0, 3]}],
     "project.json": json.dumps([task(marked(), id=1)]),
     "project-min.json": json.dumps([{"text": TEXT, "id": 1, "label": STUDIO, "annotator": 1, "annotation_id": 1}]),
     "project.csv": table(["annotation_id", "id", "label", "text"], [1, 1, json.dumps(STUDIO), TEXT]),
     "db-out.jsonl": [{"text": TEXT, "spans": OURS, "answer": "accept", "_view_id": "ner_manual"}],
-    "doccano.jsonl": [{"id": 1, "text": TEXT, "label": SPANS, "Comments": []}],
-    "relations.jsonl": [{"text": TEXT, "entities": spans("label", "start_offset", "end_offset"), "relations": []}],
+    "doccano.jsonl": [{"id": 1, "text": EMOJI, "label": IN_UTF16, "Comments": []}],
+    "relations.jsonl": [
+        {"text": EMOJI, "entities": [{"start_offset": s, "end_offset": e, "label": x} for s, e, x in IN_UTF16]}
+    ],
     "synth_dataset.json": json.dumps(
         [
             {"full_text": TEXT, "spans": spans("entity_type", "start_position", "end_position", "entity_value")}
@@ -81,7 +86,7 @@ SAMPLES = {
     "train.json": json.dumps([[TEXT, {"entities": SPANS}]]),
     "reviewed.jsonl": [{"text": TEXT, "output": spans("entity_group", "start", "end", "word")}],
     "own.jsonl": [{"input": TEXT, "expected": spans("kind", "from", "to")}],
-    "browser.jsonl": [{"input": "🙂da Moss left Oslo", "expected": [[0, 9, "PER"], [15, 19, "LOC"]]}],
+    "browser.jsonl": [{"input": EMOJI, "expected": IN_UTF16}],
 }
 RECIPES = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/reference/annotation-tools.md").read_text(), re.DOTALL)
 
@@ -281,3 +286,106 @@ def test_a_quote_names_the_unit_that_fits(box, unit, start):
     assert f"Set 'offsets: {unit}'" in load(box, "c.jsonl", cases).warnings[0].text
     corpus = load(box, "c.jsonl", cases, offsets=unit)
     assert (expected(corpus), corpus.warnings) == ([[{"label": "LOC", "start": 2, "end": 6}]], [])
+
+
+def test_a_prodigy_row_goes_by_its_keys(box):
+    rows = [
+        {"_view_id": "choice", "label": "A", "answer": "accept"},
+        {"_view_id": "choice", "label": "A", "answer": "reject"},
+        {"_view_id": "choice", "label": "A", "accept": [], "answer": "accept"},
+        {"_view_id": "classification", "accept": ["B"], "answer": "accept"},
+        {"_view_id": "ner_manual", "label": "A", "answer": "accept"},
+    ]
+    corpus = load(box, "db.jsonl", [row | {"text": TEXT} for row in rows], **AS_PRODIGY)
+    assert (labels(corpus), corpus.warnings) == ([["A"], [], [], ["B"], []], [])
+
+
+@pytest.mark.parametrize("numbers", ["1 2 3 4", "0 1 2 3", "7 7 7 7", "1 2-3 3 4", "1 2 3 1", "1-1 1-2 1-3 1-4"])
+def test_conll_with_row_numbers_needs_fields(box, numbers):
+    text = "".join(
+        f"{number}\t{token}\t{tag}\n" for number, token, tag in zip(numbers.split(), TOKENS, TAGS, strict=True)
+    )
+    assert "fields: {input: 2, expected: 3}" in refused("token-tags", load, box, "c.conll", text)
+    corpus = load(box, "c.conll", "#\thttp://example.org\t[2009]\n" + text, fields={"input": 2, "expected": 3})
+    assert (expected(corpus), corpus.cases.input(0), corpus.warnings) == ([OURS], TEXT, [])
+    refused("label-reaches-detector", load, box, "c.conll", text, fields={"input": 3})
+    refused("missing-column", load, box, "c.conll", text, fields={"expected": 4})
+
+
+def test_conll_with_two_columns_of_entities_is_pointed_out(box):
+    text = "Ada B-PER O\nMoss I-PER B-X\nleft O O\nOslo B-LOC O\n"
+    [warning] = load(box, "c.conll", text).warnings
+    assert warning.code == "several-tag-columns" and "fields: {input: 1, expected: 2}" in warning.text
+    corpus = load(box, "c.conll", text, fields={"input": 1, "expected": 2})
+    assert (expected(corpus), corpus.warnings) == ([OURS], [])
+    assert load(box, "c.conll", "1 CD B-NP O\n2 CD I-NP O\n\nAda NNP B-NP B-PER\nleft VBD B-VP O\n").warnings == []
+
+
+@pytest.mark.parametrize("gap", [" -X- _ ", "\t"])
+def test_a_conll_label_may_hold_spaces(box, gap):
+    text = f"-DOCSTART- -X- O\nAda{gap}B-Full name\nMoss{gap}I-Full name\ntook{gap}O\nit{gap}B-Vitamin B\n"
+    assert labels(load(box, "c.conll", text)) == [["Full name", "Vitamin B"]]
+
+
+@pytest.mark.parametrize("name", ["e.json", "e.csv"])
+def test_short_exports_repeat_a_task_for_each_annotator(box, name):
+    def export(*annotations):
+        rows = [
+            {"id": task, "annotator": number, "annotation_id": number, "text": text, "label": label}
+            for number, (task, text, label) in enumerate(annotations)
+        ]
+        cells = [[json.dumps(v) if isinstance(v, list) else v for v in row.values()] for row in rows]
+        content = table(rows[0], *cells) if name == "e.csv" else json.dumps(rows)
+        return load(box, name, content, fields=TEXT_AND_LABEL, blank="clean")
+
+    corpus = export((1, TEXT, STUDIO), *[(2, "x", None)] * 5000, (1, TEXT, STUDIO[::-1]))
+    assert (list(corpus.cases.ids), expected(corpus), corpus.warnings) == (["1", "2"], [OURS, []], [])
+    assert name in refused("annotators-disagree", export, (1, TEXT, STUDIO), (1, TEXT, STUDIO[:1]))
+    refused("annotators-disagree", export, (1, TEXT, None), (1, TEXT, "spam"))
+    refused("case-id", export, (1, TEXT, None), (1, "other", None))
+
+
+@pytest.mark.parametrize("where", ["c.jsonl", "c.parquet", "memory"])
+@pytest.mark.parametrize(
+    "names, values, keys",
+    [
+        (("start", "end", "label"), ["PER", "LOC"], {}),
+        (("start", "end", "labels"), [0, 1], {"classes": ["PER", "LOC"]}),
+        (
+            ("a", "b", "c"),
+            [0, 1],
+            {"classes": ["PER", "LOC"], "fields": {"finding": {"start": "a", "end": "b", "label": "c"}}},
+        ),
+    ],
+)
+def test_spans_as_a_mapping_of_lists(box, where, names, values, keys):
+    lists = dict(zip(names, ([0, 14], [8, 18], values), strict=True))
+    cases = [case(lists), case({name: [] for name in names}, "nobody")]
+    if where == "memory":
+        cases[0]["expected"] = {name: np.array(each) for name, each in lists.items()}
+        corpus, _ = load_from_memory(cases, spec_of("cases", **keys))
+    elif where == "c.parquet":
+        arrow, parquet = pytest.importorskip("pyarrow"), pytest.importorskip("pyarrow.parquet")
+        parquet.write_table(arrow.Table.from_pylist(cases), box / where)
+        corpus = load_corpus(spec_of(where, **keys), box.folder)
+    else:
+        corpus = load(box, where, cases, **keys)
+    assert (expected(corpus), corpus.warnings) == ([OURS, []], [])
+
+
+def test_lists_of_unequal_length_are_rejected(box):
+    cases = [case({"start": [0, 14], "end": [8, 18], "label": ["PER"]})]
+    assert "c.jsonl:1" in refused("label-unreadable", load, box, "c.jsonl", cases)
+
+
+def test_boxes_are_said_to_count_as_one_and_reach_scoring(box):
+    corpus = load(box, "c.jsonl", [case([{"label": "car", "bbox": [x, 0, 5, 5]} for x in range(3)])])
+    assert labels(corpus) == [["car"] * 3] and "3 findings count as one" in corpus.warnings[0].text
+
+
+@pytest.mark.parametrize("keys", [{}, {"positive": 1}])
+@pytest.mark.parametrize("name", ["c.jsonl", "c.csv"])
+def test_raters_mean_scores_are_called_scores(box, name, keys):
+    scores = [0.67, 0, 1]
+    content = table(["input", "expected"], *(["x", s] for s in scores)) if name == "c.csv" else list(map(case, scores))
+    assert ">= 0.5" in refused("label-is-a-score", load, box, name, content, **keys)
