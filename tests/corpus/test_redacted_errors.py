@@ -108,8 +108,8 @@ def test_a_table_quotes_no_case(box, name, rows, keys, code):
     assert_withheld(box, name, code, **keys)
 
 
-@pytest.mark.parametrize(("layout", "name"), [("files", "c/negative/a.py"), ("folders", "c/negative/a/a.py")])
-def test_a_layout_quotes_no_file(box, layout, name):
+def test_a_layout_quotes_no_file(box):
+    name = "c/negative/a.py"
     box.put(name, f"# ruleid: {SECRET}\n{SECRET}\n")
-    error = raised(load, box, "c", True, layout=layout)
+    error = raised(load, box, "c", True, layout="files")
     assert (error.code, error.place) == ("label-comment", f"{name}:2") and SECRET not in str(error)

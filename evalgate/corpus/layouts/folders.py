@@ -8,7 +8,6 @@ from typing import Any
 from evalgate.corpus.builder import CaseBuilder
 from evalgate.corpus.find_files import is_excluded, is_litter, is_paperwork, matches_of
 from evalgate.corpus.formats.format import CorpusFile
-from evalgate.corpus.labels.expected import FALSE
 from evalgate.corpus.layouts.case_file import (
     NEUTRAL_NAME,
     bytes_without_labels,
@@ -92,14 +91,6 @@ def read_folder(folder: CorpusFile, settings: CorpusSettings, notices: CorpusWar
                 fix="Split it.",
             )
         data, comments = bytes_without_labels(data, file.name)
-        if comments.expected and folder_label(folder.relative) == FALSE:
-            place = f"{file.name}:{comments.expected[0]['line']}"
-            raise EvalgateError(
-                "a finding is expected in a folder under negative/.",
-                code="label-comment",
-                place=place,
-                fix="Move the folder.",
-            )
         if has_labels(comments):
             note_ignored_comments(notices, file.name, _WHOLE_FOLDER)
         own_name = file.relative.removeprefix(f"{folder.relative}/")

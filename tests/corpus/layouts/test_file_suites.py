@@ -211,3 +211,10 @@ def test_reports_describe_a_folder_instead_of_quoting_it(box):
     box.project(code="def detect(path):\n    return False\n", corpus={"path": "c", "layout": "folders"})
     assert box.report(output="out").cases[0].input == "(a folder of 1 file: k.p12)"
     assert "(a folder of 1 file: k.p12)" in box.cli("explain", "out", "positive/one").stdout
+
+
+def test_a_comment_in_a_negative_folder_is_hidden_with_a_warning(box):
+    put_all(box, {"c/positive/a/m.py": "x\n", "c/negative/b/t.py": "# ruleid: foo\nx\n"})
+    corpus = load(box, "c", layout="folders")
+    assert (corpus.cases.expected[0], contents.folder_files(corpus.cases.input(0))) == (b"false", {"t.py": b"\nx\n"})
+    assert [notice.code for notice in corpus.warnings] == ["label-comments-ignored"]
