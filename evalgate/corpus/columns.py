@@ -39,10 +39,9 @@ def read_columns(file: CorpusFile) -> Table:
         sheet = open_sheet(file, CorpusSettings((file.name,), Fields(input=1, expected=1)))
         return Table(_of_rows(sheet.head, chain(sheet.head, sheet.filled)))
     if file_format.name == "parquet":
-        from evalgate.corpus.formats.parquet import open_parquet
+        from evalgate.corpus.formats.parquet import all_columns
 
-        with open_parquet(file) as parquet:
-            return Table(parquet.read(use_threads=False).to_pydict())
+        return Table(all_columns(file))
     batches = (batch for batch in file_format.read(file, settings) if isinstance(batch, RecordBatch) and batch.records)
     records = [record for batch in batches for record in Records(batch, f"{file.name}:").records]
     names = dict.fromkeys(chain.from_iterable(records))

@@ -8,6 +8,16 @@ MESSAGES: dict[str, Message] = {
         "A feature needs optional packages: `tables` for Parquet and Excel, `gguf` for local models, or `dask` for a "
         "cluster. Install that extra, for example with `pip install '.[tables]'` in a checkout of evalgate.",
     ),
+    "json-read-as-frame": Message(
+        "note",
+        "A JSON file holds one mapping whose fields are all mappings with the same keys, as pandas' `to_json()` writes "
+        "a frame. Each key became a case. If the file is one case, put it in a list: `[{...}]`.",
+    ),
+    "json-may-be-frame": Message(
+        "warning",
+        "A JSON file was read as one case, but its fields are all mappings with like keys, as are the columns of a "
+        'pandas frame. Save a frame with `to_json(path, orient="records")`, or put the one case in a list: `[{...}]`.',
+    ),
     "git-failed": Message(
         "error",
         "Git is not installed, or could not read the repository. The message has git's own words, which usually hold "

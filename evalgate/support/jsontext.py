@@ -24,6 +24,12 @@ class RecordBatch(NamedTuple):
     lines: Sequence[int]
 
 
+class LoneRecord(RecordBatch):
+    """The one value of a JSON file that holds no list."""
+
+    __slots__ = ()
+
+
 def read_jsonl(path: Path, name: str, encoding: str | None = None) -> Iterator[RecordBatch]:
     """Yields the records of a file that has one JSON value on each line."""
     for first, block in read_blocks(path, name, encoding):
@@ -48,10 +54,11 @@ def read_json(path: Path, name: str, encoding: str | None = None) -> Iterator[Re
     fix = "JSON has no comments or trailing commas, and a file with a case on each line must end in .jsonl."
     if not data.strip():
         return
-    if re.match(rb"\s*\[", data):
-        items = _decode(data, name, 1, fix, msgspec.json.Decoder(list[msgspec.Raw]))
-    else:
-        items = [data.strip()]
+    if not re.match(rb"\s*\[", data):
+        line = 1 + data.count(b"\n", 0, len(data) - len(data.lstrip()))
+        yield LoneRecord([_decode(data.strip(), name, line, fix)], [line])
+        return
+    items = _decode(data, name, 1, fix, msgspec.json.Decoder(list[msgspec.Raw]))
     records, lines, position, line, batch_start = [], [], 0, 1, 0
     for text in map(bytes, items):
         start = data.index(text, position)

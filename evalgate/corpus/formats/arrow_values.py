@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from datetime import date, time, timedelta
 from decimal import Decimal
 from typing import Any
+from uuid import UUID
 
 import pyarrow
 from pyarrow import types
@@ -30,6 +31,8 @@ def plain_values(array: Any) -> list[Any]:
         values: list[Any] = array.to_pylist(**options)
     except (ValueError, OverflowError, KeyError, pyarrow.ArrowException):
         values = [_converted(scalar, row, options) for row, scalar in enumerate(array)]
+    if any(getattr(part, "extension_name", "") == "arrow.uuid" for part in parts):
+        values = list(map(_with_uuids_as_text, values))
     if not all(part.num_fields or any(is_plain(part) for is_plain in _ALWAYS_PLAIN) for part in parts):
         for row, value in enumerate(values):
             _check(value, row)
@@ -40,6 +43,14 @@ def _parts(kind: Any) -> Iterator[Any]:
     yield kind
     for index in range(kind.num_fields):
         yield from _parts(kind.field(index).type)
+
+
+def _with_uuids_as_text(value: Any) -> Any:
+    if isinstance(value, list):
+        return list(map(_with_uuids_as_text, value))
+    if isinstance(value, dict):
+        return {_with_uuids_as_text(key): _with_uuids_as_text(item) for key, item in value.items()}
+    return str(value) if isinstance(value, UUID) else value
 
 
 def _converted(scalar: Any, row: int, options: dict[str, str]) -> Any:

@@ -10,6 +10,7 @@ from evalgate.model.settings import CorpusSettings
 from evalgate.support.jsontext import RecordBatch
 
 SAVE_AS_XLSX = "Open it, and save it as .xlsx with no password."
+SAVE_AS_RECORDS = 'Save a pandas frame with to_json(path, orient="records").'
 
 
 class CorpusFile(NamedTuple):

@@ -46,7 +46,13 @@ def load_from_memory(cases: Any, spec: Spec) -> tuple[Corpus, Callable[[int], An
     inputs: list[Any] = []
     frame_rows = _frame_rows(cases)
     rows = _mappings(cases) if frame_rows is None else frame_rows
-    as_records = partial(_ObjectRecords, stand_ins=StandIns(), kept_inputs=inputs, is_frame=frame_rows is not None)
+    as_records = partial(
+        _ObjectRecords,
+        stand_ins=StandIns(),
+        kept_inputs=inputs,
+        is_frame=frame_rows is not None,
+        id_column=spec.corpus.fields.id or "id",
+    )
     source = Source(_batches(rows), as_records, ValueStyle(), start=_NAME, id_prefix=_NAME)
     return load_sources([source], [_NAME], spec, Path(), in_memory=True), inputs.__getitem__
 
@@ -91,13 +97,20 @@ def _batches(rows: Iterator[dict[str, Any]]) -> Iterator[RecordBatch]:
 class _ObjectRecords(Records):
     """Gives each column as JSON, and keeps the inputs as they came."""
 
-    def __init__(self, batch: RecordBatch, stand_ins: StandIns, kept_inputs: list[Any], is_frame: bool) -> None:
+    def __init__(
+        self, batch: RecordBatch, stand_ins: StandIns, kept_inputs: list[Any], is_frame: bool, id_column: Column
+    ) -> None:
         super().__init__(batch, _PLACE_PREFIX)
         self.stand_ins, self.kept_inputs, self.is_frame = stand_ins, kept_inputs, is_frame
+        self.id_column = id_column
 
     def column(self, column: Column) -> list[Any] | None:
         values = super().column(column)
-        return values and [value if value is MISSING else self.stand_ins.of(value) for value in values]
+        values = values and [value if value is MISSING else self.stand_ins.of(value) for value in values]
+        if values and self.is_frame and column == self.id_column:
+            # One gap makes pandas hold whole numbers as floats.
+            return [int(value) if isinstance(value, float) and value.is_integer() else value for value in values]
+        return values
 
     def inputs(self, fields: Fields) -> list[Any]:
         stand_ins = super().inputs(fields)

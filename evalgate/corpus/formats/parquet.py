@@ -19,14 +19,11 @@ from evalgate.support.errors import EvalgateError, join_first, missing_extra, su
 from evalgate.support.jsontext import RecordBatch
 from evalgate.support.values import folded
 
-_BATCH_ROWS = 4096
-_BATCH_BYTES = 4 * limits.MIB
-
 
 def read_parquet(file: CorpusFile, settings: CorpusSettings) -> Iterator[RecordBatch]:
     """Yields a record for each row."""
     with open_parquet(file) as parquet:
-        yield from _Reader(parquet, file.name, settings).batches()
+        yield from _Reader(parquet, file.name, settings).batches(file)
 
 
 def column_positions(file: CorpusFile, settings: CorpusSettings) -> dict[str, int]:
@@ -34,6 +31,18 @@ def column_positions(file: CorpusFile, settings: CorpusSettings) -> dict[str, in
     with open_parquet(file) as parquet:
         reader = _Reader(parquet, file.name, settings)
         return {key: reader.schema.names.index(path[0]) for key, path in reader.paths.items()}
+
+
+def all_columns(file: CorpusFile) -> dict[str, list[Any]]:
+    """Returns the values of every column."""
+    with open_parquet(file) as parquet:
+        from evalgate.corpus.formats.parquet_size import BoundedBatches
+
+        columns: dict[str, list[Any]] = {name: [] for name in parquet.schema_arrow.names}
+        for batch in BoundedBatches(parquet, file):
+            for name, values in batch.to_pydict().items():
+                columns[name] += values
+        return columns
 
 
 @contextmanager
@@ -156,10 +165,12 @@ class _Reader:
             )
         return names
 
-    def batches(self) -> Iterator[RecordBatch]:
+    def batches(self, file: CorpusFile) -> Iterator[RecordBatch]:
+        from evalgate.corpus.formats.parquet_size import BoundedBatches
+
         columns = list(dict.fromkeys(".".join(path) for path in self.paths.values()))
         first = 1
-        for batch in self.parquet.iter_batches(self.batch_rows(), columns=columns, use_threads=False):
+        for batch in BoundedBatches(self.parquet, file, columns):
             records: list[dict[str, Any]] = [{} for _ in range(batch.num_rows)]
             for key, (top, *steps) in self.paths.items():
                 array = batch.column(top)
@@ -170,12 +181,6 @@ class _Reader:
                     record[key] = value
             yield RecordBatch(records, range(first, first + len(records)))
             first += len(records)
-
-    def batch_rows(self) -> int:
-        """Returns how many rows to read at once, which is fewer where rows are long."""
-        groups = map(self.parquet.metadata.row_group, range(self.parquet.num_row_groups))
-        row_bytes = max((group.total_byte_size // max(group.num_rows, 1) for group in groups), default=0)
-        return int(min(_BATCH_ROWS, 1 + _BATCH_BYTES // (row_bytes + 1)))
 
     def values(self, key: str, array: Any, place: _Place) -> list[Any]:
         from pyarrow import types
@@ -194,8 +199,9 @@ class _Reader:
             if array.null_count and len(self.inputs) == 1 and not isinstance(expected, dict):
                 raise place.unusable(values.index(None), "is null", "Give the row an input, or remove it.")
         elif types.is_floating(array.type):
-            # One gap makes pandas save whole numbers as floats. Arrow spells 2024.0 as 2024.
-            return plain_values(array.cast("string"))
+            # One gap makes pandas save whole numbers as floats. Arrow spells a long one with an exponent.
+            texts = zip(values, plain_values(array.cast("string")), strict=True)
+            return [str(int(value)) if value and value.is_integer() else text for value, text in texts]
         elif types.is_integer(array.type) and key == str(expected):
             blank = (None, -1) if self.class_names else (None,)
             return [None if value in blank else str(value) for value in values]

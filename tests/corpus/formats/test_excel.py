@@ -133,3 +133,9 @@ def test_the_label_cannot_choose_a_variant_by_its_column_number(box, path, save)
     corpus = {"path": path, "fields": {"tags": {"kind": 2}}}
     detector = {"by": "kind", "variants": {name: {"python": "rules:detect"} for name in "01"}}
     assert "reads the column of the expected label" in box.project(corpus=corpus, detector=detector).refusal()
+
+
+def test_a_long_id_keeps_its_digits_and_a_carriage_return_is_itself(box):
+    path = write(box, [["id", *HEADER], [12345678901.0, "a_x000D_b", 1], [999999999999999.0, "c", 0]])
+    cases = load(box, path).cases
+    assert (cases.ids, cases.input(0)) == (["12345678901", "999999999999999"], "a\rb")

@@ -2,6 +2,7 @@
 
 import json
 import threading
+from uuid import UUID
 
 import numpy as np
 import pytest
@@ -111,3 +112,9 @@ def test_cases_from_memory_need_no_temporary_file(monkeypatch, tmp_path):
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "absent"))
     corpus, _ = from_memory([{"input": f"text {number}", "expected": True} for number in range(3000)])
     assert [corpus.cases.input(index) for index in (0, 2999)] == ["text 0", "text 2999"]
+
+
+@pytest.mark.parametrize(("given", "name"), [(12345678901.0, "12345678901"), (UUID(int=10), str(UUID(int=10)))])
+def test_a_frame_keeps_a_long_float_id_and_a_uuid(frame, given, name):
+    corpus, _ = from_memory(frame({"id": [given], "input": ["a"], "expected": ["x"]}))
+    assert corpus.cases.ids == [name]

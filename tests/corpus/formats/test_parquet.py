@@ -2,6 +2,7 @@ import json
 import sys
 from datetime import date, datetime
 from decimal import Decimal
+from uuid import UUID
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -96,3 +97,15 @@ def test_bad_files(box, monkeypatch):
 def test_redact_keeps_the_row_and_the_cure(box):
     message = box.project(corpus=write(box, input=[b"secret"], expected=[1]), redact=True).refusal()
     assert message.startswith("c.parquet:1:") and "Cast the column" in message and "secret" not in message
+
+
+def test_a_long_float_id_keeps_its_digits(box):
+    path = write(box, id=[12345678901.0, 2.0**53, 0.0, 1.5], input=list("abcd"), expected=[1] * 4)
+    assert load(box, path).cases.ids == ["12345678901", "9007199254740992", "0", "1.5"]
+
+
+def test_a_uuid_is_text(box):
+    name = "12345678-1234-5678-1234-56781234abcd"
+    ids = pa.array([UUID(name).bytes], pa.uuid())
+    cases = load(box, write(box, id=ids, input=pa.StructArray.from_arrays([ids], ["user"]), expected=[1])).cases
+    assert (cases.ids, cases.input(0)) == ([name], {"user": name})
