@@ -39,6 +39,7 @@ _TOOL_FILES = re.compile(
 _WEIGHTS = re.compile(r".*\.(safetensors|onnx|gguf|pth?|ckpt|bin|h5|keras|tflite|np[yz]|pkl|joblib|model|ftz)")
 # Some file systems keep times so coarsely that a stamp tells a later write only after this long.
 _SETTLED_SECONDS = 2
+_HIDDEN = re.compile(r"\w+ sha256:[0-9a-f]{64}")
 _DEEPER = re.compile(r"^(.*/(?:site|dist)-packages/[^/]+/[^/]+/).*")
 
 
@@ -49,6 +50,12 @@ class Project(msgspec.Struct, frozen=True):
     """The spec's."""
     own: frozenset[str] = frozenset()
     """The names of the spec and of the corpus's files."""
+
+    @property
+    def top(self) -> Path:
+        """The git repository, or else the spec's folder."""
+        folder = Path(self.folder)
+        return next((each for each in (folder, *folder.parents) if (each / ".git").exists()), folder)
 
     def name(self, path: str | Path) -> str:
         """Returns a path as the fingerprint names it, relative to the spec's folder."""
@@ -194,10 +201,16 @@ def without_names(parts: Fingerprint) -> Fingerprint:
 
     def hidden(name: str) -> str:
         kind, _, path = name.partition(" ")
-        is_data = name.startswith((FILE, FOLDER)) and not name.endswith(".py")
+        is_data = name.startswith((FILE, FOLDER, OUTPUT)) and not is_hidden(name)
+        is_data &= name.startswith(OUTPUT) or not name.endswith(".py")
         return f"{kind} {redacted_hash(os.fsencode(path))}" if is_data else name
 
     return {hidden(name): part for name, part in parts.items()}
+
+
+def is_hidden(name: str) -> bool:
+    """Says whether a part has a hash in place of its path."""
+    return bool(_HIDDEN.fullmatch(name))
 
 
 def differences(one: Fingerprint, other: Fingerprint) -> list[str]:

@@ -27,13 +27,9 @@ MESSAGES: dict[str, Message] = {
     "made-in-parts": Message(
         "warning",
         "The run was resumed or sharded outside a clean commit, and evalgate cannot tell whether the files that "
-        "its command opens stayed the same. List them in `sources`.",
-        is_caveat=True,
-    ),
-    "unredacted-paths": Message(
-        "warning",
-        "A redacted run was stopped, and still names the files that the detector opened. Do not publish its "
-        "folder until it is finished.",
+        "its command opens stayed the same. List them in `sources`. A resumed run also gets this warning if "
+        "evalgate cannot tell whether the environment variables that its Python code reads stayed the same. Run it "
+        "anew to be sure.",
         is_caveat=True,
     ),
     "stopped-on-red": Message(

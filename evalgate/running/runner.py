@@ -193,6 +193,8 @@ class Runner:
                     fix="Run again.",
                 )
             self._note(step, parts)
+            if not step.guard and any(touch.act in ("variable", "environment") for touch in seen.touches):
+                self.writer.note_variables(files_used.variables)
             if files_used.listings and not step.guard:
                 self.writer.note_outputs({OUTPUT + name: "" for name in outputs})
 
@@ -246,9 +248,10 @@ class Runner:
         self.writer.note_sources({name: part for name, part in parts.items() if name not in revised})
 
     def _note_served(self, step: Step, kept: dict[str, str]) -> None:
-        from evalgate.running.cache.validity import blind_spot, fingerprint_parts
+        from evalgate.running.cache.validity import blind_spot, fingerprint_parts, variable_parts
 
         self._note(step, fingerprint_parts(kept))
+        self.writer.note_variables(variable_parts(kept))
         if spot := blind_spot(kept):
             self.writer.add_notice(
                 Notice("cache-blind-spot", f"The cache answered for the {step.role}, and evalgate cannot see {spot}.")
@@ -257,11 +260,12 @@ class Runner:
     def _report_changed_files(self, step: Step, files_used: FilesUsed, cache: "JobCache | None") -> None:
         moved = [name for name in files_used.moved() if name in files_used.parts]
         self._note(step, dict.fromkeys(moved, UNSETTLED))
+        redact = self.writer.manifest.redacted
         if by_others := [name for name in moved if name.partition(" ")[2] not in files_used.outputs]:
             self.writer.add_notice(
                 Notice(
                     "source-changed",
-                    f"The {join_first(by_others)} changed while the {step.role} ran, "
+                    f"{'A file' if redact else f'The {join_first(by_others)}'} changed while the {step.role} ran, "
                     "so its answers may be out of date.",
                 )
             )
@@ -270,7 +274,7 @@ class Runner:
                 Notice(
                     "not-cached",
                     f"Not all answers of the {step.role} were cached, "
-                    f"since {join_first(cache.moved)} changed while it ran. "
+                    f"since {'a file' if redact else join_first(cache.moved)} changed while it ran. "
                     "If that is its own output, write it elsewhere, or list what it reads in 'sources'.",
                 )
             )

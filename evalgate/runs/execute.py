@@ -20,6 +20,7 @@ from evalgate.runs.ignored_files import IgnoredFiles, note_ignored_files
 from evalgate.runs.plan import Plan
 from evalgate.runs.stale_install import check_installed_copies, stale_copy_caveats
 from evalgate.scoring.tasks import CaseContext
+from evalgate.store.files import SOURCES
 from evalgate.support.errors import EvalgateError
 from evalgate.support.process import quoted_log
 
@@ -56,6 +57,12 @@ def execute(
     spec, writer = plan.spec, runner.writer
     watch = TreeWatch(plan.spec_path if plan.has_spec_file else None, git, writer)
     commands: dict[str, CommandResult] = {}
+    if spec.redact:
+        writer.as_saved = without_names
+    if not writer.in_memory and (writer.folder / SOURCES).exists():
+        from evalgate.runs.resume import restore_sources
+
+        restore_sources(plan, writer)
 
     def results(baseline: BaselineRecord | None = None) -> Results:
         return Results(

@@ -6,18 +6,21 @@ from pathlib import Path
 
 import msgspec
 
-from evalgate.detectors.fingerprint import Project, changed_sources, differences
+from evalgate.detectors.fingerprint import OUTPUT, Fingerprint, Project, changed_sources, differences, is_hidden
 from evalgate.model.cases import Cases
 from evalgate.model.corpus_changes import align
 from evalgate.model.notices import Notice
 from evalgate.model.run_records import RUN_FORMAT, Git, Manifest, RunFlags
 from evalgate.model.settings import Spec
+from evalgate.running.cache.variables import WHOLE, Variables
+from evalgate.runs.hidden_paths import with_names
 from evalgate.runs.plan import Plan
 from evalgate.store import files
 from evalgate.store.saved_cases import corpus_sha256, freeze, thaw
 from evalgate.store.saved_run import is_unfinished, read_manifest, require_run
 from evalgate.store.writer import RunWriter, saved_sources
 from evalgate.support.errors import EvalgateError, join_first
+from evalgate.support.file_stamps import MISSING
 from evalgate.support.hashing import file_sha256, sha256
 from evalgate.version import __version__
 
@@ -91,7 +94,7 @@ def resumed_choices(manifest: Manifest, given: RunFlags, folder: Path) -> RunFla
 def check_resumable(plan: Plan, manifest: Manifest, folder: Path) -> None:
     """Rejects a plan whose spec, corpus or detector differs from what the run began with."""
     changed = differences(manifest.fingerprint | manifest.borrowed, plan.fingerprint | plan.borrowed)
-    changed += changed_sources(saved_sources(folder), Project(str(plan.spec_path.parent), plan.own_files))
+    changed += _changed_since(plan, _used_so_far(plan, folder))
     if corpus_sha256(freeze(plan.cases, manifest, None)) != manifest.corpus_sha256:
         cases = align(plan.cases, thaw(folder, manifest)).problems()
         changed.append(f"the corpus {join_first(plan.spec.corpus.path)} ({cases or 'its order, tags or notes'})")
@@ -105,6 +108,40 @@ def check_resumable(plan: Plan, manifest: Manifest, folder: Path) -> None:
             code="cannot-resume",
             fix="Undo that, or run anew.",
         )
+
+
+def restore_sources(plan: Plan, writer: RunWriter) -> None:
+    """Gives the writer what the run had used, and warns where its variables cannot be vouched for."""
+    used, variables = _used_so_far(plan, writer.folder), Variables(plan.spec_path.parent)
+    writer.restore(used)
+    if not variables.can_check(used):
+        why = "the key in .evalgate is not the one that it began with"
+    elif WHOLE in variables.changed(used):
+        why = "that code goes through the whole environment, which has changed"
+    else:
+        return
+    text = "The run was resumed, and evalgate cannot tell whether the variables that its code reads stayed the same"
+    writer.add_notice(Notice("made-in-parts", f"{text}, since {why}. Run anew to be sure."))
+
+
+def _project(plan: Plan) -> Project:
+    return Project(str(plan.spec_path.parent), plan.own_files)
+
+
+def _used_so_far(plan: Plan, folder: Path) -> Fingerprint:
+    return with_names(saved_sources(folder), _project(plan), plan.fingerprint)
+
+
+def _changed_since(plan: Plan, used: Fingerprint) -> list[str]:
+    """Returns words for the files, folders and variables that are no longer as the workers found them."""
+    changed = changed_sources({name: part for name, part in used.items() if not is_hidden(name)}, _project(plan))
+    if any(is_hidden(name) and not name.startswith(OUTPUT) and part != MISSING for name, part in used.items()):
+        changed.append("a file or folder that is no longer found in the project ('redact' has hashed its path)")
+    variables = Variables(plan.spec_path.parent)
+    if variables.can_check(used):
+        # Any new terminal changes the environment as a whole, so that only gets a warning.
+        changed += dict.fromkeys(variables.describe(part) for part in variables.changed(used) if part != WHOLE)
+    return changed
 
 
 def joining_caveats(spec: Spec, git: Git | None) -> list[Notice]:

@@ -20,7 +20,7 @@ from evalgate.runs.plan import Plan
 from evalgate.runs.result import Run, StoppedOnRed
 from evalgate.scoring.score_table import score
 from evalgate.spec.load import parse_spec
-from evalgate.store.files import SOURCES, journal_name
+from evalgate.store.files import journal_name
 from evalgate.store.journal import read_journal
 from evalgate.store.saved_cases import thaw
 from evalgate.store.saved_run import SavedRun, is_run, read_manifest, read_spec_text
@@ -110,18 +110,6 @@ class RedWatch:
             cases, passes = cases.subset(answered), {name: lines.subset(answered) for name, lines in passes.items()}
         return JudgedRun(spec, cases, passes, saved.facts)
 
-    def _unredacted_paths(self) -> list[Notice]:
-        opened = [name for name in self.writer.sources if name not in self.plan.fingerprint]
-        if not self.plan.spec.redact or all(name.endswith(".py") for name in opened):
-            return []
-        return [
-            Notice(
-                "unredacted-paths",
-                f"In spite of 'redact', {SOURCES} names the files that the detector opened, which --resume needs. "
-                "Do not publish the folder until the run is finished.",
-            )
-        ]
-
     def _stop(self, judged: JudgedRun, failed: list[GateResult]) -> None:
         names = {gate.name for gate in failed}
         caveat = "Stopped on red."
@@ -132,7 +120,7 @@ class RedWatch:
             )
         if others := [gate.name for gate in self.plan.spec.gates if gate.name not in names]:
             caveat += f" Not judged: {join_first(others, 10)}."
-        stopped = judged.stopped(failed, [Notice("stopped-on-red", caveat), *self._unredacted_paths()])
+        stopped = judged.stopped(failed, [Notice("stopped-on-red", caveat)])
         raise StoppedOnRed(Run(self.writer.folder, self._saved(), stopped, is_stopped=True))
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import msgspec
 
+from evalgate.store.files import private_folder
 from evalgate.support.errors import EvalgateError
 from evalgate.support.memo import Memo
 
@@ -62,9 +63,7 @@ class Cache:
 @contextmanager
 def open_cache(spec_folder: Path) -> Iterator[Cache]:
     """Opens or creates the cache beside a spec."""
-    folder = spec_folder / ".evalgate"
-    folder.mkdir(exist_ok=True)
-    (folder / ".gitignore").write_text("*\n")
+    folder = private_folder(spec_folder)
     connection = None
     try:
         connection = sqlite3.connect(folder / "cache.sqlite", timeout=_WAIT_SECONDS, isolation_level="IMMEDIATE")

@@ -27,6 +27,18 @@ DECISIONS = "signoffs"
 SEAL = "SHA256SUMS"
 UNFINISHED = "UNFINISHED"
 
+VARIABLE = "environment "
+"""Starts the parts in SOURCES that stand for environment variables."""
+
+
+def private_folder(spec_folder: Path) -> Path:
+    """Returns the folder beside a spec that holds the cache, which it creates and has git ignore."""
+    folder = spec_folder / ".evalgate"
+    folder.mkdir(exist_ok=True)
+    if not (folder / ".gitignore").exists():
+        (folder / ".gitignore").write_text("*\n")
+    return folder
+
 
 def journal_name(run_pass: str, role: str) -> str:
     """Returns the file name of a stage's journal.

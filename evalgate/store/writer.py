@@ -1,7 +1,7 @@
 """Writes a run. Until its last step the folder says that it is unfinished."""
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import chain, count
 from pathlib import Path
@@ -34,12 +34,21 @@ class RunWriter:
         self.in_memory = in_memory
         """Whether nothing is written. `folder` is then only the name by which messages call the run."""
         self.journals: dict[str, Journal] = {}
-        saved = {} if in_memory else saved_sources(folder)
-        self.outputs: dict[str, str] = {name: part for name, part in saved.items() if not part}
+        self.sources: dict[str, str] = {}
+        self.outputs: dict[str, str] = {}
         """What the detector writes: no part of the fingerprint, but needed to list its folders again."""
-        self.sources = {name: part for name, part in saved.items() if part}
+        self.variables: dict[str, str] = {}
+        """The environment variables that it reads, which only an unfinished run keeps."""
+        self.as_saved: Callable[[dict[str, str]], dict[str, str]] = dict
+        """Gives the form in which those three are saved."""
         has_notes = not in_memory and (folder / files.REMARKS).exists()
         self.notes = read_with_notices(folder, files.REMARKS, RunNotes) if has_notes else RunNotes()
+
+    def restore(self, saved: dict[str, str]) -> None:
+        """Takes in what the workers had used before the run was interrupted."""
+        for name, part in saved.items():
+            known = self.variables if name.startswith(files.VARIABLE) else self.sources if part else self.outputs
+            known[name] = part
 
     def journal(self, name: str) -> Journal:
         """Returns the journal with this file name, which it opens or creates."""
@@ -66,13 +75,17 @@ class RunWriter:
         """Records the files that the detector writes."""
         self._record(self.outputs, outputs)
 
+    def note_variables(self, variables: dict[str, str]) -> None:
+        """Records the keyed hashes of the environment variables that the detector reads."""
+        self._record(self.variables, variables)
+
     def _record(self, known: dict[str, str], parts: dict[str, str]) -> None:
         """Appends the new parts to the file, since a detector may read another file for each case."""
         new = {name: part for name, part in parts.items() if known.get(name) != part}
         known |= new
         if new and not self.in_memory:
             with (self.folder / files.SOURCES).open("ab") as file:
-                file.write(b"\n" + msgspec.json.encode(new))
+                file.write(b"\n" + msgspec.json.encode(self.as_saved(new)))
 
     def _save(self, name: str, record: object) -> None:
         if not self.in_memory:

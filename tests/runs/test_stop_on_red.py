@@ -144,14 +144,6 @@ def test_a_partial_run_names_the_gates_that_it_leaves_out_and_a_sample_needs_one
     assert "leaves no case for any gate" in box.project(gates=rare).refusal(sample=5)
 
 
-@pytest.mark.parametrize("opens_a_file", [True, False])
-def test_a_stopped_run_says_what_redact_has_not_hidden_yet(box, opens_a_file):
-    box.put("words.txt", "")
-    code = NOTING.replace('print(case["n"], file=open("asked", "a"))', "open('words.txt')" if opens_a_file else "")
-    box.project(yes_no(misses=99), RECALL, code, redact=True)
-    assert any("sources.json" in caveat for caveat in stopped(box).report.caveats) == opens_a_file
-
-
 def test_a_sample_compares_with_a_whole_baseline_and_may_be_sharded(box):
     box.project(yes_no(hits=30, misses=10), {"recall": {"max_drop": "0%"}})
     box.project(gates=RECALL).report(output="before")

@@ -25,7 +25,7 @@ from evalgate.support.lines import Indices
 from evalgate.version import __version__
 
 # Raised when answers come to rest on more, so that those kept before are not served.
-_RULES = 3
+_RULES = 4
 _TEXT = re.compile(rb'"(?:[^"\\]++|\\.)*+"')
 _LONGEST_PATH = 4096
 _FLUSH_SECONDS = 1

@@ -16,6 +16,7 @@ from evalgate.detectors.fingerprint import (
 )
 from evalgate.detectors.registry import KINDS
 from evalgate.model.detector_settings import Job
+from evalgate.running.cache.variables import Variables
 from evalgate.running.pool.protocol import FileAccess, Usage
 from evalgate.support.file_stamps import MISSING, in_packages, is_installed, presence, stamp
 
@@ -29,7 +30,7 @@ class FilesUsed:
 
     def __init__(self, job: Job, project: Project, outputs: set[str]) -> None:
         self.project, self.folder = project, Path(project.folder)
-        self.top = next((each for each in (self.folder, *self.folder.parents) if (each / ".git").exists()), self.folder)
+        self.top = project.top
         self.is_python = any(KINDS[settings.kind].runs_python for settings in job.members)
         self.own_packages = {settings.target.partition(":")[0].partition(".")[0] for settings in job.members}
         self.distributions = Distributions()
@@ -44,7 +45,11 @@ class FilesUsed:
         self.looked_at: dict[Path, str] = {}
         """The stamps of the project's files among those, since code may go by a file's time or size."""
         self.unseen: set[str] = set()
-        """"files" if it can open files behind Python's back, and "server" if it talks to one."""
+        """"files" if it can open files behind Python's back, "server" if it talks to one, and "variables" on Dask."""
+        self.set_by_spec = set(job.members[0].env)
+        self.environment = Variables(self.folder)
+        self.variables: Fingerprint = {}
+        """The states of the environment variables that the user's own code has read."""
 
     def add(self, seen: Usage) -> Fingerprint:
         """Takes in a worker's report, and returns the parts of the fingerprint that are new or have changed."""
@@ -69,6 +74,9 @@ class FilesUsed:
     def _add_touch(self, touch: FileAccess, path: Path) -> Fingerprint:
         if touch.act == "unseen":
             self.unseen.add(touch.state)
+        elif touch.act in ("variable", "environment"):
+            names = {os.fsdecode(touch.path)} - {""} - self.set_by_spec
+            self.variables |= self.environment.parts(names, whole=touch.act == "environment")
         elif touch.act == "write":
             self.outputs.add(self.project.name(path))
         elif touch.act == "start" or (path != self.folder and self.project.leaves_out(path)):

@@ -17,6 +17,7 @@ from evalgate.detectors.fingerprint import (
 from evalgate.detectors.registry import KINDS
 from evalgate.model.detector_settings import Job
 from evalgate.running.cache.files_used import FilesUsed
+from evalgate.store.files import VARIABLE
 from evalgate.support.file_stamps import presence, stamp
 
 # A part with this mark decides whether an answer is served, but is not in the fingerprint.
@@ -25,7 +26,7 @@ _PATH, _TREE, _BLIND = "path ", "tree", "blind"
 
 
 class CacheValidity:
-    """Tracks the files, folders and servers that one job's answers depend on."""
+    """Tracks the files, folders, variables and servers that one job's answers depend on."""
 
     def __init__(self, job: Job, stage_fingerprint: Fingerprint, files_used: FilesUsed) -> None:
         self.job, self.files_used, self.project, self.folder = job, files_used, files_used.project, files_used.folder
@@ -77,6 +78,9 @@ class CacheValidity:
             cache_only[_BLIND] = "a change behind the server that it asks"
         elif self.has_sources and self._opens_unseen:
             cache_only[_BLIND] = "a change to a file that is not in its 'sources'"
+        elif "variables" in files_used.unseen:
+            cache_only[_BLIND] = "a change to an environment variable that it reads on a Dask worker"
+        cache_only |= files_used.variables
         return files_used.parts | {_CACHE_ONLY + part: state for part, state in cache_only.items()}
 
     def moved(self) -> list[str]:
@@ -96,7 +100,7 @@ class CacheValidity:
         parts = {part.removeprefix(_CACHE_ONLY): state for part, state in kept.items()}
         if any(presence(self._path(part)) != found for part, found in parts.items() if part.startswith(_PATH)):
             return False
-        if changed_sources(parts, self.project):
+        if self.files_used.environment.changed(parts) or changed_sources(parts, self.project):
             return False
         return _TREE not in parts or (self.tree is not None and self.tree.digest(outputs_in(parts)) == parts[_TREE])
 
@@ -107,6 +111,11 @@ class CacheValidity:
 def fingerprint_parts(kept: Fingerprint) -> Fingerprint:
     """Returns those dependencies of cached answers that belong in the run's fingerprint."""
     return {part: state for part, state in kept.items() if not part.startswith(_CACHE_ONLY)}
+
+
+def variable_parts(kept: Fingerprint) -> Fingerprint:
+    """Returns those dependencies of cached answers that stand for environment variables."""
+    return {part[1:]: state for part, state in kept.items() if part.startswith(_CACHE_ONLY + VARIABLE)}
 
 
 def blind_spot(kept: Fingerprint) -> str | None:

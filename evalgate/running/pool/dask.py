@@ -17,7 +17,7 @@ from evalgate.detectors.fingerprint import OUTPUT, Project, changed_sources
 from evalgate.model.detector_settings import Job
 from evalgate.running.pool.chunks import AnsweredChunk, Backlog, Feed, Watcher
 from evalgate.running.pool.dask_worker import ChunkReply, ChunkRequest, answer_chunk, end_job
-from evalgate.running.pool.protocol import Usage, decode_error
+from evalgate.running.pool.protocol import FileAccess, Usage, decode_error
 from evalgate.support.errors import EvalgateError, UntrustedAnswers, join_first, missing_extra
 from evalgate.support.lines import Indices
 from evalgate.version import __version__
@@ -138,9 +138,12 @@ def _on_worker(error: EvalgateError) -> EvalgateError:
 
 def _as_here(seen: Usage) -> Usage:
     """Drops another machine's stamps, which mean nothing here. Its files have been compared by content."""
+    touches = [msgspec.structs.replace(touch, state="") if touch.act == "read" else touch for touch in seen.touches]
+    if any(touch.act in ("variable", "environment") for touch in touches):
+        touches.append(FileAccess("unseen", b"", "variables"))
     return Usage(
         {module: file for module, file in seen.modules.items() if Path(file).exists()},
-        [msgspec.structs.replace(touch, state="") if touch.act == "read" else touch for touch in seen.touches],
+        touches,
         seen.failed_batch,
     )
 

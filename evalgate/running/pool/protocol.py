@@ -32,11 +32,12 @@ class Chunk(msgspec.Struct):
 
 
 class FileAccess(msgspec.Struct, array_like=True):
-    """One use of a path by the user's code."""
+    """One use of a path or of an environment variable by the user's code."""
 
     act: str
-    """read, list, probe, write, start or unseen."""
+    """read, list, probe, write, start, unseen, variable, or environment for all variables."""
     path: bytes
+    """Or the variable's name."""
     state: str = ""
     """As it was just before: a stamp for a read, and what is there for a probe."""
     names: list[bytes] = []

@@ -18,6 +18,7 @@ from evalgate.model.answers import ENCODER, Record
 from evalgate.running.pool import protocol
 from evalgate.running.worker.call_detector import Answerer, describe_exception
 from evalgate.running.worker.file_watch import Observer
+from evalgate.running.worker.variable_watch import VariableWatch
 from evalgate.support import limits
 from evalgate.support.errors import EvalgateError
 
@@ -96,6 +97,8 @@ def main() -> None:
         job = decode_job(_receive(requests))
         if any(KINDS[settings.kind].runs_python for settings in job.members):
             outbox.observer.install()
+            own_packages = {settings.target.partition(":")[0].partition(".")[0] for settings in job.members}
+            VariableWatch(outbox.observer.touches.append, own_packages).install()
         answerer = Answerer(job, scratch, slot)
         outbox.send(protocol.frame(protocol.READY))
         threading.Thread(target=outbox.send_stragglers, daemon=True).start()
