@@ -56,7 +56,7 @@ def _marks(label: Any) -> frozenset[bytes]:
     marks = []
     for mark in label if isinstance(label, list) else [label]:
         if isinstance(mark, dict) and "start" in mark and isinstance(mark.get("labels"), list):
-            marks += [[mark["start"], mark.get("end"), name] for name in mark["labels"]]
+            marks += [[mark["start"], mark.get("end"), str(name).strip()] for name in mark["labels"]]
         elif mark not in (None, ""):
-            marks.append(mark)
+            marks.append(mark.strip() if isinstance(mark, str) else mark)
     return frozenset(map(SORTED_ENCODER.encode, marks))

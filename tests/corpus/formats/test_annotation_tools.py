@@ -343,6 +343,7 @@ def test_short_exports_repeat_a_task_for_each_annotator(box, name):
     assert name in refused("annotators-disagree", export, (1, TEXT, STUDIO), (1, TEXT, STUDIO[:1]))
     refused("annotators-disagree", export, (1, TEXT, None), (1, TEXT, "spam"))
     refused("case-id", export, (1, TEXT, None), (1, "other", None))
+    assert expected(export((1, TEXT, STUDIO), (1, TEXT, [STUDIO[0] | {"labels": ["PER "]}, STUDIO[1]]))) == [OURS]
 
 
 @pytest.mark.parametrize("where", ["c.jsonl", "c.parquet", "memory"])
