@@ -14,16 +14,12 @@ from evalgate.corpus.formats.format import SAVE_AS_RECORDS, CorpusFile
 from evalgate.corpus.repeated_warnings import CorpusWarning
 from evalgate.model.findings import FINDING_KEYS
 from evalgate.model.settings import CorpusSettings
-from evalgate.support import limits
 from evalgate.support.errors import EvalgateError
 from evalgate.support.jsontext import RecordBatch
-from evalgate.support.text_files import read_text
 from evalgate.support.values import folded
 
 _BATCH_ROWS = 2048
 _NUMBER = re.compile(r"-?\d+(\.\d+)?")
-# pandas puts no space after a colon, even with `indent`. People and most formatters do.
-_PANDAS_OPENING = re.compile(r'\s*\{\s*"(?:[^"\\]|\\.)*+":\{')
 # From here on, pandas writes a float with an exponent and drops digits.
 _FIRST_ROUNDED = 1e16
 _IF_ONE_CASE = "If it is one case, put it in a list: [{...}]."
@@ -49,21 +45,16 @@ def read_lone_mapping(
     if not is_numbered and _fields_reach_into(mapping, settings):
         yield batch
         return
-    text = read_text(file.path, file.name, settings.encoding, limits.JSON_FILE_BYTES)
-    is_as_pandas_writes = bool(_PANDAS_OPENING.match(text))
-    del text
-    if _has_rows_outside(mapping, index, settings, is_as_pandas_writes):
+    if _has_rows_outside(mapping, index, settings):
         raise _other_orient("index", file)
     is_one_finding = bool(index) and set(index) <= set(FINDING_KEYS)
-    if is_numbered or (is_as_pandas_writes and not is_one_finding):
-        if not (is_numbered and is_as_pandas_writes):
-            what = "A JSON mapping was read as a pandas frame, with a case for each key of its fields"
-            yield CorpusWarning("json-read-as-frame", what, file.name, _IF_ONE_CASE, "file")
-        yield from _rows(mapping, index, settings)
+    if not is_numbered and (is_one_finding or len(mapping) == 1):
+        yield batch
         return
-    if len(index) > 1 and (is_as_pandas_writes or (len(mapping) > 1 and not is_one_finding)):
-        yield _may_be_frame(file)
-    yield batch
+    if not is_numbered:
+        what = "A JSON mapping was read as a pandas frame, with a case for each key of its fields"
+        yield CorpusWarning("json-read-as-frame", what, file.name, _IF_ONE_CASE, "file")
+    yield from _rows(mapping, index, settings)
 
 
 def _shared_keys(mapping: dict[str, Any]) -> list[str] | None:
@@ -92,10 +83,10 @@ def _input_names(settings: CorpusSettings) -> set[str]:
     return {*names, *(name.partition(".")[0] for name in names)}
 
 
-def _has_rows_outside(outer: Collection[str], inner: list[str], settings: CorpusSettings, is_pandas: bool) -> bool:
+def _has_rows_outside(outer: Collection[str], inner: list[str], settings: CorpusSettings) -> bool:
     """Says whether the outer keys are the index, and the inner ones the columns."""
     # `init` has no spec yet, so only the usual names can tell.
-    for names in (_input_names(settings), {*INPUT_NAMES, *LABEL_NAMES} if is_pandas else set[str]()):
+    for names in (_input_names(settings), {*INPUT_NAMES, *LABEL_NAMES}):
         if not names.isdisjoint(map(folded, outer)):
             return False
         if not names.isdisjoint(map(folded, inner)):

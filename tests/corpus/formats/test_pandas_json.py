@@ -68,7 +68,7 @@ def test_a_doubtful_file_says_how_it_was_read_until_a_list_or_fields_settle_it(b
     case = {"input": {"a": "x", "b": "y"}, "expected": {"a": True, "b": False}}
     compact = json.dumps(case, separators=(",", ":"))
     for text, keys, size, notices in [
-        (json.dumps(case), {}, 1, ["json-may-be-frame"]),
+        (json.dumps(case), {}, 2, ["json-read-as-frame"]),
         (compact, {}, 2, ["json-read-as-frame"]),
         ('{"input":{"0":"x","1":"y"},"expected":{"0":true}}', {}, 1, ["json-may-be-frame"]),
         (f"[{compact}]", {}, 1, []),
