@@ -12,7 +12,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from evalgate.gates.kind import verdict_of
-from evalgate.gates.metric import LABEL, judge_metric, split_where
+from evalgate.gates.metric import LABEL, has_label_slices, judge_metric, split_where
 from evalgate.gates.threshold_check import ThresholdCheck, weakest_first
 from evalgate.gates.wording import at_baseline, describe_slices, nothing_to_measure, sentences
 from evalgate.metrics.metric import Measured, Metric
@@ -42,8 +42,8 @@ class _Part(NamedTuple):
     groups: list[_Scored]
     label: str | None
 
-    def split(self, key: str) -> dict[str, "_Part"]:
-        if key == LABEL:
+    def split(self, key: str, *, is_tag: bool = False) -> dict[str, "_Part"]:
+        if key == LABEL and not is_tag:
             labels = {self.label} if self.label else {label for each in self.groups for label in each.labels}
             return {label: _Part(self.groups, label) for label in labels}
         strata = defaultdict(list)
@@ -51,9 +51,9 @@ class _Part(NamedTuple):
             strata[f"{key}={each.group.tags.get(key, NO_VALUE)}"].append(each)
         return {title: _Part(groups, self.label) for title, groups in strata.items()}
 
-    def paired(self, other: "_Part", key: str) -> dict[str, tuple["_Part", "_Part"]]:
+    def paired(self, other: "_Part", key: str, *, is_tag: bool = False) -> dict[str, tuple["_Part", "_Part"]]:
         """Pairs the slices or labels of both corpora. One that a corpus lacks has no case there."""
-        ours, theirs, nothing = self.split(key), other.split(key), _Part([], None)
+        ours, theirs, nothing = self.split(key, is_tag=is_tag), other.split(key, is_tag=is_tag), _Part([], None)
         return {name: (ours.get(name, nothing), theirs.get(name, nothing)) for name in ours | theirs}
 
     def count(self, metric: Metric) -> int:
@@ -111,6 +111,8 @@ def judge_corpus_drop(gate: MetricGate, evidence: Evidence) -> GateResult | None
         raise evidence.cannot_answer(gate, f"the corpus of {record.name} could not be read. Name another baseline.")
     now, before = (_part(gate, evidence, groups) for groups in (groups_of(evidence.table.cases), record.corpus))
     pairs = now.paired(before, gate.each) if gate.each else {"": (now, before)}
+    if has_label_slices(gate, evidence.table.cases):
+        pairs = (pairs if metric_named(gate.metric).by_label else {}) | now.paired(before, LABEL, is_tag=True)
     if not pairs:
         return verdict_of(gate, False, None, nothing_to_measure(gate.each))
     checks = {name: _hold(gate, evidence, *pair) for name, pair in pairs.items()}

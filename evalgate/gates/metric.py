@@ -72,6 +72,11 @@ def scope_of(gate: MetricGate, cases: Cases) -> Scope:
     return Scope(cases, indices, tuple(f"{tag}={value}" for tag, value in tags.items()), label)
 
 
+def has_label_slices(gate: MetricGate, cases: Cases) -> bool:
+    """Says whether `each: label` also names a tag, whose slices it then judges as well as the labels."""
+    return gate.each == LABEL and LABEL in cases.tag_values
+
+
 def is_by_label(gate: MetricGate) -> bool:
     """Says whether judging the gate needs counts for each label."""
     needs = metric_named(gate.metric).needs
@@ -168,10 +173,13 @@ def _without_baseline(gate: MetricGate, evidence: Evidence) -> GateResult:
 def _checks_by_slice(gate: MetricGate, evidence: Evidence) -> Iterator[tuple[Scope, ThresholdCheck]]:
     metric, whole = metric_named(gate.metric), scope_of(gate, evidence.table.cases)
     tables = [evidence.table, *([evidence.baseline] if gate.max_drop and evidence.baseline else [])]
-    for scope in whole.by_tag(gate.each) if gate.each and gate.each != LABEL else [whole]:
+    scopes = whole.by_tag(gate.each) if gate.each and gate.each != LABEL else [whole]
+    if has_label_slices(gate, whole.cases):
+        scopes = [whole] * metric.by_label + whole.by_tag(LABEL)
+    for scope in scopes:
         samples = [CaseSample(table, scope.indices) for table in tables]
         parts = [scope]
-        if gate.each == LABEL and not scope.label:
+        if gate.each == LABEL and scope is whole and not scope.label:
             labels = dict.fromkeys(label for sample in samples for label in sample.by_label.label_counts)
             if metric.subject is Subject.CORPUS:
                 labels |= dict.fromkeys(_labels_that_should_have_cases(evidence))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from evalgate.gates.metric import LABEL, scope_of, split_where
+from evalgate.gates.metric import LABEL, has_label_slices, scope_of, split_where
 from evalgate.gates.spec_warnings import spec_warnings as spec_warnings
 from evalgate.metrics.applicable import KNOWN_FROM_THE_CORPUS, met_by_corpus, task_for
 from evalgate.metrics.metric import Subject
@@ -59,6 +59,10 @@ def _check_slices(gate: MetricGate, cases: Cases, matcher: Matcher, origin: _Ori
     if label is not None:
         _check_label(gate, label, matcher, origin)
     for key, tag in (("each", gate.each), ("average", gate.average)):
+        if key == "each" and has_label_slices(gate, cases):
+            continue
+        if tag == LABEL and (problem := why_not_by_label(metric_named(gate.metric))):
+            raise origin.error("gate-does-not-fit", problem)
         if tag == LABEL and not cases.vocabulary.labels:
             cause = f"'{key}: label' needs labelled findings, and the corpus has none."
             raise origin.error("gate-does-not-fit", cause, "Name a tag.")

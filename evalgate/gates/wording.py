@@ -43,7 +43,8 @@ def describe_slices(
         parts.append(f"It was {'the same' if before == weakest.now.value else _figure(weakest, before)} {baseline}")
     parts.append(_more_cases(weakest))
     if weakest.gate.each and len(ranked) > 1:
-        all_of_them = plural(len(ranked), "label" if weakest.gate.each == "label" else "slice")
+        are_labels = weakest.gate.each == "label" and not any("label=" in each for each in ranked)
+        all_of_them = plural(len(ranked), "label" if are_labels else "slice")
         failed = [each for each in ranked[1:] if not checks[each].passed]
         if failed:
             others = [f"{each} ({_figure(checks[each], checks[each].now.value)})" for each in failed]

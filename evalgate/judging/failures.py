@@ -55,7 +55,8 @@ def case_row(
     answer = ANSWERS.decode(record.answer)
     expected, value = EXPECTED.decode(cases.expected[index]), cases.input(index)
     spanned = cases.outlines.get(index) if cases.redacted else text_of(value)
-    outcome, pairing, error, _, judged = task.score_case(expected, answer, CaseContext(spanned, task.scope_of(index)))
+    context = CaseContext(spanned, task.scope_of(index))
+    outcome, pairing, error, _, judged, _ = task.score_case(expected, answer, context)
     wanted, pointed_at = task.matcher.wanted(expected), task.wrong_findings(pairing)
     text = describe(value) or as_prompt_text(value)
     wrong = [("missed", found) for found in pointed_at.missed[:_SHOWN_EXCERPTS]]

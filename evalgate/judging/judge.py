@@ -16,6 +16,7 @@ from evalgate.judging import notices
 from evalgate.judging.answer_warnings import doubtful_hits, idle_threshold_keys
 from evalgate.judging.failures import CaseListing, ChangedInputs, page_cases
 from evalgate.judging.figures import class_rows, confusions, runtime_of, shown_metrics, summarize_run
+from evalgate.judging.unused_aliases import unused_aliases
 from evalgate.messages.catalogue import is_caveat, level_of
 from evalgate.metrics.applicable import task_for
 from evalgate.model.cases import Cases
@@ -128,16 +129,18 @@ class JudgedRun:
     def notices(self) -> list[Notice]:
         """Every warning and note about this run."""
         spec, records = self.spec, self.listing.records
+        counted = self.whole.per_case(lambda c: c.tp + c.fn + c.ignored)
         return [
             *self.extra_notices,
             *notices.caveats(self.facts, self.scores),
-            *corpus_warnings(self.cases, self.composition, self.task),
+            *corpus_warnings(self.cases, self.composition, self.task, counted),
             *self.facts.manifest.notices,
             *self.facts.results.notices,
             *notices.gates_without_cases(self.rules, spec),
             *doubtful_hits(spec, self.scores, records),
             *notices.renamed_since_baseline(self.baseline, self.whole),
             *notices.about_scoring(self.facts, spec, self.whole, self.listing),
+            *unused_aliases(self.facts, spec, self.scores, self.passes),
             *idle_threshold_keys(spec, self.scores, records),
             *validate.spec_warnings(spec),
         ]

@@ -6,8 +6,13 @@ import msgspec
 import numpy as np
 
 from evalgate.detectors.registry import KINDS
+from evalgate.gates.metric import LABEL
 from evalgate.judging.answer_warnings import offsets_in_other_units, unscored_verdicts
 from evalgate.judging.failures import CaseListing
+from evalgate.judging.score_warnings import score_warnings
+from evalgate.judging.unknown_words import unknown_words
+from evalgate.metrics.applicable import gated_metrics
+from evalgate.metrics.metric import Subject
 from evalgate.model.notices import Notice
 from evalgate.model.report import Provenance
 from evalgate.model.run_records import Git, RunFacts
@@ -83,13 +88,15 @@ def about_scoring(facts: RunFacts, spec: Spec, whole: CaseSample, listing: CaseL
     return [
         *_fixed_known_failures(listing),
         *_formerly_reserved(facts),
-        *_unscored_findings(spec, scores),
+        *unknown_words(spec, scores),
+        *score_warnings(spec, scores, whole),
         *unscored_verdicts(spec, listing.records),
         *offsets_in_other_units(scores.cases, listing.records),
-        *_unused_aliases(facts, scores),
+        *_lost_spans(scores),
+        *_averages_beside_a_tag(spec, scores),
         *_all_outside_scope(whole),
         *_doubtful_rankings(scores),
-        *_all_flagged(scores),
+        *(() if _gates_only_scores(spec, scores) else _all_flagged(scores)),
         *_unknown_classes(scores, whole),
         *_unused_label_filters(spec, scores),
         *_files_without_suffix(spec, scores),
@@ -116,22 +123,25 @@ def _formerly_reserved(facts: RunFacts) -> Iterator[Notice]:
         yield Notice("formerly-reserved", f"These cases were revealed, and so are no longer reserved: {names}.")
 
 
-def _unscored_findings(spec: Spec, scores: Scores) -> Iterator[Notice]:
-    if scores.has_unscored and any(member.threshold is not None for member in spec.detector.members):
-        yield Notice("unscored-findings", "Some findings have no score, so 'threshold' kept them.")
-
-
-def _unused_aliases(facts: RunFacts, scores: Scores) -> Iterator[Notice]:
-    matcher = scores.task.matcher
-    matcher.note_names(name for rule, tags in facts.results.declared_rules.items() for name in (rule, *tags))
-    if not len(scores.cases) or facts.manifest.choices.is_partial:
-        return
-    if unused := matcher.unused_aliases():
+def _lost_spans(scores: Scores) -> Iterator[Notice]:
+    if lost := scores.lost_spans:
+        names = scores.cases.names(np.array(sorted(lost)))
+        cases = plural(len(lost), "case") + (f" ({join_first(names)})" if names else "")
         yield Notice(
-            "unused-alias",
-            f"These aliases fit no label, rule or CWE of the detector's: {join_first(unused, 10)}. "
-            "Check their spelling.",
+            "spans-inside-tokens",
+            f"Scoring leaves out {plural(sum(lost.values()), 'found span')} in {cases}. Such a span starts no token "
+            "and touches nothing expected. To count it as a false positive, set 'scoring: {match: span}'.",
         )
+
+
+def _averages_beside_a_tag(spec: Spec, scores: Scores) -> Iterator[Notice]:
+    for gate in spec.metric_gates:
+        if gate.average == LABEL and LABEL in scores.cases.tag_values:
+            yield Notice(
+                "tag-named-label",
+                f"The gate '{gate.name}' averages over the findings' labels, and not over the tag named 'label'. "
+                "Give the tag another name.",
+            )
 
 
 def _all_outside_scope(whole: CaseSample) -> Iterator[Notice]:
@@ -154,6 +164,14 @@ def _doubtful_rankings(scores: Scores) -> Iterator[Notice]:
             "In some answers a later finding has a higher score. Ranked metrics go by the order, "
             "so sort the findings by score.",
         )
+
+
+def _gates_only_scores(spec: Spec, scores: Scores) -> bool:
+    """Says whether the gates judge the answers by their scores alone, so that it is no matter which are flagged."""
+    every_gate = msgspec.structs.replace(spec, gates=spec.gates + spec.gates_left_out)
+    subjects = {metric.subject for metric in gated_metrics(every_gate)}
+    on_answers = subjects & {Subject.ANSWERS, Subject.RANKING, Subject.REGRESSIONS, Subject.SCORES}
+    return scores.has_scores and on_answers == {Subject.SCORES}
 
 
 def _all_flagged(scores: Scores) -> Iterator[Notice]:

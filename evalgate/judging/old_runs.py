@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
+from evalgate.gates.metric import has_label_slices
 from evalgate.judging.judge import JudgedRun
 from evalgate.metrics.registry import metric_named
 from evalgate.model.figures import figure
 from evalgate.model.report import Report
 from evalgate.model.run_records import RUN_FORMAT
-from evalgate.model.settings import MetricGate
+from evalgate.model.settings import InvarianceGate, MetricGate
 from evalgate.version import __version__
 
 
@@ -33,13 +34,19 @@ CORRECTIONS = (
     Correction(2, lambda gate, run: gate.each == "label" or bool(gate.each and run.report.counts.errors)),
     # No mistakes among no cases passed.
     Correction(2, lambda gate, _: metric_named(gate.metric).counted_among is not None),
+    # `each: label` did not judge the slices of a tag of that name.
+    Correction(3, lambda gate, run: has_label_slices(gate, run.cases)),
 )
+FLIPS_BY_COUNT_SINCE = 3
+"""Before this format, a case flipped only if its set of labels changed."""
 
 
 def gates_open_to_correction(run: JudgedRun) -> set[str]:
     """Returns the names of the gates that the release which saved this run may rightly have judged otherwise."""
     later = [each for each in CORRECTIONS if each.since > run.facts.manifest.format]
     corrected = {gate.name for gate in run.spec.metric_gates if any(each.changes(gate, run) for each in later)}
+    if run.facts.manifest.format < FLIPS_BY_COUNT_SINCE:
+        corrected |= {gate.name for gate in run.spec.gates_of(InvarianceGate)}
     return corrected | (_gates_on_warnings(run) if _is_from_earlier_release(run) else set())
 
 

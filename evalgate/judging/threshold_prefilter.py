@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evalgate.gates.metric import LABEL, scope_of
+from evalgate.gates.metric import LABEL, has_label_slices, scope_of
 from evalgate.metrics.metric import Metric, Parts
 from evalgate.metrics.registry import metric_named
 from evalgate.model.settings import MetricGate
@@ -56,7 +56,7 @@ def may_pass(gate: MetricGate, sweep: Sweep) -> np.ndarray:
     over, everywhere = gate.each or gate.average, np.ones(levels, bool)
     summed = metric_named(metric.mean_of) if metric.mean_of and not over else metric
     parts = _parts(summed)
-    if not parts or (gate.each and gate.average) or (scope.label and over):
+    if not parts or (gate.each and gate.average) or (scope.label and over) or has_label_slices(gate, scope.cases):
         return everywhere
     stratum = np.full(len(scope.cases), -1)
     for number, part in enumerate(scope.by_tag(over) if over and over != LABEL else [scope]):

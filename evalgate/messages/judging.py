@@ -77,11 +77,40 @@ MESSAGES: dict[str, Message] = {
     "formerly-reserved": Message("note", "Some reserved cases were revealed, and now count as ordinary ones."),
     "unscored-findings": Message(
         "warning",
-        "Some findings have no score, so `threshold` could not filter them and kept them. Give every finding a score.",
+        "Some findings have no score. They pass every `threshold`, and rank above every score in `roc_auc` and "
+        "`average_precision`. Give every finding a score.",
+    ),
+    "unknown-words": Message(
+        "warning",
+        "On a yes-or-no corpus any word counts as a hit, even `NEGATIVE` or `Safe.`. The detector gave every case a "
+        "word, and the corpus does not know some of them. Say what each means with `choices: {unsafe: true, safe: "
+        "false}`. The values in the warning's line are a guess, so check them.",
+    ),
+    "reversed-scores": Message(
+        "warning",
+        "Positive cases score lower than negative ones, by more than chance explains. A higher score must mean yes. "
+        "Return the positive class's score, or negate a distance.",
+    ),
+    "merged-expected": Message(
+        "warning",
+        "A case expects findings that the match cannot tell apart, such as two with one label on one line. They "
+        "count as one, so finding either is enough. Give them spans, split the case, or remove the repeats. If only "
+        "the labels matter, set `scoring: {match: label}`.",
+    ),
+    "spans-inside-tokens": Message(
+        "warning",
+        "Under `match: token`, a found span that covers no token's first character is left out. These spans touch "
+        "nothing expected, so precision may look too high. Set `scoring: {match: span}` to count them.",
+    ),
+    "tag-named-label": Message(
+        "warning",
+        "`average: label` takes the mean over the findings' labels, even if the corpus has a tag named `label`. Give "
+        "the tag another name.",
     ),
     "unused-alias": Message(
         "warning",
-        "An entry of `scoring.aliases` matches none of the detector's labels, rules or CWEs. Check its spelling.",
+        "An entry of `scoring.aliases` applies to none of the detector's labels, rules or CWEs. Check its spelling, "
+        "and that no other alias takes its labels first.",
     ),
     "all-outside-scope": Message(
         "warning",

@@ -48,11 +48,16 @@ def render_junit(report: Report, location: Location | None = None) -> str:
         SubElement(properties, "property", name=printable(key), value=", ".join(f"{k} {n}" for k, n in counts.items()))
     for gate in report.gates:
         case = SubElement(suite, "testcase", classname=name, name=printable(gate.name))
+        said = [gate.detail, gate.requirement, gate.note, gate.output]
         if gate.status != "pass":
             missed = SubElement(case, "failure" if gate.status == "fail" else "skipped", message=printable(gate.detail))
-            if gate.cases:
-                missed.text = printable(f"These cases count against it: {join_first(gate.cases, _CASES)}.")
-        said = "\n".join(filter(None, [gate.detail, gate.requirement, gate.note, gate.output]))
-        SubElement(case, "system-out").text = "\n".join(printable_lines(said))
+            against = f"These cases count against it: {join_first(gate.cases, _CASES)}." if gate.cases else None
+            # GitLab shows only the element's content.
+            missed.text = _lines([*said, against])
+        SubElement(case, "system-out").text = _lines(said)
     indent(root)
     return no_commands(f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, encoding="unicode")}\n')
+
+
+def _lines(parts: list[str | None]) -> str:
+    return "\n".join(printable_lines("\n".join(filter(None, parts))))

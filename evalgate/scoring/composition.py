@@ -2,16 +2,18 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 
 import numpy as np
 
-from evalgate.model.cases import UNLABELLED, Cases
+from evalgate.model.cases import EXPECTED, UNLABELLED, Cases
 from evalgate.model.corpus_changes import label_key
 from evalgate.model.notices import Notice
 from evalgate.model.report import Composition
-from evalgate.scoring.matching import Matcher
+from evalgate.scoring.matching import Matcher, Unmatchable
 from evalgate.scoring.tasks import Task
 from evalgate.support.errors import join_first, plural
+from evalgate.support.lines import Indices
 
 MOST_TAG_VALUES = 50
 _CLEAN, _POSITIVE, _UNKNOWN = range(3)
@@ -55,13 +57,39 @@ def _commonest_first(counts: Counter[str]) -> dict[str, int]:
     return dict(sorted(counts.items(), key=lambda pair: (-pair[1], pair[0])))
 
 
-def corpus_warnings(cases: Cases, composition: Composition, task: Task) -> list[Notice]:
-    """Returns the warnings about a corpus that need no answers."""
+def corpus_warnings(cases: Cases, composition: Composition, task: Task, counted: Indices | None = None) -> list[Notice]:
+    """Returns the warnings about a corpus that need no answers.
+
+    `counted` only saves time. It has for each case the number of expected findings that scoring has accounted for.
+    """
     return [
         *_repeated_inputs(cases, composition),
         *_one_sided(cases, composition, task),
         *_letter_case_twins(composition),
+        *_merged_findings(cases, task, counted),
     ]
+
+
+def _merged_findings(cases: Cases, task: Task, counted: Indices | None) -> Iterator[Notice]:
+    """Warns of expected findings that the match cannot tell apart. A spec that says `match: label` asks for that."""
+    matcher = task.matcher
+    if task.traits.is_ranked or task.traits.has_one_class or matcher.scoring.match == "label":
+        return
+    texts, codes = cases.expected_codes
+    # No label has more findings than opening braces, so most need not be decoded.
+    at_most = np.array([text.count(b"{") for text in texts], np.int64)
+    merged = np.zeros(len(texts), np.int64)
+    for code in set(codes[at_most[codes] > (1 if counted is None else counted)].tolist()):
+        wanted = matcher.wanted(EXPECTED.decode(texts[code]))
+        with suppress(Unmatchable):
+            merged[code] = len(wanted) - len(set(map(matcher.key(wanted), wanted)))
+    if len(affected := np.flatnonzero(merged[codes])):
+        yield Notice(
+            "merged-expected",
+            f"Scoring loses {plural(int(merged[codes].sum()), 'expected finding')} in {plural(len(affected), 'case')}"
+            f"{_listed(cases.names(affected[:5]), len(affected))}, since findings with the same label and position "
+            "count as one. Give each its own 'start' and 'end', split the case, or remove the repeats.",
+        )
 
 
 def _repeated_inputs(cases: Cases, composition: Composition) -> Iterator[Notice]:

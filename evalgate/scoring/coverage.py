@@ -108,13 +108,27 @@ def _errors(pairing: Pairing, expected: _Union) -> tuple[int, int, int, int]:
     return wrong_label, len(missed) - wrong_label - untouched, untouched, spurious
 
 
-def on_tokens(findings: list[Finding], text: str) -> list[Finding]:
-    """Moves each finding to the tokens whose first character it covers. One that lies inside a token is dropped."""
+def count_lost(findings: list[Finding], expected: list[Finding], text: str) -> int:
+    """Counts the findings that start no token and touch nothing expected, and so are neither right nor wrong."""
+    starts, sought = _token_edges(text)[0], _Union(stretches_of(expected))
+    return sum(
+        start < len(text) and bisect_left(starts, start) == bisect_left(starts, end) and not sought.within(start, end)
+        for start, end in set(stretches_of(findings))
+    )
+
+
+def _token_edges(text: str) -> tuple[list[int], list[int]]:
     starts: list[int] = []
     ends: list[int] = []
     for token in text.split(" "):
         starts.append(ends[-1] + 1 if ends else 0)
         ends.append(starts[-1] + len(token))
+    return starts, ends
+
+
+def on_tokens(findings: list[Finding], text: str) -> list[Finding]:
+    """Moves each finding to the tokens whose first character it covers. One that lies inside a token is dropped."""
+    starts, ends = _token_edges(text)
     taken = []
     for found in findings:
         if found.start is None or found.end is None or found.start >= len(text):

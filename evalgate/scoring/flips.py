@@ -1,5 +1,6 @@
 """Finds the cases that were answered differently once their text was changed."""
 
+from collections import Counter
 from functools import lru_cache
 
 import numpy as np
@@ -13,19 +14,19 @@ from evalgate.support.lines import Indices, Lines
 
 
 def flipped_cases(table: Table, scored: Lines, changed: Lines) -> Indices:
-    """Returns the cases in `changed` whose labels differ from the scored pass.
+    """Returns the cases in `changed` whose number of findings with some label differs from the scored pass.
 
     An error on either side is a flip, since nothing was shown to hold.
     """
     task = table.task.without_ranks()
 
     @lru_cache(maxsize=1024)
-    def labels_of(expected: bytes, answer: bytes, scope: Scope) -> frozenset[str | None] | None:
+    def labels_of(expected: bytes, answer: bytes, scope: Scope) -> Counter[str | None] | None:
         """As scoring sees them, so a classifier has one, and a flag without a label counts. None for an error."""
         case = task.score_case(EXPECTED.decode(expected), ANSWERS.decode(answer), CaseContext(None, scope))
         if case.error is not None:
             return None
-        return frozenset(found.label for found in task.matcher.kept(case.answer.findings))
+        return Counter(found.label for found in task.matcher.kept(case.answer.findings))
 
     flipped, altered = [], np.flatnonzero(changed.lengths)
     for (index, first), (_, second) in zip(scored.each(altered), changed.each(altered), strict=True):

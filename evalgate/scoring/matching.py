@@ -166,6 +166,14 @@ class Matcher:
                 return position
         return 0
 
+    def aliased(self, label: str) -> str:
+        """Returns a label's alias, or the label itself if it has none."""
+        return self._aliases[label] or label
+
+    def has_seen(self, label: str) -> bool:
+        """Says whether a finding with this label has been scored or noted."""
+        return label in self._aliases
+
     def _alias(self, label: str) -> str | None:
         pattern = self._aliased.first_fit(label)
         return None if pattern is None else self.scoring.aliases[pattern]

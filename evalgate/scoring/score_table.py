@@ -22,6 +22,7 @@ from evalgate.scoring.outcomes import NOT_RUN, Columns, Outcome, outcome_rows
 from evalgate.scoring.scopes import Scope
 from evalgate.scoring.tallies import Tallies, counts_of
 from evalgate.scoring.tasks import NO_CONTEXT, CaseContext, ScoredCase, Task
+from evalgate.scoring.words import Words
 from evalgate.support.lines import Indices, line_lengths
 from evalgate.support.memo import Codes, Memo
 
@@ -84,6 +85,9 @@ class Scores(Table):
         self.tokens: dict[str, tuple[int, int]] = {}
         self.has_scores = self.has_unscored = False
         self.has_tied_ranking = self.has_ranking_against_scores = False
+        self.words = Words()
+        self.lost_spans: dict[int, int] = {}
+        """For each case that has any, its found spans that start no token and touch nothing expected."""
 
     def note_order(self, answer: Answer) -> None:
         """Notes whether an answer's scores are all equal, or disagree with its order."""
@@ -180,11 +184,13 @@ def score(cases: Cases, blocks: Blocks, task: Task) -> Scores:
     takes_shortcut = has_shortcut(task)
     only_best_counts = task.matcher.top == 1 and not (task.layout or task.scopes or with_texts)
     notes_order = task.layout or task.has_classes
+    notes_words = cases.vocabulary.is_yes_no and not (task.traits.has_one_class or task.traits.is_ranked)
     for block, data in blocks_with_texts(cases, blocks) if with_texts else blocks:
         records = RECORDS.decode_lines(data)
         pairs, which = distinct_pairs(scores, block, records, with_texts=with_texts, only_findings=True)
         codes, tops, hashes = [], [], []
-        for expected, answer, context in pairs:
+        repeats, lost = np.bincount(which).tolist(), {}
+        for pair, (expected, answer, context) in enumerate(pairs):
             wanted, judged = EXPECTED.decode(expected), answer
             key: Hashable = right_answer_key(wanted, answer, context.text) if takes_shortcut else None
             if only_best_counts and len(answer.findings) > 1 and answer.proposed is None:
@@ -195,13 +201,20 @@ def score(cases: Cases, blocks: Blocks, task: Task) -> Scores:
             if not (code := scored_before.get(key)):
                 case = task.score_case(wanted, judged, context)
                 code, judged = scores.codes_of(case), case.answer
+                if case.lost_spans:
+                    lost[pair] = case.lost_spans
                 if key and len(scored_before) < _MOST_REMEMBERED:
                     scored_before[key] = code
             codes.append(code)
             if notes_order:
                 scores.note_order(answer)
+            if notes_words and not scores.words.has_other_answer:
+                scores.words.note(answer, repeats[pair] if wanted else -repeats[pair])
             tops.append(scores.top_score(judged))
             hashes.append(answer_hash(answer))
+        if lost:
+            each = zip(block.tolist(), which.tolist(), strict=True)
+            scores.lost_spans |= {index: lost[pair] for index, pair in each if pair in lost}
         scores.codes[block] = np.array(codes, np.int32)[which]
         scores.top_scores[block] = np.array(tops)[which]
         scores.hashes[block] = np.frombuffer(b"".join(hashes), "V16")[which]

@@ -13,7 +13,7 @@ from evalgate.model.descriptions import describe_findings
 from evalgate.model.findings import Finding
 from evalgate.model.tasks import TaskName, TaskTraits, traits_of
 from evalgate.scoring import outcomes
-from evalgate.scoring.coverage import on_tokens, span_counts
+from evalgate.scoring.coverage import count_lost, on_tokens, span_counts
 from evalgate.scoring.matching import Matcher, Pairing, Unmatchable, best_first
 from evalgate.scoring.outcomes import CAUSES, FIRST_MATCH, Columns, Outcome, RankLayout
 from evalgate.scoring.scopes import Scope
@@ -45,6 +45,8 @@ class ScoredCase(NamedTuple):
     """The expected class and the predicted one, where cases have classes."""
     answer: Answer
     """Without what lies outside the case's scope."""
+    lost_spans: int = 0
+    """The found spans that start no token and touch nothing expected."""
 
 
 @dataclass(frozen=True)
@@ -105,8 +107,11 @@ class Task:
         if scope:
             answer, unjudged = self._within(scope, answer)
         in_scope, as_given = answer, answer.findings
+        lost = 0
         if text is not None and self.matcher.default_mode == "token":
             answer = _on_tokens(answer, text)
+            if len(answer.findings) < len(as_given) and expected is not None and expected is not True:
+                lost = count_lost(self.matcher.kept(as_given), expected or [], text)
         error, classes = answer.error, None
         ranks: tuple[int, ...] = ()
         try:
@@ -157,7 +162,7 @@ class Task:
             spans,
             ranks,
         )
-        return ScoredCase(outcome, pairing, error, classes, in_scope)
+        return ScoredCase(outcome, pairing, error, classes, in_scope, lost)
 
     def severity(self, columns: Columns) -> Indices:
         """Returns how bad each outcome is. It is 0 for a right case, and the highest are listed first."""

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection
 from fractions import Fraction
 
 from evalgate.detectors.python.kind import names_function
-from evalgate.metrics.metric import Metric, Subject
+from evalgate.metrics.metric import Metric, Need, Subject
 from evalgate.metrics.registry import EXAMPLES, UnknownMetric, metric_named, why_not_by_label
 from evalgate.model.figures import RATE, Scale
 from evalgate.model.settings import CommandGate, DeterminismGate, Gate, InvarianceGate, MetricGate, Threshold
@@ -141,27 +141,22 @@ def _check_thresholds(gate: MetricGate, metric: Metric, section: SpecSection) ->
         )
     if gate.confidence and not 0.5 <= gate.confidence.value <= 0.999999:
         section.lint("confidence", "'confidence' must be from 50% to 99.9999%, such as 95%.", code="invalid-threshold")
-    if gate.max_drop and gate.counts_warnings:
-        section.lint(
-            "max_drop",
-            "a baseline's warnings are not counted, so they cannot be compared.",
-            fix="Use 'max'.",
-            code="invalid-threshold",
-        )
-    if gate.max_drop and metric.subject is Subject.SPEC:
-        section.lint(
-            "max_drop",
-            f"{gate.metric} is the same for any detector, so it cannot drop.",
-            fix="Use 'max'.",
-            code="invalid-threshold",
-        )
-    if gate.max_drop and metric.needs_baseline:
-        section.lint(
-            "max_drop",
-            f"{gate.metric} is already a change from the baseline.",
-            fix="Use 'max'.",
-            code="invalid-threshold",
-        )
+    if gate.max_drop and (reason := _why_no_drop(gate, metric)):
+        section.lint("max_drop", reason, fix="Use 'max'.", code="invalid-threshold")
+
+
+def _why_no_drop(gate: MetricGate, metric: Metric) -> str | None:
+    """Returns why a metric cannot be compared with the baseline's, or None if it can."""
+    if gate.counts_warnings:
+        return "a baseline's warnings are not counted, so they cannot be compared."
+    if Need.DECLARED_RULES in metric.needs:
+        return "the rules that a baseline declares are not saved, so they cannot be compared."
+    if metric.needs_baseline:
+        return f"{gate.metric} is already a change from the baseline."
+    # What lies outside the scope depends on the answers too.
+    if metric.subject is Subject.SPEC and Need.SCOPE not in metric.needs:
+        return f"{gate.metric} depends only on the current spec and cases, so the baseline's is the same."
+    return None
 
 
 def _check_scope(gate: MetricGate, metric: Metric, section: SpecSection) -> None:
@@ -174,6 +169,6 @@ def _check_scope(gate: MetricGate, metric: Metric, section: SpecSection) -> None
             fix="Make them two gates.",
             code="conflicting-settings",
         )
-    for key, tag in (("each", gate.each), ("average", gate.average)):
-        if tag == "label" and (problem := why_not_by_label(metric)):
-            section.lint(key, problem)
+    # `each: label` may name a tag, which only the corpus can show.
+    if gate.average == "label" and (problem := why_not_by_label(metric)):
+        section.lint("average", problem)

@@ -48,3 +48,12 @@ def test_max_drop_cannot_pass_against_a_baseline_whose_figure_is_undefined(box, 
     report = box.project(gates=gates).report(baseline="silent")
     assert [gate(report, name).status for name in gates] == ["fail", "pass"]
     assert "undefined" in gate(report, "precision").detail
+
+
+@pytest.mark.parametrize(("allowed", "status"), [(0, "fail"), (1, "pass")])
+def test_max_drop_limits_the_rise_in_unjudged_findings(box, allowed, status):
+    cases, scoring = [{"input": "x", "expected": ["a"], "tags": {"rule": "a"}}], {"scope": "{rule}"}
+    evalgate.evaluate(lambda _: ["a", "b"], cases, BOTH, scoring=scoring, output="before")
+    gates = {"unjudged_findings": {"max_drop": allowed}}
+    run = evalgate.evaluate(lambda _: ["a", "b", "c"], cases, gates, scoring=scoring, baseline={"run": "before"})
+    assert (gate(run.report, "unjudged_findings").status, gate(run.report, "unjudged_findings").value) == (status, 2)

@@ -42,6 +42,7 @@ def test_only_a_pipe_without_pipefail_is_warned_of(command, warns):
         ("lint; tests", True),
         ("if [ -f env ]; then . ./env; fi; lint; tests", True),
         ("if true; then lint; tests; fi", True),
+        ("if [ -d x ]; then cd x; fi; false; echo exit", True),
         ("tests; exit 0", True),
         ("for each in a b; do check $each; done", True),
         ("if [ -f a ]\nthen\n  lint\nelse\n  tests\nfi", False),

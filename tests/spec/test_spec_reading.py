@@ -39,7 +39,7 @@ def with_gates(gates):
         ("recall: {min: 5%, confidence: 100%}", "from 50%"),
         ("errors: {max: 5%}", "Remove the %"),
         ("errors: {max: 5, confidence: 95%}", "on a rate"),
-        ("errors: {max: 5, each: label}", "no value for one label"),
+        ("errors: {max: 5, average: label}", "no value for one label"),
         ("determinism: {runs: 1}", "2 or more"),
         ("lint: {command: ruff check, min_tests: 3}", "needs {junit}"),
         ("lint: {command: ruff check && true}", "needs a shell"),

@@ -1,0 +1,26 @@
+"""Which changes of an answer flip a case, and that runs from before the rule still verify."""
+
+import pytest
+from harness import ROOT
+from judged import case, journal, lines_of, scored
+
+import evalgate
+from evalgate.judging.old_runs import gates_open_to_correction
+from evalgate.model.settings import InvarianceGate
+from evalgate.scoring.flips import flipped_cases
+
+ANN, BOB = [0, 3, "PER"], [8, 11, "PER"]
+
+
+@pytest.mark.parametrize(
+    ("changed", "flips"), [([BOB], True), ([ANN, BOB, [12, 14, "PER"]], True), ([[9, 12, "PER"], ANN], False)]
+)
+def test_a_case_flips_if_its_number_of_findings_with_a_label_changes(changed, flips):
+    before, after = ([case([ANN, BOB], answer)] for answer in ([ANN, BOB], changed))
+    assert len(flipped_cases(scored(before).table, lines_of(journal(before)), lines_of(journal(after)))) == flips
+
+
+def test_an_earlier_release_may_have_judged_invariance_otherwise():
+    run = evalgate.analyze(ROOT / "tests/saved/format-2").judging
+    (invariance,) = run.spec.gates_of(InvarianceGate)
+    assert invariance.name in gates_open_to_correction(run)
