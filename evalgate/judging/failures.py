@@ -283,7 +283,7 @@ def _with_review(
     expected, value = EXPECTED.decode(cases.expected[index]), cases.input(index)
     text = None if cases.redacted else text_of(value)
     context = CaseContext(cases.outlines.get(index, text), task.scope_of(index))
-    outcome, pairing, error, classes, answer = task.score_case(
+    outcome, pairing, error, classes, answer, _ = task.score_case(
         expected, ANSWERS.decode(RECORDS.decode(line).answer), context
     )
     kept = [] if error else task.matcher.kept(answer.findings)

@@ -53,8 +53,8 @@ def unknown_words(spec: Spec, scores: Scores) -> Iterator[Notice]:
 
 
 def _may_need_choices(spec: Spec) -> bool:
-    """Says whether some detector's words have no stated meaning. A scanner's are the names of its rules."""
-    return any(
+    """Says whether some detector's words have no stated meaning. A scanner's or a scope's are the names of rules."""
+    return not spec.scoring.scope and any(
         not (getattr(each, "choices", None) or KINDS[each.kind].reads_sarif(each) or KINDS[each.kind].stages_files)
         for each in spec.detector.members
     )

@@ -4,10 +4,11 @@ import pytest
 from harness import ROOT
 from judged import case, journal, lines_of, scored
 
-import evalgate
 from evalgate.judging.old_runs import gates_open_to_correction
 from evalgate.model.settings import InvarianceGate
+from evalgate.runs.result import judge_saved
 from evalgate.scoring.flips import flipped_cases
+from evalgate.store.saved_run import open_run
 
 ANN, BOB = [0, 3, "PER"], [8, 11, "PER"]
 
@@ -21,6 +22,6 @@ def test_a_case_flips_if_its_number_of_findings_with_a_label_changes(changed, fl
 
 
 def test_an_earlier_release_may_have_judged_invariance_otherwise():
-    run = evalgate.analyze(ROOT / "tests/saved/format-2").judging
+    run = judge_saved(open_run(ROOT / "tests/saved/format-2"))
     (invariance,) = run.spec.gates_of(InvarianceGate)
     assert invariance.name in gates_open_to_correction(run)
