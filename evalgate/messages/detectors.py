@@ -105,6 +105,18 @@ MESSAGES: dict[str, Message] = {
         "A saved SARIF file has results for files that are no case, and they count in no figure. Check that it "
         "scanned this corpus.",
     ),
+    "parse-error-as-finding": Message(
+        "warning",
+        "A linter reported that it could not read a file, and that case was scored as a hit or as a negative. Put the "
+        "label in `detector.error_labels`, which makes such a case an error.",
+        is_caveat=True,
+    ),
+    "scanner-log-hidden": Message(
+        "warning",
+        "trivy reports a file that it cannot parse only on standard error, and the command hides that. Such a file "
+        "would count as a negative. Remove `--quiet`, `-q` or `2>/dev/null`.",
+        is_caveat=True,
+    ),
     "parameter-refused": Message(
         "warning",
         "The server refused a parameter of the request, so the model was asked without it. Set that parameter in "

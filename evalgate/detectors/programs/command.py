@@ -4,7 +4,7 @@ import os
 import tempfile
 from contextlib import nullcontext
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
@@ -22,8 +22,12 @@ from evalgate.detectors.programs.launch import (
 from evalgate.detectors.programs.output import excerpt, json_output, read_output
 from evalgate.model.contents import KEY, file_bytes, is_folder
 from evalgate.model.findings import Finding
+from evalgate.model.notices import Notice
 from evalgate.support import limits, process
 from evalgate.support.bom import decode_utf8
+
+if TYPE_CHECKING:
+    from evalgate.detectors.scanners.sarif import Log
 
 
 def build(settings: CommandSettings, context: RunContext) -> Detector:
@@ -63,9 +67,14 @@ def build(settings: CommandSettings, context: RunContext) -> Detector:
                 if takes_file:
                     # The folder has a new name each time, which must not look like a change of answer.
                     output = output.replace(f"{staged}/".encode(), b"")
-                if settings.output == "sarif" and is_folder(value):
-                    return Reply(_findings_in_folder(as_written, done.code, value, staged), raw_output(output))
-                return Reply(_answer(settings, done, output, value), raw_output(output))
+                if settings.output == "sarif":
+                    answer, notices = _from_sarif(
+                        settings, done, as_written if is_folder(value) else output, value, staged
+                    )
+                else:
+                    answer = _answer(settings, done, output)
+                    notices = _check_own_json(settings, done, answer) if settings.select or settings.fields else []
+                return Reply(answer, msgspec.structs.replace(raw_output(output), notices=tuple(notices)))
             except CaseError as error:
                 steady = CaseError(str(error).replace(f"{staged}/", "")) if takes_file else error
                 raise steady.with_output(raw_output(output), process.as_log(done.stderr)) from None
@@ -105,12 +114,34 @@ def _raise_if_crashed(
         raise CaseError(f"the command {crash}")
 
 
-def _findings_in_folder(output: bytes, exit_code: int, value: Any, staged: Path) -> list[Finding]:
-    from evalgate.detectors.scanners import sarif
+def _from_sarif(
+    settings: CommandSettings, done: process.Finished, output: bytes, value: Any, staged: Path
+) -> tuple[object, list[Notice]]:
+    from evalgate.detectors.scanners import sarif, unread_files
+
+    log = sarif.read_log(output, done.code, settings.error_labels)
+    problems, notices = unread_files.beside_sarif(log, settings, settings.argv, done.stderr)
+    log.problems.extend(problems)
+    if is_folder(value):
+        return _findings_in_folder(log, value, staged), notices
+    return log.findings_of_one_file(file_bytes(value)), notices
+
+
+def _check_own_json(settings: CommandSettings, done: process.Finished, answer: object) -> list[Notice]:
+    """Raises CaseError if a known tool could not parse the case, and otherwise returns any warnings."""
+    from evalgate.detectors.scanners import unread_files
+
+    problems, notices = unread_files.in_json(answer, settings, settings.argv, done.stderr)
+    if problems:
+        raise problems[0].as_error()
+    return notices
+
+
+def _findings_in_folder(log: "Log", value: Any, staged: Path) -> list[Finding]:
     from evalgate.detectors.scanners.assign_results import located
     from evalgate.detectors.scanners.paths import file_below
 
-    log, marker = sarif.read_log(output, exit_code), f"{staged.parent.name}/{staged.name}"
+    marker = f"{staged.parent.name}/{staged.name}"
     log.raise_if_failed()
     results = [(file_below(each.uri, marker, value[KEY]) if each.uri else None, each) for each in log.results]
     return [
@@ -119,13 +150,9 @@ def _findings_in_folder(output: bytes, exit_code: int, value: Any, staged: Path)
     ]
 
 
-def _answer(settings: CommandSettings, done: process.Finished, output: bytes, value: Any) -> object:
+def _answer(settings: CommandSettings, done: process.Finished, output: bytes) -> object:
     if settings.output == "exit-code":
         return done.code == settings.flagged_exit
-    if settings.output == "sarif":
-        from evalgate.detectors.scanners.sarif import findings_of_one_file
-
-        return findings_of_one_file(output, file_bytes(value), done.code)
     if settings.output == "lines":
         try:
             return [line.strip() for line in decode_utf8(output).split("\n") if line.strip()]

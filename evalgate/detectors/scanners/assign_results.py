@@ -18,6 +18,10 @@ from evalgate.model.findings import Finding, UnreadableAnswer, with_own_file
 from evalgate.support.lines import Indices
 
 _SKIPPED = "the scanner skipped this file: it is not in its list of scanned files. Check its name and 'suffix'"
+_DROPPED = (
+    "the scanner drops all results when another file does not compile. "
+    "Correct that file, or check each case alone with a 'command'"
+)
 
 
 @dataclass
@@ -32,15 +36,19 @@ class ResultsByCase:
         """Adds one result to a case."""
         self.results.setdefault(case, []).append((file, result))
 
-    def add_failures(self, log: sarif.Log, named_in: Callable[[str], list[int]]) -> list[sarif.Problem]:
+    def add_failures(
+        self, problems: list[sarif.Problem], named_in: Callable[[str], list[int]], cases: Collection[int]
+    ) -> list[sarif.Problem]:
         """Makes an error of each case that a problem names, and returns the serious problems that name none."""
         unplaced = []
-        for problem in log.problems:
+        for problem in problems:
             named = named_in(problem.place) or named_in(problem.message)
             if not named and problem.spoils_all:
                 unplaced.append(problem)
             for index in named:
                 self.errors.setdefault(index, str(problem.as_error()))
+        if any(problem.hides_others for problem in problems):
+            self.errors = dict.fromkeys(cases, _DROPPED) | self.errors
         return unplaced
 
     def add_skipped(self, log: sarif.Log, named_in: Callable[[str], list[int]], cases: Collection[int]) -> None:

@@ -1,7 +1,7 @@
 """Reads SARIF as real tools write it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
 import msgspec
@@ -9,7 +9,7 @@ import msgspec
 from evalgate.detectors.contract import CaseError
 from evalgate.detectors.programs.output import excerpt
 from evalgate.detectors.scanners.cwe_tags import weaknesses
-from evalgate.detectors.scanners.known_tools import METRICS_TOTAL, UNPARSED_RULES, tool_named
+from evalgate.detectors.scanners.known_tools import METRICS_TOTAL, UNPARSED_RULES, Tool, tool_named
 from evalgate.detectors.scanners.sarif_offsets import Result, Text
 from evalgate.model.findings import Finding
 from evalgate.support.bom import OPTIONAL_BOM
@@ -26,6 +26,8 @@ class Problem(NamedTuple):
     message: str
     spoils_all: bool
     """Whether, if it names no file, no answer can be trusted."""
+    hides_others: bool = False
+    """Whether the tool then drops its results for all other files."""
 
     @property
     def summary(self) -> str:
@@ -55,6 +57,7 @@ class Log(NamedTuple):
     """By the name of the tool."""
     rules: dict[str, list[str]]
     """Each declared rule's id, with its CWE tags."""
+    tools: list[Tool]
 
     def raise_if_failed(self) -> None:
         """Raises the first problem that spoils the answer, where the log is about one case."""
@@ -62,13 +65,11 @@ class Log(NamedTuple):
             if problem.spoils_all or problem.place:
                 raise problem.as_error()
 
-
-def findings_of_one_file(output: bytes, content: bytes, exit_code: int) -> list[Finding]:
-    """Returns the findings in a log about one file, with offsets in its `content`."""
-    log = read_log(output, exit_code)
-    log.raise_if_failed()
-    text = Text(content)
-    return [text.located(result) for result in log.results]
+    def findings_of_one_file(self, content: bytes) -> list[Finding]:
+        """Returns the findings of a log about one file, with offsets in its `content`."""
+        self.raise_if_failed()
+        text = Text(content)
+        return [text.located(result) for result in self.results]
 
 
 def failure_notice(output: bytes) -> str:
@@ -80,16 +81,16 @@ def failure_notice(output: bytes) -> str:
     return problems[0].summary if problems else ""
 
 
-def read_log(output: bytes, exit_code: int | None) -> Log:
+def read_log(output: bytes, exit_code: int | None, error_labels: Collection[str] = ()) -> Log:
     """Parses a SARIF log, or raises CaseError. `exit_code` is the tool's, or None for a saved file."""
     document = _document(output, exit_code)
-    log = Log([], [], [], {}, {})
+    log = Log([], [], [], {}, {}, [])
     try:
         if not document["runs"]:
             raise CaseError("the SARIF holds no run")
         runs = [_Run(run) for run in document["runs"]]
         for run in runs:
-            run.add_to(log)
+            run.add_to(log, error_labels)
         if exit_code == 1 and not any(run.explains_exit_1() for run in runs):
             log.problems.append(Problem("", "it exited with code 1, but reported no result", True))
     except (LookupError, TypeError, AttributeError, msgspec.ValidationError) as error:
@@ -124,6 +125,24 @@ def _is_finding(result: dict[str, Any]) -> bool:
     return result.get("kind") not in _NOT_FINDINGS and result.get("baselineState") != "absent"
 
 
+def _is_among(rule: str, labels: Collection[str]) -> bool:
+    """semgrep puts the folder of its rules before each id."""
+    return any(rule == label or rule.endswith(f".{label}") for label in labels)
+
+
+def _locations_in(results: Any) -> Iterator[dict[str, Any]]:
+    """Yields each location in the results, including related ones and the steps of a data flow."""
+    todo = [results]
+    while todo:
+        part = todo.pop()
+        if isinstance(part, list):
+            todo.extend(part)
+        elif isinstance(part, dict):
+            if isinstance(part.get("artifactLocation"), dict):
+                yield part
+            todo.extend(value for key, value in part.items() if key != "properties")
+
+
 class _Run:
     def __init__(self, run: dict[str, Any]) -> None:
         self.run = run
@@ -146,7 +165,9 @@ class _Run:
             return True
         return any(map(_is_finding, self.run.get("results") or ()))
 
-    def add_to(self, log: Log) -> None:
+    def add_to(self, log: Log, error_labels: Collection[str]) -> None:
+        if self.tool not in log.tools:
+            log.tools.append(self.tool)
         log.problems.extend(self.problems())
         log.listings.append(self.listing())
         for rule, tags in self.rule_tags.items():
@@ -160,6 +181,9 @@ class _Run:
             finding, uri = self.finding(result, location.get("region", {})), self.uri(location)
             if finding.label in UNPARSED_RULES or (not finding.label and "SyntaxError" in (finding.message or "")):
                 log.problems.append(Problem(uri, f"line {finding.line} cannot be parsed: {finding.message}", True))
+            elif finding.label and (finding.label == self.tool.fatal_rule or _is_among(finding.label, error_labels)):
+                said = f"{finding.label} {finding.message or ''}"
+                log.problems.append(Problem(uri, said, True, finding.label == self.tool.fatal_rule))
             elif self.tool.failure_result and self.tool.failure_result.match(finding.message or ""):
                 log.problems.append(Problem(uri, f"line {finding.line}: {finding.message}", True))
             elif not any(each.get("status", "accepted") == "accepted" for each in result.get("suppressions") or ()):
@@ -171,12 +195,11 @@ class _Run:
         artifacts = self.run.get("artifacts") or ()
         targets = [each for each in artifacts if "analysisTarget" in each.get("roles", ())]
         files = {self.uri({"artifactLocation": each.get("location", {})}) for each in targets or artifacts}
-        spoken_of = {problem.place for problem in self.problems()} | {
-            self.uri(location.get("physicalLocation", {}))
-            for result in (self.run.get("results") or () if files else ())
-            for location in result.get("locations") or ()
-        }
-        return ScannedFiles(files, bool(targets) or (bool(files) and self.tool.lists_every_file), files - spoken_of)
+        if targets or not files or self.tool.lists_every_file or self.tool.lists_only_mentioned:
+            return ScannedFiles(files, bool(targets) or (bool(files) and self.tool.lists_every_file), set())
+        spoken_of = {problem.place for problem in self.problems()}
+        spoken_of.update(map(self.uri, _locations_in(self.run.get("results"))))
+        return ScannedFiles(files, False, files - spoken_of)
 
     def problems(self) -> Iterator[Problem]:
         if list(self.run.get("properties", {}).get("metrics", ())) == [METRICS_TOTAL] and not self.run.get("results"):

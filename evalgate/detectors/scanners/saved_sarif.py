@@ -6,7 +6,7 @@ from pathlib import Path
 import msgspec
 
 from evalgate.detectors.contract import CaseError, CorpusWork
-from evalgate.detectors.scanners import sarif
+from evalgate.detectors.scanners import sarif, unread_files
 from evalgate.detectors.scanners.assign_results import ResultsByCase
 from evalgate.detectors.scanners.kinds import SavedScanSettings
 from evalgate.detectors.scanners.paths import Match, PathEnds, Place, spellings
@@ -24,7 +24,8 @@ def read_scan(settings: SavedScanSettings, work: CorpusWork) -> Iterator[Record]
     name, cases = settings.target, work.cases
     with redacting_errors(settings.redact or cases.reserved):
         try:
-            log = sarif.read_log(read_text(Path(work.job.folder, name), name, None, limits.SCAN_BYTES).encode(), None)
+            text = read_text(Path(work.job.folder, name), name, None, limits.SCAN_BYTES)
+            log = sarif.read_log(text.encode(), None, settings.error_labels)
         except CaseError as error:
             raise EvalgateError(
                 **error.sentence_parts(), code="bad-saved-scan", place=name, fix="Save the whole scan as SARIF."
@@ -34,6 +35,8 @@ def read_scan(settings: SavedScanSettings, work: CorpusWork) -> Iterator[Record]
         by_case, strays = _assign(log, corpus, name)
     work.note_parts({f"scanner {tool}": version for tool, version in log.versions.items()})
     work.declare(log.rules)
+    for notice in unread_files.beside_sarif(log, settings).notices:
+        work.add_notice(notice)
     if strays:
         # Without the whole corpus, a path may be that of a reserved case.
         is_private = settings.redact or cases.reserved or work.corpus is None
@@ -75,7 +78,8 @@ def _assign(log: sarif.Log, cases: Cases, name: str) -> tuple[ResultsByCase, lis
         for place in places.get(result.uri, ()):
             by_case.add(*place, result)
     # A file that is no case may fail as it likes.
-    if grave := [problem for problem in by_case.add_failures(log, ends.named_in) if not problem.place]:
+    unplaced = by_case.add_failures(log.problems, ends.named_in, range(len(cases)))
+    if grave := [problem for problem in unplaced if not problem.place]:
         raise EvalgateError(
             **grave[0].as_error().sentence_parts(),
             code="bad-saved-scan",

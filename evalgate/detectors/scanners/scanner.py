@@ -17,12 +17,13 @@ from evalgate.detectors.programs.launch import (
     mentions,
 )
 from evalgate.detectors.programs.output import json_output, read_output
-from evalgate.detectors.scanners import sarif
+from evalgate.detectors.scanners import sarif, unread_files
 from evalgate.detectors.scanners.assign_results import ResultsByCase
 from evalgate.detectors.scanners.kinds import ScannerSettings
 from evalgate.detectors.scanners.paths import Place
 from evalgate.detectors.scanners.scan_folder import TOKEN, ScanFolder, scans
 from evalgate.model.answers import Record, failure, packed
+from evalgate.model.notices import Notice
 from evalgate.model.reading.fields import value_at
 from evalgate.support import limits, process
 from evalgate.support.errors import brief, join_first
@@ -72,7 +73,7 @@ class _Scan:
                 yield from (Record(index, answer, stderr=log or None) for index in self.todo.tolist())
                 return
             assign = self._from_sarif if settings.output == "sarif" else self._from_json
-            by_case = assign(self._output(done), done.code, tree)
+            by_case = assign(self._output(done), done, tree)
         except CaseError as error:
             raise self._failure(error, log) from None
         for record in by_case.records(settings, work, self.todo):
@@ -100,21 +101,21 @@ class _Scan:
             raise CaseError(f"the scanner {crash}")
         return read_output(self.paths["output"], limits.SCAN_BYTES) if writes_file else done.stdout
 
-    def _from_sarif(self, output: bytes, exit_code: int, tree: ScanFolder) -> ResultsByCase:
-        log, by_case = sarif.read_log(output, exit_code), ResultsByCase()
+    def _from_sarif(self, output: bytes, done: process.Finished, tree: ScanFolder) -> ResultsByCase:
+        log = sarif.read_log(output, done.code, self.settings.error_labels)
         self.work.note_parts({f"scanner {name}": version for name, version in log.versions.items()})
         self.work.declare(log.rules)
-        if unplaced := by_case.add_failures(log, tree.named_in):
-            raise unplaced[0].as_error()
+        problems, notices = unread_files.beside_sarif(log, self.settings, self.settings.argv, done.stderr)
+        by_case = self._failures([*log.problems, *problems], notices, tree)
         for result in log.results:
             by_case.add(*_place(tree, result.uri), result)
         by_case.add_skipped(log, tree.named_in, self.todo.tolist())
         return by_case
 
-    def _from_json(self, output: bytes, exit_code: int, tree: ScanFolder) -> ResultsByCase:
+    def _from_json(self, output: bytes, done: process.Finished, tree: ScanFolder) -> ResultsByCase:
         from evalgate.detectors.programs.select import selected
 
-        settings, by_case = self.settings, ResultsByCase()
+        settings = self.settings
         expression = settings.select or "@"
         items = selected(expression, settings.fields, json_output(output, "the scanner"))
         if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
@@ -122,16 +123,25 @@ class _Scan:
                 "'select' must give one flat list with a mapping for each finding", f"it gives {brief(items)}"
             )
         # A filter may have dropped the findings that explain the code.
-        if exit_code == 1 and not items and "[?" not in expression:
+        if done.code == 1 and not items and "[?" not in expression:
             raise CaseError("the scanner exited with code 1, but reported no result")
         for key, path in settings.fields.items():
             if key in ("label", "line") and items and all(value_at(item, path) is None for item in items):
                 raise CaseError(f"no finding has the '{path}' that 'fields.{key}' names", _keys(items[0]))
+        by_case = self._failures(*unread_files.in_json(items, settings, settings.argv, done.stderr), tree)
         path = settings.fields.get("file", "file")
         for item in items:
             if not isinstance(file := value_at(item, path), str):
                 raise CaseError(f"a finding has no file at '{path}'. Name its key in 'fields.file'", _keys(item))
             by_case.add(*_place(tree, file), item)
+        return by_case
+
+    def _failures(self, problems: list[sarif.Problem], notices: list[Notice], tree: ScanFolder) -> ResultsByCase:
+        by_case = ResultsByCase()
+        if unplaced := by_case.add_failures(problems, tree.named_in, self.todo.tolist()):
+            raise unplaced[0].as_error()
+        for notice in notices:
+            self.work.add_notice(notice)
         return by_case
 
 

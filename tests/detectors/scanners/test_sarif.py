@@ -8,10 +8,14 @@ from harness import tool
 from scanners import ESLINT_CONFIG, install_eslint
 
 from evalgate.detectors.contract import CaseError
-from evalgate.detectors.scanners.sarif import findings_of_one_file, read_log
+from evalgate.detectors.scanners.sarif import read_log
 
 ESLINT = "node_modules/.bin/eslint -f @microsoft/sarif"
 SEMGREP_RULE = "rules:\n- {id: no-eval, pattern: eval(...), message: m, languages: [python], severity: ERROR}\n"
+
+
+def findings_of_one_file(output, content, exit_code):
+    return read_log(output, exit_code).findings_of_one_file(content)
 
 
 def log_of(name, *results, rules=(), **run):

@@ -4,7 +4,7 @@ import pytest
 from harness import errors_of, tool, tp_fp_fn
 
 from evalgate.detectors.contract import CaseError
-from evalgate.detectors.scanners.sarif import findings_of_one_file
+from evalgate.detectors.scanners.sarif import read_log
 
 pytestmark = pytest.mark.slow
 
@@ -69,7 +69,7 @@ def test_a_scan_that_times_out_makes_every_case_an_error(box):
 def read(*results, **run):
     rules = [{"id": "first"}, {"id": "second", "defaultConfiguration": {"level": "note"}}]
     log = {"runs": [{"tool": {"driver": {"name": "t", "rules": rules}}, "results": list(results), **run}]}
-    return findings_of_one_file(b"Working...\n" + json.dumps(log).encode(), "a🍰b\n".encode(), 0)
+    return read_log(b"Working...\n" + json.dumps(log).encode(), 0).findings_of_one_file("a🍰b\n".encode())
 
 
 def test_rules_are_found_by_index_and_give_the_level():
