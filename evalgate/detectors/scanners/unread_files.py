@@ -1,6 +1,6 @@
 """Finds the files that a known tool could not parse, where it says so outside SARIF, and warns where it may not say."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Sequence
 from typing import Any, NamedTuple
 
 from evalgate.detectors.scanners.known_tools import UNPARSED_RULES, Tool, tool_run_by, words_of
@@ -50,12 +50,14 @@ def _logged(tool: Tool, stderr: bytes) -> list[Problem]:
     return [Problem(line["file"], f"its log says that it cannot parse {line['file']}", True) for line in lines]
 
 
-def _doubts(tool: Tool, labels: Iterable[str | None], settings: DetectorSettings, argv: Sequence[str]) -> list[Notice]:
+def _doubts(tool: Tool, labels: Container[str | None], settings: DetectorSettings, argv: Sequence[str]) -> list[Notice]:
     notices = []
     if not settings.error_labels and (counted := [rule for rule in tool.doubtful_rules if rule in labels]):
+        # The labels are either all names or all ids, such as E0001.
+        alike = [rule for rule in tool.doubtful_rules if rule.isupper() == counted[0].isupper()]
         text = (
             f"{tool.name} reported '{counted[0]}', which means that it could not read a file, but that case was scored "
-            f"as if it had. Add this to the detector: error_labels: [{', '.join(counted)}]"
+            f"as if it had. Add this to the detector: error_labels: [{', '.join(alike)}]"
         )
         notices.append(Notice("parse-error-as-finding", text))
     if tool.hides_log and tool.hides_log.search(" ".join(words_of(argv))):
