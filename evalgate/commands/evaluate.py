@@ -9,6 +9,7 @@ from typing import Any
 from evalgate.commands.run import StrPath
 from evalgate.corpus.formats.in_memory import load_from_memory
 from evalgate.model.cases import Cases
+from evalgate.model.notices import Notice
 from evalgate.model.run_records import RunFlags
 from evalgate.model.settings import Spec
 from evalgate.running.command_gates import run_setup
@@ -44,8 +45,9 @@ def evaluate(
 ) -> Run:
     """Calls `detector` in this process on each of `cases`: an iterable of mappings, or a pandas or polars frame.
 
-    `keys` are the spec's other top-level keys, the detector's `batch`, `threshold` and `options`, and the corpus's
-    `positive`, `blank`, `unlabelled`, `separator` and `offsets`. The run is kept only if `output` names a folder.
+    `keys` are the spec's other top-level keys, the detector's `batch`, `threshold`, `options`, `choices` and
+    `error_labels`, and the corpus's `positive`, `blank`, `unlabelled`, `separator` and `offsets`.
+    The run is kept only if `output` names a folder.
     `fields` is the corpus's, and `detector_fields` and `detector_offsets` are the detector's.
     """
     clock, batch, options = Clock.start(), keys.pop("batch", None), keys.pop("options", None)
@@ -55,6 +57,8 @@ def evaluate(
     stage = {
         "python": f"memory:{_name_of(detector)}",
         "threshold": keys.pop("threshold", None),
+        "choices": keys.pop("choices", None),
+        "error_labels": keys.pop("error_labels", None),
         "fields": detector_fields,
         "offsets": detector_offsets,
     }
@@ -139,10 +143,28 @@ def _evaluate(
     if spec.changes:
         _check_inputs_are_plain(corpus.cases, input_of)
 
+    failed_batches: list[str] = []
+
+    def note_failure(cause: str) -> None:
+        if not failed_batches:
+            writer.add_notice(Notice("batch-retried", f"A batch failed, so its cases were asked one by one: {cause}."))
+        failed_batches.append(cause)
+
     def ask(cases: Cases, own_input: Callable[[int], object] | None = None) -> Iterator[AnsweredChunk]:
         reading = reading_for(spec, plan.cases)
         return answer_here(
-            function, options, member.threshold, batch, cases, reading, own_input, member.fields, member.offsets
+            function,
+            options,
+            member.threshold,
+            batch,
+            cases,
+            reading,
+            own_input,
+            member.fields,
+            member.offsets,
+            choices=member.choices,
+            error_labels=member.error_labels,
+            note_failure=note_failure,
         )
 
     def answers(cases: Cases) -> Iterator[AnsweredChunk]:

@@ -117,6 +117,8 @@ class Kind(msgspec.Struct, frozen=True, kw_only=True):
     def keys(self) -> dict[str, Schema]:
         """The schema of each key of the spec that this kind takes, besides its own name."""
         unused = keys_of(DetectorSettings).keys() - {*_KEYS_OF_EVERY_KIND, *self.shared_keys}
+        if self.mode == "case":
+            unused -= {"choices"}
         if self.can_repeat:
             unused -= {"cwd", "env", "workers", "threads"}
         return {key: schema for key, schema in keys_of(self.settings).items() if key not in unused}

@@ -1,6 +1,6 @@
 """Turns a detector's reply into an Answer, with all that needs the case's input: tags, and offsets in other units."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Any
 
 from msgspec.structs import replace
@@ -11,9 +11,11 @@ from evalgate.model.contents import is_folder
 from evalgate.model.detector_settings import DetectorSettings, Role
 from evalgate.model.findings import Finding, with_own_file
 from evalgate.model.offsets import Unit, in_characters, unit_that_fits
+from evalgate.model.reading.choices import Decision, by_default_labels
 from evalgate.model.reading.classes import ClassList, ClassReader
+from evalgate.model.reading.fields import value_at
 from evalgate.model.reading.other_tools_keys import QUOTING_KEYS, with_edits_winning
-from evalgate.model.reading.reader import Reading
+from evalgate.model.reading.reader import KEEP, Reading
 from evalgate.model.reading.tags import tagged_entities, tags_in
 from evalgate.model.reading.two_classes import TwoClasses
 from evalgate.model.tokens import text_of
@@ -27,7 +29,7 @@ def raise_on_error_label(findings: Iterable[Finding], error_labels: Collection[s
     Call it before the threshold, which must not hide such a finding.
     """
     for found in findings if error_labels else ():
-        if found.label in error_labels:
+        if found.label is not None and found.label in error_labels:
             said = f"{found.label}: {found.message[:_MESSAGE_CHARACTERS]}" if found.message else found.label
             raise CaseError("it reported that it could not read this case", said)
 
@@ -42,10 +44,16 @@ class Interpreter:
         self.threshold, self.unit, self.role, self.input_of = settings.threshold, settings.offsets, role, input_of
         self.read = settings.reads(reading, role)
         self.positive, self.error_labels = reading.positive, frozenset(settings.error_labels)
+        self.label_path, self.reading = settings.fields.get("label", "label"), reading
+        self.choices = (
+            reading.choices(settings.words, are_verdicts=role == "validator") if settings.has_label_choices else None
+        )
+        is_plain = role == "detector" and not settings.choices
+        self.default_label = reading.default_label if is_plain else None
         self.takes_tags = role == "detector" and reading.has_tokens
         self.classes = ClassList(reading.classes)
         self.sides = TwoClasses(reading) if role == "detector" and reading.has_two_values else None
-        is_classifier = role == "detector" and reading.one_class and not (settings.fields or self.takes_tags)
+        is_classifier = is_plain and reading.one_class and not (settings.fields or self.takes_tags or self.error_labels)
         self.rows = ClassReader(reading.classes) if is_classifier and not reading.yes_no else None
 
     def answer(self, reply: object, source: Any, shown: dict[str, Any] | None = None) -> Answer:
@@ -55,7 +63,11 @@ class Interpreter:
         scored = None
         if type(reply) is Reply:
             reply, _, scored = reply
+        if self.error_labels:
+            raise_on_error_label(self._labels_as_given(reply), self.error_labels)
         if self.takes_tags and (tags := tags_in(reply)) is not None:
+            if self.choices:
+                tags = [str(self.choices.answer_for(tag)) for tag in tags]
             return Answer(tagged_entities(tags, self.input_of(source), self.classes))
         findings = self.read(with_edits_winning(reply, shown) if shown else reply)
         if self.error_labels:
@@ -69,6 +81,8 @@ class Interpreter:
             if found.start is not None and (found.extra or self.unit != "characters"):
                 findings, better_unit = self._placed(findings, source)
                 break
+        if scored is None and (decision := self._decision(findings)):
+            findings, scored = decision
         candidates = findings if scored is None else scored
         if self.sides and scored is None:
             candidates = self.sides.candidates(findings)
@@ -86,6 +100,26 @@ class Interpreter:
             text = self._text(source)
             mapping |= {key: _in_unit(mapping[key], text, self.unit) for key in ("start", "end") if key in mapping}
         return mapping
+
+    def _labels_as_given(self, reply: object) -> Iterator[Finding]:
+        """Yields a reply's labels before any is read as a no or a score, or left out for its `flag`."""
+        items = reply if isinstance(reply, list | tuple) else ()
+        for item in (reply, *items):
+            label = item if isinstance(item, str | int) else value_at(item, self.label_path)
+            if isinstance(label, str | int):
+                message = value_at(item, "message")
+                yield Finding(str(label).strip(), message=message if isinstance(message, str) else None)
+
+    def _decision(self, findings: list[Finding]) -> Decision | None:
+        """Returns what the labels stand for, or None where they stand for themselves."""
+        if not self.choices:
+            return by_default_labels(findings, self.default_label) if self.default_label else None
+        if self.role == "validator":
+            return self.choices.decided(findings, KEEP)
+        if self.reading.yes_no:
+            return self.choices.decided(findings, Finding())
+        renamed = self.reading.checked(self.choices.renamed(findings, keeps_word=True))
+        return Decision(renamed, renamed)
 
     def _placed(self, findings: list[Finding], source: Any) -> tuple[list[Finding], Unit | None]:
         """Returns the findings in characters, and another unit if only that fits what one of them quotes."""

@@ -33,6 +33,11 @@ MESSAGES: dict[str, Message] = {
         "A command has a pipe, a redirection or several lines, but commands run without a shell. Write `[bash, -o, "
         'pipefail, -ec, "a | b"]`.',
     ),
+    "answer-needs-wrapper": Message(
+        "note",
+        "A Python function gave an answer of a shape that is not read, so its case is an error. Name the answer's "
+        "parts in `fields`, or paste the wrapper from the note beside the function and name the wrapper in the spec.",
+    ),
     "unknown-warning-code": Message(
         "error",
         "`allow_warnings` lists something that is not the code of a warning. Copy the code that the report prints "

@@ -22,6 +22,7 @@ DEFAULT_LABEL = "default"
 HUB_PREFIX = "hf://"
 NAME: Schema = {"type": "string", "minLength": 1}
 _SECONDS: Schema = {"type": "number", "exclusiveMinimum": 0, "maximum": 10_000_000}
+_KEY_OR_POSITION: Schema = {"type": ["string", "integer"], "minLength": 1, "minimum": 0}
 _HOW_MANY: Schema = {"type": "integer", "minimum": 1, "maximum": 1024}
 
 
@@ -75,15 +76,19 @@ class DetectorSettings(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=
     fields: Annotated[
         dict[str, str],
         key(
-            "This maps the keys of a finding, and `flag` for a yes or no, to keys or dotted paths in the answer.",
+            "This maps the keys of a finding, and `flag` for a yes or no, to keys, positions or paths in the answer.",
             type="object",
-            properties=dict.fromkeys(FIELD_KEYS, NAME),
+            properties=dict.fromkeys(FIELD_KEYS, _KEY_OR_POSITION),
             additionalProperties=False,
         ),
     ] = {}
     offsets: Annotated[Unit, key("The offsets in its answers count this unit.", enum=list(get_args(Unit)))] = (
         "characters"
     )
+    choices: Annotated[
+        dict[str, Any],
+        key("This maps each possible reply to the answer that it stands for.", type="object", minProperties=1),
+    ] = {}
     error_labels: Annotated[
         tuple[str, ...],
         key("A finding with one of these labels makes its case an error, as for a parse error.", **schema_ref("texts")),
@@ -146,9 +151,25 @@ class DetectorSettings(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=
         """Returns the settings that can change an answer, for the fingerprint and the cache key."""
         return msgspec.structs.replace(self, workers=None)
 
+    @property
+    def words(self) -> dict[str, Any]:
+        """The `choices` that are looked up in the answers. A model's adapter applies its own."""
+        return self.choices
+
+    @property
+    def has_label_choices(self) -> bool:
+        """Whether `choices` translates the answer's word or labels, and not its `flag`."""
+        return bool(self.words) and "flag" not in self.fields
+
     def reads(self, reading: Reading, role: Role) -> Callable[[object], list[Finding]]:
-        """Returns the function that reads this detector's findings, or this validator's verdict."""
-        reader = AnswerReader(reading, self.fields, has_threshold=self.threshold is not None)
+        """Returns the function that reads this detector's findings, or this validator's verdict.
+
+        Labels that `choices` will translate are left as they are.
+        """
+        words = reading.choices(self.words, are_verdicts=role == "validator") if self.words else None
+        reader = AnswerReader(reading, self.fields, has_threshold=self.threshold is not None, flags=words)
+        if self.has_label_choices:
+            return reader.words
         return reader.verdict if role == "validator" else reader.findings
 
     def texts_with_variables(self) -> Iterator[tuple[str, str]]:

@@ -62,6 +62,10 @@ class MisfitAnswer(UnreadableAnswer):
     """A value has the shape of an answer but does not fit the task, so a stream must not skip it as noise."""
 
 
+class UnknownShape(UnreadableAnswer):
+    """A value is of a kind that is never read, so its function needs a wrapper."""
+
+
 def read_findings(value: Any) -> list[Finding]:
     """Returns the findings that a value stands for, or raises UnreadableAnswer."""
     if type(value) is not list:
@@ -96,6 +100,11 @@ def is_yes_or_no(value: object) -> bool:
     return type(value).__name__ in ("bool", "bool_")
 
 
+def is_spacy_doc(value: object) -> bool:
+    """Says whether a value is a spaCy Doc, without importing spaCy."""
+    return hasattr(value, "has_annotation") and hasattr(value, "ents")
+
+
 def unread_keys(found: Finding) -> list[str]:
     """Returns the keys that a finding came with, and that nothing was read from."""
     return [key for key in found.extra or () if key not in OTHER_NAMES and key not in QUOTING_KEYS]
@@ -118,7 +127,7 @@ def unwrapped(value: Any) -> Any:
     value = builtin(value)
     if value is None or isinstance(value, _NEVER_OBJECTS):
         return value
-    if hasattr(value, "has_annotation") and hasattr(value, "ents"):
+    if is_spacy_doc(value):
         if len(value) and not value.has_annotation("ENT_IOB"):
             raise MisfitAnswer("nothing in the pipeline has set this Doc's entities. Give a list of its spans")
         return list(value.ents)
@@ -137,7 +146,8 @@ def _finding(item: Any, whole: Any = None) -> Finding:
     if isinstance(item, str) and item.strip():
         return Finding(item)
     if not isinstance(item, dict):
-        raise UnreadableAnswer(f"{brief(whole or item)} is not {_SHAPES}{_attributes_seen(item)}")
+        problem = UnreadableAnswer if item is None or isinstance(item, str) else UnknownShape
+        raise problem(f"{brief(whole or item)} is not {_SHAPES}{_attributes_seen(item)}")
     if not item or not FINDING_KEYS.issuperset(item):
         item = _set_extra_keys_aside(item)
     try:
@@ -169,7 +179,7 @@ def _set_extra_keys_aside(item: dict[Any, Any]) -> dict[str, Any]:
         seen = (
             f". Its keys are {join_first([brief(key, 40) for key in item], 12)}. Name them in 'fields'" if item else ""
         )
-        raise UnreadableAnswer(f"{brief(item)} has none of a finding's keys: {', '.join(sorted(FINDING_KEYS))}{seen}")
+        raise UnknownShape(f"{brief(item)} has none of a finding's keys: {', '.join(sorted(FINDING_KEYS))}{seen}")
     if item.get("label") is None and item.keys() >= {"entity", "index", "word"}:
         raise MisfitAnswer(
             "it has a tag for each piece of a word, and no entities. Give the pipeline aggregation_strategy='first': "

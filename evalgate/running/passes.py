@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import to_builtins
 
 from evalgate.detectors.kind import Kind
 from evalgate.detectors.registry import KINDS
@@ -13,6 +15,7 @@ from evalgate.model.answers import ENCODER, RECORDS, Record
 from evalgate.model.cases import Cases
 from evalgate.model.detector_settings import Job, Role, Stage
 from evalgate.model.passes import Purpose, purpose_of, repeat
+from evalgate.model.reading.choices import DEFAULT_LABELS
 from evalgate.model.reading.reader import Reading
 from evalgate.model.reading.yes_no import WORDS
 from evalgate.model.sampling import sample_of
@@ -138,7 +141,26 @@ def reading_for(spec: Spec, cases: Cases) -> Reading:
         tuple(sorted(word_labels)),
         cases.has_tokens,
         aliases,
+        yes_no and _names_default_labels(spec, cases),
     )
+
+
+def _names_default_labels(spec: Spec, cases: Cases) -> bool:
+    """Says whether the spec has LABEL_0 or LABEL_1, or a pattern for them, where it takes a label."""
+    of_members = [(each.threshold, getattr(each, "labels", ())) for each in spec.detector.members]
+    settings = to_builtins(
+        (spec.scoring, spec.corpus.positive, cases.clean_label, cases.classes, of_members), enc_hook=str
+    )
+    names = (name for name in _texts_in(settings) if name.startswith("LABEL_"))
+    return any(fnmatchcase(label, name) for name in names for label in DEFAULT_LABELS)
+
+
+def _texts_in(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list | tuple):
+        for item in value.items() if isinstance(value, dict) else value:
+            yield from _texts_in(item)
 
 
 Order = Callable[[Indices, int], Indices]

@@ -7,6 +7,8 @@ from evalgate.model.answers import ANSWERS, Record, above, chosen, packed, witho
 from evalgate.model.cases import Cases
 from evalgate.model.corpus_changes import align
 from evalgate.model.detector_settings import ScoreFloor
+from evalgate.model.findings import Finding
+from evalgate.model.reading.choices import by_default_labels
 from evalgate.model.reading.two_classes import TwoClasses
 from evalgate.model.run_records import SCORED_PASS
 from evalgate.model.settings import Spec
@@ -37,6 +39,24 @@ def _are_equal(thresholds: list[ScoreFloor | None]) -> bool:
     return thresholds.count(thresholds[0]) == len(thresholds)
 
 
+def _meanings(spec: Spec) -> dict[tuple[str, int], object]:
+    """Returns the `choices` and `error_labels` of each member of the detector that has any."""
+    return {
+        (value, number): (member.words, set(member.error_labels))
+        for value, members in spec.detector.variants.items()
+        for number, member in enumerate(members)
+        if member.words or member.error_labels
+    }
+
+
+def _needs_threshold(saved: SavedRun) -> EvalgateError:
+    return EvalgateError(
+        "a replay takes that run's thresholds, or one new 'threshold' for all.",
+        code="cannot-replay",
+        place=f"--candidates-from {saved.folder}",
+    )
+
+
 def replay_candidates(saved: SavedRun, cases: Cases, spec: Spec) -> Replay:
     """Returns a step that gives a saved run's detector answers and errors, under the current threshold."""
     positions = _positions(saved, cases, "--candidates-from", may_have_more=True, may_be_relabelled=True)
@@ -50,9 +70,11 @@ def replay_candidates(saved: SavedRun, cases: Cases, spec: Spec) -> Replay:
     its_spec = spec_of(saved)
     reading, its_member, member = reading_for(spec, cases), its_spec.detector.members[0], spec.detector.members[0]
     is_read_alike = (its_member.fields, its_member.offsets) == (member.fields, member.offsets)
+    is_read_alike &= _meanings(its_spec) == _meanings(spec)
     if reading_for(its_spec, saved.cases) != reading or not is_read_alike:
         raise EvalgateError(
-            "its answers were read under other 'classes', 'task', 'fields', 'offsets' or, with 'positive', 'aliases'.",
+            "its answers were read under other 'classes', 'task', 'fields', 'offsets', 'choices', "
+            "'error_labels' or, with 'positive' or LABEL_0, 'aliases'.",
             code="cannot-replay",
             place=f"--candidates-from {saved.folder}",
             fix="Run the detector.",
@@ -60,17 +82,29 @@ def replay_candidates(saved: SavedRun, cases: Cases, spec: Spec) -> Replay:
     earlier, today = ([member.threshold for member in each.detector.members] for each in (its_spec, spec))
     is_unchanged = earlier == today or _are_equal(earlier + today)
     gives_only_likeliest = KINDS[spec.detector.kind].gives_only_likeliest(member)
+    gives_only_likeliest |= reading.yes_no and any(each.has_label_choices for each in spec.detector.members)
     sides = TwoClasses(reading) if reading.has_two_values else None
     # Once answers are joined, it is not known which two scores belong together.
     gives_only_likeliest |= bool(sides) and any(len(members) > 1 for members in spec.detector.variants.values())
     if not is_unchanged and (not _are_equal(today) or (today[0] is None and gives_only_likeliest)):
-        raise EvalgateError(
-            "a replay takes that run's thresholds, or one new 'threshold' for all.",
-            code="cannot-replay",
-            place=f"--candidates-from {saved.folder}",
-        )
+        raise _needs_threshold(saved)
+    default_label = None if member.choices else reading.default_label
+
+    def check_default_labels(candidates: list[Finding], positive_label: str) -> None:
+        if by_default_labels(candidates, positive_label):
+            raise EvalgateError(
+                "that run took both LABEL_0 and LABEL_1 for findings, and they are now read as 0 and 1.",
+                code="cannot-replay",
+                place=f"--candidates-from {saved.folder}",
+                fix="Run the detector.",
+            )
+        is_scored = any(found.label == positive_label and found.score is not None for found in candidates)
+        if is_scored and not is_unchanged and today[0] is None:
+            raise _needs_threshold(saved)
 
     def adapt(record: Record) -> Record:
+        if default_label and b"LABEL_" in bytes(record.answer):
+            check_default_labels(ANSWERS.decode(record.answer).all_candidates(), default_label)
         if not is_unchanged and (answer := ANSWERS.decode(record.answer)).error is None:
             candidates = answer.all_candidates()
             if today[0] is not None:

@@ -1,10 +1,12 @@
 """Reads the `detector` and `validator` sections."""
 
 import re
+from typing import Any
 
 from evalgate.detectors.kind import Kind
 from evalgate.detectors.registry import KINDS
 from evalgate.model.detector_settings import DIR_PLACEHOLDER, DetectorSettings, Role, Stage
+from evalgate.model.findings import UnreadableAnswer, read_findings
 from evalgate.spec.section import SpecSection
 from evalgate.support.yamltext import Mapping, as_text, plain
 
@@ -89,8 +91,29 @@ def _settings(section: SpecSection, role: Role, redact: bool) -> DetectorSetting
             fix="Remove 'offsets'.",
             code="conflicting-settings",
         )
+    if "choices" in section:
+        _check_choices(section, kind, given)
     _check_surroundings(section, kind)
-    return section.build(kind.settings, texts=(*kind.text_keys, "env"), redact=redact, **given)
+    return section.build(kind.settings, texts=(*kind.text_keys, "env", "fields"), redact=redact, **given)
+
+
+def _check_choices(section: SpecSection, kind: Kind, given: dict[str, Any]) -> None:
+    choices, seen = section.within(section.values["choices"]), set[str]()
+    if given.get("output") == "exit-code":
+        section.lint("choices", "an exit code is no word.", fix="Remove 'choices'.", code="conflicting-settings")
+    for reply, answer in choices.values.items():
+        try:
+            read_findings(plain(answer))
+        except UnreadableAnswer as error:
+            fix = " Put a numbered class in quotes." if isinstance(answer, int) else ""
+            choices.lint(reply, f"the choice '{reply}' must stand for an answer: {error}.{fix}")
+        if not reply.strip():
+            choices.lint(reply, "a choice cannot be blank. Give it the text of the reply.")
+        if reply.strip() in seen and not kind.is_model:
+            choices.lint(reply, f"the choice '{reply.strip()}' is given twice, apart from white space. Keep one.")
+        if reply.strip() in given["error_labels"]:
+            choices.lint(reply, f"'{reply}' is in both 'choices' and 'error_labels'. Keep one.")
+        seen.add(reply.strip())
 
 
 def _check_surroundings(section: SpecSection, kind: Kind) -> None:

@@ -5,9 +5,8 @@ from typing import Any
 from evalgate.detectors.kind import Written
 from evalgate.detectors.llm.placeholders import placeholders
 from evalgate.model.detector_settings import Role
-from evalgate.model.findings import UnreadableAnswer, read_findings
 from evalgate.support.errors import suggest
-from evalgate.support.yamltext import as_text, plain
+from evalgate.support.yamltext import as_text
 
 
 def read_model(section: Written, name: str, role: Role) -> dict[str, Any]:
@@ -33,14 +32,8 @@ def _check_choices(section: Written) -> None:
     choices = section.within(section.values["choices"])
     if "max_tokens" in section:
         section.lint("max_tokens", "'max_tokens' is for 'labels'; 'choices' generates nothing.")
-    for reply, answer in choices.values.items():
-        try:
-            read_findings(plain(answer))
-        except UnreadableAnswer as error:
-            fix = " Put a numbered class in quotes." if isinstance(answer, int) else ""
-            choices.lint(reply, f"the choice '{reply}' must stand for an answer: {error}.{fix}")
-        if not reply.strip():
-            choices.lint(reply, "a choice cannot be blank. Give it the text that the model replies.")
+    if len(choices.values) < 2:
+        section.lint("choices", "a model needs at least 2 'choices' to choose from. Add the other reply.")
     for example in section.values.get("examples", []):
         reply = as_text(example["answer"])
         if reply.strip() not in (choice.strip() for choice in choices.values):

@@ -49,10 +49,6 @@ class ModelSettings(DetectorSettings, frozen=True, kw_only=True):
     prompt: Annotated[
         str, key("The prompt may hold `{input}`, `{input.FIELD}` and, in a validator, `{finding}`.", **NAME)
     ]
-    choices: Annotated[
-        dict[str, Any],
-        key("This maps each possible reply to the answer that it stands for.", type="object", minProperties=2),
-    ] = {}
     min_mass: Annotated[
         float,
         key(
@@ -69,6 +65,10 @@ class ModelSettings(DetectorSettings, frozen=True, kw_only=True):
     context: Annotated[
         int | None, key("The context holds this many tokens.", type="integer", minimum=16, maximum=2**24)
     ] = None
+
+    @property
+    def words(self) -> dict[str, Any]:
+        return {}
 
 
 def has_choices(settings: ModelSettings) -> bool:

@@ -15,6 +15,7 @@ PREDICTIONS_KIND = Kind(
     name="predictions",
     schema={"description": "Recorded answers are read from this JSONL file.", **NAME},
     settings=PredictionsSettings,
+    shared_keys=("choices",),
     read=lambda section, _: {"target": section.values["predictions"]},
     asked=ByCorpus(lazy("predictions.read", "read_predictions")),
     target_is_file=True,

@@ -13,6 +13,7 @@ from evalgate.model.findings import (
     FINDING_KEYS,
     Finding,
     MisfitAnswer,
+    UnknownShape,
     UnreadableAnswer,
     as_span,
     read_findings,
@@ -136,7 +137,8 @@ class ClassReader:
             word = "true" if value else "false"
             return self.spellings.get(word, word)
         if not isinstance(value, str | int | float) or not str(value).strip():
-            raise UnreadableAnswer(f"{brief(value)} is not {_SHAPES}")
+            problem = UnreadableAnswer if value is None or isinstance(value, str) else UnknownShape
+            raise problem(f"{brief(value)} is not {_SHAPES}")
         try:
             name = self.classes.name_of(value)
         except UnknownClass as error:

@@ -1,5 +1,6 @@
 """Reads the answers of a detector or validator in the way that the corpus and the task call for."""
 
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
@@ -7,6 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from evalgate.model.findings import Finding, builtin, is_yes_or_no, read_findings, unwrapped
+from evalgate.model.reading.choices import Choices
 from evalgate.model.reading.classes import ClassReader
 from evalgate.model.reading.fields import FieldNames, refuse_error_report, require_finding
 from evalgate.model.reading.other_tools_keys import names_label_or_place
@@ -14,6 +16,8 @@ from evalgate.model.reading.yes_no import WORDS, YesNo
 
 KEEP = Finding(valid=True)
 """A validator's verdict that keeps the finding as it is. It may come with a score."""
+_WORDS = ClassReader(())
+_SCALARS = (str, int, float, type(None))
 
 
 class Reading(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
@@ -32,10 +36,27 @@ class Reading(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
     """Whether an answer may be a tag for each token."""
     aliases: tuple[tuple[str, str], ...] = ()
     """`scoring.aliases`, only with `positive`: a model may have its own name for the other value."""
+    names_default_labels: bool = False
+    """Whether the spec of a yes/no corpus names LABEL_0 or LABEL_1, which are then labels like any other."""
 
     @property
     def has_two_values(self) -> bool:
         return self.yes_no and self.positive is not None and self.negative is not None
+
+    @property
+    def default_label(self) -> str | None:
+        """The one of LABEL_0 and LABEL_1 that means yes, where they are read as numbers."""
+        if not self.yes_no or self.names_default_labels:
+            return None
+        return YesNo(self.positive, self.negative, self.classes, has_threshold=False).default_label()
+
+    def choices(self, choices: Mapping[str, Any], *, are_verdicts: bool) -> Choices:
+        """Returns a detector's `choices`, or a validator's, as they are read for this corpus."""
+        return Choices(choices, self._reader.verdict if are_verdicts else self._meaning)
+
+    def _meaning(self, answer: object) -> list[Finding]:
+        findings = self.findings(answer)
+        return [found for found in findings if not (self.yes_no and found.label and found.label == self.negative)]
 
     @cached_property
     def _reader(self) -> "AnswerReader":
@@ -53,10 +74,13 @@ class Reading(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
 class AnswerReader:
     """Reads the answers of one detector or validator."""
 
-    def __init__(self, reading: Reading, fields: dict[str, str], *, has_threshold: bool) -> None:
+    def __init__(
+        self, reading: Reading, fields: dict[str, str], *, has_threshold: bool, flags: Choices | None = None
+    ) -> None:
+        """`flags` are the words that the field `flag` may hold."""
         self.reading, self.has_threshold = reading, has_threshold
         self.classes = ClassReader(reading.classes)
-        self.names = FieldNames(fields) if fields else None
+        self.names = FieldNames(fields, flags.means_yes if flags else None) if fields else None
         self.is_judged_by_score = has_threshold and "score" in fields
 
     @cached_property
@@ -69,6 +93,7 @@ class AnswerReader:
 
     def findings(self, answer: object) -> list[Finding]:
         """Reads a detector's answer."""
+        answer = _without_wrapping(answer)
         if type(answer) is not list or self.names:
             answer = self._named(answer, self._answers)
         if not self.reading.yes_no:
@@ -77,11 +102,21 @@ class AnswerReader:
         said = self._answers.read(answer)
         return self._answers.without_noes(self._labelled(answer)) if said is None else said
 
+    def words(self, answer: object) -> list[Finding]:
+        """Reads an answer's words and labels as they are, for `choices` to say what they mean."""
+        value = self._named(_without_wrapping(answer), self._answers)
+        if self.reading.one_class:
+            return _WORDS.classified(value)
+        return _WORDS.labelled(str(value).lower() if type(value) is bool else value)
+
     def verdict(self, answer: object) -> list[Finding]:
         """Reads a validator's answer, where yes keeps the finding and no drops it, in every task."""
         if is_yes_or_no(answer):
             return read_findings(answer)
+        answer = _without_wrapping(answer)
         value = builtin(answer)
+        if self.names and self.names.is_one_tuple(value):
+            value = tuple(value)
         if self.names and self.names.flag and type(value) is not list:
             value = self.names.renamed(value)
             if not self.names.is_flagged(answer, self._verdicts):
@@ -125,3 +160,13 @@ class AnswerReader:
         if self.reading.one_class:
             return self.classes.classified(answer)
         return self.classes.labelled(answer) if self.reading.classes else read_findings(answer)
+
+
+def _without_wrapping(answer: object) -> object:
+    """Returns the list of findings that is a list's only item, and any other answer as it is.
+
+    A list of words or numbers stays wrapped, since it may be one span, pair or row.
+    """
+    if type(answer) is not list or len(answer) != 1 or type(answer[0]) is not list:
+        return answer
+    return answer if any(isinstance(builtin(item), _SCALARS) for item in answer[0]) else answer[0]

@@ -7,12 +7,14 @@ from typing import Any
 from evalgate.model.findings import Finding, MisfitAnswer, builtin
 from evalgate.model.reading.classes import ClassList, number_as_name
 from evalgate.support.errors import brief
+from evalgate.support.values import unwrap_array
 
 WORDS = {"true": True, "yes": True, "false": False, "no": False}
 _DIGITS = {"1": True, "0": False}
 _OPPOSITES = {"0": "1", "no": "yes", "false": "true"}
 _NUMBER = re.compile(r"[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|nan|inf)", re.ASCII)
 _LARGEST_SCORE = 1e308
+_ROUNDING = 0.011
 
 
 class YesNo:
@@ -33,15 +35,16 @@ class YesNo:
                 spellings = (str(position), _spelling(name))
                 for spelling in self.values.keys() & set(spellings):
                     self.values |= dict.fromkeys(spellings, self.values[spelling])
+        self.positive_column = _positive_column(self.values, classes)
 
     def read(self, answer: Any) -> list[Finding] | None:
-        """Reads a single word or number, and returns None for any other answer."""
+        """Reads a single word, a number or a row of one or two numbers, and returns None for any other answer."""
         if type(answer) is list and len(answer) == 1 and isinstance(answer[0], str):
             answer = answer[0]
         if type(answer) in (int, float):
             return self._number(answer)
         if not isinstance(answer, str):
-            return None
+            return self._row(answer)
         text = _spelling(answer)
         if _NUMBER.fullmatch(text):
             is_whole = number_as_name(text) is not None
@@ -75,6 +78,32 @@ class YesNo:
 
         return [found for found in findings if not (found.label and says_no(found.label.strip().lower()))]
 
+    def default_label(self) -> str:
+        """Returns the one of LABEL_0 and LABEL_1 whose number means yes."""
+        return "LABEL_0" if self.values.get("0") or self.values.get("1") is False else "LABEL_1"
+
+    def _row(self, answer: Any) -> list[Finding] | None:
+        row = unwrap_array(answer)
+        # A model that takes a batch answers one case with a list of one.
+        if type(row) is list and len(row) == 1 and isinstance(inner := unwrap_array(row[0]), list | tuple):
+            row = inner
+        if not isinstance(row, list | tuple) or len(row) not in (1, 2) or type(row[0]) is dict:
+            return None
+        row = [builtin(unwrap_array(item)) for item in row]
+        if any(type(item) not in (int, float) for item in row):
+            return None
+        if len(row) == 1:
+            return self._number(row[0])
+        if not all(0 <= item <= 1 for item in row) or abs(sum(row) - 1) > _ROUNDING:
+            return None
+        if not self.has_threshold:
+            raise MisfitAnswer(f"{brief(row, 60)} is a row of probabilities. Set a 'threshold', such as 0.5")
+        if self.positive_column is None:
+            raise MisfitAnswer(
+                f"either column of {brief(row, 60)} may be the positive class. Give their order in 'corpus.classes'"
+            )
+        return [Finding(score=float(row[self.positive_column]))]
+
     def _number(self, number: float) -> list[Finding] | None:
         if not abs(number) < _LARGEST_SCORE:
             raise MisfitAnswer(f"the score {brief(number, 40)} is not a finite number")
@@ -89,6 +118,23 @@ class YesNo:
         if name in _DIGITS:
             return _findings(_DIGITS[name])
         raise MisfitAnswer(f"the number {number} is neither 1 nor 0. If it is a score, set a 'threshold'")
+
+
+def _positive_column(values: dict[str, bool], classes: Sequence[str]) -> int | None:
+    """Returns the positive class's column in a row of two, or None if that is not known."""
+    if values and classes:
+        columns = [column for column, name in enumerate(classes) if values.get(_spelling(name))]
+        if len(classes) == 2 and len(columns) == 1:
+            return columns[0]
+    if len(values) < 2:
+        return 1
+    yes, no = (next((name for name, means in values.items() if means is side), "") for side in (True, False))
+    if number_as_name(yes) and number_as_name(no):
+        return int(int(yes) > int(no))
+    if _OPPOSITES.get(yes) == no:
+        return 0
+    # scikit-learn sorts names, but a model that was trained on 0 and 1 has the positive class last.
+    return 1 if yes > no else None
 
 
 def _spelling(value: str | float) -> str:

@@ -18,7 +18,7 @@ from evalgate.model.answers import ANSWERS, RECORDS, Answer, Exchange, Record, a
 from evalgate.model.case_failure import CaseFailure
 from evalgate.model.contents import KEY
 from evalgate.model.detector_settings import DetectorSettings, Job
-from evalgate.model.findings import Finding, UnreadableAnswer, is_yes_or_no
+from evalgate.model.findings import Finding, UnknownShape, UnreadableAnswer, is_yes_or_no
 from evalgate.model.reading.reader import KEEP
 from evalgate.model.text_changes import changed_input
 from evalgate.running.pool.protocol import CALLS, IS_LOADING, MICROSECONDS_LEFT
@@ -65,7 +65,7 @@ class Answerer:
             read = replace(settings, threshold=None).reads(job.reading, job.role)
             detector = build(settings, around(read, self.uncounted))
             self.detectors.append(taking_lists(detector) if settings.batch else detector)
-        self.takes_booleans_as_they_are = len(job.members) == 1 and not job.reading.one_class
+        self.takes_booleans_as_they_are = len(job.members) == 1 and not (job.reading.one_class or job.members[0].words)
         self.trace: list[Exchange] | None = None
         self.uncounted_seconds = self.seconds = self.earlier_seconds = 0.0
         self.read_before: dict[object, msgspec.Raw] = {}
@@ -235,6 +235,11 @@ class Answerer:
             why, stderr = CaseFailure.decode(str(error)), error.stderr
         elif isinstance(error, UnreadableAnswer):
             why = CaseFailure("unreadable answer", str(error))
+            if isinstance(error, UnknownShape) and registry.kind_of(self.job).runs_python:
+                from evalgate.detectors.python.wrapper import wrapper_note
+
+                # A note, since the error's own text is in the digest and `redact` hashes it.
+                self.note(Exchange("", notices=(wrapper_note(self.job),)))
         else:
             why, stderr = describe_exception(error, self.job.folder)
         why = CaseFailure(self.copies.relative(why.cause), why.detail and self.copies.relative(why.detail))
