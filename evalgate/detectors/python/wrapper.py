@@ -5,7 +5,10 @@ from evalgate.model.notices import Notice
 
 
 def wrapper_note(job: Job) -> Notice:
-    """Returns a note with a wrapper to paste. It quotes no answer, so `redact` keeps it."""
+    """Returns a note with a wrapper to paste. It quotes no answer, so `redact` keeps it.
+
+    A note has no line breaks, so the function is written on one line.
+    """
     member = job.members[0]
     function = member.target.partition(":")[2]
     function = function if all(map(str.isidentifier, function.split("."))) else "detect"
@@ -23,6 +26,6 @@ def wrapper_note(job: Job) -> Notice:
     return Notice(
         "answer-needs-wrapper",
         f"The {job.role} gave an answer of a shape that is not read, so its case is an error. "
-        "Use a wrapper like this, changed to pick the right part of your answer:\n"
-        f"    def wrapped{call.removeprefix(function)}:\n        return {answer}",
+        "Use a wrapper like this, changed to pick the right part of your answer: "
+        f"`def wrapped{call.removeprefix(function)}: return {answer}`",
     )

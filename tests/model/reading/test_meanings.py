@@ -150,7 +150,7 @@ def test_an_unknown_shape_gets_a_wrapper(redact):
     cases = [{"id": "a", "input": "x", "expected": True}]
     report = evalgate.evaluate(lambda _: ("secret", 1, 2), cases, SOME_CASES, redact=redact).report
     (text,) = (notice.text for notice in report.notices if notice.code == "answer-needs-wrapper")
-    assert "def wrapped(value):" in text and "secret" not in text and errors_of(report).keys() == {"a"}
+    assert "def wrapped(value): return " in text and "secret" not in text and errors_of(report).keys() == {"a"}
     assert "answer-needs-wrapper" not in codes(echoed([said("a", True, None)]), "note")
 
 
