@@ -9,7 +9,7 @@ MESSAGES: dict[str, Message] = {
     "file-too-large": Message(
         "error",
         "A file, a line or a case is larger than the limit that the message states, or expands past it. Split it, or "
-        "use JSONL, CSV or Parquet, which have no limit on the file.",
+        "use JSONL or CSV, which have no limit on the file.",
     ),
     "file-damaged": Message(
         "error", "A gzip file, a Parquet file or a workbook is truncated or damaged. Download or write it again."
