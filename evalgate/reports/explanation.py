@@ -85,7 +85,8 @@ def _stage_blocks(stage: StageView, full: bool) -> list[Block]:
         )
     for exchange in stage.exchanges:
         blocks += [Verbatim("Prompt", exchange.prompt)] if exchange.prompt is not None else []
-        blocks.append(Verbatim("Raw reply", exchange.reply.rstrip("\n")))
+        if exchange.reply or not exchange.notices:
+            blocks.append(Verbatim("Raw reply", exchange.reply.rstrip("\n")))
         if exchange.mass is not None:
             blocks.append(Entry("", [("mass", f"{exchange.mass:.4g} of the model's probability is on the choices")]))
     return [*blocks, Verbatim("Stderr", stage.stderr)] if stage.stderr else blocks

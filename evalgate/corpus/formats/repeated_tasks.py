@@ -53,7 +53,7 @@ def _marks(label: Any) -> frozenset[bytes]:
         label = label.strip() if listed is None else listed
     if isinstance(label, dict):
         label = label.get("choices", label)
-    marks = []
+    marks: list[object] = []
     for mark in label if isinstance(label, list) else [label]:
         if isinstance(mark, dict) and "start" in mark and isinstance(mark.get("labels"), list):
             marks += [[mark["start"], mark.get("end"), str(name).strip()] for name in mark["labels"]]
