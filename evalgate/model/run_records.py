@@ -72,6 +72,8 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     formerly_reserved: list[str] = []
     accepted: list[Accepted] = []
     """The file of known failures, as it was when the run began."""
+    gone_cases: list[str] = []
+    """The cases that the file of known failures names, and the whole corpus lacks."""
     notices: list[Notice] = []
     sampled: dict[str, list[int]] = {}
     """The cases of each determinism pass that repeats only some."""
@@ -124,6 +126,8 @@ class BaselineRecord(msgspec.Struct, frozen=True):
     """The labelled cases of a git ref's own corpus."""
     loosened_gates: list[str] | None = None
     newly_accepted: list[str] = []
+    added_cases: list[int] = []
+    """The positions of the cases that a saved baseline lacks, or had with another input. They are not compared."""
 
 
 class Results(msgspec.Struct, frozen=True, kw_only=True):

@@ -31,7 +31,8 @@ from evalgate.support.supervisor import Supervisor
 from evalgate.version import __version__
 
 if TYPE_CHECKING:
-    from evalgate.runs.baseline.baseline import RefBaseline, SavedBaseline
+    from evalgate.runs.baseline.baseline import SavedBaseline
+    from evalgate.runs.baseline.git_ref import RefBaseline
 
 
 @dataclass(frozen=True)

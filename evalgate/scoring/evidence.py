@@ -3,6 +3,9 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
+import numpy as np
+from numpy.typing import NDArray
+
 from evalgate.model.known_failures import Kind
 from evalgate.model.notices import Notice
 from evalgate.model.report import DummyResult
@@ -41,6 +44,8 @@ class Evidence:
     """Where `table` is what another threshold would have given."""
     warnings: Callable[[], list[Notice]] = list
     """Returns the run's notices whose level is warning."""
+    compared: NDArray[np.bool_] | None = None
+    """Which cases are compared with the baseline, where that is not all of them."""
 
     def cannot_answer(self, gate: Gate, reason: str, *, fix: str = "") -> EvalgateError:
         """Returns the error for a gate that this run has too little data to judge."""
