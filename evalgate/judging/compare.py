@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
 from evalgate.detectors.fingerprint import PACKAGE, UNSETTLED, differences
 from evalgate.judging.failures import case_row
@@ -58,12 +59,19 @@ def score_without_errors(cases: Cases, records: Lines, task: Task, subject: str)
     raise EvalgateError(cause, code="compared-run-has-errors", detail=detail, fix=fix)
 
 
-def compare_sides(before: Side, after: Side, spec: Spec) -> Comparison:
-    """Returns what changed between two runs, for the whole corpus and for each slice."""
+def compare_sides(before: Side, after: Side, spec: Spec, compared: NDArray[np.bool_] | None = None) -> Comparison:
+    """Returns what changed between two runs, for the whole corpus and for each slice.
+
+    `compared` marks the cases to compare, where that is not all of them.
+    """
     cases, task, theirs = after.scores.cases, after.scores.task, reported_metrics(spec, before.scores)
     metrics = [metric for metric in reported_metrics(spec, after.scores) if metric in theirs and metric.by_stratum]
     sides = Evidence(spec, before.scores), Evidence(spec, after.scores)
-    whole = Pair(*sides, cases.everything())
+    indices = cases.everything() if compared is None else np.flatnonzero(compared)
+    strata = {
+        key: part if compared is None else part[compared[part]] for key, part in reported_strata(spec, cases).items()
+    }
+    whole = Pair(*sides, indices)
     change = whole.describe(metrics)
     timing = {
         "wall_s": delta(before.wall_s, after.wall_s),
@@ -76,16 +84,14 @@ def compare_sides(before: Side, after: Side, spec: Spec) -> Comparison:
         before=before.name,
         after=after.name,
         task=task.name,
-        examples=_examples(before, after),
+        examples=_examples(before, after, indices),
         shown_metrics=[
             metric.name
             for metric in metrics
             if metric.scale.has_interval
             and (metric.name in headline or (metric.ranked and change.metrics[metric.name].delta))
         ],
-        by_stratum={
-            key: Pair(*sides, indices).describe(metrics) for key, indices in reported_strata(spec, cases).items()
-        },
+        by_stratum={key: Pair(*sides, part).describe(metrics) for key, part in strata.items() if len(part)},
         timing={key: each for key, each in timing.items() if each.before is not None or each.after is not None},
         settings={name: (before.settings.get(name), after.settings.get(name)) for name in _differing(before, after)},
     )
@@ -103,12 +109,12 @@ def _differing(before: Side, after: Side) -> list[str]:
     return sorted(names | {name for name, part in after.settings.items() if part == UNSETTLED})
 
 
-def _examples(before: Side, after: Side) -> list[CaseRow]:
+def _examples(before: Side, after: Side, among: Indices) -> list[CaseRow]:
     if not after.records:
         return []
     cases, records, task = after.scores.cases, after.records, after.scores.task
-    change = exactness_change(before.scores, after.scores, cases.everything())
-    changed: dict[Change, Indices] = {"broken": np.flatnonzero(change < 0), "fixed": np.flatnonzero(change > 0)}
+    change = exactness_change(before.scores, after.scores, among)
+    changed: dict[Change, Indices] = {"broken": among[change < 0], "fixed": among[change > 0]}
     return [
         case_row(cases, index, line, task, change=how)
         for how, indices in changed.items()
