@@ -27,7 +27,7 @@ from evalgate.model.report import REPORT_FORMAT, GateResult, ModuleTests, Report
 from evalgate.model.run_records import BASELINE_PASS, SCORED_PASS, RunFacts
 from evalgate.model.settings import DeterminismGate, Spec
 from evalgate.scoring.composition import compose, corpus_warnings
-from evalgate.scoring.evidence import Evidence
+from evalgate.scoring.evidence import Evidence, compared_cases
 from evalgate.scoring.known_failures import Failures, KnownFailures
 from evalgate.scoring.outcomes import CAUSES
 from evalgate.scoring.sample import CaseSample, exactness_change
@@ -58,6 +58,7 @@ class JudgedRun:
         self.task = task_for(self.spec, cases)
         self.scores = self._score(SCORED_PASS)
         self.baseline = self._score(BASELINE_PASS) if BASELINE_PASS in passes else None
+        self.compared = compared_cases(facts.results.baseline, cases)
         self.whole = CaseSample(self.scores, cases.everything())
         self.composition = compose(cases, self.task.matcher)
         self.evidence = self._gather_evidence()
@@ -89,6 +90,7 @@ class JudgedRun:
             failures=Failures(known, self.scores, passes[SCORED_PASS]) if len(self.cases) else None,
             regressions=cache(self._regressions) if self.baseline else None,
             baseline_failures=Failures(known, self.baseline, passes[BASELINE_PASS]) if self.baseline else None,
+            compared=self.compared,
         )
 
     def _regressions(self) -> "dict[Kind, Regressions]":

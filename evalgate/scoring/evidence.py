@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
+from evalgate.model.cases import Cases
 from evalgate.model.known_failures import Kind
 from evalgate.model.notices import Notice
 from evalgate.model.report import DummyResult
@@ -51,3 +52,12 @@ class Evidence:
         """Returns the error for a gate that this run has too little data to judge."""
         cause = f"gate '{gate.name}': {reason}"
         return EvalgateError(cause, code="gate-cannot-be-judged", place=self.spec.at(gate.line), fix=fix)
+
+
+def compared_cases(record: BaselineRecord | None, cases: Cases) -> NDArray[np.bool_] | None:
+    """Returns which cases are compared with the baseline, or None if all are."""
+    if not record or not record.added_cases:
+        return None
+    is_compared = np.ones(len(cases), bool)
+    is_compared[record.added_cases] = False
+    return is_compared
