@@ -69,7 +69,7 @@ def spec_with(*gates, **keys):
 
 def on(metric, **keys):
     """A gate on a metric, with thresholds as a spec has them."""
-    for key in keys.keys() & {"min", "max", "max_drop", "confidence"}:
+    for key in keys.keys() & {"min", "max", "max_drop", "min_gain", "confidence"}:
         text = str(keys[key])
         keys[key] = Threshold(Fraction(text.rstrip("%")) / (100 if "%" in text else 1), text)
     return MetricGate(**{"name": metric, "metric": metric, **keys})

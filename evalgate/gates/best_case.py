@@ -88,7 +88,7 @@ def _bounded_part(gate: MetricGate) -> MetricGate | None:
     # A wrong answer can bring in a new label, whose good figure would lift a mean over labels.
     if gate.average == LABEL and not metric.pools_labels:
         return None
-    return replace(gate, min=floor, max=ceiling, max_drop=None, confidence=None)
+    return replace(gate.without_comparison(), min=floor, max=ceiling, confidence=None)
 
 
 def _takes_any_label(cases: Cases) -> bool:

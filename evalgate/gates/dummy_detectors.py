@@ -25,7 +25,7 @@ def try_dummy_detectors(
     if not len(cases):
         return []
     spec = replace(spec, gates=spec.gates + spec.gates_left_out)
-    gates = [replace(gate, max_drop=None) for gate in spec.metric_gates if _is_on_answers(gate)]
+    gates = [gate.without_comparison() for gate in spec.metric_gates if _is_on_answers(gate)]
     # They answer with the corpus's own names.
     task = task_for(replace(spec, scoring=replace(spec.scoring, aliases={})), cases)
     detectors = DummyDetectors(cases, task, list(composition.labels), keep_labels=any(map(is_by_label, gates)))

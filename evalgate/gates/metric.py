@@ -1,6 +1,6 @@
 """Judges gates on a metric: over the whole corpus, one slice or label, each of them, or their mean."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from evalgate.gates.cases_against import FailedPart, cases_against
 from evalgate.gates.kind import verdict_of, with_cases
-from evalgate.gates.threshold_check import ThresholdCheck, weakest_first
+from evalgate.gates.threshold_check import Compared, ThresholdCheck, weakest_first
 from evalgate.gates.wording import at_baseline, describe_slices, nothing_to_measure, sentences, small_sample
 from evalgate.metrics.applicable import average_of, average_over_labels
 from evalgate.metrics.metric import Measured, Metric, Need, Subject, Unmeasurable
@@ -85,7 +85,7 @@ def is_by_label(gate: MetricGate) -> bool:
 
 def needs_baseline(gate: MetricGate) -> bool:
     """Says whether the gate compares the run with a baseline."""
-    return gate.max_drop is not None or metric_named(gate.metric).needs_baseline
+    return gate.compares_with_baseline or metric_named(gate.metric).needs_baseline
 
 
 def judge_metric(gate: MetricGate, evidence: Evidence, *, in_full: bool = True) -> GateResult:
@@ -135,6 +135,8 @@ def _baseline_value(gate: MetricGate, scope: Scope, evidence: Evidence) -> Fract
     metric = metric_named(gate.metric)
     if not evidence.baseline or needs_baseline(gate) or not metric.judges_answers:
         return None
+    if evidence.compared is not None and not evidence.compared[scope.indices].all():
+        return None
     return _measure(gate, metric, CaseSample(evidence.baseline, scope.indices), scope, evidence).value
 
 
@@ -161,8 +163,8 @@ def _without_baseline(gate: MetricGate, evidence: Evidence) -> GateResult:
             gate, "it needs a baseline, and this run has none. Run again with --baseline-ref or --baseline."
         )
     why = f"since {record.name} has no spec yet"
-    if gate.max_drop and (gate.min or gate.max):
-        absolute = judge_metric(msgspec.structs.replace(gate, max_drop=None), evidence)
+    if gate.compares_with_baseline and (gate.min or gate.max):
+        absolute = judge_metric(gate.without_comparison(), evidence)
         status = "warn" if absolute.status == "pass" else absolute.status
         return msgspec.structs.replace(
             absolute, status=status, detail=sentences([absolute.detail, f"It was not compared, {why}"])
@@ -172,7 +174,7 @@ def _without_baseline(gate: MetricGate, evidence: Evidence) -> GateResult:
 
 def _checks_by_slice(gate: MetricGate, evidence: Evidence) -> Iterator[tuple[Scope, ThresholdCheck]]:
     metric, whole = metric_named(gate.metric), scope_of(gate, evidence.table.cases)
-    tables = [evidence.table, *([evidence.baseline] if gate.max_drop and evidence.baseline else [])]
+    tables = [evidence.table, *([evidence.baseline] if gate.compares_with_baseline and evidence.baseline else [])]
     scopes = whole.by_tag(gate.each) if gate.each and gate.each != LABEL else [whole]
     if has_label_slices(gate, whole.cases):
         scopes = [whole] * metric.by_label + whole.by_tag(LABEL)
@@ -184,9 +186,33 @@ def _checks_by_slice(gate: MetricGate, evidence: Evidence) -> Iterator[tuple[Sco
             if metric.subject is Subject.CORPUS:
                 labels |= dict.fromkeys(_labels_that_should_have_cases(evidence))
             parts = list(map(scope.of_label, labels))
+        compare = _comparer(gate, metric, scope, evidence)
         for part in parts:
-            measured = (_measure(gate, metric, sample, part, evidence) for sample in samples)
-            yield part, ThresholdCheck(gate, metric, evidence.spec.statistics, *measured)
+            now = _measure(gate, metric, samples[0], part, evidence)
+            yield part, ThresholdCheck(gate, metric, evidence.spec.statistics, now, compare(part.label))
+
+
+def _comparer(
+    gate: MetricGate, metric: Metric, scope: Scope, evidence: Evidence
+) -> Callable[[str | None], Compared | None]:
+    """Returns a function that compares the scope, or one label of it, with the baseline if the gate does."""
+    if not gate.compares_with_baseline:
+        return lambda _: None
+    from evalgate.gates.against_baseline import (
+        compare_mean_of_labels,
+        compare_mean_of_slices,
+        compare_one,
+        paired_sample,
+    )
+
+    if gate.average and gate.average != LABEL:
+        strata = scope._replace(titles=()).by_tag(gate.average)
+        slices = {each.titles[-1]: paired_sample(metric, each.indices, evidence) for each in strata}
+        return lambda label: compare_mean_of_slices(metric, slices, label, evidence)
+    pair = paired_sample(metric, scope.indices, evidence)
+    if gate.average:
+        return lambda _: compare_mean_of_labels(metric, pair, evidence)
+    return lambda label: compare_one(metric, pair, label, evidence)
 
 
 def _labels_that_should_have_cases(evidence: Evidence) -> list[str]:

@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-from msgspec.structs import replace
-
 from evalgate.gates.kind import Finished, GateKind
 from evalgate.gates.metric import LABEL, judge_metric
 from evalgate.metrics.registry import metric_named
@@ -13,7 +11,7 @@ from evalgate.scoring.evidence import Evidence
 
 
 def _judge(gate: MetricGate, evidence: Evidence) -> GateResult:
-    if gate.max_drop is None:
+    if not gate.compares_with_baseline:
         return judge_metric(gate, evidence)
     from evalgate.gates.corpus_shrink import judge_corpus_drop
 
@@ -23,22 +21,24 @@ def _judge(gate: MetricGate, evidence: Evidence) -> GateResult:
 def _settled_part(gate: MetricGate, finished: Finished) -> MetricGate | None:
     if gate.counts_warnings or metric_named(gate.metric).needs_baseline or not (gate.min or gate.max):
         return None
-    return replace(gate, max_drop=None) if finished.has_passes_of(gate) else None
+    return gate.without_comparison() if finished.has_passes_of(gate) else None
 
 
 def _is_upheld(old: MetricGate, later: Sequence[MetricGate]) -> bool:
     """Says whether each limit of the gate is still held, by one later gate or by several."""
     alike = [new for new in later if (new.metric, new.where) == (old.metric, old.where)]
-    limits = [limit for limit in ("min", "max", "max_drop") if getattr(old, limit)]
+    limits = [limit for limit in ("min", "max", "least_gain") if getattr(old, limit) is not None]
     return all(any(_holds_limit(new, old, limit) for new in alike) for limit in limits)
 
 
 def _holds_limit(new: MetricGate, old: MetricGate, limit: str) -> bool:
-    if not getattr(new, limit):
+    now, then = getattr(new, limit), getattr(old, limit)
+    if now is None:
         return False
-    now, then = getattr(new, limit).value, getattr(old, limit).value
+    if limit != "least_gain":
+        now, then = now.value, then.value
     is_as_sure = not old.confidence or (new.confidence is not None and new.confidence.value >= old.confidence.value)
-    return (now >= then if limit == "min" else now <= then) and is_as_sure and _covers(new, old, limit)
+    return (now <= then if limit == "max" else now >= then) and is_as_sure and _covers(new, old, limit)
 
 
 def _covers(new: MetricGate, old: MetricGate, limit: str) -> bool:
@@ -48,7 +48,7 @@ def _covers(new: MetricGate, old: MetricGate, limit: str) -> bool:
     """
     if (new.each, new.average) == (old.each, old.average):
         return True
-    if old.each or new.average or not new.each or limit == "max_drop":
+    if old.each or new.average or not new.each or limit == "least_gain":
         return False
     metric = metric_named(old.metric)
     if old.average:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from fractions import Fraction
 
-from evalgate.gates.threshold_check import ThresholdCheck, margin_of
+from evalgate.gates.threshold_check import Compared, ThresholdCheck, margin_of
 from evalgate.model.figures import change, figure
 from evalgate.model.run_records import BaselineRecord
 from evalgate.model.settings import Threshold
@@ -73,8 +73,8 @@ def _describe(check: ThresholdCheck, baseline: str) -> str:
         why = f"cases errored{now.aside}" if now.is_lost_to_errors else check.metric.why_undefined
         return f"undefined ({why}), so it cannot pass"
     parts = [_measurement(check, now.value), *(_limit(check, *limit) for limit in check.limits)]
-    if gate.max_drop and check.before:
-        parts.append(_drop(check, now.value, check.before.value, gate.max_drop, baseline))
+    if check.compared and (mark := gate.min_gain or gate.max_drop):
+        parts.append(_comparison(check, check.compared, mark, baseline))
     return ", ".join(filter(None, parts)) + now.aside
 
 
@@ -112,22 +112,57 @@ def _could_be(check: ThresholdCheck, bound: Fraction, is_lower: bool) -> str:
     return f"could be as {'low' if is_lower else 'high'} as {_figure(check, bound)}"
 
 
-def _drop(check: ThresholdCheck, value: Fraction, before: Fraction | None, allowed: Threshold, baseline: str) -> str:
+def _comparison(check: ThresholdCheck, compared: Compared, mark: Threshold, baseline: str) -> str:
+    value, before = compared.now.value, compared.before.value
+    if compared.lost:
+        return f"but {join_first(list(compared.lost), _SHOWN_SLICES)} had a figure {baseline}, and now has none"
+    if check.is_new:
+        return "not compared, as its cases are new"
     if before is None:
         return f"cannot be compared, as it is undefined {baseline}"
-    if value == before:
-        return f"the same as {baseline}"
-    scale, higher_is_worse = check.metric.scale, check.metric.higher_is_worse
-    unit = " points" if scale.is_percent else ""
-    size = change(abs(value - before), scale, [allowed.value]).removeprefix("+")
-    moved = f"{'up' if value > before else 'down'} {size}{unit} from {figure(before, scale)} {baseline}"
-    if (value > before) != higher_is_worse:
+    if value is None:
+        return f"cannot be compared, as it is undefined on the cases that were measured {baseline}"
+    gate, scale = check.gate, check.metric.scale
+    moved = f"the same as {baseline}"
+    if value != before:
+        size = _points(check, abs(value - before), mark)
+        moved = f"{'up' if value > before else 'down'} {size} from {figure(before, scale)} {baseline}"
+    if value != check.now.value:
+        moved += " on what both runs measured"
+    if not (gate.min_gain or gate.confidence) and check.gain >= 0:
         return moved
-    way = "rise" if higher_is_worse else "drop"
-    if not allowed.value:
-        return f"{moved}, no {way} allowed"
-    limit = _written(check, allowed).removesuffix("%").strip()
-    return f"{moved}, a {way} of {limit}{unit.removesuffix('s') if limit == '1' else unit} allowed"
+    return f"{moved}, {_change_asked(check, mark)}{_change_shown(check, mark)}"
+
+
+def _points(check: ThresholdCheck, size: Fraction, mark: Threshold) -> str:
+    scale = check.metric.scale
+    return change(size, scale, [mark.value]).removeprefix("+") + " points" * scale.is_percent
+
+
+def _ways(check: ThresholdCheck) -> tuple[str, str]:
+    """Returns the words for a change for the better and for the worse."""
+    return ("fall", "rise") if check.metric.higher_is_worse else ("gain", "drop")
+
+
+def _change_asked(check: ThresholdCheck, mark: Threshold) -> str:
+    better, worse = _ways(check)
+    if not mark.value:
+        return f"no {worse} allowed"
+    limit = _written(check, mark).removesuffix("%").strip()
+    if check.metric.scale.is_percent:
+        limit += " point" if limit == "1" else " points"
+    return f"needs a {better} of {limit}" if check.gate.min_gain else f"a {worse} of {limit} allowed"
+
+
+def _change_shown(check: ThresholdCheck, mark: Threshold) -> str:
+    if not (confidence := check.gate.confidence):
+        return ""
+    (better, worse), size = _ways(check), _points(check, abs(check.gain), mark)
+    if check.gain >= (check.gate.least_gain or 0):
+        shows = f"and the {better} is at least" if check.gain >= 0 else f"and any {worse} is at most"
+    else:
+        shows = f"but the {better} could be as small as" if check.gain >= 0 else f"but there could be a {worse} of"
+    return f" with {_as_percent(confidence)} confidence, {shows} {size}"
 
 
 def _more_cases(check: ThresholdCheck) -> str:

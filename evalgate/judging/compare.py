@@ -1,7 +1,6 @@
 """Compares two scored passes over the same cases, case by case."""
 
 from collections.abc import Iterable
-from functools import cached_property
 from typing import NamedTuple
 
 import msgspec
@@ -12,7 +11,8 @@ from evalgate.detectors.fingerprint import PACKAGE, UNSETTLED, differences
 from evalgate.judging.failures import case_row
 from evalgate.judging.figures import reported_strata
 from evalgate.metrics.applicable import gated_metrics, reported_metrics
-from evalgate.metrics.metric import Metric, Parts, as_matrix
+from evalgate.metrics.differences import PairedSample
+from evalgate.metrics.metric import Metric
 from evalgate.metrics.registry import metric_named
 from evalgate.model.cases import Cases
 from evalgate.model.comparisons import Comparison, Delta, StratumChange
@@ -22,9 +22,8 @@ from evalgate.scoring.evidence import Evidence
 from evalgate.scoring.intervals.beta import beta_cdf
 from evalgate.scoring.intervals.bootstrap import quantiles, quotient, resampled_sums
 from evalgate.scoring.intervals.estimates import TWO_SIDED_TAIL, Estimate
-from evalgate.scoring.outcomes import Columns
-from evalgate.scoring.sample import CaseSample, exactness_change
-from evalgate.scoring.score_table import Floats, Scores, score
+from evalgate.scoring.sample import exactness_change
+from evalgate.scoring.score_table import Scores, score
 from evalgate.scoring.tasks import Task
 from evalgate.support.errors import EvalgateError, join_first, plural
 from evalgate.support.lines import Indices, Lines
@@ -139,7 +138,7 @@ class Pair:
 
     def __init__(self, before: Evidence, after: Evidence, indices: Indices) -> None:
         self.indices, self.sides, self.statistics = indices, (before, after), after.spec.statistics
-        self.samples = CaseSample(before.table, indices), CaseSample(after.table, indices)
+        self.paired = PairedSample(before.table, after.table, indices)
 
     def describe(self, metrics: Iterable[Metric]) -> StratumChange:
         """Returns how the metrics changed, and which cases were fixed or broken."""
@@ -157,31 +156,21 @@ class Pair:
         )
 
     def difference(self, metric: Metric) -> Delta:
-        """Returns the change in one metric, with a paired bootstrap interval."""
-        before, after = map(metric.measure, self.samples, self.sides)
+        """Returns the change in one metric, with its paired interval."""
+        before, after = map(metric.measure, self.paired.sides, self.sides)
         interval = None
         if before.estimate and after.estimate and before.value is not None and after.value is not None:
-            spread = self._ratios(metric.parts) if metric.parts else self._linear(before.estimate, after.estimate)
-            interval = quantiles(spread, TWO_SIDED_TAIL, 1 - TWO_SIDED_TAIL)
+            interval = self._interval(metric, before.estimate, after.estimate)
         return delta(metric.as_number(before.value), metric.as_number(after.value), interval)
 
-    @cached_property
-    def _joint_outcomes(self) -> tuple[list[Columns], Indices]:
-        """The distinct pairs of outcomes, and how many cases have each."""
-        before, after = tables = [side.table for side in self.sides]
-        codes = before.outcome_of_case[self.indices].astype(np.int64) * len(after.rows)
-        cells, weights = np.unique(codes + after.outcome_of_case[self.indices], return_counts=True)
-        sides = zip(tables, np.divmod(cells, len(after.rows)), strict=True)
-        return [Columns(table.rows[rows], table.task.layout) for table, rows in sides], weights
-
-    def _ratios(self, parts: Parts) -> Floats:
-        sides, weights = self._joint_outcomes
-        sums = resampled_sums(np.hstack([as_matrix(parts, side) for side in sides]), weights, self.statistics)
-        return quotient(sums[:, 2], sums[:, 3]) - quotient(sums[:, 0], sums[:, 1])
-
-    def _linear(self, before: Estimate, after: Estimate) -> Floats:
-        earlier, later = before.influence_of_cases(), after.influence_of_cases()
-        if len(earlier) != len(later):
-            return np.empty(0)
-        centre = float((after.value or 0) - (before.value or 0))
-        return centre + resampled_sums((later - earlier)[:, None], np.ones(len(later), np.int64), self.statistics)[:, 0]
+    def _interval(self, metric: Metric, before: Estimate, after: Estimate) -> list[float] | None:
+        change = self.paired.difference(metric, before, after)
+        if self.statistics.interval != "bootstrap":
+            return list(change.bounds())
+        if metric.parts:
+            sums = resampled_sums(*self.paired.joint_parts(metric.parts), self.statistics)
+            spread = quotient(sums[:, 2], sums[:, 3]) - quotient(sums[:, 0], sums[:, 1])
+        else:
+            residuals, weights = change.influence[:2]
+            spread = change.value + resampled_sums(residuals[:, None], weights, self.statistics)[:, 0]
+        return quantiles(spread, TWO_SIDED_TAIL, 1 - TWO_SIDED_TAIL)

@@ -36,6 +36,8 @@ CORRECTIONS = (
     Correction(2, lambda gate, _: metric_named(gate.metric).counted_among is not None),
     # `each: label` did not judge the slices of a tag of that name.
     Correction(3, lambda gate, run: has_label_slices(gate, run.cases)),
+    # `average` compared means over different slices, and a slice whose false findings were all fixed failed `each`.
+    Correction(3, lambda gate, _: gate.compares_with_baseline and bool(gate.each or gate.average)),
 )
 FLIPS_BY_COUNT_SINCE = 3
 """Before this format, a case flipped only if its set of labels changed."""

@@ -175,7 +175,7 @@ def _at_confidence(gate: MetricGate, confidence: Fraction) -> list[MetricGate]:
     """Returns the gate and, if it limits a rate, a copy that judges the bound at this confidence."""
     if gate.severity != "fail" or not (metric_named(gate.metric).scale.has_interval and (gate.min or gate.max)):
         return [gate]
-    return [gate, replace(gate, max_drop=None, confidence=Threshold(confidence, "95%"))]
+    return [gate, replace(gate.without_comparison(), confidence=Threshold(confidence, "95%"))]
 
 
 def _is_affordable(records: Lines, cases: int) -> bool:

@@ -1,7 +1,7 @@
 """Defines the metrics that weigh classes or labels equally, rather than cases."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import partial
 from typing import NamedTuple
@@ -34,7 +34,7 @@ def over_labels(metric: Metric, sample: CaseSample) -> tuple[Grouped, np.ndarray
         tops, bottoms = tops - blanks[0][entries.tally], bottoms - blanks[1][entries.tally]
     units = labels.weights, lambda: labels.cell_of_case, len(labels.names)
     occurs = np.bincount(entries.name, minlength=len(labels.names)) > 0
-    return Grouped(*units, entries.tally, entries.name, tops, bottoms, to_every_label), occurs
+    return Grouped(*units, entries.tally, entries.name, tops, bottoms, to_every_label, labels.names), occurs
 
 
 def _macro(metric: Metric) -> Callable[[CaseSample], Estimate]:
@@ -54,10 +54,13 @@ class _Confusion(NamedTuple):
     classes: int
     expected: Indices
     predicted: Indices
+    names: Sequence[str] = ()
 
     def recalls(self) -> Grouped:
         units, right = np.arange(len(self.weights)), self.expected == self.predicted
-        return Grouped(*self[:3], units, self.expected, right.astype(np.int64), np.ones(len(units), np.int64))
+        return Grouped(
+            *self[:3], units, self.expected, right.astype(np.int64), np.ones(len(units), np.int64), names=self.names
+        )
 
 
 def _confusion(sample: CaseSample) -> _Confusion:
@@ -70,7 +73,9 @@ def _confusion(sample: CaseSample) -> _Confusion:
         return _Confusion(sample.weights * c.labelled, sample.row_of_case, 2, c.positive, c.positive ^ (1 - c.right))
     labels = sample.by_label
     expected, predicted = np.maximum(labels.cells.expected, 0), np.maximum(labels.cells.predicted, 0)
-    return _Confusion(labels.with_class, lambda: labels.cell_of_case, max(1, len(labels.names)), expected, predicted)
+    return _Confusion(
+        labels.with_class, lambda: labels.cell_of_case, max(1, len(labels.names)), expected, predicted, labels.names
+    )
 
 
 def _balanced_accuracy(sample: CaseSample) -> Estimate:
@@ -88,7 +93,8 @@ def _youden(sample: CaseSample) -> Estimate:
     mean = mean_of_ratios(sides, np.ones(2))
     residuals, weights, step, hidden_variance = mean.influence()
     doubled = Influence(2 * residuals, weights, 2 * step, 4 * hidden_variance)
-    return Linearised(2 * (mean.value or Fraction(0)) - 1, doubled, mean.cases, sample.row_of_case, lowest=-1)
+    groups = mean.groups and mean.groups._replace(deviations=2 * mean.groups.deviations)
+    return Linearised(2 * (mean.value or Fraction(0)) - 1, doubled, mean.cases, sample.row_of_case, -1, groups)
 
 
 def _mcc(sample: CaseSample) -> Estimate:
@@ -96,7 +102,7 @@ def _mcc(sample: CaseSample) -> Estimate:
 
     It is 0 where all predictions are alike, and undefined where all labels are.
     """
-    weights, unit_of_case, classes, expected, predicted = _confusion(sample)
+    weights, unit_of_case, classes, expected, predicted, _ = _confusion(sample)
     cases, is_right = int(weights.sum()), expected == predicted
     labelled, guessed = (np.bincount(side, weights, classes).astype(np.int64) for side in (expected, predicted))
     right = int(weights[is_right].sum())

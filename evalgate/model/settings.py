@@ -112,7 +112,7 @@ AnyGate = TypeVar("AnyGate", bound=Gate)
 
 
 class MetricGate(Gate, frozen=True, kw_only=True):
-    """A gate that holds a metric to a minimum, a maximum or a largest drop from the baseline."""
+    """A gate that holds a metric to a minimum, a maximum, or a largest drop or least gain from the baseline."""
 
     kind: ClassVar[str] = "metric"
 
@@ -120,10 +120,27 @@ class MetricGate(Gate, frozen=True, kw_only=True):
     min: Threshold | None = None
     max: Threshold | None = None
     max_drop: Threshold | None = None
+    min_gain: Threshold | None = None
     confidence: Threshold | None = None
     each: str | None = None
     average: str | None = None
     where: dict[str, str] = {}
+
+    @property
+    def compares_with_baseline(self) -> bool:
+        """Says whether the gate limits the change in its metric, by `max_drop` or `min_gain`."""
+        return self.least_gain is not None
+
+    @property
+    def least_gain(self) -> Fraction | None:
+        """The least improvement on the baseline that passes. An allowed drop is a negative one."""
+        if self.min_gain:
+            return self.min_gain.value
+        return -self.max_drop.value if self.max_drop else None
+
+    def without_comparison(self) -> "MetricGate":
+        """Returns the gate with only its `min` and `max`."""
+        return msgspec.structs.replace(self, max_drop=None, min_gain=None)
 
     @property
     def guards_errors(self) -> bool:

@@ -13,7 +13,7 @@ from evalgate.support.errors import suggest
 
 _COMMON = {"severity", "requirement"}
 _TEXTS = ("requirement", "each", "average", "where")
-_METRIC_KEYS = {"metric", "min", "max", "max_drop", "confidence", "each", "average", "where", *_COMMON}
+_METRIC_KEYS = {"metric", "min", "max", "max_drop", "min_gain", "confidence", "each", "average", "where", *_COMMON}
 _COMMAND_KEYS = {"command", "runs", "min_tests", "timeout", *_COMMON}
 _DETERMINISM_KEYS = {"metric", "runs", "ignore_order", "tolerance", "sample", *_COMMON}
 _INVARIANCE_KEYS = {"metric", "under", "max", *_COMMON}
@@ -90,7 +90,8 @@ def _metric_gate(name: str, section: SpecSection, metric_name: str, constraints:
         line=section.line,
         metric=metric_name,
         confidence=section.amount("confidence", RATE),
-        max_drop=_max_drop(section, metric.scale),
+        max_drop=_change("max_drop", section, metric.scale),
+        min_gain=_change("min_gain", section, metric.scale),
         min=section.amount("min", metric.scale),
         max=section.amount("max", metric.scale),
     )
@@ -118,34 +119,36 @@ def _find_metric(name: str, section: SpecSection, constraints: Collection[str]) 
     return metric
 
 
-def _max_drop(section: SpecSection, scale: Scale) -> Threshold | None:
-    drop = section.amount("max_drop", scale._replace(lowest=0))
-    if drop and drop.value and scale.is_percent and not drop.text.endswith("%"):
-        section.lint(
-            "max_drop",
-            "'max_drop' on a rate is in percentage points.",
-            fix="Write it like 1%.",
-            code="invalid-threshold",
-        )
-    return drop
+def _change(key: str, section: SpecSection, scale: Scale) -> Threshold | None:
+    change = section.amount(key, scale._replace(lowest=0))
+    if change and change.value and scale.is_percent and not change.text.endswith("%"):
+        problem = f"'{key}' on a rate is in percentage points."
+        section.lint(key, problem, fix="Write it like 1%.", code="invalid-threshold")
+    return change
 
 
 def _check_thresholds(gate: MetricGate, metric: Metric, section: SpecSection) -> None:
-    if not (gate.min or gate.max or gate.max_drop):
-        section.lint(None, "it has no threshold.", fix="Add 'min', 'max' or 'max_drop'.", code="invalid-threshold")
+    if not (gate.min or gate.max or gate.compares_with_baseline):
+        section.lint(
+            None, "it has no threshold.", fix="Add 'min', 'max', 'max_drop' or 'min_gain'.", code="invalid-threshold"
+        )
     if gate.min and gate.max and gate.min.value > gate.max.value:
         section.lint("min", "'min' is above 'max', so nothing can pass.", fix="Swap them.", code="invalid-threshold")
-    if gate.confidence and (gate.max_drop or not metric.scale.has_interval):
-        section.lint(
-            "confidence", "'confidence' is for 'min' or 'max' on a rate.", fix="Remove it.", code="invalid-threshold"
-        )
+    if gate.confidence and not metric.scale.has_interval:
+        section.lint("confidence", "'confidence' is for a gate on a rate.", fix="Remove it.", code="invalid-threshold")
     if gate.confidence and not 0.5 <= gate.confidence.value <= 0.999999:
         section.lint("confidence", "'confidence' must be from 50% to 99.9999%, such as 95%.", code="invalid-threshold")
-    if gate.max_drop and (reason := _why_no_drop(gate, metric)):
-        section.lint("max_drop", reason, fix="Use 'max'.", code="invalid-threshold")
+    if gate.max_drop and gate.min_gain:
+        problem = "'min_gain' already allows no drop."
+        section.lint("max_drop", problem, fix="Remove 'max_drop' or 'min_gain'.", code="conflicting-settings")
+    if gate.compares_with_baseline and (reason := _why_not_compared(gate, metric)):
+        section.lint("min_gain" if gate.min_gain else "max_drop", reason, fix="Use 'max'.", code="invalid-threshold")
+    if gate.min_gain and metric.subject is Subject.CORPUS:
+        problem = f"{gate.metric} counts the corpus, which a better detector does not change."
+        section.lint("min_gain", problem, fix="Use 'min' or 'max_drop'.", code="invalid-threshold")
 
 
-def _why_no_drop(gate: MetricGate, metric: Metric) -> str | None:
+def _why_not_compared(gate: MetricGate, metric: Metric) -> str | None:
     """Returns why a metric cannot be compared with the baseline's, or None if it can."""
     if gate.counts_warnings:
         return "a baseline's warnings are not counted, so they cannot be compared."

@@ -1,6 +1,6 @@
 """Holds a measured proportion together with what its confidence interval needs."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from fractions import Fraction
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -29,6 +29,15 @@ class Influence(NamedTuple):
     """What the residuals do not show, where groups are too small to vary."""
 
 
+class Groups(NamedTuple):
+    """The groups, such as classes, of which a figure is a mean."""
+
+    names: Sequence[Hashable]
+    deviations: Floats
+    """Each one's distance from the mean, times its weight."""
+    sizes: Floats
+
+
 class Estimate:
     """A measured value that can give its confidence interval.
 
@@ -42,6 +51,7 @@ class Estimate:
     """The cases that add to it."""
     fraction: str = ""
     lowest: int = 0
+    groups: Groups | None = None
 
     @property
     def identity(self) -> Hashable:

@@ -14,7 +14,7 @@ import numpy as np
 
 from evalgate.model.settings import Statistics
 from evalgate.scoring.intervals.bootstrap import quantiles, resampled_sums
-from evalgate.scoring.intervals.estimates import FEW_TRIALS, TWO_SIDED_TAIL, Estimate, Influence
+from evalgate.scoring.intervals.estimates import FEW_TRIALS, TWO_SIDED_TAIL, Estimate, Groups, Influence
 from evalgate.scoring.score_table import Floats
 from evalgate.support.lines import Indices
 
@@ -39,10 +39,11 @@ class Linearised(Estimate):
         cases: int,
         unit_of_case: Callable[[], Indices] | None = None,
         lowest: int = 0,
+        groups: Groups | None = None,
     ) -> None:
         self.value, self._influence, self._unit_of_case, self.lowest = value, influence, unit_of_case, lowest
         self.count = self.cases = cases
-        self._identity = object()
+        self.groups, self._identity = groups, object()
 
     @property
     def identity(self) -> Hashable:

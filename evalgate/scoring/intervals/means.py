@@ -1,13 +1,13 @@
 """Estimates the mean of one ratio over several groups, such as labels, where a case may add to more than one."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
 
-from evalgate.scoring.intervals.estimates import Estimate, Influence
+from evalgate.scoring.intervals.estimates import Estimate, Groups, Influence
 from evalgate.scoring.intervals.linear import Linearised, Undefined, variance_of_small_groups
 from evalgate.scoring.score_table import Floats
 from evalgate.support.lines import Indices
@@ -27,6 +27,8 @@ class Grouped(NamedTuple):
     """These four have one entry for each unit in each group that it touches."""
     to_every_group: tuple[np.ndarray, np.ndarray] | None = None
     """A numerator and a denominator that each unit adds to all groups, besides its entries."""
+    names: Sequence[str] = ()
+    """What pairs the groups with another run's, where their positions do not."""
 
     def totals(self) -> tuple[Floats, Floats]:
         """Returns the numerator and the denominator of each group."""
@@ -64,6 +66,7 @@ def mean_of_ratios(grouped: Grouped, shares: np.ndarray) -> Estimate:
         reaches += to_bottom * scales.sum()
     # One case could turn a group that is 0/0 into 1/1.
     step = max(reaches[grouped.weights > 0].max(), (shares / whole)[bottoms == 0].max(initial=0))
-    hidden = variance_of_small_groups((rates - float(value)) * shares / whole, np.maximum(bottoms / largest, 1))
-    influence = Influence(residuals, grouped.weights, float(step), hidden)
-    return Linearised(value, influence, int(grouped.weights[reaches > 0].sum()), grouped.unit_of_case)
+    deviations, sizes = (rates - float(value)) * shares / whole, np.maximum(bottoms / largest, 1)
+    influence = Influence(residuals, grouped.weights, float(step), variance_of_small_groups(deviations, sizes))
+    groups = Groups(grouped.names or range(grouped.groups), deviations, sizes)
+    return Linearised(value, influence, int(grouped.weights[reaches > 0].sum()), grouped.unit_of_case, groups=groups)

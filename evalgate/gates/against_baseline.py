@@ -1,0 +1,84 @@
+"""Measures a gate's figure for a run and for its baseline, on the cases and slices that both have."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+
+import numpy as np
+
+from evalgate.gates.threshold_check import Compared
+from evalgate.metrics.differences import PairedSample
+from evalgate.metrics.metric import Measured, Metric, Subject
+from evalgate.scoring.evidence import Evidence
+from evalgate.scoring.intervals.paired import Difference, mean_of_differences
+from evalgate.support.lines import Indices
+
+
+def paired_sample(metric: Metric, indices: Indices, evidence: Evidence) -> PairedSample:
+    """Returns those of the cases that are compared with the baseline. A count of the corpus takes them all."""
+    assert evidence.baseline
+    if evidence.compared is not None and metric.subject is not Subject.CORPUS:
+        indices = indices[evidence.compared[indices]]
+    return PairedSample(evidence.baseline, evidence.table, indices)
+
+
+def compare_one(metric: Metric, pair: PairedSample, label: str | None, evidence: Evidence) -> Compared:
+    """Compares one slice, or one label of it."""
+    if not len(pair.indices):
+        return Compared(Measured(None), Measured(None))
+    before, now = (metric.measure_for_gate(side.of_label(label) if label else side, evidence) for side in pair.sides)
+
+    def difference() -> Difference:
+        if label and metric.parts:
+            return pair.difference_over_labels(metric.parts, [label])
+        assert before.estimate and now.estimate
+        return pair.difference(metric, before.estimate, now.estimate)
+
+    return Compared(before, now, difference, is_mended=_is_mended(metric, pair, before, now))
+
+
+def compare_mean_of_slices(
+    metric: Metric, slices: dict[str, PairedSample], label: str | None, evidence: Evidence
+) -> Compared:
+    """Compares the plain mean over the slices that both sides measured."""
+    parts = {name: compare_one(metric, pair, label, evidence) for name, pair in slices.items()}
+    shared = [part for part in parts.values() if part.is_defined]
+    return _mean(parts)._replace(difference=lambda: mean_of_differences([_difference(part) for part in shared]))
+
+
+def compare_mean_of_labels(metric: Metric, pair: PairedSample, evidence: Evidence) -> Compared:
+    """Compares the plain mean over the labels that both sides measured."""
+    labels = sorted({label for side in pair.sides for label in side.by_label.label_counts})
+    parts = {label: compare_one(metric, pair, label, evidence) for label in labels}
+
+    def difference() -> Difference:
+        assert metric.parts
+        return pair.difference_over_labels(metric.parts, [label for label in labels if parts[label].is_defined])
+
+    return _mean(parts)._replace(difference=difference)
+
+
+def _difference(part: Compared) -> Difference:
+    assert part.difference
+    return part.difference()
+
+
+def _mean(parts: dict[str, Compared]) -> Compared:
+    shared = [part for part in parts.values() if part.is_defined]
+    lost = tuple(name for name, part in parts.items() if part.is_lost)
+
+    def mean(sides: Sequence[Measured]) -> Measured:
+        return Measured(sum((side.value or 0 for side in sides), Fraction(0)) / len(sides) if sides else None)
+
+    is_mended = not (shared or lost) and any(part.is_mended for part in parts.values())
+    before, now = mean([part.before for part in shared]), mean([part.now for part in shared])
+    return Compared(before, now, is_mended=is_mended, lost=lost)
+
+
+def _is_mended(metric: Metric, pair: PairedSample, before: Measured, now: Measured) -> bool:
+    """Says whether a rate is undefined only because the false findings, which were all that it measured, are gone."""
+    worst = 1 if metric.higher_is_worse else 0
+    if now.value is not None or now.is_lost_to_errors or before.value != worst or not (metric.parts or metric.mean_of):
+        return False
+    # A false finding that became an error was not fixed.
+    earlier, later = pair.sides
+    return not np.any(earlier.per_case(lambda c: c.fp) * later.per_case(lambda c: c.error))
