@@ -19,6 +19,7 @@ from evalgate.cli.options import (
 )
 from evalgate.cli.output import say, show
 from evalgate.cli.start_up import head_start
+from evalgate.support.safetext import printable
 from evalgate.version import __version__
 
 
@@ -227,19 +228,32 @@ def explain(words: tuple[str, ...], verbose: bool, reveal: bool, spec: Path | No
 
 @evalgate.command()
 @click.argument("words", metavar="[RUN] [CASE...]", nargs=-1)
-@click.option("--reason", required=True, help="Why these failures may stay. It is saved with them.")
+@click.option("--reason", required=True, help="Why these failures or edits may stay. It is saved with them.")
+@click.option("--edits", is_flag=True, help="Record the edited cases as intended, so that edited_cases passes.")
 @moved_spec_option
-def accept(words: tuple[str, ...], reason: str, spec: Path | None) -> int:
+def accept(words: tuple[str, ...], reason: str, edits: bool, spec: Path | None) -> int:
     """Record failures as known, so that only new ones fail the run.
 
     \b
       evalgate accept split-key --reason "The key is built from two parts"
+      evalgate accept --edits --reason "These cases were mislabelled"
 
     It writes them to a file beside the spec, which you commit and the new_failures gate reads. It also removes the
     entries that no longer fail. Without CASE, it accepts every failure except errors.
 
     The first argument is RUN if it is the folder of a saved run. Otherwise the newest run under reports/ is used.
+
+    With --edits, it accepts no failure. It records all the cases that the run found edited since its baseline, in
+    another file beside the spec. A further edit of such a case counts again.
     """
+    if edits:
+        from evalgate.commands.accept_edits import accept_edits
+
+        if len(words) > 1:
+            raise click.UsageError("--edits accepts all of a run's edits, so it takes no CASE.")
+        done = accept_edits(run_or_newest(Path(words[0]) if words else None), reason, spec)
+        show("".join(f"{printable(line)}\n" for line in done.lines()))
+        return 0
     from evalgate.cli.printing import show_acceptance
     from evalgate.commands.accept import accept, named_run
 

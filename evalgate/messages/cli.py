@@ -34,6 +34,16 @@ MESSAGES: dict[str, Message] = {
         "The detector failed on some cases, or was right on almost none, so `init` has no figures to set gates by. "
         "Mend the function, or correct the guess with `--input`, `--expected` or `--positive`.",
     ),
+    "invalid-edit": Message(
+        "error",
+        "The file of intended edits has an entry that cannot be read, or one in a later release's format. Upgrade "
+        "evalgate, or delete the entry and record it again with `evalgate accept --edits --reason WHY`.",
+    ),
+    "cannot-accept-edits": Message(
+        "error",
+        "The run did not compare the spec's own corpus with a baseline's, so it has no edits to accept. Run with "
+        "`--baseline-ref` or `--baseline`, and without `--corpus`.",
+    ),
     "csv-needs-run": Message(
         "error",
         "The CSV has a row for every case, but a `Report` lists only the first failures. Use `run.render('csv')`, or "

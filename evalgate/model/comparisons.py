@@ -1,5 +1,6 @@
 """The records of what differs between runs, against a baseline and in `compare`."""
 
+from evalgate.model.edits import AcceptedEdit
 from evalgate.model.json_record import JsonRecord
 from evalgate.model.listed_cases import CaseRow
 from evalgate.model.tasks import TaskName
@@ -45,6 +46,8 @@ class Comparison(StratumChange, frozen=True):
     newly_accepted: list[str] = []
     broken_known: int = 0
     """How many of the broken cases have only known or accepted failures."""
+    accepted_edits: list[AcceptedEdit] = []
+    """The edits of cases since the baseline that were accepted as intended."""
 
 
 class Figure(JsonRecord, frozen=True):

@@ -4,6 +4,7 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
+from evalgate.model.edits import AcceptedEdit, Edit
 from evalgate.model.known_failures import Accepted
 from evalgate.model.notices import Notice
 from evalgate.model.passes import BASELINE, SCORED
@@ -128,6 +129,10 @@ class BaselineRecord(msgspec.Struct, frozen=True):
     newly_accepted: list[str] = []
     added_cases: list[int] = []
     """The positions of the cases that a saved baseline lacks, or had with another input. They are not compared."""
+    edits: list[Edit] = []
+    """The edits that count in `edited_cases`, as `accept --edits` records them."""
+    accepted_edits: list[AcceptedEdit] = []
+    """The edits that do not count, since the file of intended edits covers them."""
 
 
 class Results(msgspec.Struct, frozen=True, kw_only=True):

@@ -4,6 +4,7 @@ from pathlib import PurePath
 
 from evalgate.metrics.registry import metric_named
 from evalgate.model.comparisons import Comparison, Comparisons, Delta, ScorecardRow
+from evalgate.model.edits import REMOVED, AcceptedEdit
 from evalgate.model.figures import change, duration, figure
 from evalgate.model.tasks import traits_of
 from evalgate.reports.document import Block, Bullets, Entry, Paragraph, Section, grid
@@ -70,6 +71,20 @@ def summary_of(comparison: Comparison) -> str:
     if comparison.p_value < _SIGNIFICANT:
         return f"{text} That is {'better' if fixed > broken else 'worse'} by more than chance would explain."
     return f"{text} That does not show which is better overall." if fixed and broken else text
+
+
+def accepted_edit_lines(comparison: Comparison | None) -> list[str]:
+    """Names every edit that was accepted as intended, in one sentence for each reason."""
+    by_reason: dict[str, list[AcceptedEdit]] = {}
+    for edit in comparison.accepted_edits if comparison else ():
+        by_reason.setdefault(edit.reason, []).append(edit)
+    lines = []
+    for reason, edits in by_reason.items():
+        names = [edit.case + (" (removed)" if edit.after == REMOVED else "") for edit in edits if edit.case]
+        if reserved := len(edits) - len(names):
+            names.append(plural(reserved, "reserved case"))
+        lines.append(f'{plural(len(edits), "edit")} accepted as intended ("{reason}"): {", ".join(names)}')
+    return lines
 
 
 def change_blocks(comparison: Comparison, most: int | None) -> list[Block]:

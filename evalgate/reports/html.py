@@ -12,7 +12,7 @@ from evalgate.model.figures import RATE, interval
 from evalgate.model.report import GateResult, Report
 from evalgate.model.tasks import traits_of
 from evalgate.reports import classes, failures, sections, tables
-from evalgate.reports.comparison import summary_of
+from evalgate.reports.comparison import accepted_edit_lines, summary_of
 from evalgate.reports.document import Bullets, Section, grid
 from evalgate.reports.gate_notes import gate_notes
 from evalgate.reports.next_step import Location, failed_gates, next_steps, verdict_sentence, why_not
@@ -87,6 +87,7 @@ def render_html(report: Report, location: Location | None = None) -> str:
         axis_start=_axis_start(report.gates),
         is_drawn=_is_drawn,
         interval_text=partial(interval, scale=RATE),
+        accepted_edits=accepted_edit_lines(report.baseline),
         summary_of=summary_of,
     )
     return no_commands(page + "\n")

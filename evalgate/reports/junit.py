@@ -3,6 +3,7 @@
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from evalgate.model.report import Rate, Report
+from evalgate.reports.comparison import accepted_edit_lines
 from evalgate.reports.gate_notes import gate_notes
 from evalgate.reports.next_step import Location, next_steps, why_not
 from evalgate.reports.notices import caveats_of, other_notices, with_code
@@ -38,6 +39,8 @@ def render_junit(report: Report, location: Location | None = None) -> str:
     remarks += [("caveat", caveat) for caveat in caveats_of(report)]
     remarks += [(each.level, with_code(each.text, each.code)) for each in other_notices(report)]
     remarks += [("note", note) for note in gate_notes(report)]
+    accepted = accepted_edit_lines(report.baseline)
+    remarks += [("accepted edits", line) for line in accepted]
     confused = [
         ("confusion", f"{each.expected} -> {each.got}: {each.count}") for each in report.confusions[:_CONFUSIONS]
     ]
@@ -48,7 +51,13 @@ def render_junit(report: Report, location: Location | None = None) -> str:
         SubElement(properties, "property", name=printable(key), value=", ".join(f"{k} {n}" for k, n in counts.items()))
     for gate in report.gates:
         case = SubElement(suite, "testcase", classname=name, name=printable(gate.name))
-        said = [gate.detail, gate.requirement, gate.note, gate.output]
+        said = [
+            gate.detail,
+            gate.requirement,
+            gate.note,
+            gate.output,
+            *(accepted if gate.metric == "edited_cases" else ()),
+        ]
         if gate.status != "pass":
             missed = SubElement(case, "failure" if gate.status == "fail" else "skipped", message=printable(gate.detail))
             against = f"These cases count against it: {join_first(gate.cases, _CASES)}." if gate.cases else None

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from evalgate.model.report import GateResult, Report
-from evalgate.reports.comparison import summary_of
+from evalgate.reports.comparison import accepted_edit_lines, summary_of
 from evalgate.reports.document import Block, Bullets, Entry, Grid, Paragraph, Section
 from evalgate.reports.gate_notes import gate_notes
 from evalgate.reports.next_step import Location, next_steps
@@ -37,6 +37,7 @@ def render_markdown(report: Report, location: Location | None = None, *, verbose
     leading = [gate for gate in report.gates_by_urgency if report.passed or gate.status != "pass"]
     parts.append(_block(_gate_table(leading)))
     parts += [f"> {escape(notice_line(notice))}" for notice in urgent_notices(report)]
+    parts += map(escape, accepted_edit_lines(report.baseline))
     if groups := case_groups(report)[:_CASE_GROUPS]:
         parts.append(_fenced("\n\n".join(map("\n".join, groups))))
     parts += map(escape, gate_notes(report))

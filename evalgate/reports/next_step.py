@@ -61,10 +61,15 @@ def next_steps(report: Report, location: Location | None = None) -> list[Step]:
         return []
     if location and location.folder and location.is_stopped:
         return [Step("To finish the run", shlex.join(["evalgate", "run", "--resume", location.folder]))]
-    if report.provenance.reserved:
-        # Its cases are never named, and each further run of them is counted.
-        return []
     failed, run = failed_gates(report), _run_argument(location)
+    accepting = []
+    if report.baseline and report.baseline.edited_cases and any(gate.metric == "edited_cases" for gate in failed):
+        command = shlex.join(["evalgate", "accept", *run, "--edits", "--reason", "WHY"])
+        accepting = [Step("If the edits are intended", command)]
+        failed = [gate for gate in failed if gate.metric != "edited_cases"]
+    # Reserved cases are never named, and each further run of them is counted.
+    if report.provenance.reserved or not failed:
+        return accepting
     # An id with a control character cannot be shown as it would be typed.
     case = next((case for gate in failed for case in gate.cases if printable(case) == case), None)
     if case is not None:
@@ -76,7 +81,7 @@ def next_steps(report: Report, location: Location | None = None) -> list[Step]:
     has_new = any(row.is_failure and row.outcome != "error" and not row.known_failure for row in report.cases)
     if has_new and not report.provenance.replay and any(gate.metric == "new_failures" for gate in failed):
         steps.append(Step("Or accept the new failures", shlex.join(["evalgate", "accept", *run, "--reason", "WHY"])))
-    return steps
+    return steps + accepting
 
 
 def report_step(label: str, location: Location | None, *flags: str) -> list[Step]:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from evalgate.model.listed_cases import CaseRow
 from evalgate.model.report import GateResult, Report
+from evalgate.reports.comparison import accepted_edit_lines
 from evalgate.reports.failures import newly_broken, outcome_words
 from evalgate.reports.gate_notes import gate_notes
 from evalgate.reports.next_step import Location, Step, failed_gates, next_steps, report_step, verdict_sentence
@@ -48,6 +49,11 @@ def render_summary(report: Report, location: Location | None = None, *, colour: 
         _Item(f"{each.level.capitalize()}: ", each.text, f" [{each.code}]" if each.code else "")
         for each in urgent_notices(report)
     ]
+    # Accepted edits change what the verdict means, so only warnings come before them.
+    after_warnings = max(
+        (at + 1 for at, each in enumerate(urgent_notices(report)) if each.level == "warning"), default=0
+    )
+    notices[after_warnings:after_warnings] = [_Item("Note: ", line) for line in accepted_edit_lines(report.baseline)]
     missed = _gate_items(report, [gate for gate in report.gates_by_urgency if gate.status != "pass"])
     gates = _fitted(missed, room - min(len(notices), room // 3), "did not pass")
     warnings = _fitted(notices, room - len(gates), "warnings and notes")

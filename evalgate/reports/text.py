@@ -3,7 +3,7 @@
 import re
 
 from evalgate.model.report import Report
-from evalgate.reports.comparison import summary_of
+from evalgate.reports.comparison import accepted_edit_lines, summary_of
 from evalgate.reports.gate_notes import gate_notes
 from evalgate.reports.next_step import Location, report_step
 from evalgate.reports.notices import notice_line, urgent_notices
@@ -28,7 +28,7 @@ def render_text(
     lines += map(_coloured, verdict) if colour else verdict
     remarks = list(map(notice_line, urgent_notices(report)))
     remarks += [summary_of(report.baseline)] if report.baseline else []
-    for remark in [*remarks, *gate_notes(report)]:
+    for remark in [*remarks, *accepted_edit_lines(report.baseline), *gate_notes(report)]:
         lines += ["", *hanging(INDENT, printable(remark))]
     for section in sections_after_notices(report, verbose):
         lines += section_lines(section)

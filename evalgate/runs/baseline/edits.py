@@ -6,12 +6,14 @@ import msgspec
 
 from evalgate.gates.loosened import edited_gates, loosened_gates
 from evalgate.model.cases import Cases
-from evalgate.model.corpus_changes import edited_since
+from evalgate.model.corpus_changes import edits_since
+from evalgate.model.edits import AcceptedEdit, Edit, split_by_acceptance
 from evalgate.model.notices import Notice
 from evalgate.model.run_records import BaselineRecord, Manifest
 from evalgate.model.settings import Spec
 from evalgate.runs.baseline.checkout import Checkout
 from evalgate.runs.select_cases import select
+from evalgate.store.edits import entries_since, read_edits
 from evalgate.store.known_failures import newly_accepted, newly_known
 from evalgate.support.errors import EvalgateError
 
@@ -23,13 +25,14 @@ def with_edits(
 
     What the base branch gained after this branch left it is not this branch's doing.
     """
-    earlier = checkout.spec
+    earlier, earlier_path = checkout.spec, checkout.spec_path
     assert earlier
     if base := checkout.merge_base(spec_path):
         if not base.spec:
             return msgspec.structs.replace(record, edited_cases=[], edited_gates=[], loosened_gates=[])
         try:
             earlier, before = base.spec, corpus_of(base, base.spec, reserved=cases.reserved)
+            earlier_path = base.spec_path
         except EvalgateError:
             text = "the merge base's corpus cannot be read, so edits are counted from the base commit itself."
             checkout.caveats.append(Notice("merge-base-unreadable", text))
@@ -37,15 +40,35 @@ def with_edits(
         classes_changed = earlier.corpus.classes != spec.corpus.classes
     else:
         classes_changed = before.classes != cases.classes
-        record = with_edited_cases(record, before, cases, spec_path)
+        edits = edits_since(before, cases, may_rename=_hides_names(earlier) and _hides_names(spec))
+        record = _recorded(record, edits, entries_since(earlier_path, spec_path), reserved=cases.reserved)
     loosened = loosened_gates(earlier, spec, classes_changed=classes_changed)
     return msgspec.structs.replace(record, edited_gates=edited_gates(earlier, spec), loosened_gates=loosened)
 
 
+def _hides_names(spec: Spec) -> bool:
+    """Whether a file's name is no part of its case, since a Python function gets only the content."""
+    members = [member for stage in (spec.detector, spec.validator) if stage for member in stage.members]
+    return not spec.corpus.keep_paths and all(member.kind == "python" for member in members)
+
+
 def with_edited_cases(record: BaselineRecord, earlier: Cases, now: Cases, spec_path: Path) -> BaselineRecord:
-    """Returns the record with the earlier cases that are gone or changed. Reserved ones are only counted."""
-    edited = edited_since(earlier, now)
-    return msgspec.structs.replace(record, edited_cases=[""] * len(edited) if now.reserved else edited)
+    """Returns the record with the cases of a saved run that are gone or changed.
+
+    A text that grew counts too, since the saved run has no answer for it, and so it is no longer compared.
+    """
+    return _recorded(record, edits_since(earlier, now, may_grow=False), read_edits(spec_path), reserved=now.reserved)
+
+
+def _recorded(
+    record: BaselineRecord, edits: list[Edit], entries: list[AcceptedEdit], *, reserved: bool
+) -> BaselineRecord:
+    """Returns the record with these edits, of whatever kind. Reserved cases are only counted."""
+    if reserved:
+        edits = [msgspec.structs.replace(edit, case="") for edit in edits]
+    counted, accepted = split_by_acceptance(edits, entries)
+    names = [edit.case for edit in counted]
+    return msgspec.structs.replace(record, edited_cases=names, edits=counted, accepted_edits=accepted)
 
 
 def with_newly_accepted(record: BaselineRecord, checkout: Checkout, spec: Spec, manifest: Manifest) -> BaselineRecord:
