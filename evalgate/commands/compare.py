@@ -4,6 +4,7 @@ import dataclasses
 from collections.abc import Sequence
 
 import msgspec
+import numpy as np
 
 from evalgate.commands.report import as_saved_run
 from evalgate.commands.run import StrPath
@@ -16,11 +17,11 @@ from evalgate.metrics.metric import Metric, Need
 from evalgate.metrics.registry import EXAMPLES, UnknownMetric, metric_named, why_not_by_label
 from evalgate.model.cases import Cases
 from evalgate.model.comparisons import Comparison, Comparisons
-from evalgate.model.corpus_changes import align
 from evalgate.model.report import REPORT_FORMAT
 from evalgate.model.run_records import SCORED_PASS
 from evalgate.model.settings import MetricGate, Spec, comparable
 from evalgate.model.tasks import traits_of
+from evalgate.runs.case_matching import match_cases
 from evalgate.runs.result import Run, spec_of
 from evalgate.scoring.evidence import Evidence
 from evalgate.scoring.score_table import score
@@ -32,6 +33,7 @@ from evalgate.support.lines import Indices
 def compare(*runs: Run | StrPath, by: str | None = None, metrics: Sequence[str] = ()) -> Comparisons:
     """Returns the paired differences of each later run from the first. Each run is scored by its own spec.
 
+    Only the cases with the same id and input are compared, by the later run's labels.
     With `by` or `metrics` it also sets those metrics side by side, and then a run may have errors.
     """
     if len(runs) < 2:
@@ -40,12 +42,18 @@ def compare(*runs: Run | StrPath, by: str | None = None, metrics: Sequence[str] 
     names = [str(run.folder) for run in saved]
     if not by and not metrics:
         return Comparisons(REPORT_FORMAT, names, [_compare(first, run) for run in later], errors=[0] * len(saved))
-    cases = dataclasses.replace(first.cases, reserved=any(run.cases.reserved for run in saved))
+    cases, orders = _in_common(saved, first)
     chosen = _chosen_metrics(metrics, by, spec_of(first), cases)
     asked = tuple(MetricGate(name=metric.name, metric=metric.name, average=by) for metric in chosen)
-    sides = [_evidence(run, first, cases, asked) for run in saved]
+    sides = [_evidence(run, order, cases, asked) for run, order in zip(saved, orders, strict=True)]
     errors = [len(side.table.cases_with(side.table.columns.error)) for side in sides]
-    paired = [_compare(first, run) for run, own in zip(later, errors[1:], strict=True) if not own + errors[0]]
+    paired = []
+    for run in later:
+        try:
+            paired.append(_compare(first, run))
+        except EvalgateError as error:
+            if error.code != "compared-run-has-errors":
+                raise
     return Comparisons(REPORT_FORMAT, names, paired, scorecards(sides, by, chosen), errors)
 
 
@@ -70,8 +78,8 @@ def _chosen_metrics(names: Sequence[str], by: str | None, spec: Spec, cases: Cas
     return chosen
 
 
-def _evidence(run: SavedRun, first: SavedRun, cases: Cases, asked: tuple[MetricGate, ...]) -> Evidence:
-    """Returns the run's answers in the first run's order, scored by its own spec for the metrics asked for."""
+def _evidence(run: SavedRun, order: Indices, cases: Cases, asked: tuple[MetricGate, ...]) -> Evidence:
+    """Returns the run's answers at these positions, scored by its own spec for the metrics asked for."""
     spec = msgspec.structs.replace(spec_of(run), source=str(run.folder), gates=asked)
     for gate in asked:
         ranked = metric_named(gate.metric).ranked
@@ -85,27 +93,36 @@ def _evidence(run: SavedRun, first: SavedRun, cases: Cases, asked: tuple[MetricG
         check_fit(spec, cases)
     except EvalgateError as error:
         raise error.replace(place="--by or --metric") from None
-    records = run.answers(SCORED_PASS).subset(_positions(cases, run, first))
+    records = run.answers(SCORED_PASS).subset(order)
     return Evidence(spec, score(cases, records.blocks(), task_for(spec, cases)))
 
 
-def _positions(cases: Cases, run: SavedRun, other: SavedRun) -> Indices:
-    """Returns where `run` has each of `cases`, which are those of `other`."""
-    alignment = align(cases, run.cases)
-    if problems := alignment.problems():
+def _in_common(runs: Sequence[SavedRun], leading: SavedRun) -> tuple[Cases, list[Indices]]:
+    """Returns the cases that all runs have, and where each run has them.
+
+    They are as `leading` has them, unless a label differs. Then they are as the last run has them.
+    """
+    for run in runs:
+        if not len(run.cases):
+            raise EvalgateError(
+                f"{run.folder} ran only commands, so it has no case to compare.", code="no-cases-in-run"
+            )
+    matches = [match_cases(leading.cases, run.cases) for run in runs]
+    if leading is not runs[-1] and any(len(match.relabelled) for match in matches):
+        return _in_common(runs, runs[-1])
+    shared = np.flatnonzero(np.all([match.positions >= 0 for match in matches], axis=0))
+    if not len(shared):
         raise EvalgateError(
-            f"{other.folder} has other cases than {run.folder}: {problems}.",
+            f"{' and '.join(str(run.folder) for run in runs)} have no case with the same id and input.",
             code="runs-differ",
-            fix="Run both on one corpus.",
+            fix="Run them on one corpus.",
         )
-    if not len(cases):
-        raise EvalgateError(f"{run.folder} ran only commands, so it has no case to compare.", code="no-cases-in-run")
-    return alignment.positions
+    cases = dataclasses.replace(leading.cases.subset(shared), reserved=any(run.cases.reserved for run in runs))
+    return cases, [match.positions[shared] for match in matches]
 
 
 def _compare(first: SavedRun, second: SavedRun) -> Comparison:
-    cases = dataclasses.replace(second.cases, reserved=first.cases.reserved or second.cases.reserved)
-    positions, specs = _positions(cases, first, second), (spec_of(first), spec_of(second))
+    (cases, orders), specs = _in_common((first, second), second), (spec_of(first), spec_of(second))
     if traits_of(specs[0].task).label_form != traits_of(specs[1].task).label_form:
         raise EvalgateError(
             f"only one of {first.folder} and {second.folder} has 'task: classification', so their figures "
@@ -124,7 +141,7 @@ def _compare(first: SavedRun, second: SavedRun) -> Comparison:
         }
         return Side(str(saved.folder), scores, saved.fingerprint | scoring, saved.results.wall_s, records)
 
-    return compare_sides(side(first, specs[0], positions), side(second, specs[1], cases.everything()), shared)
+    return compare_sides(side(first, specs[0], orders[0]), side(second, specs[1], orders[1]), shared)
 
 
 def _shared_settings(first: Spec, second: Spec) -> Spec:

@@ -1,6 +1,6 @@
 """Judges `max_drop` on a count of the corpus, such as `corpus_size`.
 
-A baseline answers the current cases, so the comparison is with the base commit's own corpus, saved as groups.
+A baseline answers the current cases, so the comparison is with the baseline's own corpus, saved as groups.
 """
 
 from collections import Counter, defaultdict
@@ -101,8 +101,7 @@ def _labels(expected: Expected) -> _Labels:
 def judge_corpus_drop(gate: MetricGate, evidence: Evidence) -> GateResult | None:
     """Returns the result of a gate on a shrinking corpus.
 
-    It is None for other gates, and where no base commit's corpus was saved: a saved run as a baseline has the current
-    cases.
+    It is None for other gates, and for an old run that did not save its baseline's corpus.
     """
     record = evidence.baseline_record
     if not is_corpus_drop(gate) or not record or record.corpus is None:

@@ -37,6 +37,7 @@ from evalgate.support.lines import Lines
 from evalgate.support.memo import Memo
 
 if TYPE_CHECKING:
+    from evalgate.judging.baseline_scores import CreditedBaseline
     from evalgate.model.known_failures import Kind
     from evalgate.scoring.regressions import Regressions
     from evalgate.scoring.repeats import Repeated
@@ -57,8 +58,9 @@ class JudgedRun:
         self.changed_inputs: ChangedInputs | None = None
         self.task = task_for(self.spec, cases)
         self.scores = self._score(SCORED_PASS)
-        self.baseline = self._score(BASELINE_PASS) if BASELINE_PASS in passes else None
         self.compared = compared_cases(facts.results.baseline, cases)
+        self.credited = self._credit_baseline() if BASELINE_PASS in passes else None
+        self.baseline = self.credited.scores if self.credited else None
         self.whole = CaseSample(self.scores, cases.everything())
         self.composition = compose(cases, self.task.matcher)
         self.evidence = self._gather_evidence()
@@ -71,8 +73,19 @@ class JudgedRun:
             raise EvalgateError(cause, code="cases-without-answer", fix="Run again.")
         return scores
 
+    @property
+    def _baseline_name(self) -> str:
+        record = self.facts.results.baseline
+        return record.name if record else ""
+
+    def _credit_baseline(self) -> "CreditedBaseline":
+        from evalgate.judging.baseline_scores import credit_baseline
+
+        theirs, ours = self.passes[BASELINE_PASS], self.passes[SCORED_PASS]
+        return credit_baseline(self._score(BASELINE_PASS), theirs, ours, self.compared, self._baseline_name)
+
     def _gather_evidence(self) -> Evidence:
-        passes, results = self.passes, self.facts.results
+        passes, results, credited = self.passes, self.facts.results, self.credited
         known = KnownFailures(self.spec, self.cases, self.facts.manifest.accepted)
         return Evidence(
             self.spec,
@@ -89,15 +102,16 @@ class JudgedRun:
             warnings=self.warnings,
             failures=Failures(known, self.scores, passes[SCORED_PASS]) if len(self.cases) else None,
             regressions=cache(self._regressions) if self.baseline else None,
-            baseline_failures=Failures(known, self.baseline, passes[BASELINE_PASS]) if self.baseline else None,
+            baseline_failures=Failures(known, credited.scores, credited.records) if credited else None,
+            baseline_errors=credited.errored if credited else self.cases.everything()[:0],
             compared=self.compared,
         )
 
     def _regressions(self) -> "dict[Kind, Regressions]":
         from evalgate.scoring.regressions import regressions
 
-        assert self.baseline
-        return regressions(self.scores, self.passes[SCORED_PASS], self.baseline, self.passes[BASELINE_PASS])
+        assert self.credited
+        return regressions(self.scores, self.passes[SCORED_PASS], self.credited.scores, self.credited.records)
 
     def _repeated(self, gate: DeterminismGate) -> "list[Repeated]":
         from evalgate.scoring.repeats import compare_repeat
@@ -140,6 +154,7 @@ class JudgedRun:
             *self.facts.results.notices,
             *notices.gates_without_cases(self.rules, spec),
             *doubtful_hits(spec, self.scores, records),
+            *(self.credited.notes(self._baseline_name) if self.credited else ()),
             *notices.renamed_since_baseline(self.baseline, self.whole),
             *notices.about_scoring(self.facts, spec, self.whole, self.listing),
             *unused_aliases(self.facts, spec, self.scores, self.passes),
@@ -289,7 +304,7 @@ class JudgedRun:
             )
 
         before = side(record.name, self.baseline, record.fingerprint)
-        change = compare_sides(before, side("this run", self.scores, self.facts.fingerprint), self.spec)
+        change = compare_sides(before, side("this run", self.scores, self.facts.fingerprint), self.spec, self.compared)
         failures = self.evidence.failures
         is_broken = exactness_change(self.baseline, self.scores, self.whole.indices) < 0
         return replace(

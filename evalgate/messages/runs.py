@@ -67,6 +67,23 @@ MESSAGES: dict[str, Message] = {
         "The baseline has no true positive, so any detector looks good beside it. Check that it really ran.",
         is_caveat=True,
     ),
+    "baseline-errors": Message(
+        "note",
+        "The baseline had an error on some cases. They count as right for the baseline, so its errors never make the "
+        "change look better.",
+        is_caveat=True,
+    ),
+    "cases-not-compared": Message(
+        "note",
+        "Some cases were added, or their input changed, after the saved baseline ran. They are left out of the "
+        "comparison on both sides, and `min` and `max` still judge them. Save a new baseline to compare them too.",
+        is_caveat=True,
+    ),
+    "baseline-mostly-errors": Message(
+        "error",
+        "The baseline had an error on more than half of the cases, so there is too little to compare with. Make it "
+        "run, for example in `setup`, or name another baseline.",
+    ),
     "tree-changed": Message(
         "warning",
         "Tracked files or the commit changed during the run, so no commit holds what ran. Run again on a tree "
@@ -134,8 +151,8 @@ MESSAGES: dict[str, Message] = {
     ),
     "runs-differ": Message(
         "error",
-        "Two runs that are compared, or a run and its saved baseline, have other cases or another task. Run both on "
-        "one corpus.",
+        "Two runs have no case in common or have different tasks, or cases were removed, changed or relabelled since a "
+        "saved run. Run both on one corpus. With a saved baseline, an `edited_cases` gate can judge the edits instead.",
     ),
     "constraint-not-run": Message(
         "error",

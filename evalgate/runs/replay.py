@@ -19,17 +19,13 @@ from evalgate.support.errors import EvalgateError
 from evalgate.support.lines import Indices
 
 
-def _positions(saved: SavedRun, cases: Cases, flag: str, *, may_have_more: bool, may_be_relabelled: bool) -> Indices:
-    alignment = align(cases, saved.cases)
-    alignment = alignment._replace(
-        only_there=[] if may_have_more else alignment.only_there,
-        other_label=[] if may_be_relabelled else alignment.other_label,
-    )
+def _positions(saved: SavedRun, cases: Cases) -> Indices:
+    alignment = align(cases, saved.cases)._replace(only_there=[], other_label=[])
     if problems := alignment.problems():
         raise EvalgateError(
             f"today's cases are not that run's: {problems}.",
             code="runs-differ",
-            place=f"{flag} {saved.folder}",
+            place=f"--candidates-from {saved.folder}",
             fix="Run it again on today's cases.",
         )
     return alignment.positions
@@ -59,7 +55,7 @@ def _needs_threshold(saved: SavedRun) -> EvalgateError:
 
 def replay_candidates(saved: SavedRun, cases: Cases, spec: Spec) -> Replay:
     """Returns a step that gives a saved run's detector answers and errors, under the current threshold."""
-    positions = _positions(saved, cases, "--candidates-from", may_have_more=True, may_be_relabelled=True)
+    positions = _positions(saved, cases)
     if saved.manifest.redacted and spec.validator:
         raise EvalgateError(
             "it is redacted, so a validator would not see its findings whole.",
@@ -115,9 +111,3 @@ def replay_candidates(saved: SavedRun, cases: Cases, spec: Spec) -> Replay:
         return replace(record, seconds=None, trace=without_token_counts(record.trace))
 
     return Replay(saved.answers(SCORED_PASS, stage=0).subset(positions), adapt)
-
-
-def replay_baseline(saved: SavedRun, cases: Cases, *, is_partial: bool) -> Replay:
-    """Returns a step that gives a saved run's final answers."""
-    positions = _positions(saved, cases, "the baseline", may_have_more=is_partial, may_be_relabelled=False)
-    return Replay(saved.answers(SCORED_PASS).subset(positions), lambda record: replace(record, trace=None))

@@ -17,7 +17,7 @@ from evalgate.scoring.regressions import Regressions
 from evalgate.scoring.repeats import Repeated
 from evalgate.scoring.score_table import Table
 from evalgate.support.errors import EvalgateError
-from evalgate.support.lines import Lines
+from evalgate.support.lines import Indices, Lines
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,8 @@ class Evidence:
     """Returns the run's notices whose level is warning."""
     compared: NDArray[np.bool_] | None = None
     """Which cases are compared with the baseline, where that is not all of them."""
+    baseline_errors: Indices = field(default_factory=lambda: np.empty(0, np.int64))
+    """The cases on which the baseline errored. `baseline` has them right, and `passes` has its real answers."""
 
     def cannot_answer(self, gate: Gate, reason: str, *, fix: str = "") -> EvalgateError:
         """Returns the error for a gate that this run has too little data to judge."""

@@ -42,7 +42,7 @@ def test_a_figure_that_has_become_undefined_is_a_drop(box):
     assert not box.project(None, gates, "def detect(n):\n    return n < 10\n").report(baseline="old").passed
 
 
-def test_compare_takes_several_runs_and_refuses_those_that_do_not_pair(box):
+def test_compare_takes_several_runs_and_refuses_one_with_errors(box):
     old = evalgate.run(box.project(CASES, code=OLD) / "gates.yaml", output="old")
     box.project(code=NEW, detector={"python": "rules:detect", "timeout": 9}).report(output="new")
     worse, same = evalgate.compare(old, "new", "old").comparisons
@@ -50,11 +50,10 @@ def test_compare_takes_several_runs_and_refuses_those_that_do_not_pair(box):
     assert worse.settings["detector.timeout"] == (None, "9.0") and (same.p_value, same.settings) == (1, {})
     assert "5 fixed, 4 broken" in box.cli("compare", "old", "new", "--format", "markdown").stdout
     box.project([{**CASES[0], "expected": False}, *CASES[2:]], code=OLD).report(output="other")
-    assert "1 missing (n1); 1 with another label (n0)" in refusal(evalgate.compare, "old", "other")
-    assert "with another label (n0)" in box.refusal(baseline="old")
+    assert evalgate.compare("old", "other").comparisons[0].cases == 39
+    assert "1 missing (n1); 1 with another label (n0)" in box.refusal(baseline="old")
     box.project(CASES, code="def detect(n):\n    return 1 / n > 0\n").report(output="crashed")
     assert "1 error (n0; the first is error: ZeroDivisionError" in refusal(evalgate.compare, "old", "crashed")
-    assert "has 1 error" in box.refusal(baseline="crashed")
 
 
 def test_edits_since_the_ref_are_counted_and_additions_are_not(box):
