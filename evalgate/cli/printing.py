@@ -69,7 +69,9 @@ def show_acceptance(done: "Acceptance") -> None:
             f"Accepted {plural(done.added, 'failure')}{removed}. "
             f"{done.file} now lists {plural(done.total, 'known failure')}.\nNext: commit that file, and run again."
         )
-    else:
+    if done.updated:
+        say(f"Brought {plural(done.updated, 'known failure')} in {done.file} up to date.")
+    elif not (done.added or done.removed):
         say(f"There is nothing to accept or remove, so {done.file} was not written.")
     if done.added and not done.has_gate:
         say("Accepting changes only the gate 'new_failures: {max: 0}', which this spec lacks. Other gates still fail.")

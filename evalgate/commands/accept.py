@@ -1,21 +1,30 @@
-"""`accept`: records a run's failures as known, and drops the entries that the run shows to be fixed."""
+"""`accept`: records a run's failures as known, and drops or updates the entries that are out of date."""
 
 import os
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
-from evalgate.model.known_failures import Accepted, lasting_names
+from evalgate.model.cases import Cases
+from evalgate.model.finding_identity import InputText
+from evalgate.model.findings import Finding
+from evalgate.model.known_failures import Accepted, Mistake, input_hashes, lasting_names
 from evalgate.model.run_records import SCORED_PASS
 from evalgate.runs.result import judge_saved, spec_of
+from evalgate.runs.select_cases import select
+from evalgate.scoring.following import Followed, follow_in_saved_run
 from evalgate.scoring.known_failures import Failures, KnownFailures
+from evalgate.spec.load import load_spec
 from evalgate.store.known_failures import known_failures_file, read_accepted, write_accepted
+from evalgate.store.listing_file import locked_listing
 from evalgate.store.newest_run import newest_run
 from evalgate.store.saved_run import SavedRun, is_run, open_run, require_run
-from evalgate.support.errors import EvalgateError, suggest
+from evalgate.support.errors import EvalgateError, redacting_errors, suggest
 from evalgate.support.lines import Indices
 
 
@@ -30,6 +39,8 @@ class Acceptance(NamedTuple):
     """Errored cases, which stay failures."""
     has_gate: bool
     """Whether the run has a gate on `new_failures`, the only figure that accepting changes."""
+    updated: int = 0
+    """Entries that were of format 1, or whose case was edited or moved."""
 
 
 def named_run(words: Sequence[str]) -> Path | None:
@@ -64,24 +75,107 @@ def accept(folder: Path, names: Sequence[str], reason: str, spec_path: Path | No
     saved = open_run(folder)
     _check_acceptable(saved)
     spec_path = _find_spec(saved, spec_path)
-    before, judged = read_accepted(spec_path), judge_saved(saved)
-    cases, scores = judged.cases, judged.scores
-    failures = Failures(KnownFailures(judged.spec, cases, before), scores, saved.answers(SCORED_PASS))
-    errors = scores.cases_with(scores.columns.error)
-    chosen = _named(folder, names, failures) if names else np.flatnonzero(failures.new)
-    name_of = dict(zip(chosen.tolist(), lasting_names(cases, chosen), strict=True)) if len(chosen) else {}
-    added = {
-        Accepted(name_of[case], mistake, reason.strip())
-        for case, standing in failures.standings(chosen)
-        for mistake in standing.new
-    }
-    fixed = {(entry.case, entry.mistake) for entry in failures.fixed_entries()}
-    kept = {entry for entry in before if (entry.case, entry.mistake) not in fixed}
-    if added or fixed:
-        write_accepted(spec_path, kept | added)
-    file = os.path.relpath(known_failures_file(spec_path))
+    judged, file = judge_saved(saved), known_failures_file(spec_path)
+    cases, scores, maker = judged.cases, judged.scores, _EntryMaker(judged.cases, spec_path)
+    with locked_listing(file):
+        before = read_accepted(spec_path)
+        followed, gone = follow_in_saved_run(
+            before, cases, Followed(saved.manifest.accepted, saved.manifest.gone_cases)
+        )
+        failures = Failures(KnownFailures(judged.spec, cases, followed), scores, saved.answers(SCORED_PASS))
+        chosen = _named(folder, names, failures) if names else np.flatnonzero(failures.new)
+        added = _new_entries(failures, chosen, reason.strip(), maker)
+        kept = _kept_entries(before, Followed(followed, gone), failures, maker, saved.manifest.accepted)
+        removed = len(before) - len(set(kept.values()))
+        updated = sum(entry != before[was] for entry, was in kept.items())
+        entries: dict[Accepted, int | None] = {**dict.fromkeys(added), **kept}
+        if added or removed or updated:
+            write_accepted(spec_path, entries.items())
+    errors = 0 if names else len(scores.cases_with(scores.columns.error))
     has_gate = any(gate.metric == "new_failures" for gate in spec_of(saved).metric_gates)
-    return Acceptance(file, len(added), len(fixed), len(kept | added), 0 if names else len(errors), has_gate)
+    return Acceptance(os.path.relpath(file), len(added), removed, len(entries), errors, has_gate, updated)
+
+
+class _EntryMaker:
+    """Makes the entries for a run's mistakes. The texts of a redacted run come from the spec's corpus."""
+
+    def __init__(self, cases: Cases, spec_path: Path) -> None:
+        self.cases, self.spec_path = cases, spec_path
+        self.copies = np.bincount(cases.same_input)[cases.same_input]
+
+    def entries(self, case: int, mistakes: dict[Mistake, list[Finding]], reason: str) -> dict[Mistake, Accepted] | None:
+        """Returns an entry for each mistake of a case, or None if that needs an input which is no longer there."""
+        only = np.array([case])
+        name, digest = next(lasting_names(self.cases, only)), next(input_hashes(self.cases, only))
+        places = {mistake: _places(mistake, findings) for mistake, findings in mistakes.items()}
+        has_places = any(place.line or place.end for own in places.values() for place in own)
+        if not (text := self._text(case, digest) if has_places else InputText(None)):
+            return None
+        entries = {}
+        for mistake, own in places.items():
+            pointed = list(map(text.pointed_at, own))
+            marks = () if any(each.unit == "input" for each in pointed) else {each.mark() for each in pointed}
+            entries[mistake] = Accepted(name, mistake, reason, digest, tuple(sorted(marks)), int(self.copies[case]))
+        return entries
+
+    def _text(self, case: int, digest: str) -> InputText | None:
+        if not self.cases.redacted:
+            return InputText(self.cases.input(case))
+        corpus, by_hash = self._corpus
+        return InputText(corpus.input(by_hash[digest])) if digest in by_hash else None
+
+    @cached_property
+    def _corpus(self) -> tuple[Cases, dict[str, int]]:
+        with redacting_errors(True):
+            corpus = select(load_spec(self.spec_path), self.spec_path, reserved=False, may_be_empty=True).cases
+        return corpus, {digest: index for index, digest in enumerate(input_hashes(corpus, corpus.everything()))}
+
+
+def _places(mistake: Mistake, findings: list[Finding]) -> list[Finding]:
+    """Returns where a mistake is: at its own position, or if matching ignores that, where its findings are."""
+    if mistake == Mistake(mistake.kind, mistake.label):
+        return findings
+    files = {found.file for found in findings} or {None}
+    return [Finding(start=mistake.start, end=mistake.end, line=mistake.line, file=file) for file in files]
+
+
+def _new_entries(failures: Failures, chosen: Indices, reason: str, maker: _EntryMaker) -> set[Accepted]:
+    added: set[Accepted] = set()
+    for case, standing in failures.standings(chosen):
+        entries = maker.entries(case, {mistake: standing.findings[mistake] for mistake in standing.new}, reason)
+        if entries is None:
+            raise EvalgateError(
+                f"the run is redacted, and the corpus no longer has the input of '{failures.cases.ids[case]}'.",
+                code="cannot-accept",
+                fix="Run again, and accept that run.",
+            )
+        added.update(entries.values())
+    return added
+
+
+def _kept_entries(
+    before: list[Accepted], followed: Followed, failures: Failures, maker: _EntryMaker, started_with: list[Accepted]
+) -> dict[Accepted, int]:
+    """Returns the entries that stay, brought up to date, each with its position in the file."""
+    fresh: dict[tuple[str, Mistake], Accepted] = {}
+    for case, standing in failures.of_known_findings.items():
+        made = maker.entries(case, {mistake: standing.findings[mistake] for mistake in standing.in_use}, "")
+        for mistake, entry in (made or {}).items():
+            fresh.setdefault((standing.in_use[mistake].case, standing.in_use[mistake].mistake), entry)
+    seen, gone = {entry.as_written.key for entry in started_with}, set(followed.gone)
+    # An entry that came after the run may be about text that the run never had.
+    fixed = {entry for entry in failures.fixed_entries() if not entry.is_lost or entry.as_written.key in seen}
+    position = {entry: at for at, entry in reversed(list(enumerate(before)))}
+    kept: dict[Accepted, int] = {}
+    for entry in followed.entries:
+        if entry not in fixed and (written := entry.as_written).case not in gone:
+            now = fresh.get((entry.case, entry.mistake))
+            # An entry that still fits its input stays as it is, so that a span cannot drift under `overlap`.
+            if now and (now.case, now.input) != (written.case, written.input):
+                kept.setdefault(replace(now, reason=entry.reason), position[written])
+            else:
+                kept.setdefault(written, position[written])
+    return kept
 
 
 def _check_acceptable(saved: SavedRun) -> None:

@@ -15,6 +15,7 @@ from evalgate.model.tasks import TaskName
 from evalgate.running.passes import Step
 from evalgate.runs.select_cases import select
 from evalgate.scoring.composition import compose, corpus_warnings
+from evalgate.scoring.following import follow, gone_warnings
 from evalgate.scoring.known_failures import KnownFailures
 from evalgate.spec.load import load_spec, spec_file
 from evalgate.store.known_failures import read_accepted
@@ -55,6 +56,8 @@ def check(spec_path: Path, training_sets: tuple[Path, ...], training_field: str 
     task = task_for(spec, cases)
     composition = compose(cases, task.matcher)
     warnings = corpus_warnings(cases, composition, task) + warnings + validate.spec_warnings(spec)
+    accepted, gone = follow(read_accepted(spec_path), cases, corpus)
+    warnings += gone_warnings(gone)
     with redacting_errors(spec.redact):
         seen = [
             TrainingOverlap(corpus.ids[case] if corpus.ids[case] in cases.index_of else None, place, exact)
@@ -68,5 +71,5 @@ def check(spec_path: Path, training_sets: tuple[Path, ...], training_field: str 
         len(corpus) - len(cases),
         [ReportedNotice(code, level_of(code, spec.allow_warnings), text) for code, text in warnings],
         seen,
-        try_dummy_detectors(spec, cases, composition, KnownFailures(spec, cases, read_accepted(spec_path))),
+        try_dummy_detectors(spec, cases, composition, KnownFailures(spec, cases, accepted)),
     )

@@ -16,6 +16,7 @@ from evalgate.model.report import Report
 from evalgate.model.run_records import RUN_FORMAT
 from evalgate.model.settings import Spec, comparable
 from evalgate.runs.result import Run, judge_saved, spec_of
+from evalgate.scoring.following import Followed, follow_in_saved_run
 from evalgate.spec.load import load_spec
 from evalgate.store.known_failures import read_accepted
 from evalgate.store.saved_run import SavedRun, open_run
@@ -88,13 +89,19 @@ def judge_again(folder: Path, spec_path: Path | None) -> JudgedRun:
     )
     validate.check_fit(spec, saved.cases)
     _check_constraints(own, other)
-    saved.manifest = replace(saved.manifest, accepted=read_accepted(spec_path))
+    started_with = Followed(saved.manifest.accepted, saved.manifest.gone_cases)
+    accepted, gone = follow_in_saved_run(read_accepted(spec_path), saved.cases, started_with)
+    saved.manifest = replace(saved.manifest, accepted=accepted, gone_cases=gone)
     judged = judge_saved(saved, spec)
     caveat = f"Judged by the gates of {spec_path}, not those that it ran with."
     if differing := _differences_beyond_gates(own, other):
         caveat += f" Not applied, though they differ there: {join_first(differing, 10)}."
         if "detector.threshold" in differing:
             caveat += f" To try that threshold: evalgate run {spec_path} --candidates-from RUN"
+    if saved.cases.redacted and any(entry.is_lost and entry.text for entry in accepted):
+        caveat += (
+            " The run is redacted, so a failure that was accepted on another version of its input may count as new."
+        )
     judged.add_notices([Notice("other-spec", caveat)])
     return judged
 

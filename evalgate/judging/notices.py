@@ -17,6 +17,7 @@ from evalgate.model.notices import Notice
 from evalgate.model.report import Provenance
 from evalgate.model.run_records import Git, RunFacts
 from evalgate.model.settings import Spec
+from evalgate.scoring.following import gone_warnings
 from evalgate.scoring.sample import CaseSample
 from evalgate.scoring.score_table import Scores
 from evalgate.support.errors import join_first, plural
@@ -87,6 +88,7 @@ def about_scoring(facts: RunFacts, spec: Spec, whole: CaseSample, listing: CaseL
     scores = listing.scores
     return [
         *_fixed_known_failures(listing),
+        *gone_warnings(facts.manifest.gone_cases),
         *_formerly_reserved(facts),
         *unknown_words(spec, scores),
         *score_warnings(spec, scores, whole),

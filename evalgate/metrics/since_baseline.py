@@ -26,7 +26,8 @@ def counted(count: int, names: Sequence[str]) -> Measured:
 
 def _is_broken(sample: CaseSample, evidence: Evidence) -> Any:
     assert evidence.baseline
-    return exactness_change(evidence.baseline, sample.table, sample.indices) < 0
+    is_broken = exactness_change(evidence.baseline, sample.table, sample.indices) < 0
+    return is_broken if evidence.compared is None else is_broken & evidence.compared[sample.indices]
 
 
 def _broken_cases(sample: CaseSample, evidence: Evidence) -> Measured:
@@ -91,7 +92,8 @@ def _since_baseline(name: str, noun: str, kind: Kind, among: Callable[[Columns],
     def found(evidence: Evidence) -> Regressions:
         if not evidence.regressions:
             raise Unmeasurable(Need.BASELINE)
-        return evidence.regressions()[kind]
+        every = evidence.regressions()[kind]
+        return every if evidence.compared is None else every._replace(counts=every.counts * evidence.compared)
 
     def measure(sample: CaseSample, evidence: Evidence) -> Measured:
         counts, mistakes = found(evidence)

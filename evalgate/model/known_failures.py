@@ -1,9 +1,10 @@
 """Names a single miss or false positive, so that a later run can tell whether it is the same."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Literal, NamedTuple
 
 import msgspec
+import numpy as np
 
 from evalgate.model.cases import Cases
 from evalgate.model.corpus_changes import NUMBERED_ID
@@ -14,6 +15,7 @@ from evalgate.support.lines import Indices
 
 Kind = Literal["missed", "false_finding"]
 HASH_PREFIX = "sha256:"
+INPUT_DIGITS = 12
 
 
 class Mistake(NamedTuple):
@@ -33,13 +35,45 @@ class Mistake(NamedTuple):
         return f"{word} {describe_finding(Finding(self.label or 'finding', self.start, self.end, self.line))}"
 
 
-class Accepted(msgspec.Struct, frozen=True):
+class Accepted(msgspec.Struct, frozen=True, omit_defaults=True):
     """An entry of the file of known failures."""
 
     case: str
     """The id, or the input's hash."""
     mistake: Mistake
     reason: str
+    input: str | None = None
+    """The start of the hash of the input that was accepted. An entry of format 1 has none, and goes by position."""
+    text: tuple[str, ...] = ()
+    """The marks of the spans or lines that the mistake pointed at. With none, it is about the whole input."""
+    copies: int = 1
+    """How many cases had that input."""
+    written: "Accepted | None" = None
+    """The entry as the file has it, where it has been followed to another case or input."""
+    places: tuple[Finding, ...] = ()
+    """Where those texts are in an edited input, if `mistake` alone does not say so."""
+    is_lost: bool = False
+    """Whether its text is no longer in the input, so that it covers nothing."""
+
+    @property
+    def as_written(self) -> "Accepted":
+        return self.written or self
+
+    @property
+    def key(self) -> tuple[object, ...]:
+        """What tells it from other entries, whatever their reasons."""
+        return self.case, self.mistake, self.is_lost, self.input, self.text
+
+    def covers(self, findings: Collection[Finding]) -> bool:
+        """Says whether all the findings behind its mistake point at text that was accepted."""
+        if not self.places:
+            return True
+        places = set(self.places)
+        return all(
+            Finding(start=found.start, end=found.end, file=found.file) in places
+            or Finding(line=found.line, file=found.file) in places
+            for found in findings
+        )
 
 
 def lasting_names(cases: Cases, indices: Indices) -> Iterator[str]:
@@ -53,3 +87,23 @@ def lasting_names(cases: Cases, indices: Indices) -> Iterator[str]:
             yield cases.ids[index]
         else:
             yield msgspec.json.decode(line, type=str) if cases.redacted else redacted_hash(line)
+
+
+def input_hashes(cases: Cases, indices: Indices) -> Iterator[str]:
+    """Yields the start of each input's hash, which is the same in a redacted run."""
+    for _, line in cases.inputs.each(indices):
+        whole = msgspec.json.decode(line, type=str) if cases.redacted else redacted_hash(line)
+        yield whole.removeprefix(HASH_PREFIX)[:INPUT_DIGITS]
+
+
+def positions_of(names: Collection[str], cases: Cases) -> dict[str, list[int]]:
+    """Returns the cases that have each of these lasting names. A name that no case has is left out."""
+    if any(name.startswith(HASH_PREFIX) for name in names):
+        candidates = cases.everything()
+    else:
+        candidates = np.array(sorted(cases.index_of[name] for name in names if name in cases.index_of), np.int64)
+    found: dict[str, list[int]] = {}
+    for case, name in zip(candidates.tolist(), lasting_names(cases, candidates), strict=True):
+        if name in names:
+            found.setdefault(name, []).append(case)
+    return found

@@ -22,6 +22,7 @@ from evalgate.model.text_changes import BUILT_IN
 from evalgate.running.passes import AnyStep, BuiltInChange, InProcess, Pass, Replay, Step, reading_for, repeats
 from evalgate.runs.git_state import platform
 from evalgate.runs.select_cases import Selection, own_files_of
+from evalgate.scoring.following import follow
 from evalgate.store.known_failures import read_accepted
 from evalgate.store.saved_run import open_run
 from evalgate.support.errors import EvalgateError
@@ -53,6 +54,7 @@ class Plan:
     own_files: frozenset[str]
     """The names of the spec and of the corpus's files, which are no part of a detector."""
     accepted: tuple[Accepted, ...] = ()
+    gone_cases: tuple[str, ...] = ()
 
     @property
     def own_cases(self) -> Indices:
@@ -92,6 +94,7 @@ class Plan:
             keeps_outlines=self.spec.redact and needs_texts(self.spec, self.cases),
             formerly_reserved=[] if self.choices.reserved else self.selection.formerly_reserved,
             accepted=list(self.accepted),
+            gone_cases=list(self.gone_cases),
             notices=self.selection.warnings,
             sampled={each.name: each.sample.tolist() for each in self.passes if each.sample is not None},
         )
@@ -139,7 +142,8 @@ def make_plan(
     own_files = frozenset[str]() if in_process else own_files_of(spec, spec_path, selection.corpus)
     plan = Plan(judged, spec_path, choices, selection, cases, (), (), baseline, borrowed, own_files)
     if not in_process:
-        plan = replace(plan, accepted=tuple(read_accepted(spec_path)))
+        accepted, gone = follow(read_accepted(spec_path), cases, None if choices.corpus else selection.corpus)
+        plan = replace(plan, accepted=tuple(accepted), gone_cases=tuple(gone))
     return _with_passes(plan, supervisor, in_process) if len(cases) else plan
 
 

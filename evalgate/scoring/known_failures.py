@@ -9,7 +9,7 @@ import numpy as np
 from evalgate.model.answers import above, chosen
 from evalgate.model.cases import Cases
 from evalgate.model.findings import Finding
-from evalgate.model.known_failures import HASH_PREFIX, Accepted, Mistake, lasting_names
+from evalgate.model.known_failures import Accepted, Mistake, positions_of
 from evalgate.model.settings import Spec
 from evalgate.scoring.mistakes import AnsweredCase, Mistakes, answered, in_common, mistakes_of
 from evalgate.scoring.score_table import Floats, Table
@@ -23,15 +23,16 @@ class KnownFailures:
     def __init__(self, spec: Spec, cases: Cases, accepted: Sequence[Accepted] = ()) -> None:
         self.cases, named = cases, spec.known_failures
         self.whole_cases = {cases.index_of[name]: why for name, why in named.items() if name in cases.index_of}
-        by_name: dict[str, dict[Mistake, Accepted]] = {}
+        by_name: dict[str, list[Accepted]] = {}
         for entry in accepted:
-            by_name.setdefault(entry.case, {}).setdefault(entry.mistake, entry)
-        if any(name.startswith(HASH_PREFIX) for name in by_name):
-            candidates = cases.everything()
-        else:
-            candidates = np.array(sorted(cases.index_of[name] for name in by_name if name in cases.index_of), np.int64)
-        names = zip(candidates.tolist(), lasting_names(cases, candidates), strict=True) if len(candidates) else ()
-        self.entries = {case: by_name[name] for case, name in names if name in by_name}
+            by_name.setdefault(entry.case, []).append(entry)
+        self.listed = {case: by_name[name] for name, own in positions_of(by_name, cases).items() for case in own}
+        """The entries of each case, with repeats and those whose text is lost."""
+        self.entries: dict[int, dict[Mistake, Accepted]] = {case: {} for case in self.listed}
+        for case, own in self.listed.items():
+            for entry in own:
+                if not entry.is_lost:
+                    self.entries[case].setdefault(entry.mistake, entry)
         self.with_findings = np.array(sorted(self.entries.keys() | cases.known_findings.keys()), np.int64)
         """The cases of which single findings are known."""
 
@@ -68,8 +69,10 @@ class CaseFailures(NamedTuple):
     new: list[Mistake]
     new_count: int
     reasons: list[str]
-    in_use: list[Accepted]
-    """The entries that cover one of them."""
+    in_use: dict[Mistake, Accepted]
+    """The entry that covers each of those that are accepted."""
+    findings: dict[Mistake, list[Finding]]
+    """The findings that each failure stands for."""
 
 
 class Failures:
@@ -83,7 +86,7 @@ class Failures:
         completed = self._completed(indices)
         fails = self.task.severity(self.table.columns)[self.table.outcome_of_case[completed]] > 0
         for case in completed[~fails].tolist():
-            yield case, CaseFailures([], 0, [], [])
+            yield case, CaseFailures([], 0, [], {}, {})
         for each in answered(self.cases, self.task, self.records, completed[fails]):
             yield each.case, self._standing(each)
 
@@ -97,10 +100,15 @@ class Failures:
 
         Cases without ids may share an entry, and then all must show it.
         """
-        standings, entries = self.of_known_findings, self.known.entries
-        needed = {entry for standing in standings.values() for entry in standing.in_use}
-        needed.update(entry for case in entries.keys() - standings.keys() for entry in entries[case].values())
-        return {entry: case for case, own in entries.items() for entry in own.values() if entry not in needed}
+        standings, listed = self.of_known_findings, self.known.listed
+        needed = {(each.case, each.mistake) for standing in standings.values() for each in standing.in_use.values()}
+        unjudged = {entry for case in listed.keys() - standings.keys() for entry in listed[case]}
+        return {
+            entry: case
+            for case, own in listed.items()
+            for entry in own
+            if entry not in unjudged and (entry.is_lost or (entry.case, entry.mistake) not in needed)
+        }
 
     @cached_property
     def new(self) -> Indices:
@@ -172,18 +180,20 @@ class Failures:
         else:
             mistakes = mistakes_of(self.task, each)
         entries = self.known.entries.get(each.case, {})
-        accepted = in_common(self.task, mistakes.findings, entries)
-        in_use = [entries[mistake] for mistake in accepted.values()]
+        accepted = {
+            mistake: entries[listed]
+            for mistake, listed in in_common(self.task, mistakes.findings, entries).items()
+            if entries[listed].covers(mistakes.findings[mistake])
+        }
         if each.case in self.known.whole_cases:
-            return CaseFailures([], 0, [self.known.whole_cases[each.case]], in_use)
+            return CaseFailures([], 0, [self.known.whole_cases[each.case]], accepted, mistakes.findings)
         todos = {
             mistake for mistake, behind in mistakes.findings.items() if self._has_todos(each.case, mistake, behind)
         }
         new = [mistake for mistake in mistakes.findings if mistake not in accepted and mistake not in todos]
         reasons = [self.cases.known_failures[each.case]] if todos else []
-        return CaseFailures(
-            new, mistakes.count(new), [*reasons, *dict.fromkeys(entry.reason for entry in in_use)], in_use
-        )
+        reasons += dict.fromkeys(entry.reason for entry in accepted.values())
+        return CaseFailures(new, mistakes.count(new), reasons, accepted, mistakes.findings)
 
     def _has_todos(self, case: int, mistake: Mistake, findings: list[Finding]) -> bool:
         word = "missed" if mistake.kind == "missed" else "false"

@@ -1,24 +1,24 @@
 """Reads and writes the file beside a spec that lists the accepted misses and false positives."""
 
 import os
+import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, get_args
 
-import yaml
-
-from evalgate.model.known_failures import HASH_PREFIX, Accepted, Kind, Mistake
+from evalgate.model.finding_identity import MARK
+from evalgate.model.known_failures import HASH_PREFIX, INPUT_DIGITS, Accepted, Kind, Mistake
 from evalgate.model.settings import Spec
-from evalgate.store.files import write_whole
-from evalgate.support import limits
+from evalgate.store.listing_file import Row, read_listing, write_listing
 from evalgate.support.errors import EvalgateError, suggest
-from evalgate.support.text_files import read_text
-from evalgate.support.yamltext import Items, Mapping, as_text, load_documents
+from evalgate.support.yamltext import Mapping, as_text
 
 _HEADING = "# Written by 'evalgate accept'. Each entry covers one finding, for the gate new_failures.\n"
-_TEXTS, _NUMBERS = ("case", "kind", "label", "reason"), ("line", "start", "end")
+_FORMAT = 2
+"""Each entry has its own number, since one file may hold both formats. An entry without one is of format 1."""
+_POSITION = ("line", "start", "end")
+_TEXTS, _NUMBERS = ("case", "kind", "label", "reason", "text", "input"), (*_POSITION, "copies", "format")
 _EXAMPLE = "- {case: ID, kind: missed, label: LABEL, reason: TEXT}"
-_DUMPER = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
 _SHORT_HASH = len(HASH_PREFIX) + 12
 
 
@@ -30,21 +30,8 @@ def known_failures_file(spec_path: Path) -> Path:
 def read_accepted(spec_path: Path) -> list[Accepted]:
     """Returns a spec's known failures, or none if it has no such file."""
     path = known_failures_file(spec_path)
-    if not os.path.lexists(path):
-        return []
-    name, entries = os.path.relpath(path), []
-    for document in load_documents(read_text(path, name, None, limits.YAML_FILE_BYTES), name):
-        if isinstance(document, Items):
-            entries += [_entry(item, name, line) for item, line in zip(document, document.lines, strict=True)]
-        elif document is not None:
-            line = document.line if isinstance(document, Mapping) else 1
-            raise EvalgateError(
-                "this is not a list of known failures.",
-                code="invalid-known-failure",
-                place=f"{name}:{line}",
-                fix=f"Write each as: {_EXAMPLE}",
-            )
-    return entries
+    items = read_listing(path, what="known failures", code="invalid-known-failure", example=_EXAMPLE)
+    return [_entry(item, os.path.relpath(path), line) for item, line in items]
 
 
 def _entry(item: Any, file: str, first_line: int) -> Accepted:
@@ -52,6 +39,13 @@ def _entry(item: Any, file: str, first_line: int) -> Accepted:
     if not isinstance(item, Mapping):
         raise EvalgateError(
             "this is not a known failure.", code="invalid-known-failure", place=place, fix=f"Write it as: {_EXAMPLE}"
+        )
+    if item.get("format", 1) not in range(1, _FORMAT + 1):
+        raise EvalgateError(
+            f"this version reads known failures up to format {_FORMAT}, and this entry has another.",
+            code="invalid-known-failure",
+            place=place,
+            fix="Upgrade evalgate.",
         )
     for key, value in item.items():
         at = f"{file}:{item.lines[key]}"
@@ -81,21 +75,38 @@ def _entry(item: Any, file: str, first_line: int) -> Accepted:
         raise EvalgateError(
             "a span needs a 'start', and an 'end' that is not before it.", code="invalid-known-failure", place=place
         )
-    line, start, end = (int(item[key]) if key in item else None for key in _NUMBERS)
+    line, start, end = (int(item[key]) if key in item else None for key in _POSITION)
     mistake = Mistake(item["kind"], as_text(item["label"]) if "label" in item else None, line, start, end)
-    return Accepted(as_text(item["case"]), mistake, as_text(item["reason"]))
+    return Accepted(as_text(item["case"]), mistake, as_text(item["reason"]), *_hashes(item, place))
 
 
-def write_accepted(spec_path: Path, entries: Iterable[Accepted]) -> None:
-    """Writes the entries one to a line, in an order that keeps diffs small."""
-    rows = [
-        {"case": each.case}
-        | {key: part for key, part in each.mistake._asdict().items() if part is not None}
-        | {"reason": each.reason}
-        for each in sorted(entries, key=_order)
-    ]
-    text = yaml.dump(rows, Dumper=_DUMPER, default_flow_style=None, sort_keys=False, allow_unicode=True, width=2**30)
-    write_whole(known_failures_file(spec_path).resolve(), (_HEADING + text).encode())
+def _hashes(item: Mapping, place: str) -> tuple[str | None, tuple[str, ...], int]:
+    """Returns an entry's `input`, `text` and `copies`."""
+    if item.get("format", 1) == 1 and not item.keys() & {"input", "text", "copies"}:
+        return None, (), 1
+    digest, marks = as_text(item.get("input")), as_text(item.get("text", "")).split()
+    if not re.fullmatch(f"[0-9a-f]{{{INPUT_DIGITS}}}", digest) or not all(map(MARK.fullmatch, marks)):
+        raise EvalgateError(
+            "'input' and 'text' must be the hashes that 'evalgate accept' wrote.",
+            code="invalid-known-failure",
+            place=place,
+            fix="Remove the entry, and accept the failure again.",
+        )
+    return digest, tuple(marks), int(item.get("copies", 1))
+
+
+def write_accepted(spec_path: Path, entries: Iterable[tuple[Accepted, int | None]]) -> None:
+    """Writes the entries in an order that keeps diffs small. Each comes with the position that it had in the file."""
+    rows = [Row(_fields(entry), was) for entry, was in sorted(entries, key=lambda each: _order(each[0]))]
+    write_listing(known_failures_file(spec_path), _HEADING, rows)
+
+
+def _fields(entry: Accepted) -> dict[str, Any]:
+    fields = {"case": entry.case, **entry.mistake._asdict(), "reason": entry.reason}
+    if entry.input:
+        copies = entry.copies if entry.copies > 1 else None
+        fields |= {"text": " ".join(entry.text) or None, "input": entry.input, "copies": copies, "format": _FORMAT}
+    return {key: value for key, value in fields.items() if value is not None}
 
 
 def _order(entry: Accepted) -> tuple[object, ...]:
@@ -106,15 +117,31 @@ def _order(entry: Accepted) -> tuple[object, ...]:
 def newly_accepted(earlier_spec_path: Path, current: Sequence[Accepted]) -> list[str]:
     """Describes the entries that the file beside an earlier spec lacks. A damaged file vouches for none."""
     try:
-        earlier = {(entry.case, entry.mistake) for entry in read_accepted(earlier_spec_path)}
+        earlier = read_accepted(earlier_spec_path)
     except EvalgateError:
-        earlier = set()
+        earlier = []
+    names = {entry.as_written.case for entry in current}
+    by_position = {(entry.case, entry.mistake) for entry in earlier if not entry.input}
+    by_text = {(entry.case, _identity(entry)) for entry in earlier}
+    moved = {(entry.input, _identity(entry)) for entry in earlier if entry.input and entry.case not in names}
+
+    def is_new(entry: Accepted) -> bool:
+        return not (
+            (entry.case, entry.mistake) in by_position
+            or (entry.case, _identity(entry)) in by_text
+            or (entry.input, _identity(entry)) in moved
+        )
+
     return [
         f"{entry.case[:_SHORT_HASH] if entry.case.startswith(HASH_PREFIX) else entry.case}: "
         f"{entry.mistake.describe()} ({entry.reason})"
         for entry in current
-        if (entry.case, entry.mistake) not in earlier
+        if is_new(entry.as_written)
     ]
+
+
+def _identity(entry: Accepted) -> tuple[object, ...]:
+    return (entry.mistake.kind, entry.mistake.label, entry.text) if entry.text else (entry.mistake, entry.input)
 
 
 def newly_known(earlier: Spec | None, current: Spec) -> list[str]:

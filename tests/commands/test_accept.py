@@ -7,6 +7,7 @@ from harness import echoed, gate, refusal, said, yes_no
 import evalgate
 from evalgate.commands.accept import accept
 from evalgate.commands.report import judge_again
+from evalgate.store.known_failures import read_accepted
 
 pytestmark = pytest.mark.slow
 
@@ -70,7 +71,7 @@ def run(box, answers, output=None, **flags):
 
 def test_an_entry_covers_one_finding_and_is_saved_with_the_run(box):
     run(box, {"1e5": ["a"], "null": ["a", "b", "x"]}, "red")
-    assert accept(box / "red", [], "later: {maybe}", None)[1:] == (2, 0, 2, 0)
+    assert accept(box / "red", [], "later: {maybe}", None)[1:5] == (2, 0, 2, 0)
     assert run(box, {"1e5": ["a"], "null": ["a", "b", "x"]}, "green").known_failures["1e5"] == "later: {maybe}"
     report = run(box, {"1e5": [], "null": ["a", "b"]})
     assert (
@@ -88,11 +89,11 @@ def test_only_cases_that_ran_are_pruned(box):
     run(box, {"p": ["a"], "q": ["a"], "r": ["a"]}, "red")
     accept(box / "red", [], "why", None)
     run(box, {"p": ["a", "b"], "q": None, "r": ["a", "b"]}, "part", where={"n": "p"})
-    assert accept(box / "part", [], "tidy", None)[1:] == (0, 1, 2, 0)
+    assert accept(box / "part", [], "tidy", None)[1:5] == (0, 1, 2, 0)
     run(box, {"p": ["a", "b"], "q": None, "r": ["a", "b"]}, "whole")
     assert "never accepted" in refusal(accept, box / "whole", ["q"], "tidy", None)
-    assert accept(box / "whole", [], "tidy", None)[1:] == (0, 1, 1, 1)
-    assert (box / FILE).read_text().splitlines()[1:] == ["- {case: q, kind: missed, label: b, reason: why}"]
+    assert accept(box / "whole", [], "tidy", None)[1:5] == (0, 1, 1, 1)
+    assert [entry.case for entry in read_accepted(box / "gates.yaml")] == ["q"]
 
 
 @pytest.mark.parametrize("redact", [False, True])

@@ -1,0 +1,2 @@
+# Written by 'evalgate accept'. Each entry covers one finding, for the gate new_failures.
+- {case: a, kind: missed, label: r, line: 2, reason: why, text: fa31f0d4, input: cc49b5c33322, format: 2}
