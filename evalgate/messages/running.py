@@ -14,6 +14,29 @@ MESSAGES: dict[str, Message] = {
         "A command of `setup` exited with an error or timed out. The end of its output follows the message. Run the "
         "command by hand in the spec's folder to see why.",
     ),
+    "same-version-on-both-sides": Message(
+        "error",
+        "The change pins another version of a package that the detector uses, but the baseline did not get the "
+        "version that its own commit pins. Install the package in `setup`, and merge that before you change the pin.",
+    ),
+    "pin-not-compared": Message(
+        "warning",
+        "The change asks for another version of a package that the detector uses, but both sides ran the same one. "
+        "Install the package in `setup`, so that each side has its own.",
+        is_caveat=True,
+    ),
+    "pins-unreadable": Message(
+        "warning",
+        "A requirement file or lock file could not be read, so a new version of the detector's packages may have gone "
+        "unnoticed. Correct the file.",
+        is_caveat=True,
+    ),
+    "shared-outside-file": Message(
+        "warning",
+        "Both sides of the comparison read the same file outside the repository, such as a model's weights. If that "
+        "file got worse, both sides did. Commit its SHA-256, or give each version a path of its own.",
+        is_caveat=True,
+    ),
     "stage-cannot-run": Message(
         "error",
         "The detector, the validator or a constraint could not be loaded, for example because importing it raised an "

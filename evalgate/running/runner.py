@@ -61,6 +61,10 @@ class Runner:
     """Sees new records, and whether they are final, and may stop the run."""
     journals: dict[str, list[str]] = field(default_factory=dict)
     stage_seconds: dict[str, float] = field(default_factory=dict)
+    files_read: set[Path] | None = None
+    """What the current detector and validator were seen to read, or None if no worker of theirs has run."""
+    has_unseen_reads: bool = False
+    """Whether a detector or validator can open files, or ask a server, behind Python's back."""
 
     def check_start(self, steps: Sequence[AnyStep]) -> None:
         """Loads each job after the first, so that a typo in one does not surface an hour into the run."""
@@ -222,6 +226,10 @@ class Runner:
             if cache:
                 cache.flush()
         self._report_changed_files(step, files_used, cache)
+        if step.role in ("detector", "validator"):
+            self.has_unseen_reads |= bool(files_used.unseen)
+            if not step.guard:
+                self.files_read = {*(self.files_read or ()), *files_used.stamps}
         if failed_batches and not step.guard:
             self.writer.add_notice(
                 Notice(

@@ -4,7 +4,7 @@ import filecmp
 import os
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
 from importlib.machinery import PathFinder
@@ -177,11 +177,11 @@ def _command_packages(project: _Project, member: DetectorSettings, supervisor: S
         if program.name.startswith("python"):
             python, scripts = str(program), [folder / each for each in rest if each.endswith(".py")][:1]
             modules = {rest[rest.index("-m") + 1].partition(".")[0]} if "-m" in rest[:-1] else set()
-        elif shebang := _SHEBANG.search(_start_of(program, 1000)):
-            python, scripts, modules = shebang[1], [program], set()
+        elif interpreter := interpreter_of(program):
+            python, scripts, modules = interpreter, [program], set()
         else:
             continue
-        if any("sys.path" in _start_of(script, limits.MIB) for script in scripts) or "PYTHONPATH=" in " ".join(words):
+        if any("sys.path" in start_of(script, limits.MIB) for script in scripts) or "PYTHONPATH=" in " ".join(words):
             continue
         first = scripts[0].parent if scripts and not modules else folder
         if names := modules | _imports(scripts):
@@ -189,20 +189,30 @@ def _command_packages(project: _Project, member: DetectorSettings, supervisor: S
             yield from _located(names, [str(first), *entries])
 
 
-def python_path(python: str, folder: Path, supervisor: Supervisor) -> list[str]:
+def interpreter_of(program: Path) -> str | None:
+    """Returns the Python that a script's first lines name, if any."""
+    found = _SHEBANG.search(start_of(program, 1000))
+    return found[1] if found else None
+
+
+def python_path(
+    python: str, folder: Path, supervisor: Supervisor, variables: Mapping[str, str] | None = None
+) -> list[str]:
     """Returns the folders in which an interpreter looks for modules."""
     probe = [python, "-c", "import sys; print(*sys.path[1:], sep='\\n')"]
-    return os.fsdecode(supervisor.run(probe, folder, timeout=60, stdout_limit=limits.MIB).stdout).splitlines()
+    with supervisor.overriding(supervisor.environment(variables)):
+        return os.fsdecode(supervisor.run(probe, folder, timeout=60, stdout_limit=limits.MIB).stdout).splitlines()
 
 
-def _start_of(path: Path, size: int) -> str:
+def start_of(path: Path, size: int) -> str:
+    """Returns the start of a file, or nothing if it cannot be read."""
     with suppress(OSError), path.open(errors="replace") as file:
         return file.read(size)
     return ""
 
 
 def _imports(scripts: Iterable[Path]) -> set[str]:
-    names = {name for script in scripts for name in _IMPORT.findall(_start_of(script, limits.MIB))}
+    names = {name for script in scripts for name in _IMPORT.findall(start_of(script, limits.MIB))}
     return names - sys.stdlib_module_names - {"evalgate"}
 
 

@@ -10,12 +10,13 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from evalgate.corpus.labels.classes import read_class_names
-from evalgate.detectors.fingerprint import fingerprint
+from evalgate.detectors.fingerprint import FILE, fingerprint
 from evalgate.detectors.registry import KINDS
 from evalgate.model.detector_settings import Role, Stage
 from evalgate.model.notices import Notice
 from evalgate.model.reading.reader import Reading
 from evalgate.model.settings import Spec
+from evalgate.running.cache.files_used import STARTED
 from evalgate.running.command_gates import run_setup
 from evalgate.running.passes import Step
 from evalgate.runs.baseline.isolation import BaselineIsolation, variables_for
@@ -45,6 +46,10 @@ class Checkout:
     """Each goes on from "In the baseline NAME, "."""
     has_displaced_processes: bool = False
     """Whether something that the working tree's setup left running was ended to make way."""
+    read: set[Path] = field(default_factory=set)
+    """The files that this commit's Python code has read."""
+    started: set[Path] = field(default_factory=set)
+    """The programs that it has started."""
 
     @property
     def name(self) -> str:
@@ -148,6 +153,8 @@ class Checkout:
     def check_loaded(self, role: Role, loaded: dict[str, str]) -> None:
         """Rejects a worker that loaded anything from the working tree."""
         self._refuse(role, self.isolation.by_loading(loaded))
+        self.read |= {Path(file) for name, file in loaded.items() if name.startswith(FILE)}
+        self.started |= {Path(file) for name, file in loaded.items() if name.startswith(STARTED)}
 
     def _refuse(self, user: str, borrowed: Iterable[Path | str]) -> None:
         if first := next(iter(borrowed), None):
@@ -155,8 +162,10 @@ class Checkout:
                 f"the {user} of {self.name} would use {first}, which comes from the working tree, so "
                 "the working tree's files would stand in for its own.",
                 code="baseline-uses-working-tree",
-                fix="Name it by a path relative to the spec, or build it there in 'setup', "
-                "and get that into the base commit.",
+                fix="Name it by a path relative to the spec. If pip installed it from this repository, let each side "
+                'build its own, with setup: ["rm -rf .tools", "pip install --quiet --target .tools ."], give the '
+                "detector 'env: {PYTHONPATH: .tools}', and name its program as .tools/bin/NAME. "
+                "The baseline runs its own spec, so merge that first.",
             )
 
 

@@ -1,13 +1,14 @@
 """Runs the base commit's detector on the current cases."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import msgspec
 
 from evalgate.detectors.fingerprint import without_names
 from evalgate.gates.corpus_shrink import groups_of, is_corpus_drop
+from evalgate.gates.metric import needs_baseline
 from evalgate.model.cases import Cases
 from evalgate.model.detector_settings import Role
 from evalgate.model.notices import Notice
@@ -16,9 +17,14 @@ from evalgate.model.settings import Spec
 from evalgate.running.passes import Step, reading_for
 from evalgate.running.runner import Runner
 from evalgate.runs.baseline.baseline_pass import run_baseline_pass
+from evalgate.runs.baseline.changed_pins import ChangedPin, changed_pins, check_pins
 from evalgate.runs.baseline.checkout import Checkout
 from evalgate.runs.baseline.edits import corpus_of, with_edits, with_newly_accepted
+from evalgate.runs.baseline.same_detector import OutsideFiles, is_same_detector
 from evalgate.support.errors import EvalgateError
+
+if TYPE_CHECKING:
+    from evalgate.runs.baseline.packages_used import PackagesUsed
 
 _ROLES: tuple[Role, ...] = ("detector", "validator")
 
@@ -42,6 +48,18 @@ class RefBaseline:
     cases: Cases
     """The current ones, before --where."""
     spec_path: Path
+    _pins: list[ChangedPin] = field(init=False, default_factory=list)
+
+    def __post_init__(self) -> None:
+        """Rejects a shared version before the long run, where no `setup` could still give each side its own."""
+        checkout, earlier = self.checkout, self.checkout.spec
+        self._pins = changed_pins(checkout, self.spec, self.spec_path) if earlier else []
+        if earlier and self._pins and not earlier.setup and not self.spec.setup:
+            ours, theirs = self._our_packages(), self._their_packages(earlier)
+            ours.add_imports()
+            theirs.add_imports()
+            if not theirs.installs_itself:
+                self._check_pins(ours, theirs)
 
     @property
     def identity(self) -> str:
@@ -52,15 +70,6 @@ class RefBaseline:
         checkout, earlier, writer = self.checkout, self.checkout.spec, runner.writer
         record = self._run(earlier, runner, scoring_steps) if earlier else BaselineRecord(checkout.name, has_spec=False)
         record = with_newly_accepted(record, checkout, self.spec, writer.manifest)
-        git = writer.manifest.git
-        if git and git.commit == checkout.commit and not git.dirty:
-            writer.add_notice(
-                Notice(
-                    "same-detector",
-                    f"The baseline {checkout.name} is the very commit being judged, so it can show no drop. "
-                    "Name an earlier one.",
-                )
-            )
         for caveat in checkout.caveats:
             writer.add_notice(Notice(caveat.code, f"In the baseline {checkout.name}, {caveat.text}"))
         return record
@@ -68,6 +77,11 @@ class RefBaseline:
     def _run(self, earlier: Spec, runner: Runner, scoring_steps: tuple[Step, ...]) -> BaselineRecord:
         checkout = self.checkout
         checkout.note_services(self.spec)
+        writer, folder = runner.writer, self.spec_path.parent
+        # Both are taken now, since the base commit's setup may install over what the current detector used.
+        outside, ours = OutsideFiles(checkout, runner, folder), self._our_packages() if self._pins else None
+        if ours:
+            ours.add_loaded(writer.sources)
         checkout.set_up()
         reading, stages = reading_for(self.spec, self.cases), [earlier.detector, earlier.validator]
         steps = [
@@ -81,6 +95,23 @@ class RefBaseline:
         record = with_edits(BaselineRecord(checkout.name), checkout, before, self.spec, self.cases, self.spec_path)
         with runner.supervisor.overriding(checkout.variables):
             run_baseline_pass(runner, [*steps, *scoring_steps], self.spec, checkout.name)
+        notices = list(outside.warnings(steps, hides_names=self.spec.redact or bool(self.cases.reserved)))
+        has_same_versions = True
+        if ours:
+            theirs = self._their_packages(earlier)
+            for step in steps:
+                theirs.add_loaded(step.loaded, checkout.started)
+            notices += self._check_pins(ours, theirs)
+            has_same_versions = all(ours.versions.get(name, each) == each for name, each in theirs.versions.items())
+        git = writer.manifest.git
+        if git and git.commit == checkout.commit and not git.dirty:
+            text = f"The baseline {checkout.name} is the very commit being judged, so it can show no drop."
+            notices.append(Notice("same-detector", f"{text} Name an earlier one."))
+        elif has_same_versions and is_same_detector(checkout, steps, runner, folder):
+            text = f"The baseline {checkout.name} ran the very same detector, so the comparison cannot fail."
+            notices.append(Notice("same-detector", text))
+        for notice in notices:
+            writer.add_notice(notice)
         parts: dict[str, str] = {}
         for step in steps:
             parts |= step.fingerprint | (without_names(step.loaded) if self.spec.redact else step.loaded)
@@ -89,6 +120,22 @@ class RefBaseline:
         if before is not None:
             groups = groups_of(before.subset(before.where(where)))
         return msgspec.structs.replace(record, fingerprint=parts, corpus=groups)
+
+    def _our_packages(self) -> "PackagesUsed":
+        from evalgate.runs.baseline.packages_used import PackagesUsed
+
+        return PackagesUsed(self.spec, self.spec_path.parent, self.checkout.supervisor)
+
+    def _their_packages(self, earlier: Spec) -> "PackagesUsed":
+        from evalgate.runs.baseline.packages_used import PackagesUsed
+
+        checkout = self.checkout
+        with checkout.supervisor.overriding(checkout.variables):
+            return PackagesUsed(earlier, checkout.spec_path.parent, checkout.supervisor)
+
+    def _check_pins(self, ours: "PackagesUsed", theirs: "PackagesUsed") -> list[Notice]:
+        is_needed = any(map(needs_baseline, self.judged.metric_gates))
+        return list(check_pins(self._pins, ours, theirs, self.checkout.name, is_needed=is_needed))
 
     def _own_corpus(self, checkout: Checkout, earlier: Spec) -> Cases | None:
         try:

@@ -3,8 +3,8 @@
 import os
 import re
 import sys
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,8 +16,8 @@ from evalgate.detectors.programs.launch import find_program, home_of, program_of
 from evalgate.model.detector_settings import DetectorSettings
 from evalgate.model.notices import Notice
 from evalgate.running.cache.files_used import STARTED
-from evalgate.runs.stale_install import python_path
-from evalgate.support import git
+from evalgate.runs.stale_install import interpreter_of, python_path
+from evalgate.support import git, limits
 from evalgate.support.direct_url import installed_from
 from evalgate.support.errors import join_first
 from evalgate.support.shell import is_shell
@@ -27,6 +27,14 @@ _OUR_ROOT = Path(__file__).resolve().parents[3]
 _WORD = re.compile(r"""[^\s'"=:,;<>|&()]+""")
 _WRAPPERS = ("env", "timeout", "time", "nice", "nohup", "stdbuf", "xargs")
 _STORE = re.compile(r".*CACHE.*|.*_HOME|NLTK_DATA|TMPDIR")
+_LOCATE = """
+import importlib.util, sys
+sys.path[0] = sys.argv[1]
+for name in sys.argv[2:]:
+    found = importlib.util.find_spec(name)
+    if found and name != "__pycache__":
+        print(name, next(iter(found.submodule_search_locations or ()), found.origin))
+"""
 _PROSE = ("prompt", "system", "examples", "choices", "labels")
 
 
@@ -38,6 +46,8 @@ class BaselineIsolation:
     folder: Path
     """Of the other commit's spec."""
     supervisor: Supervisor
+    _own_variables: dict[str, str] = field(default_factory=dict)
+    """The `env` of the detector, which the programs that it starts inherit."""
 
     def is_current(self, path: Path) -> bool:
         """Says whether a path, with links followed, is part of the working tree."""
@@ -79,25 +89,63 @@ class BaselineIsolation:
         if settings.cwd:
             yield from replace(self, folder=home_of(settings, self.folder)).named_by(_texts(values))
         if not settings.argv:
+            self._own_variables |= variables(settings, environment)
             return
         program = program_of(settings, self.folder, environment)
         wrapped = self._wrapped_programs(settings.argv)
-        commands = [settings.argv[0], *map(str, wrapped)]
         paths = [program] if program else []
         # A folder of this checkout on PATH is pointed at the other one.
         paths += [path for path in wrapped if not path.is_relative_to(self.current_top)]
         paths += [
             Path(entry) for entry in os.environ.get("PYTHONPATH", "").split(os.pathsep) if entry.startswith(os.sep)
         ]
-        modules = [module.partition(".")[0] for module in settings.modules_run]
-        unshadowed = [name for name in modules if not any(self.folder.glob(f"{name}*"))]
-        yield from self._installed_from_current.intersection([*(Path(each).name for each in commands), *unshadowed])
-        # What a script imports cannot be seen, so any way for it to import the working tree's code counts.
-        for python in (each for each in commands if Path(each).name.startswith("python")):
-            yield from (f"the installed '{name}'" for name in sorted(self._installed_from_current))
-            entries = map(Path, python_path(python, self.folder, self.supervisor))
-            paths += [path for path in entries if path.is_absolute() and path != _OUR_ROOT]
+        home, own = home_of(settings, self.folder), variables(settings, environment)
+        scripts = [home / word for word in settings.argv[1:] if word.endswith(".py") and not settings.modules_run]
+        for each in [program, *wrapped] if program else wrapped:
+            if each.name.startswith("python"):
+                yield from self._imported_by(str(each), scripts[0].parent if scripts else home, home, own)
+            else:
+                yield from self._by_program(each, home, own)
+        if not program:
+            yield from self._installed_from_current.intersection([Path(settings.argv[0]).name])
+        elif not program.name.startswith("python"):
+            modules = [module.partition(".")[0] for module in settings.modules_run]
+            roots = [self.folder, *(home / entry for entry in own.get("PYTHONPATH", "").split(os.pathsep))]
+            unshadowed = [name for name in modules if not any(any(root.glob(f"{name}*")) for root in roots)]
+            yield from self._installed_from_current.intersection(unshadowed)
         yield from filter(self.is_current, paths)
+
+    def _is_own(self, path: Path) -> bool:
+        """Says whether a path, with links followed, is in the other commit's checkout."""
+        return path.resolve().is_relative_to(self.supervisor.scratch.resolve())
+
+    def _by_program(self, program: Path, home: Path, own: Mapping[str, str]) -> Iterator[Path | str]:
+        """Yields what a program that pip also installed from the working tree would take from there."""
+        if program.name not in self._installed_from_current:
+            return
+        if not self._is_own(program):
+            yield program.name
+        # The script that `pip install --target` writes still imports from the shared environment.
+        elif python := interpreter_of(program):
+            yield from self._imported_by(python, program.parent, home, own)
+
+    def _imported_by(self, python: str, first: Path, home: Path, own: Mapping[str, str]) -> Iterator[Path | str]:
+        """Yields the working tree's code that an interpreter would find, with `first` at the start of its path.
+
+        What a script imports cannot be seen, so any such code counts, unless the checkout's own copy comes before it.
+        """
+        with self.supervisor.overriding(self.supervisor.environment(own)):
+            entries = [home / entry for entry in python_path(python, home, self.supervisor)]
+            current = [entry for entry in entries if entry != _OUR_ROOT and self.is_current(entry)]
+            names = {mark.parent.name for entry in current for mark in entry.glob("*/__init__.py")} - {"test", "tests"}
+            names |= set(filter(str.isidentifier, self._installed_from_current))
+            probe = [python, "-c", _LOCATE, str(first), *sorted(names)]
+            printed = self.supervisor.run(probe, home, timeout=60, stdout_limit=limits.MIB).stdout if names else b""
+        found = [line.partition(" ") for line in os.fsdecode(printed).splitlines()]
+        places = {name: home / place for name, _, place in found if name in names}
+        yield from (f"the installed '{name}'" for name, place in places.items() if not self._is_own(place))
+        if not places:
+            yield from current
 
     def _wrapped_programs(self, argv: tuple[str, ...]) -> list[Path]:
         """Returns the programs on PATH that a shell's script, or a program such as `env`, may start."""
@@ -123,10 +171,13 @@ class BaselineIsolation:
                 if self.is_current(path) and not any(map(path.resolve().is_relative_to, self._downloads)):
                     yield str(path.resolve())
             elif name.startswith(STARTED):
-                if self.is_current(Path(file)) or Path(file).name in self._installed_from_current:
+                if self.is_current(Path(file)):
                     yield file
+                yield from map(str, self._by_program(Path(file), self.folder, self._own_variables))
             elif self.is_current(self.folder / file) or (
-                is_installed(Path(file)) and name.partition(".")[0] in self._installed_from_current
+                is_installed(Path(file))
+                and name.partition(".")[0] in self._installed_from_current
+                and not self._is_own(Path(file))
             ):
                 yield f"the module '{name}' ({file})"
 
