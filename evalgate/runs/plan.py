@@ -32,8 +32,8 @@ from evalgate.support.supervisor import Supervisor
 from evalgate.version import __version__
 
 if TYPE_CHECKING:
-    from evalgate.runs.baseline.baseline import SavedBaseline
     from evalgate.runs.baseline.git_ref import RefBaseline
+    from evalgate.runs.baseline.saved_baseline import SavedBaseline
 
 
 @dataclass(frozen=True)
