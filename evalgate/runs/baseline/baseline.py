@@ -22,6 +22,8 @@ from evalgate.store.writer import RunWriter
 from evalgate.support.errors import EvalgateError
 from evalgate.support.supervisor import Supervisor
 
+__all__ = ["SavedBaseline", "empty_baseline_caveats", "find_baseline"]
+
 
 def empty_baseline_caveats(writer: RunWriter, results: Results, spec: Spec) -> list[Notice]:
     """Warns if the baseline has no true positive.

@@ -1,6 +1,5 @@
 """Takes a baseline's answers from a saved run, whose cases may differ from the current ones."""
 
-import dataclasses
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,7 +12,6 @@ from evalgate.metrics.applicable import task_for
 from evalgate.model.answers import ENCODER, Answer, Record, packed
 from evalgate.model.case_failure import CaseFailure
 from evalgate.model.cases import Cases
-from evalgate.model.corpus_changes import redacted_input
 from evalgate.model.run_records import SCORED_PASS, BaselineRecord, RunFlags
 from evalgate.model.settings import Spec
 from evalgate.running.passes import Replay, Step
@@ -25,7 +23,7 @@ from evalgate.scoring.evidence import compared_cases
 from evalgate.scoring.score_table import score
 from evalgate.store.saved_run import SavedRun
 from evalgate.support.errors import EvalgateError, join_first, plural
-from evalgate.support.lines import Indices, Lines, MemoryFile, line_lengths
+from evalgate.support.lines import Indices
 from evalgate.support.replaced_lines import with_lines
 
 _NO_ANSWER = Answer([], CaseFailure("the baseline does not have this case", None).encode())
@@ -70,7 +68,7 @@ def saved_baseline(
     if _is_unedited(earlier, selected):
         record = replace(record, edited_cases=[])
     else:
-        record = with_edited_cases(record, _like(earlier, selected), _like(selected, earlier), spec_path)
+        record = with_edited_cases(record, earlier, selected, spec_path)
     records = saved.answers(SCORED_PASS).subset(np.maximum(positions, 0))
     if record.added_cases:
         line = ENCODER.encode(Record(0, packed(_NO_ANSWER)))
@@ -125,11 +123,3 @@ def _is_unedited(earlier: Cases, now: Cases) -> bool:
     """Says quickly whether nothing at all differs, which is the usual case."""
     then, current = ((cases.tags, cases.named_rules, cases.known_findings) for cases in (earlier, now))
     return then == current and are_same_cases(now, earlier)
-
-
-def _like(cases: Cases, other: Cases) -> Cases:
-    """Returns the cases with hashes for inputs if the other corpus has only those."""
-    if cases.redacted or not other.redacted:
-        return cases
-    data = b"".join(redacted_input(line) + b"\n" for _, line in cases.inputs.each())
-    return dataclasses.replace(cases, inputs=Lines.in_order(MemoryFile(data), line_lengths(data)), redacted=True)

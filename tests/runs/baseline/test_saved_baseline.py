@@ -126,3 +126,16 @@ def test_shards_and_flags_keep_the_comparison(box):
     assert (merged.passed, merged.baseline.cases) == (True, 4)
     assert box.report(baseline="old", where={"odd": "1"}).baseline.cases == 2
     assert box.raised(baseline="sampled").code == "runs-differ"
+    box.project(None, STEADY | {"corpus_size": {"max_drop": 0}}, "def detect(n):\n    return True\n")
+    assert box.report(baseline="old", sample=3).passed
+
+
+@pytest.mark.slow
+def test_a_moved_file_is_still_compared(box):
+    corpus = {"path": "c", "layout": "files"}
+    box.put("c/a.py", "# ruleid: r\none\n")
+    box.project(code="def detect(text):\n    return [{'label': 'r', 'line': 2}]\n", corpus=corpus).report(output="old")
+    (box / "c/auth").mkdir()
+    (box / "c/a.py").rename(box / "c/auth/a.py")
+    box.project(None, STEADY, "def detect(text):\n    return []\n", corpus=corpus)
+    assert box.report(baseline="old").baseline.broken == ["auth/a.py"]
