@@ -68,7 +68,7 @@ class OutsideFiles:
 
     def _outside(self, paths: Iterable[Path]) -> Iterator[Path]:
         checkout = self.checkout
-        exempt = [checkout.current_top, checkout.supervisor.scratch, _OURS, sys.prefix, sys.base_prefix]
+        exempt = [*map(str, (checkout.current_top, checkout.supervisor.scratch, _OURS)), sys.prefix, sys.base_prefix]
         roots = tuple(f"{os.path.realpath(root)}/" for root in (*exempt, *_SYSTEM, *_MACOS))
         for path in paths:
             real = os.path.realpath(path)

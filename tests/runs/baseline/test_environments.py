@@ -141,3 +141,17 @@ def test_a_file_outside_the_repository_is_named_unless_it_is_pinned(box, way):
     box.project(CASES, NO_DROP, code, redact=way == "redact").commit()
     texts = [each.text for each in box.report(baseline_ref="main").notices if each.code == "shared-outside-file"]
     assert ["weights.txt" in text for text in texts] == {"plain": [True], "redact": [False], "pinned": []}[way]
+
+
+@pytest.mark.parametrize(("source", "is_own"), [("package.json", True), ("frozen.json", False)])
+def test_a_setup_counts_only_if_it_gives_each_side_its_version(box, source, is_own):
+    box.put("frozen.json", '{"name": "tiny", "version": "1.0.0"}')
+    box.put("package.json", '{"name": "tiny", "version": "1.0.0", "dependencies": {"tiny": "1.0.0"}}')
+    box.put("cli", "#!/bin/sh\necho true\n").chmod(0o755)
+    setup = ["mkdir -p node_modules/tiny", "cp cli node_modules/tiny", f"cp {source} node_modules/tiny/package.json"]
+    box.project(CASES, NO_DROP, detector={"command": "node_modules/tiny/cli"}, setup=setup).commit()
+    box.put("package.json", (box / "package.json").read_text().replace("1.0.0", "2.0.0"))
+    if is_own:
+        assert box.report(baseline_ref="main").passed
+    else:
+        assert box.raised(baseline_ref="main").code == "same-version-on-both-sides"
