@@ -6,12 +6,14 @@ from pathlib import Path
 import numpy as np
 from msgspec.structs import replace
 
+from evalgate.detectors.fingerprint import FILE, UNSETTLED
 from evalgate.gates.corpus_shrink import groups_of
 from evalgate.judging.baseline_scores import errors_of_baseline
 from evalgate.metrics.applicable import task_for
 from evalgate.model.answers import ENCODER, Answer, Record, packed
 from evalgate.model.case_failure import CaseFailure
 from evalgate.model.cases import Cases
+from evalgate.model.notices import Notice
 from evalgate.model.run_records import SCORED_PASS, BaselineRecord, RunFlags
 from evalgate.model.settings import Spec
 from evalgate.running.passes import Replay, Step
@@ -36,6 +38,8 @@ class SavedBaseline:
     saved: SavedRun
     replay: Replay
     record: BaselineRecord
+    is_python: bool
+    """Whether the current detector and validator are Python functions, whose files are all seen."""
     checkout: None = None
 
     @property
@@ -45,7 +49,20 @@ class SavedBaseline:
     def run(self, runner: Runner, scoring_steps: tuple[Step, ...]) -> BaselineRecord:
         """Copies the saved answers into the run's baseline pass."""
         run_baseline_pass(runner, [self.replay, *scoring_steps], None, self.record.name)
+        if self._is_same_detector(runner):
+            text = f"The baseline {self.record.name} ran the very same detector, so the comparison cannot fail."
+            runner.writer.add_notice(Notice("same-detector", text))
         return self.record
+
+    def _is_same_detector(self, runner: Runner) -> bool:
+        ours, theirs = runner.writer.manifest, self.saved.manifest
+        parts = ours.fingerprint | runner.writer.sources
+        if ours.choices.is_replay or parts != self.record.fingerprint or UNSETTLED in parts.values():
+            return False
+        if self.is_python and not runner.has_unseen_reads:
+            # A callable in memory has no file, and nothing is known of it but its name.
+            return any(name.startswith(FILE) for name in parts)
+        return bool(ours.git and not ours.git.dirty and ours.git == theirs.git and not self.saved.results.dirty)
 
 
 def saved_baseline(
@@ -76,7 +93,9 @@ def saved_baseline(
     # Judging checks this again, after the current constraints. Here it saves an hour's run.
     scores = score(cases, records.blocks(), task_for(spec, cases).without_ranks())
     errors_of_baseline(scores, records, compared_cases(record, cases), record.name)
-    return SavedBaseline(saved, Replay(records, lambda each: replace(each, trace=None)), record)
+    members = [member for stage in (spec.detector, spec.validator) if stage for member in stage.members]
+    is_python = all(member.kind == "python" for member in members)
+    return SavedBaseline(saved, Replay(records, lambda each: replace(each, trace=None)), record, is_python)
 
 
 def _refusal(saved: SavedRun, cause: str, fix: str) -> EvalgateError:

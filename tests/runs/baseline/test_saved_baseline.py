@@ -139,3 +139,16 @@ def test_a_moved_file_is_still_compared(box):
     (box / "c/a.py").rename(box / "c/auth/a.py")
     box.project(None, STEADY, "def detect(text):\n    return []\n", corpus=corpus)
     assert box.report(baseline="old").baseline.broken == ["auth/a.py"]
+
+
+@pytest.mark.slow
+def test_a_note_says_that_both_sides_ran_the_same_detector(box):
+    box.project(numbered(range(4)), code="def detect(n):\n    return True\n").report(output="old")
+    assert "same-detector" in codes(box.report(baseline="old"), "note")
+    box.put("rules.py", "def detect(n):\n    return n < 9\n")
+    assert "same-detector" not in codes(box.report(baseline="old"), "note")
+
+
+def test_nothing_shows_that_two_callables_are_the_same(against):
+    cases = numbered(range(4))
+    assert "same-detector" not in codes(against(cases, cases, STEADY, lambda n: True, lambda n: n < 9), "note")
