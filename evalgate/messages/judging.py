@@ -26,7 +26,7 @@ MESSAGES: dict[str, Message] = {
         "errors, and run it again.",
     ),
     "known-failure-without-case": Message(
-        "warning", "A known failure names a case that is not in the corpus. Remove the entry."
+        "warning", "A known failure names a case that is not in the corpus. Remove the entry, or run `evalgate accept`."
     ),
     "doubtful-findings": Message(
         "warning",

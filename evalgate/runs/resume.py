@@ -114,14 +114,17 @@ def restore_sources(plan: Plan, writer: RunWriter) -> None:
     """Gives the writer what the run had used, and warns where its variables cannot be vouched for."""
     used, variables = _used_so_far(plan, writer.folder), Variables(plan.spec_path.parent)
     writer.restore(used)
+    # Users resume after they set a missing token, so a changed variable only warns.
     if not variables.can_check(used):
-        why = "the key in .evalgate is not the one that it began with"
-    elif WHOLE in variables.changed(used):
-        why = "that code goes through the whole environment, which has changed"
+        why = "the key in .evalgate is not the one that it began with, so the variables cannot be compared"
+    elif WHOLE in (changed := variables.changed(used)):
+        why = "its code goes through all environment variables, and some have changed"
+    elif changed:
+        why = f"its code reads {join_first(list(dict.fromkeys(map(variables.describe, changed))))}, which changed"
     else:
         return
-    text = "The run was resumed, and evalgate cannot tell whether the variables that its code reads stayed the same"
-    writer.add_notice(Notice("made-in-parts", f"{text}, since {why}. Run anew to be sure."))
+    text = f"The run was resumed, and its two parts may not fit together: {why}. Run anew to be sure."
+    writer.add_notice(Notice("made-in-parts", text))
 
 
 def _project(plan: Plan) -> Project:
@@ -133,14 +136,10 @@ def _used_so_far(plan: Plan, folder: Path) -> Fingerprint:
 
 
 def _changed_since(plan: Plan, used: Fingerprint) -> list[str]:
-    """Returns words for the files, folders and variables that are no longer as the workers found them."""
+    """Returns words for the files and folders that are no longer as the workers found them."""
     changed = changed_sources({name: part for name, part in used.items() if not is_hidden(name)}, _project(plan))
     if any(is_hidden(name) and not name.startswith(OUTPUT) and part != MISSING for name, part in used.items()):
         changed.append("a file or folder that is no longer found in the project ('redact' has hashed its path)")
-    variables = Variables(plan.spec_path.parent)
-    if variables.can_check(used):
-        # Any new terminal changes the environment as a whole, so that only gets a warning.
-        changed += dict.fromkeys(variables.describe(part) for part in variables.changed(used) if part != WHOLE)
     return changed
 
 

@@ -57,15 +57,15 @@ def stop(box, monkeypatch, load):
     assert evalgate.run(workers=1, stop_on_red=True, cache=True, output="out").is_stopped
 
 
-def test_resume_refuses_a_changed_variable_whose_value_is_saved_nowhere(box, monkeypatch):
+def test_resume_warns_of_a_changed_variable_whose_value_is_saved_nowhere(box, monkeypatch):
     stop(box, monkeypatch, "os.environ['RULE_TOKEN']")
     saved = b"".join(path.read_bytes() for path in (box / ".").rglob("*") if path.is_file())
     assert b"hunter2" not in saved and hashlib.sha256(b"hunter2").hexdigest()[:16].encode() not in saved
-    monkeypatch.setenv("RULE_TOKEN", "hunter3")
-    refusal = box.refusal(resume="out")
-    assert "RULE_TOKEN" in refusal and "hunter" not in refusal
-    monkeypatch.setenv("RULE_TOKEN", "hunter2")
+    shutil.copytree(box / "out", box / "copy")
     assert not any("resumed" in caveat for caveat in box.report(resume="out").caveats)
+    monkeypatch.setenv("RULE_TOKEN", "hunter3")
+    (caveat,) = box.report(resume="copy").caveats
+    assert "RULE_TOKEN" in caveat and "hunter" not in caveat
 
 
 @pytest.mark.parametrize("loses_key", [True, False])
