@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
+from evalgate.commands.beside_spec import check_reason, spec_beside
 from evalgate.model.cases import Cases
 from evalgate.model.finding_identity import InputText
 from evalgate.model.findings import Finding
@@ -68,13 +69,10 @@ def named_run(words: Sequence[str]) -> Path | None:
 
 def accept(folder: Path, names: Sequence[str], reason: str, spec_path: Path | None) -> Acceptance:
     """Records the failures of the named cases as known. With no `names`, takes those of every case."""
-    if not reason.strip() or not reason.isprintable():
-        raise EvalgateError(
-            "--reason must be one line of text.", code="invalid-flag", fix="Say why, for those who read the file later."
-        )
+    check_reason(reason)
     saved = open_run(folder)
     _check_acceptable(saved)
-    spec_path = _find_spec(saved, spec_path)
+    spec_path = spec_beside(saved, spec_path)
     judged, file = judge_saved(saved), known_failures_file(spec_path)
     cases, scores, maker = judged.cases, judged.scores, _EntryMaker(judged.cases, spec_path)
     with locked_listing(file):
@@ -201,18 +199,6 @@ def _check_acceptable(saved: SavedRun) -> None:
         )
     if not len(saved.cases):
         raise EvalgateError(f"{saved.folder} ran only commands, so it has no case to accept.", code="no-cases-in-run")
-
-
-def _find_spec(saved: SavedRun, given: Path | None) -> Path:
-    """Returns the path of the run's spec. Its name in the current folder may be another project's."""
-    path = given or Path(os.path.normpath(saved.folder.resolve() / saved.manifest.spec_path))
-    if not path.is_file():
-        raise EvalgateError(
-            f"known failures are kept beside the spec, and {os.path.relpath(path)} is not there.",
-            code="spec-not-beside-run",
-            fix="Name it with --spec.",
-        )
-    return path
 
 
 def _named(folder: Path, names: Sequence[str], failures: Failures) -> Indices:

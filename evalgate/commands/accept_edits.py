@@ -4,9 +4,10 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
+from evalgate.commands.beside_spec import check_reason, spec_beside
 from evalgate.model.edits import AcceptedEdit
 from evalgate.store.edits import edits_file, update_edits
-from evalgate.store.saved_run import SavedRun, open_run
+from evalgate.store.saved_run import open_run
 from evalgate.support.errors import EvalgateError, join_first, plural
 
 _NAMED_CASES = 10
@@ -32,10 +33,7 @@ class AcceptedEdits(NamedTuple):
 
 def accept_edits(folder: Path, reason: str, spec_path: Path | None) -> AcceptedEdits:
     """Records the edits that count in a run's `edited_cases`, and drops the entries that they supersede."""
-    if not reason.strip() or not reason.isprintable():
-        raise EvalgateError(
-            "--reason must be one line of text.", code="invalid-flag", fix="Say why, for those who read the file later."
-        )
+    check_reason(reason)
     saved = open_run(folder)
     record = saved.results.baseline
     # An earlier release's run has only the names of its edited cases.
@@ -53,7 +51,7 @@ def accept_edits(folder: Path, reason: str, spec_path: Path | None) -> AcceptedE
             place=str(folder),
             fix="Accept a run without --corpus.",
         )
-    spec_path = _find_spec(saved, spec_path)
+    spec_path = spec_beside(saved, spec_path)
     run = saved.manifest.started
     added = [AcceptedEdit(edit.case, edit.before, edit.after, run, reason.strip()) for edit in record.edits]
     in_use, left = {entry.identity for entry in record.accepted_edits}, {entry.before for entry in added}
@@ -66,14 +64,3 @@ def accept_edits(folder: Path, reason: str, spec_path: Path | None) -> AcceptedE
     if added:
         update_edits(spec_path, change)
     return AcceptedEdits(os.path.relpath(edits_file(spec_path)), added)
-
-
-def _find_spec(saved: SavedRun, given: Path | None) -> Path:
-    path = given or Path(os.path.normpath(saved.folder.resolve() / saved.manifest.spec_path))
-    if not path.is_file():
-        raise EvalgateError(
-            f"intended edits are kept beside the spec, and {os.path.relpath(path)} is not there.",
-            code="spec-not-beside-run",
-            fix="Name it with --spec.",
-        )
-    return path

@@ -14,7 +14,10 @@ from evalgate.model.notices import Notice
 from evalgate.model.settings import CorpusSettings
 from evalgate.support.errors import EvalgateError, join_first, suggest
 
-_LITTER = re.compile(r"\.git|\.gitkeep|\.DS_Store|\._.*|~\$.*|\.~lock.*|Thumbs\.db|__pycache__|__MACOSX|\.\w+_cache")
+_LITTER = re.compile(
+    r"\.git|\.gitkeep|\.DS_Store|\._.*|~\$.*|\.~lock.*|Thumbs\.db|__pycache__|__MACOSX|\.\w+_cache"
+    r"|.*\.(known-failures|edits)\.yaml"
+)
 _PAPERWORK = re.compile(r"(?i)(readme|licen[cs]e|notice).*|.*\.md|\..*")
 _OTHER_SPREADSHEETS = (".xls", ".xlsb", ".xlsm", ".ods", ".numbers")
 _WILDCARD = re.compile(r"[*?[]")

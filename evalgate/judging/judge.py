@@ -313,5 +313,6 @@ class JudgedRun:
             edited_gates=record.edited_gates,
             loosened_gates=record.loosened_gates,
             newly_accepted=record.newly_accepted,
+            accepted_edits=record.accepted_edits,
             broken_known=int(np.count_nonzero(is_broken[failures.wholly_known()])) if failures else 0,
         )

@@ -28,7 +28,7 @@ MESSAGES: dict[str, Message] = {
         "warning",
         "The run was resumed or sharded outside a clean commit, and evalgate cannot tell whether the files that "
         "its command opens stayed the same. List them in `sources`. A resumed run also gets this warning if "
-        "evalgate cannot tell whether the environment variables that its Python code reads stayed the same. Run it "
+        "an environment variable that its Python code reads has changed, or may have. Run it "
         "anew to be sure.",
         is_caveat=True,
     ),

@@ -38,14 +38,14 @@ def _broken_cases(sample: CaseSample, evidence: Evidence) -> Measured:
     return measured
 
 
-def _edits(name: str, noun: str, listed: Callable[[BaselineRecord], list[str] | None]) -> Metric:
+def _edits(name: str, noun: str, listed: Callable[[BaselineRecord], list[str] | None], *needs: Need) -> Metric:
     def measure(_: CaseSample, evidence: Evidence) -> Measured:
         edits = listed(evidence.baseline_record) if evidence.baseline_record else None
         if edits is None:
             raise Unmeasurable(Need.GIT_BASELINE)
         return counted(len(edits), list(filter(None, edits)))
 
-    needs = (Need.BASELINE, Need.GIT_BASELINE)
+    needs = (Need.BASELINE, *needs)
     return Metric(name, measure, COUNT, Subject.EDITS, needs, higher_is_worse=True, by_stratum=False, counted=noun)
 
 
@@ -62,8 +62,8 @@ CHANGES = (
         counted="broken case",
     ),
     _edits("edited_cases", "edited case", lambda record: record.edited_cases),
-    _edits("edited_gates", "edited gate", lambda record: record.edited_gates),
-    _edits("loosened_gates", "loosened gate", lambda record: record.loosened_gates),
+    _edits("edited_gates", "edited gate", lambda record: record.edited_gates, Need.GIT_BASELINE),
+    _edits("loosened_gates", "loosened gate", lambda record: record.loosened_gates, Need.GIT_BASELINE),
 )
 
 

@@ -13,7 +13,8 @@ from evalgate.support.errors import join_first
 from evalgate.support.hashing import redacted_hash, sha256
 from evalgate.support.lines import Indices
 
-NUMBERED_ID = re.compile(r".*\.\w+:\d+")
+NUMBERED_ID = re.compile(r"(?:.*\.\w+|cases):\d+")
+"""The id that a case without one gets: its file, or `cases` in memory, and its number."""
 _LINE_END = re.compile(r"\r\n?|\n")
 
 

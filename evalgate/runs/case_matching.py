@@ -1,7 +1,6 @@
 """Finds the cases that two corpora have in common, so that their answers can be compared."""
 
 import hashlib
-import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable
 from typing import NamedTuple
@@ -13,8 +12,6 @@ from evalgate.model.cases import Cases
 from evalgate.model.corpus_changes import NUMBERED_ID, label_key, redacted_input
 from evalgate.support.lines import Indices
 from evalgate.support.memo import Memo
-
-_ROW_IN_MEMORY = re.compile(r"cases:\d+")
 
 
 class CaseMatch(NamedTuple):
@@ -109,7 +106,7 @@ def _described(cases: Cases, by_hash: bool) -> list[_Case]:
             line = redacted_input(line)
         name = cases.ids[at]
         is_file = at in cases.origins
-        own_id = None if NUMBERED_ID.fullmatch(name) or _ROW_IN_MEMORY.fullmatch(name) else name
+        own_id = None if NUMBERED_ID.fullmatch(name) else name
         digest, label = hashlib.sha256(line).digest(), labels[cases.expected[at]]
         described.append(_Case(at, own_id, digest, cases.file_names.get(at), label, cases.tags[at], is_file))
     return described

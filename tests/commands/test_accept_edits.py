@@ -108,3 +108,10 @@ def test_reserved_edits_are_accepted_without_their_names(box):
     accept("r1")
     assert "case:" not in (box / FILE).read_text()
     assert edited(box, "r2", reserved=True) == 0
+
+
+def test_every_format_lists_an_accepted_edit(relabelled):
+    shutil.copy(SAMPLE, relabelled / FILE)
+    done = run(relabelled, "r1")
+    for format in ("summary", "text", "markdown", "junit", "html", "json"):
+        assert "mislabelled" in done.render(format), format

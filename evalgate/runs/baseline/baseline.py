@@ -22,8 +22,6 @@ from evalgate.store.writer import RunWriter
 from evalgate.support.errors import EvalgateError
 from evalgate.support.supervisor import Supervisor
 
-__all__ = ["SavedBaseline", "empty_baseline_caveats", "find_baseline"]
-
 
 def empty_baseline_caveats(writer: RunWriter, results: Results, spec: Spec) -> list[Notice]:
     """Warns if the baseline has no true positive.
@@ -57,7 +55,7 @@ def find_baseline(
     if not ref and not run and (needing or not choices.only):
         ref, run = (spec.baseline.ref, spec.baseline.run and os.path.relpath(spec_path.parent / spec.baseline.run))
     for gate in needing:
-        needs_git = Need.GIT_BASELINE in metric_named(gate.metric).needs and gate.metric != "edited_cases"
+        needs_git = Need.GIT_BASELINE in metric_named(gate.metric).needs
         if not ref and (needs_git or not run):
             kind, flags = "a git baseline", "--baseline-ref"
             if not needs_git:

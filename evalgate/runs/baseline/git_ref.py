@@ -94,7 +94,7 @@ class RefBaseline:
         before = self._own_corpus(checkout, earlier)
         record = with_edits(BaselineRecord(checkout.name), checkout, before, self.spec, self.cases, self.spec_path)
         with runner.supervisor.overriding(checkout.variables):
-            run_baseline_pass(runner, [*steps, *scoring_steps], self.spec, checkout.name)
+            run_baseline_pass(runner, [*steps, *scoring_steps], checkout.name)
         notices = list(outside.warnings(steps, hides_names=self.spec.redact or bool(self.cases.reserved)))
         has_same_versions = True
         if ours:

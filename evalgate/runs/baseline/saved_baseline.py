@@ -48,7 +48,7 @@ class SavedBaseline:
 
     def run(self, runner: Runner, scoring_steps: tuple[Step, ...]) -> BaselineRecord:
         """Copies the saved answers into the run's baseline pass."""
-        run_baseline_pass(runner, [self.replay, *scoring_steps], None, self.record.name)
+        run_baseline_pass(runner, [self.replay, *scoring_steps], self.record.name)
         if self._is_same_detector(runner):
             text = f"The baseline {self.record.name} ran the very same detector, so the comparison cannot fail."
             runner.writer.add_notice(Notice("same-detector", text))
