@@ -5,7 +5,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
-from paired_worlds import WORLDS, simulate
+from paired_worlds import WORLDS, simulate  # type: ignore[import-not-found]
 
 SIZES = (20, 100, 500, 2000)
 TRIALS = 2000

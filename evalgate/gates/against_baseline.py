@@ -67,7 +67,7 @@ def _mean(parts: dict[str, Compared]) -> Compared:
     lost = tuple(name for name, part in parts.items() if part.is_lost)
 
     def mean(sides: Sequence[Measured]) -> Measured:
-        return Measured(sum((side.value or 0 for side in sides), Fraction(0)) / len(sides) if sides else None)
+        return Measured(sum((side.value or Fraction(0) for side in sides), Fraction(0)) / len(sides) if sides else None)
 
     is_mended = not (shared or lost) and any(part.is_mended for part in parts.values())
     before, now = mean([part.before for part in shared]), mean([part.now for part in shared])

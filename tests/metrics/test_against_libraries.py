@@ -125,10 +125,11 @@ def test_curves_agree_with_scikit_learn_with_and_without_ties(figure, oracle, pl
     assert estimate.bounds(Statistics(), method="bootstrap") == wanted
 
 
-def test_a_paired_difference_agrees_with_scipy(box):
+def test_a_paired_bootstrap_agrees_with_scipy(box):
     cases, truth, before = label_sets(300)
-    box.project(cases).report(output="a")
-    box.project(code="def detect(case):\n    return [x for x in case['say'] if x != 'a']\n").report(output="b")
+    keys = {"statistics": {"interval": "bootstrap"}}
+    box.project(cases, **keys).report(output="a")
+    box.project(code="def detect(case):\n    return [x for x in case['say'] if x != 'a']\n", **keys).report(output="b")
     lost = (truth & before)[:, 0]
     change = evalgate.compare("a", "b").comparisons[0].metrics["recall"]
     assert change.delta == approx(-lost.sum() / truth.sum())

@@ -36,7 +36,7 @@ def test_a_positive_case_that_errors_ranks_last(metric, value):
 
 
 @pytest.mark.slow
-def test_the_paired_interval_of_roc_auc_is_scipys_in_both_directions(box):
+def test_the_paired_bootstrap_of_roc_auc_is_scipys_in_both_directions(box):
     random = np.random.default_rng(0)
     truth = np.arange(300) % 2 == 0
     weak = random.normal(size=300) + 0.4 * truth
@@ -47,7 +47,7 @@ def test_the_paired_interval_of_roc_auc_is_scipys_in_both_directions(box):
     ]
     for name in ("weak", "strong"):
         code = f"def detect(case):\n    return [{{'score': case[{name!r}]}}]\n"
-        box.project(cases, {"roc_auc": {"min": "1%"}}, code).report(output=name)
+        box.project(cases, {"roc_auc": {"min": "1%"}}, code, statistics={"interval": "bootstrap"}).report(output=name)
 
     def gain(picked):
         before, after = (
@@ -64,11 +64,12 @@ def test_the_paired_interval_of_roc_auc_is_scipys_in_both_directions(box):
 
 
 @pytest.mark.slow
-def test_the_paired_interval_of_roc_auc_has_its_long_side_where_the_loss_is(box):
+def test_the_paired_bootstrap_of_roc_auc_has_its_long_side_where_the_loss_is(box):
     """A resample holds the one lost positive of 100 between 0 and 3 or 4 times, so none shows a gain."""
     cases = [{"id": f"c{at}", "input": at, "expected": at >= 100} for at in range(200)]
     for name, score in (("whole", "n"), ("less", "n if n < 199 else -1")):
-        box.project(cases, {"roc_auc": {"min": "1%"}}, f"def detect(n):\n    return [{{'score': {score}}}]\n")
+        code = f"def detect(n):\n    return [{{'score': {score}}}]\n"
+        box.project(cases, {"roc_auc": {"min": "1%"}}, code, statistics={"interval": "bootstrap"})
         box.report(output=name)
     change = evalgate.compare("whole", "less").comparisons[0].metrics["roc_auc"]
     assert (change.delta, change.ci_high) == approx((-0.01, 0), abs=0.002)

@@ -35,7 +35,7 @@ def with_gates(gates):
         ("recall: {min: 5%, severity: warning}", "Did you mean 'warn'?"),
         ("recall: {min: 5%, runs: 3}", "does not apply"),
         ("recall: {max_drop: 0.01}", "percentage points"),
-        ("recall: {max_drop: 1%, confidence: 95%}", "'confidence' is for"),
+        ("errors: {max_drop: 1, confidence: 95%}", "'confidence' is for"),
         ("recall: {min: 5%, confidence: 100%}", "from 50%"),
         ("errors: {max: 5%}", "Remove the %"),
         ("errors: {max: 5, confidence: 95%}", "on a rate"),

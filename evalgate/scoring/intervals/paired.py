@@ -81,7 +81,7 @@ def _upper_quantile(terms: Floats, counts: Indices, variance: float, tail: float
     if len(terms) > _MOST_TERMS:
         # The many small terms add up to a normal variable, which bounds the cost.
         small, large = np.split(np.argsort(np.abs(terms), kind="stable"), [-_MOST_TERMS])
-        mean, variance = terms[small] @ weights[small], variance + terms[small] ** 2 @ weights[small]
+        mean, variance = float(terms[small] @ weights[small]), variance + float(terms[small] ** 2 @ weights[small])
         terms, weights = terms[large], weights[large]
     goal = NormalDist().inv_cdf(1 - tail)
     low, high = 0.0, min(pole, 100 / math.sqrt(terms**2 @ weights + variance))
