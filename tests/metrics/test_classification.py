@@ -221,8 +221,8 @@ def test_class_metrics_against_a_baseline(box):
         change = report.baseline.metrics[name]
         drop = ORACLES[name](want, [each.replace("b", "a") for each in old]) - ORACLES[name](want, old)
         assert change.delta == approx(drop) and change.ci_low < drop < change.ci_high
-        # No case is called 'b' any more, so a single one could give that class any precision.
-        assert (drop - 0.06 < change.ci_low and change.ci_high < 0) == (name != "macro_precision")
+        # One class is never predicted and one never expected, so a single case could give them any rate.
+        assert (drop - 0.06 < change.ci_low and change.ci_high < 0) == (name not in ("macro_precision", "macro_recall"))
     assert not report.passed and "macro_f1" in report.baseline.shown_metrics
 
 
