@@ -49,7 +49,7 @@ def evalgate() -> None:
 @click.option("--positive", metavar="VALUE", help="Which of two labels the detector should flag, such as spam.")
 @click.option(
     "--template",
-    type=click.Choice(("python", "classifier", "command", "sarif", "gguf")),
+    type=click.Choice(("python", "classifier", "command", "sarif", "gguf", "diff")),
     help="The kind of detector in the example project (default: python).",
 )
 def init(folder: Path, template: str | None, corpus: Path | None, detector: str | None, **guesses: Any) -> int:

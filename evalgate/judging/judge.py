@@ -100,6 +100,7 @@ class JudgedRun:
             trivial=try_dummy_detectors(self.spec, self.cases, self.composition, known),
             known=known,
             warnings=self.warnings,
+            verdicts={each.finding: each for each in self.facts.manifest.verdicts},
             failures=Failures(known, self.scores, passes[SCORED_PASS]) if len(self.cases) else None,
             regressions=cache(self._regressions) if self.baseline else None,
             baseline_failures=Failures(known, credited.scores, credited.records) if credited else None,

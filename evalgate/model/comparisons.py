@@ -1,6 +1,7 @@
 """The records of what differs between runs, against a baseline and in `compare`."""
 
 from evalgate.model.edits import AcceptedEdit
+from evalgate.model.finding_changes import FindingChanges
 from evalgate.model.json_record import JsonRecord
 from evalgate.model.listed_cases import CaseRow
 from evalgate.model.tasks import TaskName
@@ -43,6 +44,7 @@ class Comparison(StratumChange, frozen=True):
     shown_metrics: list[str] = []
     examples: list[CaseRow] = []
     """The first broken and fixed cases, as the later run answered them."""
+    finding_changes: FindingChanges | None = None
     newly_accepted: list[str] = []
     broken_known: int = 0
     """How many of the broken cases have only known or accepted failures."""

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from evalgate.model.comparisons import Comparison
+from evalgate.model.finding_changes import FindingChanges, ReviewStatus
 from evalgate.model.json_record import JsonRecord
 from evalgate.model.listed_cases import CaseRow
 from evalgate.model.notices import ReportedNotice
@@ -284,6 +285,10 @@ class Report(JsonRecord, frozen=True, kw_only=True):
     trivial: list[DummyResult] = []
     threshold_advice: ThresholdAdvice | None = None
     span_errors: SpanErrors | None = None
+    finding_changes: FindingChanges | None = None
+    findings_by_label: dict[str, int] = {}
+    """How many findings each label gave on the unlabelled cases."""
+    review: ReviewStatus | None = None
 
     @property
     def passed(self) -> bool:

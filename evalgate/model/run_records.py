@@ -8,6 +8,7 @@ from evalgate.model.edits import AcceptedEdit, Edit
 from evalgate.model.known_failures import Accepted
 from evalgate.model.notices import Notice
 from evalgate.model.passes import BASELINE, SCORED
+from evalgate.model.reviews import Verdict
 
 RUN_FORMAT = 3
 """Of the folder, and of the rules by which it was judged. The JSON report has a number of its own."""
@@ -73,6 +74,8 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     formerly_reserved: list[str] = []
     accepted: list[Accepted] = []
     """The file of known failures, as it was when the run began."""
+    verdicts: list[Verdict] = []
+    """The file of reviews, as it was when the run began."""
     gone_cases: list[str] = []
     """The cases that the file of known failures names, and the whole corpus lacks."""
     notices: list[Notice] = []

@@ -73,6 +73,8 @@ class CorpusSettings(msgspec.Struct, frozen=True):
     """As written: a file, names, or names by position. `Cases.classes` has them read and checked."""
     class_lines: tuple[int, ...] = ()
     """The spec's line for each of those."""
+    parts: tuple["CorpusSettings", ...] = ()
+    """The entries of a list of mappings, each with its own settings. `path` then has all their paths."""
     line: int = 1
 
 
@@ -124,6 +126,8 @@ class MetricGate(Gate, frozen=True, kw_only=True):
     confidence: Threshold | None = None
     each: str | None = None
     average: str | None = None
+    sample: int | None = None
+    """For `sampled_precision`: how many findings are sampled."""
     where: dict[str, str] = {}
 
     @property

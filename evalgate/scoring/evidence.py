@@ -10,6 +10,7 @@ from evalgate.model.cases import Cases
 from evalgate.model.known_failures import Kind
 from evalgate.model.notices import Notice
 from evalgate.model.report import DummyResult
+from evalgate.model.reviews import Verdict
 from evalgate.model.run_records import BaselineRecord, CommandResult
 from evalgate.model.settings import DeterminismGate, Gate, Spec
 from evalgate.scoring.known_failures import Failures, KnownFailures
@@ -49,6 +50,8 @@ class Evidence:
     """Which cases are compared with the baseline, where that is not all of them."""
     baseline_errors: Indices = field(default_factory=lambda: np.empty(0, np.int64))
     """The cases on which the baseline errored. `baseline` has them right, and `passes` has its real answers."""
+    verdicts: Mapping[str, Verdict] = field(default_factory=dict)
+    """The reviewers' verdicts, by the identity of their finding."""
 
     def cannot_answer(self, gate: Gate, reason: str, *, fix: str = "") -> EvalgateError:
         """Returns the error for a gate that this run has too little data to judge."""
