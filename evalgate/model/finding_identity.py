@@ -5,6 +5,7 @@ identity to another. Only a further copy of the same text above it does.
 """
 
 import re
+from bisect import bisect_right
 from collections.abc import Collection, Iterable
 from functools import cached_property
 from itertools import chain
@@ -62,6 +63,18 @@ class InputText:
         text = self._files.get(found.file)
         return (text and text.pointed_at(found)) or self._whole
 
+    def place(self, found: Finding) -> tuple[int, int]:
+        """Returns the line and the column at which a finding starts. It must point at a span or a line."""
+        if found.line or found.start is None:
+            return found.line or 1, 0
+        starts = self._files[found.file].line_starts
+        line = bisect_right(starts, found.start)
+        return line, found.start - starts[line - 1]
+
+    def lines(self, file: str | None) -> list[str]:
+        """Returns the lines of the input, or of one of its files."""
+        return self._files[file].whole_lines
+
     def find(self, marks: Collection[str]) -> dict[str, Finding]:
         """Returns the position of the span or line that each mark names, leaving out those that the input lacks."""
         return {mark: place for text in self._files.values() for mark, place in text.find(marks).items()}
@@ -102,10 +115,18 @@ class _Text:
         return places
 
     @cached_property
+    def whole_lines(self) -> list[str]:
+        return _LINE_END.split(self.text)
+
+    @cached_property
+    def line_starts(self) -> list[int]:
+        return [0, *(each.end() for each in _LINE_END.finditer(self.text))]
+
+    @cached_property
     def _lines(self) -> list[tuple[str, int]]:
         seen: dict[str, int] = {}
         lines = []
-        for line in map(str.strip, _LINE_END.split(self.text)):
+        for line in map(str.strip, self.whole_lines):
             seen[line] = seen.get(line, -1) + 1
             lines.append((line, seen[line]))
         return lines

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +13,7 @@ from evalgate.model.known_failures import Kind
 from evalgate.model.notices import Notice
 from evalgate.model.report import DummyResult
 from evalgate.model.reviews import Verdict
-from evalgate.model.run_records import BaselineRecord, CommandResult
+from evalgate.model.run_records import BASELINE_PASS, SCORED_PASS, BaselineRecord, CommandResult
 from evalgate.model.settings import DeterminismGate, Gate, Spec
 from evalgate.scoring.known_failures import Failures, KnownFailures
 from evalgate.scoring.regressions import Regressions
@@ -19,6 +21,9 @@ from evalgate.scoring.repeats import Repeated
 from evalgate.scoring.score_table import Table
 from evalgate.support.errors import EvalgateError
 from evalgate.support.lines import Indices, Lines
+
+if TYPE_CHECKING:
+    from evalgate.scoring.found import FindingDiff, Found
 
 
 @dataclass(frozen=True)
@@ -52,6 +57,25 @@ class Evidence:
     """The cases on which the baseline errored. `baseline` has them right, and `passes` has its real answers."""
     verdicts: Mapping[str, Verdict] = field(default_factory=dict)
     """The reviewers' verdicts, by the identity of their finding."""
+
+    @cached_property
+    def found(self) -> "Found | None":
+        """The run's findings, or None where the table has no answers behind it."""
+        if self.failures is None or SCORED_PASS not in self.passes:
+            return None
+        from evalgate.scoring.found import found_in
+
+        return found_in(self.table.cases, self.passes[SCORED_PASS], self.table.task.matcher, self.supposed_threshold)
+
+    @cached_property
+    def finding_diff(self) -> "FindingDiff | None":
+        """The findings against the baseline's real answers, or None without a baseline or answers."""
+        if self.baseline is None or BASELINE_PASS not in self.passes or self.found is None:
+            return None
+        from evalgate.scoring.found import diff_of, found_in
+
+        before = found_in(self.table.cases, self.passes[BASELINE_PASS], self.table.task.matcher)
+        return diff_of(before, self.found, self.compared)
 
     def cannot_answer(self, gate: Gate, reason: str, *, fix: str = "") -> EvalgateError:
         """Returns the error for a gate that this run has too little data to judge."""
