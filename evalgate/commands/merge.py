@@ -143,6 +143,7 @@ def _check_alike(first: SavedRun, other: SavedRun, sources: dict[str, str]) -> N
             **{f"--{name.replace('_', '-')}": str(value) for name, value in flags.items()},
             f"the spec {first.manifest.spec_name}": manifest.spec_sha256,
             "the known failures": str(manifest.accepted),
+            "the verdicts on findings": str(manifest.verdicts),
             "the version of evalgate": manifest.evalgate,
             "the format of the saved run": str(manifest.format),
             "the commit": str(manifest.git and manifest.git.commit),

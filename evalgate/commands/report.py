@@ -13,14 +13,16 @@ from evalgate.judging.old_runs import corrected_figures
 from evalgate.metrics.registry import metric_named
 from evalgate.model.notices import Notice
 from evalgate.model.report import Report
+from evalgate.model.reviews import verdict_edits
 from evalgate.model.run_records import RUN_FORMAT
 from evalgate.model.settings import Spec, comparable
 from evalgate.runs.result import Run, judge_saved, spec_of
 from evalgate.scoring.following import Followed, follow_in_saved_run
 from evalgate.spec.load import load_spec
 from evalgate.store.known_failures import read_accepted
+from evalgate.store.reviews import read_verdicts
 from evalgate.store.saved_run import SavedRun, open_run
-from evalgate.support.errors import EvalgateError, join_first
+from evalgate.support.errors import EvalgateError, join_first, plural
 
 
 def as_saved_run(run: Run | StrPath) -> SavedRun:
@@ -91,7 +93,9 @@ def judge_again(folder: Path, spec_path: Path | None) -> JudgedRun:
     _check_constraints(own, other)
     started_with = Followed(saved.manifest.accepted, saved.manifest.gone_cases)
     accepted, gone = follow_in_saved_run(read_accepted(spec_path), saved.cases, started_with)
-    saved.manifest = replace(saved.manifest, accepted=accepted, gone_cases=gone)
+    verdicts = read_verdicts(spec_path)
+    edited = verdict_edits(saved.manifest.verdicts, verdicts)
+    saved.manifest = replace(saved.manifest, accepted=accepted, gone_cases=gone, verdicts=verdicts)
     judged = judge_saved(saved, spec)
     caveat = f"Judged by the gates of {spec_path}, not those that it ran with."
     if differing := _differences_beyond_gates(own, other):
@@ -101,6 +105,10 @@ def judge_again(folder: Path, spec_path: Path | None) -> JudgedRun:
     if saved.cases.redacted and any(entry.is_lost and entry.text for entry in accepted):
         caveat += (
             " The run is redacted, so a failure that was accepted on another version of its input may count as new."
+        )
+    if edited:
+        caveat += (
+            f" Since the run, {plural(len(edited), 'verdict')} changed or went. Only a new run counts that as an edit."
         )
     judged.add_notices([Notice("other-spec", caveat)])
     return judged

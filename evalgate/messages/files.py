@@ -59,6 +59,16 @@ MESSAGES: dict[str, Message] = {
         "The file of known failures has an entry that cannot be read. Write each as `- {case: ID, kind: missed, "
         "label: LABEL, reason: TEXT}`.",
     ),
+    "invalid-verdict": Message(
+        "error",
+        "The file of verdicts has an entry that cannot be read, a merge conflict, or two verdicts on one finding that "
+        "disagree. evalgate leaves the file as it is. Correct the line that the message names.",
+    ),
+    "base-verdicts-unreadable": Message(
+        "warning",
+        "The base commit's file of verdicts is damaged, so `edited_cases` cannot count the verdicts that this change "
+        "reverses or removes. Read the file's diff by hand. The warning ends once the repair is merged.",
+    ),
     "invalid-revealed-file": Message(
         "error", "A row in the list of revealed cases has no id. Give each row the key `id`, with the id of a case."
     ),

@@ -15,6 +15,7 @@ from evalgate.model.detector_settings import Role, Stage
 from evalgate.model.known_failures import Accepted
 from evalgate.model.passes import under
 from evalgate.model.reading.reader import Reading
+from evalgate.model.reviews import Verdict
 from evalgate.model.run_records import SCORED_PASS, Git, Manifest, RunFlags
 from evalgate.model.sampling import sample_of
 from evalgate.model.settings import Spec
@@ -23,6 +24,7 @@ from evalgate.running.passes import AnyStep, BuiltInChange, InProcess, Pass, Rep
 from evalgate.runs.git_state import platform
 from evalgate.runs.select_cases import Selection, own_files_of
 from evalgate.scoring.following import follow
+from evalgate.store.files import reviews_file
 from evalgate.store.known_failures import read_accepted
 from evalgate.store.saved_run import open_run
 from evalgate.support.errors import EvalgateError
@@ -55,6 +57,7 @@ class Plan:
     """The names of the spec and of the corpus's files, which are no part of a detector."""
     accepted: tuple[Accepted, ...] = ()
     gone_cases: tuple[str, ...] = ()
+    verdicts: tuple[Verdict, ...] = ()
 
     @property
     def own_cases(self) -> Indices:
@@ -94,6 +97,7 @@ class Plan:
             keeps_outlines=self.spec.redact and needs_texts(self.spec, self.cases),
             formerly_reserved=[] if self.choices.reserved else self.selection.formerly_reserved,
             accepted=list(self.accepted),
+            verdicts=list(self.verdicts),
             gone_cases=list(self.gone_cases),
             notices=self.selection.warnings,
             sampled={each.name: each.sample.tolist() for each in self.passes if each.sample is not None},
@@ -144,6 +148,10 @@ def make_plan(
     if not in_process:
         accepted, gone = follow(read_accepted(spec_path), cases, None if choices.corpus else selection.corpus)
         plan = replace(plan, accepted=tuple(accepted), gone_cases=tuple(gone))
+    if os.path.lexists(reviews_file(spec_path)):
+        from evalgate.store.reviews import read_verdicts
+
+        plan = replace(plan, verdicts=tuple(read_verdicts(spec_path)))
     return _with_passes(plan, supervisor, in_process) if len(cases) else plan
 
 

@@ -40,6 +40,11 @@ def private_folder(spec_folder: Path) -> Path:
     return folder
 
 
+def reviews_file(spec_path: Path) -> Path:
+    """Returns the path of a spec's file of verdicts."""
+    return spec_path.with_suffix(".reviews.yaml")
+
+
 def journal_name(run_pass: str, role: str) -> str:
     """Returns the file name of a stage's journal.
 

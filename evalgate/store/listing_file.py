@@ -23,6 +23,13 @@ _DUMPER = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
 _LINE_END = re.compile("\r\n|[\r\n\x85\u2028\u2029]")
 
 
+class _OneLineDumper(_DUMPER):  # type: ignore[valid-type,misc]
+    """Puts text with a line break in double quotes, where the break is written as an escape."""
+
+    def represent_scalar(self, tag: str, value: str, style: str | None = None) -> yaml.ScalarNode:
+        return yaml.ScalarNode(tag, value, style='"' if _LINE_END.search(value) else style)
+
+
 class Row(NamedTuple):
     """An entry to write."""
 
@@ -34,7 +41,7 @@ class Row(NamedTuple):
 def read_listing(path: Path, *, what: str, code: str, example: str) -> list[tuple[Any, int]]:
     """Returns each entry with its line, or none if there is no such file. `what` names the entries in an error."""
     name, entries = os.path.relpath(path), list[tuple[Any, int]]()
-    for document in load_documents(_text(path), name):
+    for document in load_documents(listing_text(path), name):
         if isinstance(document, Items):
             entries += zip(document, document.lines, strict=True)
         elif document is not None:
@@ -64,7 +71,7 @@ def write_listing(path: Path, heading: str, rows: Iterable[Row]) -> None:
 
     `heading` is the comment that starts a new file. A removed entry's comments go to the next entry that stays.
     """
-    text, rows = _text(path), list(rows)
+    text, rows = listing_text(path), list(rows)
     documents = load_documents(text, os.path.relpath(path))
     starts = [line - 1 for document in documents if document for line in document.lines]
     top, above, beside = _sort_comments(text, starts, heading)
@@ -77,9 +84,7 @@ def write_listing(path: Path, heading: str, rows: Iterable[Row]) -> None:
             waiting.append(beside.pop(position))
     lines = top if text.strip() else [heading.rstrip("\n")]
     for fields, was in rows:
-        line = "- " + yaml.dump(
-            fields, Dumper=_DUMPER, default_flow_style=True, sort_keys=False, allow_unicode=True, width=2**30
-        ).rstrip("\n")
+        line = _line(fields)
         if was is not None:
             lines += above.pop(was, [])
             line += f"  {beside.pop(was)}" if was in beside else ""
@@ -88,7 +93,36 @@ def write_listing(path: Path, heading: str, rows: Iterable[Row]) -> None:
     write_whole(path.resolve(), "".join(f"{line}\n" for line in lines).encode())
 
 
-def _text(path: Path) -> str:
+def insert_row(path: Path, text: str, fields: dict[str, Any]) -> str | None:
+    """Adds one entry to a file that is sorted by its first field, which is one word, and returns the new text.
+
+    `text` is the file as `read_listing` accepted it. It is not parsed again, so this is quick for a long file. If it is
+    not laid out as `write_listing` leaves it, nothing is written, and None is returned.
+    """
+    key, value = next(iter(fields.items()))
+    entry = re.compile(rf"- \{{{key}: '?(\w+)'?, .*\}}(?:  #.*)?")
+    lines = text.removesuffix("\n").split("\n")
+    found = {number: entry.fullmatch(line) for number, line in enumerate(lines) if line and not line.startswith("#")}
+    values = [match[1] for match in found.values() if match]
+    if not values or len(values) < len(found) or values != sorted(set(values)):
+        return None
+    numbers, position = list(found), bisect_left(values, value)
+    # Comments above an entry stay with it. Above the first, only `write_listing` can tell them from the heading.
+    if not position and any(lines[1 : numbers[0]]):
+        return None
+    lines.insert(numbers[position - 1] + 1 if position else numbers[0], _line(fields))
+    text = "".join(f"{line}\n" for line in lines)
+    write_whole(path.resolve(), text.encode())
+    return text
+
+
+def _line(fields: dict[str, Any]) -> str:
+    style: dict[str, Any] = {"default_flow_style": True, "sort_keys": False, "allow_unicode": True, "width": 2**30}
+    return "- " + str(yaml.dump(fields, Dumper=_OneLineDumper, **style)).rstrip("\n")
+
+
+def listing_text(path: Path) -> str:
+    """Returns the file's text, which is empty if there is no such file."""
     return read_text(path, os.path.relpath(path), None, limits.YAML_FILE_BYTES) if os.path.lexists(path) else ""
 
 

@@ -1,4 +1,4 @@
-"""Records which cases, gates and known failures have been edited since the baseline."""
+"""Records which cases, verdicts, gates and known failures have been edited since the baseline."""
 
 from pathlib import Path
 
@@ -9,17 +9,25 @@ from evalgate.model.cases import Cases
 from evalgate.model.corpus_changes import edits_since
 from evalgate.model.edits import AcceptedEdit, Edit, split_by_acceptance
 from evalgate.model.notices import Notice
+from evalgate.model.reviews import Verdict, verdict_edits
 from evalgate.model.run_records import BaselineRecord, Manifest
 from evalgate.model.settings import Spec
 from evalgate.runs.baseline.checkout import Checkout
 from evalgate.runs.select_cases import select
 from evalgate.store.edits import entries_since, read_edits
 from evalgate.store.known_failures import newly_accepted, newly_known
+from evalgate.store.reviews import read_verdicts
 from evalgate.support.errors import EvalgateError
 
 
 def with_edits(
-    record: BaselineRecord, checkout: Checkout, before: Cases | None, spec: Spec, cases: Cases, spec_path: Path
+    record: BaselineRecord,
+    checkout: Checkout,
+    before: Cases | None,
+    spec: Spec,
+    cases: Cases,
+    spec_path: Path,
+    verdicts: list[Verdict],
 ) -> BaselineRecord:
     """Returns the record with the edits since the merge base. `before` is the base commit's corpus, if it is readable.
 
@@ -41,9 +49,20 @@ def with_edits(
     else:
         classes_changed = before.classes != cases.classes
         edits = edits_since(before, cases, may_rename=_hides_names(earlier) and _hides_names(spec))
+        edits += verdict_edits(_verdicts_beside(earlier_path, checkout), verdicts)
         record = _recorded(record, edits, entries_since(earlier_path, spec_path), reserved=cases.reserved)
     loosened = loosened_gates(earlier, spec, classes_changed=classes_changed)
     return msgspec.structs.replace(record, edited_gates=edited_gates(earlier, spec), loosened_gates=loosened)
+
+
+def _verdicts_beside(earlier_path: Path, checkout: Checkout) -> list[Verdict]:
+    """Returns the base commit's verdicts. A damaged file only warns, so that the change which repairs it can pass."""
+    try:
+        return read_verdicts(earlier_path)
+    except EvalgateError:
+        text = "the file of verdicts cannot be read, so changes to it are not counted as edits. Check them by hand."
+        checkout.caveats.append(Notice("base-verdicts-unreadable", text))
+        return []
 
 
 def _hides_names(spec: Spec) -> bool:
@@ -58,6 +77,14 @@ def with_edited_cases(record: BaselineRecord, earlier: Cases, now: Cases, spec_p
     A text that grew counts too, since the saved run has no answer for it, and so it is no longer compared.
     """
     return _recorded(record, edits_since(earlier, now, may_grow=False), read_edits(spec_path), reserved=now.reserved)
+
+
+def with_edited_verdicts(record: BaselineRecord, earlier: Manifest, now: Manifest, spec_path: Path) -> BaselineRecord:
+    """Returns the record with the verdicts of a saved run that are gone or reversed, added to its edited cases."""
+    if not (edits := verdict_edits(earlier.verdicts, now.verdicts)):
+        return record
+    of_cases = [*record.edits, *record.accepted_edits]
+    return _recorded(record, of_cases + edits, read_edits(spec_path), reserved=now.choices.reserved)
 
 
 def _recorded(

@@ -92,7 +92,8 @@ class RefBaseline:
         for step in steps:
             step.check_variants(runner.writer.cases, earlier.at(step.stage.line))
         before = self._own_corpus(checkout, earlier)
-        record = with_edits(BaselineRecord(checkout.name), checkout, before, self.spec, self.cases, self.spec_path)
+        record, verdicts = BaselineRecord(checkout.name), writer.manifest.verdicts
+        record = with_edits(record, checkout, before, self.spec, self.cases, self.spec_path, verdicts)
         with runner.supervisor.overriding(checkout.variables):
             run_baseline_pass(runner, [*steps, *scoring_steps], checkout.name)
         notices = list(outside.warnings(steps, hides_names=self.spec.redact or bool(self.cases.reserved)))

@@ -19,7 +19,7 @@ from evalgate.model.settings import Spec
 from evalgate.running.passes import Replay, Step
 from evalgate.running.runner import Runner
 from evalgate.runs.baseline.baseline_pass import run_baseline_pass
-from evalgate.runs.baseline.edits import with_edited_cases
+from evalgate.runs.baseline.edits import with_edited_cases, with_edited_verdicts
 from evalgate.runs.case_matching import CaseMatch, are_same_cases, match_cases
 from evalgate.scoring.evidence import compared_cases
 from evalgate.scoring.score_table import score
@@ -40,6 +40,7 @@ class SavedBaseline:
     record: BaselineRecord
     is_python: bool
     """Whether the current detector and validator are Python functions, whose files are all seen."""
+    spec_path: Path
     checkout: None = None
 
     @property
@@ -52,7 +53,7 @@ class SavedBaseline:
         if self._is_same_detector(runner):
             text = f"The baseline {self.record.name} ran the very same detector, so the comparison cannot fail."
             runner.writer.add_notice(Notice("same-detector", text))
-        return self.record
+        return with_edited_verdicts(self.record, self.saved.manifest, runner.writer.manifest, self.spec_path)
 
     def _is_same_detector(self, runner: Runner) -> bool:
         ours, theirs = runner.writer.manifest, self.saved.manifest
@@ -95,7 +96,7 @@ def saved_baseline(
     errors_of_baseline(scores, records, compared_cases(record, cases), record.name)
     members = [member for stage in (spec.detector, spec.validator) if stage for member in stage.members]
     is_python = all(member.kind == "python" for member in members)
-    return SavedBaseline(saved, Replay(records, lambda each: replace(each, trace=None)), record, is_python)
+    return SavedBaseline(saved, Replay(records, lambda each: replace(each, trace=None)), record, is_python, spec_path)
 
 
 def _refusal(saved: SavedRun, cause: str, fix: str) -> EvalgateError:
