@@ -11,7 +11,7 @@ from evalgate.store import reviews
 from evalgate.store.reviews import ReviewFile, read_verdicts
 from evalgate.support.errors import EvalgateError
 
-SAMPLE = Path(__file__).parents[1] / "saved_files" / "format-1.reviews.yaml"
+SAMPLE = Path(__file__).parents[1] / "samples" / "format-1.reviews.yaml"
 
 
 @pytest.fixture
