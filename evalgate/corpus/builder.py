@@ -10,7 +10,7 @@ import numpy as np
 
 from evalgate.corpus.repeated_warnings import CorpusWarnings
 from evalgate.model import contents
-from evalgate.model.cases import Cases, first_of_equals
+from evalgate.model.cases import UNLABELLED, Cases, first_of_equals
 from evalgate.support import limits
 from evalgate.support.errors import EvalgateError
 from evalgate.support.lines import Indices, Lines, MemoryFile, OpenFile, line_lengths
@@ -24,7 +24,11 @@ _LONGEST_BLANK = len(b"null\n")
 class CaseBuilder:
     """Gathers cases batch by batch. Their inputs go to a temporary file, unless `in_memory` is set."""
 
-    def __init__(self, *, in_memory: bool = False) -> None:
+    def __init__(self, *, in_memory: bool = False, of_entries: bool = False) -> None:
+        self.of_entries = of_entries
+        """Whether the corpus is a list of mappings, in which each id starts with a path."""
+        self.reads_labels = True
+        """False while an `unlabelled` entry of such a list is read."""
         self.ids: list[str] = []
         self.expected: list[bytes] = []
         self.tags: list[bytes] = []
@@ -88,9 +92,10 @@ class CaseBuilder:
             self._refuse_reserved_key(inputs)
         keys = inputs if all_text else map(_hashable, inputs)
         self._hashes.append(np.fromiter(map(hash, keys), np.int64, len(inputs)))
-        self.blank_inputs += [
-            len(self) + row for row in np.flatnonzero(lengths <= _LONGEST_BLANK).tolist() if inputs[row] in ("", None)
-        ]
+        for row in np.flatnonzero(lengths <= _LONGEST_BLANK).tolist():
+            # Real code has empty files, such as __init__.py.
+            if inputs[row] in ("", None) and not (are_files and expected[row] == UNLABELLED):
+                self.blank_inputs.append(len(self) + row)
         self._inputs.append(data)
         self._lengths.append(lengths)
         self.ids += ids

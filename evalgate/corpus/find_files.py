@@ -16,7 +16,7 @@ from evalgate.support.errors import EvalgateError, join_first, suggest
 
 _LITTER = re.compile(
     r"\.git|\.gitkeep|\.DS_Store|\._.*|~\$.*|\.~lock.*|Thumbs\.db|__pycache__|__MACOSX|\.\w+_cache"
-    r"|.*\.(known-failures|edits)\.yaml"
+    r"|.*\.(known-failures|edits|reviews)\.yaml"
 )
 _PAPERWORK = re.compile(r"(?i)(readme|licen[cs]e|notice).*|.*\.md|\..*")
 _OTHER_SPREADSHEETS = (".xls", ".xlsb", ".xlsm", ".ods", ".numbers")

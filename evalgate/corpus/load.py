@@ -5,8 +5,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from evalgate.corpus.builder import SORTED_ENCODER, CaseBuilder
+from evalgate.corpus.entries import TakenPaths, entries_of
 from evalgate.corpus.find_files import discover
 from evalgate.corpus.formats.registry import Source, file_sources, refuse_sheet_without_workbook
 from evalgate.corpus.label_leaks import refuse_routing_by_label
@@ -17,7 +19,7 @@ from evalgate.model.notices import Notice
 from evalgate.model.settings import Spec
 from evalgate.model.tasks import traits_of
 from evalgate.model.tokens import is_tag
-from evalgate.support.errors import join_first, plural, redacting_errors
+from evalgate.support.errors import EvalgateError, join_first, plural, redacting_errors
 from evalgate.support.lines import Indices
 
 
@@ -33,28 +35,57 @@ class Corpus(NamedTuple):
 
 def load_corpus(spec: Spec, folder: Path) -> Corpus:
     """Loads the corpus that a spec names. Its paths are relative to `folder`."""
-    if spec.corpus.layout == "folders":
+    entries = entries_of(spec.corpus)
+    builder, taken = CaseBuilder(of_entries=bool(spec.corpus.parts)), TakenPaths(spec, folder)
+    _read_classes(spec, folder, builder)
+    warnings: list[Notice] = []
+    untagged = None
+    for entry in entries:
+        first, had_tokens = len(builder), builder.has_tokens
+        builder.reads_labels, builder.has_tokens = not (builder.of_entries and entry.unlabelled), False
+        tables = _read_entry(replace(spec, corpus=entry), folder, builder, warnings)
+        if len(entries) > 1:
+            taken.take(entry, [*tables, *(name for index, name in builder.origins.items() if index >= first)])
+        if builder.reads_labels and not builder.has_tokens:
+            untagged = entry
+        builder.has_tokens |= had_tokens
+        if untagged and builder.has_tokens:
+            raise EvalgateError(
+                "corpus: this entry has no tag for each token, but another entry has.",
+                code="token-tags",
+                place=spec.at(untagged.line),
+                fix="Tag every case, or keep the two kinds in separate corpora.",
+            )
+    corpus = _finish_with_classes(builder, spec)
+    return corpus._replace(warnings=warnings + corpus.warnings)
+
+
+def _read_entry(spec: Spec, folder: Path, builder: CaseBuilder, warnings: list[Notice]) -> list[str]:
+    """Adds the cases of one mapping to the builder, and returns the names of the tables that they came from."""
+    settings, place = spec.corpus, spec.at(spec.corpus.line)
+    if settings.layout == "folders":
         from evalgate.corpus.layouts.folders import read_folders
 
-        builder = CaseBuilder()
         with redacting_errors(spec.redact):
-            read_folders(spec.corpus, folder, spec.at(spec.corpus.line), builder)
-            return _finish(builder, spec)
-    files, warnings = discover(spec.corpus, folder, spec.at(spec.corpus.line))
-    refuse_sheet_without_workbook(files, spec.corpus)
-    if spec.corpus.layout == "files":
-        from evalgate.corpus.layouts.files import read_files
-
-        builder = CaseBuilder()
-        with redacting_errors(spec.redact):
-            warnings += read_files(files, spec.corpus, builder)
-            corpus = _finish(builder, spec)
-    else:
-        names = [file.name for file in files]
-        with redacting_errors(spec.redact):
+            read_folders(settings, folder, place, builder)
+        return []
+    files, passed_over = discover(settings, folder, place)
+    warnings += passed_over
+    refuse_sheet_without_workbook(files, settings)
+    with redacting_errors(spec.redact):
+        if settings.layout == "records":
             refuse_routing_by_label(spec, files)
-        corpus = load_sources(file_sources(files, spec.corpus), names, spec, folder)
-    return corpus._replace(warnings=warnings + corpus.warnings)
+            read_records(file_sources(files, settings), spec, _label_reader(spec, builder), builder)
+            return [file.name for file in files]
+        if builder.reads_labels:
+            from evalgate.corpus.layouts.files import read_files
+
+            warnings += read_files(files, settings, builder)
+        else:
+            from evalgate.corpus.layouts.unlabelled_files import read_unlabelled_files
+
+            read_unlabelled_files(files, settings, builder)
+    return []
 
 
 def load_sources(
@@ -62,16 +93,26 @@ def load_sources(
 ) -> Corpus:
     """Loads a corpus from sources of records. With `in_memory`, no temporary file is written."""
     builder = CaseBuilder(in_memory=in_memory)
+    _read_classes(spec, folder, builder)
+    with redacting_errors(spec.redact):
+        read_records(sources, spec, _label_reader(spec, builder), builder)
+    return _finish_with_classes(builder, spec)
+
+
+def _read_classes(spec: Spec, folder: Path, builder: CaseBuilder) -> None:
     if spec.corpus.classes is not None:
         from evalgate.corpus.labels.classes import read_class_names
 
         builder.classes = read_class_names(spec, folder)
+
+
+def _finish_with_classes(builder: CaseBuilder, spec: Spec) -> Corpus:
     with redacting_errors(spec.redact):
-        read_records(sources, spec, _label_reader(spec, builder.classes), builder)
         corpus = _finish(builder, spec)
     unused = [name for name in builder.classes if name not in corpus.cases.vocabulary.labels]
     name_tags = builder.has_tokens and any(map(is_tag, builder.classes))
-    if unused and spec.corpus.positive is None and not name_tags:
+    has_labels = not spec.corpus.parts or not all(part.unlabelled for part in spec.corpus.parts)
+    if unused and has_labels and spec.corpus.positive is None and not name_tags:
         corpus.warnings.append(
             Notice(
                 "classes-without-cases",
@@ -82,8 +123,8 @@ def load_sources(
     return corpus
 
 
-def _label_reader(spec: Spec, names: tuple[str, ...]) -> LabelReader:
-    has_one_class = traits_of(spec.task).has_one_class
+def _label_reader(spec: Spec, builder: CaseBuilder) -> LabelReader:
+    has_one_class, names = traits_of(spec.task).has_one_class, builder.classes
     if not has_one_class and not names:
         return LabelReader(spec.corpus)
     from evalgate.corpus.labels.class_readers import ListedLabelReader, OneClassReader

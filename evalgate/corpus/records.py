@@ -41,6 +41,7 @@ def read_records(sources: Iterable[Source], spec: Spec, labels: LabelReader, bui
     settings, seen, starts = spec.corpus, _Seen(set(), set()), []
     may_have_tags = traits_of(spec.task).allows_tag_lists and settings.positive is None
     tag_lists = TagLists(settings, builder, are_possible=may_have_tags)
+    labels.negative = builder.clean_label
     for source in sources:
         before = len(builder)
         starts.append(source.start)
@@ -122,6 +123,8 @@ class _SourceReader:
             self.seen.keys.update(islice(records.keys, _SUGGESTED_KEYS - len(self.seen.keys)))
         ids, expected = self.ids(records), self.expected(records, inputs)
         tags, are_files = self.tags(records), self.listed is not None
+        if self.builder.of_entries:
+            ids = self.with_path(ids)
         self.builder.add(records.place_prefix, records.lines, ids, inputs, expected, tags, are_files=are_files)
         if self.fields.path:
             from evalgate.corpus.layouts.listed_files import stage_at_given_path
@@ -175,7 +178,17 @@ class _SourceReader:
             ids.append(name or f"{self.source.id_prefix}:{first + row}")
         return ids
 
+    def with_path(self, ids: list[str]) -> list[str]:
+        """Returns ids that start with their table's path. A numbered id keeps the form by which it is known."""
+        assert self.source.file
+        path, numbered = self.source.file.name, f"{self.source.id_prefix}:"
+        return [
+            f"{path}:{name.removeprefix(numbered)}" if name.startswith(numbered) else f"{path}/{name}" for name in ids
+        ]
+
     def expected(self, records: Records, inputs: list[Any]) -> list[bytes]:
+        if not self.builder.reads_labels:
+            return [UNLABELLED] * len(records)
         column = self.fields.expected
         assert not isinstance(column, dict)
         given = records.column(column)

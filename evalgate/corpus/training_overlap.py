@@ -35,7 +35,7 @@ def find_overlaps(cases: Cases, settings: CorpusSettings, training: Path, field:
         by_loose_key.setdefault(_loose_key(msgspec.json.decode(line)), []).append(index)
     found: dict[int, Overlap] = {}
     is_empty = True
-    for place, value in _training_inputs(training, settings, field):
+    for place, value in _training_inputs(training, _read_like(settings, training), field):
         is_empty = False
         for index in by_loose_key.get(_loose_key(value), ()):
             if index not in found or not found[index].exact:
@@ -50,6 +50,16 @@ def find_overlaps(cases: Cases, settings: CorpusSettings, training: Path, field:
             fix="Name the training set.",
         )
     return sorted(found.values())
+
+
+def _read_like(corpus: CorpusSettings, training: Path) -> CorpusSettings:
+    """Returns the entry whose settings a training set is read by: the first of its shape, with labelled ones first."""
+
+    def unlikeness(entry: CorpusSettings) -> tuple[bool, bool, bool]:
+        ends_alike = any(format_suffix(Path(name)) == format_suffix(training) for name in entry.path)
+        return training.is_file() and entry.layout != "records", not ends_alike, entry.unlabelled
+
+    return min(corpus.parts or (corpus,), key=unlikeness)
 
 
 def _loose_key(value: Any) -> int:

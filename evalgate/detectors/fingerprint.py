@@ -34,7 +34,7 @@ UNSETTLED = "changed during the run"
 
 _TOOL_FILES = re.compile(
     r"\.git|__pycache__|node_modules|\.venv|\.[tn]ox|\.evalgate|\.(pytest|mypy|ruff)_cache|\.DS_Store|\..*\.sw[op]"
-    r"|.*\.revealed\.jsonl|.*\.(known-failures|edits)\.yaml"
+    r"|.*\.revealed\.jsonl|.*\.(known-failures|edits|reviews)\.yaml"
 )
 _WEIGHTS = re.compile(r".*\.(safetensors|onnx|gguf|pth?|ckpt|bin|h5|keras|tflite|np[yz]|pkl|joblib|model|ftz)")
 # Some file systems keep times so coarsely that a stamp tells a later write only after this long.

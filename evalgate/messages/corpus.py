@@ -168,6 +168,20 @@ MESSAGES: dict[str, Message] = {
         "A case is a link to a file outside the corpus, so it can change while the corpus does not. Put a copy in "
         "its place.",
     ),
+    "links-followed": Message(
+        "note",
+        "A file of an `unlabelled` entry is a link to a file outside that entry. It was read, so a report may quote "
+        "it. To leave it out, use `exclude`.",
+    ),
+    "not-plain-files": Message(
+        "note",
+        "An `unlabelled` entry holds broken links, sockets or pipes. They have no content, so they are no cases.",
+    ),
+    "entries-overlap": Message(
+        "error",
+        "A file belongs to two entries of the corpus. It would count twice, and an `unlabelled` entry would show the "
+        "detector its label comments. Leave it out of one entry with `exclude`.",
+    ),
     "comment-without-rule": Message(
         "warning", "A `ruleid:` or `ok:` comment names no rule, so it labels nothing. Add the rule's id."
     ),

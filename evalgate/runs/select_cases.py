@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from evalgate.corpus.entries import entries_of
 from evalgate.corpus.find_files import discover
 from evalgate.corpus.label_leaks import routing_warnings
 from evalgate.corpus.load import Corpus, load_corpus
@@ -89,12 +90,13 @@ def own_files_of(spec: Spec, spec_path: Path, corpus: Cases | None = None) -> fr
 
     `corpus` saves loading it again.
     """
-    folder, settings = spec_path.parent, spec.corpus
+    folder, entries = spec_path.parent, entries_of(spec.corpus)
     own = {spec_path.name}
-    if settings.layout == "records":
-        tables, _ = discover(settings, folder, spec.at(settings.line))
-        own |= {os.path.relpath(table.path, folder) for table in tables}
-    if settings.layout != "records" or settings.fields.file:
+    for entry in entries:
+        if entry.layout == "records":
+            tables, _ = discover(entry, folder, spec.at(entry.line))
+            own |= {os.path.relpath(table.path, folder) for table in tables}
+    if any(entry.layout != "records" or entry.fields.file for entry in entries):
         origins = (corpus or load_corpus(spec, folder).cases).origins.values()
         cases = {os.path.relpath(folder / name, folder) for name in origins} - _named_by_stages(spec, folder)
         own |= {name for name in cases if not _holds_rules(folder / name)}

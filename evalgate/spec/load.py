@@ -1,7 +1,5 @@
 """Reads a whole spec, from a file, from text or from Python values."""
 
-import codecs
-import io
 from pathlib import Path
 from typing import Any
 
@@ -15,25 +13,21 @@ from evalgate.model.redaction import redacted_level
 from evalgate.model.settings import (
     NO_LINE,
     Baseline,
-    CorpusSettings,
-    Fields,
     Scoring,
     Spec,
     Statistics,
     place_in,
 )
-from evalgate.model.tasks import traits_of
+from evalgate.spec.corpus import read_corpus
 from evalgate.spec.gates import read_gates
 from evalgate.spec.schema import validate
 from evalgate.spec.section import SpecSection
 from evalgate.spec.stages import read_stage
 from evalgate.support import limits
 from evalgate.support.errors import EvalgateError, suggest
-from evalgate.support.yamltext import Items, Mapping, as_text, load_documents
+from evalgate.support.yamltext import Items, load_documents
 
 DEFAULT_SPEC = "gates.yaml"
-_FOLDERS_LAYOUT_KEYS = {"path", "layout", "exclude", "unlabelled", "keep_paths"}
-_LAYOUT_KEYS = {"files": _FOLDERS_LAYOUT_KEYS | {"encoding"}, "folders": _FOLDERS_LAYOUT_KEYS}
 
 
 def spec_file(named: Path) -> Path:
@@ -95,7 +89,7 @@ def _read_spec(top: SpecSection, text: str) -> Spec:
         source=source,
         text=text,
         setup=[setup.argv("setup", command) for command in setup.listed("setup")],
-        corpus=_corpus(top),
+        corpus=read_corpus(top),
         detector=read_stage(top.child("detector"), "detector", redact=redact),
         validator=read_stage(top.child("validator"), "validator") if "validator" in top else None,
         gates=(),
@@ -139,126 +133,6 @@ def _allowed_warnings(top: SpecSection) -> tuple[str, ...]:
             problem = f"'{code}' is an error, and only a warning can be allowed."
             item.lint(None, problem, fix="Remove it.", code="unknown-warning-code")
     return tuple(dict.fromkeys(codes))
-
-
-def _corpus(top: SpecSection) -> CorpusSettings:
-    section = top.child("corpus")
-    if not isinstance(section.values, dict):
-        return CorpusSettings(tuple(top.listed("corpus")), line=section.line)
-    if (layout := section.values.get("layout")) in _LAYOUT_KEYS:
-        section.allow_only(_LAYOUT_KEYS[layout], f"'layout: {layout}'")
-    if "positive" in section and "separator" in section:
-        section.lint(
-            "separator",
-            "'positive' reads yes or no, and 'separator' labels.",
-            fix="Keep one.",
-            code="conflicting-settings",
-        )
-    if traits_of(top.values.get("task")).has_one_class:
-        _check_classes_can_be_read(section)
-    classes, class_lines = _classes(section)
-    corpus = section.build(
-        CorpusSettings,
-        texts=("positive",),
-        path=section.listed("path"),
-        exclude=section.listed("exclude"),
-        classes=classes,
-        class_lines=class_lines,
-        line=section.line,
-    )
-    if corpus.format and isinstance(corpus.fields.expected, dict):
-        section.lint(
-            "format",
-            f"'format: {corpus.format}' has no row for each entity.",
-            fix="Remove 'fields.expected'.",
-            code="conflicting-settings",
-        )
-    _check_label_is_no_input(corpus.fields, section.child("fields", "corpus"))
-    if corpus.fields.file:
-        corpus = msgspec.structs.replace(corpus, fields=_file_fields(corpus, section.child("fields", "corpus")))
-    elif corpus.keep_paths and corpus.layout == "records" and not corpus.fields.path:
-        section.lint(
-            "keep_paths",
-            "'keep_paths' is for cases that are files.",
-            fix="For others, set 'fields.path'.",
-            code="conflicting-settings",
-        )
-    try:
-        io.TextIOWrapper(io.BytesIO(), codecs.lookup(corpus.encoding or "utf-8").name)
-    except LookupError:
-        section.lint("encoding", f"'{corpus.encoding}' is not a text encoding.", fix="Try utf-16, cp1252 or latin-1.")
-    return corpus
-
-
-def _file_fields(corpus: CorpusSettings, section: SpecSection) -> Fields:
-    fields = corpus.fields
-    if "input" in section:
-        section.lint(
-            "input", "'file' and 'input' both say what the input is.", fix="Keep one.", code="conflicting-settings"
-        )
-    if corpus.format:
-        section.lint(
-            "file",
-            f"'format: {corpus.format}' holds its own inputs.",
-            fix="Remove 'fields.file'.",
-            code="conflicting-settings",
-        )
-    columns = []
-    for name in fields.file_placeholders:
-        if column := fields.column_of(name):
-            columns.append(column)
-        else:
-            known = ["id", *map(str, fields.tags if isinstance(fields.tags, list | dict) else ())]
-            section.lint(
-                "file", f"'file' names {{{name}}}, which is no tag in 'fields.tags'.", fix=suggest(name, known)
-            )
-    return msgspec.structs.replace(fields, input=columns or fields.file)
-
-
-def _check_classes_can_be_read(section: SpecSection) -> None:
-    if "positive" in section:
-        section.lint(
-            "positive",
-            "'positive' reads yes or no, and 'task: classification' classes.",
-            fix="Keep one.",
-            code="conflicting-settings",
-        )
-    if (layout := section.values.get("layout")) in _LAYOUT_KEYS:
-        problem = f"'layout: {layout}' labels lines, or a case as yes or no, so it gives no classes."
-        section.lint(
-            "layout",
-            problem,
-            fix="Remove 'task: classification', or list the cases in a table.",
-            code="conflicting-settings",
-        )
-
-
-def _classes(section: SpecSection) -> tuple[Any, list[int]]:
-    """Returns `classes` with its names as written, and the line of each."""
-
-    def written(name: Any) -> str:
-        if isinstance(name, list | dict):
-            raise section.refuse("classes", "each of 'classes' is one name.", fix="Write them like [cat, dog].")
-        return "" if name is None else as_text(name)
-
-    given = section.values.get("classes")
-    if isinstance(given, Items):
-        return list(map(written, given)), given.lines
-    if isinstance(given, Mapping):
-        return {key: written(name) for key, name in given.items()}, [given.lines[key] for key in given]
-    if given is None:
-        return None, []
-    return written(given), [section.values.lines["classes"]]
-
-
-def _check_label_is_no_input(fields: Fields, section: SpecSection) -> None:
-    inputs = fields.input if isinstance(fields.input, list) else [fields.input]
-    for label in fields.expected.values() if isinstance(fields.expected, dict) else [fields.expected]:
-        if any(f"{label}.".casefold().startswith(f"{field}.".casefold()) for field in inputs):
-            problem = f"'{label}' is part of the input, so the detector would see the label."
-            section.lint(
-                "input", problem, fix="List only the fields that it may see in 'input'.", code="label-reaches-detector"
-            )
 
 
 def _scoring(section: SpecSection, redact: bool) -> Scoring:

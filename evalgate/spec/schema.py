@@ -52,6 +52,10 @@ def schema() -> dict[str, Any]:
     stage, variant = whole["$defs"]["stage"], whole["$defs"]["variant"]
     stage["properties"] = keys | stage["properties"]
     variant["properties"] = {key: {"$ref": f"#/$defs/stage/properties/{key}"} for key in keys}
+    corpus = whole["properties"]["corpus"]
+    corpus["items"]["properties"] = {
+        key: {"$ref": f"#/properties/corpus/properties/{key}"} for key in corpus["properties"]
+    }
     return whole
 
 

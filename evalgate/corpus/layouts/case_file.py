@@ -9,13 +9,14 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import Any
 
 from evalgate.corpus.builder import CaseBuilder
+from evalgate.corpus.formats.format import CorpusFile
 from evalgate.corpus.layouts.semgrep_comments import Comments, read_comments
 from evalgate.corpus.repeated_warnings import CorpusWarning, CorpusWarnings
 from evalgate.model.contents import binary_input
 from evalgate.support import limits
 from evalgate.support.bom import BOM, without_bom
 from evalgate.support.errors import EvalgateError
-from evalgate.support.text_files import unreadable_file
+from evalgate.support.text_files import read_text, unreadable_file
 
 LABEL_FOLDERS = ("positive", "negative")
 NEUTRAL_NAME = "case"
@@ -38,7 +39,7 @@ def read_bytes(path: Path, name: str) -> bytes:
                 f"larger than the limit of {limits.size(limits.RECORD_BYTES)}.",
                 code="file-too-large",
                 place=name,
-                fix="Split it.",
+                fix="Split it, or leave it out with 'exclude'.",
             )
         return path.read_bytes()
     except UnicodeError:
@@ -49,27 +50,55 @@ def read_bytes(path: Path, name: str) -> bytes:
         raise unreadable_file(name, error) from None
 
 
+def content_of(file: CorpusFile, encoding: str | None) -> bytes:
+    """Returns a file's bytes. Gzipped text is unpacked, and any other archive is a binary file."""
+    data = read_bytes(file.path, file.name)
+    if file.name[-3:].lower() == ".gz":
+        with suppress(EvalgateError):
+            text = read_text(file.path, file.name, encoding, limits.RECORD_BYTES, newline="")
+            return data if "\0" in text else text.encode(encoding or "utf-8")
+    return data
+
+
 def file_input(data: bytes, name: str, encoding: str | None, *, keep_prose: bool = False) -> tuple[Any, Comments]:
     """Returns a file as an input without its label comments, and those comments.
 
     The input is text, or bytes if the file is not text in the corpus's encoding.
     """
-    with suppress(UnicodeError):
+    if (text := _text_of(data, encoding)) is not None:
+        comments = read_comments(text, keep_prose=keep_prose)
+        return comments.blanked, comments
+    _check_binary_size(data, name)
+    data, comments = bytes_without_labels(data, name)
+    return binary_input(data), comments
+
+
+def untouched_input(data: bytes, name: str, encoding: str | None) -> Any:
+    """Returns a file as an input, with nothing blanked."""
+    if (text := _text_of(data, encoding)) is not None:
+        return text
+    _check_binary_size(data, name)
+    return binary_input(data)
+
+
+def _text_of(data: bytes, encoding: str | None) -> str | None:
+    try:
         text = without_bom(data.decode(encoding or "utf-8"))
-        # An encoding like latin-1 makes text of any bytes.
-        if "\0" not in (text if encoding else text[:4]):
-            comments = read_comments(text, keep_prose=keep_prose)
-            return comments.blanked, comments
+    except UnicodeError:
+        return None
+    # An encoding like latin-1 makes text of any bytes.
+    return None if "\0" in (text if encoding else text[:4]) else text
+
+
+def _check_binary_size(data: bytes, name: str) -> None:
     if len(data) > limits.BINARY_BYTES:
         limit = limits.size(limits.BINARY_BYTES)
         raise EvalgateError(
             f"larger than the limit of {limit} for a binary file.",
             code="file-too-large",
             place=name,
-            fix="Use a smaller one.",
+            fix="Use a smaller one, or leave it out with 'exclude'.",
         )
-    data, comments = bytes_without_labels(data, name)
-    return binary_input(data), comments
 
 
 def bytes_without_labels(data: bytes, name: str) -> tuple[bytes, Comments]:
@@ -144,10 +173,11 @@ def stage(builder: CaseBuilder, index: int, path: str, place: str, *, keep_paths
 
     Folders can be labels, so by default only the name is kept, or the path from a dot folder like .github.
     """
-    parts = [part for part in PurePosixPath(path).parts if part != ".."]
-    if len(parts) > 1 and parts[0].lower() in LABEL_FOLDERS:
+    parts = [part for part in path.split("/") if part not in ("", ".", "..")]
+    if builder.reads_labels and len(parts) > 1 and parts[0].lower() in LABEL_FOLDERS:
         del parts[0]
     start = 0 if keep_paths else next((at for at, part in enumerate(parts) if part.startswith(".")), len(parts) - 1)
-    if start:
+    if start and builder.reads_labels:
         builder.without_folders.append(place)
-    builder.file_names[index] = without_label_words("/".join(parts[start:]))
+    staged = "/".join(parts[start:])
+    builder.file_names[index] = without_label_words(staged) if builder.reads_labels else staged

@@ -1,24 +1,21 @@
 """Reads `layout: files`, in which each file is a case, labelled by its top folder or by semgrep-style comments."""
 
 import os
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from evalgate.corpus.builder import CaseBuilder
 from evalgate.corpus.formats.format import CorpusFile
 from evalgate.corpus.labels.expected import CLEAN, FALSE, TRUE, findings_json
-from evalgate.corpus.layouts.case_file import file_input, leaves, note_bytes, read_bytes, stage
+from evalgate.corpus.layouts.case_file import content_of, file_input, leaves, note_bytes, stage
 from evalgate.corpus.layouts.semgrep_comments import Comments
 from evalgate.corpus.layouts.semgrep_rule_files import Companions
 from evalgate.corpus.repeated_warnings import CorpusWarning
 from evalgate.model.cases import NO_TAGS, UNLABELLED
 from evalgate.model.notices import Notice
 from evalgate.model.settings import CorpusSettings
-from evalgate.support import limits
 from evalgate.support.errors import EvalgateError, join_first, plural
 from evalgate.support.memo import Memo
-from evalgate.support.text_files import read_text
 
 _FOLDERS = {"positive": TRUE, "negative": FALSE}
 _LISTED_NAMES = 1000
@@ -27,6 +24,7 @@ _LISTED_NAMES = 1000
 def read_files(files: list[CorpusFile], settings: CorpusSettings, builder: CaseBuilder) -> list[Notice]:
     """Adds a case for each file to the builder, and returns warnings about files that were passed over."""
     companions = Companions([file for file in files if not folder_label(file.relative)])
+    before = len(builder)
     unlabelled: dict[int, str] = {}
     perhaps_named: dict[int, list[str]] = {}
     passed_over: list[str] = []
@@ -34,7 +32,7 @@ def read_files(files: list[CorpusFile], settings: CorpusSettings, builder: CaseB
     for file in files:
         if file.name in companions.names:
             continue
-        data = _content(file, settings)
+        data = content_of(file, settings.encoding)
         value, comments = file_input(data, file.name, settings.encoding)
         index, by_folder = len(builder), folder_label(file.relative)
         named = comments.named or companions.rules_for(file)
@@ -63,14 +61,15 @@ def read_files(files: list[CorpusFile], settings: CorpusSettings, builder: CaseB
         builder.origins[index] = file.name
         expected = by_folder or (CLEAN if named else UNLABELLED)
         expected = findings_json(comments.expected) if comments.expected else expected
-        builder.add(f"{file.name}:", [1], [file.relative], [value], [expected], [NO_TAGS], are_files=True)
+        name = file.name if builder.of_entries else file.relative
+        builder.add(f"{file.name}:", [1], [name], [value], [expected], [NO_TAGS], are_files=True)
     _settle_doubtful_names(builder, perhaps_named)
     refuse_unlabelled(
         [name for index, name in unlabelled.items() if builder.expected[index] == UNLABELLED],
         "file",
         "Put each under positive/ or negative/, give it a 'ruleid: RULE' or 'ok: RULE' comment",
     )
-    if not len(builder):
+    if len(builder) == before:
         raise EvalgateError(
             "the corpus holds only rule files and paperwork.",
             code="no-cases",
@@ -107,17 +106,7 @@ def refuse_unlabelled(names: list[str], noun: str, fix: str) -> None:
 
 def input_without_labels(file: CorpusFile, settings: CorpusSettings) -> Any:
     """Returns a file as the detector would see it."""
-    return file_input(_content(file, settings), file.name, settings.encoding)[0]
-
-
-def _content(file: CorpusFile, settings: CorpusSettings) -> bytes:
-    """Returns a file's bytes. Gzipped text is unpacked, and any other archive is a binary file."""
-    data = read_bytes(file.path, file.name)
-    if file.path.suffix.lower() == ".gz":
-        with suppress(EvalgateError):
-            text = read_text(file.path, file.name, settings.encoding, limits.RECORD_BYTES, newline="")
-            return data if "\0" in text else text.encode(settings.encoding or "utf-8")
-    return data
+    return file_input(content_of(file, settings.encoding), file.name, settings.encoding)[0]
 
 
 def _check(file: CorpusFile, comments: Comments, by_folder: bytes | None, builder: CaseBuilder) -> None:

@@ -32,7 +32,7 @@ _WHOLE_FOLDER = "A folder is labelled as a whole. To label lines, use 'layout: f
 
 def read_folders(settings: CorpusSettings, base: Path, place: str, builder: CaseBuilder) -> None:
     """Adds a case for each folder to the builder."""
-    folders = case_folders(settings, base, place)
+    folders = case_folders(settings, base, place, by_label=builder.reads_labels)
     if not settings.unlabelled:
         unlabelled = [folder.name for folder in folders if not folder_label(folder.relative)]
         refuse_unlabelled(unlabelled, "folder", "Put each in positive/ or negative/")
@@ -40,17 +40,19 @@ def read_folders(settings: CorpusSettings, base: Path, place: str, builder: Case
         builder.first_without_text = builder.first_without_text or folder.name
         builder.origins[len(builder)] = folder.name
         builder.file_names[len(builder)] = NEUTRAL_NAME
-        value, expected = read_folder(folder, settings, builder.notices), folder_label(folder.relative) or UNLABELLED
-        builder.add(f"{folder.name}:", [1], [folder.relative], [value], [expected], [NO_TAGS], are_files=True)
+        value = read_folder(folder, settings, builder.notices, hide_labels=builder.reads_labels)
+        name = folder.name if builder.of_entries else folder.relative
+        expected = folder_label(folder.relative) or UNLABELLED
+        builder.add(f"{folder.name}:", [1], [name], [value], [expected], [NO_TAGS], are_files=True)
 
 
-def case_folders(settings: CorpusSettings, base: Path, place: str) -> list[CorpusFile]:
+def case_folders(settings: CorpusSettings, base: Path, place: str, *, by_label: bool = True) -> list[CorpusFile]:
     """Returns the folders that are cases, and refuses files that lie loose among them."""
     found: dict[str, CorpusFile] = {}
     loose: list[str] = []
     for root in (match for pattern in settings.path for match in matches_of(pattern, base, place)):
         for top in _entries(CorpusFile(base / root, root.as_posix(), ""), settings):
-            is_label = top.path.is_dir() and folder_label(f"{top.relative}/")
+            is_label = by_label and top.path.is_dir() and folder_label(f"{top.relative}/")
             for entry in _entries(top, settings) if is_label else [top]:
                 if is_litter(entry.path.name) or (not is_label and entry.path.name.startswith(".")):
                     continue
@@ -74,8 +76,10 @@ def case_folders(settings: CorpusSettings, base: Path, place: str) -> list[Corpu
     return list(found.values())
 
 
-def read_folder(folder: CorpusFile, settings: CorpusSettings, notices: CorpusWarnings) -> dict[str, Any]:
-    """Returns a folder as an input, with no label in its files' comments or names."""
+def read_folder(
+    folder: CorpusFile, settings: CorpusSettings, notices: CorpusWarnings, *, hide_labels: bool = True
+) -> dict[str, Any]:
+    """Returns a folder as an input, by default with no label in its files' comments or names."""
     files: dict[str, bytes] = {}
     size = 0
     root = os.path.realpath(folder.path.parents[folder.relative.count("/")])
@@ -90,10 +94,13 @@ def read_folder(folder: CorpusFile, settings: CorpusSettings, notices: CorpusWar
                 place=folder.name,
                 fix="Split it.",
             )
+        own_name = file.relative.removeprefix(f"{folder.relative}/")
+        if not hide_labels:
+            files[own_name] = data
+            continue
         data, comments = bytes_without_labels(data, file.name)
         if has_labels(comments):
             note_ignored_comments(notices, file.name, _WHOLE_FOLDER)
-        own_name = file.relative.removeprefix(f"{folder.relative}/")
         name = without_label_words(own_name)
         if name in files:
             raise EvalgateError(

@@ -20,7 +20,9 @@ from evalgate.corpus.layouts.case_file import (
     path_problem,
     read_bytes,
     stage,
+    untouched_input,
 )
+from evalgate.corpus.layouts.semgrep_comments import Comments
 from evalgate.model.settings import PLACEHOLDER, CorpusSettings
 from evalgate.support.errors import brief, suggest
 from evalgate.support.values import MISSING, folded
@@ -81,7 +83,10 @@ class ListedFiles:
             fix = "Paths in 'fields.file' are relative to the table. Add the file, or correct the row."
             raise records.refuse(row, code="case-path", detail=f"there is no file {name}.", fix=fix)
         data = read_bytes(path, name)
-        value, comments = file_input(data, name, self.settings.encoding, keep_prose=True)
+        if self.builder.reads_labels:
+            value, comments = file_input(data, name, self.settings.encoding, keep_prose=True)
+        else:
+            value, comments = untouched_input(data, name, self.settings.encoding), Comments("")
         if not isinstance(value, str):
             note_bytes(self.builder, data, name)
         if has_labels(comments):
