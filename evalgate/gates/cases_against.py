@@ -41,7 +41,7 @@ def _costs(metric: Metric, parts: Iterable[FailedPart], table: Table, evidence: 
         sample = CaseSample(table, part.indices)
         if part.is_lost_to_errors:
             costs[part.indices] += sample.per_case(lambda c: c.error)
-        elif part.labels is None:
+        elif part.labels is None or metric.measure_labels:
             costs[part.indices] += metric.cost_of_each_case(sample, evidence)
         else:
             costs[part.indices] += sample.by_label.per_case(metric.shortfall, part.labels)

@@ -43,6 +43,9 @@ def _eased_settings(earlier: Spec, now: Spec) -> Iterator[str]:
         yield "task"
     if (now.case_timeout or math.inf) > (earlier.case_timeout or math.inf):
         yield "case_timeout"
+    # Another seed draws another sample, which may leave out the findings that were reviewed as false.
+    if earlier.statistics.seed != now.statistics.seed and any(gate.sample_size for gate in earlier.metric_gates):
+        yield "statistics.seed"
     yield from (f"allow_warnings.{code}" for code in now.allow_warnings if code not in earlier.allow_warnings)
     before, after = comparable(earlier.scoring), comparable(now.scoring)
     yield from (f"scoring.{key}" for key in before if before[key] != after[key])

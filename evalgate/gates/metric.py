@@ -14,6 +14,7 @@ from evalgate.gates.wording import at_baseline, describe_slices, nothing_to_meas
 from evalgate.metrics.applicable import average_of, average_over_labels
 from evalgate.metrics.metric import Measured, Metric, Need, Subject, Unmeasurable
 from evalgate.metrics.registry import metric_named
+from evalgate.metrics.reviewed import sampled_precision
 from evalgate.model.cases import Cases
 from evalgate.model.findings import Finding
 from evalgate.model.report import GateResult
@@ -126,7 +127,12 @@ def judge_metric(gate: MetricGate, evidence: Evidence, *, in_full: bool = True) 
         return msgspec.structs.replace(result, note=next(filter(None, notes), None))
     failed = [(scopes[name], checks[name]) for name in ranked if not checks[name].passed]
     missed_in = [] if gate.average else [scope.title for scope, _ in failed if scope.is_a_row]
-    against = cases_against(weakest.metric, list(_failed_parts(gate, failed, evidence)), evidence)
+    if gate.sample_size:
+        from evalgate.gates.samples import cases_with_false_findings
+
+        against = cases_with_false_findings(gate, {scope.title for scope, _ in failed}, evidence)
+    else:
+        against = cases_against(weakest.metric, list(_failed_parts(gate, failed, evidence)), evidence)
     return with_cases(msgspec.structs.replace(result, missed_in=missed_in), evidence.table.cases, against)
 
 
@@ -172,16 +178,30 @@ def _without_baseline(gate: MetricGate, evidence: Evidence) -> GateResult:
     return verdict_of(msgspec.structs.replace(gate, severity="warn"), False, None, f"not compared, {why}")
 
 
-def _checks_by_slice(gate: MetricGate, evidence: Evidence) -> Iterator[tuple[Scope, ThresholdCheck]]:
-    metric, whole = metric_named(gate.metric), scope_of(gate, evidence.table.cases)
-    tables = [evidence.table, *([evidence.baseline] if gate.compares_with_baseline and evidence.baseline else [])]
+def slices_of(gate: MetricGate, cases: Cases) -> list[tuple[Scope, bool]]:
+    """Returns each set of cases that the gate judges, and whether it judges their labels one by one."""
+    whole = scope_of(gate, cases)
     scopes = whole.by_tag(gate.each) if gate.each and gate.each != LABEL else [whole]
-    if has_label_slices(gate, whole.cases):
-        scopes = [whole] * metric.by_label + whole.by_tag(LABEL)
-    for scope in scopes:
+    if has_label_slices(gate, cases):
+        scopes = [whole] * metric_named(gate.metric).by_label + whole.by_tag(LABEL)
+    return [(scope, gate.each == LABEL and scope is whole and not scope.label) for scope in scopes]
+
+
+def _checks_by_slice(gate: MetricGate, evidence: Evidence) -> Iterator[tuple[Scope, ThresholdCheck]]:
+    metric = sampled_precision(gate.sample_size) if gate.sample_size else metric_named(gate.metric)
+    tables = [evidence.table, *([evidence.baseline] if gate.compares_with_baseline and evidence.baseline else [])]
+    for scope, is_split in slices_of(gate, evidence.table.cases):
         samples = [CaseSample(table, scope.indices) for table in tables]
         parts = [scope]
-        if gate.each == LABEL and scope is whole and not scope.label:
+        if is_split and metric.measure_labels and not gate.average:
+            # With no label to judge, the whole says whether that is a count of 0 or nothing to measure.
+            by_label = metric.measure_labels(samples[0], evidence)
+            for label, now in by_label.items() or [("", metric.measure_for_gate(samples[0], evidence))]:
+                yield scope.of_label(label), ThresholdCheck(gate, metric, evidence.spec.statistics, now)
+            continue
+        if is_split and metric.measure_labels:
+            parts = list(map(scope.of_label, metric.measure_labels(samples[0], evidence))) or parts
+        elif is_split:
             labels = dict.fromkeys(label for sample in samples for label in sample.by_label.label_counts)
             if metric.subject is Subject.CORPUS:
                 labels |= dict.fromkeys(_labels_that_should_have_cases(evidence))
@@ -221,12 +241,26 @@ def _labels_that_should_have_cases(evidence: Evidence) -> list[str]:
     return [label for label in sorted(known) if task.matcher.wanted([Finding(label)])]
 
 
+def _of_found_label(metric: Metric, sample: CaseSample, label: str, evidence: Evidence) -> Measured:
+    """Measures a label of the findings. Of one that no finding has, a count is 0 and a rate is undefined."""
+    assert metric.measure_labels
+    if measured := metric.measure_labels(sample, evidence).get(label):
+        return measured
+    is_zero = metric.is_count and metric.measure_for_gate(sample, evidence).value is not None
+    return Measured(Fraction(0) if is_zero else None)
+
+
 def _measure(gate: MetricGate, metric: Metric, sample: CaseSample, scope: Scope, evidence: Evidence) -> Measured:
     def of(cases: CaseSample) -> Measured:
+        if scope.label and metric.measure_labels:
+            return _of_found_label(metric, cases, scope.label, evidence)
         return metric.measure_for_gate(cases.of_label(scope.label) if scope.label else cases, evidence)
 
     if not gate.average:
         return of(sample)
+    if gate.average == LABEL and metric.measure_labels:
+        by_label = dict(metric.measure_labels(sample, evidence))
+        return average_of(by_label, LABEL) if by_label else of(sample)
     if gate.average == LABEL:
         return average_over_labels(metric, sample, evidence)
     strata = scope._replace(titles=()).by_tag(gate.average)

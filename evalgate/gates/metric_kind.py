@@ -27,6 +27,7 @@ def _settled_part(gate: MetricGate, finished: Finished) -> MetricGate | None:
 def _is_upheld(old: MetricGate, later: Sequence[MetricGate]) -> bool:
     """Says whether each limit of the gate is still held, by one later gate or by several."""
     alike = [new for new in later if (new.metric, new.where) == (old.metric, old.where)]
+    alike = [new for new in alike if (new.sample_size or 0) >= (old.sample_size or 0)]
     limits = [limit for limit in ("min", "max", "least_gain") if getattr(old, limit) is not None]
     return all(any(_holds_limit(new, old, limit) for new in alike) for limit in limits)
 

@@ -67,7 +67,7 @@ class ThresholdCheck:
     @property
     def has_nothing_to_measure(self) -> bool:
         """Says whether the slice is empty. A figure that only the baseline has is a regression instead."""
-        if self.now.is_lost_to_errors or (self.compared and self.compared.is_lost):
+        if self.now.is_lost_to_errors or self.now.awaits or (self.compared and self.compared.is_lost):
             return False
         return self.now.value is None or (not self.limits and not (self.compared and self.compared.is_defined))
 

@@ -69,6 +69,8 @@ def small_sample(check: ThresholdCheck, place: str) -> str | None:
 
 def _describe(check: ThresholdCheck, baseline: str) -> str:
     now, gate = check.now, check.gate
+    if now.awaits:
+        return f"undefined ({now.awaits}), so it cannot pass{now.aside}"
     if now.value is None:
         why = f"cases errored{now.aside}" if now.is_lost_to_errors else check.metric.why_undefined
         return f"undefined ({why}), so it cannot pass"

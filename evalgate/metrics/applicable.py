@@ -7,7 +7,7 @@ from evalgate.metrics.classification import over_labels
 from evalgate.metrics.metric import Measured, Metric, Need, Subject
 from evalgate.metrics.registry import METRICS, metric_named
 from evalgate.model.cases import Cases
-from evalgate.model.settings import Spec
+from evalgate.model.settings import SAMPLED_PRECISION, Spec
 from evalgate.model.tasks import traits_of
 from evalgate.scoring.evidence import Evidence
 from evalgate.scoring.intervals.linear import mean_of_strata
@@ -102,6 +102,9 @@ def reported_metrics(spec: Spec, scores: Scores) -> list[Metric]:
     candidates = dict.fromkeys([*usual, *_ranked_metrics(spec, scores.cases), *gated])
 
     def applies(metric: Metric) -> bool:
+        if metric.name == SAMPLED_PRECISION:
+            # Only a gate on the whole corpus has its sample reviewed.
+            return any(gate.sample_size and not (gate.each or gate.where) for gate in spec.metric_gates)
         return (met if metric in gated else telling).issuperset(metric.needs)
 
     listed = [metric for metric in candidates if applies(metric) and not metric.is_latency]

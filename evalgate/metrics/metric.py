@@ -1,6 +1,6 @@
 """Defines what a metric is, and builds the common kinds: ratios, totals and estimates."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
 from fractions import Fraction
@@ -30,6 +30,8 @@ class Subject(Enum):
     EDITS = auto()
     REGRESSIONS = auto()
     """Single findings against the baseline's, which only the answers as given can show."""
+    REVIEWS = auto()
+    """Verdicts on findings in unlabelled cases, which no dummy detector and no other threshold has."""
     SPEC = auto()
 
 
@@ -45,6 +47,7 @@ class Need(Enum):
     DECLARED_RULES = "a scanner that declares its rules"
     SCORES = "scores"
     KNOWN_FAILURES = "the answers and known failures of one run"
+    VERDICTS = "the answers and verdicts of one run on unlabelled cases"
     BASELINE = "a baseline"
     GIT_BASELINE = "a git baseline whose corpus can be read. Run again with --baseline-ref"
 
@@ -60,6 +63,8 @@ class Measured(NamedTuple):
     """Follows the figure, in brackets."""
     is_lost_to_errors: bool = False
     """Whether it is undefined only because cases errored."""
+    awaits: str = ""
+    """What a review must still supply, if only that leaves it undefined."""
 
     @classmethod
     def estimated(cls, estimate: Estimate) -> "Measured":
@@ -79,13 +84,15 @@ class Metric:
 
     name: str
     measure: Callable[[Any, Evidence], Measured]
-    """Takes a CaseSample, or any Sample if `by_label` is set."""
+    """Takes a CaseSample, or any Sample if `by_label` is set and `measure_labels` is not."""
     scale: Scale = RATE
     subject: Subject = Subject.ANSWERS
     needs: tuple[Need, ...] = (Need.LABELLED,)
     higher_is_worse: bool = False
     by_label: bool = False
     by_stratum: bool = True
+    measure_labels: Callable[[CaseSample, Evidence], Mapping[str, Measured]] | None = None
+    """For a metric whose labels are those of the findings, on labelled cases or not: its value for each."""
     parts: Parts | None = None
     """For a ratio of sums, which can then be resampled exactly and averaged over labels."""
     column: Callable[[Columns], Any] | None = None
@@ -137,9 +144,10 @@ class Metric:
     def measure_for_gate(self, sample: Sample, evidence: Evidence) -> Measured:
         """Measures a sample, and notes whether the value is undefined only because cases errored."""
         if self.counted_among and not sample.total(self.counted_among(sample.columns)):
-            return Measured(None, is_lost_to_errors=bool(sample.total(sample.columns.labelled)))
+            answered = sample.without_errors()
+            return Measured(None, is_lost_to_errors=bool(answered.total(self.counted_among(answered.columns))))
         measured = self.measure(sample, evidence)
-        if measured.value is not None or not sample.total(sample.columns.error):
+        if measured.value is not None or self.measure_labels or not sample.total(sample.columns.error):
             return measured
         return measured._replace(is_lost_to_errors=self.measure(sample.without_errors(), evidence).value is not None)
 

@@ -7,12 +7,11 @@ from evalgate.metrics.classification import CLASS_METRICS
 from evalgate.metrics.counts import COUNTS, STRENGTH, SUITES, TIMES
 from evalgate.metrics.detection import COVERAGE, CURVES, RATES, f_measure
 from evalgate.metrics.metric import Metric
+from evalgate.metrics.reviewed import REVIEWED
 from evalgate.metrics.since_baseline import BY_FINDING, CHANGES
 
-METRICS = {
-    each.name: each
-    for each in (*RATES, *COVERAGE, *CLASS_METRICS, *CURVES, *COUNTS, *STRENGTH, *SUITES, *CHANGES, *BY_FINDING, *TIMES)
-}
+_GROUPS = RATES, COVERAGE, CLASS_METRICS, CURVES, COUNTS, STRENGTH, SUITES, CHANGES, BY_FINDING, REVIEWED, TIMES
+METRICS = {each.name: each for group in _GROUPS for each in group}
 _FAMILIES = (ranking.ranked_metric, f_measure)
 """Each makes the metric of a name that carries parameters, such as top_5 or f2."""
 EXAMPLES = (*METRICS, *ranking.EXAMPLES, "f2", "f0.5")

@@ -3,9 +3,10 @@
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from evalgate.metrics.metric import Measured, Metric, Need, Subject, Unmeasurable
+from evalgate.metrics.reviewed import has_unlabelled, review_in
 from evalgate.model.figures import COUNT
 from evalgate.model.known_failures import Kind, Mistake
 from evalgate.model.run_records import BaselineRecord
@@ -15,6 +16,9 @@ from evalgate.scoring.regressions import Regressions
 from evalgate.scoring.sample import CaseSample, exactness_change
 from evalgate.support.errors import join_first, plural
 from evalgate.support.lines import Indices
+
+if TYPE_CHECKING:
+    from evalgate.scoring.found import Found
 
 _NAMED_CASES, _NAMED_FINDINGS = 5, 3
 
@@ -88,6 +92,10 @@ def _counted_mistakes(
 _mistakes = partial(Metric, scale=COUNT, higher_is_worse=True, why_undefined="no case is labelled")
 
 
+def _as_mistakes(kind: Kind, found: "Found", case: int) -> list[Mistake]:
+    return [Mistake(kind, each.label, each.line) for each in found.take(found.case == case).listed()]
+
+
 def _since_baseline(name: str, noun: str, kind: Kind, among: Callable[[Columns], Any]) -> Metric:
     def found(evidence: Evidence) -> Regressions:
         if not evidence.regressions:
@@ -97,7 +105,24 @@ def _since_baseline(name: str, noun: str, kind: Kind, among: Callable[[Columns],
 
     def measure(sample: CaseSample, evidence: Evidence) -> Measured:
         counts, mistakes = found(evidence)
-        return _counted_mistakes(sample, counts, lambda _: mistakes)
+        if not has_unlabelled(evidence):
+            return _counted_mistakes(sample, counts, lambda _: mistakes)
+        reviewed, waiting = review_in(evidence).regressions(kind)
+
+        def mistakes_in(cases: Indices) -> dict[int, list[Mistake]]:
+            return {case: mistakes.get(case) or _as_mistakes(kind, reviewed, case) for case in cases.tolist()}
+
+        measured = _counted_mistakes(sample, counts + reviewed.per_case(), mistakes_in)
+        if count := len(waiting.in_cases(sample.indices)):
+            changed = plural(count, "removed finding" if kind == "missed" else "added finding")
+            return measured._replace(aside=f"{measured.aside}. That leaves out {changed} with no verdict")
+        return measured
+
+    def costs(sample: CaseSample, evidence: Evidence) -> Indices:
+        counts = found(evidence).counts
+        if has_unlabelled(evidence):
+            counts = counts + review_in(evidence).regressions(kind)[0].per_case()
+        return counts[sample.indices]
 
     return _mistakes(
         name,
@@ -105,7 +130,7 @@ def _since_baseline(name: str, noun: str, kind: Kind, among: Callable[[Columns],
         subject=Subject.REGRESSIONS,
         needs=(Need.BASELINE,),
         counted_among=among,
-        costs=lambda sample, evidence: found(evidence).counts[sample.indices],
+        costs=costs,
         counted=noun,
     )
 
@@ -144,7 +169,7 @@ NEW_FAILURES = _mistakes(
     is_best_when_perfect=True,
 )
 BY_FINDING = (
-    _since_baseline("lost_findings", "lost finding", "missed", lambda c: c.labelled),
-    _since_baseline("new_false_findings", "new false positive", "false_finding", lambda c: c.completed),
+    _since_baseline("lost_findings", "lost finding", "missed", lambda c: c.all),
+    _since_baseline("new_false_findings", "new false positive", "false_finding", lambda c: 1 - c.error),
     NEW_FAILURES,
 )

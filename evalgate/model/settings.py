@@ -113,6 +113,9 @@ class Gate(msgspec.Struct, frozen=True, kw_only=True):
 AnyGate = TypeVar("AnyGate", bound=Gate)
 
 
+SAMPLED_PRECISION, DEFAULT_SAMPLE = "sampled_precision", 100
+
+
 class MetricGate(Gate, frozen=True, kw_only=True):
     """A gate that holds a metric to a minimum, a maximum, or a largest drop or least gain from the baseline."""
 
@@ -141,6 +144,11 @@ class MetricGate(Gate, frozen=True, kw_only=True):
         if self.min_gain:
             return self.min_gain.value
         return -self.max_drop.value if self.max_drop else None
+
+    @property
+    def sample_size(self) -> int | None:
+        """How many findings the gate samples for review, or None if it samples none."""
+        return (self.sample or DEFAULT_SAMPLE) if self.metric == SAMPLED_PRECISION else None
 
     def without_comparison(self) -> "MetricGate":
         """Returns the gate with only its `min` and `max`."""

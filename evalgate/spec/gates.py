@@ -7,13 +7,23 @@ from evalgate.detectors.python.kind import names_function
 from evalgate.metrics.metric import Metric, Need, Subject
 from evalgate.metrics.registry import EXAMPLES, UnknownMetric, metric_named, why_not_by_label
 from evalgate.model.figures import RATE, Scale
-from evalgate.model.settings import CommandGate, DeterminismGate, Gate, InvarianceGate, MetricGate, Threshold
+from evalgate.model.settings import (
+    SAMPLED_PRECISION,
+    CommandGate,
+    DeterminismGate,
+    Gate,
+    InvarianceGate,
+    MetricGate,
+    Threshold,
+)
 from evalgate.spec.section import SpecSection
 from evalgate.support.errors import suggest
 
 _COMMON = {"severity", "requirement"}
 _TEXTS = ("requirement", "each", "average", "where")
 _METRIC_KEYS = {"metric", "min", "max", "max_drop", "min_gain", "confidence", "each", "average", "where", *_COMMON}
+# A baseline's findings have no sample to compare with.
+_SAMPLE_KEYS = (_METRIC_KEYS | {"sample"}) - {"max_drop", "min_gain", "average"}
 _COMMAND_KEYS = {"command", "runs", "min_tests", "timeout", *_COMMON}
 _DETERMINISM_KEYS = {"metric", "runs", "ignore_order", "tolerance", "sample", *_COMMON}
 _INVARIANCE_KEYS = {"metric", "under", "max", *_COMMON}
@@ -82,7 +92,10 @@ _NAMED_KINDS: dict[str, Callable[[str, SpecSection], Gate]] = {
 
 def _metric_gate(name: str, section: SpecSection, metric_name: str, constraints: Collection[str]) -> MetricGate:
     metric = _find_metric(metric_name, section, constraints)
-    section.allow_only(_METRIC_KEYS, "a gate on a metric")
+    if metric.name == SAMPLED_PRECISION:
+        section.allow_only(_SAMPLE_KEYS, metric.name)
+    else:
+        section.allow_only(_METRIC_KEYS, "a gate on a metric")
     gate = section.build(
         MetricGate,
         texts=_TEXTS,
@@ -163,7 +176,7 @@ def _why_not_compared(gate: MetricGate, metric: Metric) -> str | None:
 
 
 def _check_scope(gate: MetricGate, metric: Metric, section: SpecSection) -> None:
-    if not metric.by_stratum:
+    if not (metric.by_stratum or gate.sample_size):
         section.allow_only(_METRIC_KEYS - {"each", "average", "where"}, gate.metric)
     if gate.average and gate.average == gate.each:
         section.lint(
