@@ -9,14 +9,18 @@ import numpy as np
 from evalgate.commands.report import as_saved_run
 from evalgate.commands.run import StrPath
 from evalgate.gates.metric import LABEL
-from evalgate.gates.validate import check_fit
-from evalgate.judging.compare import Side, compare_sides, score_without_errors
+from evalgate.gates.validate import allowed_errors, check_fit
+from evalgate.judging.baseline_scores import credit_baseline
+from evalgate.judging.changed_findings import errors_in_diff, finding_changes
+from evalgate.judging.compare import Side, compare_sides, score_to_compare
 from evalgate.judging.figures import scorecards
+from evalgate.messages.catalogue import level_of
 from evalgate.metrics.applicable import task_for
 from evalgate.metrics.metric import Metric, Need
 from evalgate.metrics.registry import EXAMPLES, UnknownMetric, metric_named, why_not_by_label
 from evalgate.model.cases import Cases
 from evalgate.model.comparisons import Comparison, Comparisons
+from evalgate.model.notices import ReportedNotice
 from evalgate.model.report import REPORT_FORMAT
 from evalgate.model.run_records import SCORED_PASS
 from evalgate.model.settings import MetricGate, Spec, comparable
@@ -24,24 +28,30 @@ from evalgate.model.tasks import traits_of
 from evalgate.runs.case_matching import match_cases
 from evalgate.runs.result import Run, spec_of
 from evalgate.scoring.evidence import Evidence
+from evalgate.scoring.found import diff_of, found_in
 from evalgate.scoring.score_table import score
 from evalgate.store.saved_run import SavedRun
 from evalgate.support.errors import EvalgateError, suggest
 from evalgate.support.lines import Indices
 
 
-def compare(*runs: Run | StrPath, by: str | None = None, metrics: Sequence[str] = ()) -> Comparisons:
+def compare(
+    *runs: Run | StrPath, by: str | None = None, metrics: Sequence[str] = (), verbose: bool = False
+) -> Comparisons:
     """Returns the paired differences of each later run from the first. Each run is scored by its own spec.
 
     Only the cases with the same id and input are compared, by the later run's labels.
-    With `by` or `metrics` it also sets those metrics side by side, and then a run may have errors.
+    With `by` or `metrics` it also sets those metrics side by side, and then a run may have more errors than its
+    spec allows. With `verbose`, it lists every added and removed finding.
     """
     if len(runs) < 2:
         raise EvalgateError("compare takes two runs or more.", code="invalid-flag")
     first, *later = saved = list(map(as_saved_run, runs))
     names = [str(run.folder) for run in saved]
     if not by and not metrics:
-        return Comparisons(REPORT_FORMAT, names, [_compare(first, run) for run in later], errors=[0] * len(saved))
+        pairs = [_compare(first, run, verbose) for run in later]
+        errors = [max(each[0] for _, each in pairs), *(each[1] for _, each in pairs)]
+        return Comparisons(REPORT_FORMAT, names, [comparison for comparison, _ in pairs], errors=errors)
     cases, orders = _in_common(saved, first)
     chosen = _chosen_metrics(metrics, by, spec_of(first), cases)
     asked = tuple(MetricGate(name=metric.name, metric=metric.name, average=by) for metric in chosen)
@@ -50,9 +60,9 @@ def compare(*runs: Run | StrPath, by: str | None = None, metrics: Sequence[str] 
     paired = []
     for run in later:
         try:
-            paired.append(_compare(first, run))
+            paired.append(_compare(first, run, verbose)[0])
         except EvalgateError as error:
-            if error.code != "compared-run-has-errors":
+            if error.code not in ("compared-run-has-errors", "baseline-mostly-errors"):
                 raise
     return Comparisons(REPORT_FORMAT, names, paired, scorecards(sides, by, chosen), errors)
 
@@ -121,7 +131,8 @@ def _in_common(runs: Sequence[SavedRun], leading: SavedRun) -> tuple[Cases, list
     return cases, [match.positions[shared] for match in matches]
 
 
-def _compare(first: SavedRun, second: SavedRun) -> Comparison:
+def _compare(first: SavedRun, second: SavedRun, verbose: bool) -> tuple[Comparison, list[int]]:
+    """Returns the comparison, and the number of errors of each run. Those of the first count as a baseline's do."""
     (cases, orders), specs = _in_common((first, second), second), (spec_of(first), spec_of(second))
     if traits_of(specs[0].task).label_form != traits_of(specs[1].task).label_form:
         raise EvalgateError(
@@ -135,13 +146,30 @@ def _compare(first: SavedRun, second: SavedRun) -> Comparison:
     def side(saved: SavedRun, spec: Spec, order: Indices) -> Side:
         task = dataclasses.replace(task_for(spec, cases), layout=task_for(shared, cases).layout)
         records = saved.answers(SCORED_PASS).subset(order)
-        scores = score_without_errors(cases, records, task, str(saved.folder))
+        scores = score_to_compare(cases, records, task, str(saved.folder), allowed_errors(spec))
         scoring = {
             f"scoring.{key}": msgspec.json.encode(value).decode() for key, value in comparable(spec.scoring).items()
         }
         return Side(str(saved.folder), scores, saved.fingerprint | scoring, saved.results.wall_s, records)
 
-    return compare_sides(side(first, specs[0], orders[0]), side(second, specs[1], orders[1]), shared)
+    before, after = side(first, specs[0], orders[0]), side(second, specs[1], orders[1])
+    assert before.records and after.records
+    credited = credit_baseline(
+        before.scores, before.records, after.records, None, before.name, allowed_errors(specs[0])
+    )
+    diff = diff_of(
+        found_in(cases, before.records, before.scores.task.matcher),
+        found_in(cases, after.records, after.scores.task.matcher),
+    )
+    errored = credited.errored, after.scores.cases_with(after.scores.columns.error)
+    notes = [*credited.notes(before.name), *errors_in_diff(diff, (before.name, after.name), errored)]
+    verdicts = {each.finding: each for run in (first, second) for each in run.manifest.verdicts}
+    comparison = msgspec.structs.replace(
+        compare_sides(before._replace(scores=credited.scores), after, shared),
+        finding_changes=finding_changes(diff, len(cases), verdicts, everything=verbose),
+        notices=[ReportedNotice(code, level_of(code, ()), text) for code, text in notes],
+    )
+    return comparison, list(map(len, errored))
 
 
 def _shared_settings(first: Spec, second: Spec) -> Spec:

@@ -20,11 +20,14 @@ def try_dummy_detectors(
 ) -> list[DummyResult]:
     """Returns which gates stop each dummy detector, or else advice on a gate that would.
 
-    Gates that `--only` left out count too.
+    Gates that `--only` left out count too. Without labels no detector is right or wrong, so none is tried unless a
+    gate counts them, which must not pass for want of a try.
     """
     if not len(cases):
         return []
     spec = replace(spec, gates=spec.gates + spec.gates_left_out)
+    if composition.unlabelled == len(cases) and all(gate.metric != "trivial_passes" for gate in spec.metric_gates):
+        return []
     gates = [gate.without_comparison() for gate in spec.metric_gates if _is_on_answers(gate)]
     # They answer with the corpus's own names.
     task = task_for(replace(spec, scoring=replace(spec.scoring, aliases={})), cases)

@@ -129,6 +129,12 @@ def _check_match(spec: Spec, cases: Cases, matcher: Matcher) -> None:
             ) from None
 
 
+def allowed_errors(spec: Spec) -> int:
+    """Returns how many cases may have an error without failing the run."""
+    gates = replace(spec, gates=spec.gates + spec.gates_left_out).metric_gates
+    return min((int(gate.max.value) for gate in gates if gate.guards_errors and gate.max), default=0)
+
+
 def only(spec: Spec, names: tuple[str, ...]) -> Spec:
     """Returns the spec with only the named gates. If any of them needs the detector, the gate on errors stays too."""
     known = [gate.name for gate in spec.gates]

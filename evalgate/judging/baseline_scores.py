@@ -1,5 +1,6 @@
 """Scores a baseline so that neither its errors nor the cases that it lacks can flatter the change."""
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -37,11 +38,13 @@ class CreditedBaseline(NamedTuple):
             return plural(len(indices), "case") + (f" ({join_first(names)})" if names else "")
 
         if len(self.errored):
-            yield Notice(
-                "baseline-errors",
-                f"The baseline {name} had an error on {listed(self.errored)}. "
-                "An error counts as a right answer for the baseline, so it cannot hide a drop.",
-            )
+            is_labelled = self.scores.columns.labelled[self.scores.outcome_of_case[self.errored]] > 0
+            text = f"The baseline {name} had an error on {listed(self.errored)}."
+            if is_labelled.any() or self.scores.task.layout:
+                text += " An error counts as a right answer for the baseline, so it cannot hide a drop."
+            if not is_labelled.all():
+                text += " What it would have found on an unlabelled case is unknown, and cannot show as removed."
+            yield Notice("baseline-errors", text)
         if len(self.lacking):
             yield Notice(
                 "cases-not-compared",
@@ -50,20 +53,28 @@ class CreditedBaseline(NamedTuple):
             )
 
 
-def errors_of_baseline(scores: Scores, records: Lines, compared: NDArray[np.bool_] | None, name: str) -> Indices:
-    """Returns the compared cases on which a baseline errored, and rejects it if they are more than half."""
+def errors_of_baseline(
+    scores: Scores, records: Lines, compared: NDArray[np.bool_] | None, name: str, allowed: float = math.inf
+) -> Indices:
+    """Returns the compared cases on which a baseline errored, and rejects it if they are more than half.
+
+    Labelled cases are also counted by themselves, so that much unlabelled material cannot hide their errors. Of all
+    cases, more than half may have errored if that is within the `allowed` number, and some were answered.
+    """
     cases, errored = scores.cases, scores.cases_with(scores.columns.error)
-    total = len(cases)
-    if compared is not None:
-        errored, total = errored[compared[errored]], int(compared.sum())
-    if 2 * len(errored) <= total:
+    is_compared = np.ones(len(cases), bool) if compared is None else compared
+    is_labelled = is_compared & (scores.columns.labelled[scores.outcome_of_case] > 0)
+    errored, total, noun = errored[is_compared[errored]], int(is_compared.sum()), "case"
+    if 2 * is_labelled[errored].sum() > (labelled := int(is_labelled.sum())):
+        errored, total, noun = errored[is_labelled[errored]], labelled, noun if labelled == total else "labelled case"
+    elif 2 * len(errored) <= total or len(errored) <= min(allowed, total - 1):
         return errored
     detail = ""
     if names := cases.names(errored):
         first = case_row(cases, errored[0], records.line(errored[0]), scores.task)
         detail = f"They are in {join_first(names)}, and the first is {first.got}."
     raise EvalgateError(
-        f"the baseline {name} has {plural(len(errored), 'error')} in {plural(total, 'case')}, which is more than half.",
+        f"the baseline {name} has {plural(len(errored), 'error')} in {plural(total, noun)}, which is more than half.",
         code="baseline-mostly-errors",
         detail=detail,
         fix="Make it run, or name another baseline.",
@@ -71,14 +82,14 @@ def errors_of_baseline(scores: Scores, records: Lines, compared: NDArray[np.bool
 
 
 def credit_baseline(
-    scores: Scores, records: Lines, own_records: Lines, compared: NDArray[np.bool_] | None, name: str
+    scores: Scores, records: Lines, own_records: Lines, compared: NDArray[np.bool_] | None, name: str, allowed: int = 0
 ) -> CreditedBaseline:
     """Returns the baseline with the right answer in place of each error. `scores` are those of its `records`.
 
     A case that it lacks is not compared. It takes this run's answer, so that no listing calls it fixed or broken.
     """
     cases, task = scores.cases, scores.task
-    errored = errors_of_baseline(scores, records, compared, name)
+    errored = errors_of_baseline(scores, records, compared, name, allowed)
     lacking = errored[:0] if compared is None else np.flatnonzero(~compared)
     if not len(errored) and not len(lacking):
         return CreditedBaseline(scores, records, errored, lacking)

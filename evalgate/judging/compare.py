@@ -42,11 +42,11 @@ class Side(NamedTuple):
     """Where the cases that changed are to be quoted."""
 
 
-def score_without_errors(cases: Cases, records: Lines, task: Task, subject: str) -> Scores:
-    """Scores the cases that have a record. Errors on one side would pass for a change in quality."""
+def score_to_compare(cases: Cases, records: Lines, task: Task, subject: str, allowed: int) -> Scores:
+    """Scores a run, and rejects it if it has more than the `allowed` errors, which would pass for a change."""
     scores = score(cases, records.blocks(), task)
     errors = scores.cases_with(scores.columns.error)
-    if not len(errors):
+    if len(errors) <= allowed:
         return scores
     cause, detail = f"{subject} has {plural(len(errors), 'error')}", ""
     if names := cases.names(errors):
@@ -54,7 +54,7 @@ def score_without_errors(cases: Cases, records: Lines, task: Task, subject: str)
         detail = f"({join_first(names)}; the first is {first.got})."
     else:
         cause += "."
-    fix = "Only runs without errors can be compared."
+    fix = "Fix them, or allow them in its spec with 'errors: {max: N}', and run it again."
     raise EvalgateError(cause, code="compared-run-has-errors", detail=detail, fix=fix)
 
 
@@ -146,7 +146,7 @@ class Pair:
         change = exactness_change(before, after, self.indices)
         fixed, broken = self.indices[change > 0], self.indices[change < 0]
         return StratumChange(
-            len(self.indices),
+            int(after.columns.labelled[after.outcome_of_case[self.indices]].sum()),
             {metric.name: self.difference(metric) for metric in metrics},
             after.cases.names(fixed),
             after.cases.names(broken),

@@ -21,6 +21,7 @@ from evalgate.messages.catalogue import is_caveat, level_of
 from evalgate.metrics.applicable import task_for
 from evalgate.model.cases import Cases
 from evalgate.model.comparisons import Comparison
+from evalgate.model.finding_changes import FindingChanges
 from evalgate.model.listed_cases import CaseRow
 from evalgate.model.notices import Notice, ReportedNotice
 from evalgate.model.report import REPORT_FORMAT, GateResult, ModuleTests, Report
@@ -43,6 +44,7 @@ if TYPE_CHECKING:
     from evalgate.scoring.repeats import Repeated
 
 LISTED_FAILURES = 100
+_QUEUED_IN_PAGE = 2000
 _Section = dict[str, Any]
 
 
@@ -82,7 +84,8 @@ class JudgedRun:
         from evalgate.judging.baseline_scores import credit_baseline
 
         theirs, ours = self.passes[BASELINE_PASS], self.passes[SCORED_PASS]
-        return credit_baseline(self._score(BASELINE_PASS), theirs, ours, self.compared, self._baseline_name)
+        allowed = validate.allowed_errors(self.spec)
+        return credit_baseline(self._score(BASELINE_PASS), theirs, ours, self.compared, self._baseline_name, allowed)
 
     def _gather_evidence(self) -> Evidence:
         passes, results, credited = self.passes, self.facts.results, self.credited
@@ -138,8 +141,13 @@ class JudgedRun:
             gates, inputs = self.report.gates, self.changed_inputs
             cases = page_cases(self.listing, everything=verbose, gates=gates, changed_inputs=inputs)
             report = replace(self.report, cases=cases)
+            if report.review:
+                report = replace(report, **self._review_section(_QUEUED_IN_PAGE))
         else:
             report = self.report_with_cases(None) if verbose else self.report
+        if report.finding_changes and (verbose or format == "html"):
+            changes = self._finding_changes(everything=verbose, with_context=format == "html")
+            report = replace(report, finding_changes=changes)
         return replace(report, tests=self._tests(with_names=True)) if verbose else report
 
     @cached_property
@@ -156,12 +164,29 @@ class JudgedRun:
             *notices.gates_without_cases(self.rules, spec),
             *doubtful_hits(spec, self.scores, records),
             *(self.credited.notes(self._baseline_name) if self.credited else ()),
+            *self._errors_in_diff(),
+            *self._review_notices(),
             *notices.renamed_since_baseline(self.baseline, self.whole),
             *notices.about_scoring(self.facts, spec, self.whole, self.listing),
             *unused_aliases(self.facts, spec, self.scores, self.passes),
             *idle_threshold_keys(spec, self.scores, records),
             *validate.spec_warnings(spec),
         ]
+
+    def _errors_in_diff(self) -> list[Notice]:
+        if not (diff := self.evidence.finding_diff):
+            return []
+        from evalgate.judging.changed_findings import errors_in_diff
+
+        errored = self.evidence.baseline_errors, self.scores.cases_with(self.scores.columns.error)
+        return list(errors_in_diff(diff, (f"the baseline {self._baseline_name}", "this run"), errored))
+
+    def _review_notices(self) -> list[Notice]:
+        if not self.composition.unlabelled:
+            return []
+        from evalgate.judging.review_queue import review_notices
+
+        return review_notices(self.evidence)
 
     def add_notices(self, notices: list[Notice]) -> None:
         """Adds notices about how the run is being read. The report is built anew, since a gate may count them."""
@@ -190,6 +215,8 @@ class JudgedRun:
             trivial=[],
             thresholds=[],
             threshold_advice=None,
+            findings_by_label={},
+            review=None,
             provenance=replace(run.report.provenance, partial=True),
         )
         return run
@@ -203,6 +230,8 @@ class JudgedRun:
             **self._verdict_section(gates),
             **self._figures_section(),
             **self._labels_section(),
+            **self._findings_section(),
+            **self._review_section(0),
             **self._notices_section(),
             **self._cases_section(),
             **self._thresholds_section(gates),
@@ -241,6 +270,30 @@ class JudgedRun:
             "classes": class_rows(labels),
             "confusions": confusions(labels),
         }
+
+    def _findings_section(self) -> _Section:
+        if self.baseline:
+            return {"finding_changes": self._finding_changes()}
+        if not self.composition.unlabelled or (found := self.evidence.found) is None:
+            return {}
+        from evalgate.judging.changed_findings import counts_by_label
+
+        return {"findings_by_label": counts_by_label(found.unlabelled())}
+
+    def _finding_changes(self, *, everything: bool = False, with_context: bool = False) -> FindingChanges | None:
+        if not (diff := self.evidence.finding_diff):
+            return None
+        from evalgate.judging.changed_findings import finding_changes
+
+        cases = len(self.cases) if self.compared is None else int(self.compared.sum())
+        return finding_changes(diff, cases, self.evidence.verdicts, everything=everything, with_context=with_context)
+
+    def _review_section(self, most_listed: int) -> _Section:
+        if not self.composition.unlabelled:
+            return {}
+        from evalgate.judging.review_queue import review_status
+
+        return {"review": review_status(self.evidence, most_listed=most_listed)}
 
     def _notices_section(self) -> _Section:
         allowed = self.spec.allow_warnings

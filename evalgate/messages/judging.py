@@ -22,8 +22,13 @@ MESSAGES: dict[str, Message] = {
     "cases-without-answer": Message("error", "The run has no answer for some cases, so it has no verdict. Run again."),
     "compared-run-has-errors": Message(
         "error",
-        "A run or a baseline has cases that ended in an error, which would look like a change in quality. Fix the "
-        "errors, and run it again.",
+        "A run has more errors than its spec allows, and they would look like a change in quality. Fix them, or allow "
+        "a number of them with `errors: {max: N}`, and run it again.",
+    ),
+    "errors-in-diff": Message(
+        "note",
+        "One of two runs had an error on a case in which the other has findings. Those findings count as added or "
+        "removed, so that an error cannot hide a change. Look at the error before you trust them.",
     ),
     "known-failure-without-case": Message(
         "warning", "A known failure names a case that is not in the corpus. Remove the entry, or run `evalgate accept`."

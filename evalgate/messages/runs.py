@@ -70,7 +70,7 @@ MESSAGES: dict[str, Message] = {
     "baseline-errors": Message(
         "note",
         "The baseline had an error on some cases. They count as right for the baseline, so its errors never make the "
-        "change look better.",
+        "change look better. An unlabelled case has no right answer, so this run's findings on it count as added.",
         is_caveat=True,
     ),
     "cases-not-compared": Message(
@@ -81,8 +81,9 @@ MESSAGES: dict[str, Message] = {
     ),
     "baseline-mostly-errors": Message(
         "error",
-        "The baseline had an error on more than half of the cases, so there is too little to compare with. Make it "
-        "run, for example in `setup`, or name another baseline.",
+        "The baseline had an error on more than half of the labelled cases, or of all cases, so there is too little "
+        "to compare with. Make it run, for example in `setup`, or name another baseline. If it cannot read much of "
+        "your unlabelled material, allow that number of errors with `errors: {max: N}`.",
     ),
     "tree-changed": Message(
         "warning",

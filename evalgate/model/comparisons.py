@@ -4,6 +4,7 @@ from evalgate.model.edits import AcceptedEdit
 from evalgate.model.finding_changes import FindingChanges
 from evalgate.model.json_record import JsonRecord
 from evalgate.model.listed_cases import CaseRow
+from evalgate.model.notices import ReportedNotice
 from evalgate.model.tasks import TaskName
 
 
@@ -21,6 +22,7 @@ class StratumChange(JsonRecord, frozen=True):
     """How one slice changed. `p_value` is McNemar's, on its fixed and broken cases."""
 
     cases: int
+    """The labelled cases, since only they can be fixed or broken."""
     metrics: dict[str, Delta]
     fixed: list[str]
     broken: list[str]
@@ -50,6 +52,8 @@ class Comparison(StratumChange, frozen=True):
     """How many of the broken cases have only known or accepted failures."""
     accepted_edits: list[AcceptedEdit] = []
     """The edits of cases since the baseline that were accepted as intended."""
+    notices: list[ReportedNotice] = []
+    """In `compare`: what the errors of either run mean for the figures."""
 
 
 class Figure(JsonRecord, frozen=True):

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from evalgate.model.cases import EXPECTED, UNLABELLED, Cases
+from evalgate.model.cases import EXPECTED, UNLABELLED, Cases, first_of_equals
 from evalgate.model.corpus_changes import label_key
 from evalgate.model.notices import Notice
 from evalgate.model.report import Composition
@@ -63,7 +63,7 @@ def corpus_warnings(cases: Cases, composition: Composition, task: Task, counted:
     `counted` only saves time. It has for each case the number of expected findings that scoring has accounted for.
     """
     return [
-        *_repeated_inputs(cases, composition),
+        *_repeated_inputs(cases),
         *_one_sided(cases, composition, task),
         *_letter_case_twins(composition),
         *_merged_findings(cases, task, counted),
@@ -92,15 +92,20 @@ def _merged_findings(cases: Cases, task: Task, counted: Indices | None) -> Itera
         )
 
 
-def _repeated_inputs(cases: Cases, composition: Composition) -> Iterator[Notice]:
-    repeated = np.flatnonzero(cases.same_input != cases.everything())
+def _repeated_inputs(cases: Cases) -> Iterator[Notice]:
+    """Warns of repeats among the labelled cases. Real material has its own, such as empty files."""
+    texts, codes = cases.expected_codes
+    labelled = np.flatnonzero(codes != texts.index(UNLABELLED)) if UNLABELLED in texts else cases.everything()
+    firsts = cases.same_input if len(labelled) == len(cases) else labelled[first_of_equals(cases.same_input[labelled])]
+    firsts, repeated = firsts[firsts != labelled], labelled[firsts != labelled]
     if len(repeated):
+        counted = plural(len(labelled), "case" if len(labelled) == len(cases) else "labelled case")
         yield Notice(
             "repeated-inputs",
-            f"{plural(len(cases), 'case')}, {composition.unique_inputs:,} unique: a repeated input is counted as if it "
+            f"{counted}, {len(labelled) - len(repeated):,} unique: a repeated input is counted as if it "
             f"were new evidence{_listed(cases.names(repeated[:5]), len(repeated))}.",
         )
-    if conflicts := _conflicts(cases, repeated.tolist()):
+    if conflicts := _conflicts(cases, firsts.tolist(), repeated.tolist()):
         pairs = [" and ".join(names) for pair in conflicts[:5] if (names := cases.names(np.array(pair)))]
         yield Notice(
             "conflicting-labels",
@@ -149,15 +154,14 @@ def _listed(names: list[str], total: int) -> str:
     return f" ({', '.join(names)}{rest})"
 
 
-def _conflicts(cases: Cases, repeated: list[int]) -> list[tuple[int, int]]:
+def _conflicts(cases: Cases, firsts: list[int], repeated: list[int]) -> list[tuple[int, int]]:
     """Returns the pairs of cases that have the same input and different labels."""
-    pairs = zip(cases.same_input[repeated].tolist(), repeated, strict=True)
+    pairs = zip(firsts, repeated, strict=True)
     expected = cases.expected
     return [
         (first, index)
         for first, index in pairs
         if expected[first] != expected[index]
-        and UNLABELLED not in (expected[first], expected[index])
         and {expected[first], expected[index]} != {b"false", b"[]"}
         and label_key(expected[first]) != label_key(expected[index])
     ]

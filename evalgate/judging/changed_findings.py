@@ -1,0 +1,78 @@
+"""Sums up a diff of findings for a report, and notes where errors took part in it."""
+
+from collections.abc import Iterator, Mapping
+from typing import Literal
+
+import numpy as np
+from msgspec.structs import replace
+
+from evalgate.model.cases import NO_VALUE
+from evalgate.model.finding_changes import FindingChanges, LabelChange, ListedFinding
+from evalgate.model.notices import Notice
+from evalgate.model.reviews import Verdict
+from evalgate.scoring.found import FindingDiff, Found
+from evalgate.support.errors import join_first, plural
+from evalgate.support.lines import Indices
+
+LISTED_FINDINGS = 100
+
+
+def counts_by_label(found: Found) -> dict[str, int]:
+    """Returns how many findings each label has, the commonest first."""
+    counts = ((label or NO_VALUE, len(own)) for label, own in found.by_label.items())
+    return dict(sorted(counts, key=lambda pair: (-pair[1], pair[0])))
+
+
+def finding_changes(
+    diff: FindingDiff,
+    compared_cases: int,
+    verdicts: Mapping[str, Verdict] | None = None,
+    *,
+    everything: bool = False,
+    with_context: bool = False,
+) -> FindingChanges:
+    """Returns the counts of a diff, with the labels that changed most first, and lists its findings."""
+    columns = list(map(counts_by_label, diff))
+    rows = {label: LabelChange(*(each.get(label, 0) for each in columns)) for label in columns[0] | columns[1]}
+    is_true = {name: each.is_true for name, each in (verdicts or {}).items()}
+
+    def listed(found: Found, change: Literal["added", "removed"]) -> list[ListedFinding]:
+        chosen = found if everything else spread_over_labels(found, LISTED_FINDINGS)
+        return [
+            replace(each, change=change, verdict=is_true.get(each.finding))
+            for each in chosen.listed(with_context=with_context)
+        ]
+
+    return FindingChanges(
+        compared_cases,
+        len(diff.before),
+        len(diff.after),
+        len(diff.added),
+        len(diff.removed),
+        dict(sorted(rows.items(), key=lambda row: (-row[1].added - row[1].removed, -row[1].after, row[0]))),
+        listed(diff.added, "added"),
+        listed(diff.removed, "removed"),
+    )
+
+
+def spread_over_labels(found: Found, most: int) -> Found:
+    """Returns up to `most` findings, taken from each label in turn, so that a noisy one cannot crowd out the rest."""
+    if len(found) <= most:
+        return found
+    groups = [own[:most] for own in sorted(found.by_label.values(), key=lambda own: (-len(own), own[0]))]
+    turns = np.concatenate([np.arange(len(own)) for own in groups])
+    return found.take(np.sort(np.concatenate(groups)[np.argsort(turns, kind="stable")[:most]]))
+
+
+def errors_in_diff(diff: FindingDiff, names: tuple[str, str], errored: tuple[Indices, Indices]) -> Iterator[Notice]:
+    """Yields a note for each side that errored where the other has findings. The earlier side comes first."""
+    changed = {"added": diff.added, "removed": diff.removed}
+    for (change, found), name, cases in zip(changed.items(), names, errored, strict=True):
+        if len(affected := found.in_cases(cases)):
+            own = np.unique(affected.case)
+            listed = f" ({join_first(ids)})" if (ids := found.cases.names(own)) else ""
+            yield Notice(
+                "errors-in-diff",
+                f"The {change} findings include {len(affected):,} in {plural(len(own), 'case')}{listed} on which "
+                f"{name} had an error. They may come from the error, and not from a change in what is detected.",
+            )
