@@ -63,7 +63,7 @@ def _check_slices(gate: MetricGate, cases: Cases, matcher: Matcher, origin: _Ori
             continue
         if tag == LABEL and (problem := why_not_by_label(metric_named(gate.metric))):
             raise origin.error("gate-does-not-fit", problem)
-        if tag == LABEL and not cases.vocabulary.labels:
+        if tag == LABEL and not (cases.vocabulary.labels or metric_named(gate.metric).measure_labels):
             cause = f"'{key}: label' needs labelled findings, and the corpus has none."
             raise origin.error("gate-does-not-fit", cause, "Name a tag.")
         if tag and tag != LABEL:
@@ -72,7 +72,8 @@ def _check_slices(gate: MetricGate, cases: Cases, matcher: Matcher, origin: _Ori
 
 def _check_label(gate: MetricGate, label: str, matcher: Matcher, origin: _Origin) -> None:
     labels = matcher.vocabulary.labels
-    if label not in labels:
+    # The labels that a detector will give on unlabelled cases are not known before it runs.
+    if label not in labels and not metric_named(gate.metric).measure_labels:
         raise origin.error("empty-slice", f"no case expects the label '{label}'.", suggest(label, sorted(labels)))
     if not matcher.wanted([Finding(label)]):
         raise origin.error("empty-slice", f"'scoring' leaves out the label '{label}'.", "Score it, or remove the gate.")
@@ -166,7 +167,8 @@ def within(spec: Spec, cases: Cases, choices: RunFlags) -> Spec:
 
 def _has_cases(gate: MetricGate, cases: Cases) -> bool:
     scope = scope_of(gate, cases)
-    return not gate.where or (len(scope.indices) > 0 and scope.label in (None, *cases.vocabulary.labels))
+    may_have_label = scope.label in (None, *cases.vocabulary.labels) or bool(metric_named(gate.metric).measure_labels)
+    return not gate.where or (len(scope.indices) > 0 and may_have_label)
 
 
 def _needs_whole_corpus(gate: MetricGate, cases: Cases, choices: RunFlags) -> bool:

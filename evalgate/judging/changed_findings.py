@@ -6,7 +6,6 @@ from typing import Literal
 import numpy as np
 from msgspec.structs import replace
 
-from evalgate.model.cases import NO_VALUE
 from evalgate.model.finding_changes import FindingChanges, LabelChange, ListedFinding
 from evalgate.model.notices import Notice
 from evalgate.model.reviews import Verdict
@@ -15,12 +14,6 @@ from evalgate.support.errors import join_first, plural
 from evalgate.support.lines import Indices
 
 LISTED_FINDINGS = 100
-
-
-def counts_by_label(found: Found) -> dict[str, int]:
-    """Returns how many findings each label has, the commonest first."""
-    counts = ((label or NO_VALUE, len(own)) for label, own in found.by_label.items())
-    return dict(sorted(counts, key=lambda pair: (-pair[1], pair[0])))
 
 
 def finding_changes(
@@ -32,7 +25,7 @@ def finding_changes(
     with_context: bool = False,
 ) -> FindingChanges:
     """Returns the counts of a diff, with the labels that changed most first, and lists its findings."""
-    columns = list(map(counts_by_label, diff))
+    columns = [found.counts_by_label() for found in diff]
     rows = {label: LabelChange(*(each.get(label, 0) for each in columns)) for label in columns[0] | columns[1]}
     is_true = {name: each.is_true for name, each in (verdicts or {}).items()}
 

@@ -276,9 +276,7 @@ class JudgedRun:
             return {"finding_changes": self._finding_changes()}
         if not self.composition.unlabelled or (found := self.evidence.found) is None:
             return {}
-        from evalgate.judging.changed_findings import counts_by_label
-
-        return {"findings_by_label": counts_by_label(found.unlabelled())}
+        return {"findings_by_label": found.unlabelled().counts_by_label()}
 
     def _finding_changes(self, *, everything: bool = False, with_context: bool = False) -> FindingChanges | None:
         if not (diff := self.evidence.finding_diff):

@@ -1,5 +1,6 @@
 """Holds a pass's findings as columns, and finds those that one pass has and another lacks."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evalgate.model.answers import ANSWERS, RECORDS, Answer, above
-from evalgate.model.cases import UNLABELLED, Cases
+from evalgate.model.cases import NO_VALUE, UNLABELLED, Cases
 from evalgate.model.finding_changes import ListedFinding
 from evalgate.model.finding_places import CaseFindings
 from evalgate.model.findings import Finding
@@ -75,6 +76,13 @@ class Found:
         """The positions of each label's findings."""
         groups = np.split(np.argsort(self.label, kind="stable"), np.cumsum(np.bincount(self.label)))
         return {self.names[code]: own for code, own in enumerate(groups) if len(own)}
+
+    def counts_by_label(self) -> dict[str, int]:
+        """Returns how many findings each label has, the commonest first."""
+        counts = Counter[str]()
+        for label, count in zip(self.names, np.bincount(self.label).tolist(), strict=False):
+            counts[label or NO_VALUE] += count
+        return dict(sorted((+counts).items(), key=lambda pair: (-pair[1], pair[0])))
 
     def per_case(self) -> Indices:
         """Returns the number of findings of each case of the corpus."""
