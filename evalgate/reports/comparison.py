@@ -25,13 +25,22 @@ def comparison_sections(comparisons: Comparisons, verbose: bool) -> list[Section
     """Returns what `compare` prints: the scorecards, or else a section for each later run."""
     if comparisons.scorecards:
         return _scorecard_sections(comparisons)
+    most = None if verbose else 40
     return [
         Section(
             f"{each.before} -> {each.after}",
-            [Paragraph(summary_of(each)), *change_blocks(each, None if verbose else 40)],
+            [Paragraph(summary_of(each)), *_finding_blocks(each, most), *change_blocks(each, most)],
         )
         for each in comparisons.comparisons
     ]
+
+
+def _finding_blocks(comparison: Comparison, most: int | None) -> list[Block]:
+    if not comparison.finding_changes:
+        return []
+    from evalgate.reports.findings import changed_blocks
+
+    return changed_blocks(comparison.finding_changes, comparison.task, most)
 
 
 def short_names(runs: list[str]) -> list[str]:
@@ -54,7 +63,12 @@ def _scorecard_sections(comparisons: Comparisons) -> list[Section]:
         ]
         table = grid((card.by or "", "cases", *names), "lr" + "r" * len(names), rows)
         sections.append(Section(f"{card.metric} by {card.by}" if card.by else card.metric, table))
-    remarks = [f"{each.after}: {summary_of(each)}" for each in comparisons.comparisons]
+    from evalgate.reports.findings import changes_headline
+
+    remarks = [
+        f"{each.after}: {summary_of(each)} {changes_headline(each.finding_changes) if each.finding_changes else ''}"
+        for each in comparisons.comparisons
+    ]
     remarks += [
         f"{name} has {plural(errors, 'error')}. A case with an error never counts as right."
         for name, errors in zip(names, comparisons.errors, strict=True)
@@ -66,7 +80,11 @@ def _scorecard_sections(comparisons: Comparisons) -> list[Section]:
 def summary_of(comparison: Comparison) -> str:
     """Says how many cases were fixed and broken, and whether that shows which run is better."""
     fixed, broken = comparison.fixed_count, comparison.broken_count
-    text = f"Against {comparison.before}, on {plural(comparison.cases, 'case')}: {fixed:,} fixed, {broken:,} broken"
+    if not comparison.cases and not fixed and not broken:
+        return f"Compared with {comparison.before}."
+    changes = comparison.finding_changes
+    cases = plural(comparison.cases, "labelled case" if changes and changes.cases > comparison.cases else "case")
+    text = f"Against {comparison.before}, on {cases}: {fixed:,} fixed, {broken:,} broken"
     text += f" ({comparison.broken_known:,} accepted as known)." if comparison.broken_known else "."
     if comparison.p_value < _SIGNIFICANT:
         return f"{text} That is {'better' if fixed > broken else 'worse'} by more than chance would explain."
@@ -105,6 +123,7 @@ def change_blocks(comparison: Comparison, most: int | None) -> list[Block]:
     rows = [
         (name, *_cells(name, delta))
         for name, delta in comparison.metrics.items()
+        if comparison.cases
         if name in comparison.shown_metrics or (most is None and metric_named(name).scale.has_interval)
     ]
     timing = [

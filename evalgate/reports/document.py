@@ -42,7 +42,14 @@ class Verbatim(NamedTuple):
     text: str
 
 
-Block = Paragraph | Bullets | Grid | Entry | Verbatim
+class Diff(NamedTuple):
+    """Added and removed findings."""
+
+    lines: Sequence[tuple[str, str]]
+    """For each: + or - with its label and position, and then its text."""
+
+
+Block = Paragraph | Bullets | Grid | Entry | Verbatim | Diff
 
 
 class Section(NamedTuple):

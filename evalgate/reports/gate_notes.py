@@ -1,5 +1,8 @@
 """What a report says right under its gates: whether they can fail, and what they leave out."""
 
+from collections.abc import Sequence
+
+from evalgate.metrics.registry import metric_named
 from evalgate.model.report import Composition, DummyResult, Report, ThresholdRow
 from evalgate.scoring.dummy_scores import DESCRIPTIONS
 from evalgate.support.errors import join_first, plural
@@ -7,8 +10,21 @@ from evalgate.support.errors import join_first, plural
 _NAMED_GATES = 8
 
 
-def dummy_notes(dummies: list[DummyResult]) -> list[str]:
-    """Says which dummy detectors would pass the gates, or that none would."""
+def has_labelled_cases(composition: Composition) -> bool:
+    """Says whether any case has a label, without which no answer is right or wrong."""
+    return composition.cases > composition.unlabelled
+
+
+def dummy_notes(dummies: list[DummyResult], untried: Sequence[str] = ()) -> list[str]:
+    """Says which dummy detectors would pass the gates, or that none would.
+
+    `untried` names the gates against a baseline, which might stop a dummy that passes the others.
+    """
+    if untried and (unstopped := [each.name for each in dummies if each.passes]):
+        return [
+            f"The gates against the baseline ({join_first(list(untried), _NAMED_GATES)}) were not tried on dummy "
+            f"detectors. No other gate stops one that {' or that '.join(DESCRIPTIONS[name] for name in unstopped)}."
+        ]
     notes = [
         f"Weak gates: a dummy detector that {DESCRIPTIONS[each.name]} ({each.name}) would pass. {each.advice}."
         for each in dummies
@@ -60,12 +76,25 @@ def threshold_text(row: ThresholdRow) -> str:
     return f"{row.threshold:.15g}" if row.is_current else row.text or repr(row.threshold)
 
 
+def _against_baseline(report: Report) -> list[str]:
+    """Returns the gates that judge answers only by comparing them with the baseline's."""
+    if not report.baseline:
+        return []
+    return [
+        gate.name
+        for gate in report.gates
+        if gate.metric and (metric := metric_named(gate.metric)).judges_answers
+        if metric.needs_baseline or (gate.min is None and gate.max is None)
+    ]
+
+
 def gate_notes(report: Report) -> list[str]:
     """Returns every remark that stands right under the gates."""
     # A red run has shown that its gates can fail.
     is_telling = report.passed or any(each.passes for each in report.trivial)
+    is_telling = is_telling and has_labelled_cases(report.composition)
     return [
-        *(dummy_notes(report.trivial) if is_telling else []),
+        *(dummy_notes(report.trivial, _against_baseline(report)) if is_telling else []),
         *advice_notes(report),
         *ignored_notes(report.composition),
     ]

@@ -4,6 +4,7 @@ import math
 from functools import partial
 from pathlib import Path
 
+import msgspec
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 from markupsafe import Markup
 
@@ -14,10 +15,10 @@ from evalgate.model.tasks import traits_of
 from evalgate.reports import classes, failures, sections, tables
 from evalgate.reports.comparison import accepted_edit_lines, summary_of
 from evalgate.reports.document import Bullets, Section, grid
-from evalgate.reports.gate_notes import gate_notes
-from evalgate.reports.next_step import Location, failed_gates, next_steps, verdict_sentence, why_not
+from evalgate.reports.gate_notes import gate_notes, has_labelled_cases
+from evalgate.reports.next_step import Location, failed_gates, next_steps, review_command, verdict_sentence, why_not
 from evalgate.reports.notices import NOTES, WARNINGS, caveats_of, notice_line, other_notices
-from evalgate.reports.page.case_data import case_data, limits_of
+from evalgate.reports.page.case_data import case_data, in_script, limits_of
 from evalgate.reports.page.curve import plot_of
 from evalgate.reports.page.deciding import Deciding, confused_pairs
 from evalgate.reports.page.links import Links
@@ -43,6 +44,7 @@ def render_fragment(report: Report) -> str:
     gates = [(gate.name, gate.status.upper(), gate.detail) for gate in report.gates]
     blocks = grid(("gate", "result", "detail"), "lll", gates)
     blocks += classes.weakest_blocks(report, verbose=False) + classes.confusion_blocks(report, verbose=False)
+    blocks += sections.finding_blocks(report, tables.SHOWN_ROWS)
     blocks.append(Bullets([*gate_notes(report), *map(notice_line, other_notices(report))]))
     return _template("fragment.html").render(report=report, caveats=caveats_of(report), links=None, blocks=blocks)
 
@@ -57,6 +59,10 @@ def render_html(report: Report, location: Location | None = None) -> str:
 
     of_classes, thresholds = titled(*sections.OF_CLASSES), titled("Thresholds")
     warnings, leading, links = titled(WARNINGS), titled(sections.BASELINE, NOTES), Links(report)
+    # The page may be read long after this run was the newest.
+    location = location and location._replace(is_newest=False)
+    # Without a saved run, there is nothing to import the verdicts into.
+    queue = report.review.queue if report.review and (not location or location.folder) else []
     page = _template("report.html").render(
         report=report,
         caveats=caveats_of(report),
@@ -66,8 +72,12 @@ def render_html(report: Report, location: Location | None = None) -> str:
         verdict=verdict_sentence(report),
         why_not=why_not(report),
         first_to_look_at=next(filter(links.of_gate, failed_gates(report)), None),
-        # The page may be read long after this run was the newest.
-        steps=next_steps(report, location and location._replace(is_newest=False)),
+        steps=next_steps(report, location),
+        findings=sections.finding_blocks(report, MOST_ROWS),
+        review_command=review_command(location),
+        queue=queue,
+        review_data=Markup(in_script(msgspec.json.encode(queue).decode())),
+        has_labels=has_labelled_cases(report.composition),
         is_located=location is not None,
         warnings=warnings,
         gate_notes=gate_notes(report),

@@ -4,13 +4,16 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from evalgate.model.report import Rate, Report
 from evalgate.reports.comparison import accepted_edit_lines
+from evalgate.reports.document import Section
+from evalgate.reports.formats import render_plain
 from evalgate.reports.gate_notes import gate_notes
-from evalgate.reports.next_step import Location, next_steps, why_not
+from evalgate.reports.next_step import OF_FINDINGS, Location, next_steps, why_not
 from evalgate.reports.notices import caveats_of, other_notices, with_code
+from evalgate.reports.sections import FINDINGS, finding_blocks
 from evalgate.support.errors import join_first
 from evalgate.support.safetext import no_commands, printable, printable_lines
 
-_CONFUSIONS = _CASES = 10
+_CONFUSIONS = _CASES = _LABELS = 10
 
 
 def render_junit(report: Report, location: Location | None = None) -> str:
@@ -41,6 +44,8 @@ def render_junit(report: Report, location: Location | None = None) -> str:
     remarks += [("note", note) for note in gate_notes(report)]
     accepted = accepted_edit_lines(report.baseline)
     remarks += [("accepted edits", line) for line in accepted]
+    blocks = finding_blocks(report, _LABELS)
+    findings = render_plain([Section(FINDINGS, blocks)]).rstrip() if blocks else None
     confused = [
         ("confusion", f"{each.expected} -> {each.got}: {each.count}") for each in report.confusions[:_CONFUSIONS]
     ]
@@ -57,6 +62,7 @@ def render_junit(report: Report, location: Location | None = None) -> str:
             gate.note,
             gate.output,
             *(accepted if gate.metric == "edited_cases" else ()),
+            findings if gate.metric in OF_FINDINGS else None,
         ]
         if gate.status != "pass":
             missed = SubElement(case, "failure" if gate.status == "fail" else "skipped", message=printable(gate.detail))
@@ -64,6 +70,8 @@ def render_junit(report: Report, location: Location | None = None) -> str:
             # GitLab shows only the element's content.
             missed.text = _lines([*said, against])
         SubElement(case, "system-out").text = _lines(said)
+    if findings:
+        SubElement(suite, "system-out").text = _lines([findings])
     indent(root)
     return no_commands(f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, encoding="unicode")}\n')
 

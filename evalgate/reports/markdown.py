@@ -5,11 +5,11 @@ from collections.abc import Iterable
 
 from evalgate.model.report import GateResult, Report
 from evalgate.reports.comparison import accepted_edit_lines, summary_of
-from evalgate.reports.document import Block, Bullets, Entry, Grid, Paragraph, Section
+from evalgate.reports.document import Block, Bullets, Diff, Entry, Grid, Paragraph, Section
 from evalgate.reports.gate_notes import gate_notes
 from evalgate.reports.next_step import Location, next_steps
 from evalgate.reports.notices import notice_line, urgent_notices
-from evalgate.reports.sections import origin_of, sections_after_notices, title_of
+from evalgate.reports.sections import FINDINGS, finding_blocks, origin_of, sections_after_notices, title_of
 from evalgate.reports.summary import case_groups
 from evalgate.support.safetext import no_commands, printable, printable_lines
 
@@ -21,6 +21,7 @@ _MARKUP = re.compile(
 _LIST_NUMBER = re.compile(r"^(\d+)([.)])(?= |$)")
 _MARKS = {"pass": "\u2705", "fail": "\u274c", "warn": "\u26a0\ufe0f"}
 _CASE_GROUPS = 3
+_LEADING_LABELS = 10
 
 
 def escape(text: str) -> str:
@@ -40,10 +41,11 @@ def render_markdown(report: Report, location: Location | None = None, *, verbose
     parts += map(escape, accepted_edit_lines(report.baseline))
     if groups := case_groups(report)[:_CASE_GROUPS]:
         parts.append(_fenced("\n\n".join(map("\n".join, groups))))
+    parts += map(_block, finding_blocks(report, None if verbose else _LEADING_LABELS))
     parts += map(escape, gate_notes(report))
     for label, command in next_steps(report, location):
         parts += [f"**{label}:**", _fenced(printable(command))]
-    sections = sections_after_notices(report, verbose)
+    sections = [each for each in sections_after_notices(report, verbose) if each.is_note or each.title != FINDINGS]
     if passed := report.gates_by_urgency[len(leading) :]:
         sections.insert(0, Section("Gates that passed", [_gate_table(passed)]))
     for section in sections:
@@ -89,13 +91,15 @@ def _block(block: Block) -> str:
             for each in block.excerpts
         ]
         return "\n".join([f"**{escape(block.title)}**", *lines] if block.title else lines)
+    if isinstance(block, Diff):
+        return _fenced("\n".join(printable(f"{title}  {text}").rstrip() for title, text in block.lines), "diff")
     quoted = _fenced("\n".join(printable_lines(block.text)))
     return f"{escape(block.title)}:\n\n{quoted}" if block.title else quoted
 
 
-def _fenced(text: str) -> str:
+def _fenced(text: str, language: str = "text") -> str:
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return f"{fence}text\n{text}\n{fence}"
+    return f"{fence}{language}\n{text}\n{fence}"
 
 
 def _spaced(text: str) -> str:

@@ -8,6 +8,8 @@ from evalgate.support.errors import join_first, plural
 from evalgate.support.safetext import printable
 
 _NAMED_GATES = 8
+_OF_REVIEW = ("unreviewed_changes", "sampled_precision")
+OF_FINDINGS = ("added_findings", "removed_findings", "unreviewed_changes")
 
 
 class Location(NamedTuple):
@@ -56,12 +58,29 @@ def why_not(report: Report) -> str:
 
 
 def next_steps(report: Report, location: Location | None = None) -> list[Step]:
-    """Returns the commands that help with a failed run. A run that passed or was not saved needs none."""
-    if report.passed or (location and not location.folder):
+    """Returns the commands that help with a failed run, or with findings that wait for review."""
+    if location and not location.folder:
         return []
-    if location and location.folder and location.is_stopped:
+    if location and location.folder and location.is_stopped and not report.passed:
         return [Step("To finish the run", shlex.join(["evalgate", "run", "--resume", location.folder]))]
-    failed, run = failed_gates(report), _run_argument(location)
+    failed, review = failed_gates(report), report.review
+    if not review or not (review.unreviewed_changes or review.unreviewed_in_sample) or report.provenance.reserved:
+        return _steps_to_fix(report, failed, location)
+    fixing = _steps_to_fix(report, [gate for gate in failed if gate.metric not in _OF_REVIEW + OF_FINDINGS], location)
+    return [
+        *fixing,
+        Step("To review the findings" if fixing else "Next", review_command(location)),
+        *report_step("Then", location, "--spec", report.provenance.spec),
+    ]
+
+
+def review_command(location: Location | None) -> str:
+    """Returns the command that reviews a saved run's findings."""
+    return shlex.join(["evalgate", "review", *_run_argument(location)])
+
+
+def _steps_to_fix(report: Report, failed: list[GateResult], location: Location | None) -> list[Step]:
+    run = _run_argument(location)
     accepting = []
     if report.baseline and report.baseline.edited_cases and any(gate.metric == "edited_cases" for gate in failed):
         command = shlex.join(["evalgate", "accept", *run, "--edits", "--reason", "WHY"])

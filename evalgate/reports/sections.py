@@ -8,6 +8,7 @@ from evalgate.reports.classes import confusion_blocks, weakest_blocks
 from evalgate.reports.comparison import change_blocks
 from evalgate.reports.document import Block, Bullets, Entry, Paragraph, Section, grid
 from evalgate.reports.failures import OUTCOME_WORDS, SHOWN_FAILURES, broken_blocks, failure_blocks
+from evalgate.reports.gate_notes import has_labelled_cases
 from evalgate.reports.notices import NOTES, WARNINGS, notice_sections, other_notices
 from evalgate.reports.tables import (
     SHOWN_ROWS,
@@ -23,6 +24,7 @@ from evalgate.support.errors import join_first
 
 FAILURES, ALL_CASES, BASELINE, STRATA = "Failures", "Other cases", "Change from the baseline", "Slices"
 BROKEN, GATE_LIMITS = "Broken by this change", "Sample size"
+FINDINGS = "Findings"
 WEAKEST, CONFUSIONS = OF_CLASSES = "Weakest classes", "Confusions"
 
 
@@ -40,6 +42,20 @@ def origin_of(report: Report) -> list[str]:
     return [*parts, f"Corpus {provenance.corpus_sha256[:8]}"]
 
 
+def has_findings(report: Report) -> bool:
+    """Says whether a report has findings to compare with a baseline's, or unlabelled cases whose findings it counts."""
+    return bool(report.finding_changes or report.findings_by_label)
+
+
+def finding_blocks(report: Report, most: int | None) -> list[Block]:
+    """Returns how the findings changed, or else how many each label gave."""
+    if not has_findings(report):
+        return []
+    from evalgate.reports.findings import report_blocks
+
+    return report_blocks(report, most)
+
+
 def sections_of(report: Report, verbose: bool) -> list[Section]:
     """Returns the sections that have something to say, in the text report's order."""
     most = None if verbose else SHOWN_ROWS
@@ -52,6 +68,7 @@ def sections_of(report: Report, verbose: bool) -> list[Section]:
     ]
     sections = [
         Section(BROKEN, broken_blocks(report, verbose)),
+        Section(FINDINGS, finding_blocks(report, most)),
         *([] if traits.is_ranked else of_classes),
         Section(FAILURES, failure_blocks(report, verbose)),
         Section(GATE_LIMITS, list(map(Paragraph, dict.fromkeys(gate.note for gate in report.gates if gate.note)))),
@@ -62,8 +79,9 @@ def sections_of(report: Report, verbose: bool) -> list[Section]:
         Section("Tests by module", _tests(report, most)),
     ]
     if report.counts.cases:
+        sections.append(Section("Corpus", composition_blocks(report.composition, report.task, most)))
+    if has_labelled_cases(report.composition):
         sections += [
-            Section("Corpus", composition_blocks(report.composition, report.task, most)),
             Section("Counts and metrics", metric_blocks(report, verbose)),
             Section(STRATA, stratum_blocks(report, most)),
             Section("Counts by slice", stratum_count_blocks(report, most)),
@@ -73,9 +91,11 @@ def sections_of(report: Report, verbose: bool) -> list[Section]:
             Section("Where cases went wrong", _causes(report, verbose)),
             Section("Signal coverage", _signals(report, most)),
             Section("Known failures", grid(("case", "reason"), "ll", report.known_failures.items(), most)),
-            Section(BASELINE, _change(report, most)),
-            Section("Runtime", _runtime(report)),
         ]
+    elif report.counts.errors:
+        sections.append(Section(STRATA, stratum_blocks(report, most)))
+    if report.counts.cases:
+        sections += [Section(BASELINE, _change(report, most)), Section("Runtime", _runtime(report))]
     sections.append(Section("Provenance", _provenance(report, verbose)))
     sections += [Section(title, [Paragraph(text.rstrip())], is_note=True) for title, text in report.notes.items()]
     sections.append(Section("Open items", [Bullets(report.open_items)] if report.open_items else []))

@@ -9,8 +9,17 @@ from evalgate.model.report import GateResult, Report
 from evalgate.reports.comparison import accepted_edit_lines
 from evalgate.reports.failures import newly_broken, outcome_words
 from evalgate.reports.gate_notes import gate_notes
-from evalgate.reports.next_step import Location, Step, failed_gates, next_steps, report_step, verdict_sentence
+from evalgate.reports.next_step import (
+    OF_FINDINGS,
+    Location,
+    Step,
+    failed_gates,
+    next_steps,
+    report_step,
+    verdict_sentence,
+)
 from evalgate.reports.notices import urgent_notices
+from evalgate.reports.sections import has_findings
 from evalgate.reports.text_layout import INDENT, WIDTH, hanging, page, shortened, width, wrap
 from evalgate.support.errors import plural
 from evalgate.support.safetext import printable, printable_lines
@@ -20,6 +29,7 @@ _ITEM_LINES = 5
 _SHOWN_CASES = 5
 _SHOWN_PASSES = 6
 _OUTPUT_LINES = 5
+_FINDING_LINES = 6
 _NAME_COLUMNS = 28
 _COLOURS = {"PASS": 32, "FAIL": 31, "WARN": 33}
 _STATUS = re.compile(r"^(PASS|FAIL|WARN)(ED(?=:)|(?=  ))")
@@ -54,18 +64,36 @@ def render_summary(report: Report, location: Location | None = None, *, colour: 
         (at + 1 for at, each in enumerate(urgent_notices(report)) if each.level == "warning"), default=0
     )
     notices[after_warnings:after_warnings] = [_Item("Note: ", line) for line in accepted_edit_lines(report.baseline)]
+    # The headline of the findings always has its room, and a blank line.
+    room -= (kept := len(_finding_lines(report, 0)) + has_findings(report))
     missed = _gate_items(report, [gate for gate in report.gates_by_urgency if gate.status != "pass"])
     gates = _fitted(missed, room - min(len(notices), room // 3), "did not pass")
     warnings = _fitted(notices, room - len(gates), "warnings and notes")
     room -= len(gates) + len(warnings)
     extras = []
-    for lines in (*case_groups(report), *_command_outputs(report), *_remarks(report)):
+    wanted = min(room, len(_finding_lines(report, _FINDING_LINES)[1:]))
+    for lines in (*case_groups(report), *_command_outputs(report)):
+        if len(lines) < room - wanted:
+            extras.append(lines)
+            room -= len(lines) + 1
+    if findings := _finding_lines(report, room + kept - 1):
+        extras.append(findings)
+        room += kept - len(findings) - 1
+    for lines in _remarks(report):
         if len(lines) < room:
             extras.append(lines)
             room -= len(lines) + 1
     gates += _passed_gates(report, room)
     lines = [line for group in (gates, *extras, warnings) if group for line in (*group, "")] + closing
     return page(list(map(coloured, lines)) if colour else lines)
+
+
+def _finding_lines(report: Report, room: int) -> list[str]:
+    if not has_findings(report):
+        return []
+    from evalgate.reports.findings import summary_lines
+
+    return summary_lines(report, room)
 
 
 def closing_lines(report: Report, location: Location | None, otherwise: list[Step]) -> list[str]:
@@ -134,7 +162,8 @@ def case_groups(report: Report) -> list[list[str]]:
     seen, rows = {row.id for row in (*errors, *broken)}, {row.id: row for row in report.cases}
     for gate in failed_gates(report):
         ids = [case for case in gate.cases if case not in seen]
-        if not ids:
+        # The list of findings says more than the ids of their cases.
+        if not ids or gate.metric in OF_FINDINGS:
             continue
         count = max(gate.case_count, len(gate.cases))
         title = f"{plural(count, 'case')} {'counts' if count == 1 else 'count'} against {printable(gate.name)}"

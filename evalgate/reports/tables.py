@@ -20,7 +20,7 @@ from evalgate.model.report import (
 from evalgate.model.settings import TaskName
 from evalgate.model.tasks import traits_of
 from evalgate.reports.document import Block, Paragraph, grid
-from evalgate.reports.gate_notes import threshold_text
+from evalgate.reports.gate_notes import has_labelled_cases, threshold_text
 from evalgate.scoring.tasks import TASKS
 from evalgate.support.errors import join_first, plural
 
@@ -36,6 +36,9 @@ def composition_blocks(composition: Composition, task: TaskName, most: int | Non
         for value, counts in values.items()
         if is_shown(f"{tag}=", composition)
     ]
+    if composition.cases and not has_labelled_cases(composition):
+        sizes = grid(("slice", "cases"), "lr", [row[:2] for row in rows], most)
+        return [Paragraph(f"{_size(composition)}, unlabelled."), *sizes]
     if traits_of(task).has_one_class:
         return [Paragraph(_of_classes(composition)), *grid(("slice", "cases"), "lr", [row[:2] for row in rows], most)]
     return [Paragraph(_of_findings(composition)), *grid(("slice", "cases", "positive", "negative"), "lrrr", rows, most)]

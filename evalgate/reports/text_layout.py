@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from evalgate.model.listed_cases import Excerpt
-from evalgate.reports.document import Block, Bullets, Entry, Grid, Paragraph, Section
+from evalgate.reports.document import Block, Bullets, Diff, Entry, Grid, Paragraph, Section
 from evalgate.support.safetext import no_commands, printable, printable_lines
 
 WIDTH = 80
@@ -127,6 +127,8 @@ def block_lines(block: Block) -> list[str]:
         return table(*block)
     if isinstance(block, Entry):
         return _entry(block)
+    if isinstance(block, Diff):
+        return [line for title, text in block.lines for line in _changed(printable(title), printable(text))]
     # A plus marks the rest of a line that was too long.
     quoted = [
         f"{INDENT}{'+' if at else '|'} {part}"
@@ -134,6 +136,13 @@ def block_lines(block: Block) -> list[str]:
         for at, part in enumerate(cut(line, WIDTH - 4))
     ]
     return hanging(INDENT, f"{block.title}:") + quoted if block.title else quoted
+
+
+def _changed(title: str, text: str) -> list[str]:
+    """Returns a changed finding on one line, or else with its text underneath."""
+    if width(line := f"{INDENT}{title}  {text}") <= WIDTH:
+        return [line]
+    return hanging(INDENT + title[:2], title[2:]) + (hanging(INDENT * 3, text) if text else [])
 
 
 def _entry(entry: Entry) -> list[str]:

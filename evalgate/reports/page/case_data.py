@@ -75,8 +75,11 @@ def case_data(report: Report) -> str:
         return [row.id, row.input, *map(share, parts), *marks]
 
     cases = _compact([packed(row) for row in report.cases])
-    # With no `<`, nothing in it can end the script element.
-    data = f'{{"words":{_compact(words)},"shared":[{",".join(shared)}],"cases":{cases}}}'
+    return in_script(f'{{"words":{_compact(words)},"shared":[{",".join(shared)}],"cases":{cases}}}')
+
+
+def in_script(data: str) -> str:
+    """Returns the same JSON with no `<`, so that nothing in it can end a script element."""
     return safe_json(data).replace("<", "\\u003c")
 
 

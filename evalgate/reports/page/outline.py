@@ -13,6 +13,7 @@ from evalgate.reports.page.deciding import Deciding
 MOST_ROWS = 300
 _DRAWN_APART = (
     sections.BROKEN,
+    sections.FINDINGS,
     sections.GATE_LIMITS,
     sections.FAILURES,
     sections.ALL_CASES,
