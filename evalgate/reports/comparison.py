@@ -188,7 +188,8 @@ def _strata(comparison: Comparison, most: int | None) -> list[Block]:
     name = next((name for name in usual if name in comparison.metrics), None)
     if not name:
         return []
-    worst_first = sorted(comparison.by_stratum.items(), key=lambda pair: pair[1].metrics[name].delta or 0)
+    labelled = [(key, each) for key, each in comparison.by_stratum.items() if each.cases]
+    worst_first = sorted(labelled, key=lambda pair: pair[1].metrics[name].delta or 0)
     rows = [(key, *_cells(name, each.metrics[name]), each.fixed_count, each.broken_count) for key, each in worst_first]
     return grid((name, *_sides(comparison), "change", "likely range", "fixed", "broken"), "lrrrrrr", rows, most)
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from evalgate.model.cases import NO_VALUE
 from evalgate.model.finding_changes import FindingChanges, ListedFinding
 from evalgate.model.report import Report
 from evalgate.model.tasks import TaskName, traits_of
@@ -13,7 +14,6 @@ from evalgate.support.safetext import printable
 _SHOWN_FINDINGS = 20
 _SUMMARY_ROWS = 5
 _LABEL_COLUMNS, _POSITION_COLUMNS = 24, 34
-_NO_LABEL = "(no label)"
 
 Row = tuple[object, ...]
 
@@ -100,7 +100,7 @@ def _label_word(task: TaskName) -> str:
 def _changed_labels(changes: FindingChanges, task: TaskName) -> tuple[tuple[str, ...], list[Row]]:
     most_changed = sorted(changes.by_label.items(), key=lambda pair: (-pair[1].added - pair[1].removed, pair[0]))
     rows: list[Row] = [
-        (label or _NO_LABEL, each.before, each.after, each.added, each.removed)
+        (label, each.before, each.after, each.added, each.removed)
         for label, each in most_changed
         if each.added or each.removed
     ]
@@ -109,13 +109,13 @@ def _changed_labels(changes: FindingChanges, task: TaskName) -> tuple[tuple[str,
 
 def _counted_labels(report: Report) -> tuple[tuple[str, ...], list[Row]]:
     commonest = sorted(report.findings_by_label.items(), key=lambda pair: (-pair[1], pair[0]))
-    rows: list[Row] = [(label or _NO_LABEL, count) for label, count in commonest]
+    rows: list[Row] = [*commonest]
     return (_label_word(report.task), "findings"), _unless_unnamed(rows, len(rows))
 
 
 def _unless_unnamed(rows: list[Row], labels: int) -> list[Row]:
     """Drops the table of a detector that gives no labels, since it would repeat the headline."""
-    return [] if labels == 1 and rows and rows[0][0] == _NO_LABEL else rows
+    return [] if labels == 1 and rows and rows[0][0] == NO_VALUE else rows
 
 
 def _examples(changes: FindingChanges, most: int | None) -> list[tuple[str, ListedFinding]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from evalgate.metrics.metric import Subject
 from evalgate.metrics.registry import metric_named
 from evalgate.model.report import Composition, DummyResult, Report, ThresholdRow
 from evalgate.scoring.dummy_scores import DESCRIPTIONS
@@ -78,13 +79,12 @@ def threshold_text(row: ThresholdRow) -> str:
 
 def _against_baseline(report: Report) -> list[str]:
     """Returns the gates that judge answers only by comparing them with the baseline's."""
-    if not report.baseline:
-        return []
     return [
         gate.name
         for gate in report.gates
-        if gate.metric and (metric := metric_named(gate.metric)).judges_answers
-        if metric.needs_baseline or (gate.min is None and gate.max is None)
+        if gate.metric and (metric := metric_named(gate.metric))
+        if metric.subject is Subject.REGRESSIONS
+        or (metric.judges_answers and (metric.needs_baseline or (gate.min is None and gate.max is None)))
     ]
 
 

@@ -22,10 +22,10 @@ CHANGES = FindingChanges(223, 72, 84, 13, 1, LABELS, ADDED, REMOVED)
 
 @pytest.fixture
 def unlabelled(box):
-    box.project([{"id": f"c{n}", "input": f"text {n}"} for n in range(3)], {"errors": {"max": 0}})
-    cases = {"path": "cases.jsonl", "unlabelled": True}
-    evalgate.evaluate(lambda _: ["B101"], cases, {"errors": {"max": 0}}, output="old")
-    return evalgate.evaluate(lambda _: ["B101"], cases, {"errors": {"max": 0}}, baseline={"run": "old"}).report
+    cases, corpus = [{"input": f"text {n}"} for n in range(3)], {"path": "cases.jsonl", "unlabelled": True}
+    box.project(cases, {"errors": {"max": 0}}, "def detect(text):\n    return ['B101']\n", corpus=corpus)
+    evalgate.run(workers=1, output="old")
+    return evalgate.run(workers=1, baseline="old").report
 
 
 def with_changes(report, changes=CHANGES, **fields):
@@ -40,12 +40,19 @@ def test_every_format_has_the_rules_and_lines_that_changed(form):
     assert "B101" not in shown and shown.index("B704") < shown.index("B105")
 
 
-@pytest.mark.parametrize("form", FORMATS)
-def test_no_change_takes_one_line_and_no_labels_means_no_metrics(unlabelled, form):
-    same = FindingChanges(3, 3, 3, 0, 0, {"B999": LabelChange(3, 3, 0, 0)}, [], [])
-    shown = render(with_changes(unlabelled, same), form)
-    assert "Findings on 3 cases: 3, with none added or removed." in shown and "B999" not in shown
-    assert not [words for words in ("0 fixed", "dummy", "0 positive", "Counts and metrics") if words in shown]
+def test_no_change_takes_one_line_and_no_labels_means_no_metrics(unlabelled):
+    for form in FORMATS:
+        shown = render(unlabelled, form)
+        assert "Findings on 3 cases: 3, with none added or removed." in shown and "B101" not in shown
+        assert not [words for words in ("0 fixed", "dummy", "0 positive", "Counts and metrics") if words in shown]
+
+
+def test_compare_lists_the_findings(unlabelled, box):
+    box.write("det.py", "def detect(text):\n    return ['B704' if '2' in text else 'B101']\n")
+    evalgate.run(workers=1, output="new")
+    for form in ("text", "markdown"):
+        shown = box.cli("compare", "old", "new", "--format", form).stdout
+        assert "(1 added, 1 removed)" in shown and "+ B704" in shown and "text 2" in shown and "0 fixed" not in shown
 
 
 @pytest.mark.parametrize("form", FORMATS)

@@ -1,12 +1,15 @@
 """The HTML report, in a real Chromium."""
 
+import csv
 import json
 
 import pytest
 from harness import ROOT, SOME_CASES, echoed, said, tool, yes_no
+from msgspec.structs import replace
 
 import evalgate
 from evalgate.judging import failures as page_cases
+from evalgate.model.finding_changes import ListedFinding, ReviewStatus
 
 pytestmark = pytest.mark.tool
 
@@ -356,3 +359,81 @@ def test_no_limit_removes_a_case_that_a_gate_names(opened, monkeypatch):
     page = opened(html_of(yes_no(misses=20, alarms=20), {"recall": {"min": "90%"}}))
     page.click(".gate.fail a")
     assert len(ids(page)) == 20
+
+
+def to_review(*texts):
+    queue = [
+        ListedFinding(f"f{n}", text, text, 2, text, "added", context=[(1, "above"), (2, text), (3, "x" * 300)])
+        for n, text in enumerate(texts)
+    ]
+    return evalgate.render(replace(echoed(yes_no(hits=2)), review=ReviewStatus(len(queue), 0, 0, 0, queue)), "html")
+
+
+def saved_verdicts(page, path="verdicts.csv"):
+    with page.expect_download() as download:
+        page.click("#review-save")
+    download.value.save_as(path)
+    with open(path, newline="", encoding="utf-8-sig") as file:
+        return list(csv.DictReader(file))
+
+
+def test_a_review_by_keys_and_clicks_survives_a_reload(opened, box):
+    page = opened(to_review("=1+1", HOSTILE, ' @a,"b"', "last"), viewport=PHONE)
+    page.evaluate("scrollTo(0, document.body.scrollHeight)")
+    page.keyboard.press("y")
+    page.fill("#search", "")
+    page.keyboard.press("n")
+    assert page.inner_text("#review-count").startswith("0 of 4") and page.is_disabled("#review-save")
+    page.click("#review-start")
+    assert is_in_view(page.locator("#review .pointed")) and is_in_view(page.locator("[data-key=b]"))
+    assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
+    for key in ("Control+y", "y", "y", "b"):
+        page.keyboard.press(key)
+    assert "</script><!--<img" in page.inner_text("#review .pointed")
+    page.fill("#review-reason", "-not so")
+    page.click("[data-key=n]")
+    page.reload()
+    assert page.inner_text("#review-count") == "2 of 4 marked: 1 true, 1 false"
+    page.click("[data-key=y]")
+    for key in "sy":
+        page.keyboard.press(key)
+    assert "skipped 1" in page.inner_text("#review-finding")
+    rows = saved_verdicts(page)
+    assert list(rows[0]) == ["finding", "case", "label", "line", "text", "change", "verdict", "reason"]
+    assert [(row["finding"], row["verdict"], row["reason"]) for row in rows] == [
+        ("f0", "true", ""),
+        ("f1", "false", "'-not so"),
+        ("f2", "true", ""),
+    ]
+    assert (rows[0]["text"], rows[2]["case"]) == ("'=1+1", '\' @a,"b"') and "\x1b" not in rows[1]["text"]
+
+
+def test_a_review_without_storage_says_so_and_still_saves(opened, box):
+    page = opened(to_review("one"))
+    page.evaluate("() => { Storage.prototype.setItem = () => { throw new Error('full') } }")
+    page.click("[data-key=n]")
+    assert page.is_visible("#review-unkept") and saved_verdicts(page)[0]["verdict"] == "false"
+
+
+@pytest.mark.slow
+def test_the_csv_of_a_review_in_the_page_imports(opened, box):
+    cases = [{"id": "-a.py", "input": "x = 1\n=load(one)\nexec(two)\nload(three)\n"}]
+    gates = {name: {"max": 0} for name in ("unreviewed_changes", "new_false_findings", "lost_findings")}
+
+    def finding(word, gates):
+        found = f"[{{'label': {word!r}, 'line': n}} for n, x in enumerate(text.splitlines(), 1) if {word!r} in x]"
+        code = f"def detect(text):\n    return {found}\n"
+        box.project(cases, gates, code, corpus={"path": "cases.jsonl", "unlabelled": True})
+
+    finding("exec", {"errors": {"max": 0}})
+    box.report(output="old")
+    finding("load", gates)
+    page = opened(evalgate.run(workers=1, baseline="old", output="new").render("html"))
+    page.click("#review-start")
+    assert "x = 1" in page.inner_text("#review .input")
+    for _ in range(3):
+        page.keyboard.press("n" if "three" in page.inner_text("#review .pointed") else "y")
+    assert len(saved_verdicts(page)) == 3
+    assert box.cli("review", "new", "--import", "verdicts.csv", "--by", "me").returncode == 0
+    judged = json.loads(box.cli("report", "new", "--spec", "gates.yaml", "--format", "json").stdout)
+    assert [gate["value"] for gate in judged["gates"]] == [0, 1, 1]
