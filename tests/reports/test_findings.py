@@ -48,7 +48,7 @@ def test_no_change_takes_one_line_and_no_labels_means_no_metrics(unlabelled):
 
 
 def test_compare_lists_the_findings(unlabelled, box):
-    box.write("det.py", "def detect(text):\n    return ['B704' if '2' in text else 'B101']\n")
+    box.put("det.py", "def detect(text):\n    return ['B704' if '2' in text else 'B101']\n")
     evalgate.run(workers=1, output="new")
     for form in ("text", "markdown"):
         shown = box.cli("compare", "old", "new", "--format", form).stdout

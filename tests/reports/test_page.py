@@ -2,6 +2,7 @@
 
 import csv
 import json
+from pathlib import Path
 
 import pytest
 from harness import ROOT, SOME_CASES, echoed, said, tool, yes_no
@@ -366,14 +367,15 @@ def to_review(*texts):
         ListedFinding(f"f{n}", text, text, 2, text, "added", context=[(1, "above"), (2, text), (3, "x" * 300)])
         for n, text in enumerate(texts)
     ]
-    return evalgate.render(replace(echoed(yes_no(hits=2)), review=ReviewStatus(len(queue), 0, 0, 0, queue)), "html")
+    return evalgate.render(replace(echoed(yes_no(hits=2, misses=1)), review=ReviewStatus(len(queue), 0, 0, 0, queue)), "html")
 
 
-def saved_verdicts(page, path="verdicts.csv"):
+def saved_verdicts(page):
     with page.expect_download() as download:
         page.click("#review-save")
+    path = Path(download.value.suggested_filename).resolve()
     download.value.save_as(path)
-    with open(path, newline="", encoding="utf-8-sig") as file:
+    with path.open(newline="", encoding="utf-8-sig") as file:
         return list(csv.DictReader(file))
 
 
