@@ -20,8 +20,6 @@ from evalgate.support.lines import Indices
 if TYPE_CHECKING:
     from evalgate.scoring.review import Drawn, Review
 
-_FALSE_AND_TRUE = np.array([[0.0, 1.0], [1.0, 1.0]])
-
 
 def has_unlabelled(evidence: Evidence) -> bool:
     """Says whether the run has a case whose findings can be reviewed."""
@@ -63,15 +61,18 @@ def _unreviewed_by_label(sample: CaseSample, evidence: Evidence) -> dict[str, Me
     return {label: _waiting(count) for label, count in counts.items()}
 
 
+def share_of_true(true: int, size: int) -> Ratio:
+    """Returns a sample's precision. Its findings are drawn one by one, so clusters in files do not widen its bound."""
+    return Ratio(np.array([[0.0, 1.0], [1.0, 1.0]]), np.array([size - true, true]))
+
+
 def _precision_in(drawn: "Drawn", review: "Review", errors: int) -> Measured:
     given, size = review.given, len(drawn.positions)
     if waiting := int(given.is_waiting[drawn.positions].sum()):
         lack = f"{waiting:,} of {plural(size, 'sampled finding')} {'has' if waiting == 1 else 'have'} no verdict"
         fix = "Reserved cases cannot be reviewed" if given.found.cases.reserved else "Run 'evalgate review'"
-        return Measured(None, Ratio(_FALSE_AND_TRUE, np.zeros(2, np.int64)), f". {fix}", awaits=lack)
-    true = int(given.is_true[drawn.positions].sum())
-    # Findings are drawn one by one, so they are independent trials however they cluster in files.
-    estimate = Ratio(_FALSE_AND_TRUE, np.array([size - true, true]))
+        return Measured(None, share_of_true(0, 0), f". {fix}", awaits=lack)
+    estimate = share_of_true(int(given.is_true[drawn.positions].sum()), size)
     if not size:
         return Measured(None, estimate, is_lost_to_errors=bool(errors))
     aside = ". The sample holds every finding" * drawn.is_everything

@@ -3,13 +3,14 @@
 import json
 
 import pytest
-from harness import gate, yes_no
+from harness import gate, raised, yes_no
 
 from evalgate.gates.loosened import loosened_gates
 from evalgate.spec.load import parse_spec
 
 RECALL = {"metric": "recall", "min": "60%"}
 MISSES = {"metric": "false_negatives", "max": 5}
+SAMPLED = {"metric": "sampled_precision", "min": "80%"}
 TESTS = {"command": "pytest {junit}", "min_tests": 5, "runs": 2}
 FLIPS = {"metric": "invariance", "under": ["nbsp"], "max": "2%"}
 REPEATS = {"metric": "determinism", "runs": 3, "tolerance": 0.1}
@@ -42,6 +43,11 @@ def spec(gates, **keys):
         (RECALL | {"max_drop": "1%"}, {"max_drop": "2%"}, True),
         (RECALL | {"max_drop": "1%"}, {"max_drop": None}, True),
         (RECALL | {"metric": "macro_f1"}, {"each": "set"}, True),
+        (SAMPLED, {"sample": 100}, False),
+        (SAMPLED, {"sample": 101}, False),
+        (SAMPLED, {"sample": 99}, True),
+        (SAMPLED | {"sample": 200}, {"sample": None}, True),
+        (SAMPLED, {"each": "label"}, True),
         (MISSES, {"max": 4}, False),
         (MISSES, {"max": 6}, True),
         (MISSES, {"each": "set"}, True),
@@ -107,3 +113,14 @@ def test_a_text_that_only_gained_lines_is_not_edited(box):
     box.project(cases(0), {"edited_cases": {"max": 0}}, "def detect(text):\n    return []\n").commit()
     box.put("cases.jsonl", cases(2))
     assert box.report(baseline_ref="main").baseline.edited_cases == list(changes)[2:]
+
+
+@pytest.mark.parametrize(("old", "loosened"), [(SAMPLED, ["statistics.seed"]), (RECALL, [])])
+def test_another_seed_counts_where_it_draws_another_sample(old, loosened):
+    later = spec({"a": old}, statistics={"seed": 7})
+    assert loosened_gates(spec({"a": old}), later, classes_changed=False) == loosened
+
+
+@pytest.mark.parametrize("keys", [SAMPLED | {"max_drop": "1%"}, SAMPLED | {"average": "set"}, RECALL | {"sample": 5}])
+def test_keys_that_would_misread_a_sample_are_rejected(keys):
+    assert raised(spec, {"a": keys}).code == "conflicting-settings"
