@@ -6,11 +6,13 @@ from evalgate.metrics import ranking
 from evalgate.metrics.classification import CLASS_METRICS
 from evalgate.metrics.counts import COUNTS, STRENGTH, SUITES, TIMES
 from evalgate.metrics.detection import COVERAGE, CURVES, RATES, f_measure
+from evalgate.metrics.finding_changes import FINDING_CHANGES
 from evalgate.metrics.metric import Metric
 from evalgate.metrics.reviewed import REVIEWED
 from evalgate.metrics.since_baseline import BY_FINDING, CHANGES
 
-_GROUPS = RATES, COVERAGE, CLASS_METRICS, CURVES, COUNTS, STRENGTH, SUITES, CHANGES, BY_FINDING, REVIEWED, TIMES
+_OF_CHANGES = CHANGES, BY_FINDING, FINDING_CHANGES, REVIEWED
+_GROUPS = RATES, COVERAGE, CLASS_METRICS, CURVES, COUNTS, STRENGTH, SUITES, *_OF_CHANGES, TIMES
 METRICS = {each.name: each for group in _GROUPS for each in group}
 _FAMILIES = (ranking.ranked_metric, f_measure)
 """Each makes the metric of a name that carries parameters, such as top_5 or f2."""
