@@ -6,9 +6,12 @@ from typing import Literal
 import numpy as np
 from msgspec.structs import replace
 
+from evalgate.gates.metric import split_where
+from evalgate.metrics.finding_changes import FINDING_CHANGES
 from evalgate.model.finding_changes import FindingChanges, LabelChange, ListedFinding
 from evalgate.model.notices import Notice
 from evalgate.model.reviews import Verdict
+from evalgate.scoring.evidence import Evidence
 from evalgate.scoring.found import FindingDiff, Found
 from evalgate.support.errors import join_first, plural
 from evalgate.support.lines import Indices
@@ -68,4 +71,16 @@ def errors_in_diff(diff: FindingDiff, names: tuple[str, str], errored: tuple[Ind
                 "errors-in-diff",
                 f"The {change} findings include {len(affected):,} in {plural(len(own), 'case')}{listed} on which "
                 f"{name} had an error. They may come from the error, and not from a change in what is detected.",
+            )
+
+
+def labels_never_found(diff: FindingDiff, evidence: Evidence) -> Iterator[Notice]:
+    """Yields a note for each gate on the changes of a label that nothing knows, since it may be misspelt."""
+    cases, metrics = evidence.table.cases, {metric.name for metric in FINDING_CHANGES}
+    known = cases.vocabulary.labels.union(diff.before.names, diff.after.names, evidence.declared_rules)
+    for gate in evidence.spec.metric_gates:
+        if gate.metric in metrics and (label := split_where(gate, cases)[1]) and label not in known:
+            yield Notice(
+                "label-never-found",
+                f"The gate '{gate.name}' counts the label '{label}', which neither run gave. Check its spelling.",
             )

@@ -164,7 +164,7 @@ class JudgedRun:
             *notices.gates_without_cases(self.rules, spec),
             *doubtful_hits(spec, self.scores, records),
             *(self.credited.notes(self._baseline_name) if self.credited else ()),
-            *self._errors_in_diff(),
+            *self._diff_notices(),
             *self._review_notices(),
             *notices.renamed_since_baseline(self.baseline, self.whole),
             *notices.about_scoring(self.facts, spec, self.whole, self.listing),
@@ -173,13 +173,14 @@ class JudgedRun:
             *validate.spec_warnings(spec),
         ]
 
-    def _errors_in_diff(self) -> list[Notice]:
+    def _diff_notices(self) -> list[Notice]:
         if not (diff := self.evidence.finding_diff):
             return []
-        from evalgate.judging.changed_findings import errors_in_diff
+        from evalgate.judging.changed_findings import errors_in_diff, labels_never_found
 
         errored = self.evidence.baseline_errors, self.scores.cases_with(self.scores.columns.error)
-        return list(errors_in_diff(diff, (f"the baseline {self._baseline_name}", "this run"), errored))
+        names = f"the baseline {self._baseline_name}", "this run"
+        return [*errors_in_diff(diff, names, errored), *labels_never_found(diff, self.evidence)]
 
     def _review_notices(self) -> list[Notice]:
         if not self.composition.unlabelled:

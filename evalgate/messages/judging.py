@@ -25,6 +25,11 @@ MESSAGES: dict[str, Message] = {
         "A run has more errors than its spec allows, and they would look like a change in quality. Fix them, or allow "
         "a number of them with `errors: {max: N}`, and run it again.",
     ),
+    "label-never-found": Message(
+        "note",
+        "A gate on added or removed findings names a label that neither run gave and no case expects, so its count is "
+        "0. That is right for a rule that never fires. Otherwise, correct the spelling.",
+    ),
     "errors-in-diff": Message(
         "note",
         "One of two runs had an error on a case in which the other has findings. Those findings count as added or "

@@ -1,0 +1,85 @@
+"""A pass's findings as columns, their diff, and their identities."""
+
+import dataclasses
+import random
+
+import numpy as np
+import pytest
+
+from evalgate.metrics.applicable import task_for
+from evalgate.model.answers import ENCODER
+from evalgate.model.contents import folder_input
+from evalgate.model.findings import Finding
+from evalgate.scoring.found import diff_of, found_in
+from evalgate.support.hashing import redacted_hash
+from tests.judged import ERROR, Answer, case, cases_of, journal, lines_of, spec_with
+
+
+def found(answers, inputs=None, *, redacted=False):
+    rows = [case(None, answer) for answer in answers]
+    cases = cases_of(rows, redacted=redacted)
+    if inputs:
+        lines = list(map(ENCODER.encode, inputs))
+        saved = [ENCODER.encode(redacted_hash(line)) for line in lines] if redacted else lines
+        cases = dataclasses.replace(cases, inputs=lines_of(saved))
+    return found_in(cases, lines_of(journal(rows)), task_for(spec_with(), cases).matcher)
+
+
+def at(*lines, label="x"):
+    return [{"label": label, "line": line} for line in lines]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_diff_is_a_subtraction_of_sets(seed):
+    draw = random.Random(seed)
+    sides = [
+        [[(draw.choice("abc"), draw.randint(1, 3)) for _ in range(draw.randrange(4))] for _ in range(8)] for _ in "12"
+    ]
+    compared = np.array([draw.random() < 0.8 for _ in range(8)])
+    before, after = ({(f"c{n}", *each) for n, own in enumerate(side) for each in own if compared[n]} for side in sides)
+    passes = (found([[{"label": label, "line": line} for label, line in own] for own in side]) for side in sides)
+    listed = [
+        sorted((each.case, each.label, each.line) for each in part.listed()) for part in diff_of(*passes, compared)
+    ]
+    assert listed == list(map(sorted, (before, after, after - before, before - after)))
+
+
+def test_only_the_label_and_the_place_are_compared():
+    before = [{"label": "x", "line": 1, "start": 0, "end": 2, "score": 0.5}, {"label": "x", "start": 3, "end": 5}]
+    after = [{"label": "x", "line": 1, "start": 1, "end": 2, "message": "new"}, {"label": "x", "start": 3, "end": 6}]
+    diff = diff_of(found([before]), found([after]))
+    assert [[each.text for each in side.listed()] for side in (diff.added, diff.removed)] == [["def"], ["de"]]
+
+
+def test_passes_without_findings_have_an_empty_diff():
+    assert list(map(len, diff_of(found([[], ERROR]), found([ERROR, []])))) == [0, 0, 0, 0]
+
+
+def test_an_identity_follows_its_line():
+    assert found([at(1)], ["f(a)\n"]).identities == found([at(3)], ["\n\n  f(a)\n"]).identities
+    assert found([at(1)], ["f(a)\n"]).identities != found([at(1)], ["f(b)\n"]).identities
+
+
+@pytest.mark.parametrize("redacted", [False, True])
+def test_different_findings_never_share_an_identity(redacted):
+    answer = [*at(1, 2, 50, 51), *at(1, label="y"), "x", {"label": "x", "start": 90, "end": 99}]
+    assert len(set(found([answer] * 2, ["f(a)\nf(a)\n"] * 2, redacted=redacted).identities)) == 14
+
+
+def test_a_redacted_finding_is_another_once_its_input_changes():
+    one, same, edited = (found([at(1)], [text], redacted=True) for text in ("f(a)", "f(a)", "f(b)"))
+    assert one.identities == same.identities != edited.identities
+    assert [(each.text, each.context) for each in one.listed(with_context=True)] == [(None, [])]
+
+
+def test_the_context_of_a_span_shows_it_in_a_long_line():
+    text = "first\n" + "a" * 900 + "SECRET" + "b" * 900 + "\nlast\n"
+    (listed,) = found([[{"label": "x", "start": 906, "end": 912}]], [text]).listed(with_context=True)
+    assert (listed.line, listed.text, [number for number, _ in listed.context]) == (2, "SECRET", [1, 2, 3])
+    assert "SECRET" in listed.context[1][1] and len(listed.context[1][1]) < 300
+
+
+def test_the_files_of_a_folder_are_told_apart():
+    folder = [folder_input({"a.py": b"one\n", "b.py": b"two\n"})]
+    before, after = (found([Answer([Finding("x", line=1, file=name)])], folder) for name in ("a.py", "b.py"))
+    assert [(each.case, each.text) for each in diff_of(before, after).added.listed()] == [("c0/b.py", "two")]
