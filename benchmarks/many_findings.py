@@ -22,7 +22,7 @@ def detect(text, shift):
 
 def measure(findings: int, folder: Path) -> dict[str, Timing]:
     (folder / "detector.py").write_text(DETECTOR)
-    with open(folder / "cases.jsonl", "w") as file:
+    with (folder / "cases.jsonl").open("w") as file:
         for case in range(findings // PER_FILE):
             text = "".join(f"value_{line} = call({case})\n" for line in range(PER_FILE))
             file.write(json.dumps({"id": f"file{case}.py", "input": text}) + "\n")
@@ -40,7 +40,7 @@ def measure(findings: int, folder: Path) -> dict[str, Timing]:
         ),
         "compare": run_once([*EVALGATE, "compare", "before", "after"], folder),
     }
-    changes = json.loads((folder / "after" / "gate-report.json").read_text())["finding_changes"]
+    changes = json.loads((folder / "after" / "report.json").read_text())["finding_changes"]
     counts = [changes[key] for key in ("before", "after", "added_count", "removed_count")]
     if counts != [findings, findings, findings // 10, findings // 10]:
         raise SystemExit(f"The diff is wrong: {counts}")
