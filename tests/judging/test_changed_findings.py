@@ -39,9 +39,9 @@ def changed(changes):
 
 
 def test_a_run_without_labels_counts_findings_and_warns_of_nothing():
-    cases = [{"input": text} for text in ("", "", "eval exec", "eval")]
+    cases = [{"input": text} for text in ("pass", "pass", "eval exec", "eval")]
     report = evalgate.evaluate(str.split, cases, ANY, unlabelled=True).report
-    assert (report.findings_by_label, report.trivial, codes(report)) == ({"eval": 2, "exec": 1}, [], [])
+    assert (report.findings_by_label, report.trivial, codes(report)) == ({"eval": 2, "pass": 2, "exec": 1}, [], [])
 
 
 def test_a_gate_on_dummy_detectors_does_not_pass_for_want_of_labels():
@@ -119,8 +119,8 @@ def test_a_case_that_the_baseline_lacks_is_left_out(judge):
 
 
 def test_an_error_on_one_side_is_a_change_with_a_note(judge, tmp_path):
-    judge([None, ["x"], [], []], expected=[["y"], [], []])
-    report = judge([["y"], None, [], []], expected=[["y"], [], []]).report
+    judge([None, ["x"], [], []], expected=[["y"], ["x"], []])
+    report = judge([["y"], None, [], []], expected=[["y"], ["x"], []]).report
     compared = evalgate.compare(tmp_path / "a", tmp_path / "b")
     assert compared.errors == [1, 1]
     for each, pair in (report, report.baseline), (compared.comparisons[0],) * 2:
