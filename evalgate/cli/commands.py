@@ -263,6 +263,46 @@ def accept(words: tuple[str, ...], reason: str, edits: bool, spec: Path | None) 
 
 
 @evalgate.command()
+@click.argument("run", type=PATH, required=False)
+@click.option("--all", "everything", is_flag=True, help="Go on to the findings that are neither changed nor sampled.")
+@click.option("--export", "to_file", type=PATH, metavar="FILE", help="Write the findings to a CSV instead of asking.")
+@click.option("--import", "from_file", type=PATH, metavar="FILE", help="Record the verdicts in such a CSV.")
+@click.option("--by", metavar="NAME", help="Who gives the verdicts (default: your git identity).")
+@click.option(
+    "--spec", type=PATH, metavar="SPEC", help="Use this spec's samples and verdicts instead of the run's own."
+)
+def review(
+    run: Path | None, everything: bool, to_file: Path | None, from_file: Path | None, by: str | None, spec: Path | None
+) -> int:
+    """Say which findings on unlabelled cases are true.
+
+    \b
+      evalgate review
+      evalgate review --export review.csv
+      evalgate review --import review.csv
+
+    It shows each finding in its context, and takes one key: y for true, n for false, s to skip, b to go back, and q to
+    stop. It asks about the findings that the change added or removed, and then about those in a gate's sample.
+
+    Each verdict is saved at once in a file beside the spec, which you commit. A finding that has one is not asked about
+    again. RUN is the folder of a saved run (default: the newest under reports/).
+    """
+    from evalgate.cli.review import ask_in_terminal, export_findings, import_verdicts
+    from evalgate.commands.review import Review
+
+    if to_file and from_file:
+        raise click.UsageError("pass either --export or --import.")
+    opened = Review(run_or_newest(run), spec, by)
+    if from_file:
+        import_verdicts(opened, from_file)
+    elif to_file:
+        export_findings(opened, to_file, everything=everything)
+    else:
+        ask_in_terminal(opened, everything=everything)
+    return 0
+
+
+@evalgate.command()
 @click.argument("runs", metavar="RUN RUN...", type=PATH, nargs=-1, required=True)
 @format_option(*LISTING_FORMATS)
 @verbose_option

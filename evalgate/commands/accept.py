@@ -10,22 +10,20 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from evalgate.commands.beside_spec import check_reason, spec_beside
+from evalgate.commands.beside_spec import check_reason, corpus_by_input, spec_beside
 from evalgate.model.cases import Cases
 from evalgate.model.finding_identity import InputText
 from evalgate.model.findings import Finding
 from evalgate.model.known_failures import Accepted, Mistake, input_hashes, lasting_names
 from evalgate.model.run_records import SCORED_PASS
 from evalgate.runs.result import judge_saved, spec_of
-from evalgate.runs.select_cases import select
 from evalgate.scoring.following import Followed, follow_in_saved_run
 from evalgate.scoring.known_failures import Failures, KnownFailures
-from evalgate.spec.load import load_spec
 from evalgate.store.known_failures import known_failures_file, read_accepted, write_accepted
 from evalgate.store.listing_file import locked_listing
 from evalgate.store.newest_run import newest_run
 from evalgate.store.saved_run import SavedRun, is_run, open_run, require_run
-from evalgate.support.errors import EvalgateError, redacting_errors, suggest
+from evalgate.support.errors import EvalgateError, suggest
 from evalgate.support.lines import Indices
 
 
@@ -124,9 +122,7 @@ class _EntryMaker:
 
     @cached_property
     def _corpus(self) -> tuple[Cases, dict[str, int]]:
-        with redacting_errors(True):
-            corpus = select(load_spec(self.spec_path), self.spec_path, reserved=False, may_be_empty=True).cases
-        return corpus, {digest: index for index, digest in enumerate(input_hashes(corpus, corpus.everything()))}
+        return corpus_by_input(self.spec_path)
 
 
 def _places(mistake: Mistake, findings: list[Finding]) -> list[Finding]:

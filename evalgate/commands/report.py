@@ -80,6 +80,11 @@ def judge_again(folder: Path, spec_path: Path | None) -> JudgedRun:
             corrected = corrected_figures(saved.saved_report(), judged)
             judged.add_notices([Notice("corrected", f"Corrected: {each}") for each in corrected])
         return judged
+    return judge_by_spec(saved, spec_path)
+
+
+def judge_by_spec(saved: SavedRun, spec_path: Path) -> JudgedRun:
+    """Judges a saved run by a spec's gates, and by the known failures and the verdicts beside that spec."""
     own, other = spec_of(saved), load_spec(spec_path)
     spec = replace(
         own,

@@ -1,12 +1,11 @@
 """`verify` checks that a saved run is intact, and `signoff` records a decision about it."""
 
-import getpass
-import os
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
+from evalgate.commands.beside_spec import current_user
 from evalgate.judging.judge import JudgedRun
 from evalgate.judging.old_runs import corrected_figures, gates_open_to_correction
 from evalgate.model.report import Report
@@ -18,7 +17,6 @@ from evalgate.store.checksums import read_seal
 from evalgate.store.saved_run import DamagedRun, open_run, read_file
 from evalgate.store.signoffs import add_decision, read_decisions
 from evalgate.store.statement import statement
-from evalgate.support import git
 from evalgate.support.errors import EvalgateError
 
 
@@ -119,17 +117,5 @@ def sign_off(folder: Path, *, accept: bool, reason: str, by: str | None) -> tupl
             place=str(folder),
             fix="Accept a whole, passing run.",
         )
-    decision = add_decision(folder, "accepted" if accept else "rejected", reason, by or _current_user(), now())
+    decision = add_decision(folder, "accepted" if accept else "rejected", reason, by or current_user(), now())
     return decision, report.caveats
-
-
-def _current_user() -> str:
-    if actor := os.environ.get("GITHUB_ACTOR"):
-        return actor
-    name, email = (git.run_or_none(Path(), "config", f"user.{key}") for key in ("name", "email"))
-    if name:
-        return f"{name} <{email}>" if email else name
-    try:
-        return getpass.getuser()
-    except (KeyError, OSError):
-        raise EvalgateError("it is not known who you are.", code="cannot-sign-off", fix="Pass --by NAME.") from None

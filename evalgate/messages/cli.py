@@ -44,6 +44,24 @@ MESSAGES: dict[str, Message] = {
         "The run did not compare the spec's own corpus with a baseline's, so it has no edits to accept. Run with "
         "`--baseline-ref` or `--baseline`, and without `--corpus`.",
     ),
+    "unknown-user": Message(
+        "error", "A sign-off or a verdict records who gave it, and you have no git identity or login. Pass `--by NAME`."
+    ),
+    "cannot-review": Message(
+        "error",
+        "`review` has no terminal to ask in, or the run's cases are reserved. Without a terminal, use `--export FILE`, "
+        "fill in the verdicts, and use `--import FILE`.",
+    ),
+    "invalid-import": Message(
+        "error",
+        "The CSV lacks the column `finding` or `verdict`, or a row has an unknown finding, a verdict other than true, "
+        "false, yes or no, or one that contradicts another row. Nothing was imported. Correct the row, and try again.",
+    ),
+    "export-would-overwrite": Message(
+        "error",
+        "`review --export` replaces only an earlier export whose verdicts have all been imported. Import the file, "
+        "delete it, or name another.",
+    ),
     "csv-needs-run": Message(
         "error",
         "The CSV has a row for every case, but a `Report` lists only the first failures. Use `run.render('csv')`, or "

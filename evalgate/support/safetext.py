@@ -1,4 +1,4 @@
-"""Keeps users' text from acting as a terminal escape or a GitHub workflow command."""
+"""Keeps users' text from acting as a terminal escape, a GitHub workflow command or a formula."""
 
 import re
 
@@ -6,6 +6,7 @@ import re
 _UNSAFE = "\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff"
 _UNPRINTABLE = re.compile(f"[\x00-\x1f{_UNSAFE}]")
 _UNSAFE_IN_JSON = re.compile(f"[{_UNSAFE}]|(?<=##)\\[")
+_FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
 _COMMAND_START = re.compile(r"^([^\S\n]*):(?=:)", re.MULTILINE)
 
 
@@ -22,6 +23,13 @@ def printable_lines(text: str) -> list[str]:
 def no_commands(text: str) -> str:
     """Escapes `::` at the start of a line. It takes whole output, since wrapping decides where lines start."""
     return _COMMAND_START.sub(lambda found: found[1][:-1] + "\\:", text)
+
+
+def spreadsheet_text(cell: str) -> str:
+    """Returns a cell that a spreadsheet reads as text, and never as a formula."""
+    lines = cell.replace("\r\n", "\n").split("\n")
+    text = "\n".join("\t".join(map(printable, line.split("\t"))) for line in lines)
+    return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text
 
 
 def safe_json(text: str) -> str:
