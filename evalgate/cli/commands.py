@@ -269,7 +269,7 @@ def accept(words: tuple[str, ...], reason: str, edits: bool, spec: Path | None) 
 @click.option("--import", "from_file", type=PATH, metavar="FILE", help="Record the verdicts in such a CSV.")
 @click.option("--by", metavar="NAME", help="Who gives the verdicts (default: your git identity).")
 @click.option(
-    "--spec", type=PATH, metavar="SPEC", help="Use this spec's samples and verdicts instead of the run's own."
+    "--spec", type=PATH, metavar="SPEC", help="Use this spec's samples and verdicts, not the run's own."
 )
 def review(
     run: Path | None, everything: bool, to_file: Path | None, from_file: Path | None, by: str | None, spec: Path | None
