@@ -19,7 +19,7 @@ _PLAIN_KEY = re.compile(r"(?!(?:y|n|yes|no|on|off|true|false|null)$)[a-z][\w-]*"
 def unknown_words(spec: Spec, scores: Scores) -> Iterator[Notice]:
     """Warns if every case gets a word, the words differ, and the corpus does not know some of them."""
     words, matcher, cases = scores.words, scores.task.matcher, scores.cases
-    if words.has_other_answer or not words.leads or not _may_need_choices(spec):
+    if words.has_other_answer or not words.leads or not scores.columns.labelled.any() or not _may_need_choices(spec):
         return
     yes = {"1", *(word for word, is_yes in WORDS.items() if is_yes), _spelt(spec.corpus.positive)}
     no = _spelt(cases.clean_label)

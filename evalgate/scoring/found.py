@@ -106,9 +106,9 @@ class Found:
             indices.tolist(), firsts.tolist(), counts.tolist(), *known_as, strict=True
         ):
             case = CaseFindings(cases, index, name, digest)
-            for _, label, file, line, start, end in self.columns[:, first : first + count].T.tolist():
-                span = (None, None) if start == _NO_OFFSET else (start, end)
-                yield case, Finding(names[label], *span, line or None, file=names[file])
+            for _, label, file, line, *span in self.columns[:, first : first + count].T.tolist():
+                start, end = (None, None) if span[0] == _NO_OFFSET else span
+                yield case, Finding(names[label], start, end, line or None, file=names[file])
 
 
 class FindingDiff(NamedTuple):

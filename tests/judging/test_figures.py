@@ -120,7 +120,7 @@ BOTH = yes_no(hits=1, quiet=1)
         ([case(None, [])], {}, []),
         ([*BOTH, case(True, [], same_as=0)], {}, ["(c2)"]),
         ([*BOTH, *[case(True, [], same_as=0)] * 7], {}, ["(c2, c3, c4, c5, c6 and 2 more)"]),
-        ([*BOTH, case(None, [], same_as=0), case([], [], same_as=1)], {}, ["4 cases, 2 unique"]),
+        ([*BOTH, case(None, [], same_as=0), case([], [], same_as=1)], {}, ["3 labelled cases, 2 unique"]),
         ([*BOTH, case(["a", "b"], []), case(["b", "a"], [], same_as=2)], {}, ["4 cases, 3 unique"]),
         ([*BOTH, case(False, [], same_as=0)], {}, ["(c2)", "(c0 and c2)"]),
         ([*BOTH, case(False, [], same_as=0)], {"corpus": {"reserved": True}}, ["evidence.", "on all."]),
