@@ -67,10 +67,6 @@ class Found:
         distinct, codes = self.cases.expected_codes
         return self.take(codes[self.case] == (distinct.index(UNLABELLED) if UNLABELLED in distinct else -1))
 
-    def with_label(self, label: str | None) -> "Found":
-        """Returns the findings that have this label."""
-        return self.take(self.by_label.get(label, self.case[:0]))
-
     @cached_property
     def by_label(self) -> dict[str | None, Indices]:
         """The positions of each label's findings."""

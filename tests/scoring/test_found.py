@@ -83,3 +83,9 @@ def test_the_files_of_a_folder_are_told_apart():
     folder = [folder_input({"a.py": b"one\n", "b.py": b"two\n"})]
     before, after = (found([Answer([Finding("x", line=1, file=name)])], folder) for name in ("a.py", "b.py"))
     assert [(each.case, each.text) for each in diff_of(before, after).added.listed()] == [("c0/b.py", "two")]
+
+
+def test_findings_on_reserved_cases_are_counted_and_never_listed():
+    every = found([at(1, 2)])
+    reserved = dataclasses.replace(every, cases=dataclasses.replace(every.cases, reserved=True))
+    assert (reserved.counts_by_label(), list(reserved.listed())) == ({"x": 2}, [])
