@@ -53,7 +53,7 @@ class CaseBuilder:
         self._lengths: list[Indices] = []
         self._hashes: list[Indices] = []
         self._batch_starts: list[int] = []
-        self._batch_places: list[tuple[str, Sequence[int]]] = []
+        self._batch_places: list[tuple[str, Sequence[int | str]]] = []
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -67,7 +67,7 @@ class CaseBuilder:
     def add(
         self,
         place_prefix: str,
-        lines: Sequence[int],
+        lines: Sequence[int | str],
         ids: list[str],
         inputs: list[Any],
         expected: list[bytes],

@@ -25,7 +25,7 @@ _WILDCARD = re.compile(r"[*?[]")
 
 def discover(settings: CorpusSettings, folder: Path, place: str) -> tuple[list[CorpusFile], list[Notice]]:
     """Returns the corpus's files in a fixed order, and warnings about those that were passed over."""
-    found: dict[Path, CorpusFile] = {}
+    found: dict[str, CorpusFile] = {}
     skipped: list[str] = []
     for pattern in settings.path:
         matched = False
@@ -33,11 +33,14 @@ def discover(settings: CorpusSettings, folder: Path, place: str) -> tuple[list[C
             matched = True
             if is_excluded(file, settings):
                 continue
+            if settings.layout == "files":
+                found.setdefault(os.path.normpath(file.path), file)
+                continue
             hidden = not is_named and any(part.startswith(".") for part in Path(file.relative).parts)
             is_passed_over = not is_named and is_paperwork(file.path.name)
             is_readable = not is_passed_over if settings.format else format_suffix(file.path) in BY_SUFFIX
-            if settings.layout == "files" or (is_readable and not hidden):
-                found.setdefault(Path(os.path.normpath(file.path)), file)
+            if is_readable and not hidden:
+                found.setdefault(os.path.normpath(file.path), file)
             elif is_named:
                 raise _unknown_format(file)
             elif not hidden and not is_passed_over:
@@ -120,24 +123,29 @@ def _expand(pattern: str, folder: Path) -> Iterator[tuple[CorpusFile, bool]]:
         matches = sorted(glob.glob(pattern, root_dir=folder, recursive=True))  # noqa: PTH207
         root = Path(*takewhile(lambda part: not _WILDCARD.search(part), Path(pattern).parts))
     for match in map(Path, matches):
-        is_folder = (folder / match).is_dir()
-        if literal or not any(_LITTER.fullmatch(part) for part in match.parts):
-            for name in _walk(folder, match, frozenset()) if is_folder else [match]:
-                file = CorpusFile(folder / name, name.as_posix(), name.relative_to(root).as_posix())
-                yield file, literal and not is_folder
+        if not literal and any(_LITTER.fullmatch(part) for part in match.parts):
+            continue
+        top = CorpusFile(folder / match, match.as_posix(), match.relative_to(root).as_posix())
+        if top.path.is_dir():
+            yield from ((file, False) for file in _walk(top, frozenset()))
+        else:
+            yield top, literal
 
 
-def _walk(folder: Path, below: Path, entered: frozenset[Path]) -> Iterator[Path]:
-    real = (folder / below).resolve()
+def _walk(folder: CorpusFile, entered: frozenset[str]) -> Iterator[CorpusFile]:
+    real = os.path.realpath(folder.path)
     if real in entered:
         return
+    name, relative = ("" if path == "." else f"{path.rstrip('/')}/" for path in (folder.name, folder.relative))
     for entry in sorted(os.scandir(real), key=lambda entry: entry.name):
         if _LITTER.fullmatch(entry.name):
             continue
-        if entry.is_dir():
-            yield from _walk(folder, below / entry.name, entered | {real})
+        file = CorpusFile(folder.path / entry.name, name + entry.name, relative + entry.name)
+        # Unlike the entry's own test, this one answers False for a link that leads back to itself.
+        if os.path.isdir(file.path) if entry.is_symlink() else entry.is_dir():  # noqa: PTH112
+            yield from _walk(file, entered | {real})
         else:
-            yield below / entry.name
+            yield file
 
 
 def _excludes(rule: str, file: CorpusFile) -> bool:

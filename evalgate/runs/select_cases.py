@@ -96,10 +96,14 @@ def own_files_of(spec: Spec, spec_path: Path, corpus: Cases | None = None) -> fr
         if entry.layout == "records":
             tables, _ = discover(entry, folder, spec.at(entry.line))
             own |= {os.path.relpath(table.path, folder) for table in tables}
-    if any(entry.layout != "records" or entry.fields.file for entry in entries):
-        origins = (corpus or load_corpus(spec, folder).cases).origins.values()
+    if of_files := [entry for entry in entries if entry.layout != "records" or entry.fields.file]:
+        if not corpus and spec.corpus.parts and all(entry.unlabelled and entry.layout == "files" for entry in of_files):
+            # Every file of such an entry is a case, so none needs to be read.
+            origins = [file.name for entry in of_files for file in discover(entry, folder, spec.at(entry.line))[0]]
+        else:
+            origins = list((corpus or load_corpus(spec, folder).cases).origins.values())
         cases = {os.path.relpath(folder / name, folder) for name in origins} - _named_by_stages(spec, folder)
-        own |= {name for name in cases if not _holds_rules(folder / name)}
+        own |= {name for name in cases if not _holds_rules(folder, name)}
     return frozenset(own)
 
 
@@ -113,8 +117,8 @@ def _named_by_stages(spec: Spec, folder: Path) -> set[str]:
     return {os.path.relpath(folder / word, folder) for word in words}
 
 
-def _holds_rules(path: Path) -> bool:
+def _holds_rules(folder: Path, name: str) -> bool:
     from evalgate.corpus.layouts.case_file import read_bytes
     from evalgate.corpus.layouts.semgrep_rule_files import may_hold_rules, rule_ids
 
-    return may_hold_rules(path.name) and path.is_file() and bool(rule_ids(read_bytes(path, path.name)))
+    return may_hold_rules(name) and (folder / name).is_file() and bool(rule_ids(read_bytes(folder / name, name)))

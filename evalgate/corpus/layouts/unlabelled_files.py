@@ -11,17 +11,21 @@ from evalgate.model.cases import NO_TAGS, UNLABELLED
 from evalgate.model.settings import CorpusSettings
 from evalgate.support.errors import EvalgateError
 
+_FILES_AT_ONCE = 16
+
 
 def read_unlabelled_files(files: list[CorpusFile], settings: CorpusSettings, builder: CaseBuilder) -> None:
     """Adds a case for each file to the builder."""
-    before = len(builder)
+    plain = []
     for file in files:
-        if not os.path.isfile(file.path) and (os.path.islink(file.path) or os.path.exists(file.path)):  # noqa: PTH110, PTH113, PTH114
+        if os.path.isfile(file.path) or not os.path.lexists(file.path):  # noqa: PTH113
+            plain.append(file)
+        else:
             what = "Broken links, sockets and pipes are no cases"
             builder.notices.add(CorpusWarning("not-plain-files", what, file.name, noun="file"))
-            continue
-        _add(file, _input(file, settings, builder), settings, builder)
-    if len(builder) == before:
+    for start in range(0, len(plain), _FILES_AT_ONCE):
+        _add(plain[start : start + _FILES_AT_ONCE], settings, builder)
+    if not plain:
         raise EvalgateError(
             "this is not a plain file, and its entry holds none.",
             code="no-cases",
@@ -41,8 +45,10 @@ def _input(file: CorpusFile, settings: CorpusSettings, builder: CaseBuilder) -> 
     return value
 
 
-def _add(file: CorpusFile, value: Any, settings: CorpusSettings, builder: CaseBuilder) -> None:
-    index = len(builder)
-    stage(builder, index, file.relative, file.name, keep_paths=settings.keep_paths)
-    builder.origins[index] = file.name
-    builder.add(f"{file.name}:", [1], [file.name], [value], [UNLABELLED], [NO_TAGS], are_files=True)
+def _add(files: list[CorpusFile], settings: CorpusSettings, builder: CaseBuilder) -> None:
+    for index, file in enumerate(files, len(builder)):
+        stage(builder, index, file.relative, file.name, keep_paths=settings.keep_paths)
+        builder.origins[index] = file.name
+    names, inputs = [file.name for file in files], [_input(file, settings, builder) for file in files]
+    places, count = [f"{name}:1" for name in names], len(files)
+    builder.add("", places, names, inputs, [UNLABELLED] * count, [NO_TAGS] * count, are_files=True)

@@ -88,6 +88,9 @@ def located(value: Any, results: list[tuple[str | None, Result]]) -> list[Findin
     """Returns the findings of one case, with offsets in the characters of each result's own file."""
     if not results:
         return []
-    files: dict[Any, bytes] = folder_files(value) if is_folder(value) else {None: file_bytes(value)}
+    if not is_folder(value):
+        text = Text(file_bytes(value))
+        return [text.located(result) for _, result in results]
+    files = folder_files(value)
     text_of = cache(lambda file: Text(files.get(file, b"")))
     return [msgspec.structs.replace(text_of(file).located(result), file=file) for file, result in results]

@@ -4,12 +4,15 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+_KEYS = frozenset({"properties", "relationships", "taxa"})
 _TAG = re.compile(r"(?i)(?:^|/)cwe[-_/: ]?0*(\d+)")
 _NAME_OR_NUMBER = re.compile(r"(?i)(?:^|,)\s*(?:cwe[-_/: ]?)?0*(\d+)(?=$|[\s:,])")
 
 
 def weaknesses(owner: dict[str, Any], taxonomies: list[dict[str, Any]]) -> list[str]:
     """Returns the CWE tags of a rule or a result, such as "CWE-79", each once."""
+    if _KEYS.isdisjoint(owner):
+        return []
     return list(dict.fromkeys(f"CWE-{number}" for number in _numbers(owner, taxonomies)))
 
 

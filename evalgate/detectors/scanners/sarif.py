@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator
+from functools import cache
 from typing import Any, NamedTuple
 
 import msgspec
@@ -125,6 +126,10 @@ def _is_finding(result: dict[str, Any]) -> bool:
     return result.get("kind") not in _NOT_FINDINGS and result.get("baselineState") != "absent"
 
 
+def _is_accepted(suppression: dict[str, Any]) -> bool:
+    return bool(suppression.get("status", "accepted") == "accepted")
+
+
 def _is_among(rule: str, labels: Collection[str]) -> bool:
     """semgrep puts the folder of its rules before each id."""
     return any(rule == label or rule.endswith(f".{label}") for label in labels)
@@ -176,17 +181,18 @@ class _Run:
             log.versions[name] = str(self.driver.get("semanticVersion") or self.driver.get("version") or "(no version)")
         if self.run.get("results") is None:
             log.problems.append(Problem("", "it gave no list of results", True))
+        is_failure = cache(lambda label: label == self.tool.fatal_rule or _is_among(label, error_labels))
         for result in filter(_is_finding, self.run.get("results") or ()):
             location = (result.get("locations") or [{}])[0].get("physicalLocation", {})
             finding, uri = self.finding(result, location.get("region", {})), self.uri(location)
             if finding.label in UNPARSED_RULES or (not finding.label and "SyntaxError" in (finding.message or "")):
                 log.problems.append(Problem(uri, f"line {finding.line} cannot be parsed: {finding.message}", True))
-            elif finding.label and (finding.label == self.tool.fatal_rule or _is_among(finding.label, error_labels)):
+            elif finding.label and is_failure(finding.label):
                 said = f"{finding.label} {finding.message or ''}"
                 log.problems.append(Problem(uri, said, True, finding.label == self.tool.fatal_rule))
             elif self.tool.failure_result and self.tool.failure_result.match(finding.message or ""):
                 log.problems.append(Problem(uri, f"line {finding.line}: {finding.message}", True))
-            elif not any(each.get("status", "accepted") == "accepted" for each in result.get("suppressions") or ()):
+            elif not ((suppressions := result.get("suppressions")) and any(map(_is_accepted, suppressions))):
                 log.results.append(Result(uri, finding, location.get("region", {}), self.tool))
 
     def listing(self) -> ScannedFiles:

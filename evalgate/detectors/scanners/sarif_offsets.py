@@ -1,8 +1,11 @@
 """Turns a SARIF region into character offsets, by the way in which its tool counts."""
 
 import ast
+import re
 import warnings
+from collections.abc import Iterable
 from functools import cached_property
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import msgspec
@@ -35,7 +38,7 @@ class Text:
 
     def __init__(self, content: bytes) -> None:
         self.content = content
-        self._line_starts: dict[Tool, list[int]] = {}
+        self._line_starts: dict[tuple[str, bool], list[int]] = {}
 
     def located(self, result: Result) -> Finding:
         """Returns a result's finding with its character offsets.
@@ -68,11 +71,16 @@ class Text:
 
     def _starts(self, tool: Tool) -> list[int]:
         """Where each line's first column is, and then the end of the text."""
-        if tool not in self._line_starts:
+        key = tool.line_break.pattern, tool.counts_bom
+        if key not in self._line_starts:
             text = self._text or ""
             first = 1 if text.startswith(BOM) and not tool.counts_bom else 0
-            self._line_starts[tool] = [first, *(at.end() for at in tool.line_break.finditer(text)), len(text)]
-        return self._line_starts[tool]
+            ends: Iterable[int] = map(re.Match.end, tool.line_break.finditer(text))
+            if text.isascii() and text.endswith("\n") and "\r" not in text:
+                # All tools agree on such a text's lines, and this is several times as fast.
+                ends = accumulate(map(len, self.content.splitlines(keepends=True)))
+            self._line_starts[key] = [first, *ends, len(text)]
+        return self._line_starts[key]
 
     def _offset(self, text: str, line: int, column: int | None, tool: Tool) -> int:
         if line < 1:
@@ -81,6 +89,8 @@ class Text:
         start, whole = starts[line - 1], text[starts[line - 1] : starts[line]]
         if column is None:
             return start + len(whole.rstrip("\r\n"))
+        if whole.isascii():
+            return start + len(whole[: max(0, column - 1)])
         before = whole.encode(encoding)[: max(0, column - 1) * len(" ".encode(encoding))]
         return start + len(before.decode(encoding, errors="ignore"))
 

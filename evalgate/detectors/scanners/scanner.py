@@ -2,7 +2,10 @@
 
 import re
 import shutil
+import subprocess
 from collections.abc import Iterator
+from contextlib import ExitStack, suppress
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +33,7 @@ from evalgate.support.errors import brief, join_first
 from evalgate.support.lines import Indices
 
 _LOG_CHARACTERS = 2000
+_MANY_CASES = 100
 
 
 def scan(settings: ScannerSettings, work: CorpusWork) -> Iterator[Record]:
@@ -37,10 +41,9 @@ def scan(settings: ScannerSettings, work: CorpusWork) -> Iterator[Record]:
     launch = Launch(settings, Path(work.job.folder), work.supervisor.environment())
     for layout, todo in scans(settings, work.cases, work.todo):
         folder = work.supervisor.new_folder()
-        try:
-            yield from _Scan(settings, work, launch, folder, todo).records(layout)
-        finally:
-            shutil.rmtree(folder, ignore_errors=True)
+        with ExitStack() as cleanup:
+            cleanup.callback(shutil.rmtree, folder, ignore_errors=True)
+            yield from _Scan(settings, work, launch, folder, todo).records(layout, cleanup)
 
 
 class _Scan:
@@ -54,7 +57,7 @@ class _Scan:
         # The folders have new names each time, which must not look like a change of answer.
         self.staging = re.compile(rf"{re.escape(str(self.paths['dir']))}/|{TOKEN.pattern}/?")
 
-    def records(self, layout: type[ScanFolder]) -> Iterator[Record]:
+    def records(self, layout: type[ScanFolder], cleanup: ExitStack) -> Iterator[Record]:
         settings, work, log = self.settings, self.work, ""
         try:
             tree = layout(self.paths["dir"], work.cases, self.todo, settings.suffix, work.job.hash_seed)
@@ -65,6 +68,8 @@ class _Scan:
                 stdout_limit=limits.SCAN_BYTES,
                 variables={"PYTHONHASHSEED": str(work.job.hash_seed), **self.launch.variables},
             )
+            if len(self.todo) >= _MANY_CASES:
+                _start_removing(tree.root, cleanup)
             said = done.stdout if done.code and not done.stderr else done.stderr
             log = process.as_log(said)[-_LOG_CHARACTERS:]
             # It ran out of time or memory, which one of the cases may have caused.
@@ -107,8 +112,9 @@ class _Scan:
         self.work.declare(log.rules)
         problems, notices = unread_files.beside_sarif(log, self.settings, self.settings.argv, done.stderr)
         by_case = self._failures([*log.problems, *problems], notices, tree)
+        place_of = cache(partial(_place, tree))
         for result in log.results:
-            by_case.add(*_place(tree, result.uri), result)
+            by_case.add(*place_of(result.uri), result)
         by_case.add_skipped(log, tree.named_in, self.todo.tolist())
         return by_case
 
@@ -143,6 +149,13 @@ class _Scan:
         for notice in notices:
             self.work.add_notice(notice)
         return by_case
+
+
+def _start_removing(folder: Path, cleanup: ExitStack) -> None:
+    """Removes the copies while the results are read, since thousands of folders take a disk a while."""
+    with suppress(OSError):
+        argv = ["/bin/rm", "-rf", "--", folder]
+        cleanup.enter_context(subprocess.Popen(argv, stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL))
 
 
 def _place(tree: ScanFolder, uri: str) -> Place:
