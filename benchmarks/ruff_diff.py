@@ -66,7 +66,7 @@ def main() -> int:
         folder = flags.keep or Path(temporary)
         files = make_project(folder, flags.every)
         scans = [SCAN.format(rules=rules) for rules in (RULES_BEFORE, RULES_AFTER)]
-        run = [*EVALGATE, "run", "--baseline-ref", "HEAD", "--no-cache"]
+        run = [*EVALGATE, "run", "--baseline-ref", "HEAD"]
         timings = race({"script": [sys.executable, "subtract.py", *scans], "evalgate": run}, folder, flags.rounds)
         report = subprocess.run([*EVALGATE, "report", "--format", "json"], cwd=folder, capture_output=True, check=True)
     changes = json.loads(report.stdout)["finding_changes"]

@@ -170,8 +170,13 @@ MESSAGES: dict[str, Message] = {
     ),
     "links-followed": Message(
         "note",
-        "A file of an `unlabelled` entry is a link to a file outside that entry. It was read, so a report may quote "
+        "An unlabelled case is a link to a file outside the corpus. It was read, so a report may quote "
         "it. To leave it out, use `exclude`.",
+    ),
+    "paths-not-kept": Message(
+        "note",
+        "The detector saw unlabelled files without their folders, so a rule or an exclusion on a path did not apply. "
+        "Set `keep_paths: true`.",
     ),
     "not-plain-files": Message(
         "note",

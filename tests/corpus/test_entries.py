@@ -148,3 +148,12 @@ def test_a_training_set_is_read_like_the_entry_of_its_shape(box):
     spec = spec_of(box, REAL, {"path": "a.csv", "fields": {"input": "text"}})
     overlaps = find_overlaps(load_corpus(spec, box / ".").cases, spec.corpus, box / "train.csv", None)
     assert [overlap.case for overlap in overlaps] == [1]
+
+
+def test_a_single_mapping_of_real_code_gets_notes_in_place_of_warnings(box):
+    box.put("real/a/__init__.py", "")
+    box.put("elsewhere.py", "z")
+    (box / "real/out.py").symlink_to("../elsewhere.py")
+    box.project(corpus=REAL, detector={"scanner": "scan {dir}"})
+    notices = load_corpus(load_spec(box / "gates.yaml"), box / ".").warnings
+    assert {notice.code for notice in notices} == {"paths-not-kept", "links-followed"}

@@ -151,6 +151,11 @@ def leaves(path: Path, real_root: str) -> bool:
     return not (os.path.realpath(path) + "/").startswith(real_root.rstrip("/") + "/")
 
 
+def link_followed(name: str) -> CorpusWarning:
+    """Returns the note for an unlabelled file that is a link out of the corpus."""
+    return CorpusWarning("links-followed", "Links to files outside the corpus were followed", name, noun="file")
+
+
 def path_problem(text: str) -> str | None:
     """Returns why a path from the corpus may not be read or staged, or None if it may."""
     parts = PurePosixPath(text).parts

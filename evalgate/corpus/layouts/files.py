@@ -7,7 +7,7 @@ from typing import Any
 from evalgate.corpus.builder import CaseBuilder
 from evalgate.corpus.formats.format import CorpusFile
 from evalgate.corpus.labels.expected import CLEAN, FALSE, TRUE, findings_json
-from evalgate.corpus.layouts.case_file import content_of, file_input, leaves, note_bytes, stage
+from evalgate.corpus.layouts.case_file import content_of, file_input, leaves, link_followed, note_bytes, stage
 from evalgate.corpus.layouts.semgrep_comments import Comments
 from evalgate.corpus.layouts.semgrep_rule_files import Companions
 from evalgate.corpus.repeated_warnings import CorpusWarning
@@ -42,22 +42,23 @@ def read_files(files: list[CorpusFile], settings: CorpusSettings, builder: CaseB
                 passed_over.append(file.name)
                 continue
             unlabelled[index] = file.name
+        is_real_material = settings.unlabelled and not (by_folder or named)
         if leaves(file.path, real_path(file.path.parents[file.relative.count("/")])):
-            builder.notices.add(
-                CorpusWarning(
-                    "link-outside-corpus",
-                    "Links lead out of the corpus",
-                    file.name,
-                    "Put copies in their place.",
-                    "file",
-                )
-            )
+            what, fix = "Links lead out of the corpus", "Put copies in their place."
+            warning = CorpusWarning("link-outside-corpus", what, file.name, fix, "file")
+            builder.notices.add(link_followed(file.name) if is_real_material else warning)
         if not isinstance(value, str):
             note_bytes(builder, data, file.name)
         if comments.perhaps_named:
             perhaps_named[index] = comments.perhaps_named
         _note_comments(builder, index, comments, named)
         stage(builder, index, file.relative, file.name, keep_paths=settings.keep_paths)
+        if is_real_material and builder.without_folders[-1:] == [file.name]:
+            what, fix = (
+                "Unlabelled files are staged without their folders",
+                "For rules on paths, set 'keep_paths: true'.",
+            )
+            builder.notices.add(CorpusWarning("paths-not-kept", what, builder.without_folders.pop(), fix, "file"))
         builder.origins[index] = file.name
         expected = by_folder or (CLEAN if named else UNLABELLED)
         expected = findings_json(comments.expected) if comments.expected else expected

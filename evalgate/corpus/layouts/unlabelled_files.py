@@ -5,7 +5,7 @@ from typing import Any
 
 from evalgate.corpus.builder import CaseBuilder
 from evalgate.corpus.formats.format import CorpusFile
-from evalgate.corpus.layouts.case_file import content_of, leaves, note_bytes, stage, untouched_input
+from evalgate.corpus.layouts.case_file import content_of, leaves, link_followed, note_bytes, stage, untouched_input
 from evalgate.corpus.repeated_warnings import CorpusWarning
 from evalgate.model.cases import NO_TAGS, UNLABELLED
 from evalgate.model.settings import CorpusSettings
@@ -40,8 +40,7 @@ def _input(file: CorpusFile, settings: CorpusSettings, builder: CaseBuilder) -> 
     if not isinstance(value, str):
         note_bytes(builder, data, file.name)
     if file.path.is_symlink() and leaves(file.path, os.path.realpath(file.path.parents[file.relative.count("/")])):
-        what = "Links to files outside the corpus were followed"
-        builder.notices.add(CorpusWarning("links-followed", what, file.name, noun="file"))
+        builder.notices.add(link_followed(file.name))
     return value
 
 

@@ -26,6 +26,9 @@ def test_files_of_one_name_keep_their_own_findings(box):
         box.put(f"code/p{number}/__init__.py", "")
     box.commit()
     box.put("code/p7/__init__.py", "\ninput()\n")
-    box.put("scanner.py", (box / "scanner.py").read_text().replace('CALLS = ["eval", "exec"', 'CALLS = ["eval", "exec", "input"'))
+    box.put(
+        "scanner.py",
+        (box / "scanner.py").read_text().replace('CALLS = ["eval", "exec"', 'CALLS = ["eval", "exec", "input"'),
+    )
     added = box.report(baseline_ref="HEAD").finding_changes.added
     assert {(found.case, found.line) for found in added} == {("code/console.py", 2), ("code/p7/__init__.py", 2)}
