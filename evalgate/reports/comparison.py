@@ -9,6 +9,7 @@ from evalgate.model.figures import change, duration, figure
 from evalgate.model.tasks import traits_of
 from evalgate.reports.document import Block, Bullets, Entry, Paragraph, Section, grid
 from evalgate.reports.failures import case_entry
+from evalgate.reports.notices import notice_line
 from evalgate.support.errors import join_first, plural
 
 _SHOWN_CASES = 20
@@ -29,7 +30,12 @@ def comparison_sections(comparisons: Comparisons, verbose: bool) -> list[Section
     return [
         Section(
             f"{each.before} -> {each.after}",
-            [Paragraph(summary_of(each)), *_finding_blocks(each, most), *change_blocks(each, most)],
+            [
+                Paragraph(summary_of(each)),
+                *(Paragraph(notice_line(notice)) for notice in each.notices),
+                *_finding_blocks(each, most),
+                *change_blocks(each, most),
+            ],
         )
         for each in comparisons.comparisons
     ]
@@ -74,6 +80,7 @@ def _scorecard_sections(comparisons: Comparisons) -> list[Section]:
         for name, errors in zip(names, comparisons.errors, strict=True)
         if errors
     ]
+    remarks += dict.fromkeys(notice_line(notice) for each in comparisons.comparisons for notice in each.notices)
     return [*sections, Section("Case by case", [Bullets(remarks)])]
 
 

@@ -35,10 +35,13 @@ def headline(report: Report) -> str:
 
 
 def changed_blocks(changes: FindingChanges, task: TaskName, most: int | None) -> list[Block]:
-    """Returns the headline, the labels whose findings changed, and the first of those findings."""
+    """Returns the headline, the labels whose findings changed, and the first of those findings.
+
+    `most` limits the labels. Findings take more room, so half as many are listed, but at least 20.
+    """
     headers, rows = _changed_labels(changes, task)
     blocks = [Paragraph(changes_headline(changes)), *grid(headers, "lrrrr", rows, most)]
-    listed = _examples(changes, None if most is None else _SHOWN_FINDINGS)
+    listed = _examples(changes, None if most is None else max(_SHOWN_FINDINGS, most // 2))
     if listed:
         blocks.append(Diff([(f"{sign} {where(each)}", each.text or "") for sign, each in listed]))
     if listed and (rest := changes.added_count + changes.removed_count - len(listed)):

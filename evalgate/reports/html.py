@@ -16,7 +16,15 @@ from evalgate.reports import classes, failures, sections, tables
 from evalgate.reports.comparison import accepted_edit_lines, summary_of
 from evalgate.reports.document import Bullets, Section, grid
 from evalgate.reports.gate_notes import gate_notes, has_labelled_cases
-from evalgate.reports.next_step import Location, failed_gates, next_steps, review_command, verdict_sentence, why_not
+from evalgate.reports.next_step import (
+    FOR_REVIEW,
+    Location,
+    failed_gates,
+    next_steps,
+    review_command,
+    verdict_sentence,
+    why_not,
+)
 from evalgate.reports.notices import NOTES, WARNINGS, caveats_of, notice_line, other_notices
 from evalgate.reports.page.case_data import case_data, in_script, limits_of
 from evalgate.reports.page.curve import plot_of
@@ -63,6 +71,7 @@ def render_html(report: Report, location: Location | None = None) -> str:
     location = location and location._replace(is_newest=False)
     # Without a saved run, there is nothing to import the verdicts into.
     queue = report.review.queue if report.review and (not location or location.folder) else []
+    to_look_at = [gate for gate in failed_gates(report) if not (queue and gate.metric in FOR_REVIEW)]
     page = _template("report.html").render(
         report=report,
         caveats=caveats_of(report),
@@ -71,7 +80,7 @@ def render_html(report: Report, location: Location | None = None) -> str:
         failures=failures,
         verdict=verdict_sentence(report),
         why_not=why_not(report),
-        first_to_look_at=next(filter(links.of_gate, failed_gates(report)), None),
+        first_to_look_at=next(filter(links.of_gate, to_look_at), None),
         steps=next_steps(report, location),
         findings=sections.finding_blocks(report, MOST_ROWS),
         review_command=review_command(location),

@@ -8,8 +8,10 @@ from evalgate.support.errors import join_first, plural
 from evalgate.support.safetext import printable
 
 _NAMED_GATES = 8
-_OF_REVIEW = ("unreviewed_changes", "sampled_precision")
 OF_FINDINGS = ("added_findings", "removed_findings", "unreviewed_changes")
+"""The metrics that count what the list of changed findings shows."""
+FOR_REVIEW = (*OF_FINDINGS, "sampled_precision")
+"""The metrics whose failure is best looked into by reviewing the findings that wait."""
 
 
 class Location(NamedTuple):
@@ -66,7 +68,7 @@ def next_steps(report: Report, location: Location | None = None) -> list[Step]:
     failed, review = failed_gates(report), report.review
     if not review or not (review.unreviewed_changes or review.unreviewed_in_sample) or report.provenance.reserved:
         return _steps_to_fix(report, failed, location)
-    fixing = _steps_to_fix(report, [gate for gate in failed if gate.metric not in _OF_REVIEW + OF_FINDINGS], location)
+    fixing = _steps_to_fix(report, [gate for gate in failed if gate.metric not in FOR_REVIEW], location)
     return [
         *fixing,
         Step("To review the findings" if fixing else "Next", review_command(location)),

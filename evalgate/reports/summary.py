@@ -8,7 +8,7 @@ from evalgate.model.listed_cases import CaseRow
 from evalgate.model.report import GateResult, Report
 from evalgate.reports.comparison import accepted_edit_lines
 from evalgate.reports.failures import newly_broken, outcome_words
-from evalgate.reports.gate_notes import gate_notes
+from evalgate.reports.gate_notes import gate_notes, has_labelled_cases
 from evalgate.reports.next_step import (
     OF_FINDINGS,
     Location,
@@ -174,7 +174,7 @@ def case_groups(report: Report) -> list[list[str]]:
             lines.append(shortened(INDENT + ", ".join(others), WIDTH))
         groups.append([shortened(title, WIDTH), *lines])
         seen.update(ids)
-    if report.passed and report.failed_cases:
+    if report.passed and report.failed_cases and has_labelled_cases(report.composition):
         known = f" Known failures: {len(report.known_failures):,}." if report.known_failures else ""
         wrong = f"{report.failed_cases:,} of {plural(report.counts.cases, 'case')}"
         groups.append(wrap(f"The detector got {wrong} wrong, which the gates allow.{known}", WIDTH))

@@ -9,8 +9,11 @@ from harness import echoed, yes_no
 from msgspec.structs import replace
 
 import evalgate
+from evalgate.model.comparisons import Comparisons
 from evalgate.model.finding_changes import FindingChanges, LabelChange, ListedFinding, ReviewStatus
-from evalgate.reports.formats import render
+from evalgate.model.notices import ReportedNotice
+from evalgate.reports.comparison import comparison_sections
+from evalgate.reports.formats import render, render_plain
 from evalgate.reports.next_step import Location
 
 FORMATS = ("summary", "text", "markdown", "junit", "html")
@@ -101,6 +104,12 @@ def test_findings_that_wait_lead_to_the_review(form):
     waiting = render(replace(report, review=ReviewStatus(14, 0, 0, 0)), form, location=saved).replace("&#39;", "'")
     assert waiting.index("evalgate review 'my run'") < waiting.index("evalgate report 'my run' --spec")
     assert "evalgate review" not in render(replace(report, review=ReviewStatus(0, 0, 9, 5)), form, location=saved)
+
+
+def test_compare_says_where_errors_took_part(unlabelled):
+    noted = replace(unlabelled.baseline, notices=[ReportedNotice("errors-in-diff", "note", "It had an error.")])
+    sections = comparison_sections(Comparisons(1, ["old", "new"], [noted]), verbose=False)
+    assert "[errors-in-diff]" in render_plain(sections)
 
 
 def test_gates_against_the_baseline_are_said_not_to_be_tried_on_dummies(box):
