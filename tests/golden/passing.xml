@@ -44,6 +44,8 @@
       <property name="edited_gates" value="0" />
       <property name="lost_findings" value="0" />
       <property name="new_false_findings" value="0" />
+      <property name="added_findings" value="1" />
+      <property name="removed_findings" value="0" />
       <property name="source=chat" value="tp 16, tn 0, fp 0, fn 1, errors 1" />
       <property name="source=mail" value="tp 7, tn 12, fp 1, fn 1, errors 0" />
     </properties>
@@ -76,5 +78,14 @@ Small sample: recall for source=mail could be as low as 52.9%. To be 95% sure of
     <testcase classname="Contact finder" name="errors">
       <system-out>1 error, at most 1 allowed</system-out>
     </testcase>
+    <system-out>Findings
+--------------------------------------------------------------------------------
+  Findings on 39 cases: 31 -&gt; 32 (1 added, 0 removed)
+
+  rule   before  after  added  removed
+  -----  ------  -----  -----  -------
+  PHONE       9     10      1        0
+
+  + PHONE  bare-phone:1  555 0142</system-out>
   </testsuite>
 </testsuites>

@@ -367,9 +367,8 @@ def to_review(*texts):
         ListedFinding(f"f{n}", text, text, 2, text, "added", context=[(1, "above"), (2, text), (3, "x" * 300)])
         for n, text in enumerate(texts)
     ]
-    return evalgate.render(
-        replace(echoed(yes_no(hits=2, misses=1)), review=ReviewStatus(len(queue), 0, 0, 0, queue)), "html"
-    )
+    review = ReviewStatus(len(queue), 0, 0, 0, queue)
+    return evalgate.render(replace(echoed(yes_no(hits=2, misses=1)), review=review), "html")
 
 
 def saved_verdicts(page):
