@@ -22,7 +22,9 @@ class CorpusText:
         """Returns a finding with its text and context, or as it is if the corpus no longer has its input."""
         case = np.array([self.review.case_of(listed)])
         position = self.by_hash.get(next(input_hashes(self.review.cases, case)))
-        for part in self.review.reviewable if position is not None else ():
+        if position is None:
+            return listed
+        for part in self.review.reviewable:
             own = part.in_cases(case)
             if listed.finding in own.identities:
                 one = own.take(np.array([own.identities.index(listed.finding)]))
