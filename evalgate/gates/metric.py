@@ -246,8 +246,10 @@ def _of_found_label(metric: Metric, sample: CaseSample, label: str, evidence: Ev
     assert metric.measure_labels
     if measured := metric.measure_labels(sample, evidence).get(label):
         return measured
-    is_zero = metric.is_count and metric.measure_for_gate(sample, evidence).value is not None
-    return Measured(Fraction(0) if is_zero else None)
+    whole = metric.measure_for_gate(sample, evidence)
+    if metric.is_count and whole.value is not None:
+        return Measured(Fraction(0), aside=" (none of the findings that it looks at has this label)")
+    return Measured(None, is_lost_to_errors=whole.is_lost_to_errors)
 
 
 def _measure(gate: MetricGate, metric: Metric, sample: CaseSample, scope: Scope, evidence: Evidence) -> Measured:

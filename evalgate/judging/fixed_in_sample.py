@@ -10,8 +10,7 @@ import numpy as np
 
 from evalgate.gates.samples import samples_of
 from evalgate.metrics.reviewed import review_in
-from evalgate.model.cases import NO_VALUE
-from evalgate.model.known_failures import positions_of
+from evalgate.model.cases import NO_VALUE, Cases
 from evalgate.model.notices import Notice
 from evalgate.model.settings import MetricGate
 from evalgate.scoring.draw import Hashes, places_in_draw
@@ -49,13 +48,18 @@ def _fixed(evidence: Evidence) -> _Fixed:
     false = [each for each in usable(evidence.verdicts) if not each.is_true]
     identities = as_numbers(each.finding for each in false)
     # A case that the run lacks, as under --where, may well still give its findings.
-    by_name = positions_of({each.case for each in false}, table.cases)
-    index_of = table.cases.index_of
-    cases = np.array([by_name.get(each.case, [index_of.get(each.case, -1)])[0] for each in false], np.int64)
+    cases = np.array([_case_named(each.case, table.cases) for each in false], np.int64)
     is_gone = np.isin(cases, table.cases_with(1 - table.columns.labelled))
     is_gone &= ~np.isin(identities, review.given.identities[review.given.is_false])
     labels = np.array([each.label or NO_VALUE for each in false], object)
     return _Fixed(places_in_draw(identities, review.seed)[is_gone], cases[is_gone], labels[is_gone])
+
+
+def _case_named(name: str, cases: Cases) -> int:
+    """Returns the position of a verdict's case, or -1. If the case is a folder, the name goes on to a file in it."""
+    while name and name not in cases.index_of:
+        name = name.rpartition("/")[0]
+    return cases.index_of.get(name, -1)
 
 
 def _in_samples(fixed: _Fixed, gate: MetricGate, evidence: Evidence) -> Iterator[int]:

@@ -4,6 +4,7 @@ import dataclasses
 
 import numpy as np
 import pytest
+from harness import echoed, said
 from judged import ERROR, blocks, case, journal, lines_of, on, spec_with
 from msgspec.structs import replace
 
@@ -208,3 +209,13 @@ def test_a_fixed_finding_outside_the_sample_gets_no_notice():
 def test_no_gate_on_verdicts_stops_a_run_early():
     evidence = run(wild(1), TWENTY, on("unreviewed_changes", max=0), on("lost_findings", max=0))
     assert BestCase(evidence.spec, evidence.table.cases).gates == []
+
+
+def test_neither_dummy_detectors_nor_threshold_advice_judge_a_sample():
+    scored = [{"label": "eval", "score": 0.9}]
+    cases = [said("a", ["eval"], scored), said("b", [], [{"label": "eval", "score": 0.2}]), said("c", None, scored)]
+    report = echoed(cases, {"sampled_precision": {"min": "50%", "sample": 5}}, unlabelled=True)
+    assert report.trivial and all(each.passes for each in report.trivial)
+    assert "sampled_precision" in report.threshold_advice.still_failing
+    assert (report.verdict, report.metrics["sampled_precision"].value) == ("fail", None)
+    assert report.review.unreviewed_in_sample == 1
