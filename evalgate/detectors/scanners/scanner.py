@@ -154,7 +154,7 @@ class _Scan:
 def _start_removing(folder: Path, cleanup: ExitStack) -> None:
     """Removes the copies while the results are read, since thousands of folders take a disk a while."""
     with suppress(OSError):
-        argv = ["/bin/rm", "-rf", "--", folder]
+        argv = ["/bin/rm", "-rf", "--", str(folder)]
         cleanup.enter_context(subprocess.Popen(argv, stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL))
 
 
