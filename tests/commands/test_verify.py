@@ -180,7 +180,7 @@ def test_redact_keeps_inputs_messages_and_output_out_of_every_file(box):
 def test_a_refusal_names_no_reserved_case(box):
     box.project(RESERVED, RECALL).report(output="plain")
     message = box.refusal(reserved=True, baseline="plain")
-    assert "2 added" in message and "kept-back" not in message
+    assert "2 missing" in message and "kept-back" not in message
 
 
 def test_revealing_a_numbered_case_follows_its_input_and_not_its_row(box):
