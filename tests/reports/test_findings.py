@@ -23,10 +23,14 @@ LABELS = {"B101": LabelChange(52, 52, 0, 0), "B105": LabelChange(20, 19, 0, 1), 
 CHANGES = FindingChanges(223, 72, 84, 13, 1, LABELS, ADDED, REMOVED)
 
 
+def without_labels(box, label):
+    cases, corpus = [{"input": f"text {n}"} for n in range(3)], {"path": "cases.jsonl", "unlabelled": True}
+    box.project(cases, {"errors": {"max": 0}}, f"def detect(text):\n    return [{label}]\n", corpus=corpus)
+
+
 @pytest.fixture
 def unlabelled(box):
-    cases, corpus = [{"input": f"text {n}"} for n in range(3)], {"path": "cases.jsonl", "unlabelled": True}
-    box.project(cases, {"errors": {"max": 0}}, "def detect(text):\n    return ['B101']\n", corpus=corpus)
+    without_labels(box, "'B101'")
     evalgate.run(workers=1, output="old")
     return evalgate.run(workers=1, baseline="old").report
 
@@ -51,7 +55,7 @@ def test_no_change_takes_one_line_and_no_labels_means_no_metrics(unlabelled):
 
 
 def test_compare_lists_the_findings(unlabelled, box):
-    box.put("det.py", "def detect(text):\n    return ['B704' if '2' in text else 'B101']\n")
+    without_labels(box, "'B704' if '2' in text else 'B101'")
     evalgate.run(workers=1, output="new")
     for form in ("text", "markdown"):
         shown = box.cli("compare", "old", "new", "--format", form).stdout

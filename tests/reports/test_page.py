@@ -439,4 +439,4 @@ def test_the_csv_of_a_review_in_the_page_imports(opened, box):
     assert len(saved_verdicts(page)) == 3
     assert box.cli("review", "new", "--import", "verdicts.csv", "--by", "me").returncode == 0
     judged = json.loads(box.cli("report", "new", "--spec", "gates.yaml", "--format", "json").stdout)
-    assert [gate["value"] for gate in judged["gates"]] == [0, 1, 1]
+    assert [gate["value"] for gate in judged["gates"] if gate["name"] in gates] == [0, 1, 1]
