@@ -268,9 +268,7 @@ def accept(words: tuple[str, ...], reason: str, edits: bool, spec: Path | None) 
 @click.option("--export", "to_file", type=PATH, metavar="FILE", help="Write the findings to a CSV instead of asking.")
 @click.option("--import", "from_file", type=PATH, metavar="FILE", help="Record the verdicts in such a CSV.")
 @click.option("--by", metavar="NAME", help="Who gives the verdicts (default: your git identity).")
-@click.option(
-    "--spec", type=PATH, metavar="SPEC", help="Use this spec's samples and verdicts, not the run's own."
-)
+@click.option("--spec", type=PATH, metavar="SPEC", help="Use this spec's samples and verdicts, not the run's own.")
 def review(
     run: Path | None, everything: bool, to_file: Path | None, from_file: Path | None, by: str | None, spec: Path | None
 ) -> int:
@@ -320,7 +318,9 @@ def compare(runs: tuple[Path, ...], by: str | None, metric: tuple[str, ...], for
     from evalgate.reports.comparison import comparison_sections
     from evalgate.reports.formats import render_listing
 
-    comparisons = compare(*runs, by=by, metrics=[name.strip() for names in metric for name in names.split(",")])
+    comparisons = compare(
+        *runs, by=by, verbose=verbose, metrics=[name.strip() for names in metric for name in names.split(",")]
+    )
     show(render_listing(comparisons, comparison_sections(comparisons, verbose), format))
     return 0
 

@@ -212,7 +212,6 @@ MESSAGES: dict[str, Message] = {
     ),
     "cannot-sign-off": Message(
         "error",
-        "`signoff --accept` needs a whole, passing run, and every sign-off needs a name. Run all the gates, or pass "
-        "`--by NAME`.",
+        "`signoff --accept` needs a whole, passing run. Run all the gates.",
     ),
 }

@@ -312,6 +312,8 @@ def comparable(settings: msgspec.Struct) -> dict[str, Any]:
     def bare(value: Any) -> Any:
         if isinstance(value, Threshold):
             return str(value.value)
+        if isinstance(value, tuple) and value and isinstance(value[0], CorpusSettings):
+            return list(map(comparable, value))
         return str(value) if isinstance(value, Fraction) else msgspec.to_builtins(value)
 
     return {key: bare(value) for key, value in msgspec.structs.asdict(settings).items() if key != "line"}

@@ -6,10 +6,9 @@ import io
 from evalgate.model.report import Report
 from evalgate.support.bom import BOM
 from evalgate.support.errors import EvalgateError
-from evalgate.support.safetext import no_commands, printable
+from evalgate.support.safetext import no_commands, spreadsheet_text
 
 _COLUMNS = ("id", "outcome", "change", "expected", "got", "score", "input")
-_FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
 
 
 def render_csv(report: Report) -> str:
@@ -25,11 +24,11 @@ def render_csv(report: Report) -> str:
     writer = csv.writer(output, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
     changed = _changed_findings(report)
     taken = (*_COLUMNS, *changed)
-    writer.writerow([*_COLUMNS, *(_as_text(f"tag {tag}" if tag in taken else tag) for tag in tags), *changed])
+    writer.writerow([*_COLUMNS, *(spreadsheet_text(f"tag {tag}" if tag in taken else tag) for tag in tags), *changed])
     for row in report.cases:
-        texts = map(_as_text, (row.id, row.outcome, row.change or "", row.expected, row.got))
+        texts = map(spreadsheet_text, (row.id, row.outcome, row.change or "", row.expected, row.got))
         findings = ("\n".join(by_case.get(row.id, ())) for by_case in changed.values())
-        rest = map(_as_text, (row.input, *(row.tags.get(tag, "") for tag in tags), *findings))
+        rest = map(spreadsheet_text, (row.input, *(row.tags.get(tag, "") for tag in tags), *findings))
         writer.writerow([*texts, "" if row.score is None else row.score, *rest])
     # Without the byte order mark, Excel does not read the file as UTF-8.
     return BOM + no_commands(output.getvalue())
@@ -46,10 +45,3 @@ def _changed_findings(report: Report) -> dict[str, dict[str, list[str]]]:
             name = (each.label or "finding") + (f" at line {each.line}" if each.line else "")
             by_case.setdefault(each.case, []).append(f"{name}: {each.text}" if each.text else name)
     return columns
-
-
-def _as_text(cell: str) -> str:
-    """Returns a cell that a spreadsheet reads as text."""
-    lines = cell.replace("\r\n", "\n").split("\n")
-    text = "\n".join("\t".join(map(printable, line.split("\t"))) for line in lines)
-    return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text
