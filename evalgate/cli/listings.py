@@ -29,7 +29,11 @@ def check_view(checked: "Checked", training_sets: tuple[Path, ...]) -> str:
         corpus.append(
             Paragraph(f"It also has {plural(checked.reserved, 'reserved case')}, which only --reserved runs.")
         )
-    summary = [f"{stages}. {gates}", *dummy_notes(checked.trivial), *ignored_notes(checked.composition)]
+    summary = [
+        f"{stages}. {gates}",
+        *dummy_notes(checked.trivial, [gate.name for gate in spec.metric_gates if gate.compares_with_baseline]),
+        *ignored_notes(checked.composition),
+    ]
     sections = [
         Section(f"{spec.source} is valid", list(map(Paragraph, summary))),
         Section("Corpus", corpus),
