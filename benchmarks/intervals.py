@@ -20,7 +20,7 @@ import evalgate
 from evalgate.judging.figures import reported_strata
 from evalgate.metrics.metric import as_matrix
 from evalgate.metrics.registry import metric_named
-from evalgate.model.report import Rate
+from evalgate.model.reported.report import Rate
 from evalgate.scoring.outcomes import Columns
 
 CASES = RESAMPLES = 10_000

@@ -11,9 +11,9 @@ if TYPE_CHECKING:
     from evalgate.commands.merge import merge
     from evalgate.commands.report import analyze
     from evalgate.commands.run import run
-    from evalgate.model.comparisons import Comparisons
     from evalgate.model.findings import Finding
-    from evalgate.model.report import Report
+    from evalgate.model.reported.comparisons import Comparisons
+    from evalgate.model.reported.report import Report
     from evalgate.reports.formats import render
     from evalgate.runs.result import Run
     from evalgate.support.errors import EvalgateError

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from evalgate.model.report import Report
+from evalgate.model.reported.report import Report
 from evalgate.reports.next_step import Location
 from evalgate.support.errors import EvalgateError
 from evalgate.support.safetext import printable

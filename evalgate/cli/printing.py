@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from evalgate.cli import github_actions
 from evalgate.cli.output import say, show, wants_colour
 from evalgate.judging.judge import JudgedRun
-from evalgate.model.report import Report
+from evalgate.model.reported.report import Report
 from evalgate.reports.formats import render
 from evalgate.reports.next_step import Location, next_steps, verdict_sentence
 from evalgate.reports.notices import notice_line

@@ -16,7 +16,7 @@ from evalgate.cli.output import say, show, wants_colour
 from evalgate.commands.review import Review
 from evalgate.commands.review_redacted import CorpusText
 from evalgate.commands.review_sheet import export_sheet, import_sheet
-from evalgate.model.finding_changes import ListedFinding
+from evalgate.model.reported.finding_changes import ListedFinding
 from evalgate.support.errors import EvalgateError, plural
 from evalgate.support.safetext import printable
 

@@ -12,13 +12,13 @@ from msgspec.structs import replace
 
 from evalgate.commands.beside_spec import check_reason, corpus_by_input, spec_beside
 from evalgate.model.cases import Cases
+from evalgate.model.decisions.known_failures import Accepted, Mistake, input_hashes, lasting_names
 from evalgate.model.finding_identity import InputText
 from evalgate.model.findings import Finding
-from evalgate.model.known_failures import Accepted, Mistake, input_hashes, lasting_names
 from evalgate.model.run_records import SCORED_PASS
 from evalgate.runs.result import judge_saved, spec_of
-from evalgate.scoring.following import Followed, follow_in_saved_run
-from evalgate.scoring.known_failures import Failures, KnownFailures
+from evalgate.scoring.by_finding.following import Followed, follow_in_saved_run
+from evalgate.scoring.by_finding.known_failures import Failures, KnownFailures
 from evalgate.store.known_failures import known_failures_file, read_accepted, write_accepted
 from evalgate.store.listing_file import locked_listing
 from evalgate.store.newest_run import newest_run

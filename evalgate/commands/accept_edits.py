@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from evalgate.commands.beside_spec import check_reason, spec_beside
-from evalgate.model.edits import AcceptedEdit
+from evalgate.model.decisions.edits import AcceptedEdit
 from evalgate.store.edits import edits_file, update_edits
 from evalgate.store.saved_run import open_run
 from evalgate.support.errors import EvalgateError, join_first, plural

@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 from evalgate.model.cases import Cases
-from evalgate.model.known_failures import input_hashes
+from evalgate.model.decisions.known_failures import input_hashes
 from evalgate.runs.select_cases import select
 from evalgate.spec.load import load_spec
 from evalgate.store.saved_run import SavedRun

@@ -9,14 +9,14 @@ from evalgate.gates.dummy_detectors import try_dummy_detectors
 from evalgate.messages.catalogue import level_of
 from evalgate.metrics.applicable import task_for
 from evalgate.model.notices import ReportedNotice
-from evalgate.model.report import Composition, DummyResult
+from evalgate.model.reported.report import Composition, DummyResult
 from evalgate.model.settings import Spec
 from evalgate.model.tasks import TaskName
 from evalgate.running.passes import Step
 from evalgate.runs.select_cases import select
+from evalgate.scoring.by_finding.following import follow, gone_warnings
+from evalgate.scoring.by_finding.known_failures import KnownFailures
 from evalgate.scoring.composition import compose, corpus_warnings
-from evalgate.scoring.following import follow, gone_warnings
-from evalgate.scoring.known_failures import KnownFailures
 from evalgate.spec.load import load_spec, spec_file
 from evalgate.store.known_failures import read_accepted
 from evalgate.support.errors import redacting_errors

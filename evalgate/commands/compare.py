@@ -19,16 +19,16 @@ from evalgate.metrics.applicable import task_for
 from evalgate.metrics.metric import Metric, Need
 from evalgate.metrics.registry import EXAMPLES, UnknownMetric, metric_named, why_not_by_label
 from evalgate.model.cases import Cases
-from evalgate.model.comparisons import Comparison, Comparisons
 from evalgate.model.notices import ReportedNotice
-from evalgate.model.report import REPORT_FORMAT
+from evalgate.model.reported.comparisons import Comparison, Comparisons
+from evalgate.model.reported.report import REPORT_FORMAT
 from evalgate.model.run_records import SCORED_PASS
 from evalgate.model.settings import MetricGate, Spec, comparable
 from evalgate.model.tasks import traits_of
 from evalgate.runs.case_matching import match_cases
 from evalgate.runs.result import Run, spec_of
+from evalgate.scoring.by_finding.found import diff_of, found_in
 from evalgate.scoring.evidence import Evidence
-from evalgate.scoring.found import diff_of, found_in
 from evalgate.scoring.score_table import score
 from evalgate.store.saved_run import SavedRun
 from evalgate.support.errors import EvalgateError, suggest

@@ -9,13 +9,13 @@ from evalgate.judging.failures import case_row
 from evalgate.metrics.applicable import task_for
 from evalgate.model.answers import ANSWERS, RECORDS
 from evalgate.model.cases import EXPECTED
-from evalgate.model.history import Explanation, StageView
 from evalgate.model.passes import purpose_of
+from evalgate.model.reported.history import Explanation, StageView
 from evalgate.model.run_records import SCORED_PASS
 from evalgate.model.settings import Spec
 from evalgate.runs.git_state import now
 from evalgate.runs.result import spec_of
-from evalgate.scoring.known_failures import Failures, KnownFailures
+from evalgate.scoring.by_finding.known_failures import Failures, KnownFailures
 from evalgate.scoring.score_table import score
 from evalgate.scoring.tasks import Task
 from evalgate.store.files import role_of

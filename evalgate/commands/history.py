@@ -10,8 +10,8 @@ from typing import Any
 from msgspec.structs import replace
 
 from evalgate.metrics.registry import metric_named
-from evalgate.model.figures import figure
-from evalgate.model.history import History, PastRun
+from evalgate.model.reported.figures import figure
+from evalgate.model.reported.history import History, PastRun
 from evalgate.model.run_records import Manifest
 from evalgate.store.saved_run import find_runs, is_unfinished, open_run, read_manifest
 from evalgate.store.signoffs import read_decisions

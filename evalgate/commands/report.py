@@ -11,13 +11,13 @@ from evalgate.gates import validate
 from evalgate.judging.judge import JudgedRun
 from evalgate.judging.old_runs import corrected_figures
 from evalgate.metrics.registry import metric_named
+from evalgate.model.decisions.reviews import verdict_edits
 from evalgate.model.notices import Notice
-from evalgate.model.report import Report
-from evalgate.model.reviews import verdict_edits
+from evalgate.model.reported.report import Report
 from evalgate.model.run_records import RUN_FORMAT
 from evalgate.model.settings import Spec, comparable
 from evalgate.runs.result import Run, judge_saved, spec_of
-from evalgate.scoring.following import Followed, follow_in_saved_run
+from evalgate.scoring.by_finding.following import Followed, follow_in_saved_run
 from evalgate.spec.load import load_spec
 from evalgate.store.known_failures import read_accepted
 from evalgate.store.reviews import read_verdicts

@@ -13,11 +13,11 @@ from msgspec.structs import replace
 from evalgate.commands.beside_spec import current_user, spec_beside
 from evalgate.commands.report import judge_by_spec
 from evalgate.judging.review_queue import review_queue
-from evalgate.model.finding_changes import ListedFinding
-from evalgate.model.known_failures import lasting_names
-from evalgate.model.reviews import Verdict
+from evalgate.model.decisions.known_failures import lasting_names
+from evalgate.model.decisions.reviews import Verdict
+from evalgate.model.reported.finding_changes import ListedFinding
 from evalgate.runs.result import judge_saved, spec_of
-from evalgate.scoring.found import Found
+from evalgate.scoring.by_finding.found import Found
 from evalgate.store.reviews import ReviewFile
 from evalgate.store.saved_run import SavedRun, open_run
 from evalgate.support.errors import EvalgateError

@@ -7,8 +7,8 @@ from msgspec.structs import replace
 
 from evalgate.commands.beside_spec import corpus_by_input
 from evalgate.commands.review import Review
-from evalgate.model.finding_changes import ListedFinding
-from evalgate.model.known_failures import input_hashes
+from evalgate.model.decisions.known_failures import input_hashes
+from evalgate.model.reported.finding_changes import ListedFinding
 
 
 class CorpusText:

@@ -15,7 +15,7 @@ from evalgate.commands.review import Review
 from evalgate.corpus.formats.csv_rows import Row, RowReader
 from evalgate.corpus.formats.signatures import ZIP
 from evalgate.corpus.formats.table_header import HEADER_ROWS
-from evalgate.model.reviews import Verdict
+from evalgate.model.decisions.reviews import Verdict
 from evalgate.support.bom import without_bom
 from evalgate.support.errors import EvalgateError, brief
 from evalgate.support.safetext import spreadsheet_text

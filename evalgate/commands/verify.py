@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from evalgate.commands.beside_spec import current_user
 from evalgate.judging.judge import JudgedRun
 from evalgate.judging.old_runs import corrected_figures, gates_open_to_correction
-from evalgate.model.report import Report
+from evalgate.model.reported.report import Report
 from evalgate.model.run_records import RUN_FORMAT, Decision
 from evalgate.runs.git_state import now
 from evalgate.runs.result import judge_saved

@@ -12,11 +12,11 @@ from evalgate.metrics.metric import Subject
 from evalgate.metrics.registry import metric_named
 from evalgate.model.answers import Answer, Record
 from evalgate.model.cases import EXPECTED, Cases
-from evalgate.model.known_failures import Accepted
-from evalgate.model.report import GateResult
+from evalgate.model.decisions.known_failures import Accepted
+from evalgate.model.reported.report import GateResult
 from evalgate.model.settings import MetricGate, Spec
+from evalgate.scoring.by_finding.known_failures import KnownFailures
 from evalgate.scoring.evidence import Evidence
-from evalgate.scoring.known_failures import KnownFailures
 from evalgate.scoring.score_table import Table, distinct_pairs
 from evalgate.scoring.tasks import CaseContext
 from evalgate.support.memo import Memo

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from evalgate.gates.kind import Finished, GateKind, verdict_of
-from evalgate.model.report import GateResult, ModuleTests, Repeat
+from evalgate.model.reported.report import GateResult, ModuleTests, Repeat
 from evalgate.model.run_records import CommandRun
 from evalgate.model.settings import CommandGate
 from evalgate.scoring.evidence import Evidence

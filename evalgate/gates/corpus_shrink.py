@@ -19,7 +19,7 @@ from evalgate.metrics.metric import Measured, Metric
 from evalgate.metrics.registry import metric_named
 from evalgate.model.cases import NO_VALUE, Cases, Expected
 from evalgate.model.findings import Finding
-from evalgate.model.report import GateResult
+from evalgate.model.reported.report import GateResult
 from evalgate.model.run_records import CaseGroup
 from evalgate.model.settings import MetricGate
 from evalgate.scoring.evidence import Evidence

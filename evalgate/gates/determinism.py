@@ -7,7 +7,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from evalgate.gates.kind import Finished, GateKind, verdict_of, with_cases
-from evalgate.model.report import GateResult, Repeat
+from evalgate.model.reported.report import GateResult, Repeat
 from evalgate.model.settings import DeterminismGate
 from evalgate.scoring.evidence import Evidence
 from evalgate.support.errors import join_first, plural

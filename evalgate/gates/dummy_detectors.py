@@ -6,12 +6,12 @@ from evalgate.gates.metric import is_by_label, judge_metric
 from evalgate.metrics.applicable import task_for
 from evalgate.metrics.registry import metric_named
 from evalgate.model.cases import Cases
-from evalgate.model.figures import percent
-from evalgate.model.report import Composition, DummyResult
+from evalgate.model.reported.figures import percent
+from evalgate.model.reported.report import Composition, DummyResult
 from evalgate.model.settings import MetricGate, Spec
+from evalgate.scoring.by_finding.known_failures import KnownFailures
 from evalgate.scoring.dummy_scores import DummyDetectors
 from evalgate.scoring.evidence import Evidence
-from evalgate.scoring.known_failures import KnownFailures
 from evalgate.scoring.sample import CaseSample
 
 

@@ -8,9 +8,9 @@ import numpy as np
 from msgspec.structs import replace
 
 from evalgate.gates.kind import Finished, GateKind, verdict_of, with_cases
-from evalgate.model.figures import percent
 from evalgate.model.passes import under
-from evalgate.model.report import GateResult
+from evalgate.model.reported.figures import percent
+from evalgate.model.reported.report import GateResult
 from evalgate.model.run_records import SCORED_PASS
 from evalgate.model.settings import InvarianceGate
 from evalgate.scoring.evidence import Evidence

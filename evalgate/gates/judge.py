@@ -5,7 +5,7 @@ from importlib import import_module
 from typing import Any
 
 from evalgate.gates.kind import Finished, GateKind
-from evalgate.model.report import GateResult, Repeat
+from evalgate.model.reported.report import GateResult, Repeat
 from evalgate.model.settings import Gate
 from evalgate.scoring.evidence import Evidence
 

@@ -7,7 +7,7 @@ from typing import Generic
 from msgspec.structs import replace
 
 from evalgate.model.cases import Cases
-from evalgate.model.report import MOST_GATE_CASES, GateResult, Repeat, Status
+from evalgate.model.reported.report import MOST_GATE_CASES, GateResult, Repeat, Status
 from evalgate.model.settings import AnyGate, Gate
 from evalgate.scoring.evidence import Evidence
 from evalgate.support.lines import Indices

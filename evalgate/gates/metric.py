@@ -17,7 +17,7 @@ from evalgate.metrics.registry import metric_named
 from evalgate.metrics.reviewed import sampled_precision
 from evalgate.model.cases import Cases
 from evalgate.model.findings import Finding
-from evalgate.model.report import GateResult
+from evalgate.model.reported.report import GateResult
 from evalgate.model.settings import MetricGate
 from evalgate.scoring.evidence import Evidence
 from evalgate.scoring.sample import CaseSample

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from evalgate.gates.kind import Finished, GateKind
 from evalgate.gates.metric import LABEL, judge_metric
 from evalgate.metrics.registry import metric_named
-from evalgate.model.report import GateResult
+from evalgate.model.reported.report import GateResult
 from evalgate.model.settings import MetricGate
 from evalgate.scoring.evidence import Evidence
 

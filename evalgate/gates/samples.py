@@ -12,7 +12,7 @@ from evalgate.scoring.evidence import Evidence
 from evalgate.support.lines import Indices
 
 if TYPE_CHECKING:
-    from evalgate.scoring.review import Drawn
+    from evalgate.scoring.by_finding.review import Drawn
 
 
 def samples_of(gate: MetricGate, evidence: Evidence) -> Iterator[tuple[Scope, "Drawn"]]:

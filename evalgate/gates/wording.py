@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from fractions import Fraction
 
 from evalgate.gates.threshold_check import Compared, ThresholdCheck, margin_of
-from evalgate.model.figures import change, figure
+from evalgate.model.reported.figures import change, figure
 from evalgate.model.run_records import BaselineRecord
 from evalgate.model.settings import Threshold
 from evalgate.scoring.intervals.estimates import Proportion, cases_to_show

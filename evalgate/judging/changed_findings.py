@@ -8,11 +8,11 @@ from msgspec.structs import replace
 
 from evalgate.gates.metric import split_where
 from evalgate.metrics.finding_changes import FINDING_CHANGES
-from evalgate.model.finding_changes import FindingChanges, LabelChange, ListedFinding
+from evalgate.model.decisions.reviews import Verdict
 from evalgate.model.notices import Notice
-from evalgate.model.reviews import Verdict
+from evalgate.model.reported.finding_changes import FindingChanges, LabelChange, ListedFinding
+from evalgate.scoring.by_finding.found import FindingDiff, Found
 from evalgate.scoring.evidence import Evidence
-from evalgate.scoring.found import FindingDiff, Found
 from evalgate.support.errors import join_first, plural
 from evalgate.support.lines import Indices
 

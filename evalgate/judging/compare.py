@@ -15,8 +15,8 @@ from evalgate.metrics.differences import PairedSample
 from evalgate.metrics.metric import Metric
 from evalgate.metrics.registry import metric_named
 from evalgate.model.cases import Cases
-from evalgate.model.comparisons import Comparison, Delta, StratumChange
-from evalgate.model.listed_cases import CaseRow, Change
+from evalgate.model.reported.comparisons import Comparison, Delta, StratumChange
+from evalgate.model.reported.listed_cases import CaseRow, Change
 from evalgate.model.settings import Spec
 from evalgate.scoring.evidence import Evidence
 from evalgate.scoring.intervals.beta import beta_cdf

@@ -15,11 +15,11 @@ from evalgate.detectors.llm.placeholders import as_prompt_text
 from evalgate.model.answers import ANSWERS, RECORDS
 from evalgate.model.cases import EXPECTED, Cases
 from evalgate.model.contents import describe
-from evalgate.model.descriptions import describe_expected, describe_finding, describe_findings
 from evalgate.model.findings import Finding
-from evalgate.model.listed_cases import CaseRow, Change, Excerpt, Flip, Mark, MarkKind, Review
 from evalgate.model.passes import under
-from evalgate.model.report import GateResult
+from evalgate.model.reported.descriptions import describe_expected, describe_finding, describe_findings
+from evalgate.model.reported.listed_cases import CaseRow, Change, Excerpt, Flip, Mark, MarkKind, Review
+from evalgate.model.reported.report import GateResult
 from evalgate.model.settings import InvarianceGate
 from evalgate.model.tokens import text_of
 from evalgate.scoring.coverage import stretches_of

@@ -12,9 +12,9 @@ from evalgate.metrics.metric import Measured, Metric, Need, Unmeasurable
 from evalgate.metrics.registry import METRICS, metric_named
 from evalgate.metrics.since_baseline import NEW_FAILURES
 from evalgate.model.cases import NO_VALUE, Cases
-from evalgate.model.comparisons import Figure, Scorecard, ScorecardRow
-from evalgate.model.figures import UNDEFINED, figure
-from evalgate.model.report import ClassRow, Confusion, Count, Metrics, Rate, Runtime, Stratum
+from evalgate.model.reported.comparisons import Figure, Scorecard, ScorecardRow
+from evalgate.model.reported.figures import UNDEFINED, figure
+from evalgate.model.reported.report import ClassRow, Confusion, Count, Metrics, Rate, Runtime, Stratum
 from evalgate.model.run_records import Results
 from evalgate.model.settings import Spec
 from evalgate.scoring.by_label import ByLabel

@@ -13,9 +13,9 @@ from evalgate.metrics.reviewed import review_in
 from evalgate.model.cases import NO_VALUE, Cases
 from evalgate.model.notices import Notice
 from evalgate.model.settings import MetricGate
-from evalgate.scoring.draw import Hashes, places_in_draw
+from evalgate.scoring.by_finding.draw import Hashes, places_in_draw
+from evalgate.scoring.by_finding.review import as_numbers, usable
 from evalgate.scoring.evidence import Evidence
-from evalgate.scoring.review import as_numbers, usable
 from evalgate.support.errors import plural
 from evalgate.support.lines import Indices
 

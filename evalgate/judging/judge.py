@@ -20,16 +20,16 @@ from evalgate.judging.unused_aliases import unused_aliases
 from evalgate.messages.catalogue import is_caveat, level_of
 from evalgate.metrics.applicable import task_for
 from evalgate.model.cases import Cases
-from evalgate.model.comparisons import Comparison
-from evalgate.model.finding_changes import FindingChanges
-from evalgate.model.listed_cases import CaseRow
 from evalgate.model.notices import Notice, ReportedNotice
-from evalgate.model.report import REPORT_FORMAT, GateResult, ModuleTests, Report
+from evalgate.model.reported.comparisons import Comparison
+from evalgate.model.reported.finding_changes import FindingChanges
+from evalgate.model.reported.listed_cases import CaseRow
+from evalgate.model.reported.report import REPORT_FORMAT, GateResult, ModuleTests, Report
 from evalgate.model.run_records import BASELINE_PASS, SCORED_PASS, RunFacts
 from evalgate.model.settings import DeterminismGate, Spec
+from evalgate.scoring.by_finding.known_failures import Failures, KnownFailures
 from evalgate.scoring.composition import compose, corpus_warnings
 from evalgate.scoring.evidence import Evidence, compared_cases
-from evalgate.scoring.known_failures import Failures, KnownFailures
 from evalgate.scoring.outcomes import CAUSES
 from evalgate.scoring.sample import CaseSample, exactness_change
 from evalgate.scoring.score_table import Scores, score
@@ -39,8 +39,8 @@ from evalgate.support.memo import Memo
 
 if TYPE_CHECKING:
     from evalgate.judging.baseline_scores import CreditedBaseline
-    from evalgate.model.known_failures import Kind
-    from evalgate.scoring.regressions import Regressions
+    from evalgate.model.decisions.known_failures import Kind
+    from evalgate.scoring.by_finding.regressions import Regressions
     from evalgate.scoring.repeats import Repeated
 
 LISTED_FAILURES = 100
@@ -112,7 +112,7 @@ class JudgedRun:
         )
 
     def _regressions(self) -> "dict[Kind, Regressions]":
-        from evalgate.scoring.regressions import regressions
+        from evalgate.scoring.by_finding.regressions import regressions
 
         assert self.credited
         return regressions(self.scores, self.passes[SCORED_PASS], self.credited.scores, self.credited.records)

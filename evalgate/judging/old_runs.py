@@ -10,8 +10,8 @@ from msgspec.structs import replace
 from evalgate.gates.metric import has_label_slices
 from evalgate.judging.judge import JudgedRun
 from evalgate.metrics.registry import metric_named
-from evalgate.model.figures import figure
-from evalgate.model.report import Report
+from evalgate.model.reported.figures import figure
+from evalgate.model.reported.report import Report
 from evalgate.model.run_records import RUN_FORMAT
 from evalgate.model.settings import InvarianceGate, MetricGate
 from evalgate.version import __version__

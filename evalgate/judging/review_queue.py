@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 
 from evalgate.gates.samples import samples_of
 from evalgate.metrics.reviewed import has_unlabelled, review_in
-from evalgate.model.finding_changes import ListedFinding, ReviewStatus
 from evalgate.model.notices import Notice
+from evalgate.model.reported.finding_changes import ListedFinding, ReviewStatus
 from evalgate.scoring.evidence import Evidence
 
 if TYPE_CHECKING:
-    from evalgate.scoring.found import Found
+    from evalgate.scoring.by_finding.found import Found
 
 
 def review_queue(evidence: Evidence, *, everything: bool = False) -> Iterator[ListedFinding]:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from evalgate.model.figures import percent
 from evalgate.model.notices import Notice
+from evalgate.model.reported.figures import percent
 from evalgate.model.settings import Spec
 from evalgate.scoring.sample import CaseSample
 from evalgate.scoring.score_table import Floats, Scores

@@ -18,9 +18,9 @@ from evalgate.metrics.metric import Subject
 from evalgate.metrics.registry import metric_named
 from evalgate.metrics.since_baseline import NEW_FAILURES
 from evalgate.model.answers import field_marker
-from evalgate.model.figures import percent
 from evalgate.model.findings import Finding
-from evalgate.model.report import GateResult, ThresholdAdvice, ThresholdRow
+from evalgate.model.reported.figures import percent
+from evalgate.model.reported.report import GateResult, ThresholdAdvice, ThresholdRow
 from evalgate.model.settings import MetricGate, Threshold
 from evalgate.scoring.evidence import Evidence
 from evalgate.scoring.sample import CaseSample

@@ -9,9 +9,9 @@ from evalgate.gates.metric import LABEL, has_label_slices, scope_of
 from evalgate.metrics.metric import Metric, Parts
 from evalgate.metrics.registry import metric_named
 from evalgate.model.settings import MetricGate
+from evalgate.scoring.by_finding.known_failures import Failures
 from evalgate.scoring.by_label import ByLabel
 from evalgate.scoring.intervals.bootstrap import quotient
-from evalgate.scoring.known_failures import Failures
 from evalgate.scoring.score_table import Floats
 from evalgate.scoring.threshold_sweep import Sweep, spread
 from evalgate.support.lines import Indices

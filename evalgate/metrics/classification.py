@@ -10,7 +10,7 @@ import numpy as np
 
 from evalgate.metrics.detection import F1, PRECISION, RECALL
 from evalgate.metrics.metric import Metric, Need, estimated
-from evalgate.model.figures import CORRELATION, SIGNED_RATE
+from evalgate.model.reported.figures import CORRELATION, SIGNED_RATE
 from evalgate.scoring.evidence import Evidence
 from evalgate.scoring.intervals.estimates import Estimate, Influence
 from evalgate.scoring.intervals.linear import Linearised, Undefined

@@ -6,8 +6,8 @@ from functools import partial
 
 from evalgate.metrics.metric import Measured, Metric, Need, Subject, total
 from evalgate.metrics.since_baseline import counted
-from evalgate.model.figures import COUNT, SECONDS
 from evalgate.model.findings import Finding
+from evalgate.model.reported.figures import COUNT, SECONDS
 from evalgate.scoring.evidence import Evidence
 from evalgate.scoring.intervals.bootstrap import quantiles
 from evalgate.scoring.sample import CaseSample

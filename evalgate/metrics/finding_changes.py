@@ -9,14 +9,14 @@ import numpy as np
 
 from evalgate.metrics.metric import Measured, Metric, Need, Subject, Unmeasurable
 from evalgate.model.cases import NO_VALUE
-from evalgate.model.figures import COUNT
+from evalgate.model.reported.figures import COUNT
 from evalgate.scoring.evidence import Evidence
 from evalgate.scoring.sample import CaseSample
 from evalgate.support.errors import join_first
 from evalgate.support.lines import Indices
 
 if TYPE_CHECKING:
-    from evalgate.scoring.found import FindingDiff, Found
+    from evalgate.scoring.by_finding.found import FindingDiff, Found
 
 _NAMED = 5
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from evalgate.model.figures import COUNT, RATE, SECONDS, Scale
+from evalgate.model.reported.figures import COUNT, RATE, SECONDS, Scale
 from evalgate.scoring.evidence import Evidence
 from evalgate.scoring.intervals.estimates import Estimate, Ratio
 from evalgate.scoring.outcomes import Columns

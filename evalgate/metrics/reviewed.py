@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from evalgate.metrics.metric import Measured, Metric, Need, Subject, Unmeasurable
-from evalgate.model.figures import COUNT
+from evalgate.model.reported.figures import COUNT
 from evalgate.model.settings import DEFAULT_SAMPLE, SAMPLED_PRECISION
 from evalgate.scoring.evidence import Evidence
 from evalgate.scoring.intervals.estimates import Ratio
@@ -18,7 +18,7 @@ from evalgate.support.errors import plural
 from evalgate.support.lines import Indices
 
 if TYPE_CHECKING:
-    from evalgate.scoring.review import Drawn, Review
+    from evalgate.scoring.by_finding.review import Drawn, Review
 
 
 def has_unlabelled(evidence: Evidence) -> bool:
@@ -28,7 +28,7 @@ def has_unlabelled(evidence: Evidence) -> bool:
 
 def review_in(evidence: Evidence) -> "Review":
     """Returns the run's findings on unlabelled cases with their verdicts, or raises Unmeasurable."""
-    from evalgate.scoring.review import review_of
+    from evalgate.scoring.by_finding.review import review_of
 
     if not (review := review_of(evidence)):
         raise Unmeasurable(Need.VERDICTS)

@@ -7,18 +7,18 @@ from typing import TYPE_CHECKING, Any
 
 from evalgate.metrics.metric import Measured, Metric, Need, Subject, Unmeasurable
 from evalgate.metrics.reviewed import has_unlabelled, review_in
-from evalgate.model.figures import COUNT
-from evalgate.model.known_failures import Kind, Mistake
+from evalgate.model.decisions.known_failures import Kind, Mistake
+from evalgate.model.reported.figures import COUNT
 from evalgate.model.run_records import BaselineRecord
+from evalgate.scoring.by_finding.regressions import Regressions
 from evalgate.scoring.evidence import Evidence
 from evalgate.scoring.outcomes import Columns
-from evalgate.scoring.regressions import Regressions
 from evalgate.scoring.sample import CaseSample, exactness_change
 from evalgate.support.errors import join_first, plural
 from evalgate.support.lines import Indices
 
 if TYPE_CHECKING:
-    from evalgate.scoring.found import Found
+    from evalgate.scoring.by_finding.found import Found
 
 _NAMED_CASES, _NAMED_FINDINGS = 5, 3
 

@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 
 from evalgate.model.cases import EXPECTED, Cases
-from evalgate.model.edits import REMOVED, STATE_DIGITS, Edit
+from evalgate.model.decisions.edits import REMOVED, STATE_DIGITS, Edit
 from evalgate.model.findings import Finding
 from evalgate.support.errors import join_first
 from evalgate.support.hashing import redacted_hash, sha256

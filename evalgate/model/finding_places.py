@@ -2,9 +2,9 @@
 
 from evalgate.model.cases import Cases
 from evalgate.model.contents import describe
-from evalgate.model.finding_changes import ListedFinding
 from evalgate.model.finding_identity import InputText, Pointed, finding_id
 from evalgate.model.findings import Finding
+from evalgate.model.reported.finding_changes import ListedFinding
 
 _LONGEST_TEXT = 200
 _LINES_AROUND = 3

@@ -4,11 +4,11 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
-from evalgate.model.edits import AcceptedEdit, Edit
-from evalgate.model.known_failures import Accepted
+from evalgate.model.decisions.edits import AcceptedEdit, Edit
+from evalgate.model.decisions.known_failures import Accepted
+from evalgate.model.decisions.reviews import Verdict
 from evalgate.model.notices import Notice
 from evalgate.model.passes import BASELINE, SCORED
-from evalgate.model.reviews import Verdict
 
 RUN_FORMAT = 3
 """Of the folder, and of the rules by which it was judged. The JSON report has a number of its own."""

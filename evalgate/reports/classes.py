@@ -3,8 +3,8 @@
 from fractions import Fraction
 from typing import NamedTuple
 
-from evalgate.model.figures import percent
-from evalgate.model.report import Report
+from evalgate.model.reported.figures import percent
+from evalgate.model.reported.report import Report
 from evalgate.reports.document import Block, grid
 
 _SHOWN = 6

@@ -3,9 +3,9 @@
 from pathlib import PurePath
 
 from evalgate.metrics.registry import metric_named
-from evalgate.model.comparisons import Comparison, Comparisons, Delta, ScorecardRow
-from evalgate.model.edits import REMOVED, AcceptedEdit
-from evalgate.model.figures import change, duration, figure
+from evalgate.model.decisions.edits import REMOVED, AcceptedEdit
+from evalgate.model.reported.comparisons import Comparison, Comparisons, Delta, ScorecardRow
+from evalgate.model.reported.figures import change, duration, figure
 from evalgate.model.tasks import traits_of
 from evalgate.reports.document import Block, Bullets, Entry, Paragraph, Section, grid
 from evalgate.reports.failures import case_entry

@@ -3,7 +3,7 @@
 import csv
 import io
 
-from evalgate.model.report import Report
+from evalgate.model.reported.report import Report
 from evalgate.support.bom import BOM
 from evalgate.support.errors import EvalgateError
 from evalgate.support.safetext import no_commands, spreadsheet_text

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from evalgate.model.listed_cases import Excerpt
+from evalgate.model.reported.listed_cases import Excerpt
 
 
 class Paragraph(NamedTuple):

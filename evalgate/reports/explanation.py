@@ -3,10 +3,10 @@
 import json
 
 from evalgate.model.contents import describe
-from evalgate.model.descriptions import describe_expected, describe_finding, describe_findings
-from evalgate.model.figures import duration
 from evalgate.model.findings import Finding
-from evalgate.model.history import Explanation, StageView
+from evalgate.model.reported.descriptions import describe_expected, describe_finding, describe_findings
+from evalgate.model.reported.figures import duration
+from evalgate.model.reported.history import Explanation, StageView
 from evalgate.reports.document import Block, Entry, Section, Verbatim
 from evalgate.reports.failures import OUTCOME_WORDS
 from evalgate.reports.in_context import in_context, is_long

@@ -1,7 +1,7 @@
 """The cases that went wrong, and the output of failed commands."""
 
-from evalgate.model.listed_cases import CaseRow
-from evalgate.model.report import Report
+from evalgate.model.reported.listed_cases import CaseRow
+from evalgate.model.reported.report import Report
 from evalgate.model.settings import TaskName
 from evalgate.model.tasks import traits_of
 from evalgate.reports.document import Block, Entry, Paragraph, Verbatim

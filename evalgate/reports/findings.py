@@ -3,8 +3,8 @@
 from collections import Counter
 
 from evalgate.model.cases import NO_VALUE
-from evalgate.model.finding_changes import FindingChanges, ListedFinding
-from evalgate.model.report import Report
+from evalgate.model.reported.finding_changes import FindingChanges, ListedFinding
+from evalgate.model.reported.report import Report
 from evalgate.model.tasks import TaskName, traits_of
 from evalgate.reports.document import Block, Diff, Paragraph, grid
 from evalgate.reports.text_layout import INDENT, WIDTH, shortened, width, wrap

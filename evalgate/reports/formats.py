@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import msgspec
 
-from evalgate.model.report import Report
+from evalgate.model.reported.report import Report
 from evalgate.reports.document import Section
 from evalgate.reports.next_step import Location
 from evalgate.support.safetext import safe_json

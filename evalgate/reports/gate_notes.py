@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from evalgate.metrics.metric import Subject
 from evalgate.metrics.registry import metric_named
-from evalgate.model.report import Composition, DummyResult, Report, ThresholdRow
+from evalgate.model.reported.report import Composition, DummyResult, Report, ThresholdRow
 from evalgate.scoring.dummy_scores import DESCRIPTIONS
 from evalgate.support.errors import join_first, plural
 

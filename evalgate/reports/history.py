@@ -1,6 +1,6 @@
 """Past runs and the trend of each gated figure, as sections."""
 
-from evalgate.model.history import History, PastRun
+from evalgate.model.reported.history import History, PastRun
 from evalgate.reports.document import Block, Bullets, Entry, Paragraph, Section, grid
 from evalgate.support.errors import plural
 

@@ -9,8 +9,8 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 from markupsafe import Markup
 
 from evalgate.metrics.registry import metric_named
-from evalgate.model.figures import RATE, interval
-from evalgate.model.report import GateResult, Report
+from evalgate.model.reported.figures import RATE, interval
+from evalgate.model.reported.report import GateResult, Report
 from evalgate.model.tasks import traits_of
 from evalgate.reports import classes, failures, sections, tables
 from evalgate.reports.comparison import accepted_edit_lines, summary_of

@@ -4,8 +4,8 @@ import re
 from bisect import bisect_right
 from collections.abc import Sequence
 
-from evalgate.model.descriptions import describe_finding
 from evalgate.model.findings import Finding
+from evalgate.model.reported.descriptions import describe_finding
 from evalgate.reports.document import Block, Paragraph, Verbatim
 from evalgate.support.errors import join_first, plural
 

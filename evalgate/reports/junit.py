@@ -2,7 +2,7 @@
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from evalgate.model.report import Rate, Report
+from evalgate.model.reported.report import Rate, Report
 from evalgate.reports.comparison import accepted_edit_lines
 from evalgate.reports.document import Section
 from evalgate.reports.formats import render_plain

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from evalgate.model.report import GateResult, Report
+from evalgate.model.reported.report import GateResult, Report
 from evalgate.reports.comparison import accepted_edit_lines, summary_of
 from evalgate.reports.document import Block, Bullets, Diff, Entry, Grid, Paragraph, Section
 from evalgate.reports.gate_notes import gate_notes

@@ -3,7 +3,7 @@
 import shlex
 from typing import NamedTuple
 
-from evalgate.model.report import GateResult, Report
+from evalgate.model.reported.report import GateResult, Report
 from evalgate.support.errors import join_first, plural
 from evalgate.support.safetext import printable
 

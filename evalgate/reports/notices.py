@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from evalgate.model.notices import ReportedNotice
-from evalgate.model.report import Report
+from evalgate.model.reported.report import Report
 from evalgate.reports.document import Bullets, Section
 
 WARNINGS, NOTES = "Warnings", "Notes"

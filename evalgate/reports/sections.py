@@ -1,8 +1,8 @@
 """The sections that follow the gates. Each appears only where it has something to say."""
 
-from evalgate.model.figures import duration
-from evalgate.model.listed_cases import CaseRow
-from evalgate.model.report import Report
+from evalgate.model.reported.figures import duration
+from evalgate.model.reported.listed_cases import CaseRow
+from evalgate.model.reported.report import Report
 from evalgate.model.tasks import traits_of
 from evalgate.reports.classes import confusion_blocks, weakest_blocks
 from evalgate.reports.comparison import change_blocks

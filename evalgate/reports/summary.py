@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from evalgate.model.listed_cases import CaseRow
-from evalgate.model.report import GateResult, Report
+from evalgate.model.reported.listed_cases import CaseRow
+from evalgate.model.reported.report import GateResult, Report
 from evalgate.reports.comparison import accepted_edit_lines
 from evalgate.reports.failures import newly_broken, outcome_words
 from evalgate.reports.gate_notes import gate_notes, has_labelled_cases

@@ -4,8 +4,8 @@ import math
 from fractions import Fraction
 
 from evalgate.metrics.registry import metric_named
-from evalgate.model.figures import interval, percent
-from evalgate.model.report import (
+from evalgate.model.reported.figures import interval, percent
+from evalgate.model.reported.report import (
     CaseCounts,
     Composition,
     Count,

@@ -2,7 +2,7 @@
 
 import re
 
-from evalgate.model.report import Report
+from evalgate.model.reported.report import Report
 from evalgate.reports.comparison import accepted_edit_lines, summary_of
 from evalgate.reports.gate_notes import gate_notes
 from evalgate.reports.next_step import Location, report_step

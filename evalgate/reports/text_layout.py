@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from evalgate.model.listed_cases import Excerpt
+from evalgate.model.reported.listed_cases import Excerpt
 from evalgate.reports.document import Block, Bullets, Diff, Entry, Grid, Paragraph, Section
 from evalgate.support.safetext import no_commands, printable, printable_lines
 

@@ -11,11 +11,11 @@ from evalgate.gates import validate
 from evalgate.gates.metric import needs_baseline
 from evalgate.metrics.applicable import needs_texts
 from evalgate.model.cases import Cases
+from evalgate.model.decisions.known_failures import Accepted
+from evalgate.model.decisions.reviews import Verdict
 from evalgate.model.detector_settings import Role, Stage
-from evalgate.model.known_failures import Accepted
 from evalgate.model.passes import under
 from evalgate.model.reading.reader import Reading
-from evalgate.model.reviews import Verdict
 from evalgate.model.run_records import SCORED_PASS, Git, Manifest, RunFlags
 from evalgate.model.sampling import sample_of
 from evalgate.model.settings import Spec
@@ -23,7 +23,7 @@ from evalgate.model.text_changes import BUILT_IN
 from evalgate.running.passes import AnyStep, BuiltInChange, InProcess, Pass, Replay, Step, reading_for, repeats
 from evalgate.runs.git_state import platform
 from evalgate.runs.select_cases import Selection, own_files_of
-from evalgate.scoring.following import follow
+from evalgate.scoring.by_finding.following import follow
 from evalgate.store.files import reviews_file
 from evalgate.store.known_failures import read_accepted
 from evalgate.store.saved_run import open_run

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from evalgate.gates import validate
 from evalgate.judging.judge import JudgedRun
-from evalgate.model.report import Report
+from evalgate.model.reported.report import Report
 from evalgate.model.run_records import Results
 from evalgate.model.settings import Spec
 from evalgate.spec.load import parse_spec

@@ -13,7 +13,7 @@ from evalgate.judging.judge import JudgedRun
 from evalgate.metrics.applicable import task_for
 from evalgate.model.answers import RECORDS, Record
 from evalgate.model.notices import Notice
-from evalgate.model.report import GateResult
+from evalgate.model.reported.report import GateResult
 from evalgate.model.run_records import SCORED_PASS, Manifest, Results
 from evalgate.running.passes import Pass, Step
 from evalgate.runs.plan import Plan

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from evalgate.model.report import FindingCounts
+from evalgate.model.reported.report import FindingCounts
 from evalgate.scoring.outcomes import Columns
 from evalgate.scoring.score_table import Floats, Table
 from evalgate.scoring.tallies import NO_CLASS, Entries

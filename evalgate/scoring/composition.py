@@ -9,7 +9,7 @@ import numpy as np
 from evalgate.model.cases import EXPECTED, UNLABELLED, Cases, first_of_equals
 from evalgate.model.corpus_changes import label_key
 from evalgate.model.notices import Notice
-from evalgate.model.report import Composition
+from evalgate.model.reported.report import Composition
 from evalgate.scoring.matching import Matcher, Unmatchable
 from evalgate.scoring.tasks import Task
 from evalgate.support.errors import join_first, plural

@@ -9,21 +9,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evalgate.model.cases import Cases
-from evalgate.model.known_failures import Kind
+from evalgate.model.decisions.known_failures import Kind
+from evalgate.model.decisions.reviews import Verdict
 from evalgate.model.notices import Notice
-from evalgate.model.report import DummyResult
-from evalgate.model.reviews import Verdict
+from evalgate.model.reported.report import DummyResult
 from evalgate.model.run_records import BASELINE_PASS, SCORED_PASS, BaselineRecord, CommandResult
 from evalgate.model.settings import DeterminismGate, Gate, Spec
-from evalgate.scoring.known_failures import Failures, KnownFailures
-from evalgate.scoring.regressions import Regressions
+from evalgate.scoring.by_finding.known_failures import Failures, KnownFailures
+from evalgate.scoring.by_finding.regressions import Regressions
 from evalgate.scoring.repeats import Repeated
 from evalgate.scoring.score_table import Table
 from evalgate.support.errors import EvalgateError
 from evalgate.support.lines import Indices, Lines
 
 if TYPE_CHECKING:
-    from evalgate.scoring.found import FindingDiff, Found
+    from evalgate.scoring.by_finding.found import FindingDiff, Found
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ class Evidence:
         """The run's findings, or None where the table has no answers behind it."""
         if self.failures is None or SCORED_PASS not in self.passes:
             return None
-        from evalgate.scoring.found import found_in
+        from evalgate.scoring.by_finding.found import found_in
 
         return found_in(self.table.cases, self.passes[SCORED_PASS], self.table.task.matcher, self.supposed_threshold)
 
@@ -72,7 +72,7 @@ class Evidence:
         """The findings against the baseline's real answers, or None without a baseline or answers."""
         if self.baseline is None or BASELINE_PASS not in self.passes or self.found is None:
             return None
-        from evalgate.scoring.found import diff_of, found_in
+        from evalgate.scoring.by_finding.found import diff_of, found_in
 
         before = found_in(self.table.cases, self.passes[BASELINE_PASS], self.table.task.matcher)
         return diff_of(before, self.found, self.compared)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from evalgate.model.report import CaseCounts, Counts, FindingCounts, SpanErrors
+from evalgate.model.reported.report import CaseCounts, Counts, FindingCounts, SpanErrors
 from evalgate.scoring.by_label import ByLabel
 from evalgate.scoring.curves import Curve
 from evalgate.scoring.outcomes import FIRST_MATCH, Columns

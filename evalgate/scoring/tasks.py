@@ -9,8 +9,8 @@ import numpy as np
 
 from evalgate.model.answers import Answer
 from evalgate.model.cases import NO_VALUE, Expected
-from evalgate.model.descriptions import describe_findings
 from evalgate.model.findings import Finding
+from evalgate.model.reported.descriptions import describe_findings
 from evalgate.model.tasks import TaskName, TaskTraits, traits_of
 from evalgate.scoring import outcomes
 from evalgate.scoring.coverage import count_lost, on_tokens, span_counts

@@ -6,7 +6,7 @@ from fractions import Fraction
 from evalgate.detectors.python.kind import names_function
 from evalgate.metrics.metric import Metric, Need, Subject
 from evalgate.metrics.registry import EXAMPLES, UnknownMetric, metric_named, why_not_by_label
-from evalgate.model.figures import RATE, Scale
+from evalgate.model.reported.figures import RATE, Scale
 from evalgate.model.settings import (
     SAMPLED_PRECISION,
     CommandGate,

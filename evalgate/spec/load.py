@@ -8,8 +8,8 @@ import msgspec
 from evalgate.detectors.python.kind import check_function
 from evalgate.detectors.registry import KINDS
 from evalgate.messages.catalogue import all_messages
-from evalgate.model.figures import RATE
 from evalgate.model.redaction import redacted_level
+from evalgate.model.reported.figures import RATE
 from evalgate.model.settings import (
     NO_LINE,
     Baseline,

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from evalgate.model.figures import Scale
+from evalgate.model.reported.figures import Scale
 from evalgate.model.settings import Threshold, place_in
 from evalgate.support.errors import EvalgateError
 from evalgate.support.yamltext import Mapping, as_text, plain

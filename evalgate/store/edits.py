@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from evalgate.model.edits import REMOVED, STATE_DIGITS, AcceptedEdit
+from evalgate.model.decisions.edits import REMOVED, STATE_DIGITS, AcceptedEdit
 from evalgate.store.listing_file import Row, locked_listing, read_listing, write_listing
 from evalgate.support.errors import EvalgateError, suggest
 from evalgate.support.yamltext import Mapping, as_text

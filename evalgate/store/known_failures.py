@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, get_args
 
+from evalgate.model.decisions.known_failures import HASH_PREFIX, INPUT_DIGITS, Accepted, Kind, Mistake
 from evalgate.model.finding_identity import MARK
-from evalgate.model.known_failures import HASH_PREFIX, INPUT_DIGITS, Accepted, Kind, Mistake
 from evalgate.model.settings import Spec
 from evalgate.store.listing_file import Row, read_listing, write_listing
 from evalgate.support.errors import EvalgateError, suggest

@@ -6,7 +6,7 @@ import msgspec
 import numpy as np
 
 from evalgate.model.cases import Cases
-from evalgate.model.known_failures import lasting_names
+from evalgate.model.decisions.known_failures import lasting_names
 from evalgate.support.errors import EvalgateError
 from evalgate.support.jsontext import read_jsonl
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from evalgate.model.reviews import Verdict
+from evalgate.model.decisions.reviews import Verdict
 from evalgate.store.files import reviews_file
 from evalgate.store.listing_file import Row, insert_row, listing_text, locked_listing, read_listing, write_listing
 from evalgate.support.errors import EvalgateError, suggest

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from evalgate.model.report import Report
+from evalgate.model.reported.report import Report
 from evalgate.model.run_records import RUN_FORMAT
 from evalgate.store import files
 

@@ -10,7 +10,7 @@ import msgspec
 
 from evalgate.model.cases import Cases
 from evalgate.model.notices import Notice
-from evalgate.model.report import Report
+from evalgate.model.reported.report import Report
 from evalgate.model.run_records import Manifest, Results, RunNotes
 from evalgate.store import files
 from evalgate.store.checksums import write_seal

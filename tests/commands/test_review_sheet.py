@@ -8,7 +8,7 @@ from reviewed import answer, changed, exported, imported, verdicts
 
 from evalgate.commands.review import Review
 from evalgate.commands.review_sheet import read_sheet
-from evalgate.model.finding_changes import ListedFinding
+from evalgate.model.reported.finding_changes import ListedFinding
 
 pytestmark = pytest.mark.slow
 ONE, TWO = "a" * 16, "b" * 16

@@ -5,7 +5,7 @@ from harness import gate, said, yes_no
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evalgate.model.figures import RATE, interval, percent
+from evalgate.model.reported.figures import RATE, interval, percent
 
 pytestmark = pytest.mark.slow
 

@@ -15,12 +15,12 @@ from evalgate.messages.catalogue import level_of
 from evalgate.metrics.applicable import task_for
 from evalgate.model.answers import ENCODER
 from evalgate.model.cases import Cases
-from evalgate.model.reviews import Verdict
+from evalgate.model.decisions.reviews import Verdict
 from evalgate.model.run_records import BASELINE_PASS, SCORED_PASS
 from evalgate.model.settings import Statistics
+from evalgate.scoring.by_finding.known_failures import Failures, KnownFailures
+from evalgate.scoring.by_finding.regressions import regressions
 from evalgate.scoring.evidence import Evidence
-from evalgate.scoring.known_failures import Failures, KnownFailures
-from evalgate.scoring.regressions import regressions
 from evalgate.scoring.score_table import score
 
 TEXT = "\n".join(f"{'false' if line % 5 == 0 else 'true'} {line}" for line in range(1, 51))

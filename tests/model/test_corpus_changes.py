@@ -6,7 +6,7 @@ import pytest
 from corpora import load
 
 from evalgate.model.corpus_changes import edits_since
-from evalgate.model.edits import REMOVED
+from evalgate.model.decisions.edits import REMOVED
 
 
 def files(box, contents, **settings):

@@ -9,9 +9,9 @@ from harness import echoed, yes_no
 from msgspec.structs import replace
 
 import evalgate
-from evalgate.model.comparisons import Comparisons
-from evalgate.model.finding_changes import FindingChanges, LabelChange, ListedFinding, ReviewStatus
 from evalgate.model.notices import ReportedNotice
+from evalgate.model.reported.comparisons import Comparisons
+from evalgate.model.reported.finding_changes import FindingChanges, LabelChange, ListedFinding, ReviewStatus
 from evalgate.reports.comparison import comparison_sections
 from evalgate.reports.formats import render, render_plain
 from evalgate.reports.next_step import Location

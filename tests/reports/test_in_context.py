@@ -2,8 +2,8 @@
 
 from evalgate.model.answers import Answer
 from evalgate.model.findings import read_findings
-from evalgate.model.history import Explanation, StageView
-from evalgate.model.listed_cases import CaseRow
+from evalgate.model.reported.history import Explanation, StageView
+from evalgate.model.reported.listed_cases import CaseRow
 from evalgate.reports.explanation import explanation_sections
 from evalgate.reports.formats import render_plain
 

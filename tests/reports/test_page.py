@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 import evalgate
 from evalgate.judging import failures as page_cases
-from evalgate.model.finding_changes import ListedFinding, ReviewStatus
+from evalgate.model.reported.finding_changes import ListedFinding, ReviewStatus
 
 pytestmark = pytest.mark.tool
 

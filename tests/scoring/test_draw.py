@@ -13,8 +13,8 @@ from evalgate.metrics.registry import metric_named
 from evalgate.metrics.reviewed import share_of_true
 from evalgate.model.finding_identity import Pointed, finding_id
 from evalgate.model.settings import Statistics
-from evalgate.scoring.draw import first_in_draw, places_in_draw
-from evalgate.scoring.review import as_numbers
+from evalgate.scoring.by_finding.draw import first_in_draw, places_in_draw
+from evalgate.scoring.by_finding.review import as_numbers
 
 FILES, IN_A_FILE, DRAWS = 50, 100, 20_000
 

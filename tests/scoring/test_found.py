@@ -10,7 +10,7 @@ from evalgate.metrics.applicable import task_for
 from evalgate.model.answers import ENCODER
 from evalgate.model.contents import folder_input
 from evalgate.model.findings import Finding
-from evalgate.scoring.found import diff_of, found_in
+from evalgate.scoring.by_finding.found import diff_of, found_in
 from evalgate.support.hashing import redacted_hash
 from tests.judged import ERROR, Answer, case, cases_of, journal, lines_of, spec_with
 

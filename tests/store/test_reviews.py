@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from evalgate.model.reviews import Verdict
+from evalgate.model.decisions.reviews import Verdict
 from evalgate.store import reviews
 from evalgate.store.reviews import ReviewFile, read_verdicts
 from evalgate.support.errors import EvalgateError

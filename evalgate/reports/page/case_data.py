@@ -5,9 +5,9 @@ from collections import Counter
 from typing import Any
 
 from evalgate.model.cases import NO_VALUE
-from evalgate.model.descriptions import describe_findings
-from evalgate.model.listed_cases import CaseRow, Review
-from evalgate.model.report import Report
+from evalgate.model.reported.descriptions import describe_findings
+from evalgate.model.reported.listed_cases import CaseRow, Review
+from evalgate.model.reported.report import Report
 from evalgate.model.tasks import traits_of
 from evalgate.reports.failures import outcome_words
 from evalgate.scoring.tasks import NO_ANSWER

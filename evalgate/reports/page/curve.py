@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from evalgate.model.report import Report, ThresholdRow
+from evalgate.model.reported.report import Report, ThresholdRow
 
 # The plot's edges in the viewBox of parts.html.
 _LEFT, _RIGHT, _TOP, _BOTTOM = 55, 440, 20, 280

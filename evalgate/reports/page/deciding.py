@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from evalgate.metrics.registry import metric_named
-from evalgate.model.report import GateResult, Rate, Report, Stratum
+from evalgate.model.reported.report import GateResult, Rate, Report, Stratum
 from evalgate.reports import tables
 from evalgate.reports.document import Grid
 

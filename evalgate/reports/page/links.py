@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from urllib.parse import urlencode
 
-from evalgate.model.report import GateResult, Report
+from evalgate.model.reported.report import GateResult, Report
 from evalgate.reports.failures import OUTCOME_WORDS
 from evalgate.support.errors import plural
 

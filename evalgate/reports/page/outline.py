@@ -4,7 +4,7 @@ import sys
 
 from msgspec.structs import replace
 
-from evalgate.model.report import Report
+from evalgate.model.reported.report import Report
 from evalgate.reports import sections
 from evalgate.reports.comparison import change_blocks
 from evalgate.reports.document import Block, Grid, Paragraph, Section

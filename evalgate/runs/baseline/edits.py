@@ -7,9 +7,9 @@ import msgspec
 from evalgate.gates.loosened import edited_gates, loosened_gates
 from evalgate.model.cases import Cases
 from evalgate.model.corpus_changes import edits_since
-from evalgate.model.edits import AcceptedEdit, Edit, split_by_acceptance
+from evalgate.model.decisions.edits import AcceptedEdit, Edit, split_by_acceptance
+from evalgate.model.decisions.reviews import Verdict, verdict_edits
 from evalgate.model.notices import Notice
-from evalgate.model.reviews import Verdict, verdict_edits
 from evalgate.model.run_records import BaselineRecord, Manifest
 from evalgate.model.settings import Spec
 from evalgate.runs.baseline.checkout import Checkout

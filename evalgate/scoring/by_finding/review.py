@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from evalgate.model.cases import NO_VALUE
-from evalgate.model.known_failures import Kind
-from evalgate.model.reviews import Verdict
-from evalgate.scoring.draw import Hashes, first_in_draw, places_in_draw
+from evalgate.model.decisions.known_failures import Kind
+from evalgate.model.decisions.reviews import Verdict
+from evalgate.scoring.by_finding.draw import Hashes, first_in_draw, places_in_draw
+from evalgate.scoring.by_finding.found import Found, Mask
 from evalgate.scoring.evidence import Evidence
-from evalgate.scoring.found import Found, Mask
 from evalgate.support.lines import Indices
 
 _IDENTITY = re.compile(r"[0-9a-f]{16}")

@@ -8,10 +8,10 @@ import numpy as np
 
 from evalgate.model.answers import above, chosen
 from evalgate.model.cases import Cases
+from evalgate.model.decisions.known_failures import Accepted, Mistake, positions_of
 from evalgate.model.findings import Finding
-from evalgate.model.known_failures import Accepted, Mistake, positions_of
 from evalgate.model.settings import Spec
-from evalgate.scoring.mistakes import AnsweredCase, Mistakes, answered, in_common, mistakes_of
+from evalgate.scoring.by_finding.mistakes import AnsweredCase, Mistakes, answered, in_common, mistakes_of
 from evalgate.scoring.score_table import Floats, Table
 from evalgate.scoring.threshold_sweep import Sweep
 from evalgate.support.lines import Indices, Lines

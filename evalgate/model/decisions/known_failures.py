@@ -8,8 +8,8 @@ import numpy as np
 
 from evalgate.model.cases import Cases
 from evalgate.model.corpus_changes import NUMBERED_ID
-from evalgate.model.descriptions import describe_finding
 from evalgate.model.findings import Finding
+from evalgate.model.reported.descriptions import describe_finding
 from evalgate.support.hashing import redacted_hash
 from evalgate.support.lines import Indices
 

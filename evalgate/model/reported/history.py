@@ -5,7 +5,7 @@ from typing import Any
 from evalgate.model.answers import Answer, Exchange
 from evalgate.model.cases import Expected
 from evalgate.model.json_record import JsonRecord
-from evalgate.model.listed_cases import CaseRow
+from evalgate.model.reported.listed_cases import CaseRow
 from evalgate.model.run_records import Decision
 
 

@@ -1,10 +1,10 @@
 """The records of what differs between runs, against a baseline and in `compare`."""
 
-from evalgate.model.edits import AcceptedEdit
-from evalgate.model.finding_changes import FindingChanges
+from evalgate.model.decisions.edits import AcceptedEdit
 from evalgate.model.json_record import JsonRecord
-from evalgate.model.listed_cases import CaseRow
 from evalgate.model.notices import ReportedNotice
+from evalgate.model.reported.finding_changes import FindingChanges
+from evalgate.model.reported.listed_cases import CaseRow
 from evalgate.model.tasks import TaskName
 
 

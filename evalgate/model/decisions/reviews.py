@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import msgspec
 
-from evalgate.model.edits import REMOVED, STATE_DIGITS, Edit
+from evalgate.model.decisions.edits import REMOVED, STATE_DIGITS, Edit
 from evalgate.support.hashing import sha256
 
 

@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 
 from evalgate.model.answers import ANSWERS, RECORDS, Answer, above
 from evalgate.model.cases import NO_VALUE, UNLABELLED, Cases
-from evalgate.model.finding_changes import ListedFinding
+from evalgate.model.decisions.known_failures import input_hashes, lasting_names
 from evalgate.model.finding_places import CaseFindings
 from evalgate.model.findings import Finding
-from evalgate.model.known_failures import input_hashes, lasting_names
+from evalgate.model.reported.finding_changes import ListedFinding
 from evalgate.scoring.matching import Matcher
 from evalgate.support.lines import Indices, Lines
 from evalgate.support.memo import Codes

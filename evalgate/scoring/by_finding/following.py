@@ -12,9 +12,9 @@ import numpy as np
 from msgspec.structs import replace
 
 from evalgate.model.cases import Cases
+from evalgate.model.decisions.known_failures import Accepted, Mistake, input_hashes, lasting_names, positions_of
 from evalgate.model.finding_identity import InputText
 from evalgate.model.findings import Finding
-from evalgate.model.known_failures import Accepted, Mistake, input_hashes, lasting_names, positions_of
 from evalgate.model.notices import Notice
 from evalgate.support.errors import join_first
 

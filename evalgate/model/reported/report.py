@@ -2,11 +2,11 @@
 
 from typing import Literal
 
-from evalgate.model.comparisons import Comparison
-from evalgate.model.finding_changes import FindingChanges, ReviewStatus
 from evalgate.model.json_record import JsonRecord
-from evalgate.model.listed_cases import CaseRow
 from evalgate.model.notices import ReportedNotice
+from evalgate.model.reported.comparisons import Comparison
+from evalgate.model.reported.finding_changes import FindingChanges, ReviewStatus
+from evalgate.model.reported.listed_cases import CaseRow
 from evalgate.model.run_records import Git
 from evalgate.model.tasks import TaskName
 

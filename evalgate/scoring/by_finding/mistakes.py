@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 from evalgate.model.answers import ANSWERS, RECORDS, Answer
 from evalgate.model.cases import EXPECTED, Cases, Expected
+from evalgate.model.decisions.known_failures import HASH_PREFIX, Kind, Mistake
 from evalgate.model.findings import Finding
-from evalgate.model.known_failures import HASH_PREFIX, Kind, Mistake
 from evalgate.scoring.score_table import blocks_with_texts
 from evalgate.scoring.span_matching import match_overlapping
 from evalgate.scoring.tasks import CaseContext, Task

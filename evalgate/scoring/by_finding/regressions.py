@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evalgate.model.known_failures import Kind, Mistake
-from evalgate.scoring.mistakes import answered, in_common, mistakes_of
+from evalgate.model.decisions.known_failures import Kind, Mistake
+from evalgate.scoring.by_finding.mistakes import answered, in_common, mistakes_of
 from evalgate.scoring.score_table import Scores
 from evalgate.support.lines import Indices, Lines
 
