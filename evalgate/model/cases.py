@@ -84,6 +84,8 @@ class Cases:
     """The file or folder that a case's input is, from the spec's folder."""
     known_findings: dict[int, list[tuple[str, str, int]]] = field(default_factory=dict)
     """What `todoruleid` and `todook` cover: "missed" or "false", the label and the line."""
+    unknown_labels: dict[int, tuple[str, ...]] = field(default_factory=dict)
+    """In a multi-label corpus: the labels that are neither right nor wrong in a case."""
 
     def __len__(self) -> int:
         return len(self.ids)

@@ -129,6 +129,12 @@ class MetricGate(Gate, frozen=True, kw_only=True):
     confidence: Threshold | None = None
     each: str | None = None
     average: str | None = None
+    at: dict[str, Threshold] = {}
+    """One metric and its limit. The gate then judges the best threshold that meets the limit."""
+    prevalence: Threshold | None = None
+    """The share of positive cases at which precision is judged."""
+    gap: str | None = None
+    """A tag. The gate then judges its highest slice's value less its lowest's."""
     sample: int | None = None
     """For `sampled_precision`: how many findings are sampled."""
     where: dict[str, str] = {}

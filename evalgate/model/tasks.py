@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 class TaskTraits(NamedTuple):
     """What a task decides about reading cases, judging answers and showing a report. The defaults are detection's."""
 
-    label_form: Literal["findings", "one_class"] = "findings"
+    label_form: Literal["findings", "one_class", "label_set"] = "findings"
     """How labels and answers are read. Two runs can be compared only if their forms are the same."""
     allows_tag_lists: bool = True
     """Whether a list in `expected` may hold one tag for each token, such as B-PER."""
@@ -43,6 +43,11 @@ class TaskTraits(NamedTuple):
         """
         return self.label_form == "one_class"
 
+    @property
+    def has_label_sets(self) -> bool:
+        """Says whether each case says yes, no or unknown for each of a fixed list of labels."""
+        return self.label_form == "label_set"
+
 
 DEFAULT_TASK = "detection"
 TASK_TRAITS = {
@@ -56,6 +61,9 @@ TASK_TRAITS = {
         shows_finding_counts=False,
         dummy_stoppers=("balanced_accuracy",),
         slice_metrics=("accuracy",),
+    ),
+    "multilabel": TaskTraits(
+        label_form="label_set", allows_tag_lists=False, has_fixed_labels=True, ranks_by_score=True
     ),
 }
 

@@ -129,6 +129,10 @@ class Scores(Table):
     def digest(self) -> str:
         return digest_of(self.cases, self.hashes)
 
+    def label_scores(self, label: str) -> Floats:
+        """Returns each case's score for one label before the threshold, or -inf where it has none."""
+        raise NotImplementedError
+
 
 def distinct_pairs(
     table: Table, block: Indices, records: list[Record], *, with_texts: bool, only_findings: bool = False

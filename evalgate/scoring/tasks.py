@@ -295,7 +295,13 @@ class Classification(Task):
         return got if self.matcher.kept(answer.findings) else NO_VALUE + got.removeprefix("clean")
 
 
-TASKS: dict[TaskName, type[Task]] = {task.name: task for task in (Task, Ranking, Classification)}
+class Multilabel(Task):
+    """Each case says yes, no or unknown for each label."""
+
+    name = "multilabel"
+
+
+TASKS: dict[TaskName, type[Task]] = {task.name: task for task in (Task, Ranking, Classification, Multilabel)}
 
 
 def _on_tokens(answer: Answer, text: str) -> Answer:

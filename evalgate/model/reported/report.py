@@ -54,6 +54,9 @@ class GateResult(JsonRecord, frozen=True, kw_only=True):
     note: str | None = None
     output: str | None = None
     """The end of a failed command's output."""
+    threshold: float | None = None
+    """With `at`: the threshold that gives the value. `thresholds` has one for each label."""
+    thresholds: dict[str, float] | None = None
     cases: list[str] = []
     """The ids of up to 100 cases that count against a gate that did not pass, those made worse by the change first."""
     case_count: int = 0
