@@ -17,6 +17,7 @@ from evalgate.model.cases import EXPECTED, Cases
 from evalgate.model.findings import Finding
 from evalgate.scoring.coverage import Stretch, stretches_of, text_matters
 from evalgate.scoring.exact_spans import has_shortcut, right_answer_key
+from evalgate.scoring.label_scores import LabelScores
 from evalgate.scoring.matching import best_first
 from evalgate.scoring.outcomes import NOT_RUN, Columns, Outcome, outcome_rows
 from evalgate.scoring.scopes import Scope
@@ -86,6 +87,7 @@ class Scores(Table):
         self.has_scores = self.has_unscored = False
         self.has_tied_ranking = self.has_ranking_against_scores = False
         self.words = Words()
+        self.by_label = LabelScores(len(self.cases))
         self.lost_spans: dict[int, int] = {}
         """For each case that has any, its found spans that start no token and touch nothing expected."""
 
@@ -130,8 +132,12 @@ class Scores(Table):
         return digest_of(self.cases, self.hashes)
 
     def label_scores(self, label: str) -> Floats:
-        """Returns each case's score for one label before the threshold, or -inf where it has none."""
-        raise NotImplementedError
+        """Returns each case's score for one label before the threshold, or -inf where it has none.
+
+        A finding without a score passes every threshold, so it gives inf. Only tasks with classes or label sets
+        keep these scores.
+        """
+        return self.by_label.of(label)
 
 
 def distinct_pairs(
@@ -187,12 +193,13 @@ def score(cases: Cases, blocks: Blocks, task: Task) -> Scores:
     scored_before: dict[Hashable, tuple[int, int]] = {}
     takes_shortcut = has_shortcut(task)
     only_best_counts = task.matcher.top == 1 and not (task.layout or task.scopes or with_texts)
+    keeps_labels = task.has_classes or task.traits.has_one_class or task.traits.has_label_sets
     notes_order = task.layout or task.has_classes
     notes_words = cases.vocabulary.is_yes_no and not (task.traits.has_one_class or task.traits.is_ranked)
     for block, data in blocks_with_texts(cases, blocks) if with_texts else blocks:
         records = RECORDS.decode_lines(data)
         pairs, which = distinct_pairs(scores, block, records, with_texts=with_texts, only_findings=True)
-        codes, tops, hashes = [], [], []
+        codes, tops, hashes, candidates = [], [], [], []
         repeats, lost = np.bincount(which).tolist(), {}
         for pair, (expected, answer, context) in enumerate(pairs):
             wanted, judged = EXPECTED.decode(expected), answer
@@ -216,6 +223,11 @@ def score(cases: Cases, blocks: Blocks, task: Task) -> Scores:
                 scores.words.note(answer, repeats[pair] if wanted else -repeats[pair])
             tops.append(scores.top_score(judged))
             hashes.append(answer_hash(answer))
+            if keeps_labels:
+                given = answer.all_candidates() if answer.error is None else []
+                candidates.append(list(filter(None, map(task.matcher.scored, given))))
+        if keeps_labels:
+            scores.by_label.add_answers(block, candidates, which)
         if lost:
             each = zip(block.tolist(), which.tolist(), strict=True)
             scores.lost_spans |= {index: lost[pair] for index, pair in each if pair in lost}
