@@ -81,6 +81,9 @@ def _bounded_part(gate: MetricGate) -> MetricGate | None:
 
     The limit that perfect answers serve best. A bound at some confidence fails wherever the value itself does.
     """
+    # A wrong answer can narrow a gap, and perfect answers have no scores for `at` to sweep.
+    if gate.is_derived:
+        return None
     metric = metric_named(gate.metric)
     floor, ceiling = (None, gate.max) if metric.higher_is_worse else (gate.min, None)
     if gate.severity != "fail" or not (floor or ceiling) or not (metric.is_best_when_perfect or _is_of_corpus(gate)):

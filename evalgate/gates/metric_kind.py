@@ -11,6 +11,12 @@ from evalgate.scoring.evidence import Evidence
 
 
 def _judge(gate: MetricGate, evidence: Evidence) -> GateResult:
+    if gate.at:
+        from evalgate.gates.at_threshold import judge_at
+
+        return judge_at(gate, evidence)
+    if gate.is_derived:
+        raise evidence.cannot_answer(gate, "'prevalence' and 'gap' cannot be judged yet.")
     if not gate.compares_with_baseline:
         return judge_metric(gate, evidence)
     from evalgate.gates.corpus_shrink import judge_corpus_drop
@@ -26,10 +32,16 @@ def _settled_part(gate: MetricGate, finished: Finished) -> MetricGate | None:
 
 def _is_upheld(old: MetricGate, later: Sequence[MetricGate]) -> bool:
     """Says whether each limit of the gate is still held, by one later gate or by several."""
-    alike = [new for new in later if (new.metric, new.where) == (old.metric, old.where)]
+    alike = [new for new in later if _figure_of(new) == _figure_of(old)]
     alike = [new for new in alike if (new.sample_size or 0) >= (old.sample_size or 0)]
     limits = [limit for limit in ("min", "max", "least_gain") if getattr(old, limit) is not None]
     return all(any(_holds_limit(new, old, limit) for new in alike) for limit in limits)
+
+
+def _figure_of(gate: MetricGate) -> tuple[object, ...]:
+    """Returns what decides which figure a gate judges."""
+    at = {name: limit.value for name, limit in gate.at.items()}
+    return gate.metric, gate.where, at, gate.prevalence and gate.prevalence.value, gate.gap
 
 
 def _holds_limit(new: MetricGate, old: MetricGate, limit: str) -> bool:
@@ -49,7 +61,7 @@ def _covers(new: MetricGate, old: MetricGate, limit: str) -> bool:
     """
     if (new.each, new.average) == (old.each, old.average):
         return True
-    if old.each or new.average or not new.each or limit == "least_gain":
+    if old.is_derived or old.each or new.average or not new.each or limit == "least_gain":
         return False
     metric = metric_named(old.metric)
     if old.average:

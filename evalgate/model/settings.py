@@ -25,7 +25,8 @@ class Fields(msgspec.Struct, frozen=True):
 
     id: Column | None = None
     input: Column | list[Column] = "input"
-    expected: Column | dict[str, Column] = "expected"
+    expected: Column | list[Column] | dict[str, Column] = "expected"
+    """One column, a column for each label, or the columns of a table with a row for each entity."""
     tags: Column | list[Column] | dict[str, Column] | None = None
     note: Column | None = None
     split: Column | None = None
@@ -140,6 +141,14 @@ class MetricGate(Gate, frozen=True, kw_only=True):
     where: dict[str, str] = {}
 
     @property
+    def is_derived(self) -> bool:
+        """Says whether `at`, `prevalence` or `gap` makes this other than a plain threshold on its metric.
+
+        `judge_metric` knows none of these keys, so such a gate must go to `judge_gate`.
+        """
+        return bool(self.at or self.prevalence or self.gap)
+
+    @property
     def compares_with_baseline(self) -> bool:
         """Says whether the gate limits the change in its metric, by `max_drop` or `min_gain`."""
         return self.least_gain is not None
@@ -162,7 +171,7 @@ class MetricGate(Gate, frozen=True, kw_only=True):
 
     @property
     def guards_errors(self) -> bool:
-        whole = not (self.each or self.average or self.where)
+        whole = not (self.each or self.average or self.where or self.gap)
         return self.metric == "errors" and self.max is not None and whole and self.severity == "fail"
 
     @property
@@ -318,6 +327,8 @@ def comparable(settings: msgspec.Struct) -> dict[str, Any]:
     def bare(value: Any) -> Any:
         if isinstance(value, Threshold):
             return str(value.value)
+        if isinstance(value, dict) and any(isinstance(each, Threshold) for each in value.values()):
+            return {key: bare(each) for key, each in value.items()}
         if isinstance(value, tuple) and value and isinstance(value[0], CorpusSettings):
             return list(map(comparable, value))
         return str(value) if isinstance(value, Fraction) else msgspec.to_builtins(value)

@@ -177,7 +177,8 @@ def _classes(section: SpecSection) -> tuple[Any, list[int]]:
 
 def _check_label_is_no_input(fields: Fields, section: SpecSection) -> None:
     inputs = fields.input if isinstance(fields.input, list) else [fields.input]
-    for label in fields.expected.values() if isinstance(fields.expected, dict) else [fields.expected]:
+    labels = list(fields.expected.values()) if isinstance(fields.expected, dict) else fields.expected
+    for label in labels if isinstance(labels, list) else [labels]:
         if any(f"{label}.".casefold().startswith(f"{field}.".casefold()) for field in inputs):
             problem = f"'{label}' is part of the input, so the detector would see the label."
             section.lint(

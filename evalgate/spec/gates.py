@@ -20,13 +20,20 @@ from evalgate.spec.section import SpecSection
 from evalgate.support.errors import suggest
 
 _COMMON = {"severity", "requirement"}
-_TEXTS = ("requirement", "each", "average", "where")
+_TEXTS = ("requirement", "each", "average", "where", "gap")
 _METRIC_KEYS = {"metric", "min", "max", "max_drop", "min_gain", "confidence", "each", "average", "where", *_COMMON}
 # A baseline's findings have no sample to compare with.
 _SAMPLE_KEYS = (_METRIC_KEYS | {"sample"}) - {"max_drop", "min_gain", "average"}
 _COMMAND_KEYS = {"command", "runs", "min_tests", "timeout", *_COMMON}
 _DETERMINISM_KEYS = {"metric", "runs", "ignore_order", "tolerance", "sample", *_COMMON}
 _INVARIANCE_KEYS = {"metric", "under", "max", *_COMMON}
+# The keys that derive another figure from a metric, and what a gate may have beside each.
+_GOES_WITH = {
+    "at": {"min", "max", "each", "where"},
+    "prevalence": {"min", "max", "each", "where", "confidence"},
+    "gap": {"max", "where"},
+}
+_ON_A_CURVE = ("precision", "recall", "false_positive_rate")
 
 
 def read_gates(section: SpecSection, constraints: Collection[str]) -> tuple[Gate, ...]:
@@ -95,7 +102,7 @@ def _metric_gate(name: str, section: SpecSection, metric_name: str, constraints:
     if metric.name == SAMPLED_PRECISION:
         section.allow_only(_SAMPLE_KEYS, metric.name)
     else:
-        section.allow_only(_METRIC_KEYS, "a gate on a metric")
+        section.allow_only(_METRIC_KEYS | set(_GOES_WITH), "a gate on a metric")
     gate = section.build(
         MetricGate,
         texts=_TEXTS,
@@ -107,7 +114,10 @@ def _metric_gate(name: str, section: SpecSection, metric_name: str, constraints:
         min_gain=_change("min_gain", section, metric.scale),
         min=section.amount("min", metric.scale),
         max=section.amount("max", metric.scale),
+        at={key: section.child("at", section.title).amount(key, RATE) for key in section.values.get("at", ())},
+        prevalence=section.amount("prevalence", RATE),
     )
+    _check_derived(gate, section)
     _check_thresholds(gate, metric, section)
     _check_scope(gate, metric, section)
     return gate
@@ -138,6 +148,32 @@ def _change(key: str, section: SpecSection, scale: Scale) -> Threshold | None:
         problem = f"'{key}' on a rate is in percentage points."
         section.lint(key, problem, fix="Write it like 1%.", code="invalid-threshold")
     return change
+
+
+def _check_derived(gate: MetricGate, section: SpecSection) -> None:
+    """Rejects an `at`, a `prevalence` or a `gap` that does not suit the gate's metric or its other keys."""
+    code = "conflicting-settings"
+    if gate.at and gate.confidence:
+        problem = "'at' tunes the threshold on these cases, so a bound at some 'confidence' would not hold."
+        fix = "Put the threshold that it finds in the spec, and use 'confidence' in a plain gate on other cases."
+        section.lint("confidence", problem, fix=fix, code=code)
+    for key, others in _GOES_WITH.items():
+        if key in section:
+            section.allow_only({key, "metric", *others, *_COMMON}, f"a gate with '{key}'")
+    if gate.at and (gate.metric not in _ON_A_CURVE or gate.metric in gate.at):
+        problem = "'at' trades one of precision, recall and false_positive_rate against another."
+        section.lint("at", problem, fix="Write it like recall: {min: 60%, at: {false_positive_rate: 1%}}.", code=code)
+    if gate.prevalence and gate.metric not in ("precision", "case_precision"):
+        problem = f"'prevalence' is for precision and case_precision, not for {gate.metric}."
+        section.lint("prevalence", problem, fix="Remove it.", code=code)
+    if gate.prevalence and not 0 < gate.prevalence.value < 1:
+        problem = "'prevalence' must be above 0% and below 100%."
+        section.lint("prevalence", problem, fix="Write it like 0.5%.", code="invalid-threshold")
+    if "gap" in section and not (gate.gap and gate.max):
+        fix = "Write it like {gap: language, max: 5%}."
+        section.lint("gap", "'gap' needs a tag and 'max'.", fix=fix, code="missing-key")
+    if gate.gap in gate.where:
+        section.lint("gap", f"'where' leaves one slice of '{gate.gap}', so it has no gap.", fix="Keep one.", code=code)
 
 
 def _check_thresholds(gate: MetricGate, metric: Metric, section: SpecSection) -> None:
