@@ -56,7 +56,7 @@ def case_row(
     expected, value = EXPECTED.decode(cases.expected[index]), cases.input(index)
     spanned = cases.outlines.get(index) if cases.redacted else text_of(value)
     context = CaseContext(spanned, task.scope_of(index))
-    outcome, pairing, error, _, judged, _ = task.score_case(expected, answer, context)
+    outcome, pairing, error, _, judged, *_ = task.score_case(expected, answer, context)
     wanted, pointed_at = task.matcher.wanted(expected), task.wrong_findings(pairing)
     text = describe(value) or as_prompt_text(value)
     wrong = [("missed", found) for found in pointed_at.missed[:_SHOWN_EXCERPTS]]
@@ -283,7 +283,7 @@ def _with_review(
     expected, value = EXPECTED.decode(cases.expected[index]), cases.input(index)
     text = None if cases.redacted else text_of(value)
     context = CaseContext(cases.outlines.get(index, text), task.scope_of(index))
-    outcome, pairing, error, classes, answer, _ = task.score_case(
+    outcome, pairing, error, classes, answer, *_ = task.score_case(
         expected, ANSWERS.decode(RECORDS.decode(line).answer), context
     )
     kept = [] if error else task.matcher.kept(answer.findings)

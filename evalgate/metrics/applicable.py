@@ -18,7 +18,7 @@ from evalgate.scoring.sample import CaseSample
 from evalgate.scoring.scopes import scopes_of
 from evalgate.scoring.score_table import Scores
 from evalgate.scoring.tasks import TASKS, Ranking, Task
-from evalgate.support.errors import join_first, plural
+from evalgate.support.errors import EvalgateError, join_first, plural
 
 DEFAULT_KS = (1, 5, 10, 50)
 DEFAULT_DEPTHS = (1, 2, 3)
@@ -53,7 +53,14 @@ def task_for(spec: Spec, cases: Cases) -> Task:
     layout = RankLayout(tuple(spec.scoring.constraints), depths) if ranked else None
     has_classes = kind.traits.has_one_class or (not spec.task and cases.has_classes)
     scopes = scopes_of(cases, spec.scoring.scope) if spec.scoring.scope else None
-    return kind(matcher, layout, has_classes, scopes, is_declared=bool(spec.task), gates_coverage=_gates_coverage(spec))
+    if scopes and kind.traits.has_label_sets:
+        raise EvalgateError(
+            "scoring.scope does not work with 'task: multilabel'.",
+            code="scope-of-label-sets",
+            fix="Remove it, and leave a label blank in the cases that cannot judge it.",
+        )
+    task = kind(matcher, layout, has_classes, scopes, is_declared=bool(spec.task), gates_coverage=_gates_coverage(spec))
+    return task.for_cases(cases)
 
 
 def _implied_task(spec: Spec) -> type[Task]:
@@ -77,8 +84,8 @@ def met_by_corpus(task: Task, cases: Cases) -> set[Need]:
     """Returns the needs of metrics that the corpus and the spec meet, before any answer is known."""
     vocabulary = cases.vocabulary
     met = {
-        Need.NAMED_LABELS: bool(vocabulary.labels),
-        Need.CLASSES: task.has_classes or vocabulary.is_yes_no,
+        Need.NAMED_LABELS: bool(vocabulary.labels or task.labels),
+        Need.CLASSES: task.has_classes or (vocabulary.is_yes_no and not task.labels),
         Need.SPANS: vocabulary.has_spans and cases.has_texts,
         Need.SCOPE: task.scopes is not None,
         Need.STEPS: vocabulary.has_steps,
@@ -98,7 +105,11 @@ def reported_metrics(spec: Spec, scores: Scores) -> list[Metric]:
         met.add(Need.SCORES)
     # In a ranking, labels are the names of answers, and a mean over them says nothing.
     telling = met - {Need.NAMED_LABELS, Need.CLASSES} if scores.task.traits.is_ranked else met
-    usual = [metric for metric in METRICS.values() if metric.shown_by_default or metric in gated]
+    usual = [
+        metric
+        for metric in METRICS.values()
+        if metric.shown_by_default or metric in gated or metric.name in scores.task.key_metrics
+    ]
     candidates = dict.fromkeys([*usual, *_ranked_metrics(spec, scores.cases), *gated])
 
     def applies(metric: Metric) -> bool:

@@ -9,12 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from evalgate.metrics.detection import F1, PRECISION, RECALL
-from evalgate.metrics.metric import Metric, Need, estimated
+from evalgate.metrics.metric import Metric, Need, estimated, ratio
 from evalgate.model.reported.figures import CORRELATION, SIGNED_RATE
 from evalgate.scoring.evidence import Evidence
 from evalgate.scoring.intervals.estimates import Estimate, Influence
 from evalgate.scoring.intervals.linear import Linearised, Undefined
 from evalgate.scoring.intervals.means import Grouped, mean_of_ratios
+from evalgate.scoring.outcomes import Columns
 from evalgate.scoring.sample import CaseSample
 from evalgate.scoring.score_table import Floats
 from evalgate.support.lines import Indices
@@ -132,11 +133,26 @@ def _wrong_class(sample: CaseSample, _: Evidence) -> Indices:
     return sample.per_case(lambda c: c.labelled - c.right)
 
 
+def _wrong_labels(c: Columns) -> tuple[Indices, Indices]:
+    """Returns the wrong labels of each outcome, which are all of an errored one's, and its known labels."""
+    return np.where(c.error, c.known_labels, np.minimum(c.fp + c.fn, c.known_labels)), c.known_labels
+
+
 _OF_LABELS = (Need.LABELLED, Need.NAMED_LABELS)
 _OF_CLASSES = (Need.LABELLED, Need.CLASSES)
 _metric = partial(estimated, is_for_classes=True)
 _mean = partial(_metric, is_best_when_perfect=True)
 CLASS_METRICS = (
+    ratio(
+        "hamming_loss",
+        _wrong_labels,
+        unit="labels",
+        higher_is_worse=True,
+        by_label=True,
+        shown_by_default=False,
+        is_best_when_perfect=True,
+        why_undefined="it needs 'task: multilabel' and a known label",
+    ),
     *(
         _mean(f"macro_{each.name}", _macro(each), needs=_OF_LABELS, mean_of=each.name, costs=_over_labels(each))
         for each in (PRECISION, RECALL, F1)

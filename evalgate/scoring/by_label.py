@@ -17,10 +17,12 @@ from evalgate.support.lines import Indices
 class ByLabel:
     """The counts of some cases by label.
 
-    A cell is a distinct tally. Where a cell has no entry for a label, it is a completed or errored blank.
+    A cell is a distinct tally. Where a cell has no entry for a label, it is a completed or errored blank. Where the label
+    is unknown, it has an entry that counts as unlabelled.
     """
 
     def __init__(self, table: Table, indices: Indices) -> None:
+        table.tallies.add_names(table.task.labels)
         self.task, self.cells = table.task, table.tallies.unpacked
         self.names, self.false_in_blanks = self.cells.names, table.false_for_other_labels
         self.cell_of_case: Indices = table.tally_of_case[indices]  # type: ignore[assignment]
@@ -59,10 +61,11 @@ class ByLabel:
         def with_blanks(column: Indices, errored: int = 0) -> Indices:
             return np.append(column, [0, errored])
 
-        error = with_blanks(self.cells.error[entries.tally], 1)
+        error = with_blanks(self.cells.error[entries.tally] * entries.known, 1)
+        labelled = np.append(entries.known, [1, 1])
         tp, fp, fn = map(with_blanks, (entries.tp, entries.fp, entries.fn))
         fp[-2] = self.false_in_blanks
-        columns = Columns.of(labelled=np.ones_like(error), error=error, tp=tp, fp=fp, fn=fn)
+        columns = Columns.of(labelled=labelled, known_labels=labelled, error=error, tp=tp, fp=fp, fn=fn)
         columns.right = columns.hit + columns.quiet
         if self.task.has_classes:
             columns.right = columns.positive * with_blanks(self.cells.predicted[entries.tally] == entries.name)

@@ -33,6 +33,8 @@ class Outcome(NamedTuple):
     unjudged: int = 0
     """Findings outside the case's scope."""
     answered: int = 1
+    known_labels: int = 0
+    """In a multi-label case, the labels for which it says yes or no."""
     spans: SpanCounts = NO_SPANS
     ranks: tuple[int, ...] = ()
     """For no constraint and then for each: the first valid rank, the first match, the first at each depth."""
@@ -76,6 +78,7 @@ class Columns:
         self.tp, self.fp, self.fn = part["tp"], part["fp"], part["fn"]
         self.right, self.duplicates, self.cause = part["right"], part["duplicates"], part["cause"]
         self.rows, self.ignored, self.unjudged = rows, part["ignored"], part["unjudged"]
+        self.known_labels = part["known_labels"]
         self.spans = SpanCounts(*rows.T[len(_PLAIN_FIELDS) : _UNRANKED_WIDTH])
         self.ranks, self.layout = rows.T[_UNRANKED_WIDTH:], layout
         self.all = np.ones(len(rows), np.int64)

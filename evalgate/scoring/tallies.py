@@ -1,6 +1,7 @@
 """Records what each case adds to its labels, signals and classes. Equal tallies are kept once, packed as integers."""
 
 from array import array
+from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
 
@@ -12,6 +13,8 @@ from evalgate.support.lines import Indices
 from evalgate.support.memo import Codes
 
 NO_CLASS = -1
+_UNKNOWN = (-1, 0, 0)
+"""The counts that are stored for a label that is unknown in a case."""
 _WIDTH = 4
 """A tally is a head (labelled, error, expected class, predicted class), then an entry (name, tp, fp, fn) a name."""
 
@@ -43,6 +46,8 @@ class Entries(NamedTuple):
     tp: Indices
     fp: Indices
     fn: Indices
+    known: Indices
+    """0 for a label that is neither right nor wrong in the tally's cases, and else 1."""
 
     def among(self, kept: np.ndarray) -> "Entries":
         """Returns the entries that a mask or an array of positions picks."""
@@ -79,7 +84,14 @@ class Tallies:
             is_signal, name = key
             flat.append(~names[name] if is_signal else names[name])
             flat += counts[key]
+        for label in case.unknown_labels:
+            flat += (names[label], *_UNKNOWN)
         return self._packed[array("i", flat).tobytes()]
+
+    def add_names(self, labels: Iterable[str]) -> None:
+        """Lists these labels among the names, even if no case expects or finds them."""
+        for label in labels:
+            self._names[label]
 
     def so_far(self) -> "Tallies":
         """Returns a view that can be unpacked now, while more tallies are still coded here."""
@@ -99,7 +111,8 @@ class Tallies:
         is_head = np.zeros(len(rows), bool)
         is_head[np.cumsum(lengths) - lengths] = True
         labelled, error, expected, predicted = rows[is_head].T
-        name, *counts = rows[~is_head].T
+        name, tp, fp, fn = rows[~is_head].T
+        counts = np.maximum(tp, 0), fp, fn, (tp >= 0).astype(np.int8)
         tally = np.repeat(np.arange(len(lengths), dtype=np.int32), lengths - 1)
         entries = Entries(tally, renumbered[np.maximum(name, ~name)], *counts)  # type: ignore[arg-type]
         classes = renumbered[expected], renumbered[predicted]

@@ -3,12 +3,14 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from evalgate.model.answers import Answer
-from evalgate.model.cases import NO_VALUE, Expected
+from evalgate.model.cases import NO_VALUE, UNLABELLED, Cases, Expected
 from evalgate.model.findings import Finding
 from evalgate.model.reported.descriptions import describe_findings
 from evalgate.model.tasks import TaskName, TaskTraits, traits_of
@@ -18,6 +20,7 @@ from evalgate.scoring.matching import Matcher, Pairing, Unmatchable, best_first
 from evalgate.scoring.outcomes import CAUSES, FIRST_MATCH, Columns, Outcome, RankLayout
 from evalgate.scoring.scopes import Scope
 from evalgate.support.lines import Indices
+from evalgate.support.memo import Codes, Memo
 
 NO_ANSWER = "(error)"
 _WORST = 2**40
@@ -47,6 +50,8 @@ class ScoredCase(NamedTuple):
     """Without what lies outside the case's scope."""
     lost_spans: int = 0
     """The found spans that start no token and touch nothing expected."""
+    unknown_labels: tuple[str, ...] = ()
+    """The labels that are neither right nor wrong in this case."""
 
 
 @dataclass(frozen=True)
@@ -62,6 +67,8 @@ class Task:
     """Whether the spec names the task, and its gates do not just imply it."""
     gates_coverage: bool = True
     """Whether a gate reads how much of the expected text the findings cover."""
+    labels: tuple[str, ...] = ()
+    """Where each case says yes, no or unknown for each label: those that are scored, in the order of rows."""
 
     name: ClassVar[TaskName] = "detection"
     traits: ClassVar[TaskTraits] = traits_of(name)
@@ -75,6 +82,10 @@ class Task:
     place_holder: ClassVar[Finding | None] = None
     """What keeps the rank of a finding that `scoring` leaves out, so that the next one does not move up."""
 
+    def for_cases(self, cases: Cases) -> Self:
+        """Returns this task with what it needs to know of the corpus."""
+        return self
+
     def without_ranks(self) -> Self:
         """Returns this task without the work of ranking, for callers that need only hits and misses."""
         return replace(self, layout=None)
@@ -82,6 +93,25 @@ class Task:
     def scope_of(self, case: int) -> Scope:
         """Returns the labels that a case can judge, or None if it judges all."""
         return self.scopes[case] if self.scopes else None
+
+    def context_of(self, case: int, text: str | None = None) -> CaseContext:
+        """Returns what scoring needs to know of a case besides its label."""
+        return CaseContext(text, self.scope_of(case))
+
+    def known_cases(self, cases: Cases, label: str) -> NDArray[np.bool_]:
+        """Returns for each case whether it is labelled, and says yes or no for this label."""
+        distinct, codes = cases.expected_codes
+        is_known: NDArray[np.bool_] = np.array([each != UNLABELLED for each in distinct], bool)[codes]
+        if self.scopes:
+            scopes, scope_of_case = self._distinct_scopes
+            is_known &= np.array([not scope or label in scope for scope in scopes])[scope_of_case]
+        return is_known
+
+    @cached_property
+    def _distinct_scopes(self) -> tuple[list[Scope], Indices]:
+        distinct: Codes[Scope] = Codes()
+        codes = np.fromiter(map(distinct.__getitem__, self.scopes or ()), np.int64)
+        return list(distinct), codes
 
     def _within(self, scope: tuple[str, ...], answer: Answer) -> tuple[Answer, int]:
         """Returns the part of an answer that is in scope, and how many findings that leaves unjudged."""
@@ -159,6 +189,7 @@ class Task:
             ignored,
             unjudged,
             1,
+            0,
             spans,
             ranks,
         )
@@ -287,8 +318,7 @@ class Classification(Task):
     place_holder = Finding(NO_VALUE)
 
     def in_rank_order(self, findings: list[Finding]) -> Sequence[int]:
-        scores = [-np.inf if found.score is None else found.score for found in findings]
-        return sorted(range(len(findings)), key=scores.__getitem__, reverse=True)
+        return _by_score(findings)
 
     def describe_answer(self, outcome: Outcome, answer: Answer) -> str:
         got = super().describe_answer(outcome, answer)
@@ -296,12 +326,76 @@ class Classification(Task):
 
 
 class Multilabel(Task):
-    """Each case says yes, no or unknown for each label."""
+    """The task in which each case says yes, no or unknown for each label.
+
+    A case that has unknown labels has its known ones as its scope.
+    """
 
     name = "multilabel"
+    traits = traits_of(name)
+    key_metrics = ("precision", "recall", "f1", "macro_f1", "accuracy", "hamming_loss", "average_precision", "roc_auc")
+    compared_metrics = ()
+    shows_every_metric = False
+    expects_clean_cases = False
+
+    def for_cases(self, cases: Cases) -> Self:
+        every = cases.classes or sorted(cases.vocabulary.labels)
+        labels = tuple(found.label for found in self.matcher.wanted(list(map(Finding, every))) if found.label)
+        scopes: list[Scope] | None = None
+        if cases.unknown_labels:
+            known = Memo[tuple[str, ...], Scope](lambda unknown: _without(labels, unknown) if unknown else None)
+            scopes = [known[cases.unknown_labels.get(case, ())] for case in range(len(cases))]
+        return replace(self, labels=labels, scopes=scopes)
+
+    def score_case(
+        self, expected: Expected, answer: Answer, context: CaseContext = NO_CONTEXT, *, with_coverage: bool = True
+    ) -> ScoredCase:
+        unknown, unjudged = self._unknown_outside[context.scope], 0
+        if len(unknown) == len(self.labels) > 0:
+            expected = None
+        elif unknown:
+            judged = self._known_part(answer, unknown)
+            answer, unjudged = judged, len(answer.findings) - len(judged.findings)
+        case = super().score_case(expected, answer, with_coverage=False)
+        if expected is None:
+            return case
+        known = len(self.labels) - len(unknown)
+        outcome = case.outcome._replace(right=not case.outcome.cause, unjudged=unjudged, known_labels=known)
+        return case._replace(outcome=outcome, unknown_labels=unknown)
+
+    def in_rank_order(self, findings: list[Finding]) -> Sequence[int]:
+        return _by_score(findings)
+
+    @cached_property
+    def _unknown_outside(self) -> Memo[Scope, tuple[str, ...]]:
+        return Memo(lambda scope: () if scope is None else _without(self.labels, scope))
+
+    def _known_part(self, answer: Answer, unknown: tuple[str, ...]) -> Answer:
+        """Returns an answer without the unknown labels. A label that the corpus lacks stays, and is false."""
+
+        def is_known(found: Finding) -> bool:
+            return found.label is None or self.matcher.aliased(found.label) not in unknown
+
+        def known(findings: list[Finding] | None) -> list[Finding] | None:
+            return findings and list(filter(is_known, findings))
+
+        meets = _meets_where(answer, is_known)
+        return Answer(
+            known(answer.findings) or [], answer.error, known(answer.candidates), known(answer.proposed), meets
+        )
 
 
 TASKS: dict[TaskName, type[Task]] = {task.name: task for task in (Task, Ranking, Classification, Multilabel)}
+
+
+def _without(labels: tuple[str, ...], others: tuple[str, ...]) -> tuple[str, ...]:
+    left_out = set(others)
+    return tuple(label for label in labels if label not in left_out)
+
+
+def _by_score(findings: list[Finding]) -> list[int]:
+    scores = [-np.inf if found.score is None else found.score for found in findings]
+    return sorted(range(len(findings)), key=scores.__getitem__, reverse=True)
 
 
 def _on_tokens(answer: Answer, text: str) -> Answer:
