@@ -3,7 +3,7 @@
 import tempfile
 from bisect import bisect_right
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 import numpy as np
@@ -15,6 +15,9 @@ from evalgate.support import limits
 from evalgate.support.errors import EvalgateError
 from evalgate.support.lines import Indices, Lines, MemoryFile, OpenFile, line_lengths
 from evalgate.support.yamltext import plain
+
+if TYPE_CHECKING:
+    from evalgate.corpus.labels.label_sets import LabelSets
 
 ENCODER = msgspec.json.Encoder(enc_hook=plain)
 SORTED_ENCODER = msgspec.json.Encoder(enc_hook=plain, order="sorted")
@@ -38,6 +41,9 @@ class CaseBuilder:
         self.known_findings: dict[int, list[tuple[str, str, int]]] = {}
         self.named_rules: dict[int, tuple[str, ...]] = {}
         self.origins: dict[int, str] = {}
+        self.unknown_labels: dict[int, tuple[str, ...]] = {}
+        self.label_sets: LabelSets | None = None
+        """Set for a multi-label corpus, whose `expected` holds drafts until this has finished them."""
         self.first_without_text: str | None = None
         """The name of the first binary file or folder."""
         self.without_folders: list[str] = []
@@ -122,6 +128,7 @@ class CaseBuilder:
             named_rules=self.named_rules,
             origins=self.origins,
             known_findings=self.known_findings,
+            unknown_labels=self.unknown_labels,
         )
 
     def _refuse_deep_nesting(self, inputs: list[Any], lengths: Indices) -> None:

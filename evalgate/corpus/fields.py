@@ -43,6 +43,11 @@ def label_column(fields: Fields) -> Column | None:
     return fields.expected.get("label") if isinstance(fields.expected, dict) else fields.expected
 
 
+def label_columns(fields: Fields) -> list[Column]:
+    """Returns the column of each label of a multi-label table, which `expected` has by position, or else none."""
+    return list(fields.expected.values()) if isinstance(fields.expected, dict) and "0" in fields.expected else []
+
+
 class Records:
     """A batch of records from one source. A record's place is the prefix, then its line."""
 

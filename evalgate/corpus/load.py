@@ -104,19 +104,26 @@ def _read_classes(spec: Spec, folder: Path, builder: CaseBuilder) -> None:
         from evalgate.corpus.labels.classes import read_class_names
 
         builder.classes = read_class_names(spec, folder)
+    if traits_of(spec.task).has_label_sets:
+        from evalgate.corpus.labels.label_sets import LabelSets
+
+        builder.label_sets = LabelSets(builder)
 
 
 def _finish_with_classes(builder: CaseBuilder, spec: Spec) -> Corpus:
     with redacting_errors(spec.redact):
+        of_labels = builder.label_sets.finish(spec) if builder.label_sets else []
         corpus = _finish(builder, spec)
+    corpus.warnings.extend(of_labels)
     unused = [name for name in builder.classes if name not in corpus.cases.vocabulary.labels]
     name_tags = builder.has_tokens and any(map(is_tag, builder.classes))
     has_labels = not spec.corpus.parts or not all(part.unlabelled for part in spec.corpus.parts)
     if unused and has_labels and spec.corpus.positive is None and not name_tags:
+        names = "label columns" if spec.corpus.classes is None else "names in 'classes'"
         corpus.warnings.append(
             Notice(
                 "classes-without-cases",
-                f"{len(unused):,} of the {len(builder.classes):,} names in 'classes' are no case's label, "
+                f"{len(unused):,} of the {len(builder.classes):,} {names} are no case's label, "
                 f"so the figures say nothing of how well they are found: {join_first(unused)}.",
             )
         )
@@ -124,6 +131,10 @@ def _finish_with_classes(builder: CaseBuilder, spec: Spec) -> Corpus:
 
 
 def _label_reader(spec: Spec, builder: CaseBuilder) -> LabelReader:
+    if builder.label_sets:
+        from evalgate.corpus.labels.label_sets import LabelSetReader
+
+        return LabelSetReader(spec.corpus, builder.label_sets)
     has_one_class, names = traits_of(spec.task).has_one_class, builder.classes
     if not has_one_class and not names:
         return LabelReader(spec.corpus)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, compress, islice
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import msgspec
 
@@ -25,6 +25,7 @@ from evalgate.support.values import MISSING, folded
 from evalgate.support.yamltext import as_text
 
 if TYPE_CHECKING:
+    from evalgate.corpus.labels.label_sets import LabelSetReader
     from evalgate.corpus.layouts.listed_files import ListedFiles
 
 _KEYS_OF_EXPORTS = ("annotations", "answer", "spans")
@@ -95,7 +96,7 @@ class _SourceReader:
 
     def read(self) -> None:
         batches = self.source.records(self.builder.notices)
-        if isinstance(self.fields.expected, dict):
+        if isinstance(self.fields.expected, dict) and not self.builder.label_sets:
             from evalgate.corpus.entity_rows import join_entities
 
             joined, self.fields = join_entities(batches, self.fields, self.fields.expected)
@@ -189,6 +190,8 @@ class _SourceReader:
     def expected(self, records: Records, inputs: list[Any]) -> list[bytes]:
         if not self.builder.reads_labels:
             return [UNLABELLED] * len(records)
+        if self.builder.label_sets:
+            return cast("LabelSetReader", self.labels).of_batch(records, self.source.values)
         column = self.fields.expected
         assert not isinstance(column, dict)
         given = records.column(column)

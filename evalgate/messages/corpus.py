@@ -6,6 +6,31 @@ MESSAGES: dict[str, Message] = {
     "file-unreadable": Message(
         "error", "A file or folder could not be opened, or is not a plain file. Check its path and its permissions."
     ),
+    "label-row": Message(
+        "error",
+        "A case's label is a row of 0 and 1 that cannot be read. Rows need `task: multilabel` and `classes`, and every "
+        "case must then have one value for each class.",
+    ),
+    "label-not-yes-or-no": Message(
+        "error",
+        "A label of a multi-label corpus holds something else than 1, 0, true, false, yes, no or a blank. Correct it. "
+        "If it is a share of raters, choose a cut-off and save the result.",
+    ),
+    "label-never-known": Message(
+        "error",
+        "A label of a multi-label corpus is blank or absent in every case. Correct its name or remove it, or set "
+        "`blank: clean` if a blank means no.",
+    ),
+    "label-without-negatives": Message(
+        "warning",
+        "A label is 1 or unknown in every case, so no finding of it can be false. Fill in some 0s, or set "
+        "`blank: clean` if a blank means no.",
+    ),
+    "blank-label-lists": Message(
+        "warning",
+        "Some cases of a multi-label corpus list their labels and others are blank, which leaves them unlabelled. Set "
+        "`blank: clean` if blank means no label, or `unlabelled: true` if it means unknown.",
+    ),
     "file-too-large": Message(
         "error",
         "A file, a line or a case is larger than the limit that the message states, or expands past it. Split it, or "

@@ -226,6 +226,7 @@ class Cases:
             renumbered(self.named_rules),
             renumbered(self.origins),
             renumbered(self.known_findings),
+            renumbered(self.unknown_labels),
         )
 
 

@@ -59,13 +59,19 @@ def align(here: Cases, there: Cases) -> Alignment:
         is_moved = here.file_names.get(index) != there.file_names.get(other)
         if is_moved or (line != other_line and _input_key(line) != _input_key(other_line)):
             other_input.append(here.ids[index])
-        elif here.expected[index] != there.expected[other] and (
-            label_key(here.expected[index]) != label_key(there.expected[other])
-        ):
+        elif _labels_differ(here, index, there, other):
             other_label.append(here.ids[index])
     only_here = [here.ids[index] for index in np.flatnonzero(positions < 0).tolist()]
     only_there = [name for name in there.ids if name not in here.index_of] if len(shared) < len(there) else []
     return Alignment(positions, only_here, only_there, other_input, other_label, here.reserved or there.reserved)
+
+
+def _labels_differ(here: Cases, index: int, there: Cases, other: int) -> bool:
+    unknown, other_unknown = here.unknown_labels.get(index, ()), there.unknown_labels.get(other, ())
+    if unknown != other_unknown and set(unknown) != set(other_unknown):
+        return True
+    expected, other_expected = here.expected[index], there.expected[other]
+    return expected != other_expected and label_key(expected) != label_key(other_expected)
 
 
 def edited_since(earlier: Cases, now: Cases) -> list[str]:
@@ -113,6 +119,8 @@ def _content(cases: Cases, index: int, input_hash: str, *, with_name: bool = Tru
         cases.file_names.get(index) if with_name else None,
         cases.named_rules.get(index),
     ]
+    if unknown := cases.unknown_labels.get(index):
+        parts.append(sorted(unknown))
     return sha256(msgspec.json.encode(parts, order="sorted"))
 
 
@@ -207,6 +215,7 @@ def _only_grew(earlier: Cases, then: int, now: Cases) -> bool:
         (ends_a_line or new[len(old)] in "\r\n")
         and all(found.line is not None or found.start is not None for found in kept)
         and label_key(msgspec.json.encode(kept)) == label_key(msgspec.json.encode(wanted or []))
+        and set(earlier.unknown_labels.get(then, ())) == set(now.unknown_labels.get(index, ()))
         and known <= _todos(earlier, then)
         and set(earlier.named_rules.get(then, ())) <= set(now.named_rules.get(index, ()))
         and (earlier.tags[then], earlier.file_names.get(then)) == (now.tags[index], now.file_names.get(index))

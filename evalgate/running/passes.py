@@ -128,6 +128,17 @@ AnyStep = Step | Replay | InProcess
 def reading_for(spec: Spec, cases: Cases) -> Reading:
     """Returns how answers are read for this spec and corpus."""
     one_class, vocabulary = traits_of(spec.task).has_one_class, cases.vocabulary
+    if traits_of(spec.task).has_label_sets:
+        has_order = spec.corpus.classes is not None or any(
+            isinstance(entry.fields.expected, dict) for entry in spec.corpus.parts or (spec.corpus,)
+        )
+        return Reading(
+            classes=cases.classes,
+            word_labels=tuple(sorted(WORDS.keys() & set(map(str.lower, cases.classes)))),
+            aliases=tuple(spec.scoring.aliases.items()),
+            label_set=True,
+            has_row_order=has_order,
+        )
     # Cases that all expect [] may be the clean part of a corpus with labels.
     yes_no = vocabulary.is_yes_no and not one_class and any(expected != b"[]" for expected in cases.expected)
     word_labels = WORDS.keys() & {label.lower() for label in (*vocabulary.labels, *cases.classes)}

@@ -18,6 +18,7 @@ from evalgate.model.settings import (
     Statistics,
     place_in,
 )
+from evalgate.model.tasks import traits_of
 from evalgate.spec.corpus import read_corpus
 from evalgate.spec.gates import read_gates
 from evalgate.spec.schema import validate
@@ -25,7 +26,7 @@ from evalgate.spec.section import SpecSection
 from evalgate.spec.stages import read_stage
 from evalgate.support import limits
 from evalgate.support.errors import EvalgateError, suggest
-from evalgate.support.yamltext import Items, load_documents
+from evalgate.support.yamltext import Items, Mapping, load_documents
 
 DEFAULT_SPEC = "gates.yaml"
 
@@ -79,7 +80,12 @@ def spec_from_values(document: dict[str, Any], source: str) -> Spec:
 def _read_spec(top: SpecSection, text: str) -> Spec:
     source, is_new = top.source, top.is_new
     if is_new:
-        validate(top.values, source)
+        _validate(top)
+    has_label_sets = traits_of(top.values.get("task")).has_label_sets
+    if has_label_sets:
+        from evalgate.spec import label_sets
+
+        label_sets.read_label_columns(top)
     redact = top.values.get("redact") is True
     scoring = _scoring(top.child("scoring"), redact)
     setup = SpecSection(top.values, source, "setup", top.child("setup").line, is_new)
@@ -100,7 +106,24 @@ def _read_spec(top: SpecSection, text: str) -> Spec:
     )
     spec = msgspec.structs.replace(spec, gates=read_gates(top.child("gates"), scoring.constraints))
     _check_detector_can_serve(spec, top)
-    return spec
+    return label_sets.with_default_threshold(spec) if has_label_sets else spec
+
+
+def _validate(top: SpecSection) -> None:
+    """Checks the spec against the schema, except for lists of label columns, which their task checks."""
+    corpus = top.values.get("corpus") if isinstance(top.values, Mapping) else None
+    entries = [entry for entry in (corpus if isinstance(corpus, list) else [corpus]) if isinstance(entry, Mapping)]
+    all_fields = [entry["fields"] for entry in entries if isinstance(entry.get("fields"), Mapping)]
+    lists = [(fields, fields["expected"]) for fields in all_fields if isinstance(fields.get("expected"), list)]
+    for fields, _ in lists:
+        fields["expected"] = "expected"
+    validate(top.values, top.source)
+    for fields, columns in lists:
+        fields["expected"] = columns
+        if not traits_of(top.values.get("task")).has_label_sets:
+            problem = "'fields.expected' lists a column for each label, which needs 'task: multilabel'."
+            fix = "Set that task, or name one field."
+            raise top.child("corpus").within(fields).refuse("expected", problem, fix=fix, code="conflicting-settings")
 
 
 def _check_detector_can_serve(spec: Spec, top: SpecSection) -> None:

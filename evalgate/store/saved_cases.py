@@ -36,6 +36,7 @@ class _SavedCase(msgspec.Struct, omit_defaults=True, gc=False):
     named_rules: tuple[str, ...] | None = None
     origin: str | None = None
     known_findings: list[tuple[str, str, int]] | None = None
+    unknown_labels: tuple[str, ...] | None = None
 
 
 def _sparse_columns(cases: Cases) -> list[dict[int, Any]]:
@@ -48,6 +49,7 @@ def _sparse_columns(cases: Cases) -> list[dict[int, Any]]:
         cases.named_rules,
         cases.origins,
         cases.known_findings,
+        cases.unknown_labels,
     ]
 
 
@@ -126,7 +128,10 @@ def _decode_cases(lines: Iterable[bytes], inputs: Lines, manifest: Manifest) -> 
     cases.has_tokens = manifest.has_tokens
     columns = _sparse_columns(cases)
     decoder, shared = msgspec.json.Decoder(_SavedCase), Memo[bytes, bytes](bytes)
+    shared_unknown: dict[tuple[str, ...], tuple[str, ...]] = {}
     for index, case in enumerate(map(decoder.decode, lines)):
+        if unknown := case.unknown_labels:
+            case.unknown_labels = shared_unknown.setdefault(unknown, unknown)
         cases.ids.append(case.id)
         cases.expected.append(shared[bytes(case.expected)])
         cases.tags.append(shared[bytes(case.tags)])

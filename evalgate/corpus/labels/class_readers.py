@@ -14,6 +14,7 @@ from evalgate.corpus.labels.expected import (
     findings_json,
     is_triple,
     labels_as_written,
+    refuse_row,
     refuse_spreadsheet_error,
 )
 from evalgate.model.cases import EXPECTED, NO_VALUE
@@ -27,7 +28,9 @@ _BOOLEAN_WORDS = ("true", "false")
 _NOT_A_NUMBER = re.compile(r"[-+]?\.?(nan|inf)|<NA>", re.IGNORECASE)
 
 
-class _ClassReader(LabelReader):
+class ClassNameReader(LabelReader):
+    """Reads the names and numbers of classes."""
+
     def __init__(self, settings: CorpusSettings, names: Sequence[str]) -> None:
         super().__init__(settings)
         self.classes = ClassList(names)
@@ -56,6 +59,7 @@ class _ClassReader(LabelReader):
 
     def named_findings(self, value: Any, is_cell: bool) -> bytes:
         parts = self.parts(value, is_cell)
+        refuse_row(parts, self.column)
         if not parts and isinstance(value, str) and cell_list(value) is None:
             return self.blank()
         named = [self.named_finding(part, is_cell) for each in parts for part in _under_our_names(each)]
@@ -124,7 +128,7 @@ def _under_our_names(part: Any) -> list[Any]:
     return [{key: value for key, value in each.items() if key not in OTHER_NAMES} for each in under_our_names(part)]
 
 
-class ListedLabelReader(_ClassReader):
+class ListedLabelReader(ClassNameReader):
     """Reads any labels and findings, so long as `classes` lists their names."""
 
     def read_filled(self, value: Any, is_cell: bool) -> bytes:
@@ -147,7 +151,7 @@ class ListedLabelReader(_ClassReader):
             ) from None
 
 
-class OneClassReader(_ClassReader):
+class OneClassReader(ClassNameReader):
     """Reads labels where each case is one class, or negative."""
 
     def read_filled(self, value: Any, is_cell: bool) -> bytes:
@@ -171,6 +175,6 @@ class OneClassReader(_ClassReader):
             raise BadLabel(
                 code="label-not-a-class",
                 detail=f"'{self.column}' holds several classes ({join_first(labels)}), but a case has one.",
-                fix=f"Keep one, or {fix}",
+                fix=f"Keep one, or set 'task: multilabel', or {fix}",
             )
         return findings_json(labels)

@@ -228,6 +228,18 @@ def refuse_spreadsheet_error(text: str, column: str) -> None:
         )
 
 
+def refuse_row(value: Any, column: str) -> None:
+    """Refuses a row of 0 and 1, which would be read as the classes 0 and 1. Only a row has one of them twice."""
+    if not isinstance(value, list) or len(value) < 2 or not all(item in (0, 1, "0", "1", None) for item in value):
+        return
+    if len(set(value)) < len(value):
+        raise BadLabel(
+            f"'{column}' is a row of 0 and 1, with a yes or no for each label.",
+            code="label-row",
+            fix="Set 'task: multilabel', and name the positions in 'corpus.classes'.",
+        )
+
+
 def cell_list(text: str) -> list[Any] | dict[str, Any] | None:
     """Returns the list or mapping in a cell, or None. One that only looks like a list is refused."""
     value = cell_value(text)
@@ -270,6 +282,7 @@ def _same(one: str, other: str) -> bool:
 
 def findings_json(value: Any, column: str = "expected") -> bytes:
     """Returns the JSON of expected findings, which must all have the same parts."""
+    refuse_row(value, column)
     try:
         findings = read_findings(value)
     except UnreadableAnswer as error:
@@ -294,7 +307,7 @@ def _fix_for_unreadable(value: Any) -> str:
     if any(isinstance(item, dict) and known_keys.isdisjoint(item) for item in items):
         return "Write it like 'fields: {finding: {label: kind, start: from, end: to}}'."
     if any(type(item.get("label") if isinstance(item, dict) else item) in (int, float) for item in items):
-        return "For numbered labels, set 'classes' or 'task: classification'."
+        return "For numbered labels, set 'classes', or 'task: classification' or 'task: multilabel'."
     return ""
 
 

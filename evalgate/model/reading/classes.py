@@ -77,16 +77,16 @@ class ClassReader:
     def plain_row(self, answer: object) -> list[Finding] | None:
         """Reads what `predict_proba` gives, a float for each class, by a shortcut. Other shapes give None."""
         if type(answer) is list and len(answer) == len(self.names) > 2 and set(map(type, answer)) == {float}:
-            return _best_first(self.names, answer)
+            return best_first(self.names, answer)
         return None
 
     def classified(self, answer: object) -> list[Finding]:
         """Reads an answer about a case that has one class."""
-        value = _plain(answer)
+        value = in_builtins(answer)
         # A model that takes a batch answers one case with a list of one.
         for _ in range(_MOST_WRAPPINGS):
             if type(value) is list and len(value) == 1:
-                value = _plain(value[0])
+                value = in_builtins(value[0])
         if isinstance(value, set | frozenset):
             if len(value) > 1:
                 raise MisfitAnswer(f"the set {brief(value)} has no first class. Give a list, best first")
@@ -96,7 +96,7 @@ class ClassReader:
         if type(value) is not list:
             return self._findings([value])
         if not _NUMBERS.issuperset(map(type, value)):
-            value = list(map(_plain, value))
+            value = list(map(in_builtins, value))
         if value and _NUMBERS.issuperset(map(type, value)) and self._is_row(value):
             return self._from_row(value)
         if any(type(item) in (bool, float) for item in value):
@@ -105,12 +105,12 @@ class ClassReader:
 
     def labelled(self, answer: object) -> list[Finding]:
         """Reads an answer about a case with any number of findings, where the classes only name their numbers."""
-        value = _plain(answer)
+        value = in_builtins(answer)
         if type(value) is bool:
             return read_findings(value)
         if isinstance(value, set | frozenset):
-            return sorted(self._findings(map(_plain, value)), key=lambda found: (found.label or "", repr(found)))
-        items = list(map(_plain, value)) if type(value) is list else [value]
+            return sorted(self._findings(map(in_builtins, value)), key=lambda found: (found.label or "", repr(found)))
+        items = list(map(in_builtins, value)) if type(value) is list else [value]
         if len(items) == len(self.names) > 1 and all(item in (0, 1) for item in items):
             raise MisfitAnswer(f"{brief(items)} may be classes, or a yes or no for each. Give the classes' names")
         if any(type(item) is bool for item in items):
@@ -132,7 +132,7 @@ class ClassReader:
     def _name(self, value: object) -> str:
         if type(value) is str and value in self.known:
             return value
-        value = _plain(value)
+        value = in_builtins(value)
         if isinstance(value, bool):
             word = "true" if value else "false"
             return self.spellings.get(word, word)
@@ -174,7 +174,7 @@ class ClassReader:
         if "label" not in mapping:
             is_finding = FINDING_KEYS.issuperset(mapping) and not self.known.issuperset(mapping)
             return not is_finding and self.known.issuperset(mapping.keys() & {"score", "error"})
-        label, has_other_keys = _plain(mapping["label"]), not FINDING_KEYS.issuperset(mapping)
+        label, has_other_keys = in_builtins(mapping["label"]), not FINDING_KEYS.issuperset(mapping)
         if self.known.issuperset(mapping) and (has_other_keys or number_as_name(label) is None):
             return True
         if "label" in self.known or (type(label) is float and has_other_keys and not self.names):
@@ -208,16 +208,17 @@ class ClassReader:
                 f"the row has {len(row):,} scores, and 'classes' has {len(self.names):,} names. "
                 "Give one score for each, in that order"
             )
-        return _best_first(self.names, list(map(float, row)))
+        return best_first(self.names, list(map(float, row)))
 
     def _from_mapping(self, scores: dict[Any, Any]) -> list[Finding]:
         names = list(scores) if self.known.issuperset(scores) else list(map(self._name, scores))
         if len(set(names)) < len(names):
             raise MisfitAnswer(f"{brief(scores)} scores a class twice. Give each once, by name or by number")
-        return _best_first(names, list(map(float, scores.values())))
+        return best_first(names, list(map(float, scores.values())))
 
 
-def _best_first(names: Sequence[str], scores: list[float]) -> list[Finding]:
+def best_first(names: Sequence[str], scores: list[float]) -> list[Finding]:
+    """Returns a finding for each name and its score, which must be finite."""
     if not all(map(math.isfinite, scores)):
         name, score = next(pair for pair in zip(names, scores, strict=True) if not math.isfinite(pair[1]))
         shown = "NaN" if math.isnan(score) else score
@@ -229,10 +230,10 @@ def _best_first(names: Sequence[str], scores: list[float]) -> list[Finding]:
 
 
 def _is_number(value: object) -> bool:
-    return type(_plain(value)) in _NUMBERS
+    return type(in_builtins(value)) in _NUMBERS
 
 
-def _plain(value: Any) -> Any:
+def in_builtins(value: Any) -> Any:
     """Returns a value in built-in types, whichever library's array or scalar it is."""
     if type(value) in _PLAIN:
         return value

@@ -35,9 +35,13 @@ class Reading(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
     has_tokens: bool = False
     """Whether an answer may be a tag for each token."""
     aliases: tuple[tuple[str, str], ...] = ()
-    """`scoring.aliases`, only with `positive`: a model may have its own name for the other value."""
+    """`scoring.aliases`, only with `positive` or `label_set`: a model may have its own name for a value."""
     names_default_labels: bool = False
     """Whether the spec of a yes/no corpus names LABEL_0 or LABEL_1, which are then labels like any other."""
+    label_set: bool = False
+    """Whether a case has a yes or no for each of `classes`, and an answer may have a score for each."""
+    has_row_order: bool = False
+    """With `label_set`: whether the spec gives the order of `classes`, so that a row can be read."""
 
     @property
     def has_two_values(self) -> bool:
@@ -80,6 +84,10 @@ class AnswerReader:
         """`flags` are the words that the field `flag` may hold."""
         self.reading, self.has_threshold = reading, has_threshold
         self.classes = ClassReader(reading.classes)
+        if reading.label_set:
+            from evalgate.model.reading.label_sets import LabelSetReader
+
+            self.classes = LabelSetReader(reading)
         self.names = FieldNames(fields, flags.means_yes if flags else None) if fields else None
         self.is_judged_by_score = has_threshold and "score" in fields
 
@@ -94,6 +102,8 @@ class AnswerReader:
     def findings(self, answer: object) -> list[Finding]:
         """Reads a detector's answer."""
         answer = _without_wrapping(answer)
+        if self.reading.label_set:
+            return self.classes.labelled(self.names.applied(answer, self._answers) if self.names else answer)
         if type(answer) is not list or self.names:
             answer = self._named(answer, self._answers)
         if not self.reading.yes_no:
