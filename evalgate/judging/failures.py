@@ -26,7 +26,7 @@ from evalgate.scoring.coverage import stretches_of
 from evalgate.scoring.evidence import Evidence
 from evalgate.scoring.sample import exactness_change
 from evalgate.scoring.score_table import Floats, Scores
-from evalgate.scoring.tasks import CaseContext, Task
+from evalgate.scoring.tasks import Task
 from evalgate.support.lines import Indices, Lines
 
 _SHOWN_EXCERPTS = 3
@@ -55,7 +55,7 @@ def case_row(
     answer = ANSWERS.decode(record.answer)
     expected, value = EXPECTED.decode(cases.expected[index]), cases.input(index)
     spanned = cases.outlines.get(index) if cases.redacted else text_of(value)
-    context = CaseContext(spanned, task.scope_of(index))
+    context = task.context_of(index, spanned)
     outcome, pairing, error, _, judged, *_ = task.score_case(expected, answer, context)
     wanted, pointed_at = task.matcher.wanted(expected), task.wrong_findings(pairing)
     text = describe(value) or as_prompt_text(value)
@@ -65,7 +65,8 @@ def case_row(
     scores = [found.score for found in task.matcher.kept(judged.all_candidates()) if found.score is not None]
     got = task.describe_answer(outcome, judged) if error is None else f"error: {error}"
     if outcome.unjudged:
-        got += f"; {outcome.unjudged:,} outside its scope"
+        where = "that it leaves unknown" if task.traits.has_label_sets else "outside its scope"
+        got += f"; {outcome.unjudged:,} {where}"
     return CaseRow(
         id=cases.ids[index],
         outcome=task.name_outcome(outcome),
@@ -282,7 +283,7 @@ def _with_review(
     cases, task = listing.cases, listing.scores.task
     expected, value = EXPECTED.decode(cases.expected[index]), cases.input(index)
     text = None if cases.redacted else text_of(value)
-    context = CaseContext(cases.outlines.get(index, text), task.scope_of(index))
+    context = task.context_of(index, cases.outlines.get(index, text))
     outcome, pairing, error, classes, answer, *_ = task.score_case(
         expected, ANSWERS.decode(RECORDS.decode(line).answer), context
     )

@@ -1,37 +1,32 @@
-"""Builds a run's Report from its spec, cases and answers. Every verdict comes from here."""
+"""Judges a run from its spec, cases and answers. Every verdict comes from here."""
 
 import copy
 import dataclasses
 from collections.abc import Iterator, Mapping
 from functools import cache, cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-import numpy as np
 from msgspec.structs import replace
 
 from evalgate.gates import validate
 from evalgate.gates.dummy_detectors import try_dummy_detectors
-from evalgate.gates.judge import judge_gate, repeats_of
 from evalgate.judging import notices
 from evalgate.judging.answer_warnings import doubtful_hits, idle_threshold_keys
 from evalgate.judging.failures import CaseListing, ChangedInputs, page_cases
-from evalgate.judging.figures import class_rows, confusions, runtime_of, shown_metrics, summarize_run
+from evalgate.judging.report_sections import ReportSections
 from evalgate.judging.unused_aliases import unused_aliases
 from evalgate.messages.catalogue import is_caveat, level_of
 from evalgate.metrics.applicable import task_for
 from evalgate.model.cases import Cases
-from evalgate.model.notices import Notice, ReportedNotice
-from evalgate.model.reported.comparisons import Comparison
-from evalgate.model.reported.finding_changes import FindingChanges
+from evalgate.model.notices import Notice
 from evalgate.model.reported.listed_cases import CaseRow
-from evalgate.model.reported.report import REPORT_FORMAT, GateResult, ModuleTests, Report
+from evalgate.model.reported.report import GateResult, Report
 from evalgate.model.run_records import BASELINE_PASS, SCORED_PASS, RunFacts
 from evalgate.model.settings import DeterminismGate, Spec
 from evalgate.scoring.by_finding.known_failures import Failures, KnownFailures
 from evalgate.scoring.composition import compose, corpus_warnings
 from evalgate.scoring.evidence import Evidence, compared_cases
-from evalgate.scoring.outcomes import CAUSES
-from evalgate.scoring.sample import CaseSample, exactness_change
+from evalgate.scoring.sample import CaseSample
 from evalgate.scoring.score_table import Scores, score
 from evalgate.support.errors import EvalgateError
 from evalgate.support.lines import Lines
@@ -43,9 +38,7 @@ if TYPE_CHECKING:
     from evalgate.scoring.by_finding.regressions import Regressions
     from evalgate.scoring.repeats import Repeated
 
-LISTED_FAILURES = 100
 _QUEUED_IN_PAGE = 2000
-_Section = dict[str, Any]
 
 
 class JudgedRun:
@@ -134,6 +127,7 @@ class JudgedRun:
 
     def report_for(self, format: str, *, verbose: bool = False) -> Report:
         """Returns the report with as many cases and tests as that format shows."""
+        sections = ReportSections(self)
         if format == "csv":
             listed = self.listing.rows(self.listing.in_order(with_correct=True), whole_inputs=True)
             return replace(self.report, cases=list(listed))
@@ -142,13 +136,13 @@ class JudgedRun:
             cases = page_cases(self.listing, everything=verbose, gates=gates, changed_inputs=inputs)
             report = replace(self.report, cases=cases)
             if report.review:
-                report = replace(report, **self._review_section(_QUEUED_IN_PAGE))
+                report = replace(report, **sections.review_section(_QUEUED_IN_PAGE))
         else:
             report = self.report_with_cases(None) if verbose else self.report
         if report.finding_changes and (verbose or format == "html"):
-            changes = self._finding_changes(everything=verbose, with_context=format == "html")
+            changes = sections.finding_changes(everything=verbose, with_context=format == "html")
             report = replace(report, finding_changes=changes)
-        return replace(report, tests=self._tests(with_names=True)) if verbose else report
+        return replace(report, tests=sections.tests(with_names=True)) if verbose else report
 
     @cached_property
     def notices(self) -> list[Notice]:
@@ -224,148 +218,5 @@ class JudgedRun:
 
     @cached_property
     def report(self) -> Report:
-        """The verdict with all its figures. Each section gives some of the report's fields."""
-        gates = [judge_gate(gate, self.evidence) for gate in self.spec.gates]
-        return Report(
-            format=REPORT_FORMAT,
-            **self._verdict_section(gates),
-            **self._figures_section(),
-            **self._labels_section(),
-            **self._findings_section(),
-            **self._review_section(0),
-            **self._notices_section(),
-            **self._cases_section(),
-            **self._thresholds_section(gates),
-            **self._run_section(),
-        )
-
-    def _verdict_section(self, gates: list[GateResult]) -> _Section:
-        spec, evidence = self.spec, self.evidence
-        return {
-            "verdict": "fail" if any(gate.status == "fail" for gate in gates) else "pass",
-            "gates": gates,
-            "trivial": evidence.trivial,
-            "repeats": [repeat for gate in spec.gates for repeat in repeats_of(gate, evidence)],
-            "tests": self._tests(with_names=False),
-        }
-
-    def _figures_section(self) -> _Section:
-        whole = self.whole
-        metrics, by_stratum = summarize_run(self.evidence, self.scores, whole, self.workers)
-        causes = np.bincount(whole.columns.cause, whole.weights, len(CAUSES) + 1).astype(int).tolist()
-        return {
-            "counts": whole.counts(),
-            "metrics": metrics,
-            "shown_metrics": shown_metrics(self.spec, self.task, metrics),
-            "by_stratum": by_stratum,
-            "span_errors": whole.span_errors() if self.cases.vocabulary.has_spans else None,
-            "stages": dict(zip(CAUSES, causes[1:], strict=True)),
-            "baseline": self._baseline_change(),
-        }
-
-    def _labels_section(self) -> _Section:
-        labels = self.whole.by_label
-        return {
-            "by_label": labels.label_counts,
-            "by_signal": {name: {"tp": each.tp, "fp": each.fp} for name, each in labels.signal_counts.items()},
-            "classes": class_rows(labels),
-            "confusions": confusions(labels),
-        }
-
-    def _findings_section(self) -> _Section:
-        if self.baseline:
-            return {"finding_changes": self._finding_changes()}
-        if not self.composition.unlabelled or (found := self.evidence.found) is None:
-            return {}
-        return {"findings_by_label": found.unlabelled().counts_by_label()}
-
-    def _finding_changes(self, *, everything: bool = False, with_context: bool = False) -> FindingChanges | None:
-        if not (diff := self.evidence.finding_diff):
-            return None
-        from evalgate.judging.changed_findings import finding_changes
-
-        cases = len(self.cases) if self.compared is None else int(self.compared.sum())
-        return finding_changes(diff, cases, self.evidence.verdicts, everything=everything, with_context=with_context)
-
-    def _review_section(self, most_listed: int) -> _Section:
-        if not self.composition.unlabelled:
-            return {}
-        from evalgate.judging.review_queue import review_status
-
-        return {"review": review_status(self.evidence, most_listed=most_listed)}
-
-    def _notices_section(self) -> _Section:
-        allowed = self.spec.allow_warnings
-        return {
-            "notices": [ReportedNotice(code, level_of(code, allowed), text) for code, text in self.notices],
-            "caveats": [text for code, text in self.notices if is_caveat(code)],
-            "warnings": [text for code, text in self.notices if not is_caveat(code)],
-        }
-
-    def _cases_section(self) -> _Section:
-        listing = self.listing
-        return {
-            "composition": self.composition,
-            "cases": list(listing.rows(listing.in_order(with_correct=False)[:LISTED_FAILURES])),
-            "failed_cases": int(np.count_nonzero(listing.severities)),
-            "known_failures": listing.known_and_failing(),
-        }
-
-    def _thresholds_section(self, gates: list[GateResult]) -> _Section:
-        always_has_a_class = self.task.traits.has_one_class and not self.composition.clean
-        if not self.scores.has_scores or always_has_a_class:
-            return {"thresholds": [], "precision_recall_curve": []}
-        from evalgate.judging.threshold_advice import study_thresholds
-
-        thresholds = study_thresholds(self.evidence, self.whole, self.passes[SCORED_PASS], gates)
-        return {
-            "thresholds": thresholds.rows,
-            "threshold_advice": thresholds.advice,
-            "precision_recall_curve": self.whole.curve.points(),
-        }
-
-    def _run_section(self) -> _Section:
-        return {
-            "name": self.spec.name,
-            "task": self.task.name,
-            "ranked": self.task.traits.is_ranked,
-            "digest": self.scores.digest,
-            "runtime": runtime_of(self.whole, self.scores, self.facts.results),
-            "provenance": notices.provenance(self.facts, self.spec, self.scores),
-            "notes": self.spec.notes,
-            "open_items": list(self.spec.open_items),
-        }
-
-    def _tests(self, *, with_names: bool) -> list[ModuleTests]:
-        if not self.spec.command_gates:
-            return []
-        from evalgate.gates.command import tests_by_module
-
-        gates = self.spec.command_gates
-        return [module for gate in gates for module in tests_by_module(gate, self.evidence, with_names=with_names)]
-
-    def _baseline_change(self) -> Comparison | None:
-        record = self.facts.results.baseline
-        if not record or not self.baseline:
-            return None
-        from evalgate.judging.compare import Side, compare_sides
-
-        def side(name: str, scores: Scores, fingerprint: dict[str, str]) -> Side:
-            # The current constraints score both sides, so they are no difference between them.
-            return Side(
-                name, scores, {key: part for key, part in fingerprint.items() if not key.startswith("constraints")}
-            )
-
-        before = side(record.name, self.baseline, record.fingerprint)
-        change = compare_sides(before, side("this run", self.scores, self.facts.fingerprint), self.spec, self.compared)
-        failures = self.evidence.failures
-        is_broken = exactness_change(self.baseline, self.scores, self.whole.indices) < 0
-        return replace(
-            change,
-            edited_cases=record.edited_cases,
-            edited_gates=record.edited_gates,
-            loosened_gates=record.loosened_gates,
-            newly_accepted=record.newly_accepted,
-            accepted_edits=record.accepted_edits,
-            broken_known=int(np.count_nonzero(is_broken[failures.wholly_known()])) if failures else 0,
-        )
+        """The verdict with all its figures."""
+        return ReportSections(self).report()

@@ -148,7 +148,7 @@ def _averages_beside_a_tag(spec: Spec, scores: Scores) -> Iterator[Notice]:
 
 def _all_outside_scope(whole: CaseSample) -> Iterator[Notice]:
     unjudged = whole.total(whole.columns.unjudged)
-    if unjudged and not whole.total(whole.columns.flagged):
+    if unjudged and not (whole.total(whole.columns.flagged) or whole.table.task.traits.has_label_sets):
         yield Notice(
             "all-outside-scope",
             f"All {plural(unjudged, 'finding')} lie outside scoring.scope. Check it, or name them in scoring.aliases.",
@@ -177,6 +177,8 @@ def _gates_only_scores(spec: Spec, scores: Scores) -> bool:
 
 
 def _all_flagged(scores: Scores) -> Iterator[Notice]:
+    if scores.task.traits.has_label_sets:
+        return
     completed = [outcome for outcome in scores.outcomes if outcome.labelled and not outcome.error]
     has_negatives = any(not each.tp and not each.fn for each in completed)
     if has_negatives and all(each.tp or each.fp for each in completed):
@@ -200,7 +202,7 @@ def _unknown_classes(scores: Scores, whole: CaseSample) -> Iterator[Notice]:
 
 
 def _unused_label_filters(spec: Spec, scores: Scores) -> Iterator[Notice]:
-    labels = scores.cases.vocabulary.labels
+    labels = scores.cases.vocabulary.labels.union(scores.task.labels)
     absent = [label for label in spec.scoring.labels or () if label not in labels and "*" not in label]
     if labels and absent:
         yield Notice("unused-label-filter", f"scoring.labels names labels that no case expects: {join_first(absent)}.")

@@ -19,6 +19,9 @@ _ONE_SIDED_95 = 1.645
 def score_warnings(spec: Spec, scores: Scores, whole: CaseSample) -> Iterator[Notice]:
     """Yields the warnings about findings without a score, and about scores that run the wrong way."""
     traits = scores.task.traits
+    if traits.has_label_sets and not scores.has_scores:
+        # Its threshold is a default, and a row of 0 and 1 needs none.
+        return
     ranks_cases = scores.has_scores and not (traits.is_ranked or traits.has_one_class)
     ranks_cases = ranks_cases and bool(whole.curve.positives.any() and whole.curve.negatives.any())
     if scores.has_unscored and any(member.threshold is not None for member in spec.detector.members):

@@ -8,6 +8,21 @@ MESSAGES: dict[str, Message] = {
         "A gate, `scoring.scope` or `--where` names a tag, a value or a label that no case has. Check its spelling, or "
         "add such cases.",
     ),
+    "scope-of-label-sets": Message(
+        "error",
+        "`scoring.scope` does not work with `task: multilabel`. Remove it, and leave a label blank in the cases that "
+        "cannot judge it.",
+    ),
+    "label-without-negatives": Message(
+        "warning",
+        "A label is 1 or unknown in every case, so no answer can be a false positive and the label has no precision. "
+        "If a blank means no, set `blank: clean` in `corpus`. Otherwise add cases in which the label is 0.",
+    ),
+    "accuracy-of-a-flag": Message(
+        "warning",
+        "Some cases have several labels, but in this task `accuracy` only asks whether a case was flagged at all. Set "
+        "`task: multilabel`, where every known label must be right, or gate `exact_match`.",
+    ),
     "gate-does-not-fit": Message(
         "error",
         "A gate needs something that the corpus lacks, such as labels, spans or classes. Choose a metric that suits "

@@ -39,6 +39,11 @@ def _gates_coverage(spec: Spec) -> bool:
     return any(Need.SPANS in metric.needs for metric in gated_metrics(spec))
 
 
+def _gates_accuracy(spec: Spec) -> bool:
+    gates = (gate for gate in spec.metric_gates if gate.metric == "accuracy")
+    return any("label" not in (gate.each, gate.average, *gate.where) for gate in gates)
+
+
 def task_for(spec: Spec, cases: Cases) -> Task:
     """Returns the task that the spec declares or its gates imply, set up for these cases."""
     kind = TASKS[spec.task] if spec.task else _implied_task(spec)
@@ -59,7 +64,15 @@ def task_for(spec: Spec, cases: Cases) -> Task:
             code="scope-of-label-sets",
             fix="Remove it, and leave a label blank in the cases that cannot judge it.",
         )
-    task = kind(matcher, layout, has_classes, scopes, is_declared=bool(spec.task), gates_coverage=_gates_coverage(spec))
+    task = kind(
+        matcher,
+        layout,
+        has_classes,
+        scopes,
+        is_declared=bool(spec.task),
+        gates_coverage=_gates_coverage(spec),
+        gates_accuracy=_gates_accuracy(spec),
+    )
     return task.for_cases(cases)
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 from typing import NamedTuple
@@ -22,7 +23,7 @@ from evalgate.support.lines import Indices
 
 
 def over_labels(metric: Metric, sample: CaseSample) -> tuple[Grouped, np.ndarray]:
-    """Returns a ratio by label, and which labels are expected or found."""
+    """Returns a ratio by label, and which labels a mean over them includes."""
     assert metric.parts
     labels = sample.by_label
     entries, cells = labels.entries, labels.cells
@@ -34,12 +35,31 @@ def over_labels(metric: Metric, sample: CaseSample) -> tuple[Grouped, np.ndarray
         to_every_label = blanks[0], blanks[1]
         tops, bottoms = tops - blanks[0][entries.tally], bottoms - blanks[1][entries.tally]
     units = labels.weights, lambda: labels.cell_of_case, len(labels.names)
-    occurs = np.bincount(entries.name, minlength=len(labels.names)) > 0
+    occurs = np.bincount(entries.name, entries.known, len(labels.names)) > 0
+    if listed := labels.task.labels:
+        # As in scikit-learn, every column counts, even one that is never expected or found.
+        occurs |= np.isin(labels.names, listed) & (labels.known > 0)
     return Grouped(*units, entries.tally, entries.name, tops, bottoms, to_every_label, labels.names), occurs
 
 
 def _macro(metric: Metric) -> Callable[[CaseSample], Estimate]:
-    return lambda sample: mean_of_ratios(*over_labels(metric, sample))
+    def estimate(sample: CaseSample) -> Estimate:
+        grouped, occurs = over_labels(metric, sample)
+        return mean_of_ratios(grouped, occurs & sample.by_label.has_precision if metric is PRECISION else occurs)
+
+    return estimate
+
+
+def needing_negatives(metric: Metric) -> Metric:
+    """Returns a share of what is flagged as a metric that is undefined for a label that has no precision."""
+    plain = metric.parts
+    assert plain
+
+    def parts(c: Columns) -> tuple[Indices, Indices]:
+        top, bottom = plain(c)
+        return top * c.has_precision, bottom * c.has_precision
+
+    return replace(metric, parts=parts, measure=ratio(metric.name, parts).measure)
 
 
 def _weighted_f1(sample: CaseSample) -> Estimate:

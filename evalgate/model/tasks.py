@@ -63,7 +63,12 @@ TASK_TRAITS = {
         slice_metrics=("accuracy",),
     ),
     "multilabel": TaskTraits(
-        label_form="label_set", allows_tag_lists=False, has_fixed_labels=True, ranks_by_score=True
+        label_form="label_set",
+        allows_tag_lists=False,
+        has_fixed_labels=True,
+        ranks_by_score=True,
+        shows_finding_counts=False,
+        slice_metrics=("f1", "accuracy"),
     ),
 }
 

@@ -1,6 +1,9 @@
 """What a report says right under its gates: whether they can fail, and what they leave out."""
 
+import json
+import re
 from collections.abc import Sequence
+from decimal import Decimal
 
 from evalgate.metrics.metric import Subject
 from evalgate.metrics.registry import metric_named
@@ -9,6 +12,8 @@ from evalgate.scoring.dummy_scores import DESCRIPTIONS
 from evalgate.support.errors import join_first, plural
 
 _NAMED_GATES = 8
+_PLAIN_KEY = re.compile(r"(?!(?:y|n|yes|no|on|off|true|false|null)\Z)[a-z]\w*", re.ASCII | re.IGNORECASE)
+"""A name that YAML reads as text without quotes."""
 
 
 def has_labelled_cases(composition: Composition) -> bool:
@@ -77,6 +82,30 @@ def threshold_text(row: ThresholdRow) -> str:
     return f"{row.threshold:.15g}" if row.is_current else row.text or repr(row.threshold)
 
 
+def as_decimal(threshold: float) -> str:
+    """Returns a threshold exactly and without an exponent, which some readers of YAML take for text."""
+    return f"{Decimal(repr(float(threshold))):f}"
+
+
+def operating_point_notes(report: Report) -> list[str]:
+    """Gives the thresholds that each gate with `at` found, as the line to paste into the spec."""
+    notes = []
+    for gate in report.gates:
+        if gate.thresholds:
+            pairs = (f"{_as_key(label)}: {as_decimal(each)}" for label, each in gate.thresholds.items())
+            setting = "{" + ", ".join(pairs) + "}"
+        elif gate.threshold is not None:
+            setting = as_decimal(gate.threshold)
+        else:
+            continue
+        notes.append(f"For the value of the gate '{gate.name}', give the detector this line: threshold: {setting}")
+    return notes
+
+
+def _as_key(label: str) -> str:
+    return label if _PLAIN_KEY.fullmatch(label) else json.dumps(label, ensure_ascii=False)
+
+
 def _against_baseline(report: Report) -> list[str]:
     """Returns the gates that judge answers only by comparing them with the baseline's."""
     return [
@@ -96,5 +125,6 @@ def gate_notes(report: Report) -> list[str]:
     return [
         *(dummy_notes(report.trivial, _against_baseline(report)) if is_telling else []),
         *advice_notes(report),
+        *operating_point_notes(report),
         *ignored_notes(report.composition),
     ]

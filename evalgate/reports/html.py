@@ -16,6 +16,7 @@ from evalgate.reports import classes, failures, sections, tables
 from evalgate.reports.comparison import accepted_edit_lines, summary_of
 from evalgate.reports.document import Bullets, Section, grid
 from evalgate.reports.gate_notes import gate_notes, has_labelled_cases
+from evalgate.reports.labels import label_set_blocks
 from evalgate.reports.next_step import (
     FOR_REVIEW,
     Location,
@@ -51,6 +52,7 @@ def render_fragment(report: Report) -> str:
     """Returns a short report for a notebook's cell, whose page has its own styles."""
     gates = [(gate.name, gate.status.upper(), gate.detail) for gate in report.gates]
     blocks = grid(("gate", "result", "detail"), "lll", gates)
+    blocks += label_set_blocks(report, tables.SHOWN_ROWS)
     blocks += classes.weakest_blocks(report, verbose=False) + classes.confusion_blocks(report, verbose=False)
     blocks += sections.finding_blocks(report, tables.SHOWN_ROWS)
     blocks.append(Bullets([*gate_notes(report), *map(notice_line, other_notices(report))]))
@@ -65,7 +67,8 @@ def render_html(report: Report, location: Location | None = None) -> str:
     def titled(*titles: str) -> list[Section]:
         return [section for section in rest if section.title in titles and not section.is_note]
 
-    of_classes, thresholds = titled(*sections.OF_CLASSES), titled("Thresholds")
+    of_classes = titled(sections.EACH_LABEL) if report.labels else titled(*sections.OF_CLASSES)
+    thresholds = titled("Thresholds")
     warnings, leading, links = titled(WARNINGS), titled(sections.BASELINE, NOTES), Links(report)
     # The page may be read long after this run was the newest.
     location = location and location._replace(is_newest=False)

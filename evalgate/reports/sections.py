@@ -9,6 +9,7 @@ from evalgate.reports.comparison import change_blocks
 from evalgate.reports.document import Block, Bullets, Entry, Paragraph, Section, grid
 from evalgate.reports.failures import OUTCOME_WORDS, SHOWN_FAILURES, broken_blocks, failure_blocks
 from evalgate.reports.gate_notes import has_labelled_cases
+from evalgate.reports.labels import label_set_blocks
 from evalgate.reports.notices import NOTES, WARNINGS, notice_sections, other_notices
 from evalgate.reports.tables import (
     SHOWN_ROWS,
@@ -25,6 +26,7 @@ from evalgate.support.errors import join_first
 FAILURES, ALL_CASES, BASELINE, STRATA = "Failures", "Other cases", "Change from the baseline", "Slices"
 BROKEN, GATE_LIMITS = "Broken by this change", "Sample size"
 FINDINGS = "Findings"
+EACH_LABEL = "Labels"
 WEAKEST, CONFUSIONS = OF_CLASSES = "Weakest classes", "Confusions"
 
 
@@ -61,8 +63,9 @@ def sections_of(report: Report, verbose: bool) -> list[Section]:
     most = None if verbose else SHOWN_ROWS
     traits = traits_of(report.task)
     # A lone label has the figures of the whole corpus.
-    has_labels = not traits.has_one_class and (verbose or len(report.by_label) > 1)
+    has_labels = not (traits.has_one_class or report.labels) and (verbose or len(report.by_label) > 1)
     of_classes = [
+        Section(EACH_LABEL, label_set_blocks(report, most)),
         Section(WEAKEST, weakest_blocks(report, verbose)),
         Section(CONFUSIONS, confusion_blocks(report, verbose)),
     ]
@@ -85,7 +88,7 @@ def sections_of(report: Report, verbose: bool) -> list[Section]:
             Section("Counts and metrics", metric_blocks(report, verbose)),
             Section(STRATA, stratum_blocks(report, most)),
             Section("Counts by slice", stratum_count_blocks(report, most)),
-            Section("Labels", label_blocks(report, most) if has_labels else []),
+            Section(EACH_LABEL, label_blocks(report, most) if has_labels else []),
             Section("Span errors", span_error_blocks(report)),
             Section("Thresholds", threshold_blocks(report)),
             Section("Where cases went wrong", _causes(report, verbose)),

@@ -122,9 +122,10 @@ def metric_blocks(report: Report, verbose: bool) -> list[Block]:
     blocks = _count_blocks(report) + grid(("metric", "value", "fraction", "likely range (95%)"), "lrrr", rows)
     if any(row[1].endswith("*") for row in rows):
         blocks.append(Paragraph(_SMALL_SAMPLE))
+    unjudged = "had a label that its case leaves unknown" if report.labels else "fell outside scoring.scope"
     remarks = {
         "duplicate_findings": ("repeated finding", "counted only once."),
-        "unjudged_findings": ("finding", "fell outside scoring.scope, and so counted as neither right nor wrong."),
+        "unjudged_findings": ("finding", f"{unjudged}, and so counted as neither right nor wrong."),
         "untested_rules": ("declared rule", "had no case. A gate on untested_rules names them."),
     }
     for name, (noun, remark) in remarks.items():

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from evalgate.model.reported.report import FindingCounts
 from evalgate.scoring.outcomes import Columns
@@ -17,8 +18,8 @@ from evalgate.support.lines import Indices
 class ByLabel:
     """The counts of some cases by label.
 
-    A cell is a distinct tally. Where a cell has no entry for a label, it is a completed or errored blank. Where the label
-    is unknown, it has an entry that counts as unlabelled.
+    A cell is a distinct tally. Where a cell has no entry for a label, it is a completed or errored blank. Where the
+    label is unknown, it has an entry that counts as unlabelled.
     """
 
     def __init__(self, table: Table, indices: Indices) -> None:
@@ -55,6 +56,19 @@ class ByLabel:
         """The labelled cases that completed, and those that errored."""
         return np.bincount(self.cells.error, self.cells.labelled * self.weights, 2).astype(np.int64)
 
+    @cached_property
+    def known(self) -> Indices:
+        """For each name, the cases that say yes or no for it."""
+        known: Indices = self.blanks.sum() - self.total(self.entries, 1 - self.entries.known).astype(np.int64)
+        return known
+
+    @cached_property
+    def has_precision(self) -> NDArray[np.bool_]:
+        """For each name, False if it has unknown cases and no known 0, so that it can have no false positive."""
+        positives = self.total(self.entries, np.sign(self.entries.tp + self.entries.fn))
+        has_precision: NDArray[np.bool_] = (self.known == self.blanks.sum()) | (self.known > positives)
+        return has_precision
+
     def columns(self, entries: Entries) -> Columns:
         """Returns the outcome of each entry as if its label were the only one, and then of the two blanks."""
 
@@ -67,6 +81,8 @@ class ByLabel:
         fp[-2] = self.false_in_blanks
         columns = Columns.of(labelled=labelled, known_labels=labelled, error=error, tp=tp, fp=fp, fn=fn)
         columns.right = columns.hit + columns.quiet
+        if self.task.scopes and self.task.labels:
+            columns.has_precision = np.append(self.has_precision[entries.name], [1, 1])
         if self.task.has_classes:
             columns.right = columns.positive * with_blanks(self.cells.predicted[entries.tally] == entries.name)
             columns.could_be_right = columns.positive

@@ -67,13 +67,25 @@ def corpus_warnings(cases: Cases, composition: Composition, task: Task, counted:
         *_one_sided(cases, composition, task),
         *_letter_case_twins(composition),
         *_merged_findings(cases, task, counted),
+        *_several_labels(cases, composition, task),
     ]
+
+
+def _several_labels(cases: Cases, composition: Composition, task: Task) -> Iterator[Notice]:
+    if task.traits.has_label_sets:
+        from evalgate.scoring.label_warnings import labels_without_negatives
+
+        yield from labels_without_negatives(cases, composition, task)
+    elif task.gates_accuracy and not task.has_classes and len(composition.labels) > 1:
+        from evalgate.scoring.label_warnings import accuracy_of_a_flag
+
+        yield from accuracy_of_a_flag(cases, task)
 
 
 def _merged_findings(cases: Cases, task: Task, counted: Indices | None) -> Iterator[Notice]:
     """Warns of expected findings that the match cannot tell apart. A spec that says `match: label` asks for that."""
     matcher = task.matcher
-    if task.traits.is_ranked or task.traits.has_one_class or matcher.scoring.match == "label":
+    if task.traits.is_ranked or task.traits.label_form != "findings" or matcher.scoring.match == "label":
         return
     texts, codes = cases.expected_codes
     # No label has more findings than opening braces, so most need not be decoded.

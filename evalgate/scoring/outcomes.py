@@ -89,6 +89,8 @@ class Columns:
         self.false_alarm = self.flagged - self.hit
         self.quiet = self.completed * (1 - self.positive) - self.false_alarm
         self.exact = self.completed * (self.fp + self.fn == 0)
+        # For one label, this is 0 if its only known cases are positive ones.
+        self.has_precision = self.all
         # For one class, these two are only that class's cases.
         self.could_be_right = self.could_be_exact = self.labelled
 

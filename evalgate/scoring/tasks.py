@@ -67,6 +67,8 @@ class Task:
     """Whether the spec names the task, and its gates do not just imply it."""
     gates_coverage: bool = True
     """Whether a gate reads how much of the expected text the findings cover."""
+    gates_accuracy: bool = False
+    """Whether a gate reads the accuracy of whole cases."""
     labels: tuple[str, ...] = ()
     """Where each case says yes, no or unknown for each label: those that are scored, in the order of rows."""
 

@@ -122,6 +122,21 @@ class ClassRow(JsonRecord, frozen=True):
     right: int
 
 
+class LabelRow(JsonRecord, frozen=True, kw_only=True):
+    """How one label of a multi-label model fared, on the cases in which it is known."""
+
+    name: str
+    known: int
+    unknown: int
+    """The labelled cases that say neither yes nor no for it."""
+    positives: int
+    precision: float | None
+    recall: float | None
+    f1: float | None
+    average_precision: float | None
+    threshold: float | None
+
+
 class Confusion(JsonRecord, frozen=True):
     """How often one class was taken for another."""
 
@@ -284,6 +299,8 @@ class Report(JsonRecord, frozen=True, kw_only=True):
     """The rates that say something for this task and these gates."""
     classes: list[ClassRow] = []
     """Where each case has a class: the weakest first."""
+    labels: list[LabelRow] = []
+    """Under `task: multilabel`: the weakest first."""
     confusions: list[Confusion] = []
     trivial: list[DummyResult] = []
     threshold_advice: ThresholdAdvice | None = None
