@@ -17,7 +17,8 @@ from evalgate.scoring.outcomes import RankLayout
 from evalgate.scoring.sample import CaseSample
 from evalgate.scoring.scopes import scopes_of
 from evalgate.scoring.score_table import Scores
-from evalgate.scoring.tasks import TASKS, Ranking, Task
+from evalgate.scoring.task_kinds import TASKS, Ranking
+from evalgate.scoring.tasks import Task
 from evalgate.support.errors import EvalgateError, join_first, plural
 
 DEFAULT_KS = (1, 5, 10, 50)

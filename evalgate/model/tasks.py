@@ -1,6 +1,6 @@
 """The tasks that a spec can name, and the traits in which they differ.
 
-Code reads a trait and never compares a task's name. How each task scores a case is in `scoring/tasks.py`, whose `Task`
+Code reads a trait and never compares a task's name. How each task scores a case is in `scoring/task_kinds.py`. A `Task`
 has these traits as `task.traits`. Code that has only a name, such as `spec.task`, calls `traits_of`.
 """
 

@@ -9,6 +9,11 @@ from evalgate.reports.gate_notes import as_decimal
 from evalgate.support.errors import join_first
 
 
+def column_of(metric: str) -> str:
+    """Returns the header of a metric's column, which is short so that the table fits 80 characters."""
+    return "AP" if metric == "average_precision" else metric
+
+
 def label_set_blocks(report: Report, most: int | None) -> list[Block]:
     """Returns the table of each label's cases, rates and threshold. Without scores, it has no columns for them."""
     labels = report.labels
@@ -25,14 +30,15 @@ def label_set_blocks(report: Report, most: int | None) -> list[Block]:
             each.name,
             each.known,
             each.unknown,
-            each.positives,
             *(share(name, getattr(each, name)) for name in rates),
             *([UNDEFINED if each.threshold is None else as_decimal(each.threshold)] if has_scores else []),
         )
         for each in labels
     ]
-    headers = ("label", "known", "unknown", "positive", *rates, *(("threshold",) if has_scores else ()))
+    headers = ("label", "known", "unknown", *map(column_of, rates), *(("threshold",) if has_scores else ()))
     blocks = grid(headers, "l" + "r" * (len(headers) - 1), rows, most)
+    if blocks and has_scores:
+        blocks.append(Paragraph("AP is the average precision, which does not depend on the threshold."))
     names = {each.name for each in labels}
     if blocks and (others := [f"{name} ({each.fp:,})" for name, each in report.by_label.items() if name not in names]):
         blocks.append(Paragraph(f"Labels that the corpus lacks count as false positives: {join_first(others)}."))

@@ -21,7 +21,7 @@ from evalgate.model.settings import TaskName
 from evalgate.model.tasks import traits_of
 from evalgate.reports.document import Block, Paragraph, grid
 from evalgate.reports.gate_notes import has_labelled_cases, threshold_text
-from evalgate.scoring.tasks import TASKS
+from evalgate.scoring.task_kinds import TASKS
 from evalgate.support.errors import join_first, plural
 
 SHOWN_ROWS = 40

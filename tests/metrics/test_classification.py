@@ -21,7 +21,7 @@ from evalgate.model.settings import Scoring, Statistics
 from evalgate.scoring.matching import Matcher
 from evalgate.scoring.sample import CaseSample
 from evalgate.scoring.score_table import Table
-from evalgate.scoring.tasks import Classification
+from evalgate.scoring.task_kinds import Classification
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 ORACLES = {

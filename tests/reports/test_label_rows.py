@@ -23,5 +23,5 @@ def test_a_rate_is_not_rounded_onto_its_gate():
     rates = {"precision": None, "recall": 0.79999, "f1": 0.5, "average_precision": 0.25}
     labels = [LabelRow(name="hate", known=9, unknown=1, positives=4, threshold=0.5, **rates)]
     report = SimpleNamespace(labels=labels, gates=[gate(metric="recall", min=0.8)], by_label={})
-    (table,) = label_set_blocks(report, None)
-    assert table.rows == [["hate", "9", "1", "4", "n/a", "79.999%", "50.0%", "25.0%", "0.5"]]
+    table, _ = label_set_blocks(report, None)
+    assert table.rows == [["hate", "9", "1", "n/a", "79.999%", "50.0%", "25.0%", "0.5"]]

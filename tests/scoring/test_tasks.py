@@ -6,7 +6,7 @@ from judged import case, scored
 
 import evalgate
 from evalgate.model.tasks import TASK_TRAITS, traits_of
-from evalgate.scoring.tasks import TASKS
+from evalgate.scoring.task_kinds import TASKS
 
 CASES = [
     said(f"c{at}", [want], [{"label": "bird", "score": 0.1}, {"label": got, "score": 0.5 + at / 50}], half=at % 2)

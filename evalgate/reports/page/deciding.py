@@ -9,6 +9,7 @@ from evalgate.metrics.registry import metric_named
 from evalgate.model.reported.report import GateResult, Rate, Report, Stratum
 from evalgate.reports import tables
 from evalgate.reports.document import Grid
+from evalgate.reports.labels import column_of
 
 _OF_LABELS = ("label", "class")
 
@@ -76,14 +77,16 @@ class Deciding:
         return [
             gate
             for gate in self.gates
-            if headers[0] in _OF_LABELS and gate.metric == headers[column] and (gate.name, row[0]) in self.missed
+            if headers[0] in _OF_LABELS
+            and column_of(gate.metric or "") == headers[column]
+            and (gate.name, row[0]) in self.missed
         ]
 
     def arranged(self, table: Grid) -> Grid:
         """Moves the rows and columns of failed gates to the front of a table of labels or classes."""
         if table.headers[0] not in _OF_LABELS:
             return table
-        failed, named = {gate.metric for gate in self.gates}, {key for _, key in self.missed}
+        failed, named = {column_of(gate.metric or "") for gate in self.gates}, {key for _, key in self.missed}
         order = sorted(range(len(table.headers)), key=lambda at: at > 0 and table.headers[at] not in failed)
         rows = [[row[at] for at in order] for row in sorted(table.rows, key=lambda row: row[0] not in named)]
         return Grid([table.headers[at] for at in order], rows, "".join(table.align[at] for at in order))
