@@ -6,6 +6,7 @@ from fractions import Fraction
 import numpy as np
 
 from evalgate.gates.threshold_check import Compared
+from evalgate.metrics.detection import mean_of_curves
 from evalgate.metrics.differences import PairedSample
 from evalgate.metrics.metric import Measured, Metric, Subject
 from evalgate.scoring.evidence import Evidence
@@ -47,6 +48,8 @@ def compare_mean_of_slices(
 
 def compare_mean_of_labels(metric: Metric, pair: PairedSample, evidence: Evidence) -> Compared:
     """Compares the plain mean over the labels that both sides measured."""
+    if metric.subject is Subject.SCORES:
+        return _compare_mean_of_curves(metric, pair)
     labels = sorted({label for side in pair.sides for label in side.by_label.label_counts})
     parts = {label: compare_one(metric, pair, label, evidence) for label in labels}
 
@@ -55,6 +58,16 @@ def compare_mean_of_labels(metric: Metric, pair: PairedSample, evidence: Evidenc
         return pair.difference_over_labels(metric.parts, [label for label in labels if parts[label].is_defined])
 
     return _mean(parts)._replace(difference=difference)
+
+
+def _compare_mean_of_curves(metric: Metric, pair: PairedSample) -> Compared:
+    before, now = (mean_of_curves(metric, side) for side in pair.sides)
+
+    def difference() -> Difference:
+        assert before.estimate and now.estimate
+        return pair.difference(metric, before.estimate, now.estimate)
+
+    return Compared(before, now, difference)
 
 
 def _difference(part: Compared) -> Difference:

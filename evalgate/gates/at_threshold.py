@@ -1,9 +1,216 @@
-"""Judges a gate with `at`: the best value that any threshold gives while another metric meets its limit."""
+"""Judges a gate with `at`: the best value that any threshold gives while another metric meets its limit.
 
+Thresholds are chosen on the whole corpus, since a detector cannot have one for each slice. Only labels have their own.
+"""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import replace as with_traits
+from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+from msgspec.structs import replace
+
+from evalgate.gates.kind import verdict_of
+from evalgate.gates.metric import LABEL, Scope, slices_of
+from evalgate.gates.threshold_check import ThresholdCheck, weakest_first
+from evalgate.gates.wording import describe_slices, nothing_to_measure, sentences
+from evalgate.metrics.applicable import average_of, needs_texts
+from evalgate.metrics.metric import Measured
+from evalgate.metrics.registry import metric_named
+from evalgate.model.answers import ANSWERS, RECORDS
+from evalgate.model.detector_settings import DEFAULT_LABEL
+from evalgate.model.reported.figures import percent
 from evalgate.model.reported.report import GateResult
+from evalgate.model.run_records import SCORED_PASS
 from evalgate.model.settings import MetricGate
 from evalgate.scoring.evidence import Evidence
+from evalgate.scoring.intervals.estimates import Ratio
+from evalgate.scoring.label_curves import scored_labels
+from evalgate.scoring.operating_points import (
+    FALSE_POSITIVE_RATE,
+    AllOrNothing,
+    Formulas,
+    LabelSetPoints,
+    OperatingPoints,
+    SweptPoints,
+    fraction_in,
+    pasteable,
+)
+from evalgate.scoring.sample import CaseSample
+from evalgate.scoring.score_table import Scores, Table
+from evalgate.scoring.threshold_sweep import Sweep
+from evalgate.support.errors import join_first
+
+_PLAIN_NAME = re.compile(r"(?!(?:y|n|yes|no|on|off|true|false|null)$)[a-z_][\w-]*", re.IGNORECASE | re.ASCII)
 
 
 def judge_at(gate: MetricGate, evidence: Evidence) -> GateResult:
-    raise NotImplementedError
+    """Returns the gate's result at the best threshold, or at the best one for each label."""
+    if not (isinstance(evidence.table, Scores) and evidence.table.has_scores):
+        return verdict_of(gate, False, None, "undefined ('at' needs scores, and no finding has one), so it cannot pass")
+    tuner = _Tuner(gate, evidence, evidence.table)
+    scopes = {scope.title: scope for scope in tuner.scopes()}
+    checks = {title: tuner.check(scope) for title, scope in scopes.items()}
+    unjudged = [title for title, check in checks.items() if gate.each and check is None]
+    judged = {title: check for title, check in checks.items() if check}
+    if not (ranked := weakest_first(judged)):
+        why = nothing_to_measure(gate.each) if gate.each else "undefined (0/0), so it cannot pass"
+        return replace(verdict_of(gate, False, None, why), metric=gate.metric)
+    weakest, shared, own = judged[ranked[0]], tuner.shared_threshold(), tuner.thresholds_by_label()
+    detail = [
+        describe_slices(judged, ranked, ""),
+        f"At the spec's threshold it is {percent(tuner.as_it_stands(scopes[ranked[0]]))}",
+        f"There is nothing to measure in {join_first(unjudged, 20)}" if unjudged else "",
+    ]
+    return replace(
+        verdict_of(gate, weakest.passed, weakest.metric.as_number(weakest.now.value), sentences(detail)),
+        metric=gate.metric,
+        min=float(gate.min.value) if gate.min else None,
+        max=float(gate.max.value) if gate.max else None,
+        each=gate.each,
+        threshold=shared,
+        thresholds=own or None,
+        note=_line_to_paste(gate, own, evidence) if own else None,
+    )
+
+
+class _Choice(NamedTuple):
+    """The threshold of the whole corpus or of one label, which is None if none meets the limit."""
+
+    threshold: float | None
+    lacks_positives: bool = False
+
+
+class _Tuner:
+    """Chooses a gate's thresholds, and measures its slices and labels at them."""
+
+    def __init__(self, gate: MetricGate, evidence: Evidence, table: Scores) -> None:
+        self.gate, self.evidence, self.table = gate, evidence, table
+        ((self.limited, self.limit),) = gate.at.items()
+        self.formulas = {name: parts for name in (gate.metric, self.limited) if (parts := metric_named(name).parts)}
+        self.points = _operating_points(gate, evidence, table, self.formulas)
+        self.choices: dict[str | None, _Choice] = {}
+        self.wish = f"{self.limited} at {'most' if self.limited == FALSE_POSITIVE_RATE else 'least'} {self.limit.text}"
+
+    def scopes(self) -> Iterator[Scope]:
+        """Yields each slice or label that is held to the gate's limits."""
+        for scope, is_split in slices_of(self.gate, self.table.cases):
+            yield from map(scope.of_label, self._labels()) if is_split else [scope]
+
+    def check(self, scope: Scope) -> ThresholdCheck | None:
+        """Holds a slice or label to the gate's limits, or returns None if it has nothing to measure."""
+        metric, parts = metric_named(self.gate.metric), self._averaged(scope)
+        untuned = [part.label for part in parts.values() if self._choice(part.label) == _Choice(None)]
+        if untuned:
+            labels = f" for {join_first(list(map(str, untuned)))}" if self.gate.average == LABEL else ""
+            metric = with_traits(metric, why_undefined=f"no threshold gives it with {self.wish}{labels}")
+            return ThresholdCheck(self.gate, metric, self.evidence.spec.statistics, Measured(None))
+        values = {title: self._measure(part) for title, part in parts.items()}
+        if self.gate.average:
+            now = average_of({title: each._replace(estimate=None) for title, each in values.items()}, self.gate.average)
+        else:
+            now = values[scope.title]
+        if now.value is None and not now.is_lost_to_errors:
+            return None
+        if now.value is not None:
+            threshold = None if self.gate.average == LABEL else self._choice(scope.label).threshold
+            where = "each label's threshold" if threshold is None else f"threshold {_written(threshold)}"
+            now = now._replace(aside=f"{now.aside}, at {where}, the best with {self.wish}")
+        return ThresholdCheck(self.gate, metric, self.evidence.spec.statistics, now)
+
+    def as_it_stands(self, scope: Scope) -> Fraction | None:
+        """Returns the value at the spec's own threshold."""
+        formula = self.formulas[self.gate.metric]
+        fractions = (
+            fraction_in(self.table, formula, each.indices, each.label) for each in self._averaged(scope).values()
+        )
+        values = [Fraction(top, bottom) for top, bottom in fractions if bottom]
+        return sum(values, Fraction(0)) / len(values) if values else None
+
+    def shared_threshold(self) -> float | None:
+        """Returns the threshold of a gate that has only one."""
+        if LABEL in (self.gate.each, self.gate.average):
+            return self.choices.get(None, _Choice(None)).threshold
+        return next((choice.threshold for choice in self.choices.values()), None)
+
+    def thresholds_by_label(self) -> dict[str, float]:
+        """Returns each label's threshold, under the detector's names for it, since `threshold` comes before aliases."""
+        if LABEL not in (self.gate.each, self.gate.average):
+            return {}
+        chosen = {label: each.threshold for label, each in self.choices.items() if label and each.threshold is not None}
+        matcher, records = self.table.task.matcher, self.evidence.passes.get(SCORED_PASS)
+        if records is None or not (matcher.scoring.aliases or matcher.reads_sarif):
+            return chosen
+        renamed = {}
+        for _, data in records.blocks():
+            for answer in dict.fromkeys(bytes(record.answer) for record in RECORDS.decode_lines(data)):
+                for found in ANSWERS.decode(answer).all_candidates():
+                    if found.label and (scored := matcher.scored(found)) and scored.label in chosen:
+                        renamed[found.label] = chosen[scored.label]
+        return dict(sorted(renamed.items()))
+
+    def _labels(self) -> list[str]:
+        found = CaseSample(self.table, self.table.cases.everything()).by_label.label_counts
+        return list(dict.fromkeys([*scored_labels(self.table), *found]))
+
+    def _averaged(self, scope: Scope) -> dict[str, Scope]:
+        if self.gate.average == LABEL:
+            return {label: scope.of_label(label) for label in self._labels()}
+        return {part.title: part for part in (scope.by_tag(self.gate.average) if self.gate.average else [scope])}
+
+    def _choice(self, label: str | None) -> _Choice:
+        if label not in self.choices:
+            points = self.points.points(label)
+            if label and "recall" in self.formulas and not points.rates["recall"][1].any():
+                self.choices[label] = _Choice(None, lacks_positives=True)
+            elif (best := points.best(self.gate.metric, self.limited, self.limit.value)) is None:
+                self.choices[label] = _Choice(None)
+            else:
+                self.choices[label] = _Choice(pasteable(best, self.points.next_lower(best, label)))
+        return self.choices[label]
+
+    def _measure(self, scope: Scope) -> Measured:
+        if (threshold := self._choice(scope.label).threshold) is None:
+            return Measured(None)
+        top, bottom = self.points.fraction(self.gate.metric, threshold, scope.indices, scope.label)
+        if bottom:
+            return Measured.estimated(Ratio(np.array([[top, bottom]], np.float64), np.ones(1, np.int64)))
+        cases = CaseSample(self.table, scope.indices)
+        sample = cases.of_label(scope.label) if scope.label else cases
+        columns = sample.columns
+        could_count = 1 - columns.positive if self.gate.metric == FALSE_POSITIVE_RATE else columns.positive
+        return Measured(None, is_lost_to_errors=bool(sample.total(columns.error * could_count)))
+
+
+def _operating_points(gate: MetricGate, evidence: Evidence, table: Scores, formulas: Formulas) -> OperatingPoints:
+    if SCORED_PASS not in evidence.passes:
+        if not np.isin(table.top_scores, (1, -np.inf)).all():
+            raise evidence.cannot_answer(gate, "'at' needs the run's answers.")
+        return AllOrNothing(table, formulas)
+    if table.task.traits.has_label_sets and not table.task.matcher.top:
+        return LabelSetPoints(table)
+    start, records = Table(table.cases, table.task.without_ranks()), evidence.passes[SCORED_PASS]
+    return SweptPoints(
+        Sweep(start, records.blocks(), None, with_texts=needs_texts(evidence.spec, table.cases)), formulas
+    )
+
+
+def _line_to_paste(gate: MetricGate, thresholds: dict[str, float], evidence: Evidence) -> str:
+    """Words the thresholds as a spec has them. Labels that got none keep the spec's."""
+    current = evidence.spec.detector.members[0].threshold
+    if isinstance(current, dict):
+        thresholds = current | thresholds
+    elif current is not None and not thresholds.keys() >= set(scored_labels(evidence.table)):
+        thresholds = {DEFAULT_LABEL: current} | thresholds
+    pairs = (
+        f"{name if _PLAIN_NAME.fullmatch(name) else json.dumps(name, ensure_ascii=False)}: {_written(threshold)}"
+        for name, threshold in thresholds.items()
+    )
+    return f"For the figures of '{gate.name}', give the detector threshold: {{{', '.join(pairs)}}}"
+
+
+def _written(threshold: float) -> str:
+    return np.format_float_positional(threshold, trim="-")

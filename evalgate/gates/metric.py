@@ -12,6 +12,7 @@ from evalgate.gates.kind import verdict_of, with_cases
 from evalgate.gates.threshold_check import Compared, ThresholdCheck, weakest_first
 from evalgate.gates.wording import at_baseline, describe_slices, nothing_to_measure, sentences, small_sample
 from evalgate.metrics.applicable import average_of, average_over_labels
+from evalgate.metrics.detection import mean_of_curves
 from evalgate.metrics.metric import Measured, Metric, Need, Subject, Unmeasurable
 from evalgate.metrics.registry import metric_named
 from evalgate.metrics.reviewed import sampled_precision
@@ -93,6 +94,10 @@ def judge_metric(gate: MetricGate, evidence: Evidence, *, in_full: bool = True) 
     """Returns the result of a gate on a metric. Without `in_full`, only its status and value are worked out."""
     if needs_baseline(gate) and evidence.baseline is None:
         return _without_baseline(gate, evidence)
+    if gate.at:
+        from evalgate.gates.at_threshold import judge_at
+
+        return judge_at(gate, evidence)
     try:
         scopes, checks = {}, {}
         for scope, check in _checks_by_slice(gate, evidence):
@@ -158,8 +163,18 @@ def _failed_parts(
         labels = [scope.label for scope in (first, *others) if scope.label] or None
         if gate.average == LABEL:
             labels = evidence.table.tallies.unpacked.names
+        if metric_named(gate.metric).subject is Subject.SCORES and labels:
+            yield FailedPart(
+                _misordered(first.indices, labels, evidence) if not is_lost else first.indices, None, is_lost
+            )
+            continue
         for part in first.by_tag(gate.average) if gate.average and gate.average != LABEL else [first]:
             yield FailedPart(part.indices, labels, is_lost)
+
+
+def _misordered(indices: Indices, labels: list[str], evidence: Evidence) -> Indices:
+    """Returns those of the cases that rank wrongly for one of these labels."""
+    return indices[CaseSample(evidence.table, indices).label_columns.misordered(labels) > 0]
 
 
 def _without_baseline(gate: MetricGate, evidence: Evidence) -> GateResult:
@@ -192,7 +207,10 @@ def _checks_by_slice(gate: MetricGate, evidence: Evidence) -> Iterator[tuple[Sco
     tables = [evidence.table, *([evidence.baseline] if gate.compares_with_baseline and evidence.baseline else [])]
     for scope, is_split in slices_of(gate, evidence.table.cases):
         samples = [CaseSample(table, scope.indices) for table in tables]
-        parts = [scope]
+        parts, traits = [scope], evidence.table.task.traits
+        if is_split and metric.subject is Subject.SCORES and not (traits.has_one_class or traits.has_label_sets):
+            # Such labels have no curves, so `each: label` means only the slices of a tag of that name.
+            continue
         if is_split and metric.measure_labels and not gate.average:
             # With no label to judge, the whole says whether that is a count of 0 or nothing to measure.
             by_label = metric.measure_labels(samples[0], evidence)
@@ -263,6 +281,8 @@ def _measure(gate: MetricGate, metric: Metric, sample: CaseSample, scope: Scope,
     if gate.average == LABEL and metric.measure_labels:
         by_label = dict(metric.measure_labels(sample, evidence))
         return average_of(by_label, LABEL) if by_label else of(sample)
+    if gate.average == LABEL and metric.subject is Subject.SCORES:
+        return mean_of_curves(metric, sample)
     if gate.average == LABEL:
         return average_over_labels(metric, sample, evidence)
     strata = scope._replace(titles=()).by_tag(gate.average)

@@ -16,6 +16,7 @@ from evalgate.model.run_records import RunFlags
 from evalgate.model.settings import MetricGate, Spec
 from evalgate.scoring.matching import Matcher, Unmatchable
 from evalgate.scoring.scopes import ANNOTATED, tags_in
+from evalgate.scoring.tasks import Task
 from evalgate.support.errors import EvalgateError, plural, suggest
 
 
@@ -26,6 +27,9 @@ def check_fit(spec: Spec, cases: Cases) -> None:
     for gate in spec.metric_gates:
         origin = _Origin(spec.at(gate.line), f"gate '{gate.name}'")
         _check_slices(gate, cases, task.matcher, origin)
+        _check_label_curves(gate, cases, task, origin)
+        if gate.at:
+            _check_at(gate, spec, task, origin)
         for need in metric_named(gate.metric).needs:
             if need in unmet:
                 raise origin.error("gate-does-not-fit", f"{gate.metric} needs {need.value}.")
@@ -68,6 +72,36 @@ def _check_slices(gate: MetricGate, cases: Cases, matcher: Matcher, origin: _Ori
             raise origin.error("gate-does-not-fit", cause, "Name a tag.")
         if tag and tag != LABEL:
             _check_tag(tag, cases, origin, may_be_label=True)
+
+
+def _check_label_curves(gate: MetricGate, cases: Cases, task: Task, origin: _Origin) -> None:
+    if (
+        metric_named(gate.metric).subject is not Subject.SCORES
+        or task.traits.has_one_class
+        or task.traits.has_label_sets
+    ):
+        return
+    is_split = gate.each == LABEL and not has_label_slices(gate, cases)
+    if is_split or gate.average == LABEL or split_where(gate, cases)[1] is not None:
+        cause = f"{gate.metric} has a value for one label only where each case has a score for each label."
+        raise origin.error("gate-does-not-fit", cause, "Set 'task: multilabel' or 'task: classification'.")
+
+
+def _check_at(gate: MetricGate, spec: Spec, task: Task, origin: _Origin) -> None:
+    if spec.validator:
+        cause = "'at' does not work with a validator, which never saw the findings that a lower threshold lets in."
+        raise origin.error("gate-does-not-fit", cause, "Remove 'at', or judge the detector alone in another spec.")
+    if task.traits.is_ranked:
+        raise origin.error("gate-does-not-fit", "ranked answers have no threshold for 'at' to choose.", "Remove 'at'.")
+    if gate.compares_with_baseline:
+        cause = "'at' cannot be compared with a baseline."
+        raise origin.error("gate-does-not-fit", cause, "Use 'min' or 'max', or compare roc_auc or average_precision.")
+    if task.matcher.top and LABEL in (gate.each, gate.average):
+        cause = (
+            "'at' cannot choose a threshold for each label where only the best findings count, "
+            "since a finding that is dropped makes way for the next."
+        )
+        raise origin.error("gate-does-not-fit", cause, "Choose one threshold, for all or with 'where: {label: NAME}'.")
 
 
 def _check_label(gate: MetricGate, label: str, matcher: Matcher, origin: _Origin) -> None:

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from evalgate.gates.metric import has_label_slices
 from evalgate.judging.judge import JudgedRun
+from evalgate.metrics.detection import CURVES
 from evalgate.metrics.registry import metric_named
 from evalgate.model.reported.figures import figure
 from evalgate.model.reported.report import Report
@@ -36,6 +37,8 @@ CORRECTIONS = (
     Correction(2, lambda gate, _: metric_named(gate.metric).counted_among is not None),
     # `each: label` did not judge the slices of a tag of that name.
     Correction(3, lambda gate, run: has_label_slices(gate, run.cases)),
+    # Classes had no curves of their own, so without a negative case these figures were undefined.
+    Correction(3, lambda gate, run: metric_named(gate.metric) in CURVES and run.task.traits.has_one_class),
     # `average` compared means over different slices, and a slice whose false findings were all fixed failed `each`.
     Correction(3, lambda gate, _: gate.compares_with_baseline and bool(gate.each or gate.average)),
 )

@@ -50,6 +50,9 @@ def study_thresholds(
 
     `results` are those of the gates as the run stands, for the gates that no other threshold can be judged by.
     """
+    if evidence.table.task.traits.has_label_sets:
+        # One threshold for all labels is seldom what is wanted, and a gate with `at` gives one for each.
+        return Thresholds([], None)
     in_use = [member.threshold for member in evidence.spec.detector.members]
     current = in_use[0] if isinstance(in_use[0], int | float) and in_use.count(in_use[0]) == len(in_use) else None
     if not (shown := thresholds_to_try(whole, current)):
@@ -83,7 +86,8 @@ class _Search:
         )
         # What a validator would make of candidates that it never saw is unknown, so then no gate is judged.
         gates = [] if spec.validator else spec.metric_gates
-        self.gates = [gate for gate in gates if metric_named(gate.metric).subject is Subject.ANSWERS]
+        plain = [gate for gate in gates if not (gate.at or gate.prevalence or gate.gap)]
+        self.gates = [gate for gate in plain if metric_named(gate.metric).subject is Subject.ANSWERS]
 
     def failed_at(self, threshold: float, gates: Sequence[MetricGate], *, first_only: bool = False) -> list[str]:
         supposed = dataclasses.replace(

@@ -13,19 +13,11 @@ from evalgate.scoring.by_finding.known_failures import Failures
 from evalgate.scoring.by_label import ByLabel
 from evalgate.scoring.intervals.bootstrap import quotient
 from evalgate.scoring.score_table import Floats
-from evalgate.scoring.threshold_sweep import Sweep, spread
+from evalgate.scoring.threshold_changes import Changes, changes_by_label, changes_by_stratum
+from evalgate.scoring.threshold_sweep import Sweep
 from evalgate.support.lines import Indices
 
 _SLACK = 1e-9
-
-
-class _Changes(NamedTuple):
-    """What is added to each group's numerator and denominator at each level. Level -1 is the start."""
-
-    group: Indices
-    level: Indices
-    top: np.ndarray
-    bottom: np.ndarray
 
 
 class _Pieces(NamedTuple):
@@ -46,7 +38,7 @@ class _Pieces(NamedTuple):
 def ratio_at_each_level(parts: Parts, sweep: Sweep) -> Floats:
     """Returns a ratio over the whole corpus at each threshold of the sweep."""
     cases = sweep.start.cases
-    pieces = _pieces(_by_stratum(parts, sweep, np.zeros(len(cases), np.int64)))
+    pieces = _pieces(changes_by_stratum(parts, sweep, np.zeros(len(cases), np.int64)))
     return quotient(*(pieces.summed(part, len(sweep.thresholds)) for part in (pieces.top, pieces.bottom)))
 
 
@@ -62,9 +54,9 @@ def may_pass(gate: MetricGate, sweep: Sweep) -> np.ndarray:
     for number, part in enumerate(scope.by_tag(over) if over and over != LABEL else [scope]):
         stratum[part.indices] = number
     if scope.label or over == LABEL or summed is not metric:
-        pieces = _pieces(_by_label(parts, sweep, stratum >= 0, scope.label))
+        pieces = _pieces(changes_by_label(parts, sweep, stratum >= 0, scope.label))
     else:
-        pieces = _pieces(_by_stratum(parts, sweep, stratum))
+        pieces = _pieces(changes_by_stratum(parts, sweep, stratum))
     values = quotient(pieces.top, pieces.bottom) if summed.parts else pieces.top
     is_defined = ~np.isnan(values)
     if summed is not metric:
@@ -107,35 +99,6 @@ def _fails(gate: MetricGate, values: Floats, trials: Floats | None) -> np.ndarra
     return failing
 
 
-def _by_stratum(parts: Parts, sweep: Sweep, stratum: Indices) -> _Changes:
-    start, (top, bottom) = sweep.start.outcome_of_case, parts(sweep.start.columns)
-    before, after = sweep.before[:, 0], sweep.after[:, 0]
-    group = np.concatenate([stratum, stratum[sweep.case]])
-    level = np.concatenate([np.full(len(start), -1), sweep.level])
-    sums = (np.concatenate([part[start], part[after] * 1.0 - part[before]]) for part in (top, bottom))
-    return _Changes(*(column[group >= 0] for column in (group, level, *sums)))
-
-
-def _by_label(parts: Parts, sweep: Sweep, is_member: np.ndarray, only: str | None) -> _Changes:
-    labels = ByLabel(sweep.start, np.flatnonzero(is_member))
-    entries, steps = labels.cells.labels, np.flatnonzero(is_member[sweep.case])
-    tallies = np.concatenate([labels.cell_of_case, sweep.before[steps, 1], sweep.after[steps, 1]])
-    levels = np.concatenate([np.full(len(labels.cell_of_case), -1), sweep.level[steps], sweep.level[steps]])
-    signs = np.repeat([1, -1, 1], [len(labels.cell_of_case), len(steps), len(steps)])
-    sizes = np.bincount(entries.tally, minlength=len(labels.weights))
-    row, within = spread(sizes[tallies])
-    entry = (np.cumsum(sizes) - sizes)[tallies[row]] + within
-    every_label = np.unique(entries.name)
-    sums = []
-    for part in parts(labels.columns(entries)):
-        # Every label starts from what the cases would add as blanks, and an entry stands in for its case's blank.
-        own = part[:-2] - part[-2:][labels.cells.error[entries.tally]]
-        sums.append(np.append(own[entry] * signs[row], np.full(len(every_label), part[-2:] @ labels.blanks)))
-    group, level = np.append(entries.name[entry], every_label), np.append(levels[row], np.full(len(every_label), -1))
-    kept = np.array([only in (None, name) for name in labels.names], bool)[group]
-    return _Changes(*(column[kept] for column in (group, level, *sums)))
-
-
 def _has_figure_without_cases(gate: MetricGate, metric: Metric, parts: Parts, sweep: Sweep) -> bool:
     """A label is not judged at a threshold where it does not occur, so what it would score there must not count."""
     if metric.column:
@@ -144,7 +107,7 @@ def _has_figure_without_cases(gate: MetricGate, metric: Metric, parts: Parts, sw
     return any(part.any() for part in parts(labels.columns(labels.entries)))
 
 
-def _pieces(changes: _Changes) -> _Pieces:
+def _pieces(changes: Changes) -> _Pieces:
     order = np.lexsort((changes.level, changes.group))
     group, level = changes.group[order], changes.level[order]
     is_last = np.append((group[1:] != group[:-1]) | (level[1:] != level[:-1]), True)[: len(order)]

@@ -3,11 +3,13 @@
 import re
 from fractions import Fraction
 from functools import partial
+from operator import methodcaller
 from typing import Any
 
-from evalgate.metrics.metric import Metric, Need, Subject, estimated, ratio
+from evalgate.metrics.metric import Measured, Metric, Need, Subject, estimated, ratio
 from evalgate.scoring.curves import AveragePrecision, RocArea
 from evalgate.scoring.outcomes import Columns
+from evalgate.scoring.sample import CaseSample
 
 _F_BETA = re.compile(r"f(\d{1,2}(?:\.\d{1,2})?)", re.ASCII)
 _OF_FLAGGED = ("flagged case", "false positive")
@@ -17,6 +19,7 @@ _rate = partial(ratio, by_label=True, is_best_when_perfect=True)
 _curve = partial(
     estimated,
     subject=Subject.SCORES,
+    by_label=True,
     needs=(Need.LABELLED, Need.SCORES),
     why_undefined="it needs scores, and both positive and negative cases",
     costs=lambda sample, _: sample.misordered(),
@@ -75,10 +78,13 @@ RATES = (
     _rate("exact_match", lambda c: (c.exact, c.could_be_exact), twin="accuracy"),
     ratio("completion_rate", lambda c: (c.answered - c.error, c.all), needs=(), is_best_when_perfect=True),
 )
-CURVES = (
-    _curve("roc_auc", lambda sample: RocArea(sample.curve)),
-    _curve("average_precision", lambda sample: AveragePrecision(sample.curve)),
-)
+_AREAS = {"roc_auc": RocArea, "average_precision": AveragePrecision}
+CURVES = tuple(_curve(name, methodcaller("area", kind)) for name, kind in _AREAS.items())
+
+
+def mean_of_curves(metric: Metric, sample: CaseSample) -> Measured:
+    """Returns the plain mean of one of CURVES over the labels that have both kinds of case."""
+    return Measured.estimated(sample.label_means[_AREAS[metric.name]])
 
 
 _coverage = partial(ratio, needs=(Need.LABELLED, Need.SPANS), is_best_when_perfect=True)

@@ -17,13 +17,35 @@ _CURVE_POINTS = 200
 class Curve:
     """The numbers of positive and negative cases at each distinct score, from the highest down."""
 
-    def __init__(self, scores: Floats, is_positive: NDArray[np.bool_]) -> None:
-        negated, self.level_of_case = np.unique(-scores, return_inverse=True)
-        self.levels, self.is_positive = -negated, is_positive
+    def __init__(
+        self,
+        scores: Floats,
+        is_positive: NDArray[np.bool_],
+        *,
+        is_coarse: bool = False,
+        among: NDArray[np.bool_] | None = None,
+    ) -> None:
+        """`is_coarse` gives one level to negative cases with no positive one between them, which changes no area.
+
+        `among` says which cases of a larger set these are.
+        """
+        if is_coarse:
+            negated, self.level_of_case = _coarse_levels(-scores, is_positive)
+        else:
+            negated, self.level_of_case = np.unique(-scores, return_inverse=True)
+        self.levels, self.is_positive, self.among = -negated, is_positive, among
         self.positives, self.negatives = (
             np.bincount(self.level_of_case[side], minlength=len(negated)).astype(np.float64)
             for side in (is_positive, ~is_positive)
         )
+
+    def for_all_cases(self, values: Floats) -> Floats:
+        """Returns a value for each case of the larger set, which is 0 for those that are not on the curve."""
+        if self.among is None or len(values) == len(self.among):
+            return values
+        spread = np.zeros(len(self.among))
+        spread[self.among] = values
+        return spread
 
     def points(self) -> list[tuple[float, float]]:
         """Returns recall and precision at thresholds that a detector could use."""
@@ -46,7 +68,17 @@ class Curve:
         return float(self.levels[np.where(np.isfinite(self.levels), hits / (flagged + hits[-1]), -1).argmax()])
 
 
-class _CurveEstimate(Proportion):
+def _coarse_levels(values: Floats, is_positive: NDArray[np.bool_]) -> tuple[Floats, NDArray[np.intp]]:
+    """Returns the first value of each level in rising order, and each case's level."""
+    order, own = np.argsort(values), np.sort(values[is_positive])
+    ordered, is_start = values[order], np.zeros(len(values) + 1, bool)
+    is_start[0] = is_start[np.searchsorted(ordered, own)] = is_start[np.searchsorted(ordered, own, "right")] = True
+    levels = np.empty(len(values), np.intp)
+    levels[order] = np.cumsum(is_start[:-1]) - 1
+    return ordered[is_start[:-1]], levels
+
+
+class CurveEstimate(Proportion):
     """A figure of a curve. It is undefined unless there are both positive and negative cases."""
 
     def __init__(self, curve: Curve) -> None:
@@ -81,7 +113,7 @@ class _CurveEstimate(Proportion):
 
     def influence_of_cases(self) -> Floats:
         influence: Floats = self.residuals()[(~self.curve.is_positive).astype(int), self.curve.level_of_case]
-        return influence
+        return self.curve.for_all_cases(influence)
 
     def replicates(self, statistics: Statistics) -> Floats:
         weights = np.concatenate([self.curve.positives, self.curve.negatives]).astype(np.int64)
@@ -104,7 +136,7 @@ class _CurveEstimate(Proportion):
         return min(self.count, value * (1 - value) / variance) if variance > 1e-24 else self.count
 
 
-class RocArea(_CurveEstimate):
+class RocArea(CurveEstimate):
     """The area under the ROC curve, in which a tie counts as half."""
 
     def trials(self, positives: int, negatives: int) -> int:
@@ -122,7 +154,7 @@ class RocArea(_CurveEstimate):
         return np.stack([(beaten - value) / positives.sum(), (beaten_by - value) / negatives.sum()])
 
 
-class AveragePrecision(_CurveEstimate):
+class AveragePrecision(CurveEstimate):
     """The mean over positive cases of the precision at their score."""
 
     def trials(self, positives: int, negatives: int) -> int:

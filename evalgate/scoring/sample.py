@@ -3,16 +3,20 @@
 from collections.abc import Callable
 from copy import copy
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from evalgate.model.reported.report import CaseCounts, Counts, FindingCounts, SpanErrors
 from evalgate.scoring.by_label import ByLabel
-from evalgate.scoring.curves import Curve
+from evalgate.scoring.curves import Curve, CurveEstimate
+from evalgate.scoring.intervals.estimates import Estimate
 from evalgate.scoring.outcomes import FIRST_MATCH, Columns
 from evalgate.scoring.score_table import Floats, Scores, Table
 from evalgate.support.lines import Indices
+
+if TYPE_CHECKING:
+    from evalgate.scoring.label_curves import LabelColumns, Means
 
 
 class Sample:
@@ -61,9 +65,45 @@ class CaseSample(Sample):
     def by_label(self) -> ByLabel:
         return ByLabel(self.table, self.indices)
 
-    def of_label(self, label: str) -> Sample:
+    def of_label(self, label: str) -> "LabelSample":
         """Returns the sample as if this were the only label."""
-        return Sample(*self.by_label.of_label(label))
+        return LabelSample(self, label)
+
+    @cached_property
+    def label_columns(self) -> "LabelColumns":
+        """Each label's scores, in a task that has classes or label sets."""
+        from evalgate.scoring.label_curves import LabelColumns
+
+        assert isinstance(self.table, Scores)
+        return LabelColumns(self.table, self.indices)
+
+    @cached_property
+    def label_means(self) -> "Means":
+        """The plain mean over the labels of each figure of a curve."""
+        from evalgate.scoring.label_curves import scored_labels
+
+        return self.label_columns.means(scored_labels(self.table))
+
+    def _labels_of_curves(self) -> list[str]:
+        """Returns the labels whose curves stand for the whole, or none if cases rank by their highest score."""
+        table, traits = self.table, self.table.task.traits
+        if not (traits.has_label_sets or traits.has_one_class):
+            return []
+        from evalgate.scoring.label_curves import scored_labels
+
+        if traits.has_label_sets:
+            return scored_labels(table)
+        if (table.columns.labelled > table.columns.positive)[table.outcome_of_case].any():
+            return []
+        labels = scored_labels(table)
+        return labels[1:] if len(labels) == 2 else labels
+
+    def area(self, kind: type[CurveEstimate]) -> Estimate:
+        """Returns a figure over all thresholds: that of the cases, of the second of two classes, or a mean."""
+        labels = self._labels_of_curves()
+        if len(labels) > 1:
+            return self.label_means[kind]
+        return self.of_label(labels[0]).area(kind) if labels else kind(self.curve)
 
     @cached_property
     def curve(self) -> Curve:
@@ -81,7 +121,9 @@ class CaseSample(Sample):
         return (self.per_case(lambda c: c.positive | c.completed) > 0) & self.table.has_scores
 
     def misordered(self) -> Floats:
-        """Returns for each case how badly its score ranks it, from 0 to 1."""
+        """Returns for each case how badly its score ranks it, from 0 to 1 for each curve."""
+        if labels := self._labels_of_curves():
+            return self.label_columns.misordered(labels)
         shares = np.zeros(len(self.indices))
         shares[self._is_on_curve()] = self.curve.misordered()
         return shares
@@ -116,6 +158,24 @@ class CaseSample(Sample):
             total(c.hit), total(c.quiet), total(c.false_alarm), total(c.positive * c.completed - c.hit)
         )
         return Counts(len(self.indices), self.count_inputs(self.indices), total(c.error), findings, case_level)
+
+
+class LabelSample(Sample):
+    """Some of a table's cases, as if one label were the only one."""
+
+    def __init__(self, cases: CaseSample, label: str) -> None:
+        self.cases, self.label = cases, label
+        super().__init__(*cases.by_label.of_label(label))
+
+    def area(self, kind: type[CurveEstimate]) -> Estimate:
+        """Returns a figure of this label's curve."""
+        columns = self.cases.label_columns
+        return kind(columns.curve(columns.of(self.label)))
+
+    def without_errors(self) -> "LabelSample":
+        answered = copy(self)
+        answered.columns, answered.cases = super().without_errors().columns, self.cases.without_errors()
+        return answered
 
 
 def exactness_change(before: Table, after: Table, indices: Indices) -> Indices:

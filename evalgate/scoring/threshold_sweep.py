@@ -11,9 +11,10 @@ from msgspec.structs import replace
 
 from evalgate.model.answers import ENCODER, RECORDS, Answer
 from evalgate.model.findings import Finding
+from evalgate.scoring.matching import best_first
 from evalgate.scoring.sample import CaseSample
 from evalgate.scoring.score_table import Blocks, Floats, Table, blocks_with_texts, distinct_pairs
-from evalgate.scoring.tasks import CaseContext
+from evalgate.scoring.tasks import NO_CONTEXT, CaseContext
 from evalgate.support.lines import Indices
 
 _THRESHOLDS = 9
@@ -28,11 +29,11 @@ def thresholds_to_try(whole: CaseSample, current: float | None) -> list[float]:
         return []
     picks = {round(share * (len(levels) - 1) / (_THRESHOLDS - 1)) for share in range(_THRESHOLDS)}
     picks.add(levels.index(whole.curve.best_threshold()))
-    rounded = {_shortest_between(levels[at - 1] if at else None, levels[at]) for at in picks}
+    rounded = {shortest_between(levels[at - 1] if at else None, levels[at]) for at in picks}
     return sorted(rounded | ({current} if current is not None else set()))
 
 
-def _shortest_between(lower: float | None, score: float) -> float:
+def shortest_between(lower: float | None, score: float) -> float:
     """Returns the number with the fewest digits that keeps this score and drops the next lower one."""
     for places in range(0 if abs(score) >= 1 else 1, 16) if abs(score) < 1e15 else ():
         # From the decimal text, since 0.57 * 100 is a hair under 57.
@@ -67,7 +68,7 @@ class Sweep:
         if self._grid is not None:
             return threshold
         lower = self.thresholds[self.thresholds < threshold]
-        return _shortest_between(float(lower[0]) if len(lower) else None, threshold)
+        return shortest_between(float(lower[0]) if len(lower) else None, threshold)
 
     def table_at(self, threshold: float) -> Table:
         """Returns the table that this threshold would have given."""
@@ -104,6 +105,10 @@ class Sweep:
     def _of_pair(self, expected: bytes, answer: Answer, context: CaseContext) -> tuple[list[float], "array[int]"]:
         """Returns the thresholds at which a case's outcome changes, and its codes before the first and after each."""
         candidates = answer.all_candidates() if answer.error is None else []
+        if self.start.task.traits.has_one_class and context == NO_CONTEXT and len(candidates) > 1:
+            # No threshold lets in a lower score without the best, so of a row of scores only that one matters.
+            (best,) = best_first(candidates, 1)
+            candidates = [found for found in candidates if found is best or found.score is None]
         reach = list(map(self._reach, candidates))
         thresholds = sorted(set(reach) - _NO_THRESHOLDS, reverse=True)
         # Scores matter only by their order, so most cases share their codes.
