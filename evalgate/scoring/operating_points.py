@@ -118,7 +118,10 @@ class LabelSetPoints:
     """The operating points of a multi-label detector, from sorting each label's scores."""
 
     def __init__(self, table: Scores) -> None:
-        self.table, self.labels = table, scored_labels(table)
+        kept = table.by_label
+        # A label that the corpus lacks is false wherever it is found.
+        found = [name for _, names, _ in kept.rows for name in names] + [name for *_, own in kept.listed for name in own]
+        self.table, self.labels = table, list(dict.fromkeys([*scored_labels(table), *filter(None, found)]))
         self.whole = LabelColumns(table, table.cases.everything())
 
     def points(self, label: str | None) -> Points:

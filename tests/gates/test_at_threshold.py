@@ -17,7 +17,7 @@ from evalgate.model.answers import Answer, above, chosen
 from evalgate.model.findings import Finding
 from evalgate.model.run_records import SCORED_PASS
 from evalgate.model.settings import Scoring, Threshold
-from evalgate.scoring.composition import composition_of
+from evalgate.scoring.composition import compose
 from evalgate.support.errors import EvalgateError
 
 FPR, NAMES = "false_positive_rate", ("a", "b", "c")
@@ -128,7 +128,7 @@ def test_a_dummy_detector_flags_all_or_nothing(gate, passing):
     rows, gate = [case(index < 5, []) for index in range(10)], at(*gate, min="40%")
     evidence = scored(rows, gate)
     cases = evidence.table.cases
-    tried = try_dummy_detectors(evidence.spec, cases, composition_of(cases, evidence.table.task))
+    tried = try_dummy_detectors(evidence.spec, cases, compose(cases, evidence.table.task.matcher))
     assert [each.name for each in tried if each.passes] == passing
 
 
