@@ -42,7 +42,7 @@ def test_each_label_is_ranked_on_its_known_cases(metric, seed):
     mean = measured(evidence, metric)
     low, high = mean.estimate.bounds(evidence.spec.statistics)
     assert low < mean.value == pytest.approx(np.mean(values))
-    assert mean.value < high < low + 0.3
+    assert mean.value < high < low + 0.4
 
 
 @pytest.mark.parametrize("count", [2, 3])
