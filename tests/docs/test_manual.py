@@ -33,7 +33,7 @@ def test_a_page_shows_what_its_commands_print(page):
 @pytest.mark.parametrize(
     ("name", "verdicts"),
     [
-        ("README.md", ["FAILED"]),
+        ("README.md", ["FAILED", "PASSED"]),
         ("docs/tutorial.md", ["FAILED", "PASSED", "FAILED"]),
         ("docs/guides/scanners.md", ["FAILED"]),
         ("docs/guides/spans.md", ["FAILED"]),
