@@ -67,9 +67,11 @@ def write_project(folder: Path, training: list[tuple[str, str]], test: list[tupl
 def compare(folder: Path, method: str, rounds: int) -> str:
     contenders = {"ours": [*EVALGATE, "run", f"{method}.yaml"], "script": [sys.executable, "script.py", method]}
     ours, script = race(contenders, folder, rounds).values()
+    newest = max(folder.glob("reports/*/run.json"), key=lambda path: path.stat().st_mtime).parent
+    saved = sum(path.stat().st_size for path in newest.rglob("*") if path.is_file())
     return (
         f"| {method} | {ours.seconds:.2f} s | {ours.cpu_seconds:.2f} s | {script.seconds:.2f} s "
-        f"| {script.cpu_seconds:.2f} s | {ours.seconds / script.seconds:.2f} |"
+        f"| {script.cpu_seconds:.2f} s | {ours.seconds / script.seconds:.2f} | {saved / 1e6:.1f} MB |"
     )
 
 
@@ -80,7 +82,8 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=5)
     arguments = parser.parse_args()
     rows = messages(5000 + arguments.cases)
-    print("| method | evalgate | its CPU | the owner's script | its CPU | times as long |\n|---|--:|--:|--:|--:|--:|")
+    print("| method | evalgate | its CPU | the owner's script | its CPU | times as long | saved |")
+    print("|---|--:|--:|--:|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as folder:
         write_project(Path(folder), rows[:5000], rows[5000:])
         for method in arguments.methods:

@@ -1,18 +1,22 @@
 """Turns a detector's reply into an Answer, with all that needs the case's input: tags, and offsets in other units."""
 
+import math
 from collections.abc import Callable, Collection, Iterable, Iterator
+from itertools import compress
+from operator import ge
 from typing import Any
 
+from msgspec import Raw
 from msgspec.structs import replace
 
 from evalgate.detectors.contract import CaseError, Reply
-from evalgate.model.answers import Answer, above, chosen
+from evalgate.model.answers import Answer, above, chosen, row_classes
 from evalgate.model.contents import is_folder
-from evalgate.model.detector_settings import DetectorSettings, Role
+from evalgate.model.detector_settings import DEFAULT_LABEL, DetectorSettings, Role
 from evalgate.model.findings import Finding, with_own_file
 from evalgate.model.offsets import Unit, in_characters, unit_that_fits
 from evalgate.model.reading.choices import Decision, by_default_labels
-from evalgate.model.reading.classes import ClassList, ClassReader
+from evalgate.model.reading.classes import ClassList
 from evalgate.model.reading.fields import value_at
 from evalgate.model.reading.other_tools_keys import QUOTING_KEYS, with_edits_winning
 from evalgate.model.reading.reader import KEEP, Reading
@@ -53,13 +57,29 @@ class Interpreter:
         self.takes_tags = role == "detector" and reading.has_tokens
         self.classes = ClassList(reading.classes)
         self.sides = TwoClasses(reading) if role == "detector" and reading.has_two_values else None
-        is_classifier = is_plain and reading.one_class and not (settings.fields or self.takes_tags or self.error_labels)
-        self.rows = ClassReader(reading.classes) if is_classifier and not reading.yes_no else None
+        is_read_as_given = is_plain and not (settings.fields or self.takes_tags or self.error_labels)
+        self.row_classes = row_classes(reading.classes)
+        self.row_labels: Callable[[object, Reading], object] | None = None
+        if self.row_classes and is_read_as_given and (reading.one_class or reading.label_set):
+            from evalgate.model.reading.label_sets import row_labels
+
+            self.row_labels = row_labels
+        self.floors = None if self.threshold is None else [self._floor(name) for name in reading.classes]
+
+    def packed_row(self, reply: Any) -> Raw | None:
+        """Saves what `predict_proba` gives, a finite float for each class, by a shortcut. Other replies give None."""
+        if not (self.row_labels and self.row_classes and self.row_labels(reply, self.reading)):
+            return None
+        kept = None if self.floors is None else list(compress(range(len(reply)), map(ge, reply, self.floors)))
+        return self.row_classes.packed(reply, kept)
+
+    def _floor(self, label: str) -> float:
+        if isinstance(self.threshold, dict):
+            return self.threshold.get(label, self.threshold.get(DEFAULT_LABEL, -math.inf))
+        return -math.inf if self.threshold is None else self.threshold
 
     def answer(self, reply: object, source: Any, shown: dict[str, Any] | None = None) -> Answer:
         """Returns the Answer that a reply stands for. `shown` is the finding that a validator was given."""
-        if self.rows and (row := self.rows.plain_row(reply)):
-            return Answer(row) if self.threshold is None else chosen(above(self.threshold, row), row)
         scored = None
         if type(reply) is Reply:
             reply, _, scored = reply

@@ -10,6 +10,7 @@ from evalgate.model.detector_settings import DEFAULT_LABEL, ScoreFloor
 from evalgate.model.findings import Finding
 from evalgate.model.notices import Notice
 from evalgate.model.redaction import only_readable, redacted_error, redacted_finding
+from evalgate.model.score_rows import FEWEST_CLASSES, ROWS, RowClasses, classes_named, classes_of, is_row
 from evalgate.support.hashing import redacted_hash
 
 _NOT_ASKED = msgspec.Raw()
@@ -65,8 +66,26 @@ class Record(msgspec.Struct, omit_defaults=True, gc=False):
     """Only in the journal of a change: what the rest of the pass is asked about. Without it, the case is left out."""
 
 
+class AnswerDecoder:
+    """Decodes a saved answer as findings, also where it was saved as a row of scores."""
+
+    def __init__(self) -> None:
+        self._decode = msgspec.json.Decoder(Answer).decode
+
+    def decode(self, data: bytes | msgspec.Raw) -> Answer:
+        try:
+            return self._decode(data)
+        except msgspec.ValidationError:
+            # Asked only now, so that other answers do not pay for it.
+            if not is_row(data):
+                raise
+        row = ROWS.decode(data)
+        findings, candidates = classes_of(row).findings(row)
+        return Answer(findings, candidates=candidates)
+
+
 ENCODER = msgspec.json.Encoder()
-ANSWERS = msgspec.json.Decoder(Answer)
+ANSWERS = AnswerDecoder()
 RECORDS = msgspec.json.Decoder(Record)
 _NO_FINDINGS = msgspec.Raw(ENCODER.encode(Answer([])))
 
@@ -87,9 +106,27 @@ ERROR_MARKER = field_marker(Answer, "error")
 _NOTICES_MARKER = field_marker(Exchange, "notices")
 
 
-def packed(answer: Answer) -> msgspec.Raw:
-    """Returns an answer encoded, as a Record holds it."""
+def packed(answer: Answer, classes: RowClasses | None = None) -> msgspec.Raw:
+    """Returns an answer encoded, as a Record holds it. One that just scores each of `classes` becomes a row."""
+    if (
+        classes
+        and (row := classes.packed_findings(answer.findings, answer.candidates))
+        and answer == Answer(answer.findings, candidates=answer.candidates)
+    ):
+        return row
     return msgspec.Raw(ENCODER.encode(answer))
+
+
+def repacked(answer: msgspec.Raw, classes: RowClasses | None) -> msgspec.Raw:
+    """Returns another run's answer as this run saves it, since a run can read only the rows of its own classes."""
+    if is_row(answer):
+        return answer if classes and ROWS.decode(answer).of == classes.key else packed(ANSWERS.decode(answer), classes)
+    return packed(ANSWERS.decode(answer), classes) if classes else answer
+
+
+def row_classes(names: tuple[str, ...]) -> RowClasses | None:
+    """Returns what saves rows for a corpus with these classes, and makes its rows readable. Few classes give None."""
+    return classes_named(names) if len(names) >= FEWEST_CLASSES else None
 
 
 def asking(case: int, value: object) -> Record:
@@ -149,7 +186,7 @@ def chosen(findings: list[Finding], candidates: list[Finding]) -> Answer:
 
 def redacted(record: Record) -> Record:
     """Returns the record with hashes in place of all text that could quote the input."""
-    answer = packed(_redacted_answer(ANSWERS.decode(record.answer)))
+    answer = record.answer if is_row(record.answer) else packed(_redacted_answer(ANSWERS.decode(record.answer)))
     trace = record.trace and [only_readable(each, stage=each.stage, notices=each.notices) for each in record.trace]
     hashed = msgspec.Raw(ENCODER.encode(redacted_hash(bytes(record.input)))) if record.input else _NOT_ASKED
     return only_readable(record, answer=answer, trace=trace, input=hashed)

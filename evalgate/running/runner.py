@@ -8,13 +8,26 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from msgspec import structs
+
 from evalgate.detectors.contract import CannotStart, CorpusWork, joined
 from evalgate.detectors.fingerprint import FOLDER, OUTPUT, UNSETTLED, Project, outputs_in
 from evalgate.detectors.kind import ByCorpus
-from evalgate.model.answers import ANSWERS, ENCODER, RECORDS, Record, notices_in, packed, redacted
+from evalgate.model.answers import (
+    ANSWERS,
+    ENCODER,
+    RECORDS,
+    Record,
+    notices_in,
+    packed,
+    redacted,
+    repacked,
+    row_classes,
+)
 from evalgate.model.cases import Cases
 from evalgate.model.detector_settings import Job
 from evalgate.model.notices import Notice
+from evalgate.model.score_rows import RowClasses
 from evalgate.running.cache.files_used import FilesUsed, guarded
 from evalgate.running.passes import (
     AnyStep,
@@ -78,6 +91,7 @@ class Runner:
         """Answers those cases of a pass that its journals do not hold yet, stage by stage."""
         name, steps, order = planned.name, planned.steps, planned.cases_in_order(self.own_cases)
         cases = self.writer.cases
+        row_classes(cases.classes)  # The workers' rows are read here too.
         if planned.inputs is not cases.inputs:
             cases = replace(cases, inputs=planned.inputs)
         self.journals[name] = [journal_name(name, step.role) for step in steps]
@@ -157,9 +171,12 @@ class Runner:
             yield from step.about_changed(feed.cases, todo) if is_changed else step.answers(feed.cases)
             return
         if isinstance(step, Replay):
-            yield from batched(_replayed(step, todo))
+            yield from batched(_replayed(step, todo, row_classes(feed.cases.classes)))
             return
         for job, group in step.jobs(feed.cases, todo, seed):
+            if feed.before and row_classes(feed.cases.classes):
+                # Constraints read no classes of their own, but need them for the rows of the stage before.
+                job = _with_classes(job, feed.cases.classes)
             mask = Mask(job, self.supervisor.environment())
             with mask.over_errors():
                 if isinstance(asked := step.kind.asked, ByCorpus):
@@ -294,10 +311,14 @@ class Runner:
         return Pool(*size_pool(job, self.workers, case_count), self.supervisor, watch)
 
 
-def _replayed(step: Replay, todo: Indices) -> Iterator[Record]:
+def _with_classes(job: Job, classes: tuple[str, ...]) -> Job:
+    return structs.replace(job, reading=structs.replace(job.reading, classes=classes))
+
+
+def _replayed(step: Replay, todo: Indices, classes: RowClasses | None) -> Iterator[Record]:
     for index, line in step.records.each(todo):
         record = step.adapt(RECORDS.decode(line))
-        record.case = index
+        record.case, record.answer = index, repacked(record.answer, classes)
         yield record
 
 

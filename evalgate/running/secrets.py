@@ -46,7 +46,11 @@ class Mask:
         if not any(_in_json(value).encode() in batch.records for value in self.spellings):
             return batch
         records = msgspec.json.Decoder().decode_lines(batch.records)
-        return AnsweredChunk(batch.cases, ENCODER.encode_lines(map(self._within, records)))
+        return AnsweredChunk(batch.cases, ENCODER.encode_lines(map(self._in_record, records)))
+
+    def _in_record(self, record: dict[str, Any]) -> Any:
+        # A row is binary scores, in which a secret's letters are chance.
+        return self._within(record) | ({"answer": record["answer"]} if "row" in record["answer"] else {})
 
     def _within(self, value: Any) -> Any:
         if isinstance(value, dict):

@@ -11,6 +11,7 @@ from evalgate.model.findings import Finding
 from evalgate.model.reading.choices import by_default_labels
 from evalgate.model.reading.two_classes import TwoClasses
 from evalgate.model.run_records import SCORED_PASS
+from evalgate.model.score_rows import is_row
 from evalgate.model.settings import Spec
 from evalgate.running.passes import Replay, reading_for
 from evalgate.runs.result import spec_of
@@ -99,7 +100,7 @@ def replay_candidates(saved: SavedRun, cases: Cases, spec: Spec) -> Replay:
             raise _needs_threshold(saved)
 
     def adapt(record: Record) -> Record:
-        if default_label and b"LABEL_" in bytes(record.answer):
+        if default_label and (b"LABEL_" in bytes(record.answer) or is_row(record.answer)):
             check_default_labels(ANSWERS.decode(record.answer).all_candidates(), default_label)
         if not is_unchanged and (answer := ANSWERS.decode(record.answer)).error is None:
             candidates = answer.all_candidates()

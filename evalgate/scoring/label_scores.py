@@ -16,10 +16,10 @@ class LabelScores:
 
     def __init__(self, size: int) -> None:
         self.size = size
-        self.rows: list[tuple[Indices, Sequence[str], NDArray[np.floating]]] = []
+        self.rows: list[tuple[Indices, Sequence[str | None], NDArray[np.floating]]] = []
         self.listed: list[tuple[Indices, Indices, dict[str | None, tuple[Indices, NDArray[np.float64]]]]] = []
 
-    def add_rows(self, cases: Indices, labels: Sequence[str], rows: NDArray[np.floating]) -> None:
+    def add_rows(self, cases: Indices, labels: Sequence[str | None], rows: NDArray[np.floating]) -> None:
         """Adds a matrix with a row for each case and a column for each label."""
         self.rows.append((cases, labels, rows))
 
@@ -37,8 +37,8 @@ class LabelScores:
         """Returns each case's highest score for a label, or -inf where it has none."""
         column = np.full(self.size, -np.inf)
         for cases, labels, rows in self.rows:
-            if label in labels:
-                column[cases] = rows[:, labels.index(label)]
+            if columns := [at for at, name in enumerate(labels) if name == label]:
+                column[cases] = rows[:, columns].max(axis=1)
         for cases, which, by_label in self.listed:
             if label in by_label:
                 distinct = np.full(len(which), -np.inf)

@@ -5,16 +5,17 @@ import math
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import repeat
+from itertools import compress, repeat
 from operator import attrgetter
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from evalgate.model.answers import ANSWERS, ENCODER, RECORDS, Answer, Record, field_marker
+from evalgate.model.answers import ANSWERS, ENCODER, RECORDS, Answer, Record, field_marker, row_classes
 from evalgate.model.cases import EXPECTED, Cases
 from evalgate.model.findings import Finding
+from evalgate.model.score_rows import is_row
 from evalgate.scoring.coverage import Stretch, stretches_of, text_matters
 from evalgate.scoring.exact_spans import has_shortcut, right_answer_key
 from evalgate.scoring.label_scores import LabelScores
@@ -196,8 +197,18 @@ def score(cases: Cases, blocks: Blocks, task: Task) -> Scores:
     keeps_labels = task.has_classes or task.traits.has_one_class or task.traits.has_label_sets
     notes_order = task.layout or task.has_classes
     notes_words = cases.vocabulary.is_yes_no and not (task.traits.has_one_class or task.traits.is_ranked)
+    takes_rows = row_classes(cases.classes) and not (with_texts or notes_words)
     for block, data in blocks_with_texts(cases, blocks) if with_texts else blocks:
         records = RECORDS.decode_lines(data)
+        scores.seconds[block] = np.array(list(map(attrgetter("seconds"), records)), np.float64)
+        scores.cached += sum(map(attrgetter("cached"), records))
+        scores.count_tokens(records)
+        if takes_rows and (are_rows := np.array([is_row(record.answer) for record in records], bool)).any():
+            rows = [bytes(record.answer) for record in compress(records, are_rows.tolist())]
+            _score_rows(scores, block[are_rows], rows, scored_before)
+            block, records = block[~are_rows], list(compress(records, (~are_rows).tolist()))
+            if not records:
+                continue
         pairs, which = distinct_pairs(scores, block, records, with_texts=with_texts, only_findings=True)
         codes, tops, hashes, candidates = [], [], [], []
         repeats, lost = np.bincount(which).tolist(), {}
@@ -234,10 +245,32 @@ def score(cases: Cases, blocks: Blocks, task: Task) -> Scores:
         scores.codes[block] = np.array(codes, np.int32)[which]
         scores.top_scores[block] = np.array(tops)[which]
         scores.hashes[block] = np.frombuffer(b"".join(hashes), "V16")[which]
-        scores.seconds[block] = np.array(list(map(attrgetter("seconds"), records)), np.float64)
-        scores.cached += sum(map(attrgetter("cached"), records))
-        scores.count_tokens(records)
     return scores
+
+
+def _score_rows(
+    scores: Scores, block: Indices, answers: list[bytes], scored_before: dict[Hashable, tuple[int, int]]
+) -> None:
+    """Scores answers that are rows of scores as one matrix. Only a row with a new outcome becomes findings."""
+    from evalgate.scoring.row_blocks import RowBlock, RowView
+
+    task, cases, rows = scores.task, block.tolist(), RowBlock(answers)
+    view, expected = RowView(task, rows.classes), list(map(scores.cases.expected.__getitem__, cases))
+    scopes = list(map(task.scope_of, cases)) if task.scopes else None
+    codes = []
+    for at, key in enumerate(view.keys(rows, expected, scopes)):
+        if not (code := scored_before.get(key)):
+            code = scores.encode(expected[at], rows.answer(at), task.context_of(cases[at]))
+            if key and len(scored_before) < _MOST_REMEMBERED:
+                scored_before[key] = code
+        codes.append(code)
+    scores.codes[block] = codes
+    scores.top_scores[block] = top_scores = view.top_scores(rows, scopes)
+    scores.hashes[block] = np.frombuffer(b"".join([hashlib.sha256(row).digest()[:16] for row in answers]), "V16")
+    scores.has_scores |= bool(np.isfinite(top_scores).any())
+    if task.layout or task.has_classes:
+        scores.has_tied_ranking |= rows.has_tied_row()
+    scores.by_label.add_rows(block, view.labels, rows.scores)
 
 
 def compared_findings(answer: Answer) -> list[bytes]:

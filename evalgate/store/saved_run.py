@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import msgspec
 import numpy as np
 
+from evalgate.model.answers import row_classes
 from evalgate.model.cases import Cases
 from evalgate.model.notices import Notice
 from evalgate.model.run_records import RUN_FORMAT, Manifest, Results, RunFacts, RunNotes
@@ -40,6 +41,7 @@ class SavedRun:
     def __init__(self, folder: Path, manifest: Manifest, results: Results) -> None:
         self.folder, self.manifest, self.results = folder, manifest, results
         self.open_journals: dict[str, Lines] = {}
+        row_classes(manifest.classes)  # Its rows of scores cannot be read without them.
 
     @cached_property
     def cases(self) -> Cases:

@@ -120,4 +120,4 @@ def _record(index: int, row: dict[str, Any], interpreter: Interpreter, place: st
         answer = failure(f"unreadable answer: {error}")
     except CaseError as error:
         answer = failure(str(error))
-    return Record(index, packed(answer), None if seconds is None else float(seconds))
+    return Record(index, packed(answer, interpreter.row_classes), None if seconds is None else float(seconds))

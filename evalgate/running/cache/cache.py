@@ -17,6 +17,7 @@ from evalgate.detectors.fingerprint import (
 )
 from evalgate.model.answers import ANSWERS, ENCODER, RECORDS, Record, only_notices, quotes_input, without_token_counts
 from evalgate.model.detector_settings import Job
+from evalgate.model.score_rows import is_row
 from evalgate.running.cache.files_used import FilesUsed
 from evalgate.running.cache.validity import CacheValidity
 from evalgate.running.pool.chunks import AnsweredChunk, DiskFeed
@@ -102,8 +103,8 @@ class JobCache:
     def keep(self, answered: AnsweredChunk) -> None:
         """Queues new answers for the cache, except errors and what `redact` withholds."""
         for (index, key), record in zip(self.keys(answered.cases), RECORDS.decode_lines(answered.records), strict=True):
-            answer = ANSWERS.decode(record.answer)
-            if answer.error is None and not (self.redact and quotes_input(answer)):
+            answer = None if is_row(record.answer) else ANSWERS.decode(record.answer)
+            if answer is None or (answer.error is None and not (self.redact and quotes_input(answer))):
                 seconds = self._seconds(index, record, -1)
                 trace = only_notices(record.trace) if self.redact else record.trace
                 self.waiting.append((key, ENCODER.encode(Record(0, record.answer, seconds, trace=trace))))

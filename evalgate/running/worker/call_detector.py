@@ -142,6 +142,8 @@ class Answerer:
             first = replies[0] if 0 in replies else self.call(0, source, None, file_name)
             if self.takes_booleans_as_they_are and type(first) is bool:
                 return Record(case, FLAGGED if first else CLEAN, round(self.seconds, 7))
+            if len(self.detectors) == 1 and (row := self.interpreters[0].packed_row(first)):
+                return Record(case, row, round(self.seconds, 7), trace=self.trace)
             is_name = type(first) in (str, int) and len(self.detectors) == 1
             if is_name and (known := self.read_before.get(first)):
                 return Record(case, known, round(self.seconds, 7))
@@ -220,7 +222,7 @@ class Answerer:
 
     def bounded(self, answer: Answer) -> msgspec.Raw:
         """Returns the answer encoded, or raises CaseError if it is too large."""
-        data = packed(answer)
+        data = packed(answer, self.interpreters[0].row_classes)
         if len(data) > limits.ANSWER_BYTES:
             raise CaseError(f"the answer is larger than the limit of {limits.size(limits.ANSWER_BYTES)}")
         return msgspec.Raw(self.copies.relative(bytes(data).decode()).encode()) if self.copies.path else data
