@@ -32,6 +32,11 @@ def input_columns(fields: Fields) -> list[Column]:
     return _listed(fields.input)
 
 
+def expected_columns(fields: Fields) -> list[Column]:
+    """Returns the columns that the detector must not see."""
+    return _listed(fields.expected)
+
+
 def required_columns(settings: CorpusSettings) -> list[Column]:
     """Returns the columns that a table must have in every row."""
     fields = settings.fields
@@ -39,13 +44,15 @@ def required_columns(settings: CorpusSettings) -> list[Column]:
 
 
 def label_column(fields: Fields) -> Column | None:
-    """Returns the column that holds the label, if there is one."""
+    """Returns the column that holds the label, if there is one. Of several label columns, it is the first."""
+    if isinstance(fields.expected, list):
+        return fields.expected[0]
     return fields.expected.get("label") if isinstance(fields.expected, dict) else fields.expected
 
 
 def label_columns(fields: Fields) -> list[Column]:
-    """Returns the column of each label of a multi-label table, which `expected` has by position, or else none."""
-    return list(fields.expected.values()) if isinstance(fields.expected, dict) and "0" in fields.expected else []
+    """Returns the column of each label of a multi-label table, or else none."""
+    return fields.expected if isinstance(fields.expected, list) else []
 
 
 class Records:

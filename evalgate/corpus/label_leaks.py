@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from evalgate.corpus.fields import input_columns
+from evalgate.corpus.fields import expected_columns, input_columns
 from evalgate.corpus.formats.format import CorpusFile, format_suffix
 from evalgate.corpus.formats.registry import BY_SUFFIX
 from evalgate.model.cases import UNLABELLED, Cases
@@ -18,7 +18,7 @@ _FEWEST_OF_A_VALUE = 3
 def refuse_routing_by_label(spec: Spec, files: Sequence[CorpusFile]) -> None:
     """Refuses a spec whose input or `by` tag is read from the column of the label."""
     fields = spec.corpus.fields
-    labels = list(fields.expected.values()) if isinstance(fields.expected, dict) else [fields.expected]
+    labels = expected_columns(fields)
     for column in input_columns(fields):
         if any(_share_a_position(column, label, spec, files) for label in labels):
             raise EvalgateError(

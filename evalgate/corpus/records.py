@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, cast
 import msgspec
 
 from evalgate.corpus.builder import ENCODER, SORTED_ENCODER, CaseBuilder
-from evalgate.corpus.fields import ANNOTATOR_COLUMNS, Records, named_columns
+from evalgate.corpus.fields import ANNOTATOR_COLUMNS, Records, expected_columns, named_columns
 from evalgate.corpus.formats.registry import Source
 from evalgate.corpus.labels.expected import BadLabel, LabelReader
 from evalgate.corpus.labels.spans import SpanSettler
@@ -96,7 +96,7 @@ class _SourceReader:
 
     def read(self) -> None:
         batches = self.source.records(self.builder.notices)
-        if isinstance(self.fields.expected, dict) and not self.builder.label_sets:
+        if isinstance(self.fields.expected, dict):
             from evalgate.corpus.entity_rows import join_entities
 
             joined, self.fields = join_entities(batches, self.fields, self.fields.expected)
@@ -193,7 +193,7 @@ class _SourceReader:
         if self.builder.label_sets:
             return cast("LabelSetReader", self.labels).of_batch(records, self.source.values)
         column = self.fields.expected
-        assert not isinstance(column, dict)
+        assert not isinstance(column, dict | list)
         given = records.column(column)
         values = given or [MISSING] * len(records)
         if given and "annotation_id" in records.keys:
@@ -241,7 +241,7 @@ class _SourceReader:
 
     def holds_token_tags(self, records: Records, values: list[Any]) -> bool:
         """Says whether the field `tags` is the label, or a tag for each token, and so names no slices."""
-        is_label = folded(str(self.fields.expected)) == "tags"
+        is_label = any(folded(str(column)) == "tags" for column in expected_columns(self.fields))
         return is_label or ("tokens" in records.keys and all(isinstance(value, list | None) for value in values))
 
     def tag_set(self, given: Any) -> bytes:

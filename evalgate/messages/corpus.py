@@ -21,10 +21,10 @@ MESSAGES: dict[str, Message] = {
         "A label of a multi-label corpus is blank or absent in every case. Correct its name or remove it, or set "
         "`blank: clean` if a blank means no.",
     ),
-    "label-without-negatives": Message(
-        "warning",
-        "A label is 1 or unknown in every case, so no finding of it can be false. Fill in some 0s, or set "
-        "`blank: clean` if a blank means no.",
+    "class-order": Message(
+        "error",
+        "A model's `classes_` has the corpus's classes in another order, so each score of a row would go to the wrong "
+        "class. Set `classes` to the model's order. scikit-learn sorts the names.",
     ),
     "blank-label-lists": Message(
         "warning",

@@ -130,7 +130,7 @@ def reading_for(spec: Spec, cases: Cases) -> Reading:
     one_class, vocabulary = traits_of(spec.task).has_one_class, cases.vocabulary
     if traits_of(spec.task).has_label_sets:
         has_order = spec.corpus.classes is not None or any(
-            isinstance(entry.fields.expected, dict) for entry in spec.corpus.parts or (spec.corpus,)
+            isinstance(entry.fields.expected, list) for entry in spec.corpus.parts or (spec.corpus,)
         )
         return Reading(
             classes=cases.classes,

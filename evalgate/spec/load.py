@@ -26,7 +26,7 @@ from evalgate.spec.section import SpecSection
 from evalgate.spec.stages import read_stage
 from evalgate.support import limits
 from evalgate.support.errors import EvalgateError, suggest
-from evalgate.support.yamltext import Items, Mapping, load_documents
+from evalgate.support.yamltext import Items, load_documents
 
 DEFAULT_SPEC = "gates.yaml"
 
@@ -80,12 +80,7 @@ def spec_from_values(document: dict[str, Any], source: str) -> Spec:
 def _read_spec(top: SpecSection, text: str) -> Spec:
     source, is_new = top.source, top.is_new
     if is_new:
-        _validate(top)
-    has_label_sets = traits_of(top.values.get("task")).has_label_sets
-    if has_label_sets:
-        from evalgate.spec import label_sets
-
-        label_sets.read_label_columns(top)
+        validate(top.values, source)
     redact = top.values.get("redact") is True
     scoring = _scoring(top.child("scoring"), redact)
     setup = SpecSection(top.values, source, "setup", top.child("setup").line, is_new)
@@ -106,24 +101,21 @@ def _read_spec(top: SpecSection, text: str) -> Spec:
     )
     spec = msgspec.structs.replace(spec, gates=read_gates(top.child("gates"), scoring.constraints))
     _check_detector_can_serve(spec, top)
-    return label_sets.with_default_threshold(spec) if has_label_sets else spec
+    if traits_of(spec.task).has_label_sets:
+        from evalgate.spec.label_sets import check_corpus, with_default_threshold
+
+        check_corpus(spec, top)
+        return with_default_threshold(spec)
+    _refuse_label_columns(spec, top)
+    return spec
 
 
-def _validate(top: SpecSection) -> None:
-    """Checks the spec against the schema, except for lists of label columns, which their task checks."""
-    corpus = top.values.get("corpus") if isinstance(top.values, Mapping) else None
-    entries = [entry for entry in (corpus if isinstance(corpus, list) else [corpus]) if isinstance(entry, Mapping)]
-    all_fields = [entry["fields"] for entry in entries if isinstance(entry.get("fields"), Mapping)]
-    lists = [(fields, fields["expected"]) for fields in all_fields if isinstance(fields.get("expected"), list)]
-    for fields, _ in lists:
-        fields["expected"] = "expected"
-    validate(top.values, top.source)
-    for fields, columns in lists:
-        fields["expected"] = columns
-        if not traits_of(top.values.get("task")).has_label_sets:
+def _refuse_label_columns(spec: Spec, top: SpecSection) -> None:
+    for entry in spec.corpus.parts or (spec.corpus,):
+        if isinstance(entry.fields.expected, list):
             problem = "'fields.expected' lists a column for each label, which needs 'task: multilabel'."
             fix = "Set that task, or name one field."
-            raise top.child("corpus").within(fields).refuse("expected", problem, fix=fix, code="conflicting-settings")
+            raise top.at_line(entry.line, "corpus").refuse(None, problem, fix=fix, code="conflicting-settings")
 
 
 def _check_detector_can_serve(spec: Spec, top: SpecSection) -> None:

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from evalgate.corpus.column_names import NAME_THE_COLUMNS, offer_fields
-from evalgate.corpus.fields import input_columns, label_columns, repeated_column, required_columns
+from evalgate.corpus.fields import input_columns, repeated_column, required_columns
 from evalgate.corpus.formats.format import CorpusFile
 from evalgate.corpus.formats.signatures import PARQUET, refuse_other_kind
 from evalgate.corpus.formats.table_header import wanted_columns
@@ -196,8 +196,7 @@ class _Reader:
         expected = self.settings.fields.expected
         if key in self.inputs:
             # With a row for each entity, only a case's first row has to hold its input.
-            has_entity_rows = isinstance(expected, dict) and not label_columns(self.settings.fields)
-            if array.null_count and len(self.inputs) == 1 and not has_entity_rows:
+            if array.null_count and len(self.inputs) == 1 and not isinstance(expected, dict):
                 raise place.unusable(values.index(None), "is null", "Give the row an input, or remove it.")
         elif types.is_floating(array.type):
             # One gap makes pandas save whole numbers as floats. Arrow spells a long one with an exponent.

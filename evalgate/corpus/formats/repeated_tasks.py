@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from evalgate.corpus.builder import SORTED_ENCODER
-from evalgate.corpus.fields import Records, input_columns
+from evalgate.corpus.fields import Records, input_columns, label_columns
 from evalgate.corpus.labels.cell_values import cell_value
 from evalgate.model.settings import Fields
 from evalgate.support.values import MISSING
@@ -28,6 +28,9 @@ class RepeatedTasks:
         """Removes the rows that repeat a task, and rejects one whose annotator disagrees with the first."""
         columns = [self.fields.id or "id", "annotation_id", str(self.fields.expected), *input_columns(self.fields)]
         values = [[None if v is MISSING else v for v in records.column(c) or [None] * len(records)] for c in columns]
+        if named := label_columns(self.fields):
+            cells = ([None if v is MISSING else v for v in records.column(c) or [None] * len(records)] for c in named)
+            values[2] = [[list(row)] for row in zip(*cells, strict=True)]
         kept = []
         for row, (task, annotation, label, *given) in enumerate(zip(*values, strict=True)):
             this = _Annotation(annotation, hash(SORTED_ENCODER.encode(given)), _marks(label), records.place(row))

@@ -25,7 +25,7 @@ from evalgate.support.values import MISSING
 from evalgate.support.yamltext import as_text, plain
 
 YES, NO, UNKNOWN = b"10?"
-_IS = {state: bytes(byte == state for byte in range(256)) for state in (YES, NO, UNKNOWN)}
+_IS = {state: bytes(byte == state for byte in range(256)) for state in (YES, UNKNOWN)}
 """Tables for `bytes.translate`, which pick out one state."""
 _MEMO_ENTRIES = 50_000
 _ROW_FIX = "Give every case a 0 or 1 for each of 'classes', in that order, or list the names of its labels."
@@ -81,8 +81,9 @@ class LabelSets:
             if UNKNOWN in states:
                 unknown[draft] = share[states.translate(_IS[UNKNOWN])]
             rows.append(states)
-        warnings = self._check_known(classes, rows, spec) if self.shared else []
-        warnings += self._blank_lists()
+        if self.shared:
+            self._check_known(classes, rows, spec)
+        warnings = self._blank_lists()
         if unknown:
             builder.unknown_labels = {at: unknown[each] for at, each in enumerate(builder.expected) if each in unknown}
         builder.classes, builder.expected = classes, list(map(expected.__getitem__, builder.expected))
@@ -117,14 +118,13 @@ class LabelSets:
         except BadLabel as error:
             raise error.replace(place=self._place(draft)) from None
 
-    def _check_known(self, classes: tuple[str, ...], rows: list[bytes], spec: Spec) -> list[Notice]:
+    def _check_known(self, classes: tuple[str, ...], rows: list[bytes], spec: Spec) -> None:
         place = spec.at(spec.corpus.line)
         if not classes:
             fix = "Label some cases, or list the labels in 'corpus.classes'."
             raise EvalgateError("corpus: no case has a label.", code="label-never-known", place=place, fix=fix)
         table = np.frombuffer(b"".join(rows), np.uint8).reshape(len(rows), len(classes))
-        has_yes, has_no, has_unknown = ((table == state).any(0) for state in (YES, NO, UNKNOWN))
-        if never := list(compress(classes, ~(has_yes | has_no))):
+        if never := list(compress(classes, (table == UNKNOWN).all(0))):
             raise EvalgateError(
                 "corpus: a label is known in no case, so nothing can be said of it.",
                 code="label-never-known",
@@ -132,13 +132,6 @@ class LabelSets:
                 detail=f"No case has a yes or no for {join_first(never)}.",
                 fix="Correct its name or remove it, or set 'blank: clean' if a blank means no.",
             )
-        if only_yes := list(compress(classes, has_unknown & ~has_no)):
-            text = (
-                f"No case is a known 0 for {join_first(only_yes)}, so no finding of it can be false, and it has no "
-                "precision. Fill in some 0s, or set 'blank: clean' if a blank means no."
-            )
-            return [Notice("label-without-negatives", text)]
-        return []
 
     def _blank_lists(self) -> list[Notice]:
         if not (self.has_unasked_blanks and self.has_lists):

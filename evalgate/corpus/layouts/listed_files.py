@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from evalgate.corpus.builder import CaseBuilder
-from evalgate.corpus.fields import Records, label_column
+from evalgate.corpus.fields import Records, label_column, label_columns
 from evalgate.corpus.formats.format import CorpusFile
 from evalgate.corpus.layouts.case_file import (
     NEUTRAL_NAME,
@@ -58,8 +58,9 @@ class ListedFiles:
         if not (names := fields.file_placeholders):
             yield from ((path, path) for path in records.required(fields.file or "file", "file"))
             return
-        template, label = str(fields.file), folded(str(label_column(fields)))
-        hidden = {name: NEUTRAL_NAME for name in names if folded(str(fields.column_of(name))) == label}
+        template = str(fields.file)
+        labels = {folded(str(column)) for column in label_columns(fields) or [label_column(fields)]}
+        hidden = {name: NEUTRAL_NAME for name in names if folded(str(fields.column_of(name))) in labels}
         for row, (name, encoded) in enumerate(zip(ids, tags, strict=True)):
             values = msgspec.json.decode(encoded) | {"id": name}
             if unknown := [name for name in names if name not in values]:

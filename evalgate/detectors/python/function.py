@@ -10,18 +10,33 @@ from typing import Any
 
 from evalgate.detectors.contract import CannotStart, CaseError, Detector, RunContext
 from evalgate.detectors.python.kind import PythonSettings
+from evalgate.model.reading.reader import AnswerReader, Reading
 from evalgate.support.errors import suggest
 
 
 def build(settings: PythonSettings, context: RunContext) -> Detector:
     """Imports the function that the spec names, and returns it as a Detector."""
     function = _find(settings.target, context.folder)
-    return as_detector(function, settings.options, gets_lists=settings.batch is not None)
+    reader = getattr(context.read, "__self__", None)
+    reading = reader.reading if isinstance(reader, AnswerReader) and context.role == "detector" else None
+    return as_detector(function, settings.options, gets_lists=settings.batch is not None, reading=reading)
 
 
-def as_detector(function: Callable[..., object], options: Mapping[str, Any], *, gets_lists: bool = False) -> Detector:
+def as_detector(
+    function: Callable[..., object],
+    options: Mapping[str, Any],
+    *,
+    gets_lists: bool = False,
+    reading: Reading | None = None,
+) -> Detector:
     """Wraps a function so that it gets its options, and is awaited if it is async."""
     owner = getattr(function, "__self__", None)
+    if owner is not None or (reading and reading.label_set):
+        from evalgate.detectors.python.fitted_models import check_class_order, with_a_row_for_each_input
+
+        check_class_order(function, reading.classes if reading else ())
+        if gets_lists and (reading is None or reading.label_set):
+            function = with_a_row_for_each_input(function, len(reading.classes) if reading else None)
     if not gets_lists and hasattr(owner, "get_params") and hasattr(owner, "fit"):
         function = _explaining_lists(function)
     if options:
