@@ -4,7 +4,6 @@ from evalgate.metrics.registry import metric_named
 from evalgate.model.detector_settings import DEFAULT_LABEL
 from evalgate.model.reported.report import LabelRow
 from evalgate.model.settings import Spec
-from evalgate.scoring.curves import AveragePrecision, Curve
 from evalgate.scoring.evidence import Evidence
 from evalgate.scoring.sample import CaseSample
 from evalgate.scoring.score_table import Scores
@@ -30,18 +29,11 @@ def label_rows(whole: CaseSample, scores: Scores, evidence: Evidence) -> list[La
             precision=value("precision"),
             recall=value("recall"),
             f1=value("f1"),
-            average_precision=_average_precision(whole, scores, label) if scores.has_scores else None,
+            average_precision=value("average_precision") if scores.has_scores else None,
             threshold=_threshold(evidence.spec, label) if scores.has_scores else None,
         )
 
     return sorted(map(row, whole.table.task.labels), key=lambda each: (each.f1 is None, each.f1 or 0))
-
-
-def _average_precision(whole: CaseSample, scores: Scores, label: str) -> float | None:
-    is_positive = whole.by_label.per_case(lambda c: c.positive, [label]) > 0
-    counted = is_positive | (whole.by_label.per_case(lambda c: c.completed, [label]) > 0)
-    value = AveragePrecision(Curve(scores.label_scores(label)[counted], is_positive[counted])).value
-    return None if value is None else float(value)
 
 
 def _threshold(spec: Spec, label: str) -> float | None:
