@@ -237,6 +237,8 @@ def test_every_metric_is_within_its_range_and_prints_by_its_scale(name):
     ]
     keys = {"scoring": {"scope": "{rule}"}} if Need.SCOPE in metric.needs else {}
     cases = yes_no(hits=3, misses=1, alarms=1, quiet=2) if name in ("mcc", "balanced_accuracy") else cases
+    if name == "hamming_loss":
+        cases, keys = [said("a", ["x"], ["y"]), said("b", ["y"], ["y"])], {"task": "multilabel"}
     result = gate(echoed(cases, {name: {"min": 0}}, **keys), name)
     if Need.DECLARED_RULES in metric.needs or name == "sampled_precision":
         assert (result.status, result.value) == ("fail", None)
