@@ -3,8 +3,6 @@
 Thresholds are chosen on the whole corpus, since a detector cannot have one for each slice. Only labels have their own.
 """
 
-import json
-import re
 from collections.abc import Iterator
 from dataclasses import replace as with_traits
 from fractions import Fraction
@@ -21,7 +19,6 @@ from evalgate.metrics.applicable import average_of, needs_texts
 from evalgate.metrics.metric import Measured
 from evalgate.metrics.registry import metric_named
 from evalgate.model.answers import ANSWERS, RECORDS
-from evalgate.model.detector_settings import DEFAULT_LABEL
 from evalgate.model.reported.figures import percent
 from evalgate.model.reported.report import GateResult
 from evalgate.model.run_records import SCORED_PASS
@@ -44,8 +41,6 @@ from evalgate.scoring.score_table import Scores, Table
 from evalgate.scoring.threshold_sweep import Sweep
 from evalgate.support.errors import join_first
 
-_PLAIN_NAME = re.compile(r"(?!(?:y|n|yes|no|on|off|true|false|null)$)[a-z_][\w-]*", re.IGNORECASE | re.ASCII)
-
 
 def judge_at(gate: MetricGate, evidence: Evidence) -> GateResult:
     """Returns the gate's result at the best threshold, or at the best one for each label."""
@@ -60,6 +55,7 @@ def judge_at(gate: MetricGate, evidence: Evidence) -> GateResult:
         why = nothing_to_measure(gate.each) if gate.each else "undefined (0/0), so it cannot pass"
         return replace(verdict_of(gate, False, None, why), metric=gate.metric)
     weakest, shared, own = judged[ranked[0]], tuner.shared_threshold(), tuner.thresholds_by_label()
+    left_out = [label for label, choice in tuner.choices.items() if own and label and choice.threshold is None]
     detail = [
         describe_slices(judged, ranked, ""),
         f"At the spec's threshold it is {percent(tuner.as_it_stands(scopes[ranked[0]]))}",
@@ -73,7 +69,7 @@ def judge_at(gate: MetricGate, evidence: Evidence) -> GateResult:
         each=gate.each,
         threshold=shared,
         thresholds=own or None,
-        note=_line_to_paste(gate, own, evidence) if own else None,
+        note=f"'{gate.name}' gives no threshold for {join_first(left_out)}, so add your own." if left_out else None,
     )
 
 
@@ -196,20 +192,6 @@ def _operating_points(gate: MetricGate, evidence: Evidence, table: Scores, formu
     return SweptPoints(
         Sweep(start, records.blocks(), None, with_texts=needs_texts(evidence.spec, table.cases)), formulas
     )
-
-
-def _line_to_paste(gate: MetricGate, thresholds: dict[str, float], evidence: Evidence) -> str:
-    """Words the thresholds as a spec has them. Labels that got none keep the spec's."""
-    current = evidence.spec.detector.members[0].threshold
-    if isinstance(current, dict):
-        thresholds = current | thresholds
-    elif current is not None and not thresholds.keys() >= set(scored_labels(evidence.table)):
-        thresholds = {DEFAULT_LABEL: current} | thresholds
-    pairs = (
-        f"{name if _PLAIN_NAME.fullmatch(name) else json.dumps(name, ensure_ascii=False)}: {_written(threshold)}"
-        for name, threshold in thresholds.items()
-    )
-    return f"For the figures of '{gate.name}', give the detector threshold: {{{', '.join(pairs)}}}"
 
 
 def _written(threshold: float) -> str:

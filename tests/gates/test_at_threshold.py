@@ -107,13 +107,13 @@ def test_thresholds_by_label_have_the_detectors_names():
     rows += [case(["b"], [{"label": "b", "score": 0.8}])]
     result = judge(rows, at("recall", FPR, 0, each="label"), scoring=Scoring(aliases={"R1": "a"}))
     assert (result.value, result.thresholds) == (1, {"R1": 0.3, "b": 0.8})
-    assert "{R1: 0.3, b: 0.8}" in result.note
 
 
 def test_a_label_that_cannot_meet_the_limit_fails_the_gate():
     rows = [case(["a"], [{"label": "a", "score": 0.9}]), case(["b"], [])]
     result = judge(rows, at("precision", "recall", 50, each="label"))
-    assert (result.status, result.value) == ("fail", None)
+    assert (result.status, result.value, result.thresholds) == ("fail", None, {"a": 0.9})
+    assert "no threshold for b" in result.note
 
 
 def test_a_label_outside_the_classes_counts_against_precision():
