@@ -26,6 +26,8 @@ class Correction(NamedTuple):
     changes: Callable[[MetricGate, JudgedRun], bool]
 
 
+CLASS_CURVES_SINCE = 3
+"""Before this format, roc_auc and average_precision were undefined for a classifier without a negative case."""
 CORRECTIONS = (
     # A classifier's accuracy looked only at whether it answered.
     Correction(2, lambda gate, run: gate.metric == "accuracy" and run.task.has_classes),
@@ -37,8 +39,8 @@ CORRECTIONS = (
     Correction(2, lambda gate, _: metric_named(gate.metric).counted_among is not None),
     # `each: label` did not judge the slices of a tag of that name.
     Correction(3, lambda gate, run: has_label_slices(gate, run.cases)),
-    # Classes had no curves of their own, so without a negative case these figures were undefined.
-    Correction(3, lambda gate, run: metric_named(gate.metric) in CURVES and run.task.traits.has_one_class),
+    # Classes had no curves of their own.
+    Correction(CLASS_CURVES_SINCE, lambda gate, run: metric_named(gate.metric) in CURVES and run.task.has_classes),
     # `average` compared means over different slices, and a slice whose false findings were all fixed failed `each`.
     Correction(3, lambda gate, _: gate.compares_with_baseline and bool(gate.each or gate.average)),
 )
@@ -64,6 +66,10 @@ def corrected_figures(saved: dict[str, Any], run: JudgedRun) -> list[str]:
     report = run.report
     if run.facts.manifest.format == RUN_FORMAT and _is_from_earlier_release(run) and _has_other_warnings(saved, run):
         report = _with_saved_warnings(saved, run)
+    if run.facts.manifest.format < CLASS_CURVES_SINCE and run.task.traits.has_one_class:
+        # A figure that was undefined then is a new one, and corrects nothing.
+        new = {each.name for each in CURVES if saved.get("metrics", {}).get(each.name, {}).get("value") is None}
+        report = replace(report, metrics={name: each for name, each in report.metrics.items() if name not in new})
     return [f"{name} was saved as {then}, and is now {now}." for name, then, now in _differences(saved, report)]
 
 

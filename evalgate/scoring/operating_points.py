@@ -120,7 +120,9 @@ class LabelSetPoints:
     def __init__(self, table: Scores) -> None:
         kept = table.by_label
         # A label that the corpus lacks is false wherever it is found.
-        found = [name for _, names, _ in kept.rows for name in names] + [name for *_, own in kept.listed for name in own]
+        found = [name for _, names, _ in kept.rows for name in names] + [
+            name for *_, own in kept.listed for name in own
+        ]
         self.table, self.labels = table, list(dict.fromkeys([*scored_labels(table), *filter(None, found)]))
         self.whole = LabelColumns(table, table.cases.everything())
 
@@ -166,10 +168,7 @@ class LabelSetPoints:
             has_positive |= is_positive
             has_negative |= is_negative
         negatives = highest[(has_negative if label else columns.is_labelled & ~columns.is_error) & ~has_positive]
-        if label and not self._has_precision(label):
-            flagged = zeros, zeros
-        else:
-            flagged = hits, hits + false
+        flagged = (zeros, zeros) if label and not self._has_precision(label) else (hits, hits + false)
         return {
             "precision": flagged,
             "recall": (hits, zeros + expected),

@@ -81,7 +81,7 @@ def test_the_value_is_the_best_of_all_thresholds_and_the_threshold_gives_it(kind
     for goal, limited in permutations(("precision", "recall", FPR), 2):
         limit = 25 if limited == FPR else 60
 
-        def meets(point, limited=limited, limit=Fraction(limit, 100)):  # noqa: B008
+        def meets(point, limited=limited, limit=Fraction(limit, 100)):
             return point[limited] is not None and (point[FPR] <= limit if limited == FPR else point[limited] >= limit)
 
         values = [point[goal] for point in tried if meets(point) and point[goal] is not None]
