@@ -31,10 +31,7 @@ def try_dummy_detectors(
     gates = [gate.without_comparison() for gate in spec.metric_gates if _is_on_answers(gate)]
     # They answer with the corpus's own names.
     task = task_for(replace(spec, scoring=replace(spec.scoring, aliases={})), cases)
-    # An area under a curve needs none, since scores that are all equal give it the same value as no scores.
-    keep_scores = bool(task.labels) and any(gate.at for gate in gates)
-    keep_labels = any(map(is_by_label, gates))
-    detectors = DummyDetectors(cases, task, list(composition.labels), keep_labels=keep_labels, keep_scores=keep_scores)
+    detectors = DummyDetectors(cases, task, list(composition.labels), keep_labels=any(map(is_by_label, gates)))
     tried = []
     for name, table in detectors.tables():
         evidence = Evidence(spec, table, known=known or KnownFailures(spec, cases))

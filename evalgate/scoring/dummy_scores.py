@@ -40,15 +40,12 @@ class _LabelledCase(NamedTuple):
 class DummyDetectors:
     """The dummy detectors that make sense for a corpus."""
 
-    def __init__(
-        self, cases: Cases, task: Task, labels: list[str], *, keep_labels: bool, keep_scores: bool = False
-    ) -> None:
-        """`labels` are those that are scored, the commonest first. `keep_scores` keeps each label's scores."""
-        self.keep_scores = keep_scores
+    def __init__(self, cases: Cases, task: Task, labels: list[str], *, keep_labels: bool) -> None:
+        """`labels` are those that are scored, the commonest first."""
         self.cases, self.task, self.labels = cases, task, labels
         self.positions = {label: at for at, label in enumerate(labels)}
         self.has_places = cases.has_tokens or cases.vocabulary.has_spans or cases.vocabulary.has_lines
-        chosen, self.slot_of_case = stand_ins(cases, task.scopes, keep_labels=keep_labels or keep_scores)
+        chosen, self.slot_of_case = stand_ins(cases, task.scopes, keep_labels=keep_labels)
         if not (self.has_places or task.scopes):
             # Then only the label matters, so stand-ins with equal labels are scored once.
             _, firsts, which = np.unique(cases.expected_codes[1][chosen], return_index=True, return_inverse=True)
@@ -91,12 +88,9 @@ class DummyDetectors:
         constraints = self.task.layout.constraints if self.task.layout else ()
         with_coverage = with_coverage or self.task.gates_coverage
         quiet: dict[Scope, tuple[int, int]] = {}
-        answers = []
         for case in self.sample:
             findings = [replace(found, score=1.0, valid=None, rank=None) for found in answer_to(case)]
             top_scores.append(1.0 if findings else -math.inf)
-            if self.keep_scores:
-                answers.append(findings)
             # Clean cases that get no finding score alike, whatever their text.
             is_quiet = not findings and case.expected == []
             if is_quiet and case.scope in quiet:
@@ -110,8 +104,6 @@ class DummyDetectors:
                 quiet[case.scope] = codes[-1]
         table.codes[:] = np.array(codes, np.int32)[self.slot_of_case]
         table.top_scores, table.has_scores = np.array(top_scores)[self.slot_of_case], 1.0 in top_scores
-        if self.keep_scores:
-            table.by_label.add_answers(self.cases.everything(), answers, self.slot_of_case)
         return table
 
     def _commonest_answer(self) -> list[Finding] | None:
@@ -145,10 +137,10 @@ class DummyDetectors:
         Unless the task lists its labels, only those that decide a case's outcome are given. The rest, all false, are
         counted.
         """
-        top = self.task.matcher.top
         if self.task.labels:
             every_label = list(map(Finding, self.task.labels))
             return self._table(lambda _: every_label)
+        top = self.task.matcher.top
 
         def answer_to(case: _LabelledCase) -> list[Finding]:
             own = sorted({found.label for found in case.wanted if found.label}, key=self.positions.__getitem__)
