@@ -120,7 +120,7 @@ def _content(cases: Cases, index: int, input_hash: str, *, with_name: bool = Tru
         cases.named_rules.get(index),
     ]
     if unknown := cases.unknown_labels.get(index):
-        parts.append(sorted(unknown))
+        parts.append(tuple(sorted(unknown)))
     return sha256(msgspec.json.encode(parts, order="sorted"))
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from evalgate.corpus.builder import CaseBuilder
-from evalgate.corpus.fields import Records, label_column, label_columns
+from evalgate.corpus.fields import Records, expected_columns, label_column
 from evalgate.corpus.formats.format import CorpusFile
 from evalgate.corpus.layouts.case_file import (
     NEUTRAL_NAME,
@@ -59,7 +59,7 @@ class ListedFiles:
             yield from ((path, path) for path in records.required(fields.file or "file", "file"))
             return
         template = str(fields.file)
-        labels = {folded(str(column)) for column in label_columns(fields) or [label_column(fields)]}
+        labels = {folded(str(column)) for column in expected_columns(fields)}
         hidden = {name: NEUTRAL_NAME for name in names if folded(str(fields.column_of(name))) in labels}
         for row, (name, encoded) in enumerate(zip(ids, tags, strict=True)):
             values = msgspec.json.decode(encoded) | {"id": name}

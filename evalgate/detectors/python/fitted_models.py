@@ -13,7 +13,7 @@ _METHODS_THAT_GIVE_ROWS = ("predict_proba", "predict_log_proba", "decision_funct
 def _fitted_classes(method: Callable[..., object]) -> list[Any]:
     if getattr(method, "__name__", "") not in _METHODS_THAT_GIVE_ROWS:
         return []
-    classes = getattr(getattr(method, "__self__", None), "classes_", None)
+    classes: Any = getattr(getattr(method, "__self__", None), "classes_", None)
     return list(classes) if isinstance(classes, list | tuple) or getattr(classes, "ndim", 0) == 1 else []
 
 
