@@ -74,12 +74,6 @@ class ClassReader:
         self.names, self.known, self.classes = names, frozenset(names), ClassList(names)
         self.spellings = {name.lower(): name for name in names}
 
-    def plain_row(self, answer: object) -> list[Finding] | None:
-        """Reads what `predict_proba` gives, a float for each class, by a shortcut. Other shapes give None."""
-        if type(answer) is list and len(answer) == len(self.names) > 2 and set(map(type, answer)) == {float}:
-            return best_first(self.names, answer)
-        return None
-
     def classified(self, answer: object) -> list[Finding]:
         """Reads an answer about a case that has one class."""
         value = in_builtins(answer)
