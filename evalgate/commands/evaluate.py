@@ -62,8 +62,18 @@ def evaluate(
         "fields": detector_fields,
         "offsets": detector_offsets,
     }
+    gates, metrics = _with_named_metrics(gates)
     spec = _as_spec(_given({"corpus": _given(corpus), "detector": _given(stage), "gates": gates, **keys}))
-    return _evaluate(detector, options, batch, cases, spec, Path(output) if output else None, clock)
+    return _evaluate(detector, options, batch, cases, spec, Path(output) if output else None, clock, metrics)
+
+
+def _with_named_metrics(gates: Any) -> tuple[Any, dict[str, Callable[..., object]]]:
+    """Returns the gates with a name in place of each callable `metric`, and those callables by gate."""
+    if not isinstance(gates, Mapping):
+        return gates, {}
+    own = {name: gate for name, gate in gates.items() if isinstance(gate, Mapping) and callable(gate.get("metric"))}
+    named = {name: {**gate, "metric": f"memory:{_name_of(gate['metric'])}"} for name, gate in own.items()}
+    return {**gates, **named}, {str(name): gate["metric"] for name, gate in own.items()}
 
 
 def _refusal(cause: str, fix: str) -> EvalgateError:
@@ -134,6 +144,7 @@ def _evaluate(
     spec: Spec,
     output: Path | None,
     clock: Clock,
+    metrics: Mapping[str, Callable[..., object]],
 ) -> Run:
     if output:
         require_empty(output)
@@ -184,4 +195,4 @@ def _evaluate(
             writer = stack.enter_context(start_run(output, manifest, spec.text, plan.cases, is_given=True))
         else:
             writer = start_in_memory(member.target, manifest, plan.cases)
-        return finish(writer, execute(plan, Runner(writer, supervisor, plan.own_cases), None, clock), spec)
+        return finish(writer, execute(plan, Runner(writer, supervisor, plan.own_cases), None, clock), spec, metrics)

@@ -12,6 +12,7 @@ from evalgate.scoring.evidence import Evidence
 # Each has a `KIND`, and is imported only if a spec has such a gate.
 _MODULES = {
     "metric": "evalgate.gates.metric_kind",
+    "own_metric": "evalgate.gates.own_metric",
     "command": "evalgate.gates.command",
     "determinism": "evalgate.gates.determinism",
     "invariance": "evalgate.gates.invariance",

@@ -15,8 +15,14 @@ def _judge(gate: MetricGate, evidence: Evidence) -> GateResult:
         from evalgate.gates.at_threshold import judge_at
 
         return judge_at(gate, evidence)
-    if gate.is_derived:
-        raise evidence.cannot_answer(gate, "'prevalence' and 'gap' cannot be judged yet.")
+    if gate.prevalence:
+        from evalgate.gates.prevalence import judge_prevalence
+
+        return judge_prevalence(gate, evidence)
+    if gate.gap:
+        from evalgate.gates.gap import judge_gap
+
+        return judge_gap(gate, evidence)
     if not gate.compares_with_baseline:
         return judge_metric(gate, evidence)
     from evalgate.gates.corpus_shrink import judge_corpus_drop

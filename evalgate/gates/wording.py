@@ -180,6 +180,8 @@ def _more_cases(check: ThresholdCheck) -> str:
 
 def _what_it_takes(check: ThresholdCheck, mark: Threshold, confidence: Threshold, is_minimum: bool) -> str:
     estimate = check.now.estimate
+    if check.gate.prevalence:
+        return "More negative cases usually narrow that most"
     if not isinstance(estimate, Proportion):
         return "More cases of the rarest kind would narrow that most"
     needed = cases_to_show(estimate, mark.value, float(1 - confidence.value), is_floor=is_minimum)

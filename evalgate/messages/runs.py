@@ -9,6 +9,16 @@ MESSAGES: dict[str, Message] = {
     "earlier-caveat": Message(
         "warning", "An earlier release saved this beside the verdict, before warnings had codes.", is_caveat=True
     ),
+    "assumed-false-positive": Message(
+        "warning",
+        "A gate with `prevalence` saw no false positive, so it assumed one. Its figure then shows how many negative "
+        "cases there are, more than how good the detector is. Add negative cases.",
+    ),
+    "own-metric-failed": Message(
+        "error",
+        "A metric of your own could not be loaded, raised an exception or gave no finite number, so there is no "
+        "verdict. Fix the function, and finish the run with `--resume` or merge its shards again.",
+    ),
     "stale-install": Message(
         "warning",
         "A command gate may have tested an installed copy of the project that differs from the working tree. "

@@ -100,11 +100,14 @@ class CommandRun(msgspec.Struct, frozen=True):
     tests: list[TestOutcome] | None
 
 
-class CommandResult(msgspec.Struct, frozen=True):
-    """All executions of one command gate."""
+class CommandResult(msgspec.Struct, frozen=True, omit_defaults=True):
+    """What the user's code gave for one gate: all executions of a command, or the value of their own metric."""
 
     argv: tuple[str, ...]
+    """For an own metric, its gate's `call`."""
     runs: list[CommandRun]
+    value: int | float | None = None
+    """Of an own metric. It is None if a partial run left it no case."""
 
 
 class CaseGroup(msgspec.Struct, frozen=True, array_like=True):

@@ -165,6 +165,10 @@ class MetricGate(Gate, frozen=True, kw_only=True):
         """How many findings the gate samples for review, or None if it samples none."""
         return (self.sample or DEFAULT_SAMPLE) if self.metric == SAMPLED_PRECISION else None
 
+    def by_slice_of_gap(self) -> "MetricGate":
+        """Returns the plain gate whose slices are those that `gap` compares."""
+        return msgspec.structs.replace(self, gap=None, each=self.gap)
+
     def without_comparison(self) -> "MetricGate":
         """Returns the gate with only its `min` and `max`."""
         return msgspec.structs.replace(self, max_drop=None, min_gain=None)
@@ -178,6 +182,23 @@ class MetricGate(Gate, frozen=True, kw_only=True):
     def counts_warnings(self) -> bool:
         """Says whether this is a gate on the run's warnings, which only the finished run can decide."""
         return self.metric == "warnings"
+
+
+class OwnMetricGate(Gate, frozen=True, kw_only=True):
+    """A gate that holds the number from one of the user's functions to a minimum or a maximum."""
+
+    kind: ClassVar[str] = "own_metric"
+
+    metric: str
+    """As module:function."""
+    min: Threshold | None = None
+    max: Threshold | None = None
+    where: dict[str, str] = {}
+
+    @property
+    def call(self) -> tuple[str, ...]:
+        """The function, then each tag and value that selects its cases. A saved value holds only for the same."""
+        return (self.metric, *(word for pair in sorted(self.where.items()) for word in pair))
 
 
 class CommandGate(Gate, frozen=True, kw_only=True):
@@ -295,6 +316,11 @@ class Spec(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def command_gates(self) -> list[CommandGate]:
         return self.gates_of(CommandGate)
+
+    @property
+    def has_derived_gates(self) -> bool:
+        """Says whether some gate has `at`, `prevalence`, `gap` or the user's own metric."""
+        return bool(self.gates_of(OwnMetricGate)) or any(gate.is_derived for gate in self.metric_gates)
 
     def sample_in_run(self, run: int) -> int | None:
         """Returns how many cases that run of the corpus must repeat, or None if a gate asks for all."""

@@ -18,7 +18,7 @@ from evalgate.model.passes import under
 from evalgate.model.reading.reader import Reading
 from evalgate.model.run_records import SCORED_PASS, Git, Manifest, RunFlags
 from evalgate.model.sampling import sample_of
-from evalgate.model.settings import Spec
+from evalgate.model.settings import OwnMetricGate, Spec
 from evalgate.model.text_changes import BUILT_IN
 from evalgate.running.passes import AnyStep, BuiltInChange, InProcess, Pass, Replay, Step, reading_for, repeats
 from evalgate.runs.git_state import platform
@@ -115,6 +115,10 @@ def make_plan(
     """Returns the plan for a spec and its flags. `in_process` stands in for the spec's detector."""
     cases, judged = selection.cases, validate.only(spec, choices.only)
     validate.check_fit(judged, cases)
+    if judged.has_derived_gates:
+        from evalgate.gates.derived_fit import check_derived_fit
+
+        check_derived_fit(judged, cases)
     if choices.where:
         validate.check_where(choices.where, cases, "--where")
         cases = cases.subset(cases.where(choices.where))
@@ -127,7 +131,8 @@ def make_plan(
             code="no-cases-selected",
             fix="Take a larger sample.",
         )
-    if missing := set(choices.only) - {gate.name for gate in judged.gates}:
+    emptied = [gate for gate in judged.gates_of(OwnMetricGate) if gate.where and not len(cases.where(gate.where))]
+    if missing := set(choices.only) - {gate.name for gate in judged.gates if gate not in emptied}:
         flag = "--where" if choices.where else "--sample"
         raise EvalgateError(
             f"{flag} leaves no case for the gate '{min(missing)}'.",

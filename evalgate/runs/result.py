@@ -1,6 +1,6 @@
 """Judges and seals a run, as the last step of `run`, `evaluate` and `merge`."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,7 @@ from evalgate.gates import validate
 from evalgate.judging.judge import JudgedRun
 from evalgate.model.reported.report import Report
 from evalgate.model.run_records import Results
-from evalgate.model.settings import Spec
+from evalgate.model.settings import MetricGate, OwnMetricGate, Spec
 from evalgate.spec.load import parse_spec
 from evalgate.store.saved_run import SavedRun
 from evalgate.store.writer import RunWriter
@@ -109,11 +109,20 @@ def judge_saved(saved: SavedRun, spec: Spec | None = None, workers: int = 1) -> 
     rules = spec or validate.only(spec_of(saved), saved.manifest.choices.only)
     judged = JudgedRun(rules, saved.cases, saved.passes, saved.facts, workers)
     judged.changed_inputs = saved.changes
+    if any(isinstance(gate, MetricGate) and gate.prevalence for gate in rules.gates + rules.gates_left_out):
+        from evalgate.gates.prevalence import prevalence_notices
+
+        judged.add_notices(prevalence_notices(judged.evidence))
     return judged
 
 
-def finish(writer: RunWriter, results: Results, spec: Spec) -> Run:
-    """Judges a run whose steps are all done. Unless it is in memory, saves its reports and seals its folder."""
+def finish(
+    writer: RunWriter, results: Results, spec: Spec, callables: Mapping[str, Callable[..., object]] | None = None
+) -> Run:
+    """Judges a run whose steps are all done. Unless it is in memory, saves its reports and seals its folder.
+
+    `callables` are the own metrics that were given as objects, by gate.
+    """
     choices = writer.manifest.choices
     if results.baseline and not choices.shard:
         from evalgate.runs.baseline.baseline import empty_baseline_caveats
@@ -125,6 +134,13 @@ def finish(writer: RunWriter, results: Results, spec: Spec) -> Run:
         writer.seal(None)
         return Run(writer.folder, saved, None)
     judged = judge_saved(saved, validate.only(spec, choices.only))
+    if judged.spec.gates_of(OwnMetricGate):
+        from evalgate.runs.own_metrics import compute_own_metrics
+
+        values = compute_own_metrics(judged, writer, callables or {})
+        saved = writer.conclude(replace(results, commands=results.commands | values))
+        saved.spec_text = spec.text
+        judged = judge_saved(saved, judged.rules)
     report = judged.report
     if writer.in_memory:
         return Run(None, saved, judged)

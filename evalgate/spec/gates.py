@@ -6,7 +6,7 @@ from fractions import Fraction
 from evalgate.detectors.python.kind import names_function
 from evalgate.metrics.metric import Metric, Need, Subject
 from evalgate.metrics.registry import EXAMPLES, UnknownMetric, metric_named, why_not_by_label
-from evalgate.model.reported.figures import RATE, Scale
+from evalgate.model.reported.figures import RATE, SIGNED_RATE, Scale
 from evalgate.model.settings import (
     SAMPLED_PRECISION,
     CommandGate,
@@ -14,16 +14,19 @@ from evalgate.model.settings import (
     Gate,
     InvarianceGate,
     MetricGate,
+    OwnMetricGate,
     Threshold,
 )
 from evalgate.spec.section import SpecSection
-from evalgate.support.errors import suggest
+from evalgate.support.errors import EvalgateError, suggest
 
 _COMMON = {"severity", "requirement"}
 _TEXTS = ("requirement", "each", "average", "where", "gap")
 _METRIC_KEYS = {"metric", "min", "max", "max_drop", "min_gain", "confidence", "each", "average", "where", *_COMMON}
 # A baseline's findings have no sample to compare with.
 _SAMPLE_KEYS = (_METRIC_KEYS | {"sample"}) - {"max_drop", "min_gain", "average"}
+_OWN_METRIC_KEYS = {"metric", "min", "max", "where", *_COMMON}
+_ANY_NUMBER = Scale("number", lowest=-1)
 _COMMAND_KEYS = {"command", "runs", "min_tests", "timeout", *_COMMON}
 _DETERMINISM_KEYS = {"metric", "runs", "ignore_order", "tolerance", "sample", *_COMMON}
 _INVARIANCE_KEYS = {"metric", "under", "max", *_COMMON}
@@ -53,7 +56,30 @@ def _gate(name: str, section: SpecSection, constraints: Collection[str]) -> Gate
     metric = section.values.get("metric", name)
     if metric in _NAMED_KINDS:
         return _NAMED_KINDS[metric](name, section)
+    if "metric" in section and names_function(metric):
+        return _own_metric(name, section)
     return _metric_gate(name, section, metric, constraints)
+
+
+def _own_metric(name: str, section: SpecSection) -> OwnMetricGate:
+    section.allow_only(_OWN_METRIC_KEYS, "a metric of your own")
+    least, most = _any_amount("min", section), _any_amount("max", section)
+    if not (least or most):
+        section.lint(None, "it has no threshold.", fix="Add 'min' or 'max'.", code="invalid-threshold")
+    if least and most and least.value > most.value:
+        section.lint("min", "'min' is above 'max', so nothing can pass.", fix="Swap them.", code="invalid-threshold")
+    return section.build(OwnMetricGate, texts=_TEXTS, name=name, line=section.line, min=least, max=most)
+
+
+def _any_amount(key: str, section: SpecSection) -> Threshold | None:
+    """Returns a limit on a figure whose scale is unknown: a number of either sign, or a percentage."""
+    if str(section.values.get(key)).strip().endswith("%"):
+        return section.amount(key, SIGNED_RATE)
+    try:
+        return section.amount(key, _ANY_NUMBER)
+    except EvalgateError:
+        fix = "Write it like 100, -0.5 or 95%."
+        raise section.refuse(key, f"'{key}' is not a number.", fix=fix, code="invalid-threshold") from None
 
 
 def _command(name: str, section: SpecSection) -> CommandGate:
