@@ -12,6 +12,7 @@ from evalgate.model.case_failure import CaseFailure
 from evalgate.model.detector_settings import Job, Role
 from evalgate.model.findings import Finding
 from evalgate.model.notices import Notice
+from evalgate.model.reading.reader import Reading
 from evalgate.support.errors import EvalgateError
 
 if TYPE_CHECKING:
@@ -44,6 +45,8 @@ class RunContext(NamedTuple):
     """Reads an answer as if there were no threshold, so that no number is taken for a score."""
     uncounted: Callable[[], AbstractContextManager[None]] = nullcontext
     """Wraps a call of our own, which is no part of the case's latency, but has the case's time limits."""
+    reading: Reading | None = None
+    """What the corpus and the task decide about answers."""
 
 
 class CorpusWork(NamedTuple):

@@ -55,15 +55,16 @@ class BestCase:
         # Without what could keep a perfect answer from counting.
         ideal = task_for(replace(spec, scoring=replace(spec.scoring, aliases={}, top=None, scope=None)), cases)
 
-        def perfect(key: tuple[bytes, str | None]) -> tuple[int, int]:
+        def perfect(key: tuple[bytes, CaseContext]) -> tuple[int, int]:
             expected = EXPECTED.decode(key[0])
             findings = [replace(found, valid=None, level=None) for found in ideal.matcher.wanted(expected)]
             meets = {name: [True] * len(findings) for name in spec.scoring.constraints}
-            return self.table.codes_of(ideal.score_case(expected, Answer(findings, meets=meets), CaseContext(key[1])))
+            return self.table.codes_of(ideal.score_case(expected, Answer(findings, meets=meets), key[1]))
 
         for block, _ in cases.inputs.blocks():
             texts = cases.texts(block) if self.with_texts else [None] * len(block)
-            keys = zip(map(cases.expected.__getitem__, block.tolist()), texts, strict=True)
+            contexts = map(ideal.context_of, block.tolist(), texts)
+            keys = zip(map(cases.expected.__getitem__, block.tolist()), contexts, strict=True)
             self.table.codes[block] = list(map(Memo(perfect).__getitem__, keys))
 
     def _evidence(self) -> Evidence:

@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from evalgate.gates.judge import judge_gate
 from evalgate.gates.metric import is_by_label, judge_metric
 from evalgate.metrics.applicable import task_for
 from evalgate.metrics.registry import metric_named
@@ -35,9 +36,16 @@ def try_dummy_detectors(
     tried = []
     for name, table in detectors.tables():
         evidence = Evidence(spec, table, known=known or KnownFailures(spec, cases))
-        stopped_by = [gate.name for gate in gates if judge_metric(gate, evidence, in_full=False).status == "fail"]
+        stopped_by = [gate.name for gate in gates if _fails(gate, evidence)]
         tried.append(DummyResult(name, not stopped_by, stopped_by, None if stopped_by else _advice(name, evidence)))
     return tried
+
+
+def _fails(gate: MetricGate, evidence: Evidence) -> bool:
+    # A dummy has no scores for `at` to sweep, so its plain figure stands for it there.
+    if gate.prevalence or gate.gap:
+        return judge_gate(gate, evidence).status == "fail"
+    return judge_metric(gate, evidence, in_full=False).status == "fail"
 
 
 def _is_on_answers(gate: MetricGate) -> bool:

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from evalgate.gates.cases_against import FailedPart, cases_against
 from evalgate.gates.kind import verdict_of, with_cases
-from evalgate.gates.metric import _checks_by_slice, has_label_slices, judge_metric, needs_baseline
+from evalgate.gates.metric import checks_by_slice, has_label_slices, judge_metric, needs_baseline
 from evalgate.gates.wording import sentences
 from evalgate.metrics.metric import Unmeasurable
 from evalgate.model.reported.figures import change, figure
@@ -23,7 +23,7 @@ def judge_gap(gate: MetricGate, evidence: Evidence) -> GateResult:
     if needs_baseline(gate) and evidence.baseline is None:
         return judge_metric(by_slice, evidence)
     try:
-        slices = {scope.title: (scope, check) for scope, check in _checks_by_slice(by_slice, evidence)}
+        slices = {scope.title: (scope, check) for scope, check in checks_by_slice(by_slice, evidence)}
     except Unmeasurable as lack:
         raise evidence.cannot_answer(gate, str(lack)) from None
     if has_label_slices(by_slice, cases):

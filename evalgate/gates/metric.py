@@ -82,7 +82,9 @@ def has_label_slices(gate: MetricGate, cases: Cases) -> bool:
 def is_by_label(gate: MetricGate) -> bool:
     """Says whether judging the gate needs counts for each label."""
     needs = metric_named(gate.metric).needs
-    return LABEL in (gate.each, gate.average, *gate.where) or Need.NAMED_LABELS in needs or Need.CLASSES in needs
+    return (
+        LABEL in (gate.each, gate.average, gate.gap, *gate.where) or Need.NAMED_LABELS in needs or Need.CLASSES in needs
+    )
 
 
 def needs_baseline(gate: MetricGate) -> bool:
@@ -100,7 +102,7 @@ def judge_metric(gate: MetricGate, evidence: Evidence, *, in_full: bool = True) 
         return judge_at(gate, evidence)
     try:
         scopes, checks = {}, {}
-        for scope, check in _checks_by_slice(gate, evidence):
+        for scope, check in checks_by_slice(gate, evidence):
             scopes[scope.title], checks[scope.title] = scope, check
     except Unmeasurable as lack:
         raise evidence.cannot_answer(gate, str(lack)) from None
@@ -202,7 +204,7 @@ def slices_of(gate: MetricGate, cases: Cases) -> list[tuple[Scope, bool]]:
     return [(scope, gate.each == LABEL and scope is whole and not scope.label) for scope in scopes]
 
 
-def _checks_by_slice(gate: MetricGate, evidence: Evidence) -> Iterator[tuple[Scope, ThresholdCheck]]:
+def checks_by_slice(gate: MetricGate, evidence: Evidence) -> Iterator[tuple[Scope, ThresholdCheck]]:
     metric = sampled_precision(gate.sample_size) if gate.sample_size else metric_named(gate.metric)
     tables = [evidence.table, *([evidence.baseline] if gate.compares_with_baseline and evidence.baseline else [])]
     for scope, is_split in slices_of(gate, evidence.table.cases):

@@ -20,6 +20,8 @@ def spec_warnings(spec: Spec) -> list[Notice]:
 def _backwards_gates(spec: Spec) -> Iterator[Notice]:
     for gate in spec.metric_gates:
         metric = metric_named(gate.metric)
+        if gate.gap:
+            continue
         has, lacks = ("min", "max") if metric.higher_is_worse else ("max", "min")
         if (metric.scale.has_interval or metric.higher_is_worse) and getattr(gate, has) and not getattr(gate, lacks):
             yield Notice(
@@ -30,7 +32,7 @@ def _backwards_gates(spec: Spec) -> Iterator[Notice]:
 
 def _tiny_minimums(spec: Spec) -> Iterator[Notice]:
     for gate in spec.metric_gates:
-        if not gate.min or metric_named(gate.metric).higher_is_worse:
+        if not gate.min or gate.prevalence or metric_named(gate.metric).higher_is_worse:
             continue
         if gate.min.text.endswith("%") and 0 < gate.min.value * 100 < 1:
             meant = f"{float(gate.min.value * 10_000):g}%"

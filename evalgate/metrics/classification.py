@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 from typing import NamedTuple
@@ -48,18 +47,6 @@ def _macro(metric: Metric) -> Callable[[CaseSample], Estimate]:
         return mean_of_ratios(grouped, occurs & sample.by_label.has_precision if metric is PRECISION else occurs)
 
     return estimate
-
-
-def needing_negatives(metric: Metric) -> Metric:
-    """Returns a share of what is flagged as a metric that is undefined for a label that has no precision."""
-    plain = metric.parts
-    assert plain
-
-    def parts(c: Columns) -> tuple[Indices, Indices]:
-        top, bottom = plain(c)
-        return top * c.has_precision, bottom * c.has_precision
-
-    return replace(metric, parts=parts, measure=ratio(metric.name, parts).measure)
 
 
 def _weighted_f1(sample: CaseSample) -> Estimate:

@@ -43,14 +43,25 @@ def _f_beta(name: str, beta: Fraction) -> Metric:
 
 
 F1 = _f_beta("f1", Fraction(1))
-PRECISION = _rate("precision", lambda c: (c.tp, c.tp + c.fp), unit="findings", pools_labels=True, nouns=_OF_FLAGGED)
+PRECISION = _rate(
+    "precision",
+    lambda c: (c.tp * c.has_precision, (c.tp + c.fp) * c.has_precision),
+    unit="findings",
+    pools_labels=True,
+    nouns=_OF_FLAGGED,
+)
 RECALL = _rate("recall", lambda c: (c.tp, c.tp + c.fn), unit="findings", pools_labels=True, nouns=_OF_POSITIVE)
 
 RATES = (
     PRECISION,
     RECALL,
     F1,
-    _rate("case_precision", lambda c: (c.hit, c.flagged), nouns=_OF_FLAGGED, twin="precision"),
+    _rate(
+        "case_precision",
+        lambda c: (c.hit * c.has_precision, c.flagged * c.has_precision),
+        nouns=_OF_FLAGGED,
+        twin="precision",
+    ),
     _rate("case_recall", lambda c: (c.hit, c.positive), nouns=_OF_POSITIVE, twin="recall"),
     _rate(
         "case_f1",
@@ -73,7 +84,12 @@ RATES = (
         higher_is_worse=True,
         nouns=("negative case", "false positive"),
     ),
-    _rate("false_discovery_rate", lambda c: (c.false_alarm, c.flagged), higher_is_worse=True, nouns=_OF_FLAGGED),
+    _rate(
+        "false_discovery_rate",
+        lambda c: (c.false_alarm * c.has_precision, c.flagged * c.has_precision),
+        higher_is_worse=True,
+        nouns=_OF_FLAGGED,
+    ),
     _rate("accuracy", lambda c: (c.right, c.could_be_right)),
     _rate("exact_match", lambda c: (c.exact, c.could_be_exact), twin="accuracy"),
     ratio("completion_rate", lambda c: (c.answered - c.error, c.all), needs=(), is_best_when_perfect=True),

@@ -3,7 +3,7 @@
 from functools import cache
 
 from evalgate.metrics import ranking
-from evalgate.metrics.classification import CLASS_METRICS, needing_negatives
+from evalgate.metrics.classification import CLASS_METRICS
 from evalgate.metrics.counts import COUNTS, STRENGTH, SUITES, TIMES
 from evalgate.metrics.detection import COVERAGE, CURVES, RATES, f_measure
 from evalgate.metrics.finding_changes import FINDING_CHANGES
@@ -14,7 +14,6 @@ from evalgate.metrics.since_baseline import BY_FINDING, CHANGES
 _OF_CHANGES = CHANGES, BY_FINDING, FINDING_CHANGES, REVIEWED
 _GROUPS = RATES, COVERAGE, CLASS_METRICS, CURVES, COUNTS, STRENGTH, SUITES, *_OF_CHANGES, TIMES
 METRICS = {each.name: each for group in _GROUPS for each in group}
-METRICS |= {name: needing_negatives(METRICS[name]) for name in ("precision", "case_precision", "false_discovery_rate")}
 _FAMILIES = (ranking.ranked_metric, f_measure)
 """Each makes the metric of a name that carries parameters, such as top_5 or f2."""
 EXAMPLES = (*METRICS, *ranking.EXAMPLES, "f2", "f0.5")

@@ -45,7 +45,7 @@ def answer_here(
     if batch is not None and batch < 1:
         raise ValueError(f"a batch of {batch} holds no case")
     input_of = input_of or cases.input
-    detector = as_detector(function, options or {}, gets_lists=batch is not None)
+    detector = as_detector(function, options or {}, gets_lists=batch is not None, reading=reading)
     settings = DetectorSettings(
         kind="python",
         threshold=threshold,

@@ -11,7 +11,7 @@ from typing import Any
 
 import msgspec
 
-from evalgate.detectors.python.function import _find
+from evalgate.detectors.python.function import find_function
 from evalgate.support.errors import brief
 
 _LARGEST_EXACT = 2**53
@@ -42,7 +42,7 @@ def main() -> None:
     target, given, answer = sys.argv[1:]
     del sys.argv[1:]
     try:
-        function = _find(target, Path.cwd())
+        function = find_function(target, Path.cwd())
     except Exception as error:
         outcome = Outcome(problem="could not be loaded", detail=brief(f"{type(error).__name__}: {error}", 2000))
     else:

@@ -40,6 +40,7 @@ def test_the_model_template_passes_with_the_small_model(box, model):
         ("examples/bandit/gates.yaml", "bandit"),
         ("examples/intents/gates.yaml", "python3"),
         ("examples/javascript/gates.yaml", "node"),
+        ("examples/moderation/gates.yaml", "python3"),
         ("examples/personal-data/gates.yaml", "python3"),
         ("examples/ranked/gates.yaml", "python3"),
         ("examples/review-tone/baseline.yaml", "python3"),

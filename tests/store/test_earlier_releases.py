@@ -46,7 +46,9 @@ def test_a_saved_spec_need_not_meet_todays_rules(box, monkeypatch):
         raise evalgate.EvalgateError("a rule of a later release")
 
     monkeypatch.setattr(load, "validate", stricter)
-    monkeypatch.setattr("evalgate.judging.judge.CAUSES", (*evalgate.judging.judge.CAUSES, "a later cause"))
+    monkeypatch.setattr(
+        "evalgate.judging.report_sections.CAUSES", (*evalgate.judging.report_sections.CAUSES, "a later cause")
+    )
     assert verify(ROOT / "tests/saved/format-1").corrected == []
 
 

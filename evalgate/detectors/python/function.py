@@ -10,15 +10,14 @@ from typing import Any
 
 from evalgate.detectors.contract import CannotStart, CaseError, Detector, RunContext
 from evalgate.detectors.python.kind import PythonSettings
-from evalgate.model.reading.reader import AnswerReader, Reading
+from evalgate.model.reading.reader import Reading
 from evalgate.support.errors import suggest
 
 
 def build(settings: PythonSettings, context: RunContext) -> Detector:
     """Imports the function that the spec names, and returns it as a Detector."""
-    function = _find(settings.target, context.folder)
-    reader = getattr(context.read, "__self__", None)
-    reading = reader.reading if isinstance(reader, AnswerReader) and context.role == "detector" else None
+    function = find_function(settings.target, context.folder)
+    reading = context.reading if context.role == "detector" else None
     return as_detector(function, settings.options, gets_lists=settings.batch is not None, reading=reading)
 
 
@@ -92,7 +91,7 @@ def _event_loop() -> Any:
     return asyncio.new_event_loop()
 
 
-def _find(target: str, folder: Path) -> Callable[..., object]:
+def find_function(target: str, folder: Path) -> Callable[..., object]:
     module_name, _, attributes = target.partition(":")
     roots = [folder]
     if module_name.endswith(".py"):

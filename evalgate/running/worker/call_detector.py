@@ -59,13 +59,17 @@ class Answerer:
         self.copies = Copies(job, scratch)
         self.closers: list[Callable[[], None]] = []
         folder = Path(job.folder)
-        around = partial(RunContext, job.role, folder, scratch or folder, self.loading, self.closers.append)
+        around = partial(
+            RunContext, job.role, folder, scratch or folder, self.loading, self.closers.append, reading=job.reading
+        )
         self.detectors: list[Detector] = []
         for settings in job.members:
             read = replace(settings, threshold=None).reads(job.reading, job.role)
             detector = build(settings, around(read, self.uncounted))
             self.detectors.append(taking_lists(detector) if settings.batch else detector)
-        self.takes_booleans_as_they_are = len(job.members) == 1 and not (job.reading.one_class or job.members[0].words)
+        self.takes_booleans_as_they_are = len(job.members) == 1 and not (
+            job.reading.one_class or job.reading.label_set or job.members[0].words
+        )
         self.trace: list[Exchange] | None = None
         self.uncounted_seconds = self.seconds = self.earlier_seconds = 0.0
         self.read_before: dict[object, msgspec.Raw] = {}
