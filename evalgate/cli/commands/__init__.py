@@ -2,7 +2,7 @@
 
 import click
 
-from evalgate.cli.commands import decide, history, read, start
+from evalgate.cli.commands import comment, decide, history, read, start
 from evalgate.version import __version__
 
 
@@ -21,5 +21,5 @@ def evalgate() -> None:
     """
 
 
-for command in (*start.COMMANDS, *read.COMMANDS, *decide.COMMANDS, *history.COMMANDS):
+for command in (*start.COMMANDS, *read.COMMANDS, *decide.COMMANDS, *history.COMMANDS, *comment.COMMANDS):
     evalgate.add_command(command)

@@ -1,0 +1,5 @@
+"""The command that comments on a pull request."""
+
+import click
+
+COMMANDS: tuple[click.Command, ...] = ()
