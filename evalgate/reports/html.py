@@ -2,10 +2,8 @@
 
 import math
 from functools import partial
-from pathlib import Path
 
 import msgspec
-from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 from markupsafe import Markup
 
 from evalgate.metrics.registry import metric_named
@@ -32,20 +30,8 @@ from evalgate.reports.page.curve import plot_of
 from evalgate.reports.page.deciding import Deciding, confused_pairs
 from evalgate.reports.page.links import Links
 from evalgate.reports.page.outline import MOST_ROWS, page_sections
-from evalgate.support.safetext import no_commands, printable, printable_lines
-
-
-def _template(name: str) -> Template:
-    environment = Environment(
-        loader=FileSystemLoader(Path(__file__).with_name("page")),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        finalize=lambda value: printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value,
-    )
-    environment.globals |= {"kind": lambda block: type(block).__name__, "lines": printable_lines}
-    return environment.get_template(name)
+from evalgate.reports.page.templates import template
+from evalgate.support.safetext import no_commands
 
 
 def render_fragment(report: Report) -> str:
@@ -56,7 +42,7 @@ def render_fragment(report: Report) -> str:
     blocks += classes.weakest_blocks(report, verbose=False) + classes.confusion_blocks(report, verbose=False)
     blocks += sections.finding_blocks(report, tables.SHOWN_ROWS)
     blocks.append(Bullets([*gate_notes(report), *map(notice_line, other_notices(report))]))
-    return _template("fragment.html").render(report=report, caveats=caveats_of(report), links=None, blocks=blocks)
+    return template("fragment.html").render(report=report, caveats=caveats_of(report), links=None, blocks=blocks)
 
 
 def render_html(report: Report, location: Location | None = None) -> str:
@@ -75,7 +61,7 @@ def render_html(report: Report, location: Location | None = None) -> str:
     # Without a saved run, there is nothing to import the verdicts into.
     queue = report.review.queue if report.review and (not location or location.folder) else []
     to_look_at = [gate for gate in failed_gates(report) if not (queue and gate.metric in FOR_REVIEW)]
-    page = _template("report.html").render(
+    page = template("report.html").render(
         report=report,
         caveats=caveats_of(report),
         traits=traits_of(report.task),
