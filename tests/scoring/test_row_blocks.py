@@ -5,6 +5,7 @@ import random
 import msgspec
 import numpy as np
 import pytest
+from judged import ERROR, blocks, case, cases_of, on, spec_with
 
 from evalgate.metrics.applicable import task_for
 from evalgate.model.answers import ENCODER, Answer, Record, above, chosen, packed, row_classes
@@ -12,7 +13,6 @@ from evalgate.model.findings import Finding
 from evalgate.model.score_rows import is_row
 from evalgate.model.settings import Scoring
 from evalgate.scoring.score_table import score
-from tests.judged import ERROR, blocks, case, cases_of, on, spec_with
 
 NAMES = ("a", "b", "c", "d")
 SCORINGS = [Scoring(), Scoring(ignore=("b",)), Scoring(aliases={"c": "a"}), Scoring(top=2, ignore=("a",))]
