@@ -67,4 +67,14 @@ MESSAGES: dict[str, Message] = {
         "The CSV has a row for every case, but a `Report` lists only the first failures. Use `run.render('csv')`, or "
         "`evalgate report RUN --format csv`.",
     ),
+    "comment-setup": Message(
+        "error",
+        "`evalgate comment` runs in a job of GitHub Actions or GitLab CI, and a variable that it needs is missing or "
+        "malformed. Usually that is the token: give the step `GITHUB_TOKEN` or `GITLAB_TOKEN`.",
+    ),
+    "comment-failed": Message(
+        "error",
+        "GitHub or GitLab did not answer, redirected the request, or rejected it, so an earlier comment may be out of "
+        "date. Check the API's address, and that the token is valid and may read pull requests.",
+    ),
 }
