@@ -53,7 +53,7 @@ def judge_at(gate: MetricGate, evidence: Evidence) -> GateResult:
     judged = {title: check for title, check in checks.items() if check}
     if not (ranked := weakest_first(judged)):
         why = nothing_to_measure(gate.each) if gate.each else "undefined (0/0), so it cannot pass"
-        return replace(verdict_of(gate, False, None, why), metric=gate.metric)
+        return verdict_of(gate, False, None, why)
     weakest, shared, own = judged[ranked[0]], tuner.shared_threshold(), tuner.thresholds_by_label()
     left_out = [label for label, choice in tuner.choices.items() if own and label and choice.threshold is None]
     detail = [

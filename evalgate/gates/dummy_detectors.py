@@ -9,11 +9,12 @@ from evalgate.metrics.registry import metric_named
 from evalgate.model.cases import Cases
 from evalgate.model.reported.figures import percent
 from evalgate.model.reported.report import Composition, DummyResult
-from evalgate.model.settings import MetricGate, Spec
+from evalgate.model.settings import MetricGate, OwnMetricGate, Spec
 from evalgate.scoring.by_finding.known_failures import KnownFailures
 from evalgate.scoring.dummy_scores import DummyDetectors
 from evalgate.scoring.evidence import Evidence
 from evalgate.scoring.sample import CaseSample
+from evalgate.support.errors import join_first
 
 
 def try_dummy_detectors(
@@ -37,13 +38,13 @@ def try_dummy_detectors(
     for name, table in detectors.tables():
         evidence = Evidence(spec, table, known=known or KnownFailures(spec, cases))
         stopped_by = [gate.name for gate in gates if _fails(gate, evidence)]
-        tried.append(DummyResult(name, not stopped_by, stopped_by, None if stopped_by else _advice(name, evidence)))
+        advice = None if stopped_by else _untried(spec) + _advice(name, evidence)
+        tried.append(DummyResult(name, not stopped_by, stopped_by, advice))
     return tried
 
 
 def _fails(gate: MetricGate, evidence: Evidence) -> bool:
-    # A dummy has no scores for `at` to sweep, so its plain figure stands for it there.
-    if gate.prevalence or gate.gap:
+    if gate.is_derived:
         return judge_gate(gate, evidence).status == "fail"
     return judge_metric(gate, evidence, in_full=False).status == "fail"
 
@@ -52,6 +53,12 @@ def _is_on_answers(gate: MetricGate) -> bool:
     metric = metric_named(gate.metric)
     has_limit = bool(gate.min or gate.max) and not metric.needs_baseline
     return gate.severity == "fail" and has_limit and metric.judges_answers
+
+
+def _untried(spec: Spec) -> str:
+    """Names the gates on the user's own metrics, whose code cannot be run while judging."""
+    names = [gate.name for gate in spec.gates_of(OwnMetricGate) if gate.severity == "fail"]
+    return f"That leaves out your own metrics ({join_first(names)}), which were not tried on it. " if names else ""
 
 
 def _advice(name: str, evidence: Evidence) -> str:

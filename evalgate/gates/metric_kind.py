@@ -11,10 +11,6 @@ from evalgate.scoring.evidence import Evidence
 
 
 def _judge(gate: MetricGate, evidence: Evidence) -> GateResult:
-    if gate.at:
-        from evalgate.gates.at_threshold import judge_at
-
-        return judge_at(gate, evidence)
     if gate.prevalence:
         from evalgate.gates.prevalence import judge_prevalence
 

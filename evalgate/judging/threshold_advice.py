@@ -86,7 +86,7 @@ class _Search:
         )
         # What a validator would make of candidates that it never saw is unknown, so then no gate is judged.
         gates = [] if spec.validator else spec.metric_gates
-        plain = [gate for gate in gates if not (gate.at or gate.prevalence or gate.gap)]
+        plain = [gate for gate in gates if not gate.is_derived]
         self.gates = [gate for gate in plain if metric_named(gate.metric).subject is Subject.ANSWERS]
 
     def failed_at(self, threshold: float, gates: Sequence[MetricGate], *, first_only: bool = False) -> list[str]:

@@ -144,7 +144,7 @@ class MetricGate(Gate, frozen=True, kw_only=True):
     def is_derived(self) -> bool:
         """Says whether `at`, `prevalence` or `gap` makes this other than a plain threshold on its metric.
 
-        `judge_metric` knows none of these keys, so such a gate must go to `judge_gate`.
+        `judge_metric` knows neither `prevalence` nor `gap`, so such a gate must go to `judge_gate`.
         """
         return bool(self.at or self.prevalence or self.gap)
 

@@ -66,10 +66,11 @@ def advice_notes(report: Report) -> list[str]:
         sentences = [f"A threshold of {lowest} {outcome}."]
     else:
         sentences = [f"Another threshold {outcome}: the lowest is {lowest}, and the highest {highest}."]
+    passes = "pass those gates" if advice.left_out else "pass"
     if advice.safe is None:
         sentences.append("These cases do not show that it would pass on new ones.")
     else:
-        sentences.append(f"{texts['safe']} should also pass on new cases, with 95% confidence.")
+        sentences.append(f"{texts['safe']} should also {passes} on new cases, with 95% confidence.")
     if advice.left_out:
         sentences.append(f"This leaves out {join_first(advice.left_out, _NAMED_GATES)}.")
     if advice.still_failing:

@@ -249,13 +249,14 @@ def span_error_blocks(report: Report) -> list[Block]:
 
 def threshold_blocks(report: Report) -> list[Block]:
     """Returns the table of what other thresholds would give."""
+    has_untried_gates = bool(report.threshold_advice and report.threshold_advice.left_out)
 
     def verdict(row: ThresholdRow) -> str:
         said = [name.replace("_", " ") for name in row.advised_as]
         if row.failed_gates:
             said.insert(0, f"fails {join_first(row.failed_gates, 3)}")
         elif row.failed_gates is not None and not set(row.advised_as) - {"best_f1"}:
-            said.insert(0, "meets the gates")
+            said.insert(0, "meets the gates tried" if has_untried_gates else "meets the gates")
         return ", ".join(said)
 
     rows = [
