@@ -16,6 +16,7 @@ from evalgate.model.answers import ANSWERS, RECORDS
 from evalgate.model.cases import EXPECTED, Cases
 from evalgate.model.contents import describe
 from evalgate.model.findings import Finding
+from evalgate.model.offsets import LINE_END
 from evalgate.model.passes import under
 from evalgate.model.reported.descriptions import describe_expected, describe_finding, describe_findings
 from evalgate.model.reported.listed_cases import CaseRow, Change, Excerpt, Flip, Mark, MarkKind, Review
@@ -33,7 +34,6 @@ _SHOWN_EXCERPTS = 3
 _STDERR_LINES = 5
 _INPUT_CHARACTERS = 200
 _CONTEXT_CHARACTERS = 60
-_LINE_END = re.compile(r"\r\n|\r|\n")
 _TRIMMED = re.compile(r"\S(?:.*\S)?", re.DOTALL)
 _BROKEN, _NEW, _KNOWN, _CORRECT = range(4)
 _USUAL_THRESHOLD = 0.5
@@ -92,10 +92,10 @@ def _excerpt(value: str | None, kind: str, found: Finding) -> Excerpt | None:
         return None
     title = f"{kind} {describe_finding(found)}"
     if found.start is not None and found.end is not None and found.start < len(value):
-        before = _LINE_END.split(value[max(0, found.start - _CONTEXT_CHARACTERS) : found.start])[-1]
-        after = _LINE_END.split(value[found.end : found.end + _CONTEXT_CHARACTERS])[0]
+        before = LINE_END.split(value[max(0, found.start - _CONTEXT_CHARACTERS) : found.start])[-1]
+        after = LINE_END.split(value[found.end : found.end + _CONTEXT_CHARACTERS])[0]
         return Excerpt(title, before.lstrip(), value[found.start : found.end][:_INPUT_CHARACTERS], after)
-    lines = _LINE_END.split(value, found.line) if found.line else []
+    lines = LINE_END.split(value, found.line) if found.line else []
     if found.line and len(lines) >= found.line:
         return Excerpt(title, "", lines[found.line - 1].strip()[:_INPUT_CHARACTERS], "")
     return None

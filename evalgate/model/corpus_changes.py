@@ -9,13 +9,13 @@ import numpy as np
 from evalgate.model.cases import EXPECTED, Cases
 from evalgate.model.decisions.edits import REMOVED, STATE_DIGITS, Edit
 from evalgate.model.findings import Finding
+from evalgate.model.offsets import LINE_END
 from evalgate.support.errors import join_first
 from evalgate.support.hashing import redacted_hash, sha256
 from evalgate.support.lines import Indices
 
 NUMBERED_ID = re.compile(r"(?:.*\.\w+|cases):\d+")
 """The id that a case without one gets: its file, or `cases` in memory, and its number."""
-_LINE_END = re.compile(r"\r\n?|\n")
 
 
 class Alignment(NamedTuple):
@@ -201,7 +201,7 @@ def _only_grew(earlier: Cases, then: int, now: Cases) -> bool:
     if not (isinstance(old, str) and isinstance(new, str) and len(new) > len(old) and new.startswith(old)):
         return False
     ends_a_line = old.endswith(("\n", "\r"))
-    last_line = len(_LINE_END.findall(old)) + (not ends_a_line)
+    last_line = len(LINE_END.findall(old)) + (not ends_a_line)
 
     def is_in_new_lines(found: Finding) -> bool:
         return found.start >= len(old) if found.start is not None else (found.line or 0) > last_line

@@ -15,11 +15,11 @@ import msgspec
 
 from evalgate.model.contents import folder_files, is_folder
 from evalgate.model.findings import Finding
+from evalgate.model.offsets import LINE_END
 from evalgate.model.tokens import text_of
 from evalgate.support.hashing import sha256
 from evalgate.support.memo import Memo
 
-_LINE_END = re.compile(r"\r\n?|\n")
 _INSIDE_WORD = re.compile(r"(?<=\w)(?=\w)")
 _ID_DIGITS, _MARK_DIGITS = 16, 8
 MARK = re.compile(r"([0-9a-f]{8})(?:/([1-9][0-9]{0,9}))?(?:\.([1-9][0-9]{0,9}))?")
@@ -116,11 +116,11 @@ class _Text:
 
     @cached_property
     def whole_lines(self) -> list[str]:
-        return _LINE_END.split(self.text)
+        return LINE_END.split(self.text)
 
     @cached_property
     def line_starts(self) -> list[int]:
-        return [0, *(each.end() for each in _LINE_END.finditer(self.text))]
+        return [0, *(each.end() for each in LINE_END.finditer(self.text))]
 
     @cached_property
     def _lines(self) -> list[tuple[str, int]]:

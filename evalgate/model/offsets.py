@@ -1,5 +1,6 @@
-"""Converts offsets that count bytes or UTF-16 units to characters."""
+"""Says where a line of an input ends, and converts offsets that count bytes or UTF-16 units to characters."""
 
+import re
 from bisect import bisect_left, bisect_right
 from itertools import accumulate
 from typing import Literal
@@ -9,6 +10,8 @@ from msgspec.structs import replace
 from evalgate.model.findings import Finding
 
 Unit = Literal["characters", "utf-16", "bytes"]
+LINE_END = re.compile(r"\r\n?|\n")
+"""Unlike `str.splitlines`, it ends no line at a form feed or a Unicode separator."""
 _ENCODINGS = {"utf-16": ("utf-16-le", 2), "bytes": ("utf-8", 1)}
 
 

@@ -1,15 +1,14 @@
 """Shows the parts of a long input that findings point at, with line numbers."""
 
-import re
 from bisect import bisect_right
 from collections.abc import Sequence
 
 from evalgate.model.findings import Finding
+from evalgate.model.offsets import LINE_END
 from evalgate.model.reported.descriptions import describe_finding
 from evalgate.reports.document import Block, Paragraph, Verbatim
 from evalgate.support.errors import join_first, plural
 
-_LINE_END = re.compile(r"\r\n|\r|\n")
 _LONG_LINES, _LONG_CHARACTERS = 40, 4000
 _CONTEXT_LINES, _FIRST_LINES, _MOST_POSITIONS, _WIDTH = 2, 10, 30, 200
 
@@ -19,7 +18,7 @@ Position = tuple[int, int]
 
 def is_long(text: str) -> bool:
     """Says whether a text is too long to print whole."""
-    return len(text) > _LONG_CHARACTERS or len(_LINE_END.findall(text)) > _LONG_LINES
+    return len(text) > _LONG_CHARACTERS or len(LINE_END.findall(text)) > _LONG_LINES
 
 
 def in_context(text: str, findings: Sequence[tuple[str, Finding]], title: str = "") -> list[Block]:
@@ -27,7 +26,7 @@ def in_context(text: str, findings: Sequence[tuple[str, Finding]], title: str = 
 
     Each finding comes with a word for it, such as `expected`.
     """
-    lines = _LINE_END.split(text)
+    lines = LINE_END.split(text)
     if not lines[-1]:
         lines.pop()
     remarks = _by_position(text, len(lines), findings)
@@ -58,7 +57,7 @@ def in_context(text: str, findings: Sequence[tuple[str, Finding]], title: str = 
 def _by_position(
     text: str, line_count: int, findings: Sequence[tuple[str, Finding]]
 ) -> dict[Position, dict[tuple[str, str], None]]:
-    starts = [0, *(end.end() for end in _LINE_END.finditer(text))]
+    starts = [0, *(end.end() for end in LINE_END.finditer(text))]
     remarks: dict[Position, dict[tuple[str, str], None]] = {}
     for word, found in findings:
         if found.start is not None and found.start < len(text):
