@@ -11,6 +11,7 @@ import numpy as np
 
 from evalgate.model.findings import Finding
 from evalgate.model.tokens import text_of
+from evalgate.support.hashing import redacted_hash
 from evalgate.support.lines import Indices, Lines
 from evalgate.support.memo import Codes, Memo
 
@@ -109,6 +110,10 @@ class Cases:
     @property
     def has_texts(self) -> bool:
         return not self.redacted or bool(self.outlines)
+
+    def input_hash(self, line: bytes) -> str:
+        """Returns the hash of a line of `inputs`, which is the same in a redacted run."""
+        return msgspec.json.decode(line, type=str) if self.redacted else redacted_hash(line)
 
     def texts(self, indices: Indices) -> list[str | None]:
         """Returns the text that each case's offsets count in, or None where that is not known."""

@@ -57,7 +57,7 @@ def align(here: Cases, there: Cases) -> Alignment:
                 (line, redacted_input(other_line)) if here.redacted else (redacted_input(line), other_line)
             )
         is_moved = here.file_names.get(index) != there.file_names.get(other)
-        if is_moved or (line != other_line and _input_key(line) != _input_key(other_line)):
+        if is_moved or (line != other_line and input_key(line) != input_key(other_line)):
             other_input.append(here.ids[index])
         elif _labels_differ(here, index, there, other):
             other_label.append(here.ids[index])
@@ -103,9 +103,9 @@ def edits_since(earlier: Cases, now: Cases, *, may_grow: bool = True, may_rename
 
 def _input_hashes(cases: Cases, as_redacted: bool) -> list[str]:
     """Returns a hash of each input. Only where neither side is redacted can it overlook the order of keys."""
-    if cases.redacted:
-        return [msgspec.json.decode(line, type=str) for _, line in cases.inputs.each()]
-    return [redacted_hash(line if as_redacted else _input_key(line)) for _, line in cases.inputs.each()]
+    if cases.redacted or as_redacted:
+        return [cases.input_hash(line) for _, line in cases.inputs.each()]
+    return [redacted_hash(input_key(line)) for _, line in cases.inputs.each()]
 
 
 def _content(cases: Cases, index: int, input_hash: str, *, with_name: bool = True) -> str:
@@ -127,7 +127,7 @@ def _content(cases: Cases, index: int, input_hash: str, *, with_name: bool = Tru
 def _state(cases: Cases, index: int) -> str:
     """Returns the hash that stands for a case in the file of intended edits. Changing it voids users' entries."""
     line = cases.inputs.line(index).rstrip(b"\n")
-    content = _content(cases, index, msgspec.json.decode(line) if cases.redacted else redacted_hash(line))
+    content = _content(cases, index, cases.input_hash(line))
     return sha256(msgspec.json.encode([content, sorted(_todos(cases, index))]))[:STATE_DIGITS]
 
 
@@ -235,5 +235,6 @@ def label_key(expected_json: bytes) -> bytes:
     return b" ".join(sorted(set(map(msgspec.json.encode, expected))))
 
 
-def _input_key(line: bytes) -> bytes:
+def input_key(line: bytes) -> bytes:
+    """Returns a key that is equal for inputs that differ only in the order of their keys."""
     return msgspec.json.encode(msgspec.json.decode(line), order="sorted")

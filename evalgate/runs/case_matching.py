@@ -5,11 +5,10 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable
 from typing import NamedTuple
 
-import msgspec
 import numpy as np
 
 from evalgate.model.cases import Cases
-from evalgate.model.corpus_changes import NUMBERED_ID, label_key, redacted_input
+from evalgate.model.corpus_changes import NUMBERED_ID, input_key, label_key, redacted_input
 from evalgate.support.lines import Indices
 from evalgate.support.memo import Memo
 
@@ -101,7 +100,7 @@ def _described(cases: Cases, by_hash: bool) -> list[_Case]:
     labels, described = Memo(label_key), []
     for at, line in cases.inputs.each():
         if not by_hash:
-            line = msgspec.json.encode(msgspec.json.decode(line), order="sorted")
+            line = input_key(line)
         elif not cases.redacted:
             line = redacted_input(line)
         name = cases.ids[at]

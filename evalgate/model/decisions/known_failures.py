@@ -10,7 +10,6 @@ from evalgate.model.cases import Cases
 from evalgate.model.corpus_changes import NUMBERED_ID
 from evalgate.model.findings import Finding
 from evalgate.model.reported.descriptions import describe_finding
-from evalgate.support.hashing import redacted_hash
 from evalgate.support.lines import Indices
 
 Kind = Literal["missed", "false_finding"]
@@ -86,14 +85,13 @@ def lasting_names(cases: Cases, indices: Indices) -> Iterator[str]:
         if not NUMBERED_ID.fullmatch(cases.ids[index]):
             yield cases.ids[index]
         else:
-            yield msgspec.json.decode(line, type=str) if cases.redacted else redacted_hash(line)
+            yield cases.input_hash(line)
 
 
 def input_hashes(cases: Cases, indices: Indices) -> Iterator[str]:
     """Yields the start of each input's hash, which is the same in a redacted run."""
     for _, line in cases.inputs.each(indices):
-        whole = msgspec.json.decode(line, type=str) if cases.redacted else redacted_hash(line)
-        yield whole.removeprefix(HASH_PREFIX)[:INPUT_DIGITS]
+        yield cases.input_hash(line).removeprefix(HASH_PREFIX)[:INPUT_DIGITS]
 
 
 def positions_of(names: Collection[str], cases: Cases) -> dict[str, list[int]]:
