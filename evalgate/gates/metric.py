@@ -205,6 +205,7 @@ def slices_of(gate: MetricGate, cases: Cases) -> list[tuple[Scope, bool]]:
 
 
 def checks_by_slice(gate: MetricGate, evidence: Evidence) -> Iterator[tuple[Scope, ThresholdCheck]]:
+    """Yields each slice or label that the gate judges, with how it fares against the limits."""
     metric = sampled_precision(gate.sample_size) if gate.sample_size else metric_named(gate.metric)
     tables = [evidence.table, *([evidence.baseline] if gate.compares_with_baseline and evidence.baseline else [])]
     for scope, is_split in slices_of(gate, evidence.table.cases):

@@ -74,11 +74,6 @@ def _labels_differ(here: Cases, index: int, there: Cases, other: int) -> bool:
     return expected != other_expected and label_key(expected) != label_key(other_expected)
 
 
-def edited_since(earlier: Cases, now: Cases) -> list[str]:
-    """Returns the ids of the earlier cases that are gone or changed."""
-    return [edit.case for edit in edits_since(earlier, now)]
-
-
 def edits_since(earlier: Cases, now: Cases, *, may_grow: bool = True, may_rename: bool = False) -> list[Edit]:
     """Returns the edits of the earlier cases. With `may_grow`, adding lines at the end of a text is none.
 

@@ -179,14 +179,17 @@ Order = Callable[[Indices, int], Indices]
 
 
 def as_given(cases: Indices, _: int) -> Indices:
+    """Returns the cases in the order of the corpus."""
     return cases
 
 
 def backwards(cases: Indices, _: int) -> Indices:
+    """Returns the cases from last to first."""
     return cases[::-1]
 
 
 def shuffled(cases: Indices, seed: int) -> Indices:
+    """Returns the cases in a random order that the seed fixes."""
     return np.random.default_rng(seed).permutation(cases)
 
 

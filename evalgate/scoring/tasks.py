@@ -3,14 +3,12 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from evalgate.model.answers import Answer
-from evalgate.model.cases import NO_VALUE, UNLABELLED, Cases, Expected
+from evalgate.model.cases import NO_VALUE, Cases, Expected
 from evalgate.model.findings import Finding
 from evalgate.model.reported.descriptions import describe_findings
 from evalgate.model.tasks import TaskName, TaskTraits, traits_of
@@ -20,7 +18,6 @@ from evalgate.scoring.matching import Matcher, Pairing, Unmatchable, best_first
 from evalgate.scoring.outcomes import CAUSES, Columns, Outcome, RankLayout
 from evalgate.scoring.scopes import Scope
 from evalgate.support.lines import Indices
-from evalgate.support.memo import Codes
 
 NO_ANSWER = "(error)"
 WORST = 2**40
@@ -99,21 +96,6 @@ class Task:
     def context_of(self, case: int, text: str | None = None) -> CaseContext:
         """Returns what scoring needs to know of a case besides its label."""
         return CaseContext(text, self.scope_of(case))
-
-    def known_cases(self, cases: Cases, label: str) -> NDArray[np.bool_]:
-        """Returns for each case whether it is labelled, and says yes or no for this label."""
-        distinct, codes = cases.expected_codes
-        is_known: NDArray[np.bool_] = np.array([each != UNLABELLED for each in distinct], bool)[codes]
-        if self.scopes:
-            scopes, scope_of_case = self._distinct_scopes
-            is_known &= np.array([not scope or label in scope for scope in scopes])[scope_of_case]
-        return is_known
-
-    @cached_property
-    def _distinct_scopes(self) -> tuple[list[Scope], Indices]:
-        distinct: Codes[Scope] = Codes()
-        codes = np.fromiter(map(distinct.__getitem__, self.scopes or ()), np.int64)
-        return list(distinct), codes
 
     def _within(self, scope: tuple[str, ...], answer: Answer) -> tuple[Answer, int]:
         """Returns the part of an answer that is in scope, and how many findings that leaves unjudged."""

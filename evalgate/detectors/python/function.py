@@ -92,6 +92,7 @@ def _event_loop() -> Any:
 
 
 def find_function(target: str, folder: Path) -> Callable[..., object]:
+    """Imports the function that "module:name" or "file.py:name" names."""
     module_name, _, attributes = target.partition(":")
     roots = [folder]
     if module_name.endswith(".py"):

@@ -12,7 +12,7 @@ from evalgate.commands.verify import verify
 from evalgate.corpus.formats.in_memory import load_from_memory
 from evalgate.detectors.python.function import as_detector
 from evalgate.model.cases import EXPECTED
-from evalgate.model.corpus_changes import align, edited_since
+from evalgate.model.corpus_changes import align, edits_since
 from evalgate.model.findings import UnreadableAnswer
 from evalgate.model.reading.label_sets import row_labels
 from evalgate.model.reading.reader import Reading
@@ -84,7 +84,7 @@ def test_a_blank_among_lists_gets_a_warning():
 
 def test_making_a_label_unknown_is_an_edit():
     before, after = (labelled({"a": 1, "b": b}, {"a": 0, "b": 1}).cases for b in (0, None))
-    assert edited_since(before, after) == align(before, after).other_label == ["cases:1"]
+    assert [edit.case for edit in edits_since(before, after)] == align(before, after).other_label == ["cases:1"]
     assert states(after.subset(np.array([0]))) == ["1?"]
 
 

@@ -9,7 +9,7 @@ from harness import refusal
 
 import evalgate
 from evalgate.model import contents
-from evalgate.model.corpus_changes import align, edited_since
+from evalgate.model.corpus_changes import align, edits_since
 from evalgate.runs.select_cases import own_files_of
 from evalgate.spec.load import load_spec
 from evalgate.store.saved_run import open_run
@@ -109,7 +109,7 @@ def test_a_kept_path_has_no_label_and_its_change_is_an_edit(box):
     box.put("c/positive/src/Negative/a.py", "x")
     dropped, kept = load(box, **FILES).cases, load(box, **FILES, keep_paths=True).cases
     assert (dropped.file_names, kept.file_names) == ({0: "a.py"}, {0: "src/case/a.py"})
-    assert edited_since(dropped, kept) == align(dropped, kept).other_input == kept.ids
+    assert [edit.case for edit in edits_since(dropped, kept)] == align(dropped, kept).other_input == kept.ids
 
 
 def test_a_folder_is_copied_whole_without_its_labels(box):
@@ -153,7 +153,7 @@ def test_a_table_lists_files_whose_content_is_the_input(box):
     before = load(box, "s/e.csv", fields=FIELDS).cases
     box.put("s/code/T2.py", "# ruleid: a\ntwo\n")
     assert read(box, "s/e.csv", fields=FIELDS) == [("one\n", True), ("\ntwo\n", False)]
-    assert edited_since(before, load(box, "s/e.csv", fields=FIELDS).cases) == ["T2"]
+    assert [edit.case for edit in edits_since(before, load(box, "s/e.csv", fields=FIELDS).cases)] == ["T2"]
     spec = box.project(corpus={"path": "s/e.csv", "fields": FIELDS}) / "gates.yaml"
     assert own_files_of(load_spec(spec), spec) == {"gates.yaml", "s/e.csv", "s/code/T1.py", "s/code/T2.py"}
 
