@@ -12,7 +12,7 @@ import msgspec
 from evalgate.cli.commands import evalgate
 from evalgate.detectors.registry import KINDS
 from evalgate.messages.catalogue import all_messages
-from evalgate.model import settings
+from evalgate.model import corpus_settings, settings
 from evalgate.model.detector_settings import Schema
 from evalgate.spec.schema import schema
 
@@ -164,8 +164,8 @@ def spec_page() -> str:
 
     required = ", ".join(f"`{name}`" for name in whole["required"])
     add(f"## Top level\n\nThese keys are required: {required}.", top, defaults_of(settings.Spec))
-    fields = {f"fields.{name}": value for name, value in defaults_of(settings.Fields).items()}
-    add("## corpus", nested_keys(top["corpus"]), defaults_of(settings.CorpusSettings) | fields)
+    fields = {f"fields.{name}": value for name, value in defaults_of(corpus_settings.Fields).items()}
+    add("## corpus", nested_keys(top["corpus"]), defaults_of(corpus_settings.CorpusSettings) | fields)
     gate_defaults = defaults_of(settings.CommandGate, settings.DeterminismGate) | {"runs": None}
     add("## gates", nested_keys(definitions["gate"]), gate_defaults)
     add("## scoring", nested_keys(top["scoring"]), defaults_of(settings.Scoring))

@@ -16,9 +16,9 @@ from evalgate.corpus.columns import read_columns
 from evalgate.corpus.find_files import discover
 from evalgate.corpus.guess import Guess, guess_corpus
 from evalgate.detectors.python.kind import names_function
+from evalgate.model.corpus_settings import CorpusSettings
 from evalgate.model.notices import ReportedNotice
 from evalgate.model.reported.report import Rate, Report
-from evalgate.model.settings import CorpusSettings
 from evalgate.runs.result import Run, judge_saved
 from evalgate.spec.load import DEFAULT_SPEC, parse_spec
 from evalgate.support.errors import EvalgateError, brief, plural

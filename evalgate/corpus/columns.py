@@ -12,7 +12,7 @@ from evalgate.corpus.formats.format import CorpusFile
 from evalgate.corpus.formats.registry import WORKBOOK, format_of
 from evalgate.corpus.formats.signatures import refuse_other_kind
 from evalgate.corpus.formats.table_header import HEADER_ROWS, below_header
-from evalgate.model.settings import CorpusSettings, Fields
+from evalgate.model.corpus_settings import CorpusSettings, Fields
 from evalgate.support.jsontext import RecordBatch
 from evalgate.support.text_files import read_blocks
 

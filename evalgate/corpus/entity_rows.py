@@ -7,7 +7,7 @@ import msgspec
 
 from evalgate.corpus.fields import Records, input_columns
 from evalgate.corpus.labels.expected import whole_number
-from evalgate.model.settings import Column, Fields
+from evalgate.model.corpus_settings import Column, Fields
 from evalgate.support.errors import brief
 from evalgate.support.jsontext import RecordBatch
 from evalgate.support.values import MISSING

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from evalgate.model.settings import CorpusSettings, Spec
+from evalgate.model.corpus_settings import CorpusSettings
+from evalgate.model.settings import Spec
 from evalgate.support.errors import EvalgateError, join_first
 
 

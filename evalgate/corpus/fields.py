@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from evalgate.corpus.column_names import offer_fields
-from evalgate.model.settings import Column, CorpusSettings, Fields
+from evalgate.model.corpus_settings import Column, CorpusSettings, Fields
 from evalgate.support.errors import EvalgateError, brief, suggest
 from evalgate.support.jsontext import RecordBatch
 from evalgate.support.values import MISSING, folded, follow_path

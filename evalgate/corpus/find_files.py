@@ -10,8 +10,8 @@ from pathlib import Path
 
 from evalgate.corpus.formats.format import SAVE_AS_XLSX, CorpusFile, format_suffix
 from evalgate.corpus.formats.registry import BY_SUFFIX
+from evalgate.model.corpus_settings import CorpusSettings
 from evalgate.model.notices import Notice
-from evalgate.model.settings import CorpusSettings
 from evalgate.support.errors import EvalgateError, join_first, suggest
 
 _LITTER = re.compile(

@@ -6,8 +6,9 @@ from evalgate.corpus.fields import expected_columns, input_columns
 from evalgate.corpus.formats.format import CorpusFile, format_suffix
 from evalgate.corpus.formats.registry import BY_SUFFIX
 from evalgate.model.cases import UNLABELLED, Cases
+from evalgate.model.corpus_settings import Column, Fields
 from evalgate.model.notices import Notice
-from evalgate.model.settings import Column, Fields, Spec
+from evalgate.model.settings import Spec
 from evalgate.support.errors import EvalgateError
 from evalgate.support.values import folded
 

@@ -15,8 +15,9 @@ from evalgate.corpus.labels.spans import SpanSettler
 from evalgate.corpus.labels.token_tags import TagLists
 from evalgate.model.answers import field_marker
 from evalgate.model.cases import NO_TAGS, UNLABELLED
+from evalgate.model.corpus_settings import Column, Fields
 from evalgate.model.findings import Finding
-from evalgate.model.settings import Column, Fields, Spec
+from evalgate.model.settings import Spec
 from evalgate.model.tasks import traits_of
 from evalgate.support.errors import EvalgateError, brief, suggest
 from evalgate.support.jsontext import RecordBatch

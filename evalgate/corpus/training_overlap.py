@@ -13,7 +13,7 @@ from evalgate.corpus.formats.registry import BY_SUFFIX, file_sources
 from evalgate.corpus.repeated_warnings import CorpusWarnings
 from evalgate.model.cases import Cases
 from evalgate.model.contents import is_binary, is_folder
-from evalgate.model.settings import CorpusSettings, Fields
+from evalgate.model.corpus_settings import CorpusSettings, Fields
 from evalgate.support.errors import EvalgateError
 from evalgate.support.text_files import read_blocks
 from evalgate.support.values import folded

@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from evalgate.model.settings import CorpusSettings, Fields
+from evalgate.model.corpus_settings import CorpusSettings, Fields
 from evalgate.model.tasks import traits_of
 from evalgate.spec.section import SpecSection
 from evalgate.support.errors import suggest

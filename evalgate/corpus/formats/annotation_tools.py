@@ -7,7 +7,7 @@ from typing import Any
 from evalgate.corpus.fields import ANNOTATOR_COLUMNS, Records
 from evalgate.corpus.formats.format import CorpusFile, format_suffix
 from evalgate.corpus.repeated_warnings import CorpusWarning, CorpusWarnings
-from evalgate.model.settings import CorpusSettings, Fields
+from evalgate.model.corpus_settings import CorpusSettings, Fields
 from evalgate.support.errors import EvalgateError
 from evalgate.support.jsontext import RecordBatch, read_json, read_jsonl
 from evalgate.support.values import MISSING, folded

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from evalgate.corpus.formats.format import CorpusFile
 from evalgate.corpus.repeated_warnings import CorpusWarning
-from evalgate.model.settings import CorpusSettings
+from evalgate.model.corpus_settings import CorpusSettings
 from evalgate.model.tokens import is_tag
 from evalgate.support.bom import BOM
 from evalgate.support.errors import EvalgateError, brief

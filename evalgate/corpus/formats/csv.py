@@ -21,7 +21,7 @@ from evalgate.corpus.formats.table_header import (
     place_columns,
 )
 from evalgate.corpus.labels.expected import BOOLEANS
-from evalgate.model.settings import CorpusSettings
+from evalgate.model.corpus_settings import CorpusSettings
 from evalgate.support.errors import EvalgateError, join_first
 from evalgate.support.jsontext import RecordBatch
 from evalgate.support.text_files import read_blocks

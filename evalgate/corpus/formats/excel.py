@@ -20,7 +20,7 @@ from evalgate.corpus.formats.signatures import ZIP, refuse_other_kind
 from evalgate.corpus.formats.table_header import (
     in_batches,
 )
-from evalgate.model.settings import CorpusSettings
+from evalgate.model.corpus_settings import CorpusSettings
 from evalgate.support import limits
 from evalgate.support.errors import EvalgateError, join_first, missing_extra
 from evalgate.support.jsontext import RecordBatch

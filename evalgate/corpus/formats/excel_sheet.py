@@ -17,7 +17,7 @@ from evalgate.corpus.formats.table_header import (
     needs_header,
     place_columns,
 )
-from evalgate.model.settings import CorpusSettings
+from evalgate.model.corpus_settings import CorpusSettings
 from evalgate.support.errors import EvalgateError
 from evalgate.support.yamltext import as_text
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from evalgate.corpus.repeated_warnings import CorpusWarning
-from evalgate.model.settings import CorpusSettings
+from evalgate.model.corpus_settings import CorpusSettings
 from evalgate.support.jsontext import RecordBatch
 
 SAVE_AS_XLSX = "Open it, and save it as .xlsx with no password."

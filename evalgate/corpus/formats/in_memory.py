@@ -13,7 +13,8 @@ from evalgate.corpus.formats.registry import Source
 from evalgate.corpus.formats.stand_ins import StandIns
 from evalgate.corpus.label_leaks import refuse_routing_by_label
 from evalgate.corpus.load import Corpus, load_sources
-from evalgate.model.settings import Column, Fields, Spec
+from evalgate.model.corpus_settings import Column, Fields
+from evalgate.model.settings import Spec
 from evalgate.support.errors import EvalgateError, suggest
 from evalgate.support.jsontext import RecordBatch
 from evalgate.support.values import MISSING

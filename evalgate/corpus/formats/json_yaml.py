@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from evalgate.corpus.fields import Records
 from evalgate.corpus.formats.format import SAVE_AS_RECORDS, CorpusFile
 from evalgate.corpus.repeated_warnings import CorpusWarning
-from evalgate.model.settings import CorpusSettings
+from evalgate.model.corpus_settings import CorpusSettings
 from evalgate.support import limits
 from evalgate.support.errors import EvalgateError
 from evalgate.support.jsontext import LoneRecord, RecordBatch, read_json, read_jsonl

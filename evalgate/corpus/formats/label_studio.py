@@ -8,7 +8,7 @@ import msgspec
 from evalgate.corpus.formats.annotation_tools import chosen_field, export_rows, one_if_positive
 from evalgate.corpus.formats.format import CorpusFile
 from evalgate.corpus.repeated_warnings import CorpusWarning
-from evalgate.model.settings import CorpusSettings, Fields
+from evalgate.model.corpus_settings import CorpusSettings, Fields
 from evalgate.support.errors import EvalgateError, join_first, suggest
 from evalgate.support.jsontext import RecordBatch, read_json
 

@@ -12,8 +12,8 @@ from evalgate.corpus.column_names import INPUT_NAMES, LABEL_NAMES
 from evalgate.corpus.fields import input_columns, named_columns
 from evalgate.corpus.formats.format import SAVE_AS_RECORDS, CorpusFile
 from evalgate.corpus.repeated_warnings import CorpusWarning
+from evalgate.model.corpus_settings import CorpusSettings
 from evalgate.model.findings import FINDING_KEYS
-from evalgate.model.settings import CorpusSettings
 from evalgate.support.errors import EvalgateError
 from evalgate.support.jsontext import RecordBatch
 from evalgate.support.values import folded

@@ -13,7 +13,7 @@ from evalgate.corpus.fields import input_columns, repeated_column, required_colu
 from evalgate.corpus.formats.format import CorpusFile
 from evalgate.corpus.formats.signatures import PARQUET, refuse_other_kind
 from evalgate.corpus.formats.table_header import wanted_columns
-from evalgate.model.settings import Column, CorpusSettings
+from evalgate.model.corpus_settings import Column, CorpusSettings
 from evalgate.support import limits
 from evalgate.support.errors import EvalgateError, join_first, missing_extra, suggest
 from evalgate.support.jsontext import RecordBatch

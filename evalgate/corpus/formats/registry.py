@@ -11,7 +11,7 @@ from typing import NamedTuple
 from evalgate.corpus.fields import Records
 from evalgate.corpus.formats.format import CorpusFile, Format, ValueStyle, format_suffix
 from evalgate.corpus.repeated_warnings import CorpusWarning, CorpusWarnings
-from evalgate.model.settings import CorpusSettings
+from evalgate.model.corpus_settings import CorpusSettings
 from evalgate.support.errors import EvalgateError
 from evalgate.support.jsontext import RecordBatch
 

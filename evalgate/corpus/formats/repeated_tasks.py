@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from evalgate.corpus.builder import SORTED_ENCODER
 from evalgate.corpus.fields import Records, input_columns, label_columns
 from evalgate.corpus.labels.cell_values import cell_value
-from evalgate.model.settings import Fields
+from evalgate.model.corpus_settings import Fields
 from evalgate.support.values import MISSING
 from evalgate.support.yamltext import as_text
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from evalgate.corpus.column_names import offer_fields
 from evalgate.corpus.fields import ANNOTATOR_COLUMNS, named_columns, repeated_column, required_columns
 from evalgate.corpus.formats.csv_rows import Row
-from evalgate.model.settings import Column, CorpusSettings
+from evalgate.model.corpus_settings import Column, CorpusSettings
 from evalgate.support.bom import without_bom
 from evalgate.support.errors import EvalgateError, brief, suggest
 from evalgate.support.jsontext import RecordBatch

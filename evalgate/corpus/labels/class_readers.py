@@ -18,9 +18,9 @@ from evalgate.corpus.labels.expected import (
     refuse_spreadsheet_error,
 )
 from evalgate.model.cases import EXPECTED, NO_VALUE
+from evalgate.model.corpus_settings import CorpusSettings
 from evalgate.model.reading.classes import ClassList, UnknownClass
 from evalgate.model.reading.other_tools_keys import OTHER_NAMES, under_our_names
-from evalgate.model.settings import CorpusSettings
 from evalgate.support.errors import brief, join_first, suggest
 from evalgate.support.yamltext import WrittenFloat, as_text
 

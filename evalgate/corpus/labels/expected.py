@@ -8,10 +8,10 @@ import msgspec
 from evalgate.corpus.fields import label_column
 from evalgate.corpus.labels.cell_values import cell_value
 from evalgate.model.cases import UNLABELLED
+from evalgate.model.corpus_settings import CorpusSettings
 from evalgate.model.findings import FINDING_KEYS, Finding, UnreadableAnswer, read_findings, unread_keys
 from evalgate.model.reading.classes import number_as_name
 from evalgate.model.reading.other_tools_keys import OTHER_NAMES, OVERRIDING, QUOTING_KEYS, SPELLINGS
-from evalgate.model.settings import CorpusSettings
 from evalgate.support.errors import EvalgateError, brief
 from evalgate.support.yamltext import WrittenFloat, WrittenInt, as_text, plain
 

@@ -16,9 +16,10 @@ from evalgate.corpus.formats.format import ValueStyle
 from evalgate.corpus.labels.class_readers import ClassNameReader
 from evalgate.corpus.labels.expected import TRUE, BadLabel, as_boolean, cell_list, class_number
 from evalgate.model.cases import EXPECTED, UNLABELLED
+from evalgate.model.corpus_settings import Column, CorpusSettings
 from evalgate.model.findings import Finding
 from evalgate.model.notices import Notice
-from evalgate.model.settings import Column, CorpusSettings, Spec
+from evalgate.model.settings import Spec
 from evalgate.support.errors import EvalgateError, brief, join_first, plural, suggest
 from evalgate.support.memo import Codes, Memo
 from evalgate.support.values import MISSING

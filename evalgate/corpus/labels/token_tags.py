@@ -14,8 +14,8 @@ from evalgate.corpus.labels.cell_values import cell_value
 from evalgate.corpus.labels.expected import BadLabel
 from evalgate.corpus.repeated_warnings import CorpusWarning
 from evalgate.model.cases import UNLABELLED
+from evalgate.model.corpus_settings import CorpusSettings
 from evalgate.model.reading.classes import ClassList, UnknownClass
-from evalgate.model.settings import CorpusSettings
 from evalgate.model.tokens import OUTSIDE, BadTags, entities, is_tag, is_token_list, tokens_of
 from evalgate.support.errors import EvalgateError, brief
 from evalgate.support.values import MISSING

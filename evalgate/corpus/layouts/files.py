@@ -12,8 +12,8 @@ from evalgate.corpus.layouts.semgrep_comments import Comments
 from evalgate.corpus.layouts.semgrep_rule_files import Companions
 from evalgate.corpus.repeated_warnings import CorpusWarning
 from evalgate.model.cases import NO_TAGS, UNLABELLED
+from evalgate.model.corpus_settings import CorpusSettings
 from evalgate.model.notices import Notice
-from evalgate.model.settings import CorpusSettings
 from evalgate.support.errors import EvalgateError, join_first, plural
 from evalgate.support.memo import Memo
 

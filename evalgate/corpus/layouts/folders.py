@@ -21,7 +21,7 @@ from evalgate.corpus.layouts.files import folder_label, refuse_unlabelled
 from evalgate.corpus.repeated_warnings import CorpusWarning, CorpusWarnings
 from evalgate.model.cases import NO_TAGS, UNLABELLED
 from evalgate.model.contents import folder_input
-from evalgate.model.settings import CorpusSettings
+from evalgate.model.corpus_settings import CorpusSettings
 from evalgate.support import limits
 from evalgate.support.errors import EvalgateError, join_first
 

@@ -23,7 +23,7 @@ from evalgate.corpus.layouts.case_file import (
     untouched_input,
 )
 from evalgate.corpus.layouts.semgrep_comments import Comments
-from evalgate.model.settings import PLACEHOLDER, CorpusSettings
+from evalgate.model.corpus_settings import PLACEHOLDER, CorpusSettings
 from evalgate.support.errors import brief, suggest
 from evalgate.support.values import MISSING, folded
 from evalgate.support.yamltext import as_text

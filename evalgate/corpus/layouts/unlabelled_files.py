@@ -8,7 +8,7 @@ from evalgate.corpus.formats.format import CorpusFile
 from evalgate.corpus.layouts.case_file import content_of, leaves, link_followed, note_bytes, stage, untouched_input
 from evalgate.corpus.repeated_warnings import CorpusWarning
 from evalgate.model.cases import NO_TAGS, UNLABELLED
-from evalgate.model.settings import CorpusSettings
+from evalgate.model.corpus_settings import CorpusSettings
 from evalgate.support.errors import EvalgateError
 
 _FILES_AT_ONCE = 16
