@@ -99,7 +99,8 @@ class RowView:
 
     def _wanted(self, expected: bytes) -> Mask:
         wanted = {found.label for found in self.task.matcher.wanted(EXPECTED.decode(expected))}
-        return self.is_scored & np.array([label in wanted or None in wanted for label in self.labels])
+        is_wanted: Mask = self.is_scored & np.array([label in wanted or None in wanted for label in self.labels])
+        return is_wanted
 
     def _in_scope(self, scope: Scope) -> Mask:
         if self.task.traits.has_label_sets:
