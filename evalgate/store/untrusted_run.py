@@ -41,10 +41,10 @@ def read_untrusted(folder: Path) -> UntrustedRun:
     """Returns the run's saved report. Nothing is judged again, since that could import the project's code."""
     spec = ""
     try:
-        if problem := unsafe_to_read(folder):
-            return UntrustedRun(problem=problem)
         if not is_run(folder):
             return UntrustedRun(problem="The job saved no run.")
+        if problem := unsafe_to_read(folder):
+            return UntrustedRun(problem=problem)
         if (folder / files.MANIFEST).exists():
             spec = read_file(folder, files.MANIFEST, _Named).spec_name
         if is_unfinished(folder):
