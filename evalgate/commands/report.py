@@ -22,6 +22,7 @@ from evalgate.spec.load import load_spec
 from evalgate.store.known_failures import read_accepted
 from evalgate.store.reviews import read_verdicts
 from evalgate.store.saved_run import SavedRun, open_run
+from evalgate.store.signoffs import read_decisions
 from evalgate.support.errors import EvalgateError, join_first, plural
 
 
@@ -72,10 +73,14 @@ def analyze(
 
 
 def judge_again(folder: Path, spec_path: Path | None) -> JudgedRun:
-    """Judges a saved run by its own gates, or by those of the spec at `spec_path`."""
+    """Judges a saved run by its own gates, or by those of the spec at `spec_path`.
+
+    Sign-offs are about its own gates, so they are left out under another spec.
+    """
     saved = open_run(folder)
     if spec_path is None:
         judged = judge_saved(saved)
+        judged.decisions = read_decisions(folder)
         if saved.manifest.format < RUN_FORMAT:
             corrected = corrected_figures(saved.saved_report(), judged)
             judged.add_notices([Notice("corrected", f"Corrected: {each}") for each in corrected])

@@ -21,7 +21,7 @@ from evalgate.model.cases import Cases
 from evalgate.model.notices import Notice
 from evalgate.model.reported.listed_cases import CaseRow
 from evalgate.model.reported.report import GateResult, Report
-from evalgate.model.run_records import BASELINE_PASS, SCORED_PASS, RunFacts
+from evalgate.model.run_records import BASELINE_PASS, SCORED_PASS, Decision, RunFacts
 from evalgate.model.settings import DeterminismGate, Spec
 from evalgate.scoring.by_finding.known_failures import Failures, KnownFailures
 from evalgate.scoring.composition import compose, corpus_warnings
@@ -50,6 +50,7 @@ class JudgedRun:
         self.rules, self.cases, self.passes, self.facts, self.workers = rules, cases, passes, facts, workers
         self.spec = validate.within(rules, cases, facts.manifest.choices)
         self.extra_notices: list[Notice] = []
+        self.decisions: list[Decision] = []
         self.changed_inputs: ChangedInputs | None = None
         self.task = task_for(self.spec, cases)
         self.scores = self._score(SCORED_PASS)
@@ -134,7 +135,7 @@ class JudgedRun:
         if format == "html":
             gates, inputs = self.report.gates, self.changed_inputs
             cases = page_cases(self.listing, everything=verbose, gates=gates, changed_inputs=inputs)
-            report = replace(self.report, cases=cases)
+            report = replace(self.report, cases=cases, decisions=self.decisions)
             if report.review:
                 report = replace(report, **sections.review_section(_QUEUED_IN_PAGE))
         else:

@@ -2,12 +2,14 @@
 
 from typing import Literal
 
+from msgspec import UNSET, UnsetType
+
 from evalgate.model.json_record import JsonRecord
 from evalgate.model.notices import ReportedNotice
 from evalgate.model.reported.comparisons import Comparison
 from evalgate.model.reported.finding_changes import FindingChanges, ReviewStatus
 from evalgate.model.reported.listed_cases import CaseRow
-from evalgate.model.run_records import Git
+from evalgate.model.run_records import Decision, Git
 from evalgate.model.tasks import TaskName
 
 REPORT_FORMAT = 1
@@ -57,6 +59,8 @@ class GateResult(JsonRecord, frozen=True, kw_only=True):
     threshold: float | None = None
     """With `at`: the threshold that gives the value. `thresholds` has one for each label."""
     thresholds: dict[str, float] | None = None
+    has_at: bool = False
+    """Whether it has `at`, so that `min` and `max` do not apply to the figures at the spec's threshold."""
     cases: list[str] = []
     """The ids of up to 100 cases that count against a gate that did not pass, those made worse by the change first."""
     case_count: int = 0
@@ -309,6 +313,8 @@ class Report(JsonRecord, frozen=True, kw_only=True):
     findings_by_label: dict[str, int] = {}
     """How many findings each label gave on the unlabelled cases."""
     review: ReviewStatus | None = None
+    decisions: list[Decision] | UnsetType = UNSET
+    """The run's sign-offs, oldest first. Only the HTML page is given them, since they come after the saved report."""
 
     @property
     def passed(self) -> bool:

@@ -54,7 +54,8 @@ class _Axis:
 
 def plot_of(report: Report) -> Plot | None:
     """Lays out the curve, or returns None where the report has none."""
-    if not (curve := report.precision_recall_curve):
+    # The curve asks whether a case has any label, which is not what a multi-label run's figures and gates count.
+    if report.labels or not (curve := report.precision_recall_curve):
         return None
     rows = [row for row in report.thresholds if row.recall.endswith("%") and row.precision.endswith("%")]
     points = [(float(row.recall[:-1]) / 100, float(row.precision[:-1]) / 100) for row in rows]
@@ -90,7 +91,7 @@ def _point_of_run(report: Report) -> list[tuple[float, float]]:
 
 
 def _floors(report: Report, metric: str) -> dict[float, str]:
-    gates = [gate for gate in report.gates if gate.metric in (metric, f"case_{metric}")]
+    gates = [gate for gate in report.gates if gate.metric in (metric, f"case_{metric}") and not gate.has_at]
     return {gate.min: f"{gate.name[:30]} \u2265 {100 * gate.min:g}%" for gate in gates if gate.min}
 
 

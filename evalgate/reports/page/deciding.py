@@ -33,11 +33,16 @@ def confused_pairs(report: Report) -> list[ConfusedPair]:
 
 
 class Deciding:
-    """The gates on a metric that did not pass, and the slices and labels that miss them."""
+    """The gates on a metric that did not pass, and the slices and labels that miss them.
+
+    A gate with `at` is left out, as it judges other figures than those in the tables.
+    """
 
     def __init__(self, report: Report) -> None:
         self.report = report
-        self.gates = [gate for gate in report.gates_by_urgency if gate.status != "pass" and gate.metric]
+        self.gates = [
+            gate for gate in report.gates_by_urgency if gate.status != "pass" and gate.metric and not gate.has_at
+        ]
         self.missed = {(gate.name, key) for gate in self.gates for key in gate.missed_in}
         strata = report.by_stratum.values()
         failed = [
