@@ -18,9 +18,11 @@ from evalgate.metrics.metric import Subject
 from evalgate.metrics.registry import metric_named
 from evalgate.metrics.since_baseline import NEW_FAILURES
 from evalgate.model.answers import field_marker
+from evalgate.model.cases import Cases
 from evalgate.model.findings import Finding
 from evalgate.model.reported.figures import percent
 from evalgate.model.reported.report import GateResult, ThresholdAdvice, ThresholdRow
+from evalgate.model.score_rows import Row
 from evalgate.model.settings import MetricGate, Threshold
 from evalgate.scoring.evidence import Evidence
 from evalgate.scoring.sample import CaseSample
@@ -28,7 +30,7 @@ from evalgate.scoring.score_table import Table
 from evalgate.scoring.threshold_sweep import Sweep, thresholds_to_try
 from evalgate.support.lines import Lines
 
-_SCORE_MARK = field_marker(Finding, "score")
+_SCORE_MARK, _ROW_MARK = field_marker(Finding, "score"), field_marker(Row, "row")
 _SHOWN = ("precision", "recall", "f1", "false_positive_rate")
 # Letting in a case's k findings one by one costs about k squared.
 _MOST_EXACT_WORK, _FEW_FINDINGS = 2_000_000, 8
@@ -79,7 +81,7 @@ class _Search:
     def __init__(self, evidence: Evidence, records: Lines, grid: list[float]) -> None:
         spec, cases, task = evidence.spec, evidence.table.cases, evidence.table.task
         self.evidence = evidence
-        self.is_exact = not task.traits.is_ranked and _is_affordable(records, len(cases))
+        self.is_exact = not task.traits.is_ranked and _is_affordable(records, cases)
         start = Table(cases, task.without_ranks())
         self.sweep = Sweep(
             start, records.blocks(), None if self.is_exact else grid, with_texts=needs_texts(spec, cases)
@@ -182,7 +184,7 @@ def _at_confidence(gate: MetricGate, confidence: Fraction) -> list[MetricGate]:
     return [gate, replace(gate.without_comparison(), confidence=Threshold(confidence, "95%"))]
 
 
-def _is_affordable(records: Lines, cases: int) -> bool:
+def _is_affordable(records: Lines, cases: Cases) -> bool:
     block, data = next(records.blocks())
-    findings = data.count(_SCORE_MARK) / len(block)
-    return findings <= _FEW_FINDINGS or cases * findings**2 <= _MOST_EXACT_WORK
+    findings = (data.count(_SCORE_MARK) + data.count(_ROW_MARK) * len(cases.classes)) / len(block)
+    return findings <= _FEW_FINDINGS or len(cases) * findings**2 <= _MOST_EXACT_WORK

@@ -38,6 +38,8 @@ def under_our_names(item: dict[Any, Any]) -> list[dict[Any, Any]]:
     # As a zero-shot pipeline gives them.
     scores = _listed(item.get("scores"))
     if scores and len(scores) == len(labels) and item.get("score") is None:
+        # Each finding has its own part of the two lists, and a copy of both in each would grow with their square.
+        del named["labels"], named["scores"]
         return [{**named, "label": label, "score": score} for label, score in zip(labels, scores, strict=True)]
     return [{**named, "label": label} for label in labels]
 

@@ -8,6 +8,7 @@ import pytest
 from harness import SOME_CASES, echoed, errors_of, said, tp_fp_fn
 
 import evalgate
+from evalgate.model.findings import read_findings
 
 ADA = {"label": "PER", "start": 0, "end": 8}
 TOKENS = ["Ada", "Moss", "left", "Oslo"]
@@ -161,3 +162,11 @@ def test_a_quote_that_fits_another_unit_is_a_warning_from_the_cache_too(box, red
     box.project(OSLO, code=code, redact=redact, validator={"python": "rules:check"})
     for _ in range(2):
         assert "Give the detector 'offsets: utf-16'" in str(box.report(cache=True).warnings)
+
+
+def test_the_lists_of_a_zero_shot_answer_are_not_copied_into_each_finding():
+    findings = read_findings({"sequence": "x", "labels": ["a", "b"], "scores": [0.9, 0.1]})
+    assert [found.as_mapping() for found in findings] == [
+        {"sequence": "x", "label": "a", "score": 0.9},
+        {"sequence": "x", "label": "b", "score": 0.1},
+    ]
