@@ -32,7 +32,7 @@ def damage(folder: Path) -> list[str]:
             f"{part}/{path.name}"
             for part in (files.ANSWERS, files.DECISIONS)
             for path in (folder / part).glob("[!.]*")
-            if path.suffix in (".json", ".jsonl")
+            if path.suffix in (".json", ".jsonl", files.GZIPPED)
         ),
     ]
     ours += [name for name in (files.TEXT_REPORT, files.JSON_REPORT, files.STATEMENT) if (folder / name).exists()]

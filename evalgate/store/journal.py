@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evalgate.model.answers import RECORDS
+from evalgate.store.files import GZIPPED
 from evalgate.support.errors import EvalgateError
 from evalgate.support.lines import Indices, Lines, MemoryFile, OpenFile, line_lengths
 
@@ -81,6 +82,11 @@ class _AppendedMemory(MemoryFile):
 
 def read_journal(path: Path, case_count: int) -> Lines:
     """Opens a finished journal for reading."""
+    if not path.exists() and (gzipped := path.with_name(path.name + GZIPPED)).exists():
+        from evalgate.store.gzipped_journals import unzipped
+
+        with unzipped(gzipped) as plain:
+            return read_journal(plain, case_count)
     lines = Lines(OpenFile(path.open("rb")), np.zeros(case_count, np.int64), np.zeros(case_count, np.int64))
     if _index(path, lines) != path.stat().st_size:
         raise EvalgateError(

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import chain, count
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -21,6 +22,10 @@ from evalgate.store.statement import statement
 from evalgate.support.errors import EvalgateError
 from evalgate.support.hashing import file_sha256
 
+if TYPE_CHECKING:
+    from concurrent.futures import Future
+
+_LARGE_JOURNAL_BYTES = 32 * 2**20
 _MARKER_TEXT = b"This run has no verdict yet. If it has stopped, finish it with: evalgate run --resume FOLDER\n"
 
 
@@ -34,6 +39,7 @@ class RunWriter:
         self.in_memory = in_memory
         """Whether nothing is written. `folder` is then only the name by which messages call the run."""
         self.journals: dict[str, Journal] = {}
+        self._gzipping: dict[str, Future[None]] = {}
         self.sources: dict[str, str] = {}
         self.outputs: dict[str, str] = {}
         """What the detector writes: no part of the fingerprint, but needed to list its folders again."""
@@ -108,6 +114,8 @@ class RunWriter:
         # A partial pass may have asked no case, and still has its journals.
         for name in chain.from_iterable(results.journals.values()):
             self.journal(name)
+        if self.manifest.classes and not self.in_memory:
+            self._start_gzipping()
         run = SavedRun(self.folder, self.manifest, results)
         if not self.manifest.redacted or self.cases.redacted:
             run.cases = self.cases
@@ -116,10 +124,23 @@ class RunWriter:
         run.open_journals = {name: journal.lines for name, journal in self.journals.items()}
         return run
 
+    def _start_gzipping(self) -> None:
+        """Gzips the large journals on another core, while the run is judged."""
+        for name, journal in self.journals.items():
+            if name not in self._gzipping and journal.lines.lengths.sum() >= _LARGE_JOURNAL_BYTES:
+                from concurrent.futures import ThreadPoolExecutor
+
+                from evalgate.store.gzipped_journals import gzip_journal
+
+                self._gzipping[name] = ThreadPoolExecutor(1).submit(gzip_journal, self.folder / name)
+
     def seal(self, report: Report | None, text: str = "", json: str = "") -> None:
         """Finishes the run. A shard has no report."""
         names = [files.MANIFEST, files.SPEC, files.RESULTS]
-        names += [f"{files.ANSWERS}/{path.name}" for path in (self.folder / files.ANSWERS).glob("*.jsonl")]
+        journals = [f"{files.ANSWERS}/{path.name}" for path in (self.folder / files.ANSWERS).glob("*.jsonl")]
+        for job in self._gzipping.values():
+            job.result()
+        names += [name + files.GZIPPED if name in self._gzipping else name for name in journals]
         if report:
             files.write_whole(self.folder / files.TEXT_REPORT, text.encode())
             files.write_whole(self.folder / files.JSON_REPORT, json.encode())
@@ -129,7 +150,8 @@ class RunWriter:
             self._save(files.STATEMENT, statement(report, hashes, self.manifest.format))
             hashes[files.STATEMENT] = file_sha256(self.folder / files.STATEMENT)
         write_seal(self.folder, hashes)
-        (self.folder / files.UNFINISHED).unlink()
+        for name in (*self._gzipping, files.UNFINISHED):
+            (self.folder / name).unlink()
         for name in (files.SOURCES, files.REMARKS, files.IGNORED):
             (self.folder / name).unlink(missing_ok=True)
 
