@@ -11,7 +11,7 @@ from evalgate.commands.verify import verify
 
 pytestmark = pytest.mark.slow
 
-FORMAT_2 = ["format-2", "format-2-classifier", "format-2-suite"]
+SINCE_FORMAT_2 = ["format-2", "format-2-classifier", "format-2-suite", "format-3", "format-3-multilabel"]
 
 
 def test_a_run_of_format_1_opens_whole(box):
@@ -52,12 +52,12 @@ def test_a_saved_spec_need_not_meet_todays_rules(box, monkeypatch):
     assert verify(ROOT / "tests/saved/format-1").corrected == []
 
 
-@pytest.mark.parametrize("name", FORMAT_2)
-def test_a_run_of_format_2_gives_the_figures_that_it_saved(name):
+@pytest.mark.parametrize("name", SINCE_FORMAT_2)
+def test_a_saved_run_gives_the_figures_that_it_saved(name):
     folder = ROOT / "tests/saved" / name
     verified, saved = verify(folder), json.loads((folder / "report.json").read_text())
     today = json.loads(evalgate.render(verified.report, "json"))
-    assert json.loads((folder / "run.json").read_text())["format"] == 2
+    assert json.loads((folder / "run.json").read_text())["format"] == int(name.split("-")[1])
     assert verified.corrected == []
     assert [(each["name"], each["status"], each["value"]) for each in today["gates"]] == [
         (each["name"], each["status"], each["value"]) for each in saved["gates"]
@@ -72,7 +72,9 @@ def test_a_run_of_format_2_gives_the_figures_that_it_saved(name):
         ("format-2", "mail-0", "USER0@EXAMPLE.COM"),
         ("format-2-classifier", "cases.csv:19", "billing"),
         ("format-2-suite", "no-exec.py", "exec(text)"),
+        ("format-3", "code/app.py", "load(three)"),
+        ("format-3-multilabel", "cases.csv:2", repr(0.5 + 1 / 70)),
     ],
 )
-def test_a_case_of_format_2_is_explained(box, name, case, shown):
+def test_a_saved_case_is_explained(box, name, case, shown):
     assert shown in box.cli("explain", ROOT / "tests/saved" / name, case).stdout

@@ -10,8 +10,7 @@ from contextlib import suppress
 from datetime import UTC
 from email.utils import parsedate_to_datetime
 from typing import Any, NamedTuple
-from urllib.parse import quote, unquote, urlsplit
-from urllib.request import getproxies, proxy_bypass
+from urllib.parse import quote
 
 import urllib3
 from urllib3.exceptions import ConnectTimeoutError, HTTPError, ProxyError, SSLError
@@ -22,6 +21,7 @@ from evalgate.detectors.programs.launch import REFERENCE
 from evalgate.support import limits
 from evalgate.support.errors import brief
 from evalgate.support.masking import masked, secret_spellings
+from evalgate.support.proxies import pool_for
 from evalgate.version import __version__
 
 _RETRIED_STATUSES = (408, 409, 429)
@@ -59,7 +59,7 @@ class Transport:
             self.headers["Authorization"] = f"Bearer {self._variable(settings.api_key_env, 'API key')}"
         for name, value in settings.headers.items():
             self.headers[name] = REFERENCE.sub(lambda found: self._variable(found[1]), value.strip())
-        self.pool = _pool_for(self.base)
+        self.pool = pool_for(self.base)
         self.was_reached = False
 
     def _variable(self, name: str, meaning: str = "value that can be sent") -> str:
@@ -186,13 +186,3 @@ def retry_after(header: str) -> float | None:
             return None
         seconds = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() - time.time()
     return None if math.isnan(seconds) else max(0, seconds)
-
-
-def _pool_for(base: str) -> urllib3.PoolManager:
-    url = urlsplit(base)
-    proxy = getproxies().get(url.scheme)
-    if not proxy or proxy_bypass(url.netloc):
-        return urllib3.PoolManager()
-    address = urllib3.util.parse_url(proxy if "://" in proxy else f"http://{proxy}")
-    login = urllib3.make_headers(proxy_basic_auth=unquote(address.auth)) if address.auth else None
-    return urllib3.ProxyManager(address._replace(auth=None).url, proxy_headers=login)
