@@ -73,7 +73,7 @@ def test_a_saved_run_gives_the_figures_that_it_saved(name):
         ("format-2-classifier", "cases.csv:19", "billing"),
         ("format-2-suite", "no-exec.py", "exec(text)"),
         ("format-3", "code/app.py", "load(three)"),
-        ("format-3-multilabel", "cases.csv:2", repr(0.5 + 1 / 70)),
+        ("format-3-multilabel", "cases.csv:2", "threat (score 0.007692)"),
     ],
 )
 def test_a_saved_case_is_explained(box, name, case, shown):
