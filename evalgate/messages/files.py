@@ -33,6 +33,29 @@ MESSAGES: dict[str, Message] = {
         "This clone lacks a commit, a submodule's commit or some of its files. Fetch it. With actions/checkout, set "
         "`fetch-depth: 0`.",
     ),
+    "not-recordable": Message(
+        "error",
+        "`record` takes only a whole run of a clean tree on the spec's own corpus, since the figures stand for the "
+        "commit. Commit your changes, and run again without the flags that the message names.",
+    ),
+    "notes-not-pushed": Message(
+        "error",
+        "`record --push` wrote the note in this clone, but could not push it to `origin`. The message has git's own "
+        "words. On GitHub, the job needs `contents: write`.",
+    ),
+    "damaged-note": Message(
+        "warning",
+        "A line of a git note cannot be read, so `history` left it out. Record a run of that commit again, and "
+        "delete the line with `git notes --ref evalgate edit COMMIT`.",
+    ),
+    "newer-note-format": Message(
+        "warning", "A later release of evalgate wrote a git note, so `history` left it out. Upgrade evalgate."
+    ),
+    "shallow-history": Message(
+        "warning",
+        "The clone lacks earlier commits, so a trend or a streak of failures may have begun before `history` says. "
+        "Run `git fetch --unshallow`. With actions/checkout, set `fetch-depth: 0`.",
+    ),
     "not-a-run": Message("error", "The folder holds no saved run. Name the folder that `evalgate run` printed."),
     "unfinished-run": Message(
         "error",

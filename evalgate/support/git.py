@@ -1,7 +1,10 @@
-"""Asks git, without ever changing the user's repository."""
+"""Runs git. Nothing here changes the user's repository, and only `store/git_notes.py` asks git to."""
 
 import os
+import re
 import subprocess
+from collections.abc import Iterable, Iterator, Sequence
+from io import BytesIO
 from pathlib import Path
 from typing import NamedTuple
 
@@ -29,20 +32,27 @@ def run(folder: Path, *arguments: str) -> str:
     return _output(_start(folder, arguments))
 
 
-def _start(folder: Path, arguments: tuple[str, ...]) -> subprocess.CompletedProcess[bytes]:
+def exchange(folder: Path, given: bytes, *arguments: str) -> bytes:
+    """Gives git bytes to read, and returns the bytes that it prints."""
+    return _checked(_start(folder, arguments, given))
+
+
+def _start(folder: Path, arguments: tuple[str, ...], given: bytes = b"") -> subprocess.CompletedProcess[bytes]:
     environment = {**own_environment(), "GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"}
     try:
-        return subprocess.run(
-            ["git", *arguments], cwd=folder, env=environment, capture_output=True, stdin=subprocess.DEVNULL
-        )
+        return subprocess.run(["git", *arguments], cwd=folder, env=environment, capture_output=True, input=given)
     except OSError as error:
         raise EvalgateError(f"git cannot be run: {error.strerror}.", code="git-failed", fix="Install it.") from None
 
 
 def _output(done: subprocess.CompletedProcess[bytes]) -> str:
+    return os.fsdecode(_checked(done)).removesuffix("\n")
+
+
+def _checked(done: subprocess.CompletedProcess[bytes]) -> bytes:
     if done.returncode:
         raise EvalgateError(f"git failed: {' '.join(done.stderr.decode(errors='replace').split())}", code="git-failed")
-    return os.fsdecode(done.stdout).removesuffix("\n")
+    return done.stdout
 
 
 def top_of(folder: Path) -> Path | None:
@@ -68,6 +78,34 @@ def ignored_paths(folder: Path) -> set[Path]:
 def names(folder: Path, command: str, *arguments: str) -> list[str]:
     """Returns what a command lists, or nothing if it fails, as grep does without a match."""
     return (run_or_none(folder, command, "-z", *arguments) or "").split("\0")[:-1]
+
+
+def read_blobs(top: Path, blobs: Sequence[str]) -> Iterator[bytes | None]:
+    """Yields the content of each blob, or None for one that the repository lacks."""
+    printed = BytesIO(exchange(top, "".join(f"{blob}\n" for blob in blobs).encode(), "cat-file", "--batch"))
+    for _ in blobs:
+        size = printed.readline().split()[-1]
+        yield printed.read(int(size) + 1)[:-1] if size.isdigit() else None
+
+
+def subjects(top: Path, commits: Iterable[str]) -> dict[str, str]:
+    """Returns the subject of each of these commits that the repository has."""
+    asked = "".join(f"{commit}\n" for commit in commits if re.fullmatch("[0-9a-f]{40,64}", commit))
+    if not asked:
+        return {}
+    flags = ("--no-walk", "--ignore-missing", "--encoding=UTF-8", "--format=>%H %s", "--stdin")
+    lines = exchange(top, asked.encode(), "rev-list", *flags).decode(errors="replace").split("\n")
+    return {commit: subject for commit, _, subject in (line[1:].partition(" ") for line in lines if line[:1] == ">")}
+
+
+def tags_by_commit(top: Path) -> dict[str, list[str]]:
+    """Returns the names of the tags on each commit that has any."""
+    listed = exchange(top, b"", "for-each-ref", "--format=%(objectname) %(*objectname) %(refname:strip=2)", "refs/tags")
+    tags: dict[str, list[str]] = {}
+    for line in listed.splitlines():
+        *_, commit, name = line.split()
+        tags.setdefault(commit.decode(), []).append(name.decode(errors="replace"))
+    return tags
 
 
 class IndexEntry(NamedTuple):

@@ -95,7 +95,7 @@ def test_history_shows_decisions_and_the_trend(box):
     decide(box / "reports/v0/run")
     box.put("reports/stopped/UNFINISHED", "")
     lines = [line.split() for line in box.cli("history").stdout.splitlines()]
-    assert ["recall", "100.0%", "50.0%!", "down"] in lines
+    assert ["recall", "100.0%", "50.0%!", "worse"] in lines
     assert [line[2:4] for line in lines if line[1:2] and line[1].startswith("reports/")][1] == ["PASS,", "accepted,"]
     assert ["#1", "reports/stopped:", "UNFINISHED"] in lines
 
