@@ -262,7 +262,8 @@ def main() -> None:
     options, for_pytest = parser.parse_known_args()
     options.results = options.results.resolve()
     mutants = [mutant for path in sources() if re.search(options.files, str(path)) for mutant in mutants_of(path)]
-    if options.sample:
+    if options.sample and options.sample < len(mutants):
+        print(f"A sample of {options.sample} out of {len(mutants)} mutants")
         mutants = sorted(random.Random(0).sample(mutants, options.sample), key=lambda mutant: mutant.path)
     known = read_results(options.results)
     left = [mutant for mutant in mutants if not known.get(mutant.name, {}).get("by")]
