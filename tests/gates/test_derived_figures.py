@@ -95,3 +95,8 @@ def test_a_gap_reports_its_limit():
     rows = yes_no(hits=1, part="x") + yes_no(hits=1, misses=1, part="y")
     result = verdict(rows, on("recall", gap="part", max="40%"))
     assert (result.status, result.value, result.max) == ("fail", 0.5, 0.4)
+
+
+def test_a_label_that_is_never_found_still_gets_a_threshold():
+    rows = [case(["a"], says("a")), case(["b"], [])]
+    assert tuned(rows, "recall", FPR, 0, {"min": "0%", "each": "label"}).thresholds == {"a": 0.9, "b": 1.0}

@@ -3,7 +3,7 @@
 import dataclasses
 
 import pytest
-from judged import ERROR, case, journal, lines_of, measured, on, scored
+from judged import ERROR, case, journal, lines_of, measured, on, scored, whole
 
 from evalgate.metrics.registry import metric_named
 from evalgate.metrics.reviewed import has_unlabelled
@@ -49,3 +49,9 @@ def test_a_span_keeps_its_offsets_wherever_it_starts():
 def test_findings_are_grouped_by_label():
     found = with_answers([case(None, spans(0) + spans(0, label="y") + spans(1))]).found
     assert {label: own.tolist() for label, own in found.by_label.items()} == {"x": [0, 2], "y": [1]}
+
+
+def test_each_label_of_the_findings_has_its_own_sample():
+    evidence = with_answers([case(None, spans(0, 1) + spans(0, label="y"))])
+    by_label = metric_named("sampled_precision").measure_labels(whole(evidence), evidence)
+    assert {label: each.awaits[:6] for label, each in by_label.items()} == {"x": "2 of 2", "y": "1 of 1"}
