@@ -56,7 +56,8 @@ def _name_of(run: PastRun) -> str:
 
 def _in_words(trend: Trend, gates: list[PastGate]) -> str:
     latest = gates[-1]
-    first, last = (latest.written(value, (latest.min, latest.max)) for value in (trend.first, trend.last))
+    limits = latest.min, latest.max
+    first, last = (latest.written(value, () if value in limits else limits) for value in (trend.first, trend.last))
     moved = {"better": "got better", "worse": "got worse", "level": "stayed level"}[trend.direction]
     if len(gates) == 1:
         words = "There is one run so far." if trend.last is None else f"It is {last} in the one run so far."

@@ -7,12 +7,12 @@ from evalgate.reports.history_page import MOST_RUNS_IN_TABLE, render_history_pag
 from evalgate.reports.page.trend_chart import chart_of
 
 
-def history_of(values, text="recall", changed=()):
-    """Returns the history of a gate that needs 50%."""
+def history_of(values, text="recall", changed=(), least=0.5):
+    """Returns the history of one gate on a rate."""
     runs = []
     for at, value in enumerate(values):
-        status = "pass" if (value or 0) >= 0.5 else "fail"
-        gates = {text: PastGate(status=status, value=value, min=0.5, scale="rate")}
+        status = "pass" if (value or 0) >= least else "fail"
+        gates = {text: PastGate(status=status, value=value, min=least, scale="rate")}
         origin = {"commit": f"{at:07}", "subject": text, "tags": [text], "started": "2026-01-02T03:04:05Z"}
         runs.append(PastRun(folder="", state=status, gates=gates, corpus_changed=at in changed, **origin))
     ends = {"first": values[0], "last": values[-1], "failing_since": runs[-1].commit, "failing_run": runs[-1]}
@@ -48,6 +48,10 @@ def test_one_failure_among_ten_thousand_runs_is_seen_in_a_small_page():
 def test_the_trend_is_told_in_words():
     words = re.search(r"</h3>\s*<p>(.*)</p>", render_history_page(history_of([0.608, 0.45])))[1]
     assert all(fact in words for fact in ("worse", "60.8%", "45.0%", "since 0000001"))
+
+
+def test_a_figure_on_its_threshold_has_no_stray_decimals():
+    assert "from 95.0% to 90.0%." in render_history_page(history_of([0.95, 0.9], least=0.9))
 
 
 def test_names_subjects_and_tags_stay_text():
