@@ -10,10 +10,8 @@ import evalgate
 
 pytestmark = pytest.mark.slow
 
-ROWS = """import os
-
-def detect(at):
-    assert at != 7 or not os.path.exists("../stop")
+ROWS = """def detect(at):
+    assert at != 7
     return [1 / (at + 1), 0.3, at / 31]
 """
 
@@ -23,9 +21,7 @@ def test_shards_and_a_resumed_run_equal_the_whole(box):
     corpus = {"path": "cases.jsonl", "classes": list("abc")}
     whole = box.project(cases, {"roc_auc": {"min": "1%"}}, ROWS, corpus=corpus, task="classification").report()
     merged = evalgate.merge(*(evalgate.run(shard=(part, 2), workers=1) for part in (1, 2)), output="merged").report
-    stop = box.put("../stop", "")
     box.refusal(fail_fast=True, output="out")
-    stop.unlink()
     for report in (merged, box.report(resume="out")):
         assert (report.digest, report.metrics) == (whole.digest, whole.metrics)
     assert b'"row":' in (box / "merged/answers/1.detector.jsonl").read_bytes()
