@@ -10,16 +10,22 @@ inputs:
     description: Extras to install, separated by commas, such as gguf.
     default: ""
   baseline-ref:
-    description: The commit or ref to compare with. On a pull request, its base. Empty leaves it to the spec.
-    default: ${{ github.event.pull_request.base.sha }}
+    description: The commit or ref to compare with. On a pull request or in a merge queue, its base. Empty leaves it to the spec.
+    default: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha }}
   args:
     description: More flags for `evalgate run`, quoted as in a shell.
     default: ""
   artifact-name:
     description: The name of the uploaded run. Each use in one workflow run needs its own.
     default: evalgate-run
+  comment:
+    description: "If true, keeps a comment on the pull request up to date. It needs `pull-requests: write`."
+    default: "false"
+  record:
+    description: "If true, a push keeps its gate values as a git note on its commit. It needs `contents: write`."
+    default: "false"
   token:
-    description: Fetches the baseline if the checkout lacks it. Read access is enough.
+    description: Fetches the baseline if the checkout lacks it, posts the comment and pushes the note.
     default: ${{ github.token }}
 
 outputs:
@@ -141,6 +147,37 @@ runs:
         name: ${{ inputs.artifact-name }}
         path: ${{ steps.prepare.outputs.run }}
         if-no-files-found: ignore
+
+    # This also runs with no verdict, so that an earlier pass does not stand. A finished shard has nothing to say.
+    - id: comment
+      name: Comment on the pull request
+      if: >-
+        always() && inputs.comment == 'true' && github.event_name == 'pull_request' &&
+        steps.install.outcome == 'success' && (steps.run.outcome != 'success' || steps.run.outputs.verdict != '')
+      shell: bash
+      env:
+        SPEC: ${{ inputs.spec }}
+        RUN: ${{ steps.prepare.outputs.run }}
+        GITHUB_TOKEN: ${{ inputs.token }}
+      run: python -P -m evalgate comment "$RUN" --spec "$SPEC"
+
+    - id: record
+      name: Record the gate values
+      if: >-
+        always() && inputs.record == 'true' && github.event_name == 'push' &&
+        (steps.run.outputs.verdict == 'pass' || steps.run.outputs.verdict == 'fail')
+      shell: bash
+      env:
+        RUN: ${{ steps.prepare.outputs.run }}
+        TOKEN: ${{ inputs.token }}
+      run: |
+        # Git gets the token from the environment. The empty value drops a header that the checkout kept.
+        count=${GIT_CONFIG_COUNT:-0}
+        for value in "" "Authorization: basic $(printf 'x-access-token:%s' "$TOKEN" | base64 | tr -d '\n')"; do
+          export "GIT_CONFIG_KEY_$count=http.$GITHUB_SERVER_URL/.extraheader" "GIT_CONFIG_VALUE_$count=$value"
+          count=$((count + 1))
+        done
+        GIT_CONFIG_COUNT=$count GIT_TERMINAL_PROMPT=0 python -P -m evalgate record "$RUN" --push
 
     - name: Save models
       if: always() && steps.models.outcome == 'success' && steps.models.outputs.cache-hit != 'true'

@@ -1,6 +1,6 @@
 name: Gates
 
-on: pull_request
+on: [pull_request, merge_group]
 
 permissions:
   contents: read
@@ -8,6 +8,9 @@ permissions:
 jobs:
   gates:
     runs-on: ubuntu-latest
+    permissions:
+      contents: read
+      pull-requests: write # posts the comment
     steps:
       - uses: actions/checkout@v7
         with:
@@ -19,3 +22,4 @@ jobs:
       - uses: ./
         with:
           extras: example
+          comment: true
