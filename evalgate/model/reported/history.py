@@ -35,7 +35,7 @@ class PastGate(JsonRecord, frozen=True, kw_only=True):
             return (
                 f"{value:,}".removesuffix(".0") if float(f"{value:.6g}") in marks or not value % 1 else f"{value:,.6g}"
             )
-        return figure(value, _SCALES[self.scale], [Fraction(str(mark)) for mark in marks if mark is not None])
+        return figure(value, _SCALES[self.scale], [Fraction(str(mark)) for mark in marks if mark not in (None, value)])
 
     @property
     def text(self) -> str:
