@@ -1,6 +1,6 @@
 """Computes figures over all thresholds: the area under the ROC curve, and average precision."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from fractions import Fraction
 
 import numpy as np
@@ -39,6 +39,10 @@ class Curve:
             for side in (is_positive, ~is_positive)
         )
 
+    def with_cases(self) -> "Curve":
+        """Returns the curve with each case's place on it."""
+        return self
+
     def for_all_cases(self, values: Floats) -> Floats:
         """Returns a value for each case of the larger set, which is 0 for those that are not on the curve."""
         if self.among is None or len(values) == len(self.among):
@@ -66,6 +70,20 @@ class Curve:
         """Returns the threshold with the highest F1 over cases."""
         hits, flagged = np.cumsum(self.positives), np.cumsum(self.positives + self.negatives)
         return float(self.levels[np.where(np.isfinite(self.levels), hits / (flagged + hits[-1]), -1).argmax()])
+
+
+class CountsOnlyCurve(Curve):
+    """A curve that keeps only its counts, since a gate holds the curves of all labels at once.
+
+    What is asked about single cases has to be asked of `with_cases()`, which builds the whole curve again.
+    """
+
+    def __init__(self, build: Callable[[], Curve]) -> None:
+        self._build, whole = build, build()
+        self.levels, self.positives, self.negatives = whole.levels, whole.positives, whole.negatives
+
+    def with_cases(self) -> Curve:
+        return self._build()
 
 
 def _coarse_levels(values: Floats, is_positive: NDArray[np.bool_]) -> tuple[Floats, NDArray[np.intp]]:
@@ -112,8 +130,9 @@ class CurveEstimate(Proportion):
         return Influence(self.residuals().ravel(), weights, 1 / self.count)
 
     def influence_of_cases(self) -> Floats:
-        influence: Floats = self.residuals()[(~self.curve.is_positive).astype(int), self.curve.level_of_case]
-        return self.curve.for_all_cases(influence)
+        curve = self.curve.with_cases()
+        influence: Floats = self.residuals()[(~curve.is_positive).astype(int), curve.level_of_case]
+        return curve.for_all_cases(influence)
 
     def replicates(self, statistics: Statistics) -> Floats:
         weights = np.concatenate([self.curve.positives, self.curve.negatives]).astype(np.int64)

@@ -108,6 +108,9 @@ class Columns:
     @classmethod
     def of(cls, **parts: Indices) -> "Columns":
         """Returns answered outcomes with these parts, and 0 for the others."""
-        zeros = np.zeros(len(parts["tp"]), np.int64)
-        parts = {"answered": zeros + 1, **parts}
-        return cls(np.stack([parts.get(name, zeros) for name in (*_PLAIN_FIELDS, *SpanCounts._fields)]).T)
+        # Zeros that are never written take no memory.
+        columns, names = np.zeros((_UNRANKED_WIDTH, len(parts["tp"])), np.int64), (*_PLAIN_FIELDS, *SpanCounts._fields)
+        columns[names.index("answered")] = 1
+        for name, part in parts.items():
+            columns[names.index(name)] = part
+        return cls(columns.T)

@@ -9,7 +9,7 @@ import numpy as np
 
 from evalgate.model.reported.report import CaseCounts, Counts, FindingCounts, SpanErrors
 from evalgate.scoring.by_label import ByLabel
-from evalgate.scoring.curves import Curve, CurveEstimate
+from evalgate.scoring.curves import CountsOnlyCurve, Curve, CurveEstimate
 from evalgate.scoring.intervals.estimates import Estimate
 from evalgate.scoring.outcomes import FIRST_MATCH, Columns
 from evalgate.scoring.score_table import Floats, Scores, Table
@@ -169,8 +169,8 @@ class LabelSample(Sample):
 
     def area(self, kind: type[CurveEstimate]) -> Estimate:
         """Returns a figure of this label's curve."""
-        columns = self.cases.label_columns
-        return kind(columns.curve(columns.of(self.label)))
+        columns, label = self.cases.label_columns, self.label
+        return kind(CountsOnlyCurve(lambda: columns.curve(columns.of(label))))
 
     def without_errors(self) -> "LabelSample":
         answered = copy(self)

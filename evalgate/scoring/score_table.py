@@ -298,9 +298,9 @@ def answer_hash(answer: Answer) -> bytes:
 def digest_of(cases: Cases, hashes: NDArray[np.void]) -> str:
     """Returns one hash of all ids and answers, whatever the order of the cases."""
     by_id: Callable[[int], str] = cases.ids.__getitem__
-    order = sorted(range(len(cases)), key=by_id)
+    order = np.argsort(np.array(cases.ids, object), kind="stable")
     digest = hashlib.sha256()
     for start in range(0, len(order), _DIGEST_CASES):
         part = order[start : start + _DIGEST_CASES]
-        digest.update(ENCODER.encode(list(map(by_id, part))) + hashes[part].tobytes())
+        digest.update(ENCODER.encode(list(map(by_id, part.tolist()))) + hashes[part].tobytes())
     return digest.hexdigest()
