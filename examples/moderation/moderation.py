@@ -7,7 +7,7 @@ PHRASES = {
 }
 
 
-def scores(comment):
+def scores(comment: str) -> dict[str, float]:
     """Returns a score from 0 to 1 for each label."""
     result = {}
     for label, weights in PHRASES.items():
