@@ -217,7 +217,7 @@ def test_shards_from_different_machines_merge_with_a_caveat_and_share_no_cache(b
     newer = elsewhere | {"llama.cpp build": "llama-cpp-python 9, libraries beef"}
 
     def shard(number, machine, name):
-        monkeypatch.setattr("evalgate.detectors.llm.gguf.kind.library_build", lambda: machine)
+        monkeypatch.setattr("evalgate.detectors.llm.gguf.library.library_build", lambda: machine)
         return evalgate.run(shard=(number, 2), output=name, workers=1, cache=True)
 
     box.project(places(), detector=capitals(model))
