@@ -20,10 +20,10 @@ if TYPE_CHECKING:
 
 # Loaded on first use, because every worker process imports this package.
 _HOMES = {
-    "Comparisons": "model.comparisons",
+    "Comparisons": "model.reported.comparisons",
     "EvalgateError": "support.errors",
     "Finding": "model.findings",
-    "Report": "model.report",
+    "Report": "model.reported.report",
     "Run": "runs.result",
     "analyze": "commands.report",
     "compare": "commands.compare",

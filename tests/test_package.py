@@ -1,0 +1,28 @@
+"""The names that `import evalgate` promises."""
+
+import pytest
+
+import evalgate
+
+RELEASED = [
+    "Comparisons",
+    "EvalgateError",
+    "Finding",
+    "Report",
+    "Run",
+    "analyze",
+    "compare",
+    "evaluate",
+    "merge",
+    "render",
+    "run",
+]
+
+
+@pytest.mark.parametrize("name", RELEASED)
+def test_a_public_name_loads(name):
+    assert getattr(evalgate, name).__name__ == name
+
+
+def test_all_lists_the_public_names():
+    assert set(evalgate.__all__) == {*RELEASED, "__version__"}
