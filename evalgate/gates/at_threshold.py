@@ -23,10 +23,8 @@ from evalgate.model.reported.figures import percent
 from evalgate.model.reported.report import GateResult
 from evalgate.model.run_records import SCORED_PASS
 from evalgate.model.settings import MetricGate
-from evalgate.scoring.evidence import Evidence
-from evalgate.scoring.intervals.estimates import Ratio
-from evalgate.scoring.label_curves import scored_labels
-from evalgate.scoring.operating_points import (
+from evalgate.scoring.by_threshold.label_curves import scored_labels
+from evalgate.scoring.by_threshold.operating_points import (
     FALSE_POSITIVE_RATE,
     AllOrNothing,
     Formulas,
@@ -36,9 +34,11 @@ from evalgate.scoring.operating_points import (
     fraction_in,
     pasteable,
 )
+from evalgate.scoring.by_threshold.threshold_sweep import Sweep
+from evalgate.scoring.evidence import Evidence
+from evalgate.scoring.intervals.estimates import Ratio
 from evalgate.scoring.sample import CaseSample
 from evalgate.scoring.score_table import Scores, Table
-from evalgate.scoring.threshold_sweep import Sweep
 from evalgate.support.errors import join_first
 
 

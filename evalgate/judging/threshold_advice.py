@@ -24,10 +24,10 @@ from evalgate.model.reported.figures import percent
 from evalgate.model.reported.report import GateResult, ThresholdAdvice, ThresholdRow
 from evalgate.model.score_rows import Row
 from evalgate.model.settings import MetricGate, Threshold
+from evalgate.scoring.by_threshold.threshold_sweep import Sweep, thresholds_to_try
 from evalgate.scoring.evidence import Evidence
 from evalgate.scoring.sample import CaseSample
 from evalgate.scoring.score_table import Table
-from evalgate.scoring.threshold_sweep import Sweep, thresholds_to_try
 from evalgate.support.lines import Lines
 
 _SCORE_MARK, _ROW_MARK = field_marker(Finding, "score"), field_marker(Row, "row")

@@ -11,10 +11,10 @@ from evalgate.metrics.registry import metric_named
 from evalgate.model.settings import MetricGate
 from evalgate.scoring.by_finding.known_failures import Failures
 from evalgate.scoring.by_label import ByLabel
+from evalgate.scoring.by_threshold.threshold_changes import Changes, changes_by_label, changes_by_stratum
+from evalgate.scoring.by_threshold.threshold_sweep import Sweep
 from evalgate.scoring.intervals.bootstrap import quotient
 from evalgate.scoring.score_table import Floats
-from evalgate.scoring.threshold_changes import Changes, changes_by_label, changes_by_stratum
-from evalgate.scoring.threshold_sweep import Sweep
 from evalgate.support.lines import Indices
 
 _SLACK = 1e-9

@@ -7,7 +7,7 @@ from operator import methodcaller
 from typing import Any
 
 from evalgate.metrics.metric import Measured, Metric, Need, Subject, estimated, ratio
-from evalgate.scoring.curves import AveragePrecision, RocArea
+from evalgate.scoring.by_threshold.curves import AveragePrecision, RocArea
 from evalgate.scoring.outcomes import Columns
 from evalgate.scoring.sample import CaseSample
 

@@ -9,14 +9,14 @@ import numpy as np
 
 from evalgate.model.reported.report import CaseCounts, Counts, FindingCounts, SpanErrors
 from evalgate.scoring.by_label import ByLabel
-from evalgate.scoring.curves import CountsOnlyCurve, Curve, CurveEstimate
+from evalgate.scoring.by_threshold.curves import CountsOnlyCurve, Curve, CurveEstimate
 from evalgate.scoring.intervals.estimates import Estimate
 from evalgate.scoring.outcomes import FIRST_MATCH, Columns
 from evalgate.scoring.score_table import Floats, Scores, Table
 from evalgate.support.lines import Indices
 
 if TYPE_CHECKING:
-    from evalgate.scoring.label_curves import LabelColumns, Means
+    from evalgate.scoring.by_threshold.label_curves import LabelColumns, Means
 
 
 class Sample:
@@ -72,7 +72,7 @@ class CaseSample(Sample):
     @cached_property
     def label_columns(self) -> "LabelColumns":
         """Each label's scores, in a task that has classes or label sets."""
-        from evalgate.scoring.label_curves import LabelColumns
+        from evalgate.scoring.by_threshold.label_curves import LabelColumns
 
         assert isinstance(self.table, Scores)
         return LabelColumns(self.table, self.indices)
@@ -80,7 +80,7 @@ class CaseSample(Sample):
     @cached_property
     def label_means(self) -> "Means":
         """The plain mean over the labels of each figure of a curve."""
-        from evalgate.scoring.label_curves import scored_labels
+        from evalgate.scoring.by_threshold.label_curves import scored_labels
 
         return self.label_columns.means(scored_labels(self.table))
 
@@ -89,7 +89,7 @@ class CaseSample(Sample):
         table, traits = self.table, self.table.task.traits
         if not (traits.has_label_sets or traits.has_one_class):
             return []
-        from evalgate.scoring.label_curves import scored_labels
+        from evalgate.scoring.by_threshold.label_curves import scored_labels
 
         if traits.has_label_sets:
             return scored_labels(table)

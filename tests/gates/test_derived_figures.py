@@ -11,7 +11,7 @@ from evalgate.gates.judge import judge_gate
 from evalgate.metrics.registry import metric_named
 from evalgate.model.run_records import SCORED_PASS
 from evalgate.model.settings import Scoring, Threshold
-from evalgate.scoring.operating_points import AllOrNothing
+from evalgate.scoring.by_threshold.operating_points import AllOrNothing
 
 FPR = "false_positive_rate"
 RARE = Threshold(Fraction(1, 100), "1%")

@@ -11,10 +11,10 @@ from evalgate.metrics.registry import EXAMPLES, METRICS, metric_named
 from evalgate.model.answers import Answer
 from evalgate.model.findings import read_findings
 from evalgate.model.settings import Scoring, Statistics
+from evalgate.scoring.by_threshold.threshold_sweep import Sweep, thresholds_to_try
 from evalgate.scoring.composition import compose, corpus_warnings
 from evalgate.scoring.sample import CaseSample
 from evalgate.scoring.score_table import Table
-from evalgate.scoring.threshold_sweep import Sweep, thresholds_to_try
 from evalgate.spec.load import parse_spec
 
 CLASSES = [case(["a"], ["a"]), case(["b"], ["a"])]

@@ -16,7 +16,7 @@ from statsmodels.stats.proportion import proportion_confint
 import evalgate
 from evalgate.judging.compare import mcnemar
 from evalgate.model.settings import Statistics
-from evalgate.scoring.curves import AveragePrecision, Curve, RocArea
+from evalgate.scoring.by_threshold.curves import AveragePrecision, Curve, RocArea
 from evalgate.scoring.intervals.beta import beta_quantile, exact_bounds, t_quantile
 from evalgate.scoring.intervals.estimates import Ratio
 

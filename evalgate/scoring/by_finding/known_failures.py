@@ -12,8 +12,8 @@ from evalgate.model.decisions.known_failures import Accepted, Mistake, positions
 from evalgate.model.findings import Finding
 from evalgate.model.settings import Spec
 from evalgate.scoring.by_finding.mistakes import AnsweredCase, Mistakes, answered, in_common, mistakes_of
+from evalgate.scoring.by_threshold.threshold_sweep import Sweep
 from evalgate.scoring.score_table import Floats, Table
-from evalgate.scoring.threshold_sweep import Sweep
 from evalgate.support.lines import Indices, Lines
 
 

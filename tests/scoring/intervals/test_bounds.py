@@ -12,7 +12,7 @@ from scipy.special import betainc, betaincinv, gammaincinv, stdtrit
 from evalgate.metrics.applicable import average_of, average_over_labels
 from evalgate.metrics.registry import metric_named
 from evalgate.model.settings import Statistics
-from evalgate.scoring.curves import Curve, RocArea
+from evalgate.scoring.by_threshold.curves import Curve, RocArea
 from evalgate.scoring.intervals import bootstrap
 from evalgate.scoring.intervals.beta import beta_cdf, beta_quantile, exact_bounds, t_quantile
 from evalgate.scoring.intervals.estimates import Influence, Ratio, cases_to_show

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evalgate.model.findings import Finding
-from evalgate.scoring.curves import AveragePrecision, Curve, CurveEstimate, RocArea
+from evalgate.scoring.by_threshold.curves import AveragePrecision, Curve, CurveEstimate, RocArea
 from evalgate.scoring.intervals.estimates import Estimate, Groups, Influence
 from evalgate.scoring.intervals.linear import Linearised, Undefined, variance_of_small_groups
 from evalgate.scoring.score_table import Floats, Scores, Table

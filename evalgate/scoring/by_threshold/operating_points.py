@@ -8,13 +8,13 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from evalgate.scoring.by_threshold.label_curves import LabelColumns, scored_labels
+from evalgate.scoring.by_threshold.threshold_changes import Changes, changes_by_label, changes_by_stratum
+from evalgate.scoring.by_threshold.threshold_sweep import Sweep, shortest_between
 from evalgate.scoring.intervals.bootstrap import quotient
-from evalgate.scoring.label_curves import LabelColumns, scored_labels
 from evalgate.scoring.outcomes import Columns
 from evalgate.scoring.sample import CaseSample
 from evalgate.scoring.score_table import Floats, Scores, Table
-from evalgate.scoring.threshold_changes import Changes, changes_by_label, changes_by_stratum
-from evalgate.scoring.threshold_sweep import Sweep, shortest_between
 from evalgate.support.lines import Indices
 
 FALSE_POSITIVE_RATE = "false_positive_rate"

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from evalgate.scoring.by_label import ByLabel
+from evalgate.scoring.by_threshold.threshold_sweep import Sweep, spread
 from evalgate.scoring.outcomes import Columns
-from evalgate.scoring.threshold_sweep import Sweep, spread
 from evalgate.support.lines import Indices
 
 _Parts = Callable[[Columns], tuple[Any, Any]]

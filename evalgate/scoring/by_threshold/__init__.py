@@ -1,0 +1,1 @@
+"""Follows figures as the threshold moves: sweeps, curves and operating points."""
