@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from evalgate.corpus.training_overlap import find_overlaps
 from evalgate.gates import validate
-from evalgate.gates.derived_fit import check_derived_fit
 from evalgate.gates.dummy_detectors import try_dummy_detectors
+from evalgate.gates.spec_warnings import spec_warnings
 from evalgate.messages.catalogue import level_of
 from evalgate.metrics.applicable import task_for
 from evalgate.model.notices import ReportedNotice
@@ -50,14 +50,13 @@ def check(spec_path: Path, training_sets: tuple[Path, ...], training_field: str 
     spec = load_spec(spec_path)
     cases, corpus, _, warnings = select(spec, spec_path, reserved=False, may_be_empty=True)
     validate.check_fit(spec, cases if len(cases) else corpus)
-    check_derived_fit(spec, cases if len(cases) else corpus)
     for role, stage in (("detector", spec.detector), ("validator", spec.validator)):
         if stage:
             Step(role, stage, spec_path.parent, {}).check_variants(corpus, spec.at(stage.line))  # type: ignore[arg-type]
 
     task = task_for(spec, cases)
     composition = compose(cases, task.matcher)
-    warnings = corpus_warnings(cases, composition, task) + warnings + validate.spec_warnings(spec)
+    warnings = corpus_warnings(cases, composition, task) + warnings + spec_warnings(spec)
     accepted, gone = follow(read_accepted(spec_path), cases, corpus)
     warnings += gone_warnings(gone)
     with redacting_errors(spec.redact):

@@ -8,7 +8,7 @@ import numpy as np
 
 from evalgate.commands.report import as_saved_run
 from evalgate.commands.run import StrPath
-from evalgate.gates.metric import LABEL
+from evalgate.gates.scope import LABEL
 from evalgate.gates.validate import allowed_errors, check_fit
 from evalgate.judging.baseline_scores import credit_baseline
 from evalgate.judging.changed_findings import errors_in_diff, finding_changes

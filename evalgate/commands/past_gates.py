@@ -36,7 +36,8 @@ def _traits(gate: Gate | None, result: dict[str, Any]) -> dict[str, Any]:
     if isinstance(gate, OwnMetricGate):
         return {"higher_is_worse": _by_threshold(gate)}
     if not isinstance(gate, MetricGate):
-        return {"scale": metric_named(result["metric"]).scale.name} if result["metric"] else {}
+        has_scale = result["metric"] and not result.get("is_derived")
+        return {"scale": metric_named(result["metric"]).scale.name} if has_scale else {}
     metric = metric_named(gate.metric)
     # A figure of the corpus or the run, such as its size, is better on the side that its gate asks for.
     asked = None if metric.judges_answers else _by_threshold(gate)

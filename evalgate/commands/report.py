@@ -100,10 +100,6 @@ def judge_by_spec(saved: SavedRun, spec_path: Path) -> JudgedRun:
         allow_warnings=other.allow_warnings,
     )
     validate.check_fit(spec, saved.cases)
-    if spec.has_derived_gates:
-        from evalgate.gates.derived_fit import check_derived_fit
-
-        check_derived_fit(spec, saved.cases)
     _check_constraints(own, other)
     started_with = Followed(saved.manifest.accepted, saved.manifest.gone_cases)
     accepted, gone = follow_in_saved_run(read_accepted(spec_path), saved.cases, started_with)

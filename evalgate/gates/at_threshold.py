@@ -11,10 +11,10 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from evalgate.gates.kind import verdict_of
-from evalgate.gates.metric import LABEL, Scope, slices_of
+from evalgate.gates.kind import metric_result
+from evalgate.gates.scope import LABEL, Scope, slices_of
 from evalgate.gates.threshold_check import ThresholdCheck, weakest_first
-from evalgate.gates.wording import describe_slices, nothing_to_measure, sentences
+from evalgate.gates.wording import describe_slices, not_judged, nothing_to_measure, sentences
 from evalgate.metrics.applicable import average_of, needs_texts
 from evalgate.metrics.metric import Measured
 from evalgate.metrics.registry import metric_named
@@ -45,7 +45,8 @@ from evalgate.support.errors import join_first
 def judge_at(gate: MetricGate, evidence: Evidence) -> GateResult:
     """Returns the gate's result at the best threshold, or at the best one for each label."""
     if not (isinstance(evidence.table, Scores) and evidence.table.has_scores):
-        return verdict_of(gate, False, None, "undefined ('at' needs scores, and no finding has one), so it cannot pass")
+        why = "undefined ('at' needs scores, and no finding has one), so it cannot pass"
+        return metric_result(gate, False, None, why)
     tuner = _Tuner(gate, evidence, evidence.table)
     scopes = {scope.title: scope for scope in tuner.scopes()}
     checks = {title: tuner.check(scope) for title, scope in scopes.items()}
@@ -53,20 +54,16 @@ def judge_at(gate: MetricGate, evidence: Evidence) -> GateResult:
     judged = {title: check for title, check in checks.items() if check}
     if not (ranked := weakest_first(judged)):
         why = nothing_to_measure(gate.each) if gate.each else "undefined (0/0), so it cannot pass"
-        return verdict_of(gate, False, None, why)
+        return metric_result(gate, False, None, why)
     weakest, shared, own = judged[ranked[0]], tuner.shared_threshold(), tuner.thresholds_by_label()
     left_out = [label for label, choice in tuner.choices.items() if own and label and choice.threshold is None]
     detail = [
         describe_slices(judged, ranked, ""),
         f"At the spec's threshold it is {percent(tuner.as_it_stands(scopes[ranked[0]]))}",
-        f"There is nothing to measure in {join_first(unjudged, 20)}" if unjudged else "",
+        not_judged(unjudged),
     ]
     return replace(
-        verdict_of(gate, weakest.passed, weakest.metric.as_number(weakest.now.value), sentences(detail)),
-        metric=gate.metric,
-        min=float(gate.min.value) if gate.min else None,
-        max=float(gate.max.value) if gate.max else None,
-        each=gate.each,
+        metric_result(gate, weakest.passed, weakest.metric.as_number(weakest.now.value), sentences(detail)),
         threshold=shared,
         thresholds=own or None,
         note=f"'{gate.name}' gives no threshold for {join_first(left_out)}, so add your own." if left_out else None,

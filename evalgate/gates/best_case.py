@@ -6,7 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec.structs import replace
 
-from evalgate.gates.metric import LABEL, is_by_label, judge_metric
+from evalgate.gates.metric import is_by_label, judge_metric
+from evalgate.gates.scope import LABEL
 from evalgate.metrics.applicable import needs_texts, task_for
 from evalgate.metrics.metric import Subject
 from evalgate.metrics.registry import metric_named

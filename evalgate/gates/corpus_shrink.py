@@ -11,8 +11,9 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace
 
-from evalgate.gates.kind import verdict_of
-from evalgate.gates.metric import LABEL, has_label_slices, judge_metric, split_where
+from evalgate.gates.kind import metric_result
+from evalgate.gates.metric import judge_metric
+from evalgate.gates.scope import LABEL, has_label_slices, split_where
 from evalgate.gates.threshold_check import ThresholdCheck, weakest_first
 from evalgate.gates.wording import at_baseline, describe_slices, nothing_to_measure, sentences
 from evalgate.metrics.metric import Measured, Metric
@@ -113,16 +114,12 @@ def judge_corpus_drop(gate: MetricGate, evidence: Evidence) -> GateResult | None
     if has_label_slices(gate, evidence.table.cases):
         pairs = (pairs if metric_named(gate.metric).by_label else {}) | now.paired(before, LABEL, is_tag=True)
     if not pairs:
-        return verdict_of(gate, False, None, nothing_to_measure(gate.each))
+        return metric_result(gate, False, None, nothing_to_measure(gate.each))
     checks = {name: _hold(gate, evidence, *pair) for name, pair in pairs.items()}
     ranked = weakest_first(checks)
     failed, weakest = [name for name in ranked if not checks[name].passed], checks[ranked[0]]
     detail = describe_slices(checks, ranked, at_baseline(record))
-    drop = replace(
-        verdict_of(gate, not failed, weakest.metric.as_number(weakest.now.value), detail),
-        metric=gate.metric,
-        each=gate.each,
-    )
+    drop = metric_result(gate, not failed, weakest.metric.as_number(weakest.now.value), detail)
     if not (gate.min or gate.max):
         return drop
     limits = judge_metric(replace(gate, max_drop=None), evidence)

@@ -4,6 +4,7 @@ from msgspec.structs import replace
 
 from evalgate.gates.judge import judge_gate
 from evalgate.gates.metric import is_by_label, judge_metric
+from evalgate.gates.validate import with_every_gate
 from evalgate.metrics.applicable import task_for
 from evalgate.metrics.registry import metric_named
 from evalgate.model.cases import Cases
@@ -27,7 +28,7 @@ def try_dummy_detectors(
     """
     if not len(cases):
         return []
-    spec = replace(spec, gates=spec.gates + spec.gates_left_out)
+    spec = with_every_gate(spec)
     if composition.unlabelled == len(cases) and all(gate.metric != "trivial_passes" for gate in spec.metric_gates):
         return []
     gates = [gate.without_comparison() for gate in spec.metric_gates if _is_on_answers(gate)]
@@ -44,7 +45,7 @@ def try_dummy_detectors(
 
 
 def _fails(gate: MetricGate, evidence: Evidence) -> bool:
-    if gate.is_derived:
+    if gate.at or gate.gap:
         return judge_gate(gate, evidence).status == "fail"
     return judge_metric(gate, evidence, in_full=False).status == "fail"
 

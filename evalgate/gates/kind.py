@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from evalgate.model.cases import Cases
 from evalgate.model.reported.report import MOST_GATE_CASES, GateResult, Repeat, Status
-from evalgate.model.settings import AnyGate, Gate
+from evalgate.model.settings import AnyGate, Gate, MetricGate, OwnMetricGate
 from evalgate.scoring.evidence import Evidence
 from evalgate.support.lines import Indices
 
@@ -48,6 +48,18 @@ def verdict_of(gate: Gate, passed: bool, value: float | None, detail: str, outpu
         requirement=gate.requirement,
         line=max(gate.line, 1),  # Annotations need a line, even for a spec that has none.
         output=output,
+    )
+
+
+def metric_result(gate: MetricGate | OwnMetricGate, passed: bool, value: float | None, detail: str) -> GateResult:
+    """Returns the result of a gate on a metric, which also names the metric and its limits."""
+    return replace(
+        verdict_of(gate, passed, value, detail),
+        metric=gate.metric,
+        min=float(gate.min.value) if gate.min else None,
+        max=float(gate.max.value) if gate.max else None,
+        each=gate.each if isinstance(gate, MetricGate) else None,
+        is_derived=gate.is_derived if isinstance(gate, MetricGate) else True,
     )
 
 

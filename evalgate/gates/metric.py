@@ -2,81 +2,26 @@
 
 from collections.abc import Callable, Iterator
 from fractions import Fraction
-from typing import NamedTuple
 
-import msgspec
-import numpy as np
+from msgspec.structs import replace
 
 from evalgate.gates.cases_against import FailedPart, cases_against
-from evalgate.gates.kind import verdict_of, with_cases
+from evalgate.gates.kind import metric_result, verdict_of, with_cases
+from evalgate.gates.scope import LABEL, Scope, slices_of
 from evalgate.gates.threshold_check import Compared, ThresholdCheck, weakest_first
-from evalgate.gates.wording import at_baseline, describe_slices, nothing_to_measure, sentences, small_sample
+from evalgate.gates.wording import at_baseline, describe_slices, not_judged, nothing_to_measure, sentences, small_sample
 from evalgate.metrics.applicable import average_of, average_over_labels
 from evalgate.metrics.detection import mean_of_curves
 from evalgate.metrics.metric import Measured, Metric, Need, Subject, Unmeasurable
+from evalgate.metrics.prevalence import precision_at
 from evalgate.metrics.registry import metric_named
 from evalgate.metrics.reviewed import sampled_precision
-from evalgate.model.cases import Cases
 from evalgate.model.findings import Finding
 from evalgate.model.reported.report import GateResult
 from evalgate.model.settings import MetricGate
 from evalgate.scoring.evidence import Evidence
 from evalgate.scoring.sample import CaseSample
-from evalgate.support.errors import join_first
 from evalgate.support.lines import Indices
-
-LABEL = "label"
-
-
-class Scope(NamedTuple):
-    """The cases, and perhaps the one label, that a gate measures."""
-
-    cases: Cases
-    indices: Indices
-    titles: tuple[str, ...]
-    label: str | None
-
-    @property
-    def title(self) -> str:
-        return ", ".join([*self.titles, self.label] if self.label else self.titles)
-
-    @property
-    def is_a_row(self) -> bool:
-        """Says whether it is one slice or one label of the whole corpus, as a report's tables have them."""
-        return len(self.titles) + bool(self.label) == 1
-
-    def of_label(self, label: str) -> "Scope":
-        return self._replace(label=label)
-
-    def by_tag(self, tag: str) -> list["Scope"]:
-        """Splits the cases into a slice for each value of the tag."""
-        is_member = np.zeros(len(self.cases), bool)
-        is_member[self.indices] = True
-        strata = {value: indices[is_member[indices]] for value, indices in self.cases.strata(tag).items()}
-        return [
-            self._replace(indices=indices, titles=(*self.titles, f"{tag}={value}"))
-            for value, indices in strata.items()
-            if len(indices)
-        ]
-
-
-def split_where(gate: MetricGate, cases: Cases) -> tuple[dict[str, str], str | None]:
-    """Returns the tags of `where`, and its label. If the corpus has a tag named `label`, that tag is meant."""
-    tags = dict(gate.where)
-    label = None if LABEL in cases.tag_values else tags.pop(LABEL, None)
-    return tags, label
-
-
-def scope_of(gate: MetricGate, cases: Cases) -> Scope:
-    """Returns the cases and the label that the gate's `where` selects."""
-    tags, label = split_where(gate, cases)
-    indices = cases.where(tags) if tags else cases.everything()
-    return Scope(cases, indices, tuple(f"{tag}={value}" for tag, value in tags.items()), label)
-
-
-def has_label_slices(gate: MetricGate, cases: Cases) -> bool:
-    """Says whether `each: label` also names a tag, whose slices it then judges as well as the labels."""
-    return gate.each == LABEL and LABEL in cases.tag_values
 
 
 def is_by_label(gate: MetricGate) -> bool:
@@ -93,59 +38,43 @@ def needs_baseline(gate: MetricGate) -> bool:
 
 
 def judge_metric(gate: MetricGate, evidence: Evidence, *, in_full: bool = True) -> GateResult:
-    """Returns the result of a gate on a metric. Without `in_full`, only its status and value are worked out."""
+    """Returns the result of a gate without `at` or `gap`. Without `in_full`, it has only a status and a value."""
     if needs_baseline(gate) and evidence.baseline is None:
         return _without_baseline(gate, evidence)
-    if gate.at:
-        from evalgate.gates.at_threshold import judge_at
-
-        return judge_at(gate, evidence)
-    try:
-        scopes, checks = {}, {}
-        for scope, check in checks_by_slice(gate, evidence):
-            scopes[scope.title], checks[scope.title] = scope, check
-    except Unmeasurable as lack:
-        raise evidence.cannot_answer(gate, str(lack)) from None
+    scopes, checks = {}, {}
+    for scope, check in checks_by_slice(gate, evidence):
+        scopes[scope.title], checks[scope.title] = scope, check
     unjudged = [name for name, each in checks.items() if gate.each and each.has_nothing_to_measure]
     ranked = weakest_first({name: checks[name] for name in checks.keys() - set(unjudged)})
     if not ranked:
-        return verdict_of(gate, False, None, nothing_to_measure(gate.each))
+        return metric_result(gate, False, None, nothing_to_measure(gate.each))
     weakest = checks[ranked[0]]
-    result = verdict_of(gate, weakest.passed, weakest.metric.as_number(weakest.now.value), "")
+    result = metric_result(gate, weakest.passed, weakest.metric.as_number(weakest.now.value), "")
     if not in_full:
         return result
     estimate, statistics = weakest.now.estimate, evidence.spec.statistics
     method = "auto" if gate.confidence else statistics.interval
     low, high = estimate.bounds(statistics, method=method) if estimate and result.value is not None else (None, None)
-    before = None if weakest.passed else _baseline_value(gate, scopes[ranked[0]], evidence)
+    before = None if weakest.passed else _baseline_value(weakest, scopes[ranked[0]], evidence)
     detail = describe_slices(checks, ranked, at_baseline(evidence.baseline_record), before)
-    result = msgspec.structs.replace(
-        result,
-        detail=sentences([detail, f"There is nothing to measure in {join_first(unjudged, 20)}" if unjudged else ""]),
-        metric=gate.metric,
-        min=float(gate.min.value) if gate.min else None,
-        max=float(gate.max.value) if gate.max else None,
-        ci_low=low,
-        ci_high=high,
-        each=gate.each,
-    )
+    result = replace(result, detail=sentences([detail, not_judged(unjudged)]), ci_low=low, ci_high=high)
     if weakest.passed:
         notes = (small_sample(checks[name], name) for name in ranked)
-        return msgspec.structs.replace(result, note=next(filter(None, notes), None))
+        return replace(result, note=next(filter(None, notes), None))
     failed = [(scopes[name], checks[name]) for name in ranked if not checks[name].passed]
-    missed_in = [] if gate.average else [scope.title for scope, _ in failed if scope.is_a_row]
+    missed_in = [] if gate.average or gate.is_derived else [scope.title for scope, _ in failed if scope.is_a_row]
     if gate.sample_size:
         from evalgate.gates.samples import cases_with_false_findings
 
         against = cases_with_false_findings(gate, {scope.title for scope, _ in failed}, evidence)
     else:
         against = cases_against(weakest.metric, list(_failed_parts(gate, failed, evidence)), evidence)
-    return with_cases(msgspec.structs.replace(result, missed_in=missed_in), evidence.table.cases, against)
+    return with_cases(replace(result, missed_in=missed_in), evidence.table.cases, against)
 
 
-def _baseline_value(gate: MetricGate, scope: Scope, evidence: Evidence) -> Fraction | None:
+def _baseline_value(check: ThresholdCheck, scope: Scope, evidence: Evidence) -> Fraction | None:
     """Returns the baseline's figure, where it adds to what the gate already says."""
-    metric = metric_named(gate.metric)
+    gate, metric = check.gate, check.metric
     if not evidence.baseline or needs_baseline(gate) or not metric.judges_answers:
         return None
     if evidence.compared is not None and not evidence.compared[scope.indices].all():
@@ -189,24 +118,20 @@ def _without_baseline(gate: MetricGate, evidence: Evidence) -> GateResult:
     if gate.compares_with_baseline and (gate.min or gate.max):
         absolute = judge_metric(gate.without_comparison(), evidence)
         status = "warn" if absolute.status == "pass" else absolute.status
-        return msgspec.structs.replace(
-            absolute, status=status, detail=sentences([absolute.detail, f"It was not compared, {why}"])
-        )
-    return verdict_of(msgspec.structs.replace(gate, severity="warn"), False, None, f"not compared, {why}")
+        return replace(absolute, status=status, detail=sentences([absolute.detail, f"It was not compared, {why}"]))
+    return verdict_of(replace(gate, severity="warn"), False, None, f"not compared, {why}")
 
 
-def slices_of(gate: MetricGate, cases: Cases) -> list[tuple[Scope, bool]]:
-    """Returns each set of cases that the gate judges, and whether it judges their labels one by one."""
-    whole = scope_of(gate, cases)
-    scopes = whole.by_tag(gate.each) if gate.each and gate.each != LABEL else [whole]
-    if has_label_slices(gate, cases):
-        scopes = [whole] * metric_named(gate.metric).by_label + whole.by_tag(LABEL)
-    return [(scope, gate.each == LABEL and scope is whole and not scope.label) for scope in scopes]
+def checks_by_slice(gate: MetricGate, evidence: Evidence) -> list[tuple[Scope, ThresholdCheck]]:
+    """Returns each slice or label that the gate judges, with how it fares against the limits."""
+    try:
+        return list(_checks(gate, evidence))
+    except Unmeasurable as lack:
+        raise evidence.cannot_answer(gate, str(lack)) from None
 
 
-def checks_by_slice(gate: MetricGate, evidence: Evidence) -> Iterator[tuple[Scope, ThresholdCheck]]:
-    """Yields each slice or label that the gate judges, with how it fares against the limits."""
-    metric = sampled_precision(gate.sample_size) if gate.sample_size else metric_named(gate.metric)
+def _checks(gate: MetricGate, evidence: Evidence) -> Iterator[tuple[Scope, ThresholdCheck]]:
+    metric = _metric_of(gate)
     tables = [evidence.table, *([evidence.baseline] if gate.compares_with_baseline and evidence.baseline else [])]
     for scope, is_split in slices_of(gate, evidence.table.cases):
         samples = [CaseSample(table, scope.indices) for table in tables]
@@ -231,6 +156,12 @@ def checks_by_slice(gate: MetricGate, evidence: Evidence) -> Iterator[tuple[Scop
         for part in parts:
             now = _measure(gate, metric, samples[0], part, evidence)
             yield part, ThresholdCheck(gate, metric, evidence.spec.statistics, now, compare(part.label))
+
+
+def _metric_of(gate: MetricGate) -> Metric:
+    if gate.prevalence:
+        return precision_at(gate.prevalence.value)
+    return sampled_precision(gate.sample_size) if gate.sample_size else metric_named(gate.metric)
 
 
 def _comparer(

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from evalgate.gates.kind import Finished, GateKind
-from evalgate.gates.metric import LABEL, judge_metric
+from evalgate.gates.metric import judge_metric
+from evalgate.gates.scope import LABEL
 from evalgate.metrics.registry import metric_named
 from evalgate.model.reported.report import GateResult
 from evalgate.model.settings import MetricGate
@@ -11,10 +12,10 @@ from evalgate.scoring.evidence import Evidence
 
 
 def _judge(gate: MetricGate, evidence: Evidence) -> GateResult:
-    if gate.prevalence:
-        from evalgate.gates.prevalence import judge_prevalence
+    if gate.at:
+        from evalgate.gates.at_threshold import judge_at
 
-        return judge_prevalence(gate, evidence)
+        return judge_at(gate, evidence)
     if gate.gap:
         from evalgate.gates.gap import judge_gap
 

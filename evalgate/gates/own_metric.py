@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from msgspec.structs import replace
 
-from evalgate.gates.kind import GateKind, verdict_of
+from evalgate.gates.kind import GateKind, metric_result
 from evalgate.model.reported.report import GateResult
 from evalgate.model.settings import OwnMetricGate
 from evalgate.scoring.evidence import Evidence
@@ -22,7 +22,7 @@ def _saved_value(gate: OwnMetricGate, evidence: Evidence) -> float | None:
 
 def _judge(gate: OwnMetricGate, evidence: Evidence) -> GateResult:
     if (value := _saved_value(gate, evidence)) is None:
-        return verdict_of(replace(gate, severity="warn"), False, None, "not judged, as none of its cases ran")
+        return metric_result(replace(gate, severity="warn"), False, None, "not judged, as none of its cases ran")
     # As it is printed, so that 0.1 meets a maximum of 0.1.
     exact = Fraction(repr(value))
     passed = (not gate.min or exact >= gate.min.value) and (not gate.max or exact <= gate.max.value)
@@ -32,11 +32,7 @@ def _judge(gate: OwnMetricGate, evidence: Evidence) -> GateResult:
         f"needs {gate.min.text}" if gate.min else "",
         f"at most {gate.max.text} allowed" if gate.max else "",
     ]
-    return replace(
-        verdict_of(gate, passed, value, ", ".join(filter(None, parts))),
-        min=float(gate.min.value) if gate.min else None,
-        max=float(gate.max.value) if gate.max else None,
-    )
+    return metric_result(gate, passed, value, ", ".join(filter(None, parts)))
 
 
 def _is_upheld(old: OwnMetricGate, later: Sequence[OwnMetricGate]) -> bool:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from evalgate.gates.metric import Scope, slices_of
+from evalgate.gates.scope import Scope, slices_of
 from evalgate.metrics.reviewed import review_in
 from evalgate.model.settings import MetricGate
 from evalgate.scoring.evidence import Evidence

@@ -1,20 +1,42 @@
-"""Warns of gates and commands that are valid, but probably not what their author meant."""
+"""Warns of gates and commands that are valid, but may not show what their author meant."""
 
 from collections.abc import Iterator
 
-from msgspec.structs import replace
-
+from evalgate.gates.metric import checks_by_slice
+from evalgate.gates.validate import with_every_gate
 from evalgate.metrics.registry import metric_named
 from evalgate.model.notices import Notice
 from evalgate.model.settings import Spec
+from evalgate.scoring.evidence import Evidence
+from evalgate.scoring.intervals.prevalence import PrecisionAtPrevalence
+from evalgate.support.errors import join_first
 
 
 def spec_warnings(spec: Spec) -> list[Notice]:
     """Returns the warnings that the spec alone shows."""
-    if any(gate.counts_warnings for gate in spec.metric_gates):
-        # Otherwise `--only warnings` would pass a spec whose other gates make the whole run fail.
-        spec = replace(spec, gates=spec.gates + spec.gates_left_out)
+    spec = _with_gates_to_check(spec)
     return [*_backwards_gates(spec), *_tiny_minimums(spec), *_latency_of_batches(spec), *shell_warnings(spec)]
+
+
+def assumed_false_positives(evidence: Evidence) -> Iterator[Notice]:
+    """Warns of each gate with `prevalence` whose figure rests on an assumed false positive."""
+    for gate in (gate for gate in _with_gates_to_check(evidence.spec).metric_gates if gate.prevalence):
+        assumed = [
+            f"{each.negatives:,}" + (f" for {scope.title}" if scope.title else "")
+            for scope, check in checks_by_slice(gate, evidence)
+            if isinstance(each := check.now.estimate, PrecisionAtPrevalence) and not each.false_positives
+        ]
+        if assumed:
+            yield Notice(
+                "assumed-false-positive",
+                f"The gate '{gate.name}' saw no false positive among its negative cases ({join_first(assumed)}), so "
+                "it assumes one. Add negative cases until some are flagged.",
+            )
+
+
+def _with_gates_to_check(spec: Spec) -> Spec:
+    # `--only warnings` must not pass a spec whose other gates make the whole run fail.
+    return with_every_gate(spec) if any(gate.counts_warnings for gate in spec.metric_gates) else spec
 
 
 def _backwards_gates(spec: Spec) -> Iterator[Notice]:

@@ -5,15 +5,14 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from evalgate.gates.metric import LABEL, has_label_slices, scope_of, split_where
-from evalgate.gates.spec_warnings import spec_warnings as spec_warnings
+from evalgate.gates.scope import LABEL, has_label_slices, scope_of, split_where
 from evalgate.metrics.applicable import KNOWN_FROM_THE_CORPUS, met_by_corpus, task_for
 from evalgate.metrics.metric import Subject
 from evalgate.metrics.registry import metric_named, why_not_by_label
 from evalgate.model.cases import NO_VALUE, Cases
 from evalgate.model.findings import Finding
 from evalgate.model.run_records import RunFlags
-from evalgate.model.settings import MetricGate, Spec
+from evalgate.model.settings import MetricGate, OwnMetricGate, Spec
 from evalgate.scoring.matching import Matcher, Unmatchable
 from evalgate.scoring.scopes import ANNOTATED, tags_in
 from evalgate.scoring.tasks import Task
@@ -24,15 +23,25 @@ def check_fit(spec: Spec, cases: Cases) -> None:
     """Raises an error if a gate or `scoring` names a tag, a label or a metric that these cases cannot give."""
     task = task_for(spec, cases)
     unmet = KNOWN_FROM_THE_CORPUS - met_by_corpus(task, cases)
-    for gate in spec.metric_gates:
+    for gate in (gate.by_slice_of_gap() if gate.gap else gate for gate in spec.metric_gates):
         origin = _Origin(spec.at(gate.line), f"gate '{gate.name}'")
         _check_slices(gate, cases, task.matcher, origin)
         _check_label_curves(gate, cases, task, origin)
         if gate.at:
             _check_at(gate, spec, task, origin)
+        if gate.prevalence and gate.metric == "precision" and not _counts_cases(gate, cases):
+            cause = "'prevalence' is a share of cases, and precision counts findings here."
+            fix = "Use case_precision. For labels without positions, add 'each: label' or 'where'."
+            raise origin.error("gate-does-not-fit", cause, fix)
         for need in metric_named(gate.metric).needs:
             if need in unmet:
                 raise origin.error("gate-does-not-fit", f"{gate.metric} needs {need.value}.")
+    for own in spec.gates_of(OwnMetricGate):
+        origin = _Origin(spec.at(own.line), f"gate '{own.name}'")
+        _check_tags(own.where, cases, origin)
+        if cases.reserved:
+            cause = f"reserved cases are never listed, so '{own.metric}' would get none."
+            raise origin.error("gate-does-not-fit", cause, "Name the other gates with --only.")
     if spec.scoring.scope:
         _check_scope(spec.scoring.scope, cases, _Origin(spec.source, "scoring.scope"))
     if spec.scoring.match == "token" and not cases.has_tokens:
@@ -104,6 +113,18 @@ def _check_at(gate: MetricGate, spec: Spec, task: Task, origin: _Origin) -> None
         raise origin.error("gate-does-not-fit", cause, "Choose one threshold, for all or with 'where: {label: NAME}'.")
 
 
+def _counts_cases(gate: MetricGate, cases: Cases) -> bool:
+    """Says whether each case is a plain yes or no for what the gate judges."""
+    has_positions = cases.vocabulary.has_spans or any(
+        found.line is not None
+        for _, expected in cases.distinct_expected()
+        if isinstance(expected, list)
+        for found in expected
+    )
+    is_by_label = split_where(gate, cases)[1] is not None or gate.each == LABEL
+    return not has_positions and (is_by_label or not cases.vocabulary.labels)
+
+
 def _check_label(gate: MetricGate, label: str, matcher: Matcher, origin: _Origin) -> None:
     labels = matcher.vocabulary.labels
     # The labels that a detector will give on unlabelled cases are not known before it runs.
@@ -164,9 +185,14 @@ def _check_match(spec: Spec, cases: Cases, matcher: Matcher) -> None:
             ) from None
 
 
+def with_every_gate(spec: Spec) -> Spec:
+    """Returns the spec with the gates that `--only` left out put back."""
+    return replace(spec, gates=spec.gates + spec.gates_left_out, gates_left_out=())
+
+
 def allowed_errors(spec: Spec) -> int:
     """Returns how many cases may have an error without failing the run."""
-    gates = replace(spec, gates=spec.gates + spec.gates_left_out).metric_gates
+    gates = with_every_gate(spec).metric_gates
     return min((int(gate.max.value) for gate in gates if gate.guards_errors and gate.max), default=0)
 
 
@@ -188,7 +214,7 @@ def within(spec: Spec, cases: Cases, choices: RunFlags) -> Spec:
     """
     if not (choices.where or choices.sample):
         return spec
-    every_gate = replace(spec, gates=spec.gates + spec.gates_left_out).metric_gates
+    every_gate = with_every_gate(spec).metric_gates
     dropped = {gate.name for gate in every_gate if not _has_cases(gate, cases)}
     eased = {gate.name for gate in spec.metric_gates if _needs_whole_corpus(gate, cases, choices)}
     kept = [gate for gate in spec.gates if gate.name not in dropped]

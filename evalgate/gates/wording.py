@@ -22,15 +22,20 @@ def sentences(parts: Iterable[str]) -> str:
 
 
 def at_baseline(record: BaselineRecord | None) -> str:
-    """Returns "on main" for a base commit, or "in reports/old" for a saved run."""
+    """Returns "on main" for a base commit, or "in the run reports/old" for a saved run."""
     if not record:
         return "in the baseline"
-    return f"{'in' if record.edited_gates is None else 'on'} {record.name}"
+    return f"{'in the run' if record.edited_gates is None else 'on'} {record.name}"
 
 
 def nothing_to_measure(each: str | None) -> str:
     """Words a gate none of whose slices or labels has a figure."""
     return f"nothing to measure for any {each}, so it cannot pass"
+
+
+def not_judged(names: list[str]) -> str:
+    """Names the slices or labels that have no figure, if there are any."""
+    return f"There is nothing to measure in {join_first(names, 20)}" if names else ""
 
 
 def describe_slices(

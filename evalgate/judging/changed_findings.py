@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 from msgspec.structs import replace
 
-from evalgate.gates.metric import split_where
+from evalgate.gates.scope import split_where
 from evalgate.metrics.finding_changes import FINDING_CHANGES
 from evalgate.model.decisions.reviews import Verdict
 from evalgate.model.notices import Notice

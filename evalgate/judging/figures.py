@@ -6,7 +6,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from evalgate.gates.metric import LABEL
+from evalgate.gates.scope import LABEL
 from evalgate.metrics.applicable import average_of, gated_metrics, reported_metrics
 from evalgate.metrics.metric import Measured, Metric, Need, Unmeasurable
 from evalgate.metrics.registry import METRICS, metric_named

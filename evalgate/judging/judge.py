@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from evalgate.gates import validate
 from evalgate.gates.dummy_detectors import try_dummy_detectors
+from evalgate.gates.spec_warnings import assumed_false_positives, spec_warnings
 from evalgate.judging import notices
 from evalgate.judging.answer_warnings import doubtful_hits, idle_threshold_keys
 from evalgate.judging.failures import CaseListing, ChangedInputs, page_cases
@@ -165,7 +166,8 @@ class JudgedRun:
             *notices.about_scoring(self.facts, spec, self.whole, self.listing),
             *unused_aliases(self.facts, spec, self.scores, self.passes),
             *idle_threshold_keys(spec, self.scores, records),
-            *validate.spec_warnings(spec),
+            *spec_warnings(spec),
+            *assumed_false_positives(self.evidence),
         ]
 
     def _diff_notices(self) -> list[Notice]:

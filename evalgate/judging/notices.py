@@ -6,7 +6,8 @@ import msgspec
 import numpy as np
 
 from evalgate.detectors.registry import KINDS
-from evalgate.gates.metric import LABEL
+from evalgate.gates.scope import LABEL
+from evalgate.gates.validate import with_every_gate
 from evalgate.judging.answer_warnings import offsets_in_other_units, unscored_verdicts
 from evalgate.judging.failures import CaseListing
 from evalgate.judging.score_warnings import score_warnings
@@ -170,8 +171,7 @@ def _doubtful_rankings(scores: Scores) -> Iterator[Notice]:
 
 def _gates_only_scores(spec: Spec, scores: Scores) -> bool:
     """Says whether the gates judge the answers by their scores alone, so that it is no matter which are flagged."""
-    every_gate = msgspec.structs.replace(spec, gates=spec.gates + spec.gates_left_out)
-    subjects = {metric.subject for metric in gated_metrics(every_gate)}
+    subjects = {metric.subject for metric in gated_metrics(with_every_gate(spec))}
     on_answers = subjects & {Subject.ANSWERS, Subject.RANKING, Subject.REGRESSIONS, Subject.SCORES}
     return scores.has_scores and on_answers == {Subject.SCORES}
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from evalgate.gates.metric import has_label_slices
+from evalgate.gates.scope import has_label_slices
 from evalgate.judging.judge import JudgedRun
 from evalgate.metrics.detection import CURVES
 from evalgate.metrics.registry import metric_named
@@ -120,5 +120,6 @@ def _is_same(one: float | None, other: float | None) -> bool:
 
 
 def _result(gate: dict[str, Any]) -> str:
-    value = f" at {figure(gate['value'], metric_named(gate['metric']).scale)}" if gate["metric"] else ""
+    has_scale = gate["metric"] and not gate.get("is_derived")
+    value = f" at {figure(gate['value'], metric_named(gate['metric']).scale)}" if has_scale else ""
     return f"{gate['status'].upper()}{value}"

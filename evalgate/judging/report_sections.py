@@ -33,8 +33,7 @@ class ReportSections:
 
     def report(self) -> Report:
         """Judges the gates, and returns the verdict with all its figures."""
-        with_at = {gate.name for gate in self.spec.metric_gates if gate.at}
-        gates = [replace(judge_gate(gate, self.evidence), has_at=gate.name in with_at) for gate in self.spec.gates]
+        gates = [judge_gate(gate, self.evidence) for gate in self.spec.gates]
         return Report(
             format=REPORT_FORMAT,
             **self._verdict_section(gates),

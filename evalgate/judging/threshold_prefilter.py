@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evalgate.gates.metric import LABEL, has_label_slices, scope_of
+from evalgate.gates.scope import LABEL, has_label_slices, scope_of
 from evalgate.metrics.metric import Metric, Parts
 from evalgate.metrics.registry import metric_named
 from evalgate.model.settings import MetricGate

@@ -22,8 +22,6 @@ EXAMPLES = (*METRICS, *ranking.EXAMPLES, "f2", "f0.5")
 class UnknownMetric(LookupError):
     """No metric has this name."""
 
-    pass
-
 
 @cache
 def metric_named(name: str) -> Metric:

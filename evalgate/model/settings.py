@@ -80,10 +80,7 @@ class MetricGate(Gate, frozen=True, kw_only=True):
 
     @property
     def is_derived(self) -> bool:
-        """Says whether `at`, `prevalence` or `gap` makes this other than a plain threshold on its metric.
-
-        `judge_metric` knows neither `prevalence` nor `gap`, so such a gate must go to `judge_gate`.
-        """
+        """Says whether `at`, `prevalence` or `gap` makes this other than a plain threshold on its metric."""
         return bool(self.at or self.prevalence or self.gap)
 
     @property
@@ -254,11 +251,6 @@ class Spec(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def command_gates(self) -> list[CommandGate]:
         return self.gates_of(CommandGate)
-
-    @property
-    def has_derived_gates(self) -> bool:
-        """Says whether some gate has `at`, `prevalence`, `gap` or the user's own metric."""
-        return bool(self.gates_of(OwnMetricGate)) or any(gate.is_derived for gate in self.metric_gates)
 
     def sample_in_run(self, run: int) -> int | None:
         """Returns how many cases that run of the corpus must repeat, or None if a gate asks for all."""

@@ -112,7 +112,7 @@ def _against_baseline(report: Report) -> list[str]:
     return [
         gate.name
         for gate in report.gates
-        if gate.metric and (metric := metric_named(gate.metric))
+        if gate.metric and not gate.is_derived and (metric := metric_named(gate.metric))
         if metric.subject is Subject.REGRESSIONS
         or (metric.judges_answers and (metric.needs_baseline or (gate.min is None and gate.max is None)))
     ]

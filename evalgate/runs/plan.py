@@ -115,10 +115,6 @@ def make_plan(
     """Returns the plan for a spec and its flags. `in_process` stands in for the spec's detector."""
     cases, judged = selection.cases, validate.only(spec, choices.only)
     validate.check_fit(judged, cases)
-    if judged.has_derived_gates:
-        from evalgate.gates.derived_fit import check_derived_fit
-
-        check_derived_fit(judged, cases)
     if choices.where:
         validate.check_where(choices.where, cases, "--where")
         cases = cases.subset(cases.where(choices.where))

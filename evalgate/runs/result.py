@@ -11,7 +11,7 @@ from evalgate.gates import validate
 from evalgate.judging.judge import JudgedRun
 from evalgate.model.reported.report import Report
 from evalgate.model.run_records import Results
-from evalgate.model.settings import MetricGate, OwnMetricGate, Spec
+from evalgate.model.settings import OwnMetricGate, Spec
 from evalgate.spec.load import parse_spec
 from evalgate.store.saved_run import SavedRun
 from evalgate.store.writer import RunWriter
@@ -109,10 +109,6 @@ def judge_saved(saved: SavedRun, spec: Spec | None = None, workers: int = 1) -> 
     rules = spec or validate.only(spec_of(saved), saved.manifest.choices.only)
     judged = JudgedRun(rules, saved.cases, saved.passes, saved.facts, workers)
     judged.changed_inputs = saved.changes
-    if any(isinstance(gate, MetricGate) and gate.prevalence for gate in rules.gates + rules.gates_left_out):
-        from evalgate.gates.prevalence import prevalence_notices
-
-        judged.add_notices(prevalence_notices(judged.evidence))
     return judged
 
 

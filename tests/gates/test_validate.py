@@ -5,6 +5,7 @@ from harness import raised, refusal
 from judged import case, cases_of, on, spec_with, yes_no
 
 from evalgate.gates import validate
+from evalgate.gates.spec_warnings import spec_warnings
 from evalgate.model.run_records import RunFlags
 from evalgate.model.settings import CommandGate, DeterminismGate, Scoring
 
@@ -65,10 +66,10 @@ def test_only_a_gate_that_a_worse_detector_passes_is_called_backwards():
     for names, wrong, right in [(worse_when_high, "min", "max"), (["recall", "mcc", "mrr", "roc_auc"], "max", "min")]:
         for name in names:
             gates = on(name, name="odd", **{wrong: 0}), on(name, **{right: 0}), on(name, min=0, max=1), on(name)
-            [(code, warning)] = validate.spec_warnings(spec_with(*gates))
+            [(code, warning)] = spec_warnings(spec_with(*gates))
             assert code == "backwards-gate"
             assert "'odd'" in warning and warning.index(f"'{wrong}'") < warning.index(f"'{right}'")
-    assert validate.spec_warnings(spec_with(on("corpus_size", max=9))) == []
+    assert spec_warnings(spec_with(on("corpus_size", max=9))) == []
 
 
 def test_only_keeps_the_gate_on_errors_wherever_the_detector_runs():

@@ -59,8 +59,8 @@ class GateResult(JsonRecord, frozen=True, kw_only=True):
     threshold: float | None = None
     """With `at`: the threshold that gives the value. `thresholds` has one for each label."""
     thresholds: dict[str, float] | None = None
-    has_at: bool = False
-    """Whether it has `at`, so that `min` and `max` do not apply to the figures at the spec's threshold."""
+    is_derived: bool = False
+    """Whether it has `at`, `prevalence`, `gap` or the user's own metric, so that no table holds its figure."""
     cases: list[str] = []
     """The ids of up to 100 cases that count against a gate that did not pass, those made worse by the change first."""
     case_count: int = 0

@@ -91,7 +91,7 @@ def _point_of_run(report: Report) -> list[tuple[float, float]]:
 
 
 def _floors(report: Report, metric: str) -> dict[float, str]:
-    gates = [gate for gate in report.gates if gate.metric in (metric, f"case_{metric}") and not gate.has_at]
+    gates = [gate for gate in report.gates if gate.metric in (metric, f"case_{metric}") and not gate.is_derived]
     return {gate.min: f"{gate.name[:30]} \u2265 {100 * gate.min:g}%" for gate in gates if gate.min}
 
 

@@ -35,13 +35,13 @@ def confused_pairs(report: Report) -> list[ConfusedPair]:
 class Deciding:
     """The gates on a metric that did not pass, and the slices and labels that miss them.
 
-    A gate with `at` is left out, as it judges other figures than those in the tables.
+    A derived gate is left out, as it judges other figures than those in the tables.
     """
 
     def __init__(self, report: Report) -> None:
         self.report = report
         self.gates = [
-            gate for gate in report.gates_by_urgency if gate.status != "pass" and gate.metric and not gate.has_at
+            gate for gate in report.gates_by_urgency if gate.status != "pass" and gate.metric and not gate.is_derived
         ]
         self.missed = {(gate.name, key) for gate in self.gates for key in gate.missed_in}
         strata = report.by_stratum.values()
