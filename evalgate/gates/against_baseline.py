@@ -40,14 +40,14 @@ def compare_one(metric: Metric, pair: PairedSample, label: str | None, evidence:
 def compare_mean_of_slices(
     metric: Metric, slices: dict[str, PairedSample], label: str | None, evidence: Evidence
 ) -> Compared:
-    """Compares the plain mean over the slices that both sides measured."""
+    """Compares the plain mean over the slices."""
     parts = {name: compare_one(metric, pair, label, evidence) for name, pair in slices.items()}
     shared = [part for part in parts.values() if part.is_defined]
-    return _mean(parts)._replace(difference=lambda: mean_of_differences([_difference(part) for part in shared]))
+    return _mean(metric, parts)._replace(difference=lambda: mean_of_differences([_difference(part) for part in shared]))
 
 
 def compare_mean_of_labels(metric: Metric, pair: PairedSample, evidence: Evidence) -> Compared:
-    """Compares the plain mean over the labels that both sides measured."""
+    """Compares the plain mean over the labels."""
     if metric.subject is Subject.SCORES:
         return _compare_mean_of_curves(metric, pair)
     labels = sorted({label for side in pair.sides for label in side.by_label.label_counts})
@@ -57,7 +57,7 @@ def compare_mean_of_labels(metric: Metric, pair: PairedSample, evidence: Evidenc
         assert metric.parts
         return pair.difference_over_labels(metric.parts, [label for label in labels if parts[label].is_defined])
 
-    return _mean(parts)._replace(difference=difference)
+    return _mean(metric, parts)._replace(difference=difference)
 
 
 def _compare_mean_of_curves(metric: Metric, pair: PairedSample) -> Compared:
@@ -75,22 +75,32 @@ def _difference(part: Compared) -> Difference:
     return part.difference()
 
 
-def _mean(parts: dict[str, Compared]) -> Compared:
+def _mean(metric: Metric, parts: dict[str, Compared]) -> Compared:
+    """Returns each side's mean over the parts that both measured.
+
+    A part that the baseline left silent, and that now has only false findings, stays in the current mean. It can only
+    lower that, and would otherwise be a regression that nothing sees.
+    """
     shared = [part for part in parts.values() if part.is_defined]
+    spoilt = [part for part in parts.values() if shared and not part.is_defined and _is_all_false(metric, part.now)]
     lost = tuple(name for name, part in parts.items() if part.is_lost)
 
     def mean(sides: Sequence[Measured]) -> Measured:
         return Measured(sum((side.value or Fraction(0) for side in sides), Fraction(0)) / len(sides) if sides else None)
 
     is_mended = not (shared or lost) and any(part.is_mended for part in parts.values())
-    before, now = mean([part.before for part in shared]), mean([part.now for part in shared])
+    before, now = mean([part.before for part in shared]), mean([part.now for part in shared + spoilt])
     return Compared(before, now, is_mended=is_mended, lost=lost)
+
+
+def _is_all_false(metric: Metric, measured: Measured) -> bool:
+    """Says whether a rate has its worst value, as when all that it measures is false findings."""
+    return bool(metric.parts or metric.mean_of) and measured.value == (1 if metric.higher_is_worse else 0)
 
 
 def _is_mended(metric: Metric, pair: PairedSample, before: Measured, now: Measured) -> bool:
     """Says whether a rate is undefined only because the false findings, which were all that it measured, are gone."""
-    worst = 1 if metric.higher_is_worse else 0
-    if now.value is not None or now.is_lost_to_errors or before.value != worst or not (metric.parts or metric.mean_of):
+    if now.value is not None or now.is_lost_to_errors or not _is_all_false(metric, before):
         return False
     # A false finding that became an error was not fixed.
     earlier, later = pair.sides

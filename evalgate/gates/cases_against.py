@@ -1,15 +1,19 @@
 """Finds the cases that count against a gate on a metric, and puts the most telling first."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from evalgate.metrics.metric import Metric, Subject
+from evalgate.model.cases import NO_VALUE
 from evalgate.scoring.evidence import Evidence
 from evalgate.scoring.sample import CaseSample, exactness_change
 from evalgate.scoring.score_table import Floats, Table
 from evalgate.support.lines import Indices
+
+if TYPE_CHECKING:
+    from evalgate.scoring.by_finding.found import Found
 
 
 class FailedPart(NamedTuple):
@@ -41,8 +45,19 @@ def _costs(metric: Metric, parts: Iterable[FailedPart], table: Table, evidence: 
         sample = CaseSample(table, part.indices)
         if part.is_lost_to_errors:
             costs[part.indices] += sample.per_case(lambda c: c.error)
-        elif part.labels is None or metric.measure_labels:
+        elif metric.findings:
+            for found in metric.findings(evidence):
+                costs[part.indices] += _with_labels(found, part.labels).per_case()[part.indices]
+        elif part.labels is None:
             costs[part.indices] += metric.cost_of_each_case(sample, evidence)
         else:
             costs[part.indices] += sample.by_label.per_case(metric.shortfall, part.labels)
     return costs
+
+
+def _with_labels(found: "Found", labels: list[str] | None) -> "Found":
+    if labels is None:
+        return found
+    wanted = set(labels)
+    codes = [code for code, name in enumerate(found.names) if (name or NO_VALUE) in wanted]
+    return found.take(np.isin(found.label, codes))

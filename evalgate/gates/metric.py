@@ -86,15 +86,16 @@ def _failed_parts(
     gate: MetricGate, failed: list[tuple[Scope, ThresholdCheck]], evidence: Evidence
 ) -> Iterator[FailedPart]:
     """Yields what a gate's cases are sought in. The labels of one set of cases are one part, as they may be many."""
+    metric = metric_named(gate.metric)
     groups: dict[tuple[tuple[str, ...], bool], list[Scope]] = {}
     for scope, check in failed:
         if check.is_too_bad:
             groups.setdefault((scope.titles, check.now.is_lost_to_errors), []).append(scope)
     for (_, is_lost), (first, *others) in groups.items():
         labels = [scope.label for scope in (first, *others) if scope.label] or None
-        if gate.average == LABEL:
+        if gate.average == LABEL and not metric.findings:
             labels = evidence.table.tallies.unpacked.names
-        if metric_named(gate.metric).subject is Subject.SCORES and labels:
+        if metric.subject is Subject.SCORES and labels:
             yield FailedPart(
                 _misordered(first.indices, labels, evidence) if not is_lost else first.indices, None, is_lost
             )

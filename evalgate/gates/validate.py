@@ -25,7 +25,7 @@ def check_fit(spec: Spec, cases: Cases) -> None:
     unmet = KNOWN_FROM_THE_CORPUS - met_by_corpus(task, cases)
     for gate in (gate.by_slice_of_gap() if gate.gap else gate for gate in spec.metric_gates):
         origin = _Origin(spec.at(gate.line), f"gate '{gate.name}'")
-        _check_slices(gate, cases, task.matcher, origin)
+        _check_slices(gate, cases, task, origin)
         _check_label_curves(gate, cases, task, origin)
         if gate.at:
             _check_at(gate, spec, task, origin)
@@ -66,11 +66,11 @@ class _Origin(NamedTuple):
         return EvalgateError(f"{self.title}: {cause}" if self.title else cause, code=code, place=self.place, fix=fix)
 
 
-def _check_slices(gate: MetricGate, cases: Cases, matcher: Matcher, origin: _Origin) -> None:
+def _check_slices(gate: MetricGate, cases: Cases, task: Task, origin: _Origin) -> None:
     tags, label = split_where(gate, cases)
     _check_tags(tags, cases, origin)
     if label is not None:
-        _check_label(gate, label, matcher, origin)
+        _check_label(gate, label, cases, task, origin)
     for key, tag in (("each", gate.each), ("average", gate.average)):
         if key == "each" and has_label_slices(gate, cases):
             continue
@@ -125,12 +125,14 @@ def _counts_cases(gate: MetricGate, cases: Cases) -> bool:
     return not has_positions and (is_by_label or not cases.vocabulary.labels)
 
 
-def _check_label(gate: MetricGate, label: str, matcher: Matcher, origin: _Origin) -> None:
-    labels = matcher.vocabulary.labels
-    # The labels that a detector will give on unlabelled cases are not known before it runs.
-    if label not in labels and not metric_named(gate.metric).measure_labels:
+def _check_label(gate: MetricGate, label: str, cases: Cases, task: Task, origin: _Origin) -> None:
+    labels, may_be_any = cases.vocabulary.labels, False
+    if metric_named(gate.metric).measure_labels:
+        # Only a list of classes says beforehand which labels a detector may give.
+        labels, may_be_any = labels.union(cases.classes), not (task.traits.has_fixed_labels and cases.classes)
+    if label not in labels and not may_be_any:
         raise origin.error("empty-slice", f"no case expects the label '{label}'.", suggest(label, sorted(labels)))
-    if not matcher.wanted([Finding(label)]):
+    if not task.matcher.wanted([Finding(label)]):
         raise origin.error("empty-slice", f"'scoring' leaves out the label '{label}'.", "Score it, or remove the gate.")
     if problem := why_not_by_label(metric_named(gate.metric)):
         raise origin.error("gate-does-not-fit", problem)

@@ -7,7 +7,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from evalgate.gates.scope import split_where
-from evalgate.metrics.finding_changes import FINDING_CHANGES
+from evalgate.metrics.registry import metric_named
 from evalgate.model.decisions.reviews import Verdict
 from evalgate.model.notices import Notice
 from evalgate.model.reported.finding_changes import FindingChanges, LabelChange, ListedFinding
@@ -75,12 +75,22 @@ def errors_in_diff(diff: FindingDiff, names: tuple[str, str], errored: tuple[Ind
 
 
 def labels_never_found(diff: FindingDiff, evidence: Evidence) -> Iterator[Notice]:
-    """Yields a note for each gate on the changes of a label that nothing knows, since it may be misspelt."""
-    cases, metrics = evidence.table.cases, {metric.name for metric in FINDING_CHANGES}
+    """Yields a notice for each gate that counts the findings of a label that nothing knows.
+
+    A rule that never fires is sound, so that is only a note, unless a known label is the same word written otherwise.
+    """
+    cases = evidence.table.cases
     known = cases.vocabulary.labels.union(diff.before.names, diff.after.names, evidence.declared_rules)
     for gate in evidence.spec.metric_gates:
-        if gate.metric in metrics and (label := split_where(gate, cases)[1]) and label not in known:
-            yield Notice(
-                "label-never-found",
-                f"The gate '{gate.name}' counts the label '{label}', which neither run gave. Check its spelling.",
-            )
+        label = split_where(gate, cases)[1]
+        if not (label and metric_named(gate.metric).findings) or label in known:
+            continue
+        unseen = f"The gate '{gate.name}' counts the label '{label}', which neither run gave."
+        if meant := sorted(each for each in known if each and _letters(each) == _letters(label)):
+            yield Notice("misspelt-label", f"{unseen} Did you mean '{meant[0]}'?")
+        else:
+            yield Notice("label-never-found", f"{unseen} Check its spelling.")
+
+
+def _letters(label: str) -> str:
+    return "".join(filter(str.isalnum, label.casefold()))

@@ -97,7 +97,7 @@ class JudgedRun:
             passes=passes,
             trivial=try_dummy_detectors(self.spec, self.cases, self.composition, known),
             known=known,
-            warnings=self.warnings,
+            warnings=lambda: [each for each in self.notices if level_of(each.code) == "warning"],
             verdicts={each.finding: each for each in self.facts.manifest.verdicts},
             failures=Failures(known, self.scores, passes[SCORED_PASS]) if len(self.cases) else None,
             regressions=cache(self._regressions) if self.baseline else None,

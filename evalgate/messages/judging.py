@@ -45,6 +45,11 @@ MESSAGES: dict[str, Message] = {
         "A gate on added or removed findings names a label that neither run gave and no case expects, so its count is "
         "0. That is right for a rule that never fires. Otherwise, correct the spelling.",
     ),
+    "misspelt-label": Message(
+        "warning",
+        "A gate on changed findings names a label that neither run gave, and that differs from a known label only in "
+        "case or punctuation. Its count is therefore always 0. Write the label as the report does.",
+    ),
     "errors-in-diff": Message(
         "note",
         "One of two runs had an error on a case in which the other has findings. Those findings count as added or "

@@ -23,7 +23,9 @@ from evalgate.support.errors import EvalgateError, join_first, plural
 
 DEFAULT_KS = (1, 5, 10, 50)
 DEFAULT_DEPTHS = (1, 2, 3)
-KNOWN_FROM_THE_CORPUS = frozenset({Need.NAMED_LABELS, Need.CLASSES, Need.STEPS, Need.SPANS, Need.SCOPE})
+KNOWN_FROM_THE_CORPUS = frozenset(
+    {Need.NAMED_LABELS, Need.CLASSES, Need.LABEL_SETS, Need.STEPS, Need.SPANS, Need.SCOPE}
+)
 
 
 def gated_metrics(spec: Spec) -> list[Metric]:
@@ -100,6 +102,7 @@ def met_by_corpus(task: Task, cases: Cases) -> set[Need]:
     met = {
         Need.NAMED_LABELS: bool(vocabulary.labels or task.labels),
         Need.CLASSES: task.has_classes or (vocabulary.is_yes_no and not task.labels),
+        Need.LABEL_SETS: task.traits.has_label_sets,
         Need.SPANS: vocabulary.has_spans and cases.has_texts,
         Need.SCOPE: task.scopes is not None,
         Need.STEPS: vocabulary.has_steps,

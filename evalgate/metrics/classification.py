@@ -158,7 +158,8 @@ CLASS_METRICS = (
         by_label=True,
         shown_by_default=False,
         is_best_when_perfect=True,
-        why_undefined="it needs 'task: multilabel' and a known label",
+        needs=(Need.LABELLED, Need.LABEL_SETS),
+        why_undefined="no label is known",
     ),
     *(
         _mean(f"macro_{each.name}", _macro(each), needs=_OF_LABELS, mean_of=each.name, costs=_over_labels(each))

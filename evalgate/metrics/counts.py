@@ -77,8 +77,10 @@ def _trivial_passes(_: CaseSample, evidence: Evidence) -> Measured:
 
 
 def _warnings(_: CaseSample, evidence: Evidence) -> Measured:
-    codes = [notice.code for notice in evidence.warnings()]
-    return counted(len(codes), list(dict.fromkeys(codes)))
+    codes, allowed = [notice.code for notice in evidence.warnings()], evidence.spec.allow_warnings
+    if counting := [code for code in codes if code not in allowed]:
+        return counted(len(counting), list(dict.fromkeys(counting)))
+    return Measured(Fraction(0), breakdown=f"allowed: {', '.join(dict.fromkeys(codes))}" if codes else "")
 
 
 STRENGTH = (

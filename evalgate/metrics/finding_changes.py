@@ -13,7 +13,6 @@ from evalgate.model.reported.figures import COUNT
 from evalgate.scoring.evidence import Evidence
 from evalgate.scoring.sample import CaseSample
 from evalgate.support.errors import join_first
-from evalgate.support.lines import Indices
 
 if TYPE_CHECKING:
     from evalgate.scoring.by_finding.found import FindingDiff, Found
@@ -52,9 +51,6 @@ def _change(name: str, noun: str, side: "Callable[[FindingDiff], Found]") -> Met
         )
         return {label: Measured(Fraction(changed.get(label, 0))) for label in before | after}
 
-    def costs(sample: CaseSample, evidence: Evidence) -> Indices:
-        return side(_diff(evidence)).per_case()[sample.indices]
-
     return Metric(
         name,
         measure,
@@ -65,7 +61,7 @@ def _change(name: str, noun: str, side: "Callable[[FindingDiff], Found]") -> Met
         by_label=True,
         measure_labels=measure_labels,
         why_undefined="no case has an answer in both runs",
-        costs=costs,
+        findings=lambda evidence: [side(_diff(evidence))],
         counted=noun,
     )
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -14,6 +14,9 @@ from evalgate.scoring.intervals.estimates import Estimate, Ratio
 from evalgate.scoring.outcomes import Columns
 from evalgate.scoring.sample import CaseSample, Sample
 from evalgate.scoring.score_table import Floats
+
+if TYPE_CHECKING:
+    from evalgate.scoring.by_finding.found import Found
 
 Parts = Callable[[Columns], tuple[Any, Any]]
 """What each outcome adds to a numerator and to a denominator."""
@@ -41,6 +44,7 @@ class Need(Enum):
     LABELLED = "labelled cases"
     NAMED_LABELS = "labels, and the corpus has only yes and no. Use precision, recall, f1 or balanced_accuracy"
     CLASSES = "one class a case, or yes and no. Set 'task: classification' if each case has one class"
+    LABEL_SETS = "a yes or no for each label. Set 'task: multilabel', or use accuracy"
     STEPS = "'steps', and no expected finding has any. Add them"
     SPANS = "expected spans, with start and end, and their text. A redacted run has that only for its own gates"
     SCOPE = "scoring.scope, since without it every finding is judged"
@@ -93,6 +97,8 @@ class Metric:
     by_stratum: bool = True
     measure_labels: Callable[[CaseSample, Evidence], Mapping[str, Measured]] | None = None
     """For a metric whose labels are those of the findings, on labelled cases or not: its value for each."""
+    findings: "Callable[[Evidence], list[Found]] | None" = None
+    """For such a metric that is a count: the findings that it counts. They lead a failed gate to its cases."""
     parts: Parts | None = None
     """For a ratio of sums, which can then be resampled exactly and averaged over labels."""
     column: Callable[[Columns], Any] | None = None

@@ -15,9 +15,9 @@ from evalgate.scoring.evidence import Evidence
 from evalgate.scoring.intervals.estimates import Ratio
 from evalgate.scoring.sample import CaseSample
 from evalgate.support.errors import plural
-from evalgate.support.lines import Indices
 
 if TYPE_CHECKING:
+    from evalgate.scoring.by_finding.found import Found
     from evalgate.scoring.by_finding.review import Drawn, Review
 
 
@@ -35,10 +35,9 @@ def review_in(evidence: Evidence) -> "Review":
     return review
 
 
-def _waiting_in_each_case(sample: CaseSample, evidence: Evidence) -> Indices:
+def _waiting_findings(evidence: Evidence) -> "list[Found]":
     review = review_in(evidence)
-    added, removed = (side.found.case[side.is_waiting] for side in (review.added, review.removed))
-    return np.bincount(np.append(added, removed), minlength=len(sample.table.cases))[sample.indices]
+    return [side.found.take(side.is_waiting) for side in (review.added, review.removed)]
 
 
 def _waiting(count: int) -> Measured:
@@ -108,7 +107,7 @@ UNREVIEWED_CHANGES = Metric(
     measure_labels=_unreviewed_by_label,
     why_undefined="no case is unlabelled",
     counted_among=lambda c: 1 - c.labelled,
-    costs=_waiting_in_each_case,
+    findings=_waiting_findings,
     counted="unreviewed change",
 )
 _SAMPLED = Metric(

@@ -50,7 +50,7 @@ class Evidence:
     supposed_threshold: float | None = None
     """Where `table` is what another threshold would have given."""
     warnings: Callable[[], list[Notice]] = list
-    """Returns the run's notices whose level is warning."""
+    """Returns the run's warnings, those in `allow_warnings` included."""
     compared: NDArray[np.bool_] | None = None
     """Which cases are compared with the baseline, where that is not all of them."""
     baseline_errors: Indices = field(default_factory=lambda: np.empty(0, np.int64))

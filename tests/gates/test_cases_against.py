@@ -111,5 +111,5 @@ def test_no_case_is_sought_for_a_pass_or_for_a_bare_status(monkeypatch):
 
 def test_every_metric_of_answers_can_name_its_cases_and_every_count_its_noun():
     of_answers = [each for each in METRICS.values() if each.judges_answers or each.subject is Subject.REGRESSIONS]
-    assert [each.name for each in of_answers if not (each.parts or each.column or each.costs)] == []
+    assert [each.name for each in of_answers if not (each.parts or each.column or each.costs or each.findings)] == []
     assert [each.name for each in METRICS.values() if each.is_count != bool(each.counted)] == []

@@ -114,3 +114,15 @@ def test_what_loosens_a_limit_on_the_change(old, new, is_loosened):
 )
 def test_a_gain_that_means_nothing_is_refused(gates, code):
     assert raised(echoed, yes_no_cases(hits=1), gates).code == code
+
+
+@pytest.mark.parametrize("keys", [{}, {"confidence": "95%"}])
+@pytest.mark.parametrize("over", ["part", "label"])
+@pytest.mark.parametrize(("false", "true", "status"), [(["b"], [], "fail"), ([], ["b"], "pass"), ([], [], "pass")])
+def test_a_silent_slice_that_gets_only_false_positives_lowers_the_average(keys, over, false, true, status):
+    kept = [case(["a"], ["a"], part="a")] * 100
+    before = [*kept, case([], [], part="b"), case(["b"], [], part="b")]
+    now = [*kept, case([], false, part="b"), case(["b"], true, part="b")]
+    result = verdict(now, on("precision", average=over, max_drop="10%", **keys), before=before)
+    assert result.status == status
+    assert ("down 50.0 points from 100.0%" in result.detail) == (status == "fail")

@@ -154,3 +154,21 @@ def test_unlabelled_errors_within_the_allowance_leave_a_diff(judge):
     judge([None, None, []])
     report = judge([None, None, ["x"]], {"errors": {"max": 2}}).report
     assert report.passed and changed(report.finding_changes) == [[("c2", "x")], []]
+
+
+@pytest.mark.parametrize("metric", ["added_findings", "unreviewed_changes"])
+@pytest.mark.parametrize("keys", [{"each": "label"}, {"where": {"label": "noisy"}}])
+def test_a_gate_by_label_lists_only_the_cases_of_the_labels_that_fail(judge, metric, keys):
+    judge([[], [], []])
+    report = judge([["rare"], ["noisy"], lines("noisy", 2)], {metric: {"max": 1, **keys}}).report
+    assert gate(report, metric).cases == ["c2", "c1"]
+
+
+@pytest.mark.parametrize("metric", ["added_findings", "unreviewed_changes"])
+@pytest.mark.parametrize(("label", "passes"), [("SQL_Injection", False), ("xss", True)])
+def test_a_label_that_is_spelt_otherwise_warns_and_a_silent_rule_does_not(judge, metric, label, passes):
+    judge([[]])
+    gates = {metric: {"max": 0, "where": {"label": label}}, "warnings": {"max": 0}}
+    report = judge([["sql-injection"]], gates).report
+    assert (report.passed, "label-never-found" in codes(report, "note")) == (passes, passes)
+    assert codes(report) == ["misspelt-label"] * (not passes)
