@@ -26,3 +26,8 @@ def test_a_public_name_loads(name):
 
 def test_all_lists_the_public_names():
     assert set(evalgate.__all__) == {*RELEASED, "__version__"}
+
+
+def test_the_error_takes_its_released_arguments():
+    error = evalgate.EvalgateError(message="It broke.", cure="Mend it.")
+    assert (str(error), error.cure) == ("It broke. Mend it.", "Mend it.")

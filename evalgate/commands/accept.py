@@ -173,26 +173,17 @@ def _kept_entries(
 
 
 def _check_acceptable(saved: SavedRun) -> None:
-    if saved.manifest.choices.reserved:
-        raise EvalgateError(
-            "its cases are reserved, and their failures are never accepted.",
-            code="cannot-accept",
-            place=str(saved.folder),
-        )
-    if saved.manifest.choices.is_replay:
-        raise EvalgateError(
-            "this is a replay, not a run of today's detector.",
-            code="cannot-accept",
-            place=str(saved.folder),
-            fix="Accept an ordinary run.",
-        )
-    if saved.manifest.choices.corpus:
-        raise EvalgateError(
-            "this run used --corpus, and known failures belong to the spec's own corpus.",
-            code="cannot-accept",
-            place=str(saved.folder),
-            fix="Accept a run without --corpus.",
-        )
+    def refusal(cause: str, fix: str = "") -> EvalgateError:
+        return EvalgateError(cause, code="cannot-accept", place=str(saved.folder), fix=fix)
+
+    choices = saved.manifest.choices
+    if choices.reserved:
+        raise refusal("its cases are reserved, and their failures are never accepted.")
+    if choices.is_replay:
+        raise refusal("this is a replay, not a run of today's detector.", "Accept an ordinary run.")
+    if choices.corpus:
+        cause = "this run used --corpus, and known failures belong to the spec's own corpus."
+        raise refusal(cause, "Accept a run without --corpus.")
     if not len(saved.cases):
         raise EvalgateError(f"{saved.folder} ran only commands, so it has no case to accept.", code="no-cases-in-run")
 

@@ -5,6 +5,7 @@ from itertools import compress
 
 import numpy as np
 
+from evalgate.judging.failures import counted_cases
 from evalgate.model.answers import ANSWERS, ERROR_MARKER, RECORDS, Answer, field_marker
 from evalgate.model.cases import Cases
 from evalgate.model.detector_settings import DEFAULT_LABEL
@@ -45,8 +46,7 @@ def doubtful_hits(spec: Spec, scores: Scores, records: Lines | None) -> list[Not
         doubted += block[has_hit][np.array(list(map(bool, found)), bool)[which]].tolist()
     if not doubted:
         return []
-    names = scores.cases.names(np.array(doubted))
-    cases = plural(len(doubted), "case") + (f" ({join_first(names)})" if names else "")
+    cases = counted_cases(scores.cases, np.array(doubted))
     return [
         Notice(
             "doubtful-findings",

@@ -8,7 +8,7 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from evalgate.judging.failures import case_row
+from evalgate.judging.failures import case_row, counted_cases
 from evalgate.model.answers import ENCODER, Answer, Record, packed
 from evalgate.model.cases import EXPECTED, Cases, Expected
 from evalgate.model.findings import Finding
@@ -32,14 +32,9 @@ class CreditedBaseline(NamedTuple):
     def notes(self, name: str) -> Iterator[Notice]:
         """Yields a note on the errored cases, and one on those that are not compared."""
         cases = self.scores.cases
-
-        def listed(indices: Indices) -> str:
-            names = cases.names(indices)
-            return plural(len(indices), "case") + (f" ({join_first(names)})" if names else "")
-
         if len(self.errored):
             is_labelled = self.scores.columns.labelled[self.scores.outcome_of_case[self.errored]] > 0
-            text = f"The baseline {name} had an error on {listed(self.errored)}."
+            text = f"The baseline {name} had an error on {counted_cases(cases, self.errored)}."
             if is_labelled.any() or self.scores.task.layout:
                 text += " An error counts as a right answer for the baseline, so it cannot hide a drop."
             if not is_labelled.all():
@@ -48,8 +43,8 @@ class CreditedBaseline(NamedTuple):
         if len(self.lacking):
             yield Notice(
                 "cases-not-compared",
-                f"The baseline {name} has no answer for {listed(self.lacking)} added or changed since it ran. "
-                f"The comparison covers the other {len(cases) - len(self.lacking):,}.",
+                f"The baseline {name} has no answer for {counted_cases(cases, self.lacking)} added or changed since "
+                f"it ran. The comparison covers the other {len(cases) - len(self.lacking):,}.",
             )
 
 

@@ -7,13 +7,13 @@ import numpy as np
 from msgspec.structs import replace
 
 from evalgate.gates.scope import split_where
+from evalgate.judging.failures import counted_cases
 from evalgate.metrics.registry import metric_named
 from evalgate.model.decisions.reviews import Verdict
 from evalgate.model.notices import Notice
 from evalgate.model.reported.finding_changes import FindingChanges, LabelChange, ListedFinding
 from evalgate.scoring.by_finding.found import FindingDiff, Found
 from evalgate.scoring.evidence import Evidence
-from evalgate.support.errors import join_first, plural
 from evalgate.support.lines import Indices
 
 LISTED_FINDINGS = 100
@@ -65,11 +65,10 @@ def errors_in_diff(diff: FindingDiff, names: tuple[str, str], errored: tuple[Ind
     changed = {"added": diff.added, "removed": diff.removed}
     for (change, found), name, cases in zip(changed.items(), names, errored, strict=True):
         if len(affected := found.in_cases(cases)):
-            own = np.unique(affected.case)
-            listed = f" ({join_first(ids)})" if (ids := found.cases.names(own)) else ""
+            where = counted_cases(found.cases, np.unique(affected.case))
             yield Notice(
                 "errors-in-diff",
-                f"The {change} findings include {len(affected):,} in {plural(len(own), 'case')}{listed} on which "
+                f"The {change} findings include {len(affected):,} in {where} on which "
                 f"{name} had an error. They may come from the error, and not from a change in what is detected.",
             )
 

@@ -13,7 +13,7 @@ from evalgate.gates.dummy_detectors import try_dummy_detectors
 from evalgate.gates.spec_warnings import assumed_false_positives, spec_warnings
 from evalgate.judging import notices
 from evalgate.judging.answer_warnings import doubtful_hits, idle_threshold_keys
-from evalgate.judging.failures import CaseListing, ChangedInputs, page_cases
+from evalgate.judging.failures import CaseListing
 from evalgate.judging.report_sections import ReportSections
 from evalgate.judging.unused_aliases import unused_aliases
 from evalgate.messages.catalogue import is_caveat, level_of
@@ -35,6 +35,7 @@ from evalgate.support.memo import Memo
 
 if TYPE_CHECKING:
     from evalgate.judging.baseline_scores import CreditedBaseline
+    from evalgate.judging.page_cases import ChangedInputs
     from evalgate.model.decisions.known_failures import Kind
     from evalgate.scoring.by_finding.regressions import Regressions
     from evalgate.scoring.repeats import Repeated
@@ -134,6 +135,8 @@ class JudgedRun:
             listed = self.listing.rows(self.listing.in_order(with_correct=True), whole_inputs=True)
             return replace(self.report, cases=list(listed))
         if format == "html":
+            from evalgate.judging.page_cases import page_cases
+
             gates, inputs = self.report.gates, self.changed_inputs
             cases = page_cases(self.listing, everything=verbose, gates=gates, changed_inputs=inputs)
             report = replace(self.report, cases=cases, decisions=self.decisions)

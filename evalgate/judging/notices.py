@@ -9,7 +9,7 @@ from evalgate.detectors.registry import KINDS
 from evalgate.gates.scope import LABEL
 from evalgate.gates.validate import with_every_gate
 from evalgate.judging.answer_warnings import offsets_in_other_units, unscored_verdicts
-from evalgate.judging.failures import CaseListing
+from evalgate.judging.failures import CaseListing, counted_cases
 from evalgate.judging.score_warnings import score_warnings
 from evalgate.judging.unknown_words import unknown_words
 from evalgate.metrics.applicable import gated_metrics
@@ -128,8 +128,7 @@ def _formerly_reserved(facts: RunFacts) -> Iterator[Notice]:
 
 def _lost_spans(scores: Scores) -> Iterator[Notice]:
     if lost := scores.lost_spans:
-        names = scores.cases.names(np.array(sorted(lost)))
-        cases = plural(len(lost), "case") + (f" ({join_first(names)})" if names else "")
+        cases = counted_cases(scores.cases, np.array(sorted(lost)))
         yield Notice(
             "spans-inside-tokens",
             f"Scoring leaves out {plural(sum(lost.values()), 'found span')} in {cases}. Such a span starts no token "

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from evalgate.judging.failures import counted_cases
 from evalgate.model.notices import Notice
 from evalgate.model.reported.figures import percent
 from evalgate.model.settings import Spec
 from evalgate.scoring.sample import CaseSample
 from evalgate.scoring.score_table import Floats, Scores
-from evalgate.support.errors import join_first, plural
 
 _LOW_AREA = 0.4
 _ONE_SIDED_95 = 1.645
@@ -34,9 +34,7 @@ def score_warnings(spec: Spec, scores: Scores, whole: CaseSample) -> Iterator[No
 
 
 def _outranking(scores: Scores) -> Notice:
-    unscored = np.flatnonzero(scores.top_scores == np.inf)
-    names = scores.cases.names(unscored)
-    cases = plural(len(unscored), "case") + (f" ({join_first(names)})" if names else "")
+    cases = counted_cases(scores.cases, np.flatnonzero(scores.top_scores == np.inf))
     return Notice(
         "unscored-findings",
         f"In {cases}, a finding has no score, so it ranks above every score in roc_auc and average_precision. "

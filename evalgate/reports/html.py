@@ -10,11 +10,10 @@ from evalgate.metrics.registry import metric_named
 from evalgate.model.reported.figures import RATE, interval
 from evalgate.model.reported.report import GateResult, Report
 from evalgate.model.tasks import traits_of
-from evalgate.reports import classes, failures, sections, tables
+from evalgate.reports import failures, labels, sections, tables
 from evalgate.reports.comparison import accepted_edit_lines, summary_of
 from evalgate.reports.document import Bullets, Section, grid
 from evalgate.reports.gate_notes import gate_notes, has_labelled_cases
-from evalgate.reports.labels import label_set_blocks
 from evalgate.reports.next_step import (
     FOR_REVIEW,
     Location,
@@ -38,8 +37,8 @@ def render_fragment(report: Report) -> str:
     """Returns a short report for a notebook's cell, whose page has its own styles."""
     gates = [(gate.name, gate.status.upper(), gate.detail) for gate in report.gates]
     blocks = grid(("gate", "result", "detail"), "lll", gates)
-    blocks += label_set_blocks(report, tables.SHOWN_ROWS)
-    blocks += classes.weakest_blocks(report, verbose=False) + classes.confusion_blocks(report, verbose=False)
+    blocks += labels.label_set_blocks(report, tables.SHOWN_ROWS)
+    blocks += labels.weakest_blocks(report, verbose=False) + labels.confusion_blocks(report, verbose=False)
     blocks += sections.finding_blocks(report, tables.SHOWN_ROWS)
     blocks.append(Bullets([*gate_notes(report), *map(notice_line, other_notices(report))]))
     return template("fragment.html").render(report=report, caveats=caveats_of(report), links=None, blocks=blocks)
@@ -79,7 +78,7 @@ def render_html(report: Report, location: Location | None = None) -> str:
         is_located=location is not None,
         warnings=warnings,
         gate_notes=gate_notes(report),
-        matrix=classes.confusion_matrix(report),
+        matrix=labels.confusion_matrix(report),
         deciding=deciding,
         pairs=confused_pairs(report),
         most_rows=MOST_ROWS,

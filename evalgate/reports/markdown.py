@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterable
 
-from evalgate.model.reported.report import GateResult, Report
+from evalgate.model.reported.report import Report
 from evalgate.reports.comparison import accepted_edit_lines, summary_of
 from evalgate.reports.document import Block, Bullets, Diff, Entry, Grid, Paragraph, Section
 from evalgate.reports.gate_notes import gate_notes
 from evalgate.reports.next_step import Location, next_steps
 from evalgate.reports.notices import notice_line, urgent_notices
-from evalgate.reports.sections import FINDINGS, finding_blocks, origin_of, sections_after_notices, title_of
+from evalgate.reports.sections import FINDINGS, finding_blocks, gate_table, origin_of, sections_after_notices, title_of
 from evalgate.reports.summary import case_groups
 from evalgate.support.safetext import no_commands, printable, printable_lines
 
@@ -36,7 +36,7 @@ def render_markdown(report: Report, location: Location | None = None, *, verbose
     if report.baseline:
         parts.append(escape(summary_of(report.baseline)))
     leading = [gate for gate in report.gates_by_urgency if report.passed or gate.status != "pass"]
-    parts.append(_block(_gate_table(leading)))
+    parts.append(_block(gate_table(leading, _MARKS)))
     parts += [f"> {escape(notice_line(notice))}" for notice in urgent_notices(report)]
     parts += map(escape, accepted_edit_lines(report.baseline))
     if groups := case_groups(report)[:_CASE_GROUPS]:
@@ -47,20 +47,11 @@ def render_markdown(report: Report, location: Location | None = None, *, verbose
         parts += [f"**{label}:**", _fenced(printable(command))]
     sections = [each for each in sections_after_notices(report, verbose) if each.is_note or each.title != FINDINGS]
     if passed := report.gates_by_urgency[len(leading) :]:
-        sections.insert(0, Section("Gates that passed", [_gate_table(passed)]))
+        sections.insert(0, Section("Gates that passed", [gate_table(passed, _MARKS)]))
     for section in sections:
         body = map(_block, section.blocks)
         parts += ["<details><summary>", f"**{escape(section.title)}**", "</summary>", *body, "</details>"]
     return _joined([*parts, escape(" | ".join(origin_of(report)))])
-
-
-def _gate_table(gates: list[GateResult]) -> Grid:
-    rows = [
-        (gate.name, f"{_MARKS[gate.status]} {gate.status.upper()}", gate.detail, gate.requirement or "")
-        for gate in gates
-    ]
-    columns = 4 if any(gate.requirement for gate in gates) else 3
-    return Grid(("gate", "result", "detail", "requirement")[:columns], [row[:columns] for row in rows], "l" * columns)
 
 
 def render_sections(sections: Iterable[Section]) -> str:

@@ -22,17 +22,13 @@ def caveats_of(report: Report) -> list[str]:
 
 def other_notices(report: Report) -> list[ReportedNotice]:
     """Returns the warnings and notes that do not stand beside the verdict."""
-    if not report.notices:
-        # A report that was read from an earlier release's JSON has only the texts.
-        return [ReportedNotice("", "warning", text) for text in report.warnings]
     return [each for each in report.notices if each.text not in report.caveats]
 
 
 def urgent_notices(report: Report) -> list[ReportedNotice]:
     """Returns every notice once: those that limit the verdict, then the other warnings, then the notes."""
-    # A report that was read from an earlier release's JSON has only the texts.
-    notices = report.notices or [ReportedNotice("", "warning", text) for text in (*report.caveats, *report.warnings)]
-    return sorted(dict.fromkeys(notices), key=lambda each: (each.text not in report.caveats, each.level != "warning"))
+    notices = dict.fromkeys(report.notices)
+    return sorted(notices, key=lambda each: (each.text not in report.caveats, each.level != "warning"))
 
 
 def notice_sections(notices: Iterable[ReportedNotice]) -> list[Section]:

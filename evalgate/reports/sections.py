@@ -1,20 +1,20 @@
 """The sections that follow the gates. Each appears only where it has something to say."""
 
+from collections.abc import Mapping
+
 from evalgate.model.reported.figures import duration
 from evalgate.model.reported.listed_cases import CaseRow
-from evalgate.model.reported.report import Report
+from evalgate.model.reported.report import GateResult, Report
 from evalgate.model.tasks import traits_of
-from evalgate.reports.classes import confusion_blocks, weakest_blocks
 from evalgate.reports.comparison import change_blocks
-from evalgate.reports.document import Block, Bullets, Entry, Paragraph, Section, grid
+from evalgate.reports.document import Block, Bullets, Entry, Grid, Paragraph, Section, grid
 from evalgate.reports.failures import OUTCOME_WORDS, SHOWN_FAILURES, broken_blocks, failure_blocks
 from evalgate.reports.gate_notes import has_labelled_cases
-from evalgate.reports.labels import label_set_blocks
+from evalgate.reports.labels import confusion_blocks, label_blocks, label_set_blocks, weakest_blocks
 from evalgate.reports.notices import NOTES, WARNINGS, notice_sections, other_notices
 from evalgate.reports.tables import (
     SHOWN_ROWS,
     composition_blocks,
-    label_blocks,
     metric_blocks,
     span_error_blocks,
     stratum_blocks,
@@ -42,6 +42,21 @@ def origin_of(report: Report) -> list[str]:
     if git and git.commit:
         parts.append(f"Branch {git.branch} @ {git.commit[:7]}" if git.branch else f"Commit {git.commit[:7]}")
     return [*parts, f"Corpus {provenance.corpus_sha256[:8]}"]
+
+
+def gate_table(gates: list[GateResult], marks: Mapping[str, str] | None = None) -> Grid:
+    """Returns a row for each gate, with its requirement if any has one. `marks` has a sign for each status."""
+    rows = [
+        (
+            gate.name,
+            (f"{marks[gate.status]} " if marks else "") + gate.status.upper(),
+            gate.detail,
+            gate.requirement or "",
+        )
+        for gate in gates
+    ]
+    columns = 4 if any(gate.requirement for gate in gates) else 3
+    return Grid(("gate", "result", "detail", "requirement")[:columns], [row[:columns] for row in rows], "l" * columns)
 
 
 def has_findings(report: Report) -> bool:

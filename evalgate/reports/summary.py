@@ -18,7 +18,7 @@ from evalgate.reports.next_step import (
     report_step,
     verdict_sentence,
 )
-from evalgate.reports.notices import urgent_notices
+from evalgate.reports.notices import urgent_notices, with_code
 from evalgate.reports.sections import has_findings
 from evalgate.reports.text_layout import INDENT, WIDTH, hanging, page, shortened, width, wrap
 from evalgate.support.errors import plural
@@ -31,7 +31,7 @@ _SHOWN_PASSES = 6
 _OUTPUT_LINES = 5
 _FINDING_LINES = 6
 _NAME_COLUMNS = 28
-_COLOURS = {"PASS": 32, "FAIL": 31, "WARN": 33}
+COLOURS = {"PASS": 32, "FAIL": 31, "WARN": 33}
 _STATUS = re.compile(r"^(PASS|FAIL|WARN)(ED(?=:)|(?=  ))")
 
 
@@ -55,14 +55,10 @@ def render_summary(report: Report, location: Location | None = None, *, colour: 
     closing = closing_lines(report, location, report_step("Full report", location, "--format", "text"))
     # Blank lines follow the gates and the warnings, and one line counts the gates that passed.
     room = MOST_LINES - len(closing) - 3
-    notices = [
-        _Item(f"{each.level.capitalize()}: ", each.text, f" [{each.code}]" if each.code else "")
-        for each in urgent_notices(report)
-    ]
+    urgent = urgent_notices(report)
+    notices = [_Item(f"{each.level.capitalize()}: ", each.text, with_code("", each.code)) for each in urgent]
     # Accepted edits change what the verdict means, so only warnings come before them.
-    after_warnings = max(
-        (at + 1 for at, each in enumerate(urgent_notices(report)) if each.level == "warning"), default=0
-    )
+    after_warnings = max((at + 1 for at, each in enumerate(urgent) if each.level == "warning"), default=0)
     notices[after_warnings:after_warnings] = [_Item("Note: ", line) for line in accepted_edit_lines(report.baseline)]
     # The headline of the findings always has its room, and a blank line.
     room -= (kept := len(_finding_lines(report, 0)) + has_findings(report))
@@ -110,7 +106,7 @@ def closing_lines(report: Report, location: Location | None, otherwise: list[Ste
 
 def coloured(line: str) -> str:
     """Colours the status that starts a line."""
-    return _STATUS.sub(lambda status: f"\x1b[1;{_COLOURS[status[1]]}m{status[0]}\x1b[0m", line)
+    return _STATUS.sub(lambda status: f"\x1b[1;{COLOURS[status[1]]}m{status[0]}\x1b[0m", line)
 
 
 def _fitted(items: Sequence[_Item], room: int, what: str) -> list[str]:

@@ -1,10 +1,9 @@
-"""The tables of counts, metrics, slices, labels and thresholds."""
+"""The tables of counts, metrics, slices and thresholds."""
 
 import math
-from fractions import Fraction
 
 from evalgate.metrics.registry import metric_named
-from evalgate.model.reported.figures import interval, percent
+from evalgate.model.reported.figures import interval
 from evalgate.model.reported.report import (
     CaseCounts,
     Composition,
@@ -203,36 +202,6 @@ def stratum_count_blocks(report: Report, most: int | None) -> list[Block]:
         return []
     total = row("total", report.counts, report.metrics)
     return grid(("cases of", "TP", "FP", "TN", "FN", "errors"), "lrrrrr", shown, most, total)
-
-
-def label_blocks(report: Report, most: int | None) -> list[Block]:
-    """Returns the table of each label's counts and rates, weakest first."""
-
-    def share(metric: str, part: int, rest: int) -> str:
-        marks = [
-            Fraction(str(mark))
-            for gate in report.gates
-            if gate.metric == metric
-            for mark in (gate.min, gate.max)
-            if mark is not None
-        ]
-        return percent(Fraction(part, part + rest) if part + rest else None, marks)
-
-    labels = report.by_label
-    # Where nearly every case has labels of its own, they are names and not classes.
-    if most and (report.ranked or len(labels) > max(most, report.counts.cases // 2)):
-        return [Paragraph(f"{plural(len(labels), 'label')}, which --verbose lists.")] if labels else []
-    worst_first = sorted(labels.items(), key=lambda pair: _weakness(pair[1]))
-    rows = [
-        (label, c.tp, c.fp, c.fn, share("precision", c.tp, c.fp), share("recall", c.tp, c.fn))
-        for label, c in worst_first
-    ]
-    return grid(("label", "TP", "FP", "FN", "precision", "recall"), "lrrrrr", rows, most)
-
-
-def _weakness(counts: FindingCounts) -> tuple[float, int]:
-    mistakes = counts.fp + counts.fn
-    return counts.tp / (2 * counts.tp + mistakes), -mistakes
 
 
 def span_error_blocks(report: Report) -> list[Block]:

@@ -7,12 +7,11 @@ from evalgate.reports.comparison import accepted_edit_lines, summary_of
 from evalgate.reports.gate_notes import gate_notes
 from evalgate.reports.next_step import Location, report_step
 from evalgate.reports.notices import notice_line, urgent_notices
-from evalgate.reports.sections import origin_of, sections_after_notices, title_of
-from evalgate.reports.summary import closing_lines, coloured
+from evalgate.reports.sections import gate_table, origin_of, sections_after_notices, title_of
+from evalgate.reports.summary import COLOURS, closing_lines, coloured
 from evalgate.reports.text_layout import INDENT, WIDTH, hanging, page, section_lines, table, width, wrap
 from evalgate.support.safetext import printable
 
-_COLOURS = {"PASS": 32, "FAIL": 31, "WARN": 33}
 _STATUS = re.compile(r"(?<=  )(PASS|FAIL|WARN)(?=  )|(?<=^GATE RESULTS: )(PASS|FAIL)")
 
 
@@ -37,10 +36,9 @@ def render_text(
 
 
 def _gates(report: Report) -> list[str]:
-    rows = [[gate.name, gate.status.upper(), gate.detail, gate.requirement or ""] for gate in report.gates_by_urgency]
-    columns = 4 if any(gate.requirement for gate in report.gates) else 3
-    return table((), [row[:columns] for row in rows], "lllr"[:columns])
+    gates = gate_table(report.gates_by_urgency)
+    return table((), gates.rows, "lllr"[: len(gates.headers)])
 
 
 def _coloured(line: str) -> str:
-    return _STATUS.sub(lambda status: f"\x1b[1;{_COLOURS[status[0]]}m{status[0]}\x1b[0m", line.rstrip() + "  ", count=1)
+    return _STATUS.sub(lambda status: f"\x1b[1;{COLOURS[status[0]]}m{status[0]}\x1b[0m", line.rstrip() + "  ", count=1)

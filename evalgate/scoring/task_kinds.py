@@ -113,6 +113,11 @@ class Multilabel(Task):
     def in_rank_order(self, findings: list[Finding]) -> Sequence[int]:
         return _by_score(findings)
 
+    def describe_answer(self, outcome: Outcome, answer: Answer) -> str:
+        # A row scores every label, and one of 0 was no near miss.
+        candidates = [found for found in answer.candidates or () if found.score != 0]
+        return super().describe_answer(outcome, Answer(answer.findings, candidates=candidates))
+
     @cached_property
     def _unknown_outside(self) -> Memo[Scope, tuple[str, ...]]:
         return Memo(lambda scope: () if scope is None else _without(self.labels, scope))

@@ -23,10 +23,12 @@ class EvalgateError(Exception):
         detail: str = "",
         fix: str = "",
         output: str = "",
+        message: str = "",
         cure: str = "",
     ) -> None:
-        self.code, self.place, self.cause, self.detail, self.output = code, place, cause, detail, output
-        self.fix = fix or cure
+        """`message` and `cure` are the released names of `cause` and `fix`."""
+        self.code, self.place, self.detail, self.output = code, place, detail, output
+        self.cause, self.fix = cause or message, fix or cure
         super().__init__(self.headline + output)
 
     @property

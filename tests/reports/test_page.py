@@ -9,7 +9,7 @@ from harness import ROOT, SOME_CASES, echoed, said, tool, yes_no
 from msgspec.structs import replace
 
 import evalgate
-from evalgate.judging import failures as page_cases
+from evalgate.judging import page_cases
 from evalgate.model.reported.finding_changes import ListedFinding, ReviewStatus
 
 pytestmark = pytest.mark.tool

@@ -70,6 +70,11 @@ class ClassList:
 class ClassReader:
     """Reads classes, rankings, rows of scores and mappings of class to score."""
 
+    lacks_label = (
+        "has no class. Give it a 'label', name that key in 'detector.fields', "
+        "or if its keys are classes, list them in 'corpus.classes'"
+    )
+
     def __init__(self, names: Sequence[str]) -> None:
         self.names, self.known, self.classes = names, frozenset(names), ClassList(names)
         self.spellings = {name.lower(): name for name in names}
@@ -111,16 +116,11 @@ class ClassReader:
             raise UnreadableAnswer(f"{brief(items)} is not a list of labels or findings")
         return self._findings(items)
 
-    @staticmethod
-    def with_classes(findings: list[Finding]) -> list[Finding]:
-        """Returns the findings, after checking that each has a class."""
+    def with_labels(self, findings: list[Finding]) -> list[Finding]:
+        """Returns the findings, after checking that each has a label."""
         for found in findings:
             if found.label is None:
-                raise MisfitAnswer(
-                    f"the finding {brief(found.as_mapping())} has no class. Give it a 'label', "
-                    "name that key in 'detector.fields', "
-                    "or if its keys are classes, list them in 'corpus.classes'"
-                )
+                raise MisfitAnswer(f"the finding {brief(found.as_mapping())} {self.lacks_label}")
         return findings
 
     def _name(self, value: object) -> str:

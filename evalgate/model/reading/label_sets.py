@@ -31,6 +31,8 @@ def row_labels(answer: object, reading: "Reading") -> tuple[str, ...] | None:
 class LabelSetReader(ClassReader):
     """Reads labels, findings, and rows or mappings of scores or of yes and no."""
 
+    lacks_label = "has no label. Give it one, or name that key in 'detector.fields'"
+
     def __init__(self, reading: "Reading") -> None:
         super().__init__(reading.classes)
         self.has_row_order, self.aliases = reading.has_row_order, [pattern for pattern, _ in reading.aliases]
@@ -44,7 +46,7 @@ class LabelSetReader(ClassReader):
         if value is False:
             return []
         if isinstance(value, set | frozenset):
-            return self._with_labels(sorted(self._findings(map(in_builtins, value)), key=repr))
+            return self.with_labels(sorted(self._findings(map(in_builtins, value)), key=repr))
         if type(value) is dict:
             return self._of_mapping(value)
         if type(value) in _NUMBERS and (type(value) is not int or len(self.names) == 1):
@@ -61,7 +63,7 @@ class LabelSetReader(ClassReader):
             )
         if any(type(item) in _NUMBERS for item in items) and len(items) > 1:
             raise MisfitAnswer(f"{brief(items, 60)} is no row of numbers. Give a finite number for every label")
-        return self._with_labels(self._findings(items))
+        return self.with_labels(self._findings(items))
 
     def _of_row(self, row: list[Any]) -> list[Finding]:
         if not self.has_row_order:
@@ -88,20 +90,10 @@ class LabelSetReader(ClassReader):
         if mapping and self.known.issuperset(mapping) and "label" not in mapping:
             raise MisfitAnswer(f"{brief(mapping)} has a value that is no number. Give each label a score or a boolean")
         require_finding(mapping, frozenset())
-        return self._with_labels(self._findings([mapping])) if mapping else []
+        return self.with_labels(self._findings([mapping])) if mapping else []
 
     def _is_label(self, name: str) -> bool:
         return name in self.known or any(name == pattern or fnmatchcase(name, pattern) for pattern in self.aliases)
-
-    @staticmethod
-    def _with_labels(findings: list[Finding]) -> list[Finding]:
-        for found in findings:
-            if found.label is None:
-                raise MisfitAnswer(
-                    f"the finding {brief(found.as_mapping())} has no label. Give it one, "
-                    "or name that key in 'detector.fields'"
-                )
-        return findings
 
 
 def _holds_numbers(item: object) -> bool:

@@ -72,7 +72,7 @@ class Reading(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
 
     def checked(self, findings: list[Finding]) -> list[Finding]:
         """Returns what a validator has left, after checking that it fits the task."""
-        return ClassReader.with_classes(findings) if self.one_class else findings
+        return _WORDS.with_labels(findings) if self.one_class else findings
 
 
 class AnswerReader:
@@ -108,7 +108,7 @@ class AnswerReader:
             answer = self._named(answer, self._answers)
         if not self.reading.yes_no:
             found = self._labelled(answer)
-            return self.classes.with_classes(found) if self.reading.one_class else found
+            return self.classes.with_labels(found) if self.reading.one_class else found
         said = self._answers.read(answer)
         return self._answers.without_noes(self._labelled(answer)) if said is None else said
 
