@@ -1,9 +1,11 @@
 import compileall
+import gc
 import os
 import re
 
+import forks
 import pytest
-from harness import ROOT, SEARCH_PATH, Sandbox
+from harness import ROOT, Sandbox, search_path
 from hypothesis import settings
 from served import mock_server
 
@@ -17,6 +19,21 @@ def pytest_sessionstart(session):
         compileall.compile_dir(ROOT / "evalgate", rx=re.compile("templates"), quiet=1)
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    # The libraries that the tests import are millions of objects, which the garbage collector would go over and over.
+    gc.disable()
+    with pytest.MonkeyPatch.context() as patch:
+        # These libraries' idle threads spin on the cores that other tests need.
+        patch.setenv("OMP_NUM_THREADS", "1")
+        try:
+            return (yield)
+        finally:
+            gc.freeze()
+            gc.set_threshold(50_000)
+            gc.enable()
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
@@ -26,12 +43,26 @@ def pytest_collection_modifyitems(items):
             item.add_marker("quick")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def fork_servers():
+    forks.fork_workers()
+    with forks.servers() as folder, pytest.MonkeyPatch.context() as patch:
+        patch.setenv(forks.SERVERS, str(folder))
+        yield
+
+
+@pytest.fixture(autouse=True)
+def no_forks_if_fresh(request, monkeypatch):
+    if request.node.get_closest_marker("fresh"):
+        monkeypatch.delenv(forks.SERVERS)
+
+
 @pytest.fixture
 def box(tmp_path, monkeypatch):
     """An empty project folder, which is also the working directory."""
     for name in [name for name in os.environ if name.startswith(("GITHUB_", "GIT_", "NO_COLOR"))]:
         monkeypatch.delenv(name)
-    monkeypatch.setenv("PATH", SEARCH_PATH)
+    monkeypatch.setenv("PATH", search_path())
     folder = tmp_path / "project"
     folder.mkdir()
     monkeypatch.chdir(folder)

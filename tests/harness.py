@@ -10,6 +10,7 @@ import time
 from pathlib import Path
 from textwrap import dedent
 
+import forks
 import pytest
 
 import evalgate
@@ -19,6 +20,12 @@ COMMAND = [sys.executable, "-m", "evalgate"]
 SEARCH_PATH = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
 PARROT = "def detect(case):\n    return case['say']\n"
 SOME_CASES = {"corpus_size": {"min": 1}}
+
+
+def search_path():
+    """The PATH of a test, on which a shell finds the evalgate under test."""
+    servers = os.environ.get(forks.SERVERS)
+    return os.pathsep.join([f"{servers}/bin", SEARCH_PATH]) if servers else SEARCH_PATH
 
 
 def said(name, expected, answer, **tags):
@@ -127,13 +134,18 @@ class Sandbox:
     def refusal(self, **flags):
         return refusal(self.report, **flags)
 
-    def cli(self, *args, env=None, **options):
+    def cli(self, *args, env=None, cwd=".", **options):
+        """Runs the command to its end. Further options are those of `subprocess.run`, and take a new Python."""
+        argv, environment = [*COMMAND, *map(str, args)], os.environ | (env or {})
+        if not options and (done := forks.run_command(argv, cwd, environment, timeout=300)):
+            return done
         return subprocess.run(
-            [*COMMAND, *map(str, args)],
+            argv,
+            cwd=cwd,
             capture_output=True,
             encoding="utf-8",
             stdin=subprocess.DEVNULL,
-            env=os.environ | (env or {}),
+            env=environment,
             timeout=300,
             **options,
         )

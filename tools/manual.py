@@ -24,6 +24,7 @@ PART = re.compile(r"^```(?P<info>[^\n]*)\n(?P<body>.*?)^```$|^<!-- run: (?P<hidd
 COMMAND = re.compile(r"^\$ ((?:.*\\\n)*.*)\n", re.MULTILINE)
 # Dates, durations and hashes differ from run to run.
 VOLATILE = re.compile(r"\d{4}-\d\d-\d\d(?:[T -][\d:.-]+Z?)?|\b\d[\d.]* (?:ms|s)\b|\b[0-9a-f]{7,64}\b")
+SEARCH_PATH = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
 GIT_IDENTITY = {"user.name": "you", "user.email": "you@example.com", "init.defaultBranch": "main"}
 
 
@@ -41,8 +42,7 @@ def needs(page: Path) -> list[str]:
 def environment() -> dict[str, str]:
     """Returns variables under which commands print the same on every machine."""
     variables = {name: value for name, value in os.environ.items() if not name.startswith(("GITHUB_", "GIT_"))}
-    variables |= {"NO_COLOR": "1", "COLUMNS": "80", "GIT_PAGER": "cat", "CHECKOUT": str(ROOT)}
-    variables |= {"PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])}
+    variables |= {"NO_COLOR": "1", "COLUMNS": "80", "GIT_PAGER": "cat", "CHECKOUT": str(ROOT), "PATH": SEARCH_PATH}
     variables |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_COUNT": str(len(GIT_IDENTITY))}
     for number, (key, value) in enumerate(GIT_IDENTITY.items()):
         variables |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}

@@ -4,7 +4,7 @@ import re
 
 import manual
 import pytest
-from harness import ROOT, tool
+from harness import ROOT, search_path, tool
 
 PAGES = [ROOT / "README.md", *ROOT.glob("docs/**/*.md"), *ROOT.glob("examples/*/README.md"), ROOT / "tools/README.md"]
 
@@ -24,7 +24,8 @@ def anchors_of(page):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("page", manual.pages(), ids=name_of)
-def test_a_page_shows_what_its_commands_print(page):
+def test_a_page_shows_what_its_commands_print(page, monkeypatch):
+    monkeypatch.setattr(manual, "SEARCH_PATH", search_path())
     for program in manual.needs(page):
         tool(program)
     assert manual.refreshed(page) == page.read_text("utf-8"), f"run: python tools/manual.py {name_of(page)}"

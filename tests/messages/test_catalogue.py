@@ -17,7 +17,8 @@ NOTICES = {"Notice", "CorpusWarning"}
 @cache
 def nodes():
     paths = [path for path in (ROOT / "evalgate").rglob("*.py") if not {"templates", "messages"} & set(path.parts)]
-    return [(path.relative_to(ROOT), node) for path in paths for node in ast.walk(ast.parse(path.read_text()))]
+    trees = ((path.relative_to(ROOT), ast.parse(path.read_text())) for path in paths)
+    return [(path, node) for path, tree in trees for node in ast.walk(tree) if type(node) in (ast.Call, ast.Constant)]
 
 
 @cache

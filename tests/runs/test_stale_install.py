@@ -12,6 +12,6 @@ def test_a_stale_installed_copy_that_a_command_gate_may_test_is_named(box):
     gates = {"tests": {"command": ["python", "-B", "-c", "import own; assert own.WORKS"]}}
     box.project(CASES, gates, "def detect(text): return text != 'z'").commit()
     installed = {"PYTHONPATH": str(box.folder.parent / "site-packages")}
-    assert "an installed copy" in box.cli("run", env=installed).stdout
+    assert "an installed copy" in " ".join(box.cli("run", env=installed).stdout.split())
     box.put("src/own/__init__.py", "WORKS = True")
-    assert "an installed copy" not in box.cli("run", env=installed).stdout
+    assert "an installed copy" not in " ".join(box.cli("run", env=installed).stdout.split())

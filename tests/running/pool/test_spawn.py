@@ -11,7 +11,7 @@ from evalgate.running.pool.handle import WorkerHandle
 from evalgate.running.pool.spawn import start_spare
 from evalgate.support.supervisor import Supervisor
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.fresh]
 
 
 @pytest.mark.parametrize(
