@@ -63,6 +63,8 @@ def box(tmp_path, monkeypatch):
     for name in [name for name in os.environ if name.startswith(("GITHUB_", "GIT_", "NO_COLOR"))]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("PATH", search_path())
+    # A pytest that a gate runs starts sooner without our own plugins.
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
     folder = tmp_path / "project"
     folder.mkdir()
     monkeypatch.chdir(folder)

@@ -28,15 +28,26 @@ def browser():
         yield playwright.chromium.launch(executable_path=tool("chromium", "google-chrome"))
 
 
+@pytest.fixture(scope="module")
+def window(browser):
+    """A window that a blank tab keeps open, since a new tab costs half as much as a new window."""
+    context = browser.new_context()
+    context.new_page()
+    return context
+
+
 @pytest.fixture
-def opened(browser, tmp_path):
+def opened(window, tmp_path):
     """Opens a page, which must raise no error or dialog, and ask for no other file."""
     events = []
 
-    def open_page(html, **options):
+    def open_page(html, viewport=None, color_scheme=None):
         path = tmp_path / "report.html"
         path.write_text(html, encoding="utf-8")
-        page = browser.new_page(**options)
+        page = window.new_page()
+        if viewport:
+            page.set_viewport_size(viewport)
+        page.emulate_media(color_scheme=color_scheme)
         page.set_default_timeout(10_000)
         page.on("pageerror", lambda error: events.append(error))
         page.on("dialog", lambda dialog: events.append(dialog))
@@ -45,8 +56,9 @@ def opened(browser, tmp_path):
         return page
 
     yield open_page
-    for context in browser.contexts:
-        context.close()
+    for page in window.pages[1:]:
+        page.evaluate("localStorage.clear()")
+        page.close()
     assert events == []
 
 

@@ -93,7 +93,10 @@ def test_a_scheduler_that_is_lost_gives_no_verdict_and_the_run_resumes_locally(b
     from distributed import Client
 
     box.project(yes_no(hits=300), code=CODE)
-    with box.launch("run", "--scheduler", cluster[0], "--output", "out") as run:
+    # The client tries to connect again for this long before it gives up.
+    impatient = "import evalgate.running.pool.dask as d; d._CONNECT_SECONDS /= 3; import evalgate.__main__"
+    argv = [sys.executable, "-c", impatient, "run", "--scheduler", cluster[0], "--output", "out"]
+    with subprocess.Popen(argv, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as run:
         eventually(lambda: len(box.words("calls")) > 40)
         with Client(cluster[0], set_as_default=False) as client:
             os.kill(client.run_on_scheduler(os.getpid), signal.SIGKILL)
