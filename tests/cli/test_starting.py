@@ -13,8 +13,6 @@ from evalgate.commands.verify import sign_off
 from evalgate.spec.load import parse_spec
 from evalgate.store.newest_run import newest_run
 
-pytestmark = pytest.mark.slow
-
 ROWS = "id,text,label\nout,win a prize,spam\nb,prize draw,spam\nc,cheap pills,spam\nd,lunch,ham\ne,hello,ham\n"
 SPEC = """\
 corpus: {path: mail.csv, fields: {input: text, expected: label}, positive: spam}
@@ -63,6 +61,7 @@ def test_an_older_run_never_stands_in_for_an_unfinished_one():
     assert newest_run() == Path("reports/a")
 
 
+@pytest.mark.slow
 def test_accept_rejects_a_word_that_is_both_a_run_and_a_case():
     Path("gates.yaml").write_text(SPEC)
     evalgate.run(output="out")

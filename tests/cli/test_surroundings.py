@@ -54,6 +54,7 @@ def test_the_hooks_run_at_one_stage():
     assert [hook["stages"] for hook in hooks] == [["pre-commit"]] * 2
 
 
+@pytest.mark.slow
 def test_the_action_takes_the_first_parent_of_a_pull_requests_merge(box):
     old_base, head = box.commit(), box.commit()
     box.git("checkout", "-q", "-b", "merge", old_base)

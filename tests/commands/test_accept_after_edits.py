@@ -10,8 +10,6 @@ from evalgate.commands.accept import accept
 from evalgate.commands.report import judge_again
 from evalgate.store.known_failures import newly_accepted, read_accepted
 
-pytestmark = pytest.mark.slow
-
 FILE = "gates.known-failures.yaml"
 SAMPLES = Path(__file__).parents[1] / "saved_files"
 GONE = "known-failure-without-case"
@@ -42,6 +40,7 @@ def accepted(box, cases, names=(), **keys):
     accept(box / "first", names, "why", None)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("unit", "keys"),
     [("line", {}), ("line", {"redact": True}), ("span", {"redact": True}), ("line", {"scoring": {"match": "label"}})],

@@ -43,6 +43,7 @@ def relabelled(box):
     return box
 
 
+@pytest.mark.slow
 def test_an_accepted_edit_passes_until_the_case_changes_again(relabelled):
     box = relabelled
     assert "--edits --reason WHY" in run(box, "r1").render("summary")
@@ -59,6 +60,7 @@ def test_an_accepted_edit_passes_until_the_case_changes_again(relabelled):
     assert verify(box / "r2").report.passed
 
 
+@pytest.mark.slow
 def test_an_entry_in_the_base_commit_covers_nothing(relabelled):
     box = relabelled
     run(box, "r1")
@@ -101,6 +103,7 @@ def test_a_damaged_entry_is_named_by_its_line(box, old, new):
     assert (error.code, error.place) == ("invalid-edit", f"{FILE}:2")
 
 
+@pytest.mark.slow
 def test_reserved_edits_are_accepted_without_their_names(box):
     box.project(cases(split="reserved"), GUARD, QUIET).commit()
     box.put("cases.jsonl", cases(expected=True, split="reserved"))
@@ -110,6 +113,7 @@ def test_reserved_edits_are_accepted_without_their_names(box):
     assert edited(box, "r2", reserved=True) == 0
 
 
+@pytest.mark.slow
 def test_every_format_lists_an_accepted_edit(relabelled):
     shutil.copy(SAMPLE, relabelled / FILE)
     done = run(relabelled, "r1")

@@ -103,7 +103,6 @@ def test_what_cannot_work_is_refused(box, arguments, cause):
     assert error.code or "cases" in arguments
 
 
-@pytest.mark.slow
 def test_a_run_is_true_only_if_it_passed(box):
     assert evalgate.evaluate(parrot, yes_no(hits=1), RECALL)
     assert not evalgate.evaluate(parrot, yes_no(misses=1), RECALL)

@@ -12,7 +12,6 @@ from evalgate.commands.report import judge_again
 from evalgate.commands.review import Review
 from evalgate.commands.verify import verify
 
-pytestmark = pytest.mark.slow
 FILE, GUARD = "gates.reviews.yaml", {"edited_cases": {"max": 0}}
 
 
@@ -50,6 +49,7 @@ def test_shards_must_have_the_same_verdicts(box):
     assert "verdicts" in str(error)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("baseline", [{"baseline_ref": "main"}, {"baseline": "base"}])
 def test_a_reversed_or_removed_verdict_is_an_edit_until_it_is_accepted(box, baseline):
     box.put(".gitignore", "*/\n*.csv\n")

@@ -10,7 +10,6 @@ from evalgate.commands.review import Review
 from evalgate.commands.review_sheet import read_sheet
 from evalgate.model.reported.finding_changes import ListedFinding
 
-pytestmark = pytest.mark.slow
 ONE, TWO = "a" * 16, "b" * 16
 
 

@@ -24,7 +24,6 @@ def test_a_key_that_does_nothing_gets_a_warning(key, words):
     assert any(words in each for each in warnings)
 
 
-@pytest.mark.slow
 def test_a_validators_verdict_takes_the_label_of_its_finding(box):
     code = PARROT + "\ndef check(case, found):\n    return {'valid': True, 'score': 0.7}\n"
     box.project(CASES, code=code, validator={"python": "rules:check", "threshold": {"b": 0.8}})

@@ -6,8 +6,6 @@ import pytest
 from harness import ROOT, codes, errors_of, gate, tool, tp_fp_fn
 from scanners import ESLINT_CONFIG, install_eslint
 
-pytestmark = pytest.mark.slow
-
 
 def followed(box, title, files, guide="scanners"):
     page = (ROOT / f"docs/guides/{guide}.md").read_text(encoding="utf-8")

@@ -8,8 +8,6 @@ from harness import echoed, gate, said, yes_no
 
 import evalgate
 
-pytestmark = pytest.mark.slow
-
 GUARD = {"trivial_passes": {"max": 0}}
 
 
@@ -36,6 +34,7 @@ def ladder(metrics, **keys):
     return {f"{name} {keys} {n}": {"metric": name, "min": f"{n}1%", **keys} for name in metrics for n in range(1, 10)}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("shape", "keys"),
     [

@@ -40,7 +40,6 @@ def test_max_drop_on_ignored_expected_is_refused():
     assert (error.code, error.fix) == ("invalid-threshold", "Use 'max'.")
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("floor", [{}, {"min": "50%"}])
 def test_max_drop_cannot_pass_against_a_baseline_whose_figure_is_undefined(box, floor):
     box.project(yes_no(hits=2, quiet=2), code="def detect(case):\n    return False\n").report(output="silent")

@@ -7,8 +7,6 @@ from hypothesis import strategies as st
 
 from evalgate.model.reported.figures import RATE, interval, percent
 
-pytestmark = pytest.mark.slow
-
 
 def judged(box, cases, **settings):
     return gate(box.project(cases, {"g": settings}).report(), "g")

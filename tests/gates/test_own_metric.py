@@ -52,6 +52,7 @@ def test_without_a_finite_number_there_is_no_verdict(function):
     assert raised(evaluated, own={"metric": function, "max": 5}).code == "own-metric-failed"
 
 
+@pytest.mark.slow
 def test_it_runs_at_merge_and_never_again(tmp_path):
     spec = project(tmp_path, "metric: 'mine:count', max: 6")
     shards = [evalgate.run(spec, shard=(n, 2), output=tmp_path / f"s{n}") for n in (1, 2)]

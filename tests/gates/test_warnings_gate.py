@@ -35,7 +35,6 @@ def test_a_notice_that_is_added_later_counts_if_it_is_a_warning(code, passes):
     assert run.passed == passes
 
 
-@pytest.mark.slow
 def test_only_warnings_still_sees_the_gates_that_it_leaves_out(box):
     box.project(SOUND, {"lint": {"command": ["sh", "-c", "true | true"]}, "warnings": {"max": 0}})
     for flags in ({}, {"only": ["warnings"]}):

@@ -13,7 +13,6 @@ def test_an_answer_that_lacks_its_score_or_label_is_no_hit(body):
     assert (list(errors_of(report)), gate(report, "recall").value) == (["down"], 0.5)
 
 
-@pytest.mark.slow
 def test_a_validator_that_answers_a_complaint_for_its_score_keeps_nothing(box):
     box.put("judge.py", "def check(case, finding):\n    return {'message': 'Rate limit'}\n")
     validator = {"python": "judge:check", "threshold": 0.5, "fields": {"score": "p"}}
@@ -39,7 +38,6 @@ def test_a_hit_that_reads_as_a_no_gets_a_caveat(answer, sign):
     assert sign in caveat and "1 case (odd)" in caveat
 
 
-@pytest.mark.slow
 def test_a_validator_that_returns_the_finding_marked_invalid_gets_a_caveat(box):
     box.put("judge.py", "def check(case, finding):\n    return {**finding, 'valid': False}\n")
     box.project([said("a", ["x"], ["x"]), said("b", [], [])], BOTH, validator={"python": "judge:check"})

@@ -9,8 +9,6 @@ from harness import echoed, said
 import evalgate
 from evalgate.judging import threshold_advice
 
-pytestmark = pytest.mark.slow
-
 QUICK = {"statistics": {"n_boot": 100}}
 
 
@@ -33,6 +31,7 @@ def passing_thresholds(cases, gates):
     return [each for each in scores if reports[each].passed], best
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "gates",
     [
@@ -64,6 +63,7 @@ def two_humps(draw, size):
     ]
 
 
+@pytest.mark.slow
 def test_the_safe_threshold_holds_on_unseen_cases_where_the_lowest_often_does_not():
     from scipy.stats import norm
 

@@ -58,6 +58,7 @@ def test_values_agree_with_scikit_learn(seed):
         assert report.metrics[name].value == approx(oracle(*zip(*pairs, strict=True))), name
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", CLASS_METRICS)
 def test_the_bootstrap_agrees_with_resampling_the_cases(name):
     want, got = np.unique(random_pairs(1, 1500), return_inverse=True)[1].reshape(-1, 2).T

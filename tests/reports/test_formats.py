@@ -13,8 +13,6 @@ from wcwidth import wcswidth
 import evalgate
 from evalgate.commands.report import judge_again
 
-pytestmark = pytest.mark.slow
-
 SAVED = ROOT / "tests/saved/format-1"
 FORMATS = ("text", "json", "markdown", "junit", "html")
 HOSTILE = (
@@ -88,6 +86,7 @@ def test_no_text_becomes_markup(hostile):
     assert "<img" not in evalgate.render(hostile, "html")
 
 
+@pytest.mark.slow
 def test_text_fits_80_columns_whatever_it_holds(box, hostile):
     others = box.cli("explain", "out", "::warning::z").stdout + box.cli("check").stdout + box.cli("history", ".").stdout
     assert max(map(wcswidth, (evalgate.render(hostile, verbose=True) + others).splitlines())) == 80

@@ -68,7 +68,6 @@ def test_a_positive_case_with_an_error_is_shown_as_a_false_negative():
     assert ["part=a", "0", "0", "0", "4", "4"] in rows
 
 
-@pytest.mark.slow
 def test_an_accepted_failure_is_not_news(box):
     cases, gates = [{"id": name, "input": name, "expected": True} for name in "ab"], {"recall": {"min": "50%"}}
     evalgate.evaluate(lambda _: True, cases, gates, output="old")

@@ -24,7 +24,6 @@ def test_sign_offs_are_shown_latest_first_and_not_under_another_spec(box):
     assert "release team" not in other and "Too slow" not in other
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("scores", [(0.9, 0.6, 0.7, 0.1), (0.8, 0.6, 0.9, 0.1)], ids=["found", "no threshold"])
 def test_the_minimum_of_a_gate_with_at_is_neither_drawn_nor_marked(box, scores):
     cases = [said(f"c{at}", at < 2, [{"score": score}]) for at, score in enumerate(scores)]

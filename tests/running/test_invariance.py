@@ -112,7 +112,6 @@ def test_the_cache_tells_a_changed_input_from_its_original(box):
     assert [gate(box.report(cache=True), "invariance").value for _ in range(2)] == [0.25, 0.25]
 
 
-@pytest.mark.slow
 def test_a_scanner_is_given_the_changed_files(box):
     scan = """import json, pathlib, sys
 hits = [path for path in pathlib.Path(sys.argv[1]).rglob("*") if path.is_file() and "KEY" in path.read_text()]
@@ -124,7 +123,6 @@ print(json.dumps({"version": "2.1.0", "runs": [{"tool": {"driver": {"name": "sca
     assert gate(box.report(), "invariance").detail == ONE_IN_FOUR.format("lowercase")
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(("body", "words"), [("raise ValueError('no')", "ValueError: no"), ("pass", "gave no text")])
 def test_a_change_that_fails_leaves_no_verdict(box, body, words):
     box.project(CASES, under("rules:broken"), f"{FINDS_KEY}\ndef broken(text):\n    {body}\n")
@@ -142,7 +140,6 @@ def test_a_missing_record_is_never_read_as_no_flip(box, stage):
     assert "no answer" in refusal(judge_saved, saved)
 
 
-@pytest.mark.slow
 def test_what_cannot_be_run_again_is_refused(box):
     box.project(CASES, under("lowercase"), FINDS_KEY)
     box.report(output="first")

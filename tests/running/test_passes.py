@@ -13,7 +13,6 @@ from evalgate.store.checksums import damage
 from evalgate.store.saved_run import open_run
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name", ["lower-case", "changes:re/name.é", ".hidden"])
 def test_a_pass_of_any_name_asks_its_own_inputs_and_survives_the_seal(box, monkeypatch, name):
     workflow = import_module("evalgate.commands.run")

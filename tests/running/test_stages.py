@@ -3,8 +3,6 @@ import sys
 import pytest
 from harness import PARROT, errors_of, said, tp_fp_fn, yes_no
 
-pytestmark = pytest.mark.slow
-
 KEEPS_A = "def confirm(case, found):\n    return found['label'] == 'a'\n"
 PROCESS = "import json, sys\nfor line in sys.stdin:\n    print(json.dumps(json.loads(line)['finding']['label'] == 'a'))"
 CASES = [
@@ -81,6 +79,7 @@ def test_a_validator_of_another_commit_is_marked(box):
     assert tp_fp_fn(report) == (1, 0, 0) and "the validator comes from main" in report.caveats[0]
 
 
+@pytest.mark.slow
 def test_what_detectors_commonly_return_is_understood(box):
     code = """
         import dataclasses, enum, numpy, evalgate

@@ -1,11 +1,8 @@
 import sys
 
-import pytest
 from harness import is_running
 
 from evalgate.support.supervisor import Supervisor
-
-pytestmark = pytest.mark.slow
 
 STARTS_TWO = """
 import subprocess

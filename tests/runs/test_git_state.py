@@ -8,8 +8,6 @@ from harness import PARROT, Sandbox, said, yes_no
 from evalgate.commands.verify import verify
 from evalgate.store.statement import statement
 
-pytestmark = pytest.mark.slow
-
 EDIT = "open('data.txt', 'w').write('other')\n"
 UNDO = "open('data.txt', 'w').write('first')\n"
 
@@ -80,6 +78,7 @@ def test_a_reserved_run_says_so_but_format_1_did_not(box):
     assert "gitCommit" in old and "reserved" not in old
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("way", ["module", "wrapper", "python -m", "console script"])
 def test_an_installed_copy_must_be_what_the_checkout_holds(box, way):
     site = Sandbox(box.folder.parent / "site-packages")

@@ -5,8 +5,6 @@ from harness import yes_no
 
 import evalgate
 
-pytestmark = pytest.mark.slow
-
 CODE = """
     import os, time
     open("data/private-read").read(), os.listdir("private-listed"), open("private-listed/private-written", "w")
@@ -28,6 +26,7 @@ def stopped(box):
     return box
 
 
+@pytest.mark.slow
 def test_no_path_is_readable_and_the_run_ends_as_a_whole_one(stopped):
     assert not [path for path in (stopped / "out").rglob("*") if path.is_file() and b"private-" in path.read_bytes()]
     assert stopped.report(resume="out").provenance.fingerprint == stopped.report().provenance.fingerprint

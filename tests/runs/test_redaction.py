@@ -68,7 +68,6 @@ def test_and_one_in_cases_in_memory():
     assert message.startswith("cases, row 1: ") and SECRET not in message
 
 
-@pytest.mark.slow
 def test_neither_stderr_nor_the_step_summary_quotes_the_corpus(box):
     box.put("c.csv", f"{SECRET},true\n")
     summary = box.put("summary.md", "")

@@ -3,8 +3,6 @@
 import pytest
 from word_project import CASES
 
-pytestmark = pytest.mark.slow
-
 
 @pytest.mark.parametrize(
     ("flags", "script", "warns"),

@@ -9,8 +9,6 @@ from harness import refusal, said, yes_no
 import evalgate
 from evalgate.store.checksums import read_seal, write_seal
 
-pytestmark = pytest.mark.slow
-
 
 def rewrite_and_reseal(run, name, text):
     """An edit that the hashes do not give away."""
@@ -28,6 +26,7 @@ def attested(run):
     return statement["predicate"]["result"], commits
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "flags",
     [{"where": {"set": "a"}}, {"only": ["recall"]}, {"candidates_from": "../whole"}, {"validator_ref": "main"}],

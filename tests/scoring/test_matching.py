@@ -31,7 +31,6 @@ def test_an_overlap_matching_is_a_maximum_one(found, wanted, least):
     assert list(map(len, match_overlapping(found, wanted, least))) == [best, best]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("least", [None, Fraction(1, 4)])
 @pytest.mark.parametrize("length", [3, 6000])
 def test_thousands_of_findings_in_one_case(least, length):
@@ -81,7 +80,6 @@ def test_a_finding_that_lacks_what_the_match_needs_is_an_error():
     assert "in the case 'label'" in refusal(echoed, cases, scoring={"match": "span"})
 
 
-@pytest.mark.slow
 def test_a_classifier_may_answer_with_the_name_of_the_clean_class(box):
     pairs = [("spam", "spam"), ("spam", "Ham"), ("ham", "ham"), ("ham", {"label": "ham", "score": 0.9})]
     box.project(

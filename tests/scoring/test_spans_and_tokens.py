@@ -65,6 +65,7 @@ def test_token_matching_needs_tokens():
     assert "expected spans" in refusal(echoed, [said("a", ["A"], [])], {"cover_recall": {"min": "1%"}})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("redact", [False, True])
 def test_coverage_agrees_with_sets_of_characters(redact):
     draw, cases, answers, sums = random.Random(1), [], [], [0] * 5

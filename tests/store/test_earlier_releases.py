@@ -9,8 +9,6 @@ from harness import ROOT
 import evalgate
 from evalgate.commands.verify import verify
 
-pytestmark = pytest.mark.slow
-
 SINCE_FORMAT_2 = ["format-2", "format-2-classifier", "format-2-suite", "format-3", "format-3-multilabel"]
 
 

@@ -55,6 +55,7 @@ def test_a_file_that_expands_hugely_is_refused_before_it_is_in_memory(box, monke
     assert max(sizes) < 2 * limits.MIB
 
 
+@pytest.mark.slow
 def test_measured_columns_are_read_whole_and_unused_ones_do_not_count(box, monkeypatch):
     monkeypatch.setattr(parquet_size, "_WORST_BATCH_BYTES", 1000)
     inputs = [{"text": f"t{row % 7}", "words": [f"w{row}", None][: row % 3], "map": {"k": "v"}} for row in range(9000)]

@@ -205,7 +205,6 @@ def test_a_workbook_lists_files_below_its_comment_row(box):
     assert read(box, "s/e.xlsx", fields=FIELDS) == [("one\n", True), ("two\n", False)]
 
 
-@pytest.mark.slow
 def test_reports_describe_a_folder_instead_of_quoting_it(box):
     box.put("c/positive/one/k.p12", b"\x00\xff")
     box.project(code="def detect(path):\n    return False\n", corpus={"path": "c", "layout": "folders"})

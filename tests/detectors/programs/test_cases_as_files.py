@@ -7,8 +7,6 @@ from harness import errors_of, tp_fp_fn
 
 import evalgate
 
-pytestmark = pytest.mark.slow
-
 FOLDERS = {"path": "c", "layout": "folders"}
 SARIF = """
     import json, pathlib, sys
@@ -49,6 +47,7 @@ def saved_findings(box):
     return [found for line in lines for found in json.loads(line)["answer"]["findings"]]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["python", "scanner", "command", "command within"])
 def test_a_folder_is_a_fresh_copy_and_findings_name_their_file_within_it(box, kind):
     report = with_folders(box, kind).report(output="out")
@@ -69,6 +68,7 @@ def test_shards_of_a_scan_merge(box):
     assert tp_fp_fn(evalgate.merge(*shards, output="../all").report) == (1, 0, 0)
 
 
+@pytest.mark.slow
 def test_the_cache_follows_a_folders_content(box):
     assert tp_fp_fn(with_folders(box, "python").report(cache=True)) == (1, 0, 0)
     box.put("c/negative/two/other.p12", b"\xff\x00KEY")

@@ -6,8 +6,6 @@ from harness import errors_of, tool, tp_fp_fn
 from evalgate.detectors.contract import CaseError
 from evalgate.detectors.scanners.sarif import read_log
 
-pytestmark = pytest.mark.slow
-
 FILES = {"path": "c", "layout": "files"}
 RULE = "rules:\n- {id: no-eval, pattern: eval(...), message: m, languages: [python], severity: ERROR}\n"
 COMMANDS = {
@@ -57,6 +55,7 @@ def test_a_scan_of_nothing_is_not_clean(box):
     assert "scanned no file" in box.refusal()
 
 
+@pytest.mark.slow
 def test_a_scan_that_times_out_makes_every_case_an_error(box):
     cases, program = (
         [{"input": text, "expected": False} for text in "ab"],

@@ -117,7 +117,6 @@ def test_every_kind_saves_names_and_errors(box, kind):
     assert list(errors) == ["short"] and "'classes' has 3" in errors["short"]
 
 
-@pytest.mark.slow
 def test_a_validator_keeps_drops_or_names_another_class(box):
     code = "def detect(case):\n    return 0\ndef check(case, finding):\n    return case['say']\n"
     cases = [said(str(number), "cat", answer) for number, answer in enumerate([True, False, 2, {"score": 0.5}])]

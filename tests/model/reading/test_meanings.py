@@ -170,7 +170,6 @@ def test_evaluate_takes_numbers_as_choices():
     assert tp_fp_fn(echoed([said("a", True, 2), said("b", False, 1)], choices={2: True, 1: False})) == (1, 0, 0)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["command", "stream", "predictions"])
 def test_every_kind_takes_choices(box, kind):
     answers = {"hit": "unsafe", "miss": "safe", "odd": "Safe."}
@@ -182,7 +181,6 @@ def test_every_kind_takes_choices(box, kind):
     assert (tp_fp_fn(report)[0], errors_of(report).keys()) == (1, {"odd"})
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("no", "keys", "changed"),
     [

@@ -140,7 +140,6 @@ def test_a_validators_no_may_be_a_class():
     assert reader(Reading(one_class=True, word_labels=("no",))).verdict("no") == [Finding("no")]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(("last", "warnings"), [(True, 1), (0.8, 0)])
 def test_a_validator_keeps_the_finding_itself_and_its_threshold_warns(box, last, warnings):
     verdicts = {"a": {"valid": False}, "b": {"valid": True, "score": 0.9}, "c": 0.2, "d": last}

@@ -133,7 +133,6 @@ def test_offsets_need_text():
     assert "text or tokens" in errors_of(answered([ADA], cases, detector_offsets="bytes"))["a"]
 
 
-@pytest.mark.slow
 def test_a_validator_gets_its_own_unit_and_the_original_keys_and_may_edit(box):
     code = """
         def detect(text):

@@ -4,8 +4,6 @@ import sys
 import pytest
 from harness import said, yes_no
 
-pytestmark = pytest.mark.slow
-
 VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "RAYON_NUM_THREADS")
 CODE = f"""
     import json, os, sys
@@ -30,6 +28,7 @@ def threads_seen(box, detector, cases=4, **flags):
     return set(box.report(**{"workers": None} | flags).by_label) - {"x"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", KINDS, ids=lambda kind: next(iter(kind)))
 def test_workers_share_the_cores_unless_the_user_says_otherwise(box, kind, monkeypatch):
     assert threads_seen(box, kind | {"workers": 2}) == {"4,4,4"}

@@ -61,6 +61,7 @@ def test_each_kind_of_file_gives_its_pin(box, file, text):
     assert {package.name: list(pins) for package, pins in pins_in(box.folder, [Path()]).items()} == {"tiny": ["1.2"]}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "detector", [{"python": "rules:detect"}, {"command": "tiny"}, {"command": [sys.executable, "-m", "tiny"]}]
 )
@@ -77,6 +78,7 @@ def test_a_new_pin_is_not_compared_with_itself_but_another_packages_passes(box, 
         assert run(box, site).returncode == 0
 
 
+@pytest.mark.slow
 def test_a_package_that_is_imported_late_is_found_after_the_run(box, site):
     install(site, "2", 2)
     box.put("requirements.txt", "tiny-scan==1\n")
@@ -97,6 +99,7 @@ def test_npx_needs_the_baselines_own_package(box, monkeypatch):
     assert error.code == "same-version-on-both-sides" and "npm install" in error.fix
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("env", "code"), [({"PYTHONPATH": ".tools"}, 1), ({}, 2)])
 def test_a_tool_that_setup_builds_stands_beside_an_installed_one_only_if_it_is_the_one_imported(box, site, env, code):
     (install(site, "1", 2) / "direct_url.json").write_text(json.dumps({"url": box.folder.as_uri()}))
@@ -118,6 +121,7 @@ def test_a_tool_that_setup_builds_stands_beside_an_installed_one_only_if_it_is_t
     assert done.returncode == code and (code == 1 or "the installed 'tiny'" in done.stderr), done.stderr
 
 
+@pytest.mark.slow
 def test_the_same_detector_is_told_by_its_fingerprint(box):
     box.project(CASES, NO_DROP, "def detect(n):\n    return n < 3\n").commit()
     box.put("unrelated.py", "")
@@ -126,6 +130,7 @@ def test_the_same_detector_is_told_by_its_fingerprint(box):
     assert "same-detector" not in codes(box.report(baseline_ref="main"), "note")
 
 
+@pytest.mark.slow
 def test_a_program_whose_helper_changed_is_not_the_same_detector(box):
     box.put("tiny.py", TOOL.format(3))
     box.project(CASES, NO_DROP, detector={"command": box.program("scan.py", "import tiny\ntiny.main()")}).commit()
