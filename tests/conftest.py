@@ -13,6 +13,12 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+def pytest_configure(config):
+    # A worker that runs out of tests takes over another's. This is not in addopts, since the examples need no xdist.
+    if config.getoption("dist", None) == "load":
+        config.option.dist = "worksteal"
+
+
 def pytest_sessionstart(session):
     # Where Python is told to write no bytecode, each of the tests' processes would compile the package anew.
     if not hasattr(session.config, "workerinput"):

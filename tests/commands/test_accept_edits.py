@@ -73,6 +73,7 @@ def test_an_entry_in_the_base_commit_covers_nothing(relabelled):
     assert edited(box, "r3") == 0
 
 
+@pytest.mark.slow
 def test_the_first_format_still_covers_its_edit(relabelled):
     """The sample must never be made anew."""
     shutil.copy(SAMPLE, relabelled / FILE)

@@ -102,6 +102,7 @@ def test_the_commit_that_began_to_fail_is_named_even_before_the_period(box):
     assert raised(recorded_history, box.folder, since="--all").code == "commit-not-fetched"
 
 
+@pytest.mark.slow
 def test_pushing_keeps_what_others_pushed_and_needs_no_identity(box, monkeypatch):
     commit = box.commit()
     for name, value in {"COUNT": "1", "KEY_0": "user.useConfigOnly", "VALUE_0": "true", "GLOBAL": "/dev/null"}.items():

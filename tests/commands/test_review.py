@@ -19,6 +19,7 @@ def unreviewed(report):
     return gate(report, "unreviewed_changes").value
 
 
+@pytest.mark.slow
 def test_a_saved_run_keeps_its_verdicts_unless_a_spec_is_given(box):
     assert unreviewed(changed(box).report) == 3
     answer(exported(), "true")

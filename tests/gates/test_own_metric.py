@@ -65,6 +65,7 @@ def test_it_runs_at_merge_and_never_again(tmp_path):
     assert raised(lambda: judge_again(merged.folder, spec).report).code == "gate-cannot-be-judged"
 
 
+@pytest.mark.slow
 def test_a_function_that_ends_its_process_can_be_fixed_and_resumed(tmp_path):
     spec, out = project(tmp_path, "metric: 'other:f', max: 6"), tmp_path / "out"
     (tmp_path / "other.py").write_text("from mine import leave as f")

@@ -82,6 +82,7 @@ def test_a_red_report_says_which_thresholds_would_pass():
     assert f"the lowest is {report.threshold_advice.lowest_passing}" in " ".join(evalgate.render(report).split())
 
 
+@pytest.mark.slow
 def test_a_search_that_was_cut_short_says_so(monkeypatch):
     cases, gates = two_humps(np.random.default_rng(3), 300), {"mcc": {"min": 0.6}}
     exact = echoed(cases, gates).threshold_advice

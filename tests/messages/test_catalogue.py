@@ -40,6 +40,7 @@ def test_every_error_is_given_a_code():
     assert lacking == []
 
 
+@pytest.mark.slow
 def test_every_code_in_the_source_has_an_entry_of_its_level():
     levels = {code: message.level for code, message in all_messages().items()}
     notices = [call.args[0] for _, call, name in calls() if name in NOTICES and call.args]
@@ -48,6 +49,7 @@ def test_every_code_in_the_source_has_an_entry_of_its_level():
     assert [code for code in literals(errors) if code not in levels] == []
 
 
+@pytest.mark.slow
 def test_every_entry_is_used():
     used = {node.value for _, node in nodes() if isinstance(node, ast.Constant)}
     assert all_messages().keys() - used == set()

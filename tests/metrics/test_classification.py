@@ -212,6 +212,7 @@ def test_an_answer_outside_the_classes_is_pointed_out():
     assert "LABEL_0" in classified([("a", "LABEL_0"), ("b", "b")]).warnings[0]
 
 
+@pytest.mark.slow
 def test_class_metrics_against_a_baseline(box):
     pairs = random_pairs(2, 600)
     box.project(pairs_as_cases(pairs), task="classification").report(output="old")

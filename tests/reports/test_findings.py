@@ -54,6 +54,7 @@ def test_no_change_takes_one_line_and_no_labels_means_no_metrics(unlabelled):
         assert not [words for words in ("0 fixed", "dummy", "0 positive", "Counts and metrics") if words in shown]
 
 
+@pytest.mark.slow
 def test_compare_lists_the_findings(unlabelled, box):
     without_labels(box, "'B704' if '2' in text else 'B101'")
     evalgate.run(workers=1, output="new")

@@ -78,6 +78,7 @@ def test_no_text_becomes_an_escape_or_a_workflow_command(hostile, kind):
     assert "onerror" in shown and not re.search(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202e]|##\[|(?m:^\s*::)", shown)
 
 
+@pytest.mark.slow
 def test_no_text_becomes_markup(hostile):
     assert json.loads(evalgate.render(hostile, "json"))["name"] == hostile.name
     assert len(ElementTree.fromstring(evalgate.render(hostile, "junit")).findall(".//failure")) == 3

@@ -15,6 +15,7 @@ CASES = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["python", "command", "stream"])
 def test_each_kind_validates_and_each_failure_has_its_stage(box, kind):
     validator = {kind: "rules:confirm" if kind == "python" else box.program("confirm.py", PROCESS)}

@@ -49,6 +49,7 @@ def test_a_change_that_git_was_told_to_overlook_is_dirty(box, flag):
     assert box.report().provenance.git.dirty
 
 
+@pytest.mark.slow
 def test_no_setting_hides_a_dirty_submodule(box):
     inner = Sandbox(box / "inner")
     inner.put("words", "a")

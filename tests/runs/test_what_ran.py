@@ -79,6 +79,7 @@ def test_a_run_that_another_release_began_is_not_resumed(box):
     assert box.report(resume="out").counts.cases == 4
 
 
+@pytest.mark.slow
 def test_an_upgraded_package_is_not_answered_from_the_cache(box, monkeypatch):
     def install(version, answer):
         packages = box / f"../{version}/site-packages"

@@ -54,6 +54,7 @@ def share_that_passes(minimum, size, is_clustered, precision):
     return np.mean([passes(true) for true in is_true[samples()[:, :size]].sum(axis=1).tolist()])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_clustered", [False, True])
 @pytest.mark.parametrize(("minimum", "size"), [(50, 100), (80, 30), (80, 100), (90, 100), (95, 100)])
 def test_a_gate_with_confidence_errs_at_most_one_time_in_twenty(minimum, size, is_clustered):

@@ -12,6 +12,7 @@ from evalgate.commands.verify import verify
 SINCE_FORMAT_2 = ["format-2", "format-2-classifier", "format-2-suite", "format-3", "format-3-multilabel"]
 
 
+@pytest.mark.slow
 def test_a_run_of_format_1_opens_whole(box):
     folder = ROOT / "tests/saved/format-1"
     verified, saved = verify(folder), json.loads((folder / "report.json").read_text())

@@ -102,6 +102,7 @@ def test_limits(box, monkeypatch):
     assert "expands to more" in refused("file-too-large", load, box, path)
 
 
+@pytest.mark.slow
 def test_bad_files(box, monkeypatch):
     assert "the sheet is empty" in refused("no-cases", load, box, write(box, []))
     whole = (box / write(box, [HEADER, ["a", 1]])).read_bytes()

@@ -59,6 +59,7 @@ def test_the_blanks_of_pandas_are_no_classes():
     assert from_memory(rows, blank="clean")[0].cases.expected == [b"[]"] * 4
 
 
+@pytest.mark.slow
 def test_numpy_values_in_every_part_past_the_first_batch():
     rows = [
         {"input": vector, "expected": np.int64(n % 2), "tags": {"odd": np.bool_(n % 2)}}

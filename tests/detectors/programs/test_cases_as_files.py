@@ -62,6 +62,7 @@ def test_redact_withholds_a_findings_file(box):
     assert not [file for file in (box / "out").rglob("*") if file.is_file() and b"store.p12" in file.read_bytes()]
 
 
+@pytest.mark.slow
 def test_shards_of_a_scan_merge(box):
     with_folders(box, "scanner")
     shards = [evalgate.run(shard=(number, 2), output=f"../s{number}") for number in (1, 2)]
@@ -79,6 +80,7 @@ def test_a_folder_cannot_go_to_stdin(box):
     assert "{file}" in with_folders(box, "python").project(corpus=FOLDERS, detector={"command": "cat"}).refusal()
 
 
+@pytest.mark.slow
 def test_a_binary_file_is_bytes_for_python_and_a_command_and_an_error_for_a_stream(box):
     box.put("c/positive/a.p12", b"\x30\x82\xff\x00KEY")
     corpus, test = {"path": "c", "layout": "files"}, r"== b'\x30\x82\xff\x00KEY'"
