@@ -28,11 +28,9 @@ def has_unlabelled(evidence: Evidence) -> bool:
 
 def review_in(evidence: Evidence) -> "Review":
     """Returns the run's findings on unlabelled cases with their verdicts, or raises Unmeasurable."""
-    from evalgate.scoring.by_finding.review import review_of
-
-    if not (review := review_of(evidence)):
+    if evidence.review is None:
         raise Unmeasurable(Need.VERDICTS)
-    return review
+    return evidence.review
 
 
 def _waiting_findings(evidence: Evidence) -> "list[Found]":

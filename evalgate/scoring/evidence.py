@@ -24,6 +24,7 @@ from evalgate.support.lines import Indices, Lines
 
 if TYPE_CHECKING:
     from evalgate.scoring.by_finding.found import FindingDiff, Found
+    from evalgate.scoring.by_finding.review import Review
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,15 @@ class Evidence:
 
         before = found_in(self.table.cases, self.passes[BASELINE_PASS], self.table.task.matcher)
         return diff_of(before, self.found, self.compared)
+
+    @cached_property
+    def review(self) -> "Review | None":
+        """The findings on unlabelled cases with their verdicts, or None where the table has no answers behind it."""
+        if self.found is None:
+            return None
+        from evalgate.scoring.by_finding.review import Review
+
+        return Review(self.found, self.finding_diff, self.verdicts, self.spec.statistics.seed)
 
     def cannot_answer(self, gate: Gate, reason: str, *, fix: str = "") -> EvalgateError:
         """Returns the error for a gate that this run has too little data to judge."""

@@ -12,8 +12,7 @@ from evalgate.model.cases import NO_VALUE
 from evalgate.model.decisions.known_failures import Kind
 from evalgate.model.decisions.reviews import Verdict
 from evalgate.scoring.by_finding.draw import Hashes, first_in_draw, places_in_draw
-from evalgate.scoring.by_finding.found import Found, Mask
-from evalgate.scoring.evidence import Evidence
+from evalgate.scoring.by_finding.found import FindingDiff, Found, Mask
 from evalgate.support.lines import Indices
 
 _IDENTITY = re.compile(r"[0-9a-f]{16}")
@@ -80,9 +79,8 @@ class Reviewed:
 class Review:
     """A run's findings on unlabelled cases, and those that were added and removed there since its baseline."""
 
-    def __init__(self, evidence: Evidence, found: Found) -> None:
-        diff, verdicts = evidence.finding_diff, evidence.verdicts
-        self.seed, self.given = evidence.spec.statistics.seed, Reviewed(found.unlabelled(), verdicts)
+    def __init__(self, found: Found, diff: FindingDiff | None, verdicts: Mapping[str, Verdict], seed: int) -> None:
+        self.seed, self.given = seed, Reviewed(found.unlabelled(), verdicts)
         added, removed = (diff.added, diff.removed) if diff else [found.take(found.case[:0])] * 2
         self.added, self.removed = Reviewed(added.unlabelled(), verdicts), Reviewed(removed.unlabelled(), verdicts)
 
@@ -100,14 +98,6 @@ class Review:
         """Returns the changes that were reviewed as this kind of mistake, and those that may yet be."""
         side = self.removed if kind == "missed" else self.added
         return side.found.take(side.is_true if kind == "missed" else side.is_false), side.found.take(side.is_waiting)
-
-
-def review_of(evidence: Evidence) -> Review | None:
-    """Returns the run's review, which is built once. It is None where the table has no answers behind it."""
-    kept: dict[str, Review] = vars(evidence)
-    if "review" not in kept and evidence.found is not None:
-        kept["review"] = Review(evidence, evidence.found)
-    return kept.get("review")
 
 
 def usable(verdicts: Mapping[str, Verdict]) -> list[Verdict]:
