@@ -21,7 +21,7 @@ from functools import cache
 from itertools import accumulate, groupby
 from pathlib import Path
 from types import CodeType, FrameType, FunctionType
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import pytest
 from _pytest.runner import runtestprotocol
@@ -162,7 +162,8 @@ class Hunt:
         for item in session.items:
             forget_cached_results()
             trace_into(self.reached.setdefault(item, set()))
-            item.ihook.pytest_runtest_protocol(item=item, nextitem=None)
+            # With no next item, pytest would tear down the session's fixtures after each test.
+            item.ihook.pytest_runtest_protocol(item=item, nextitem=session)
             sys.settrace(None)
         assert not session.testsfailed, "the tests must pass without a mutant"
         self.modules = [name for name in sys.modules if name.startswith(RELOADED)]
@@ -181,8 +182,11 @@ class Hunt:
 
     def _hunt_in(self, path: Path, mutants: list[Mutant]) -> Iterator[tuple[Mutant, str | None]]:
         """Swapping the code of functions is quick. What ran at import needs the modules to be loaded again."""
+        # conftest.py freezes what is imported, and `get_objects` leaves frozen objects out.
+        gc.unfreeze()
         live = [each for each in gc.get_objects() if type(each) is FunctionType and each.__name__[0] != "<"]
         originals = {each: each.__code__ for each in live if each.__code__.co_filename == str(path)}
+        gc.freeze()
         for_loading = []
         for mutant in mutants:
             codes = {code.co_qualname: code for code in codes_in(compile(mutant.source, path, "exec"))}
@@ -239,7 +243,7 @@ class Hunt:
                     if module and module in self.stale:
                         self.stale.remove(module)
                         exec(code_of(module.__name__), vars(module))
-                runtestprotocol(item, log=False)
+                runtestprotocol(item, log=False, nextitem=cast(pytest.Item, item.session))
             except (Exception, TooSlow) as error:
                 self.errors.append(type(error))
             signal.setitimer(signal.ITIMER_VIRTUAL, 0)
