@@ -147,4 +147,4 @@ def test_accuracy_of_a_flag_gets_a_warning(gate, warns):
 @pytest.mark.parametrize(("row", "got"), [([0, 0.4, 0], "clean; not kept: spam (score 0.4)"), ([0, 0, 0], "clean")])
 def test_a_label_with_a_score_of_zero_is_not_listed_as_a_near_miss(row, got):
     table = label_sets([[1, 0, 0]], [row]).table
-    assert table.task.describe_answer(table.outcomes[0], answer_of(row)) == got
+    assert table.task.describe_answer(next(iter(table.outcomes)), answer_of(row)) == got

@@ -15,6 +15,17 @@ def test_the_mean_of_two_like_changes_has_half_the_hidden_variance():
     assert mean_of_differences([part, part]).influence.hidden_variance == pytest.approx(0.002)
 
 
+def test_small_slices_add_their_distance_from_the_mean_change():
+    parts = [
+        Difference(0.5, Influence(np.array([0.3]), np.array([4]), 0.5), 2),
+        Difference(0.1, Influence(np.array([-0.6]), np.array([1]), 3), 2),
+        Difference(0, Influence(np.array([0.9]), np.array([18]), 1 / 9), 2),
+    ]
+    value, (residuals, weights, step, hidden), span = mean_of_differences(parts)
+    assert [value, *residuals, *weights, step, span] == pytest.approx([0.2, 0.1, -0.2, 0.3, 4, 1, 18, 1, 2])
+    assert hidden == pytest.approx((0.3**2 / 4 + 0.1**2 / 1 + 0.2**2 / 2 / 18) / 9)
+
+
 @pytest.mark.parametrize(("name", "reach"), [("recall", 1), ("mcc", 2)])
 def test_a_bound_stops_at_the_range_of_the_metric(name, reach):
     rows, metric = yes_no(hits=1, quiet=1), metric_named(name)

@@ -1,5 +1,7 @@
 """The bound on the difference between two runs."""
 
+from fractions import Fraction
+
 import numpy as np
 import pytest
 from judged import ERROR, case, on, scored, verdict, yes_no
@@ -8,8 +10,9 @@ from scipy import stats
 
 from evalgate.judging.compare import Side, compare_sides
 from evalgate.model.settings import Statistics
-from evalgate.scoring.intervals.estimates import Influence
-from evalgate.scoring.intervals.paired import Difference
+from evalgate.scoring.intervals.estimates import Groups, Influence
+from evalgate.scoring.intervals.linear import Linearised
+from evalgate.scoring.intervals.paired import Difference, difference
 
 
 @pytest.mark.parametrize("cases", [40, 400])
@@ -28,6 +31,56 @@ def test_the_tail_is_that_of_the_gamma_distribution(count, tail):
     scales = 1e-4 * (1 + np.arange(count) * 1e-9)
     change = Difference(0, Influence(scales, np.ones(count, np.int64), 1e-4))
     assert change.bound(tail, is_lower=False) == pytest.approx(1e-4 * stats.gamma.isf(tail, count + 1), rel=0.02)
+
+
+def alone(value=0, variance=0, span=1):
+    """A difference in which only the extra case, of the size 0.01, has any influence."""
+    return Difference(value, Influence(np.zeros(1), np.array([100]), 0.01, variance), span)
+
+
+@pytest.mark.parametrize(("value", "span", "down", "up"), [(-0.5, 1, 1, 1.5), (0.5, 1, 1.5, 1), (0.5, 2, 1.25, 1)])
+def test_the_extra_case_lies_further_out_when_it_goes_against_the_change(value, span, down, up):
+    reach, (low, high) = 0.01 * stats.expon.isf(0.025), alone(value, span=span).bounds()
+    assert (value - low, high - value) == pytest.approx((down * reach, up * reach), rel=0.01)
+
+
+@pytest.mark.parametrize("deviation", [0.002, 0.02, 0.2])
+def test_hidden_variance_adds_a_normal_variable(deviation):
+    expected = stats.exponnorm.isf(0.05, 0.01 / deviation, scale=deviation)
+    assert alone(variance=deviation**2).bound(0.05, is_lower=False) == pytest.approx(expected, rel=0.01)
+
+
+def test_a_case_that_pulls_the_other_way_narrows_the_bound():
+    change = Difference(0, Influence(np.array([0.04, 5]), np.array([1, 0]), 0.01))
+    expected = stats.laplace_asymmetric.isf(0.01, 2, scale=0.02)
+    assert change.bound(0.01, is_lower=True) == pytest.approx(-expected, rel=0.03)
+
+
+def test_a_bound_never_passes_the_measured_change():
+    change = Difference(0.1, Influence(np.array([-0.01]), np.array([50]), 0.01))
+    assert change.bound(0.05, is_lower=False) == 0.1
+
+
+def test_many_small_terms_and_a_few_large_ones_have_the_tail_of_their_sum():
+    draw = np.random.default_rng(0)
+    small = draw.uniform(1e-4, 2e-4, 1000)
+    change = Difference(0, Influence(np.append([-0.02, 0.03], small), np.append([1, 1], [2] * 1000), 0.01, 1e-4))
+    sums = draw.exponential(size=(200_000, 3)) @ [-0.02, 0.03, 0.01]
+    sums += draw.normal(2 * small.sum(), (2 * small @ small + 1e-4) ** 0.5, len(sums))
+    assert change.bound(0.05, is_lower=False) == pytest.approx(np.quantile(sums, 0.95), abs=0.002)
+
+
+def test_groups_are_paired_by_name_and_the_smaller_size_counts():
+    def estimate(value, step, names, deviations, sizes):
+        influence = Influence(np.zeros(1), np.ones(1, np.int64), step)
+        return Linearised(value, influence, 1, lowest=-1, groups=Groups(names, np.array(deviations), np.array(sizes)))
+
+    before = estimate(Fraction(1, 2), 0.3, ["a", "b"], [0.1, -0.1], [2, 5])
+    after = estimate(Fraction(0), 0.2, ["b", "a", "c"], [0.2, 0.5, -0.7], [4, 3, 1])
+    change = difference(before, after, np.zeros(1), np.ones(1, np.int64))
+    assert (change.value, change.span, change.influence.step) == (-0.5, 2, 0.3)
+    assert change.influence.hidden_variance == pytest.approx(0.4**2 / 2 + 0.3**2 / 4 + 0.7**2)
+    assert difference(after, before, np.zeros(1), np.ones(1, np.int64)).value == 0.5
 
 
 def compared(now, before, only=None, **keys):
