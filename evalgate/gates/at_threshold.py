@@ -11,19 +11,19 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from evalgate.gates.kind import metric_result
+from evalgate.gates.kind import metric_result, with_cases
 from evalgate.gates.scope import LABEL, Scope, slices_of
 from evalgate.gates.threshold_check import ThresholdCheck, weakest_first
 from evalgate.gates.wording import describe_slices, not_judged, nothing_to_measure, sentences
 from evalgate.metrics.applicable import average_of, needs_texts
-from evalgate.metrics.metric import Measured
+from evalgate.metrics.metric import Measured, Metric
 from evalgate.metrics.registry import metric_named
 from evalgate.model.answers import ANSWERS, RECORDS
 from evalgate.model.reported.figures import percent
 from evalgate.model.reported.report import GateResult
 from evalgate.model.run_records import SCORED_PASS
 from evalgate.model.settings import MetricGate
-from evalgate.scoring.by_threshold.label_curves import scored_labels
+from evalgate.scoring.by_threshold.label_curves import LabelColumns, scored_labels
 from evalgate.scoring.by_threshold.operating_points import (
     FALSE_POSITIVE_RATE,
     AllOrNothing,
@@ -37,9 +37,10 @@ from evalgate.scoring.by_threshold.operating_points import (
 from evalgate.scoring.by_threshold.threshold_sweep import Sweep
 from evalgate.scoring.evidence import Evidence
 from evalgate.scoring.intervals.estimates import Ratio
-from evalgate.scoring.sample import CaseSample
-from evalgate.scoring.score_table import Scores, Table
+from evalgate.scoring.sample import CaseSample, exactness_change
+from evalgate.scoring.score_table import Floats, Scores, Table
 from evalgate.support.errors import join_first
+from evalgate.support.lines import Indices
 
 
 def judge_at(gate: MetricGate, evidence: Evidence) -> GateResult:
@@ -62,12 +63,14 @@ def judge_at(gate: MetricGate, evidence: Evidence) -> GateResult:
         f"At the spec's threshold it is {percent(tuner.as_it_stands(scopes[ranked[0]]))}",
         not_judged(unjudged),
     ]
-    return replace(
+    result = replace(
         metric_result(gate, weakest.passed, weakest.metric.as_number(weakest.now.value), sentences(detail)),
         threshold=shared,
         thresholds=own or None,
         note=f"'{gate.name}' gives no threshold for {join_first(left_out)}, so add your own." if left_out else None,
     )
+    failed = [(scopes[title], check) for title, check in judged.items() if check.is_too_bad]
+    return with_cases(result, evidence.table.cases, tuner.cases_against(failed)) if failed else result
 
 
 class _Choice(NamedTuple):
@@ -96,7 +99,7 @@ class _Tuner:
     def check(self, scope: Scope) -> ThresholdCheck | None:
         """Holds a slice or label to the gate's limits, or returns None if it has nothing to measure."""
         metric, parts = metric_named(self.gate.metric), self._averaged(scope)
-        untuned = [part.label for part in parts.values() if self._choice(part.label) == _Choice(None)]
+        untuned = [part.label for part in parts.values() if self._is_untuned(part.label)]
         if untuned:
             labels = f" for {join_first(list(map(str, untuned)))}" if self.gate.average == LABEL else ""
             metric = with_traits(metric, why_undefined=f"no threshold gives it with {self.wish}{labels}")
@@ -113,6 +116,25 @@ class _Tuner:
             where = "each label's threshold" if threshold is None else f"threshold {_written(threshold)}"
             now = now._replace(aside=f"{now.aside}, at {where}, the best with {self.wish}")
         return ThresholdCheck(self.gate, metric, self.evidence.spec.statistics, now)
+
+    def cases_against(self, failed: list[tuple[Scope, ThresholdCheck]]) -> Indices:
+        """Returns the cases that count against these slices or labels: broken ones first, and then the costliest."""
+        costs = np.zeros(len(self.table.cases))
+        for scope, check in failed:
+            if check.now.is_lost_to_errors:
+                costs[scope.indices] += CaseSample(self.table, scope.indices).per_case(lambda c: c.error)
+                continue
+            parts = list(self._averaged(scope).values())
+            for label in (untuned := {part.label for part in parts if self._is_untuned(part.label)}):
+                costs += self._costs_to_limit(label)
+            for part in () if untuned else parts:
+                if (threshold := self._choice(part.label).threshold) is not None:
+                    costs[part.indices] += _costs_at(self.points, metric_named(self.gate.metric), threshold, part)
+        cases = np.flatnonzero(costs)
+        keys: list[np.ndarray] = [-costs[cases]]
+        if self.evidence.baseline:
+            keys.append(exactness_change(self.evidence.baseline, self.table, cases) >= 0)
+        return cases[np.lexsort(keys)]
 
     def as_it_stands(self, scope: Scope) -> Fraction | None:
         """Returns the value at the spec's own threshold."""
@@ -165,6 +187,17 @@ class _Tuner:
                 self.choices[label] = _Choice(pasteable(best, self.points.next_lower(best, label)))
         return self.choices[label]
 
+    def _is_untuned(self, label: str | None) -> bool:
+        return self._choice(label) == _Choice(None)
+
+    def _costs_to_limit(self, label: str | None) -> Floats:
+        """Returns how much each case keeps the other metric from its limit, at the threshold that comes nearest."""
+        limited, cases = metric_named(self.limited), self.table.cases
+        any_value = Fraction(limited.higher_is_worse)
+        if (nearest := self.points.points(label).best(self.limited, self.limited, any_value)) is None:
+            return np.zeros(len(cases))
+        return _costs_at(self.points, limited, nearest, Scope(cases, cases.everything(), (), label))
+
     def _measure(self, scope: Scope) -> Measured:
         if (threshold := self._choice(scope.label).threshold) is None:
             return Measured(None)
@@ -189,6 +222,26 @@ def _operating_points(gate: MetricGate, evidence: Evidence, table: Scores, formu
     return SweptPoints(
         Sweep(start, records.blocks(), None, with_texts=needs_texts(evidence.spec, table.cases)), formulas
     )
+
+
+def _costs_at(points: OperatingPoints, metric: Metric, threshold: float, scope: Scope) -> Floats:
+    """Returns how much each case of a scope worsens a rate at a threshold."""
+    costs = np.zeros(len(scope.indices))
+    if isinstance(points, SweptPoints):
+        sample = CaseSample(points.sweep.table_at(threshold), scope.indices)
+        if scope.label:
+            return sample.by_label.per_case(metric.shortfall, [scope.label])
+        costs += sample.per_case(metric.shortfall)
+    elif isinstance(points, LabelSetPoints):
+        columns, has_positive = LabelColumns(points.table, scope.indices), np.zeros(len(costs), bool)
+        for scores, is_positive, is_negative, _ in map(columns.of, [scope.label] if scope.label else points.labels):
+            costs += (
+                is_positive & (scores < threshold) if metric.name == "recall" else is_negative & (scores >= threshold)
+            )
+            has_positive |= is_positive
+        if metric.name == FALSE_POSITIVE_RATE:
+            return np.where(has_positive, 0, np.minimum(costs, 1))
+    return costs
 
 
 def _written(threshold: float) -> str:

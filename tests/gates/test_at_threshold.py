@@ -6,7 +6,7 @@ from fractions import Fraction
 from itertools import permutations
 
 import pytest
-from judged import ERROR, case, cases_of, journal, lines_of, on, scored, spec_with, whole
+from judged import ERROR, case, cases_of, journal, lines_of, on, scored, spec_with, verdict, whole
 from msgspec.structs import replace
 
 from evalgate.gates.dummy_detectors import try_dummy_detectors
@@ -92,6 +92,78 @@ def test_the_value_is_the_best_of_all_thresholds_and_the_threshold_gives_it(kind
         else:
             pasted = rates(rows, result.threshold, label, keys)
             assert (result.value, pasted[goal], meets(pasted)) == (float(best), best, True)
+
+
+def shortfalls(rows, threshold, name, label, keys):
+    """The cases that lower a rate, by judging a plain gate on answers that were cut at the threshold."""
+    limit = {"max": 0} if name == FPR else {"min": 1}
+    return verdict(cut(rows, threshold), on(name, **limit, where={"label": label} if label else {}), **keys).cases
+
+
+@pytest.mark.parametrize("label", [None, "c"])
+@pytest.mark.parametrize("kind", ["labels", "spans", "multilabel", "classification"])
+@pytest.mark.parametrize(("goal", "limited"), [("recall", FPR), ("precision", "recall"), (FPR, "recall")])
+def test_a_failed_gate_names_the_mistakes_at_its_threshold(kind, label, goal, limited):
+    rows, keys = drawn(kind, 0)
+    limits, where = {"max": 0} if goal == FPR else {"min": 1}, {"label": label} if label else {}
+    result = judge(rows, at(goal, limited, 25 if limited == FPR else 20, **limits, where=where), **keys)
+    assert result.threshold is not None
+    assert result.cases == shortfalls(rows, result.threshold, goal, label, keys)
+    assert bool(result.cases) == (result.status == "fail")
+
+
+def ranked(*pairs, **tags):
+    return [case(expected, [{"score": score}] if score else [], **tags) for expected, score in pairs]
+
+
+def test_a_case_that_is_right_at_the_threshold_of_the_spec_can_count_against_the_gate():
+    rows = ranked((True, 0.9), (False, 0.8), (True, 0.7), (True, 0.2))
+    result = judge(rows, at("recall", FPR, 0, min="50%"))
+    assert (result.threshold, result.cases, result.case_count) == (0.9, ["c2", "c3"], 2)
+    assert judge(rows, at("recall", FPR, 0, min="30%")).cases == []
+    assert judge(rows, at("recall", FPR, 0, max="30%")).cases == []
+
+
+@pytest.mark.parametrize(("keys", "cases"), [({"each": "part"}, ["c4"]), ({"average": "part"}, ["c2", "c4"])])
+def test_cases_come_from_the_slices_that_fail(keys, cases):
+    rows = ranked((True, 0.9), (False, 0.8), (True, 0.7), (True, 0.9), part="x") + ranked((True, 0.6), part="y")
+    assert judge(rows, at("recall", FPR, 0, min="60%", **keys)).cases == cases
+
+
+@pytest.mark.parametrize("task", [None, "multilabel"])
+@pytest.mark.parametrize("keys", [{"each": "label"}, {"average": "label"}])
+def test_each_label_has_its_mistakes_at_its_own_threshold(keys, task):
+    def scores(expected, a, b):
+        return case(expected, [{"label": "a", "score": a}, {"label": "b", "score": b}])
+
+    rows = [scores(["a", "b"], 0.9, 0.4), scores([], 0.8, 0.3), scores(["a", "b"], 0.7, 0.4)]
+    rows += [scores(["a", "b"], 0.1, 0.1)]
+    assert judge(rows, at("recall", FPR, 0, min=1, **keys), task=task).cases == ["c3", "c2"]
+
+
+@pytest.mark.parametrize(
+    ("goal", "limited", "limit", "cases"),
+    [("precision", "recall", 100, ["c3"]), ("recall", "precision", 90, ["c0"]), ("recall", FPR, 0, ["c0"])],
+)
+def test_where_no_threshold_meets_the_limit_it_names_the_cases_in_the_way(goal, limited, limit, cases):
+    rows = [case(False, True), *ranked((True, 0.9), (False, 0.3), (True, None))]
+    result = judge(rows, at(goal, limited, limit))
+    assert (result.value, result.cases) == (None, cases)
+
+
+def test_a_limit_with_nothing_to_measure_blames_no_case():
+    result = judge(ranked((True, 0.9), (True, None)), at("recall", FPR, 5))
+    assert (result.status, result.cases) == ("fail", [])
+
+
+def test_a_slice_lost_to_errors_leads_to_the_errors():
+    rows = [*ranked((True, 0.9), part="x"), case(True, ERROR, part="y"), case(False, [], part="y")]
+    assert judge(rows, at("precision", "recall", 50, each="part")).cases == ["c1"]
+
+
+def test_cases_that_the_change_broke_come_first():
+    rows, before = ranked((True, 0.9), (True, None), (True, None)), ranked((True, 0.9), (True, None), (True, 0.9))
+    assert judge(rows, at("recall", "precision", 50, min=1), before=before).cases == ["c2", "c1"]
 
 
 def test_slices_share_the_threshold_of_the_whole_corpus():
