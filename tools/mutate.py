@@ -29,7 +29,7 @@ from _pytest.runner import runtestprotocol
 ROOT = Path(__file__).resolve().parent.parent
 PACKAGES = ("gates", "metrics", "scoring")
 """Mutated whole, with their sub-packages."""
-OTHER_MODULES = ("judging/threshold_prefilter.py",)
+OTHER_MODULES = ("judging/baseline_scores.py", "judging/threshold_prefilter.py")
 RELOADED = tuple(
     f"evalgate.{name}." for name in (*PACKAGES, "spec", "judging", "reports", "running", "runs", "commands")
 )
