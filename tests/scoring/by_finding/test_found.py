@@ -15,14 +15,14 @@ from evalgate.support.hashing import redacted_hash
 from tests.judged import ERROR, Answer, case, cases_of, journal, lines_of, spec_with
 
 
-def found(answers, inputs=None, *, redacted=False):
+def found(answers, inputs=None, *, redacted=False, threshold=None):
     rows = [case(None, answer) for answer in answers]
     cases = cases_of(rows, redacted=redacted)
     if inputs:
         lines = list(map(ENCODER.encode, inputs))
         saved = [ENCODER.encode(redacted_hash(line)) for line in lines] if redacted else lines
         cases = dataclasses.replace(cases, inputs=lines_of(saved))
-    return found_in(cases, lines_of(journal(rows)), task_for(spec_with(), cases).matcher)
+    return found_in(cases, lines_of(journal(rows)), task_for(spec_with(), cases).matcher, threshold)
 
 
 def at(*lines, label="x"):
@@ -89,3 +89,43 @@ def test_findings_on_reserved_cases_are_counted_and_never_listed():
     every = found([at(1, 2)])
     reserved = dataclasses.replace(every, cases=dataclasses.replace(every.cases, reserved=True))
     assert (reserved.counts_by_label(), list(reserved.listed())) == ({"x": 2}, [])
+
+
+def test_labels_are_counted_with_the_commonest_first_and_then_by_name():
+    answers = [at(1, label="y") + at(1, 2, label="z") + at(1) + [{"line": 1}], [*at(1, label="(none)"), {"line": 2}]]
+    assert list(found(answers).counts_by_label().items()) == [("(none)", 3), ("z", 2), ("x", 1), ("y", 1)]
+
+
+@pytest.mark.parametrize(("chosen", "cases"), [([0, 2], [0, 0, 2]), ([0, 1, 2], [0, 0, 1, 2])])
+def test_the_findings_of_some_cases(chosen, cases):
+    assert found([at(1, 2), at(1), at(3)]).in_cases(np.array(chosen)).case.tolist() == cases
+
+
+def test_the_positions_of_a_label_rise():
+    groups = found([at(1) + at(1, label="y")] * 100).by_label
+    assert (groups["x"].tolist(), groups["y"].tolist()) == (list(range(0, 200, 2)), list(range(1, 200, 2)))
+
+
+def test_no_finding_is_unlabelled_in_a_corpus_that_is_labelled_throughout():
+    every = found([at(1)] * 3)
+    labelled = dataclasses.replace(every.cases, expected=[b"true", b"false", b"[]"])
+    assert (len(every.unlabelled()), len(dataclasses.replace(every, cases=labelled).unlabelled())) == (3, 0)
+
+
+def test_another_threshold_chooses_among_the_candidates():
+    candidates = [Finding("x", line=line, score=line / 10) for line in (1, 3, 6)]
+    every = found([Answer(candidates[2:], candidates=candidates)], threshold=0.3)
+    assert [each.line for each in every.listed()] == [3, 6]
+
+
+def test_a_finding_is_listed_with_what_it_points_at_and_without_context():
+    listed = found([[*at(2), "x"]], ["one\ntwo\n"]).listed()
+    assert [(each.line, each.text.split(), each.context) for each in listed] == [
+        (2, ["two"], []),
+        (None, ["one", "two"], []),
+    ]
+
+
+def test_findings_that_differ_only_in_their_case_are_told_apart():
+    diff = diff_of(found([at(1), at(1), []]), found([[], at(1), at(1)]))
+    assert (diff.added.case.tolist(), diff.removed.case.tolist()) == ([2], [0])

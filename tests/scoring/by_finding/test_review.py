@@ -51,6 +51,10 @@ def test_findings_without_a_label_have_a_group_of_their_own():
     assert {label: own.tolist() for label, own in groups.items()} == {"a": [0, 3], "(none)": [2, 4], "c": [5]}
 
 
+def test_the_positions_of_a_label_keep_their_order():
+    assert Reviewed(found("ab" * 100), {}).by_label(np.arange(200))["a"].tolist() == list(range(0, 200, 2))
+
+
 @pytest.mark.parametrize(("size", "is_everything"), [(2, False), (3, False), (4, True), (5, True)])
 def test_a_sample_is_the_start_of_the_draw_for_its_seed(size, is_everything):
     given, among = found("abc", "abc"), [1, 2, 4, 5]

@@ -5,10 +5,12 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from judged import ERROR, case, scored, yes_no
+from judged import ERROR, blocks, case, scored, yes_no
 
 from evalgate.metrics.registry import metric_named
-from evalgate.scoring.by_threshold.operating_points import AllOrNothing, LabelSetPoints, Points, pasteable
+from evalgate.scoring.by_threshold.operating_points import AllOrNothing, LabelSetPoints, Points, SweptPoints, pasteable
+from evalgate.scoring.by_threshold.threshold_sweep import Sweep
+from evalgate.scoring.score_table import Table
 
 FPR, INF = "false_positive_rate", math.inf
 
@@ -43,6 +45,15 @@ def test_a_threshold_above_a_huge_score_still_drops_it():
     assert 1e300 < pasteable(INF, 1e300) < INF
 
 
+def test_a_sweep_has_no_rates_for_a_label_that_never_occurs():
+    rows = [case([name], [{"label": name, "score": score}]) for name, score in (("a", 0.9), ("b", 0.4))]
+    table = scored(rows).table
+    sweep = Sweep(Table(table.cases, table.task), blocks(rows), None, with_texts=False)
+    each = SweptPoints(sweep, {"recall": metric_named("recall").parts})
+    assert np.array(each.points("b").rates["recall"]).T.tolist() == [[0, 1], [0, 1], [1, 1]]
+    assert np.array(each.points("z").rates["recall"]).T.tolist() == [[0, 0]] * 3
+
+
 def label_sets(*rows, **corpus):
     rows = [
         case(expected, answer if answer is ERROR else [{"label": name, "score": at} for name, at in answer.items()])
@@ -57,8 +68,9 @@ def test_the_next_lower_score_is_that_of_one_label_or_of_any():
     assert each.next_lower(0.3, "a") == -INF
 
 
-def test_there_is_no_lower_score_without_a_label():
-    assert label_sets(([], {}), classes=()).next_lower(INF, None) == -INF
+def test_without_any_label_there_is_no_lower_score_and_every_case_is_negative():
+    each = label_sets(([], {}), classes=())
+    assert (each.next_lower(INF, None), each.fraction(FPR, 0.5, np.arange(1), None)) == (-INF, (0, 1))
 
 
 def test_the_thresholds_are_the_scores_of_true_positives_and_the_highest_false_one():

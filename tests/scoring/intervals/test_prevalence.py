@@ -22,3 +22,7 @@ def test_the_bounds_join_exact_bounds_that_each_leave_out_half_of_the_tail(hits,
     recall, rate = (binomtest(*counts).proportion_ci(0.95) for counts in ((hits, 20), (false, 50)))
     expected = recall.low / (recall.low + 9 * rate.high), recall.high / (recall.high + 9 * rate.low)
     assert PrecisionAtPrevalence(TENTH, hits, 20, false, 50).bounds(Statistics(), 0.05) == pytest.approx(expected)
+
+
+def test_no_hit_and_no_false_positive_can_be_anything():
+    assert PrecisionAtPrevalence(TENTH, 0, 20, 0, 50).bounds(Statistics()) == (0, 1)
