@@ -4,6 +4,7 @@ import json
 
 from evalgate.model.contents import describe
 from evalgate.model.findings import Finding
+from evalgate.model.passes import BASELINE
 from evalgate.model.reported.descriptions import describe_expected, describe_finding, describe_findings
 from evalgate.model.reported.figures import duration
 from evalgate.model.reported.history import Explanation, StageView
@@ -46,10 +47,21 @@ def _input_blocks(explanation: Explanation, full: bool) -> list[Block]:
     if full or not is_long(text):
         return [Verbatim("", text)]
     expected = explanation.expected if isinstance(explanation.expected, list) else []
-    found = [each for stage in explanation.stages if stage.input is None for each in stage.answer.findings]
-    marked = [("expected", each) for each in expected] + [("found", each) for each in found]
+    marked = [("expected", each) for each in expected] + _found_in_input(explanation.stages)
     # Positions point into a text, and not into the JSON that stands for another kind of input.
     return in_context(text, marked if isinstance(value, str) else [])
+
+
+def _found_in_input(stages: list[StageView]) -> list[tuple[str, Finding]]:
+    """Returns the findings on the unchanged input, each with words that say whether this run gave it."""
+    own: list[Finding] = []
+    earlier: list[Finding] = []
+    for stage in stages:
+        if stage.input is None:
+            (earlier if stage.title == BASELINE.title else own).extend(stage.answer.findings)
+    kept = {(each.label, each.line, each.start, each.end) for each in own}
+    gone = [each for each in earlier if (each.label, each.line, each.start, each.end) not in kept]
+    return [("found", each) for each in own] + [("only the baseline found", each) for each in gone]
 
 
 def _as_text(value: object) -> str:

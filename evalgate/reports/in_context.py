@@ -30,8 +30,7 @@ def in_context(text: str, findings: Sequence[tuple[str, Finding]], title: str = 
     if not lines[-1]:
         lines.pop()
     remarks = _by_position(text, len(lines), findings)
-    # Where only some fit, those that are just expected or just found come first: they are the mistakes.
-    kept = sorted(remarks, key=lambda at: (len({word for word, _ in remarks[at]}), at))[:_MOST_POSITIONS]
+    kept = sorted(remarks, key=lambda at: (_turn({word for word, _ in remarks[at]}), at))[:_MOST_POSITIONS]
     marked = {line for line, _ in kept}
     near = {line + step for line in marked for step in range(-_CONTEXT_LINES, _CONTEXT_LINES + 1)}
     shown = sorted(line for line in near or range(_FIRST_LINES) if 0 <= line < len(lines))
@@ -52,6 +51,11 @@ def in_context(text: str, findings: Sequence[tuple[str, Finding]], title: str = 
         left_out.append(f"the findings at {plural(len(remarks) - len(kept), 'more position')}")
     hint = [Paragraph(f"Left out: {', and '.join(left_out)}. --verbose shows the whole input.")] if left_out else []
     return [Verbatim(title, "\n".join(printed)), *hint]
+
+
+def _turn(words: set[str]) -> int:
+    """Orders positions for when only some fit: first what the change lost, then mistakes, and then right findings."""
+    return 0 if words - {"expected", "found"} else len(words)
 
 
 def _by_position(

@@ -10,12 +10,13 @@ from evalgate.reports.formats import render_plain
 FILE = "".join(f"code{number}();\r\n" for number in range(1, 501))
 
 
-def explained(text, expected, found, **keys):
+def explained(text, expected, found, baseline=(), **keys):
     row = CaseRow(
         id="a", outcome="correct", expected="", got="", input="", note=None, known_failure=None, tags={}, excerpts=[]
     )
-    stage = StageView("detector", Answer(read_findings(found)), None, False, [], None)
-    return render_plain(explanation_sections(Explanation(row, text, read_findings(expected), [stage]), **keys))
+    answers = {"detector": found, "baseline": list(baseline)}
+    stages = [StageView(title, Answer(read_findings(each)), None, False, [], None) for title, each in answers.items()]
+    return render_plain(explanation_sections(Explanation(row, text, read_findings(expected), stages), **keys))
 
 
 def test_a_long_file_shows_findings_in_context():
@@ -41,3 +42,10 @@ def test_mistakes_come_before_right_findings():
     right = [{"label": "r", "line": line} for line in range(1, 400, 5)]
     text = explained(FILE, [*right, {"label": "r", "line": 490}], right)
     assert "> 490 |" in text and "51 more positions" in text
+
+
+def test_a_finding_that_the_change_lost_is_not_shown_as_found():
+    kept, lost = [{"label": "r", "line": line} for line in range(1, 400, 5)], {"label": "gone", "line": 490}
+    text = explained(FILE, [lost], kept, baseline=[*(each | {"score": 0.5} for each in kept), lost])
+    assert "^ expected gone at line 490, only the baseline found gone at line 490" in text
+    assert text.count("only the baseline") == 1
