@@ -45,9 +45,10 @@ def _location(folder: Path, *, is_stopped: bool = False) -> Location:
     return Location(str(folder), is_newest, is_stopped)
 
 
-def show_verdict(judging: JudgedRun, folder: Path, format: str | None, verbose: bool) -> int:
-    """Prints a judged run's report, and returns the exit code."""
-    return 0 if _show_report(judging, _location(folder), format, verbose).passed else 1
+def show_verdict(judging: JudgedRun, folder: Path, format: str | None, verbose: bool, spec: Path | None) -> int:
+    """Prints a judged run's report, and returns the exit code. `spec` is the one that --spec named."""
+    location = _location(folder)._replace(spec=str(spec) if spec else None)
+    return 0 if _show_report(judging, location, format, verbose).passed else 1
 
 
 def show_run(run: Run, format: str | None, verbose: bool) -> int:

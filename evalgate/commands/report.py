@@ -107,7 +107,7 @@ def judge_by_spec(saved: SavedRun, spec_path: Path) -> JudgedRun:
     edited = verdict_edits(saved.manifest.verdicts, verdicts)
     saved.manifest = replace(saved.manifest, accepted=accepted, gone_cases=gone, verdicts=verdicts)
     judged = judge_saved(saved, spec)
-    caveat = f"Judged by the gates of {spec_path}, not those that it ran with."
+    caveat = f"Judged by the current gates and verdicts of {spec_path}, not those saved with the run."
     if differing := _differences_beyond_gates(own, other):
         caveat += f" Not applied, though they differ there: {join_first(differing, 10)}."
         if "detector.threshold" in differing:

@@ -22,6 +22,8 @@ class Location(NamedTuple):
     is_newest: bool = False
     """Commands find this run when they are given none."""
     is_stopped: bool = False
+    spec: str | None = None
+    """The spec that `report --spec` judged it by. Without that flag, a later command would give another verdict."""
 
 
 class Step(NamedTuple):
@@ -72,13 +74,13 @@ def next_steps(report: Report, location: Location | None = None) -> list[Step]:
     return [
         *fixing,
         Step("To review the findings" if fixing else "Next", review_command(location)),
-        *report_step("Then", location, "--spec", report.provenance.spec),
+        *report_step("Then", location, spec=report.provenance.spec),
     ]
 
 
 def review_command(location: Location | None) -> str:
     """Returns the command that reviews a saved run's findings."""
-    return shlex.join(["evalgate", "review", *_run_argument(location)])
+    return shlex.join(["evalgate", "review", *_run_argument(location), *_spec_flag(location)])
 
 
 def _steps_to_fix(report: Report, failed: list[GateResult], location: Location | None) -> list[Step]:
@@ -105,11 +107,17 @@ def _steps_to_fix(report: Report, failed: list[GateResult], location: Location |
     return steps + accepting
 
 
-def report_step(label: str, location: Location | None, *flags: str) -> list[Step]:
-    """Returns the command that prints a saved run's report with these flags."""
+def report_step(label: str, location: Location | None, *flags: str, spec: str | None = None) -> list[Step]:
+    """Returns the command that prints a saved run's report with these flags, by its location's spec or else `spec`."""
     if location and not location.folder:
         return []
-    return [Step(label, shlex.join(["evalgate", "report", *_run_argument(location), *flags]))]
+    command = ["evalgate", "report", *_run_argument(location), *_spec_flag(location, spec), *flags]
+    return [Step(label, shlex.join(command))]
+
+
+def _spec_flag(location: Location | None, otherwise: str | None = None) -> list[str]:
+    spec = (location and location.spec) or otherwise
+    return ["--spec", spec] if spec else []
 
 
 def _run_argument(location: Location | None) -> list[str]:

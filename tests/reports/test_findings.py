@@ -111,6 +111,24 @@ def test_findings_that_wait_lead_to_the_review(form):
     assert "evalgate review" not in render(replace(report, review=ReviewStatus(0, 0, 9, 5)), form, location=saved)
 
 
+@pytest.mark.slow
+def test_the_command_after_report_with_a_spec_gives_the_same_verdict(box):
+    detect = "def detect(case):\n    return case['say']\n"
+    box.project(yes_no(hits=1, misses=1), {"recall": {"min": "90%"}}, detect).report(output="run")
+    box.project(yes_no(hits=1, misses=1), {"recall": {"min": "10%"}}, detect)
+    shown = box.cli("report", "run", "--spec", "gates.yaml", "--format", "summary")
+    suggested = shown.stdout.splitlines()[-1].partition(": evalgate ")[2].split()
+    assert [shown.returncode, box.cli(*suggested).returncode, box.cli("report", "run").returncode] == [0, 0, 1]
+
+
+def test_a_review_follows_the_spec_that_judged_the_run():
+    report = replace(echoed(yes_no(hits=2)), review=ReviewStatus(0, 9, 0, 0))
+    assert render(report, "summary", location=Location("run", spec="larger.yaml")).splitlines()[-2:] == [
+        "Next: evalgate review run --spec larger.yaml",
+        "Then: evalgate report run --spec larger.yaml",
+    ]
+
+
 def test_compare_says_where_errors_took_part(unlabelled):
     noted = replace(unlabelled.baseline, notices=[ReportedNotice("errors-in-diff", "note", "It had an error.")])
     sections = comparison_sections(Comparisons(1, ["old", "new"], [noted]), verbose=False)

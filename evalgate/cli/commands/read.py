@@ -35,7 +35,7 @@ def report(run: Path | None, spec: Path | None, format: str | None, verbose: boo
     from evalgate.commands.report import judge_again
 
     run = run_or_newest(run)
-    return show_verdict(judge_again(run, spec), run, format, verbose)
+    return show_verdict(judge_again(run, spec), run, format, verbose, spec)
 
 
 @click.command()
