@@ -1,4 +1,4 @@
-"""The HTML report, in a real Chromium."""
+"""The HTML report and the page of `history`, in a real Chromium."""
 
 import csv
 import json
@@ -11,6 +11,8 @@ from msgspec.structs import replace
 import evalgate
 from evalgate.judging import page_cases
 from evalgate.model.reported.finding_changes import ListedFinding, ReviewStatus
+from evalgate.model.reported.history import History, PastGate, PastRun, Trend
+from evalgate.reports.history_page import render_history_page
 
 pytestmark = pytest.mark.tool
 
@@ -223,6 +225,11 @@ def test_a_limit_keeps_every_kind_and_is_stated(opened, monkeypatch, limit, valu
     assert (len(ids(page)), page.inner_text("#limits")) == (52, "")
 
 
+def test_a_limit_on_a_run_without_failures_counts_only_cases(opened, monkeypatch):
+    monkeypatch.setattr(page_cases, "_SMALL_PAGE_CASES", 3)
+    assert "holds 3 of 9 cases," in opened(html_of(yes_no(hits=9))).inner_text("#limits")
+
+
 def test_a_cut_input_is_stated(opened, monkeypatch):
     monkeypatch.setattr(page_cases, "LONGEST_INPUT", 4)
     page = opened(html_of([{"id": "a", "input": "0123456789", "expected": True}], detect=lambda _: False))
@@ -432,7 +439,8 @@ def test_a_review_without_storage_says_so_and_still_saves(opened, box):
 
 @pytest.mark.slow
 def test_the_csv_of_a_review_in_the_page_imports(opened, box):
-    cases = [{"id": "-a.py", "input": "x = 1\n=load(one)\nexec(two)\nload(three)\n"}]
+    cases = [{"id": "quiet.py", "input": "pass\n"}]
+    cases += [{"id": "-a.py", "input": "x = 1\n=load(one)\nexec(two)\nload(three)\n"}]
     gates = {name: {"max": 0} for name in ("unreviewed_changes", "new_false_findings", "lost_findings")}
 
     def finding(word, gates):
@@ -444,6 +452,7 @@ def test_the_csv_of_a_review_in_the_page_imports(opened, box):
     box.report(output="old")
     finding("load", gates)
     page = opened(evalgate.run(workers=1, baseline="old", output="new").render("html"))
+    assert ids(page) == ["-a.py", "quiet.py"] and "expected" not in page.inner_text("#rows")
     page.click("#review-start")
     assert "x = 1" in page.inner_text("#review .input")
     for _ in range(3):
@@ -452,3 +461,22 @@ def test_the_csv_of_a_review_in_the_page_imports(opened, box):
     assert box.cli("review", "new", "--import", "verdicts.csv", "--by", "me").returncode == 0
     judged = json.loads(box.cli("report", "new", "--spec", "gates.yaml", "--format", "json").stdout)
     assert [gate["value"] for gate in judged["gates"] if gate["name"] in gates] == [0, 1, 1]
+
+
+def test_the_history_has_a_chart_with_its_threshold_for_each_gate(opened):
+    names, runs = ["recall", HOSTILE], []
+    for value, status in ((0.9, "pass"), (0.6, "fail")):
+        gates = dict.fromkeys(names, PastGate(status=status, value=value, min=0.8, scale="rate"))
+        origin = {"commit": status * 10, "subject": HOSTILE, "started": "2026-01-02T03:04:05Z"}
+        runs.append(PastRun(folder="", state=status, gates=gates, **origin))
+    ends = {"first": 0.9, "last": 0.6, "failing_since": runs[1].commit, "failing_run": runs[1]}
+    trends = [Trend(spec=HOSTILE, gate=name, direction="worse", runs=[0, 1], **ends) for name in names]
+    page = opened(render_history_page(History(runs, {}, trends)), viewport=PHONE)
+    assert page.locator(".chart").count() == 2
+    for chart in page.locator(".chart").all():
+        passed, limit, failed = (chart.locator(part).bounding_box() for part in (".pass", ".limit", ".fail"))
+        assert passed["y"] < limit["y"] < failed["y"] and limit["width"] > PHONE["width"] / 2
+        assert chart.locator(".limit").evaluate("line => getComputedStyle(line).stroke") != "none"
+    assert page.locator("img").count() == 0 and "<img src=x" in page.locator("h3").last.inner_text()
+    assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
+    assert page.locator(".past tbody tr").first.bounding_box()["height"] < 45

@@ -69,12 +69,15 @@ def case_data(report: Report) -> str:
             "excerpts": [each.to_dict() for each in row.excerpts],
         }
         signals = sorted({found["signal"] for found in row.findings if "signal" in found})
-        parts = [kind, row.expected, row.got, list(row.tags.items()), [review.labels, review.classes, signals]]
+        expected = "" if row.outcome == "unlabelled" else row.expected
+        parts = [kind, expected, row.got, list(row.tags.items()), [review.labels, review.classes, signals]]
         parts.append({name: value for name, value in rare.items() if value})
         marks = [[share([mark.kind, mark.title]), mark.line or 0, *(mark.span or ())] for mark in review.marks]
         return [row.id, row.input, *map(share, parts), *marks]
 
-    cases = _compact([packed(row) for row in report.cases])
+    # An unlabelled case is never wrong, so only this puts it first when it counts against a gate.
+    rows = sorted(report.cases, key=lambda row: not (row.is_failure or row.change or row.id in named))
+    cases = _compact([packed(row) for row in rows])
     return in_script(f'{{"words":{_compact(words)},"shared":[{",".join(shared)}],"cases":{cases}}}')
 
 
@@ -135,13 +138,13 @@ def limits_of(report: Report) -> list[str]:
 def _held(report: Report) -> str:
     failures = Counter(row.outcome for row in report.cases if row.is_failure)
     others, all_others = len(report.cases) - failures.total(), report.counts.cases - report.failed_cases
-    said = (
-        f"This page holds {failures.total():,} of {report.failed_cases:,} failures and {others:,} of "
-        f"{all_others:,} other cases, and its filters count only those."
-    )
+    held = f"{others:,} of {all_others:,} cases"
+    if report.failed_cases:
+        held = f"{failures.total():,} of {report.failed_cases:,} failures and {others:,} of {all_others:,} other cases"
+    said = f"This page holds {held}, and its filters count only those."
     words, changes = outcome_words(report.task), Counter(row.change for row in report.cases)
     kinds = [(words[name], failures[name], count) for name, count in report.stages.items() if not report.ranked]
     if change := report.baseline:
         kinds += [("broken", changes["broken"], change.broken_count), ("fixed", changes["fixed"], change.fixed_count)]
-    short = [f"{name}, {held:,} of {count:,}" for name, held, count in kinds if held < count]
+    short = [f"{name}, {shown:,} of {count:,}" for name, shown, count in kinds if shown < count]
     return f"{said} Held in part: {'; '.join(short)}." if short else said

@@ -134,7 +134,8 @@ function scrollToMark(input) {
 
 function drawCase(each) {
   const preview = element("span", "preview", each.input.slice(0, PREVIEW_LENGTH).replace(/\s+/g, " "));
-  const answer = element("span", "quiet", ` expected ${each.expected}; got ${each.got}`.slice(0, PREVIEW_LENGTH));
+  const expected = each.expected && ` expected ${each.expected};`;
+  const answer = element("span", "quiet", `${expected} got ${each.got}`.slice(0, PREVIEW_LENGTH));
   const summary = element("summary", "", [...heading(each), answer, preview]);
   const row = element("details", `case ${toneOf(each)}`, summary);
   const fill = () => row.querySelector(".body") ?? row.append(drawBody(each));
