@@ -1,6 +1,5 @@
 """Measures how found spans cover the expected ones: in characters whatever their labels, and by kind of error."""
 
-import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -11,7 +10,6 @@ from evalgate.model.findings import Finding
 from evalgate.scoring.matching import Pairing
 
 Stretch = tuple[int, int]
-_SPACE = re.compile(r"\s")
 
 
 class SpanCounts(NamedTuple):
@@ -63,9 +61,11 @@ def _non_space_count(text: str | None, stretches: Iterable[Stretch]) -> int:
 
 
 def text_matters(text: str, stretches: Iterable[Stretch]) -> bool:
-    """Says whether some spans hold white space or pass the text's end. If not, they count the same without the text."""
-    for start, end in stretches:  # noqa: SIM110 (a generator costs twice as much, for every case)
-        if end > len(text) or _SPACE.search(text, start, end):
+    """Says whether some spans may hold white space or pass the text's end. If not, they count the same without it."""
+    for start, end in stretches:
+        part = text[start:end]
+        # No other white space is printable.
+        if end > len(text) or " " in part or not part.isprintable():
             return True
     return False
 

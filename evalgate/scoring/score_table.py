@@ -175,7 +175,7 @@ def distinct_pairs(
 
 def _spans_of_pair(pair: tuple[bytes, bytes]) -> list[Stretch]:
     expected, findings = EXPECTED.decode(pair[0]), ANSWERS.decode(pair[1]).findings
-    return stretches_of(expected + findings if isinstance(expected, list) else findings)
+    return stretches_of(expected + findings if isinstance(expected, list) and expected != findings else findings)
 
 
 def blocks_with_texts(cases: Cases, blocks: Blocks) -> Iterator[tuple[Indices, bytes]]:
@@ -298,9 +298,9 @@ def answer_hash(answer: Answer) -> bytes:
 def digest_of(cases: Cases, hashes: NDArray[np.void]) -> str:
     """Returns one hash of all ids and answers, whatever the order of the cases."""
     by_id: Callable[[int], str] = cases.ids.__getitem__
-    order = np.argsort(np.array(cases.ids, object), kind="stable")
+    order = sorted(range(len(cases)), key=by_id)
     digest = hashlib.sha256()
     for start in range(0, len(order), _DIGEST_CASES):
         part = order[start : start + _DIGEST_CASES]
-        digest.update(ENCODER.encode(list(map(by_id, part.tolist()))) + hashes[part].tobytes())
+        digest.update(ENCODER.encode(list(map(by_id, part))) + hashes[part].tobytes())
     return digest.hexdigest()

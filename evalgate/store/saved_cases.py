@@ -62,9 +62,8 @@ def _case_blocks(cases: Cases, outlines: dict[int, str]) -> Iterator[bytes]:
     encoder = msgspec.json.Encoder()
     for start in range(0, len(cases), _BLOCK_CASES):
         block = slice(start, start + _BLOCK_CASES)
-        raw = Memo[bytes, Raw](Raw).__getitem__
         columns = [map(column.get, range(start, start + _BLOCK_CASES)) for column in optional]
-        expected, tags = map(raw, cases.expected[block]), map(raw, cases.tags[block])
+        expected, tags = map(Raw, cases.expected[block]), map(Raw, cases.tags[block])
         yield encoder.encode_lines(list(map(_SavedCase, cases.ids[block], expected, tags, *columns)))
 
 

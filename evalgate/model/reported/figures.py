@@ -27,12 +27,14 @@ SECONDS = Scale("seconds")
 
 def _decimal(value: Fraction, marks: Iterable[Fraction], places: int) -> str:
     def side(number: Fraction, mark: Fraction) -> int:
-        return (number > mark) - (number < mark)
+        difference = number.numerator * mark.denominator - mark.numerator * number.denominator
+        return (difference > 0) - (difference < 0)
 
-    marks = list(marks)
-    while places < 40 and any(side(round(value, places), mark) != side(value, mark) for mark in marks):
+    sides, rounded = [(mark, side(value, mark)) for mark in marks], round(value, places)
+    while places < 40 and any(side(rounded, mark) != true_side for mark, true_side in sides):
         places += 1
-    whole, rest = divmod(int(abs(round(value, places)) * 10**places), 10**places)
+        rounded = round(value, places)
+    whole, rest = divmod(abs(rounded.numerator) * 10**places // rounded.denominator, 10**places)
     return f"{'-' if value < 0 else ''}{whole:,}.{rest:0{places}}"
 
 
