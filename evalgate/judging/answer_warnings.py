@@ -35,7 +35,9 @@ def doubtful_hits(spec: Spec, scores: Scores, records: Lines | None) -> list[Not
     signs: set[str] = set()
     doubted: list[int] = []
     has_yes_cases = b"true" in scores.cases.expected_codes[0]
-    for block, data in records.blocks():
+    # A row holds nothing but scores, and an answer that is not written yet has no length.
+    with_findings = scores.by_label.cases_without_row()
+    for block, data in records.blocks(with_findings[records.lengths[with_findings] > 0]):
         if not (any(mark in data for mark in _MARKS) or (has_yes_cases and _LABEL_MARK.search(data))):
             continue
         has_hit = scores.columns.tp[scores.outcome_of_case[block]] > 0

@@ -232,4 +232,5 @@ def label_key(expected_json: bytes) -> bytes:
 
 def input_key(line: bytes) -> bytes:
     """Returns a key that is equal for inputs that differ only in the order of their keys."""
-    return msgspec.json.encode(msgspec.json.decode(line), order="sorted")
+    is_text = line.startswith(b'"')
+    return line if is_text else msgspec.json.encode(msgspec.json.decode(line), order="sorted")

@@ -116,7 +116,7 @@ class _Text:
 
     @cached_property
     def whole_lines(self) -> list[str]:
-        return LINE_END.split(self.text)
+        return LINE_END.split(self.text) if "\r" in self.text else self.text.split("\n")
 
     @cached_property
     def line_starts(self) -> list[int]:

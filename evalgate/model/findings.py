@@ -77,7 +77,8 @@ def read_findings(value: Any) -> list[Finding]:
         if not isinstance(value, list | tuple | Iterator):
             return _in_any_spelling(value, None)
     findings: list[Finding] = []
-    for item in value:
+    for given in value:
+        item = given.as_mapping() if type(given) is Finding and given.label else given
         if type(item) is str or (type(item) is dict and FINDING_KEYS.issuperset(item)):
             findings.append(_finding(item, value))
         elif not findings and (span := as_span(value)):

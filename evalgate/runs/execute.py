@@ -106,6 +106,8 @@ def execute(
         watch.check("while the baseline ran")
     if ignored:
         note_ignored_files(plan, writer, ignored)
+    if plan.baseline and (checkout := plan.baseline.checkout):
+        checkout.discard()
     return results(baseline)
 
 

@@ -2,6 +2,7 @@
 
 import os
 from collections import deque
+from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import Self
@@ -61,21 +62,25 @@ class IgnoredFiles(msgspec.Struct, frozen=True):
         """Saves the record in an unfinished run's folder."""
         files.write_whole(run / files.IGNORED, msgspec.json.encode(self))
 
-    def held(self, file: Path) -> bool:
-        """Says whether an ignored file was there before the run, and has not been written since."""
-        path = file.resolve()
-        if is_installed(path) or not path.is_file():
-            return False
-        if _key(path) in self.stamps:
-            return self.stamps[_key(path)] == stamp(path)
-        return not self.unlisted.isdisjoint(map(_key, path.parents))
+    def held(self, folder: Path, names: list[str]) -> list[str]:
+        """Returns those of some files that were ignored and there before the run, and have not been written since."""
+        real_folder = cache(Path.resolve)
+        is_unlisted = cache(lambda parent: not self.unlisted.isdisjoint(map(_key, (parent, *parent.parents))))
+
+        def is_held(file: Path) -> bool:
+            path = file.resolve() if file.is_symlink() else real_folder(file.parent) / file.name
+            before = self.stamps.get(_key(path))
+            is_old = is_unlisted(path.parent) if before is None else before == stamp(path)
+            return is_old and not is_installed(path) and path.is_file()
+
+        return [name for name in names if is_held(folder / name)]
 
 
 def note_ignored_files(plan: Plan, writer: RunWriter, ignored: IgnoredFiles) -> None:
     """Adds a notice if the commit, or the base commit's checkout, lacks an ignored file that the run used."""
     folder, began = plan.spec_path.parent, writer.manifest.git
     used = {name.removeprefix(FILE) for name in plan.fingerprint | writer.sources if name.startswith(FILE)}
-    older = [name for name in sorted(used | plan.own_files) if ignored.held(folder / name)]
+    older = ignored.held(folder, sorted(used | plan.own_files))
 
     def listed(names: list[str]) -> str:
         return "one or more files" if plan.spec.redact else join_first(names)

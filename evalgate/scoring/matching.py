@@ -179,7 +179,8 @@ class Matcher:
         return None if pattern is None else self.scoring.aliases[pattern]
 
     def _name_in_corpus(self, found: Finding, rule: str) -> str:
-        if not self.reads_sarif or rule in self.vocabulary.labels:
+        has_other_names = self.reads_sarif and (found.cwe or "." in rule)
+        if not has_other_names or rule in self.vocabulary.labels:
             return rule
         for name in self._other_names(found, rule):
             if known := (name if name in self.vocabulary.labels else self.weaknesses.get(name)):

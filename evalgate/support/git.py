@@ -150,7 +150,7 @@ def check_out(store: Path, commit: str, destination: Path) -> None:
     (destination / ".git/objects/info/alternates").write_bytes(bytes(store / "objects") + b"\n")
     if (store / "shallow").exists():
         (destination / ".git/shallow").write_bytes((store / "shallow").read_bytes())
-    settings = ("-c", f"core.hooksPath={os.devnull}", "-c", f"lfs.storage={store / 'lfs'}")
+    settings = ("-c", f"core.hooksPath={os.devnull}", "-c", f"lfs.storage={store / 'lfs'}", "-c", "checkout.workers=0")
     run(destination, *settings, "checkout", "-q", "--no-recurse-submodules", "--detach", commit)
     if missing := run(destination, "ls-files", "--deleted"):
         raise EvalgateError(

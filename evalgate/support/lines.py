@@ -87,4 +87,7 @@ class Lines:
     def each(self, indices: Indices | None = None) -> Iterator[tuple[int, bytes]]:
         """Yields each line's number and its bytes, without the newline."""
         for block, data in self.blocks(indices):
-            yield from zip(block.tolist(), data.split(b"\n"), strict=False)
+            # `split` would look at every byte, and a line may be a whole file.
+            ends = np.cumsum(self.lengths[block])
+            places = map(slice, (ends - self.lengths[block]).tolist(), (ends - 1).tolist())
+            yield from zip(block.tolist(), map(data.__getitem__, places), strict=True)

@@ -5,7 +5,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Protocol, Self
 
@@ -47,12 +47,15 @@ class Supervisor:
         self.spare: Spare | None = None
         """A process that was started ahead of need. It goes before any program runs, which might install packages."""
         self._reaper: _Reaper | None = None
+        self._removals: list[subprocess.Popen[bytes]] = []
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.discard_spare()
+        for removal in self._removals:
+            removal.wait()
         if self._reaper:
             self._reaper.process.communicate()
 
@@ -100,6 +103,13 @@ class Supervisor:
     def new_folder(self) -> Path:
         """Returns a new, empty folder that is removed when the run ends."""
         return Path(tempfile.mkdtemp(dir=self.scratch, prefix=""))
+
+    def start_removing(self, folder: Path) -> None:
+        """Removes one of those folders while the run goes on, since thousands of files take a disk a while."""
+        # If this fails, the reaper removes it with the rest.
+        with suppress(OSError):
+            argv = ["/bin/rm", "-rf", "--", str(folder)]
+            self._removals.append(subprocess.Popen(argv, stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL))
 
     def adopt(self, leader: int) -> None:
         """Takes charge of a process group, so that it ends with the run even if evalgate is killed."""

@@ -56,5 +56,5 @@ def test_only_unchanged_files_count_and_a_huge_folder_is_not_listed(box):
     box.put("small/deep/rewritten", "longer")
     box.put("small/new", "x")
     names = ["tracked", "small/kept", "small/deep/rewritten", "small/new", "huge/7"]
-    assert [name for name in names if ignored.held(box / name)] == ["small/kept", "huge/7"]
+    assert ignored.held(box.folder, names) == ["small/kept", "huge/7"]
     assert (len(ignored.stamps), len(ignored.unlisted)) == (2, 1)

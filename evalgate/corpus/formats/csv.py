@@ -117,20 +117,21 @@ class _Table:
         labels: set[str] = set()
         suspects: dict[frozenset[str], Row] = {}
         for row in below_header(self.reader, self.header):
-            if len(row.cells) < least or any(map(str.strip, row.cells[width:])):
+            count = len(row.cells)
+            if count < least or (count > width and any(map(str.strip, row.cells[width:]))):
                 raise self.refuse(
                     row.line,
-                    f"this row has {len(row.cells)} cells, but the table has {width}.",
+                    f"this row has {count} cells, but the table has {width}.",
                     code="table-rows",
                     fix=f"Put a cell that holds {self.reader.delimiter!r} or a line break in double quotes, "
                     "double each quote inside it, and remove any row that is not a case.",
                 )
-            if label_at is not None and label_at < len(row.cells):
-                labels.add(folded(row.cells[label_at]))
+            if label_at is not None and label_at < count:
+                labels.add(row.cells[label_at])
                 if row.spanned and self.settings.quotes == "auto" and (own := self.as_rows(row, label_at)):
                     suspects.setdefault(own, row)
             yield row
-        self.refuse_swallowed_rows(suspects, labels)
+        self.refuse_swallowed_rows(suspects, set(map(folded, labels)))
 
     def as_rows(self, row: Row, label_at: int) -> frozenset[str] | None:
         """Returns the labels of the first and last line of a row, if each could be a row of its own."""

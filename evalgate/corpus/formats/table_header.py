@@ -100,10 +100,14 @@ def below_header(rows: Iterable[Row], header: Row | None) -> Iterable[Row]:
 def in_batches(rows: Iterable[Row], positions: dict[str, int]) -> Iterator[RecordBatch]:
     """Yields the rows as records that hold only the wanted columns."""
     records, numbers, size = [], [], 0
-    for row in rows:
-        records.append({column: row.cells[at] for column, at in positions.items() if at < len(row.cells)})
-        numbers.append(row.line)
-        size += sum(map(len, row.cells))
+    for line, cells, _ in rows:
+        record = {}
+        for column, at in positions.items():
+            if at < len(cells):
+                record[column] = cells[at]
+                size += len(cells[at])
+        records.append(record)
+        numbers.append(line)
         if len(records) == _BATCH_ROWS or size > _BATCH_CHARACTERS:
             yield RecordBatch(records, numbers)
             records, numbers, size = [], [], 0

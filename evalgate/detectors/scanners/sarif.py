@@ -105,10 +105,10 @@ def _document(output: bytes, exit_code: int | None) -> Any:
     # bandit prints a progress line before the JSON.
     start = _START.search(output)
     try:
-        return msgspec.json.decode(output[start.end() - 1 :].decode() if start else "")
-    except UnicodeDecodeError:
-        raise CaseError("the SARIF is not UTF-8 text. Save it as UTF-8") from None
-    except (msgspec.DecodeError, RecursionError):
+        return msgspec.json.decode(memoryview(output)[start.end() - 1 :] if start else b"")
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        if start and (text := output[start.end() - 1 :]).decode(errors="ignore").encode() != text:
+            raise CaseError("the SARIF is not UTF-8 text. Save it as UTF-8") from None
         cause = "this is not SARIF" if exit_code is None else f"the output is not SARIF (exit code {exit_code})"
         raise CaseError(cause, excerpt(output)) from None
 
@@ -184,7 +184,8 @@ class _Run:
         is_failure = cache(lambda label: label == self.tool.fatal_rule or _is_among(label, error_labels))
         for result in filter(_is_finding, self.run.get("results") or ()):
             location = (result.get("locations") or [{}])[0].get("physicalLocation", {})
-            finding, uri = self.finding(result, location.get("region", {})), self.uri(location)
+            region = location.get("region", {})
+            finding, uri = self.finding(result, region), self.uri(location)
             if finding.label in UNPARSED_RULES or (not finding.label and "SyntaxError" in (finding.message or "")):
                 log.problems.append(Problem(uri, f"line {finding.line} cannot be parsed: {finding.message}", True))
             elif finding.label and is_failure(finding.label):
@@ -193,7 +194,7 @@ class _Run:
             elif self.tool.failure_result and self.tool.failure_result.match(finding.message or ""):
                 log.problems.append(Problem(uri, f"line {finding.line}: {finding.message}", True))
             elif not ((suppressions := result.get("suppressions")) and any(map(_is_accepted, suppressions))):
-                log.results.append(Result(uri, finding, location.get("region", {}), self.tool))
+                log.results.append(Result(uri, finding, region, self.tool))
 
     def listing(self) -> ScannedFiles:
         if METRICS_TOTAL in (measured := self.run.get("properties", {}).get("metrics", ())):
@@ -234,7 +235,7 @@ class _Run:
         name = result.get("ruleId") or reference.get("id")
         index = result.get("ruleIndex", reference.get("index", -1))
         if name or index < 0:
-            return {**self.rules.get(name, {}), "id": name}
+            return self.rules.get(name) or {"id": name}
         extension = reference.get("toolComponent", {}).get("index")
         return dict((self.driver if extension is None else self.extensions[extension])["rules"][index])
 
@@ -246,6 +247,6 @@ class _Run:
             "line": region.get("startLine"),
             "level": result.get("level") or rule.get("defaultConfiguration", {}).get("level", "warning"),
             "message": result.get("message", {}).get("text"),
-            "cwe": list(dict.fromkeys(tags)) or None,
+            "cwe": list(dict.fromkeys(tags)) if tags else None,
         }
         return msgspec.convert(fields, Finding)

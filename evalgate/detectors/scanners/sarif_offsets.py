@@ -1,6 +1,7 @@
 """Turns a SARIF region into character offsets, by the way in which its tool counts."""
 
 import ast
+import io
 import re
 import warnings
 from collections.abc import Iterable
@@ -54,8 +55,9 @@ class Text:
                 end = start + int(region.get("charLength", 0))
                 line = line or self._text.count("\n", 0, start) + 1
             elif line and (corners := self._corners(line, region, tool)):
-                start = self._offset(self._text, corners.line, corners.column, tool)
-                end = self._offset(self._text, corners.end_line, corners.end_column, tool)
+                starts = self._starts(tool)
+                start = _offset(self._text, starts, corners.line, corners.column, tool.encoding)
+                end = _offset(self._text, starts, corners.end_line, corners.end_column, tool.encoding)
             else:
                 return result.finding
         except (IndexError, TypeError, ValueError):
@@ -78,21 +80,9 @@ class Text:
             ends: Iterable[int] = map(re.Match.end, tool.line_break.finditer(text))
             if text.isascii() and text.endswith("\n") and "\r" not in text:
                 # All tools agree on such a text's lines, and this is several times as fast.
-                ends = accumulate(map(len, self.content.splitlines(keepends=True)))
+                ends = accumulate(map(len, io.BytesIO(self.content)))
             self._line_starts[key] = [first, *ends, len(text)]
         return self._line_starts[key]
-
-    def _offset(self, text: str, line: int, column: int | None, tool: Tool) -> int:
-        if line < 1:
-            raise IndexError(line)
-        starts, encoding = self._starts(tool), tool.encoding
-        start, whole = starts[line - 1], text[starts[line - 1] : starts[line]]
-        if column is None:
-            return start + len(whole.rstrip("\r\n"))
-        if whole.isascii():
-            return start + len(whole[: max(0, column - 1)])
-        before = whole.encode(encoding)[: max(0, column - 1) * len(" ".encode(encoding))]
-        return start + len(before.decode(encoding, errors="ignore"))
 
     def _corners(self, line: int, region: dict[str, Any], tool: Tool) -> _Corners | None:
         given = _Corners(line, region.get("startColumn", 1), region.get("endLine", line), region.get("endColumn"))
@@ -128,6 +118,19 @@ class Text:
                     is_twin = key in nodes and nodes[key].line != corners.line
                     nodes[key] = corners._replace(line=0) if is_twin else corners
         return {key: corners for key, corners in nodes.items() if corners.line}
+
+
+def _offset(text: str, starts: list[int], line: int, column: int | None, encoding: str) -> int:
+    if line < 1:
+        raise IndexError(line)
+    start = starts[line - 1]
+    whole = text[start : starts[line]]
+    if column is None:
+        return start + len(whole.rstrip("\r\n"))
+    if whole.isascii():
+        return start + (len(whole[: column - 1]) if column > 0 else 0)
+    before = whole.encode(encoding)[: max(0, column - 1) * len(" ".encode(encoding))]
+    return start + len(before.decode(encoding, errors="ignore"))
 
 
 def _from_inclusive_end(given: _Corners) -> _Corners | None:

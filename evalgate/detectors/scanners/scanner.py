@@ -1,10 +1,7 @@
 """Runs a `scanner`: one process over a folder of all cases."""
 
 import re
-import shutil
-import subprocess
 from collections.abc import Iterator
-from contextlib import ExitStack, suppress
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -33,7 +30,6 @@ from evalgate.support.errors import brief, join_first
 from evalgate.support.lines import Indices
 
 _LOG_CHARACTERS = 2000
-_MANY_CASES = 100
 
 
 def scan(settings: ScannerSettings, work: CorpusWork) -> Iterator[Record]:
@@ -41,9 +37,7 @@ def scan(settings: ScannerSettings, work: CorpusWork) -> Iterator[Record]:
     launch = Launch(settings, Path(work.job.folder), work.supervisor.environment())
     for layout, todo in scans(settings, work.cases, work.todo):
         folder = work.supervisor.new_folder()
-        with ExitStack() as cleanup:
-            cleanup.callback(shutil.rmtree, folder, ignore_errors=True)
-            yield from _Scan(settings, work, launch, folder, todo).records(layout, cleanup)
+        yield from _Scan(settings, work, launch, folder, todo).records(layout)
 
 
 class _Scan:
@@ -52,12 +46,12 @@ class _Scan:
     def __init__(
         self, settings: ScannerSettings, work: CorpusWork, launch: Launch, folder: Path, todo: Indices
     ) -> None:
-        self.settings, self.work, self.launch, self.todo = settings, work, launch, todo
+        self.settings, self.work, self.launch, self.todo, self.folder = settings, work, launch, todo, folder
         self.paths = {"dir": folder / "cases", "output": folder / f"output.{settings.output}"}
         # The folders have new names each time, which must not look like a change of answer.
         self.staging = re.compile(rf"{re.escape(str(self.paths['dir']))}/|{TOKEN.pattern}/?")
 
-    def records(self, layout: type[ScanFolder], cleanup: ExitStack) -> Iterator[Record]:
+    def records(self, layout: type[ScanFolder]) -> Iterator[Record]:
         settings, work, log = self.settings, self.work, ""
         try:
             tree = layout(self.paths["dir"], work.cases, self.todo, settings.suffix, work.job.hash_seed)
@@ -68,8 +62,6 @@ class _Scan:
                 stdout_limit=limits.SCAN_BYTES,
                 variables={"PYTHONHASHSEED": str(work.job.hash_seed), **self.launch.variables},
             )
-            if len(self.todo) >= _MANY_CASES:
-                _start_removing(tree.root, cleanup)
             said = done.stdout if done.code and not done.stderr else done.stderr
             log = process.as_log(said)[-_LOG_CHARACTERS:]
             # It ran out of time or memory, which one of the cases may have caused.
@@ -81,6 +73,8 @@ class _Scan:
             by_case = assign(self._output(done), done, tree)
         except CaseError as error:
             raise self._failure(error, log) from None
+        finally:
+            work.supervisor.start_removing(self.folder)
         for record in by_case.records(settings, work, self.todo):
             record.answer = msgspec.Raw(self.staging.sub("", bytes(record.answer).decode()).encode())
             yield record
@@ -149,13 +143,6 @@ class _Scan:
         for notice in notices:
             self.work.add_notice(notice)
         return by_case
-
-
-def _start_removing(folder: Path, cleanup: ExitStack) -> None:
-    """Removes the copies while the results are read, since thousands of folders take a disk a while."""
-    with suppress(OSError):
-        argv = ["/bin/rm", "-rf", "--", str(folder)]
-        cleanup.enter_context(subprocess.Popen(argv, stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL))
 
 
 def _place(tree: ScanFolder, uri: str) -> Place:

@@ -1,13 +1,13 @@
 """Notes what the user's Python code reads, lists, looks for and writes in a worker, before it does so."""
-# ruff: noqa: PTH100, PTH118, PTH208
+# ruff: noqa: PTH100, PTH114, PTH118, PTH208
 
 import os
 import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from functools import update_wrapper
+from functools import cache, update_wrapper
 from importlib.util import source_from_cache
 from pathlib import Path
 from typing import Any
@@ -68,11 +68,17 @@ class Observer:
         """Returns what was noted since the last call."""
         return [self.touches.popleft() for _ in range(len(self.touches))]
 
-    def real_path(self, path: str) -> str:
-        """Resolves a path for evalgate's own use, without noting it."""
+    def real_paths(self, files: Iterable[str]) -> list[str]:
+        """Resolves the paths of files for evalgate's own use, without noting them. A folder is resolved only once."""
+        real_folder = cache(os.path.realpath)
+
+        def real(file: str) -> str:
+            folder, name = os.path.split(file)
+            return os.path.realpath(file) if os.path.islink(file) else os.path.join(real_folder(folder), name)
+
         self.aside.is_on = True
         try:
-            return os.path.realpath(path)
+            return list(map(real, files))
         finally:
             self.aside.is_on = False
 

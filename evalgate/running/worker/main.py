@@ -1,12 +1,14 @@
 """A worker process: takes chunks of cases, and sends their records back in order."""
 
 import faulthandler
+import gc
 import mmap
 import os
 import sys
 import threading
 import time
 from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import repeat
 from pathlib import Path
 from typing import IO
@@ -26,6 +28,7 @@ _SEND_SECONDS = 0.005
 _STRAGGLER_SECONDS = 0.2
 # After this long a worker hands the rest of its chunk back, so that slow cases are shared out.
 _CHUNK_SECONDS = 0.25
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 class _Outbox:
@@ -70,14 +73,14 @@ class _Outbox:
         modules = sys.modules.copy()
         self.module_count = len(modules)
         files = {
-            name: self.observer.real_path(file)
+            name: file
             for name in modules.keys() - self.known_modules
             # Read from __dict__, since a lazy module imports more when asked for an attribute.
             if isinstance(file := getattr(modules[name], "__dict__", {}).get("__file__"), str)
             and name.partition(".")[0] != "evalgate"
         }
         self.known_modules |= modules.keys()
-        return files
+        return dict(zip(files, self.observer.real_paths(files.values()), strict=True))
 
 
 def main() -> None:
@@ -99,7 +102,8 @@ def main() -> None:
             outbox.observer.install()
             own_packages = {settings.target.partition(":")[0].partition(".")[0] for settings in job.members}
             VariableWatch(outbox.observer.touches.append, own_packages).install()
-        answerer = Answerer(job, scratch, slot)
+        with _seldom_collecting():
+            answerer = Answerer(job, scratch, slot)
         outbox.send(protocol.frame(protocol.READY))
         threading.Thread(target=outbox.send_stragglers, daemon=True).start()
         while request := _receive(requests):
@@ -118,6 +122,17 @@ def main() -> None:
         cause = f"{why.cause}:" if why.detail else why.cause
         stop = EvalgateError(cause, code="stage-cannot-run", detail=why.detail or "")
         outbox.send(protocol.frame(protocol.CANNOT_START, protocol.encode_error(stop)))
+
+
+@contextmanager
+def _seldom_collecting() -> Iterator[None]:
+    """Makes Python look for garbage less often, which is a tenth of the time of importing a large library."""
+    usual = gc.get_threshold()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    yield
+    # Unless the detector has chosen its own.
+    if gc.get_threshold()[0] == _OBJECTS_BETWEEN_COLLECTIONS:
+        gc.set_threshold(*usual)
 
 
 def _receive(requests: IO[bytes]) -> bytes:

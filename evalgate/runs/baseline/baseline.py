@@ -9,7 +9,7 @@ from evalgate.gates.metric import needs_baseline
 from evalgate.metrics.applicable import task_for
 from evalgate.metrics.metric import Need
 from evalgate.metrics.registry import metric_named
-from evalgate.model.cases import Cases
+from evalgate.model.cases import UNLABELLED, Cases
 from evalgate.model.notices import Notice
 from evalgate.model.run_records import BASELINE_PASS, Results, RunFlags
 from evalgate.model.settings import Spec
@@ -28,7 +28,8 @@ def empty_baseline_caveats(writer: RunWriter, results: Results, spec: Spec) -> l
 
     It is for a whole run, since one shard may well have none. It reads the real answers, in which an error is no hit.
     """
-    if not results.baseline or BASELINE_PASS not in results.journals:
+    has_labels = writer.cases.expected_codes[0] != [UNLABELLED]
+    if not (results.baseline and BASELINE_PASS in results.journals and has_labels):
         return []
     name, records = results.baseline.name, writer.journal(results.journals[BASELINE_PASS][-1]).lines
     scores = score(writer.cases, records.blocks(), task_for(spec, writer.cases).without_ranks())

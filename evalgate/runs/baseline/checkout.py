@@ -81,6 +81,11 @@ class Checkout:
         with self.supervisor.overriding(self.variables):
             run_setup(self.spec, self.spec_path.parent, self.supervisor)
 
+    def discard(self) -> None:
+        """Starts to remove the folder, unless its `setup` may have installed something that still points there."""
+        if not (self.spec and self.spec.setup):
+            self.supervisor.start_removing(self.top)
+
     def merge_base(self, spec_path: Path) -> "Checkout | None":
         """Checks out the merge base with HEAD. Returns None if that is this commit, or a shallow clone cannot tell."""
         base = git.run_or_none(self.current_top, "merge-base", self.commit, "HEAD")

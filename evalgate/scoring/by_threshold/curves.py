@@ -88,12 +88,14 @@ class CountsOnlyCurve(Curve):
 
 def _coarse_levels(values: Floats, is_positive: NDArray[np.bool_]) -> tuple[Floats, NDArray[np.intp]]:
     """Returns the first value of each level in rising order, and each case's level."""
-    order, own = np.argsort(values), np.sort(values[is_positive])
-    ordered, is_start = values[order], np.zeros(len(values) + 1, bool)
-    is_start[0] = is_start[np.searchsorted(ordered, own)] = is_start[np.searchsorted(ordered, own, "right")] = True
-    levels = np.empty(len(values), np.intp)
-    levels[order] = np.cumsum(is_start[:-1]) - 1
-    return ordered[is_start[:-1]], levels
+    own = np.unique(values[is_positive])
+    below = np.searchsorted(own, values)
+    # Each positive case's value has an odd slot, and the gaps around those have the even ones.
+    slots = 2 * below + (np.append(own, np.nan)[below] == values)
+    firsts = np.full(2 * len(own) + 1, np.inf)
+    np.minimum.at(firsts, slots, values)
+    is_used = np.bincount(slots, minlength=len(firsts)) > 0
+    return firsts[is_used], (np.cumsum(is_used) - 1)[slots]
 
 
 class CurveEstimate(Proportion):
@@ -131,7 +133,7 @@ class CurveEstimate(Proportion):
 
     def influence_of_cases(self) -> Floats:
         curve = self.curve.with_cases()
-        influence: Floats = self.residuals()[(~curve.is_positive).astype(int), curve.level_of_case]
+        influence: Floats = self.residuals().take(curve.level_of_case + len(curve.levels) * ~curve.is_positive)
         return curve.for_all_cases(influence)
 
     def replicates(self, statistics: Statistics) -> Floats:
