@@ -19,7 +19,8 @@ from evalgate.support import limits
 from evalgate.support.errors import brief, join_first
 from evalgate.support.values import is_array
 
-Offset = Annotated[int, Meta(ge=0, le=2**53)]
+LARGEST_OFFSET = 2**53
+Offset = Annotated[int, Meta(ge=0, le=LARGEST_OFFSET)]
 
 
 class Finding(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
@@ -77,8 +78,7 @@ def read_findings(value: Any) -> list[Finding]:
         if not isinstance(value, list | tuple | Iterator):
             return _in_any_spelling(value, None)
     findings: list[Finding] = []
-    for given in value:
-        item = given.as_mapping() if type(given) is Finding and given.label else given
+    for item in value:
         if type(item) is str or (type(item) is dict and FINDING_KEYS.issuperset(item)):
             findings.append(_finding(item, value))
         elif not findings and (span := as_span(value)):

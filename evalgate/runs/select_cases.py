@@ -102,9 +102,15 @@ def own_files_of(spec: Spec, spec_path: Path, corpus: Cases | None = None) -> fr
             origins = [file.name for entry in of_files for file in discover(entry, folder, spec.at(entry.line))[0]]
         else:
             origins = list((corpus or load_corpus(spec, folder).cases).origins.values())
-        cases = {os.path.relpath(folder / name, folder) for name in origins} - _named_by_stages(spec, folder)
+        cases = {_from_folder(name, folder) for name in origins} - _named_by_stages(spec, folder)
         own |= {name for name in cases if not _holds_rules(folder, name)}
     return frozenset(own)
+
+
+def _from_folder(name: str, folder: Path) -> str:
+    """Returns a path relative to the folder, quickly if it lies below."""
+    plain = os.path.normpath(name)
+    return os.path.relpath(folder / name, folder) if plain.startswith(("/", "..")) else plain
 
 
 def _named_by_stages(spec: Spec, folder: Path) -> set[str]:

@@ -14,7 +14,7 @@ from evalgate.detectors.scanners.sarif_offsets import Result, Text
 from evalgate.model.answers import Answer, Record, above, chosen, failure, packed
 from evalgate.model.contents import file_bytes, folder_files, is_folder
 from evalgate.model.detector_settings import DetectorSettings
-from evalgate.model.findings import Finding, UnreadableAnswer, with_own_file
+from evalgate.model.findings import Finding, UnreadableAnswer
 from evalgate.support.lines import Indices
 
 _SKIPPED = "the scanner skipped this file: it is not in its list of scanned files. Check its name and 'suffix'"
@@ -62,13 +62,13 @@ class ResultsByCase:
         """Yields a record for each case in `todo`."""
         fields = {key: path for key, path in settings.fields.items() if key != "file"}
         interpreter = Interpreter(
-            msgspec.structs.replace(settings, fields=fields), work.job.reading, "detector", lambda value: value
+            msgspec.structs.replace(settings, fields=fields), work.job.reading, "detector", msgspec.json.decode
         )
 
-        def answer(value: Any, results: list[tuple[str | None, Any]]) -> Answer:
+        def answer(line: bytes, results: list[tuple[str | None, Any]]) -> Answer:
             if settings.output != "sarif":
-                return interpreter.answer([{**item, "file": file} if file else item for file, item in results], value)
-            findings = list(map(with_own_file, work.job.reading.findings(located(value, results))))
+                return interpreter.answer([{**item, "file": file} if file else item for file, item in results], line)
+            findings = work.job.reading.scanned(located(msgspec.json.decode(line), results) if results else [])
             return chosen(findings if settings.threshold is None else above(settings.threshold, findings), findings)
 
         for index, line in work.cases.inputs.each(todo):
@@ -76,7 +76,7 @@ class ResultsByCase:
                 yield Record(index, packed(failure(self.errors[index])))
                 continue
             try:
-                given = answer(msgspec.json.decode(line), self.results.get(index, []))
+                given = answer(line, self.results.get(index, []))
             except UnreadableAnswer as error:
                 given = failure(f"unreadable answer: {error}")
             except CaseError as error:
@@ -86,8 +86,6 @@ class ResultsByCase:
 
 def located(value: Any, results: list[tuple[str | None, Result]]) -> list[Finding]:
     """Returns the findings of one case, with offsets in the characters of each result's own file."""
-    if not results:
-        return []
     if not is_folder(value):
         text = Text(file_bytes(value))
         return [text.located(result) for _, result in results]

@@ -7,16 +7,17 @@ import warnings
 from collections.abc import Iterable
 from functools import cached_property
 from itertools import accumulate
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from evalgate.detectors.scanners.known_tools import Tool
-from evalgate.model.findings import Finding
+from evalgate.model.findings import LARGEST_OFFSET, Finding
 from evalgate.support.bom import BOM
 
 
-class Result(NamedTuple):
+class Result(msgspec.Struct, frozen=True, gc=False):
     """One SARIF result, before its region is turned into offsets."""
 
     uri: str
@@ -25,7 +26,7 @@ class Result(NamedTuple):
     tool: Tool
 
 
-class _Corners(NamedTuple):
+class _Corners(msgspec.Struct, frozen=True, gc=False):
     """From 1, with the end column just past the span. Without one, the span takes the rest of its last line."""
 
     line: int
@@ -54,6 +55,8 @@ class Text:
                 start = self._starts(tool)[0] + int(region["charOffset"])
                 end = start + int(region.get("charLength", 0))
                 line = line or self._text.count("\n", 0, start) + 1
+                if max(start, end) > LARGEST_OFFSET:
+                    return result.finding
             elif line and (corners := self._corners(line, region, tool)):
                 starts = self._starts(tool)
                 start = _offset(self._text, starts, corners.line, corners.column, tool.encoding)
@@ -62,7 +65,7 @@ class Text:
                 return result.finding
         except (IndexError, TypeError, ValueError):
             return result.finding
-        return msgspec.structs.replace(result.finding, line=line, start=start, end=max(start, end))
+        return replace(result.finding, line=line, start=start, end=max(start, end))
 
     @cached_property
     def _text(self) -> str | None:
@@ -89,7 +92,7 @@ class Text:
         if tool.has_inclusive_end:
             return _from_inclusive_end(given)
         if tool.marks_whole_lines and given.column == given.end_column == 1:
-            return given._replace(end_column=None)
+            return replace(given, end_column=None)
         if tool.shortens_python_nodes and given.end_line > line and given.end_column:
             return self._python_nodes.get((line, given.column, given.end_column))
         return given
@@ -116,7 +119,7 @@ class Text:
                     key = (line, corners.column, corners.end_column)
                     # Two strings in the same columns of one call cannot be told apart.
                     is_twin = key in nodes and nodes[key].line != corners.line
-                    nodes[key] = corners._replace(line=0) if is_twin else corners
+                    nodes[key] = replace(corners, line=0) if is_twin else corners
         return {key: corners for key, corners in nodes.items() if corners.line}
 
 
@@ -137,7 +140,8 @@ def _from_inclusive_end(given: _Corners) -> _Corners | None:
     """Returns the standard's corners for those of a tool with `has_inclusive_end`."""
     if not given.end_column:
         return None
-    return given._replace(
+    return replace(
+        given,
         column=given.column - 1 if given.line > 1 else given.column,
         end_column=given.end_column if given.end_line > 1 else given.end_column + 1,
     )

@@ -75,8 +75,10 @@ class _Scan:
             raise self._failure(error, log) from None
         finally:
             work.supervisor.start_removing(self.folder)
+        root = str(tree.root)
         for record in by_case.records(settings, work, self.todo):
-            record.answer = msgspec.Raw(self.staging.sub("", bytes(record.answer).decode()).encode())
+            if TOKEN.search(text := bytes(record.answer).decode()) or root in text:
+                record.answer = msgspec.Raw(self.staging.sub("", text).encode())
             yield record
 
     def _failure(self, error: CaseError, log: str) -> CannotStart:

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from evalgate.model.findings import Finding, builtin, is_yes_or_no, read_findings, unwrapped
+from evalgate.model.findings import Finding, builtin, is_yes_or_no, read_findings, unwrapped, with_own_file
 from evalgate.model.reading.choices import Choices
 from evalgate.model.reading.classes import ClassReader
 from evalgate.model.reading.fields import FieldNames, refuse_error_report, require_finding
@@ -70,6 +70,12 @@ class Reading(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
         """Reads an answer that needs no detector's `fields` or `threshold`."""
         return self._reader.findings(answer)
 
+    def scanned(self, findings: list[Finding]) -> list[Finding]:
+        """Reads the findings of a SARIF log as `findings` does, without checking their fields a second time."""
+        if self.classes or self.one_class or self.label_set:
+            return list(map(with_own_file, self.findings(findings)))
+        return self._reader.without_noes(findings) if self.yes_no else findings
+
     def checked(self, findings: list[Finding]) -> list[Finding]:
         """Returns what a validator has left, after checking that it fits the task."""
         return _WORDS.with_labels(findings) if self.one_class else findings
@@ -110,7 +116,11 @@ class AnswerReader:
             found = self._labelled(answer)
             return self.classes.with_labels(found) if self.reading.one_class else found
         said = self._answers.read(answer)
-        return self._answers.without_noes(self._labelled(answer)) if said is None else said
+        return self.without_noes(self._labelled(answer)) if said is None else said
+
+    def without_noes(self, findings: list[Finding]) -> list[Finding]:
+        """Returns the findings without those whose label is a word for no."""
+        return self._answers.without_noes(findings)
 
     def words(self, answer: object) -> list[Finding]:
         """Reads an answer's words and labels as they are, for `choices` to say what they mean."""
