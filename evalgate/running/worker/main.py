@@ -126,7 +126,7 @@ def main() -> None:
 
 @contextmanager
 def _seldom_collecting() -> Iterator[None]:
-    """Makes Python look for garbage less often, which is a tenth of the time of importing a large library."""
+    """Makes Python look for garbage less often, which saves a twentieth of the time of importing a large library."""
     usual = gc.get_threshold()
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     yield

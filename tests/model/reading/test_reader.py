@@ -162,3 +162,16 @@ def test_predictions_for_another_input_are_refused(box):
 def test_a_mistyped_module_does_not_start_as_a_stream(box):
     box.project([said("a", True, True)], detector={"stream": [sys.executable, "-m", "secret_scaner"]})
     assert "before it read a case" in box.refusal()
+
+
+@pytest.mark.parametrize(
+    ("reading", "labels"),
+    [
+        (Reading(), ["No", "0"]),
+        (Reading(yes_no=True), ["0"]),
+        (Reading(classes=("first", "No")), ["No", "first"]),
+    ],
+)
+def test_a_scans_findings_are_read_by_the_corpus_and_keep_their_file(reading, labels):
+    given = [Finding(label, line=3, cwe=["CWE-78"], file="a.py") for label in ("No", "0")]
+    assert reading.scanned(given) == [Finding(label, line=3, cwe=["CWE-78"], file="a.py") for label in labels]
