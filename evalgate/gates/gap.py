@@ -7,6 +7,7 @@ from evalgate.gates.kind import metric_result, with_cases
 from evalgate.gates.metric import checks_by_slice, judge_metric, needs_baseline
 from evalgate.gates.scope import has_label_slices
 from evalgate.gates.wording import not_judged, sentences
+from evalgate.metrics.registry import metric_named
 from evalgate.model.reported.figures import change, figure
 from evalgate.model.reported.report import GateResult
 from evalgate.model.settings import MetricGate
@@ -24,15 +25,20 @@ def judge_gap(gate: MetricGate, evidence: Evidence) -> GateResult:
     if has_label_slices(by_slice, cases):
         slices = {name: (scope, check) for name, (scope, check) in slices.items() if not scope.label}
     values = {name: check.now.value for name, (_, check) in slices.items() if check.now.value is not None}
+    metric = metric_named(gate.metric)
     unjudged = [name for name, (_, check) in slices.items() if check.has_nothing_to_measure]
     if lost := sorted(slices.keys() - values.keys() - set(unjudged)):
         why = slices[lost[0]][1].now.awaits or "cases errored"
-        return metric_result(gate, False, None, f"undefined in {join_first(lost)} ({why}), so it cannot pass")
+        result = metric_result(gate, False, None, f"undefined in {join_first(lost)} ({why}), so it cannot pass")
+        errored = [
+            FailedPart(scope.indices, None, True) for scope, check in slices.values() if check.now.is_lost_to_errors
+        ]
+        return with_cases(result, cases, cases_against(metric, errored, evidence))
     if len(values) < 2:
         why = f"fewer than two slices of {gate.gap} have something to measure"
         return metric_result(gate, False, None, f"undefined ({why}), so it cannot pass")
     lowest, *_, highest = sorted(values, key=values.__getitem__)
-    gap, metric = values[highest] - values[lowest], slices[lowest][1].metric
+    gap = values[highest] - values[lowest]
 
     def size(value: Fraction) -> str:
         return change(value, metric.scale, [limit]).removeprefix("+") + " points" * metric.scale.is_percent
