@@ -15,7 +15,7 @@ from evalgate.gates.kind import metric_result, with_cases
 from evalgate.gates.scope import LABEL, Scope, slices_of
 from evalgate.gates.threshold_check import ThresholdCheck, weakest_first
 from evalgate.gates.wording import describe_slices, not_judged, nothing_to_measure, sentences
-from evalgate.metrics.applicable import average_of, needs_texts
+from evalgate.metrics.applicable import needs_texts
 from evalgate.metrics.metric import Measured, Metric
 from evalgate.metrics.registry import metric_named
 from evalgate.model.answers import ANSWERS, RECORDS
@@ -51,7 +51,7 @@ def judge_at(gate: MetricGate, evidence: Evidence) -> GateResult:
     tuner = _Tuner(gate, evidence, evidence.table)
     scopes = {scope.title: scope for scope in tuner.scopes()}
     checks = {title: tuner.check(scope) for title, scope in scopes.items()}
-    unjudged = [title for title, check in checks.items() if gate.each and check is None]
+    unjudged = [title for title, check in checks.items() if check is None]
     judged = {title: check for title, check in checks.items() if check}
     if not (ranked := weakest_first(judged)):
         why = nothing_to_measure(gate.each) if gate.each else "undefined (0/0), so it cannot pass"
@@ -84,7 +84,7 @@ class _Tuner:
     """Chooses a gate's thresholds, and measures its slices and labels at them."""
 
     def __init__(self, gate: MetricGate, evidence: Evidence, table: Scores) -> None:
-        self.gate, self.evidence, self.table = gate, evidence, table
+        self.gate, self.evidence, self.table, self.metric = gate, evidence, table, metric_named(gate.metric)
         ((self.limited, self.limit),) = gate.at.items()
         self.formulas = {name: parts for name in (gate.metric, self.limited) if (parts := metric_named(name).parts)}
         self.points = _operating_points(gate, evidence, table, self.formulas)
@@ -98,23 +98,15 @@ class _Tuner:
 
     def check(self, scope: Scope) -> ThresholdCheck | None:
         """Holds a slice or label to the gate's limits, or returns None if it has nothing to measure."""
-        metric, parts = metric_named(self.gate.metric), self._averaged(scope)
-        untuned = [part.label for part in parts.values() if self._is_untuned(part.label)]
-        if untuned:
-            labels = f" for {join_first(list(map(str, untuned)))}" if self.gate.average == LABEL else ""
-            metric = with_traits(metric, why_undefined=f"no threshold gives it with {self.wish}{labels}")
-            return ThresholdCheck(self.gate, metric, self.evidence.spec.statistics, Measured(None))
-        values = {title: self._measure(part) for title, part in parts.items()}
-        if self.gate.average:
-            now = average_of({title: each._replace(estimate=None) for title, each in values.items()}, self.gate.average)
-        else:
-            now = values[scope.title]
-        if now.value is None and not now.is_lost_to_errors:
+        metric, choice, now = self.metric, self._choice(scope.label), Measured(None)
+        if choice.lacks_positives:
             return None
-        if now.value is not None:
-            threshold = None if self.gate.average == LABEL else self._choice(scope.label).threshold
-            where = "each label's threshold" if threshold is None else f"threshold {_written(threshold)}"
-            now = now._replace(aside=f"{now.aside}, at {where}, the best with {self.wish}")
+        if choice.threshold is None:
+            metric = with_traits(metric, why_undefined=f"no threshold gives it with {self.wish}")
+        elif (now := self._measure(scope, choice.threshold)).value is not None:
+            now = now._replace(aside=f", at threshold {_written(choice.threshold)}, the best with {self.wish}")
+        elif not now.is_lost_to_errors:
+            return None
         return ThresholdCheck(self.gate, metric, self.evidence.spec.statistics, now)
 
     def cases_against(self, failed: list[tuple[Scope, ThresholdCheck]]) -> Indices:
@@ -123,13 +115,10 @@ class _Tuner:
         for scope, check in failed:
             if check.now.is_lost_to_errors:
                 costs[scope.indices] += CaseSample(self.table, scope.indices).per_case(lambda c: c.error)
-                continue
-            parts = list(self._averaged(scope).values())
-            for label in (untuned := {part.label for part in parts if self._is_untuned(part.label)}):
-                costs += self._costs_to_limit(label)
-            for part in () if untuned else parts:
-                if (threshold := self._choice(part.label).threshold) is not None:
-                    costs[part.indices] += _costs_at(self.points, metric_named(self.gate.metric), threshold, part)
+            elif (threshold := self._choice(scope.label).threshold) is None:
+                costs += self._costs_to_limit(scope.label)
+            else:
+                costs[scope.indices] += _costs_at(self.points, self.metric, threshold, scope)
         cases = np.flatnonzero(costs)
         keys: list[np.ndarray] = [-costs[cases]]
         if self.evidence.baseline:
@@ -138,22 +127,18 @@ class _Tuner:
 
     def as_it_stands(self, scope: Scope) -> Fraction | None:
         """Returns the value at the spec's own threshold."""
-        formula = self.formulas[self.gate.metric]
-        fractions = (
-            fraction_in(self.table, formula, each.indices, each.label) for each in self._averaged(scope).values()
-        )
-        values = [Fraction(top, bottom) for top, bottom in fractions if bottom]
-        return sum(values, Fraction(0)) / len(values) if values else None
+        top, bottom = fraction_in(self.table, self.formulas[self.gate.metric], scope.indices, scope.label)
+        return Fraction(top, bottom) if bottom else None
 
     def shared_threshold(self) -> float | None:
         """Returns the threshold of a gate that has only one."""
-        if LABEL in (self.gate.each, self.gate.average):
+        if self.gate.each == LABEL:
             return self.choices.get(None, _Choice(None)).threshold
-        return next((choice.threshold for choice in self.choices.values()), None)
+        return next(iter(self.choices.values())).threshold
 
     def thresholds_by_label(self) -> dict[str, float]:
         """Returns each label's threshold, under the detector's names for it, since `threshold` comes before aliases."""
-        if LABEL not in (self.gate.each, self.gate.average):
+        if self.gate.each != LABEL:
             return {}
         chosen = {label: each.threshold for label, each in self.choices.items() if label and each.threshold is not None}
         matcher, records = self.table.task.matcher, self.evidence.passes.get(SCORED_PASS)
@@ -171,11 +156,6 @@ class _Tuner:
         found = CaseSample(self.table, self.table.cases.everything()).by_label.label_counts
         return list(dict.fromkeys([*scored_labels(self.table), *found]))
 
-    def _averaged(self, scope: Scope) -> dict[str, Scope]:
-        if self.gate.average == LABEL:
-            return {label: scope.of_label(label) for label in self._labels()}
-        return {part.title: part for part in (scope.by_tag(self.gate.average) if self.gate.average else [scope])}
-
     def _choice(self, label: str | None) -> _Choice:
         if label not in self.choices:
             points = self.points.points(label)
@@ -187,9 +167,6 @@ class _Tuner:
                 self.choices[label] = _Choice(pasteable(best, self.points.next_lower(best, label)))
         return self.choices[label]
 
-    def _is_untuned(self, label: str | None) -> bool:
-        return self._choice(label) == _Choice(None)
-
     def _costs_to_limit(self, label: str | None) -> Floats:
         """Returns how much each case keeps the other metric from its limit, at the threshold that comes nearest."""
         limited, cases = metric_named(self.limited), self.table.cases
@@ -198,9 +175,7 @@ class _Tuner:
             return np.zeros(len(cases))
         return _costs_at(self.points, limited, nearest, Scope(cases, cases.everything(), (), label))
 
-    def _measure(self, scope: Scope) -> Measured:
-        if (threshold := self._choice(scope.label).threshold) is None:
-            return Measured(None)
+    def _measure(self, scope: Scope, threshold: float) -> Measured:
         top, bottom = self.points.fraction(self.gate.metric, threshold, scope.indices, scope.label)
         if bottom:
             return Measured.estimated(Ratio(np.array([[top, bottom]], np.float64), np.ones(1, np.int64)))

@@ -105,7 +105,7 @@ def _check_at(gate: MetricGate, spec: Spec, task: Task, origin: _Origin) -> None
     if gate.compares_with_baseline:
         cause = "'at' cannot be compared with a baseline."
         raise origin.error("gate-does-not-fit", cause, "Use 'min' or 'max', or compare roc_auc or average_precision.")
-    if task.matcher.top and LABEL in (gate.each, gate.average):
+    if task.matcher.top and gate.each == LABEL:
         cause = (
             "'at' cannot choose a threshold for each label where only the best findings count, "
             "since a finding that is dropped makes way for the next."

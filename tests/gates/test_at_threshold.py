@@ -124,21 +124,19 @@ def test_a_case_that_is_right_at_the_threshold_of_the_spec_can_count_against_the
     assert judge(rows, at("recall", FPR, 0, max="30%")).cases == []
 
 
-@pytest.mark.parametrize(("keys", "cases"), [({"each": "part"}, ["c4"]), ({"average": "part"}, ["c2", "c4"])])
-def test_cases_come_from_the_slices_that_fail(keys, cases):
+def test_cases_come_from_the_slices_that_fail():
     rows = ranked((True, 0.9), (False, 0.8), (True, 0.7), (True, 0.9), part="x") + ranked((True, 0.6), part="y")
-    assert judge(rows, at("recall", FPR, 0, min="60%", **keys)).cases == cases
+    assert judge(rows, at("recall", FPR, 0, min="60%", each="part")).cases == ["c4"]
 
 
 @pytest.mark.parametrize("task", [None, "multilabel"])
-@pytest.mark.parametrize("keys", [{"each": "label"}, {"average": "label"}])
-def test_each_label_has_its_mistakes_at_its_own_threshold(keys, task):
+def test_each_label_has_its_mistakes_at_its_own_threshold(task):
     def scores(expected, a, b):
         return case(expected, [{"label": "a", "score": a}, {"label": "b", "score": b}])
 
     rows = [scores(["a", "b"], 0.9, 0.4), scores([], 0.8, 0.3), scores(["a", "b"], 0.7, 0.4)]
     rows += [scores(["a", "b"], 0.1, 0.1)]
-    assert judge(rows, at("recall", FPR, 0, min=1, **keys), task=task).cases == ["c3", "c2"]
+    assert judge(rows, at("recall", FPR, 0, min=1, each="label"), task=task).cases == ["c3", "c2"]
 
 
 @pytest.mark.parametrize(
@@ -169,9 +167,9 @@ def test_cases_that_the_change_broke_come_first():
 def test_slices_share_the_threshold_of_the_whole_corpus():
     scores = [(True, 0.9, "en"), (False, 0.6, "en"), (True, 0.4, "de"), (False, 0.1, "de")]
     rows = [case(label, [{"score": score}], language=language) for label, score, language in scores]
-    for keys, value in (({"each": "language"}, 0), ({"where": {"language": "de"}}, 0), ({"average": "language"}, 0.5)):
+    for keys in ({"each": "language"}, {"where": {"language": "de"}}):
         result = judge(rows, at("recall", FPR, 0, **keys))
-        assert (result.value, result.threshold) == (value, 0.9)
+        assert (result.value, result.threshold) == (0, 0.9)
 
 
 def test_thresholds_by_label_have_the_detectors_names():

@@ -102,6 +102,7 @@ def test_a_gap_needs_two_slices_and_none_lost_to_errors():
     [
         "recall: {min: 9%, at: {precision: 9%}, confidence: 95%}",
         "recall: {min: 9%, at: {recall: 9%}}",
+        "recall: {min: 9%, at: {precision: 9%}, average: label}",
         "f1: {min: 9%, at: {recall: 9%}}",
         "recall: {min: 9%, prevalence: 1%}",
         "precision: {min: 9%, prevalence: 1%, at: {recall: 9%}}",
