@@ -113,3 +113,32 @@ def test_every_metric_of_answers_can_name_its_cases_and_every_count_its_noun():
     of_answers = [each for each in METRICS.values() if each.judges_answers or each.subject is Subject.REGRESSIONS]
     assert [each.name for each in of_answers if not (each.parts or each.column or each.costs or each.findings)] == []
     assert [each.name for each in METRICS.values() if each.is_count != bool(each.counted)] == []
+
+
+def test_a_limit_that_is_just_met_blames_no_case():
+    assert verdict(YES_NO, on("precision", min="50%", max="40%")).cases == []
+
+
+def test_an_average_of_curves_blames_the_cases_that_rank_wrongly_within_their_slice():
+    scores = [(True, 0.9, "x"), (False, 0.8, "x"), (True, 0.1, "y"), (False, 0.2, "y"), (False, 0.05, "y")]
+    rows = [case(expected, {"score": score}, part=part) for expected, score, part in scores]
+    assert verdict(rows, on("roc_auc", min=1, average="part")).cases == ["c3", "c2"]
+
+
+def test_an_average_over_labels_blames_the_mistakes_of_each_label():
+    rows = [case(["a", "b"], ["b"]), case(["a"], ["a"])]
+    assert verdict(rows, on("case_recall", min=1, average="label")).cases == ["c0"]
+
+
+def test_the_curves_of_labels_blame_errors_where_they_are_lost_and_else_their_own_misordered_cases():
+    def scores(expected, a, b):
+        return case(expected, [{"label": "a", "score": a}, {"label": "b", "score": b}])
+
+    rows = [
+        scores(["a", "b"], 0.9, 0.9),
+        scores(["a", "b"], 0.2, 0.9),
+        scores(["b"], 0.3, 0.9),
+        scores(["b"], 0.1, 0.9),
+    ]
+    result = verdict([*rows, case([], ERROR)], on("roc_auc", min=1, each="label"), task="multilabel")
+    assert (result.value, sorted(result.cases)) == (None, ["c1", "c2", "c4"])

@@ -126,3 +126,50 @@ def test_a_silent_slice_that_gets_only_false_positives_lowers_the_average(keys, 
     result = verdict(now, on("precision", average=over, max_drop="10%", **keys), before=before)
     assert result.status == status
     assert ("down 50.0 points from 100.0%" in result.detail) == (status == "fail")
+
+
+@pytest.mark.parametrize("metric", ["precision", "false_discovery_rate"])
+@pytest.mark.parametrize(("answer", "status"), [([], "pass"), (ERROR, "fail")])
+@pytest.mark.parametrize(
+    "keys", [{"each": "label"}, {"each": "label", "average": "part"}, {"each": "part", "average": "label"}]
+)
+def test_a_label_that_only_the_baseline_found_is_mended_unless_its_case_errored(metric, answer, status, keys):
+    kept = [case(["a"], ["a"], part="x"), case([], [], part="y")]
+    gate, before = on(metric, max_drop="1%", **keys), [*kept, case([], ["b"], part="y")]
+    assert verdict([*kept, case([], answer, part="y")], gate, before=before).status == status
+
+
+def test_a_mean_is_not_mended_while_one_of_its_slices_lost_true_findings():
+    kept = [case(["a"], ["a"], part="x")]
+    before = [*kept, case([], ["b"], part="x"), case(["b"], ["b"], part="y")]
+    now = [*kept, case([], [], part="x"), case(["b"], [], part="y")]
+    assert verdict(now, on("precision", max_drop="1%", each="label", average="part"), before=before).status == "fail"
+
+
+@pytest.mark.parametrize("keys", [{}, {"average": "part"}])
+def test_a_label_is_compared_with_itself_and_not_with_the_whole(keys):
+    before, now = ([case(["a"], a, part="x"), case(["b"], b, part="x")] for a, b in ((["a"], []), ([], ["b"])))
+    result = verdict(now, on("recall", max_drop="10%", each="label", **keys), before=before)
+    assert (result.status, result.cases) == ("fail", ["c0"])
+
+
+@pytest.mark.parametrize(("keys", "status"), [({"max_drop": "2%"}, "fail"), ({"max_drop": "40%"}, "pass")])
+def test_a_rise_with_confidence_must_be_ruled_out(keys, status):
+    rows = yes_no(alarms=2, quiet=18)
+    assert verdict(rows, on("false_positive_rate", confidence="95%", **keys), before=rows).status == status
+
+
+@pytest.mark.parametrize(
+    ("metric", "keys", "compared", "is_quoted"),
+    [
+        ("recall", {"min": 1}, [True, True], True),
+        ("recall", {"min": 1}, [True, False], False),
+        ("recall", {"min": 0}, [True, True], False),
+        ("recall", {"max_drop": 0}, [True, True], False),
+        ("positives", {"min": 3}, [True, True], False),
+    ],
+)
+def test_a_failed_gate_quotes_the_baseline_only_for_the_same_cases(metric, keys, compared, is_quoted):
+    gate = on(metric, **keys)
+    evidence = dataclasses.replace(scored(found(1, 2), gate, before=found(2, 2)), compared=np.array(compared))
+    assert ("It was" in judge_gate(gate, evidence).detail) == is_quoted

@@ -5,7 +5,7 @@ import json
 import pytest
 from harness import gate, raised, yes_no
 
-from evalgate.gates.loosened import loosened_gates
+from evalgate.gates.loosened import edited_gates, loosened_gates
 from evalgate.spec.load import parse_spec
 
 RECALL = {"metric": "recall", "min": "60%"}
@@ -124,3 +124,16 @@ def test_another_seed_counts_where_it_draws_another_sample(old, loosened):
 @pytest.mark.parametrize("keys", [SAMPLED | {"max_drop": "1%"}, SAMPLED | {"average": "set"}, RECALL | {"sample": 5}])
 def test_keys_that_would_misread_a_sample_are_rejected(keys):
     assert raised(spec, {"a": keys}).code == "conflicting-settings"
+
+
+def test_any_change_to_a_gate_is_an_edit_and_so_is_an_eased_setting():
+    earlier = spec({"same": RECALL, "stricter": MISSES, "gone": SAMPLED}, case_timeout=5)
+    now = spec({"stricter": MISSES | {"max": 1}, "same": RECALL, "new": FLIPS}, case_timeout=6)
+    assert edited_gates(earlier, now) == ["stricter", "gone", "case_timeout"]
+
+
+def test_only_a_newly_allowed_warning_counts():
+    earlier, now = (
+        spec({"a": RECALL}, allow_warnings=codes) for codes in (["all-flagged"], ["all-flagged", "repeated-inputs"])
+    )
+    assert loosened_gates(earlier, now, classes_changed=False) == ["allow_warnings.repeated-inputs"]

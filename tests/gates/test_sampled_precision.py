@@ -219,3 +219,39 @@ def test_neither_dummy_detectors_nor_threshold_advice_judge_a_sample():
     assert "sampled_precision" in report.threshold_advice.still_failing
     assert (report.verdict, report.metrics["sampled_precision"].value) == ("fail", None)
     assert report.review.unreviewed_in_sample == 1
+
+
+def test_a_sample_says_what_it_waits_for_and_what_it_shows():
+    evidence = run([at(1, 5)], TWENTY)
+    wait = "undefined (2 of 2 sampled findings have no verdict), so it cannot pass. Run 'evalgate review'."
+    assert result(evidence).detail == wait and result(evidence).ci_low is None
+    assert "1 of 2 sampled findings has no" in result(given(evidence, list(review_queue(evidence))[:1])).detail
+    assert result(reviewed(evidence)).detail == (
+        "50.0% (1 of 2 sampled findings), needs 50%. The sample holds every finding. "
+        "It measures precision only, not recall."
+    )
+    assert " sampled findings with no further false positive" in result(reviewed(evidence)).note
+    assert "(no unlabelled case has a finding)" in result(run([at()], TWENTY)).detail
+
+
+def test_the_sample_of_a_label_also_counts_the_errors_and_can_be_judged_with_confidence():
+    gate = on("sampled_precision", min="4%", each="label", confidence="95%")
+    judged = result(reviewed(run([at(1), case(None, ERROR)], gate)))  # One of one shows 5% or more.
+    assert judged.status == "pass" and "1 case that errored" in judged.detail
+
+
+def test_unreviewed_changes_lead_to_their_cases_and_to_the_review():
+    gate = on("unreviewed_changes", max=0)
+    evidence = run([at(1), at(), at()], gate, before=[at(), at(), at(2, 3)])
+    assert result(evidence).cases == ["2.py", "0.py"]
+    assert result(evidence).detail == "3 unreviewed changes, none allowed. Run 'evalgate review'."
+    assert result(reviewed(evidence)).detail == "no unreviewed changes"
+
+
+def test_reviewed_regressions_are_named_beside_those_of_labelled_cases():
+    rows, before = [at(5), at(), case(["a"], ["b"])], [at(), at(2), case(["a"], ["a"])]
+    waiting = run(rows, on("lost_findings", max=0), before=before)
+    assert "(2.py: missed a). That leaves out 1 removed finding with no verdict" in result(waiting).detail
+    assert "(1.py: missed eval at line 2; 2.py: missed a)" in result(reviewed(waiting)).detail
+    false = result(reviewed(run(rows, on("new_false_findings", max=0), before=before)))
+    assert "(0.py: false eval at line 5; 2.py: false b)" in false.detail

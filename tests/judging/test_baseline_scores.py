@@ -7,6 +7,8 @@ from judged import ERROR, case, journal, lines_of, on, scored, yes_no
 
 from evalgate.judging.baseline_scores import credit_baseline, errors_of_baseline
 from evalgate.metrics.registry import metric_named
+from evalgate.model.answers import ANSWERS, RECORDS
+from evalgate.model.findings import Finding
 from evalgate.model.settings import Scoring
 from evalgate.scoring.sample import CaseSample
 
@@ -112,3 +114,9 @@ def test_the_note_says_what_became_of_labelled_and_of_unlabelled_errors(letters,
 def test_a_baseline_without_errors_stays_as_it_is():
     baseline = credited(yes_no(hits=1, misses=1))
     assert (value(baseline, "recall"), list(baseline.notes("main"))) == (0.5, [])
+
+
+def test_the_right_answer_takes_only_the_label_and_the_position_from_what_is_expected():
+    expected = [{"label": "a", "score": 0.1, "level": "note", "valid": False, "rank": 3}]
+    baseline = credited([case(expected, ERROR), case([], [])])
+    assert ANSWERS.decode(RECORDS.decode(baseline.records.line(0)).answer).findings == [Finding("a")]

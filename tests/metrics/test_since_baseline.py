@@ -133,3 +133,35 @@ def test_edits_are_counted_from_the_record_of_the_baseline(metric):
     assert judged(on(metric, max=0), *CHANGED, record=BaselineRecord("main", **{metric: []})).status == "pass"
     for record in (None, BaselineRecord("saved")):
         assert "git baseline" in str(raised(judged, on(metric, max=0), *CHANGED, record=record))
+
+
+def test_each_label_can_be_averaged_over_slices():
+    result = judged(on("added_findings", max=0, each="label", average="at"), *CHANGED)
+    assert (result.value, result.cases) == (2 / 3, ["c1", "c0"])
+
+
+def test_a_label_of_a_slice_that_errored_does_not_count_as_zero():
+    gate = on("added_findings", max=0, each="at", where={"label": "a"})
+    assert outcome(judged(gate, (None, [], []), (None, [], ERROR))) == ("fail", None, ["c1"])
+
+
+def test_a_mean_of_new_failures_can_be_compared_with_the_baselines():
+    assert [judged(on("new_failures", max_drop=most, average="at"), *CHANGED).status for most in (1, 2)] == [
+        "fail",
+        "pass",
+    ]
+
+
+def test_a_count_of_nothing_names_nothing():
+    assert judged(on("lost_findings", max=0), CHANGED[2]).detail == "no lost findings"
+    assert judged(on("broken_cases", max=0), CHANGED[2]).detail == "no broken cases"
+
+
+def test_new_failures_at_another_threshold_are_counted_from_its_table():
+    rows, gate = [case(True, {"score": 0.4}), case(True, {"score": 0.9})], on("new_failures", max=0)
+    evidence = scored(rows, gate)
+    known = KnownFailures(evidence.spec, evidence.table.cases)
+    failures, table = Failures(known, evidence.table, lines_of(journal(rows))), scored([case(True, []), rows[1]]).table
+    other = dataclasses.replace(evidence, table=table, known=known, failures=failures)
+    assert outcome(judge_gate(gate, dataclasses.replace(other, supposed_threshold=0.5))) == ("fail", 1, ["c0"])
+    assert "known failures of one run" in str(raised(judge_gate, gate, other))
