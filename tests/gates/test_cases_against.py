@@ -142,3 +142,18 @@ def test_the_curves_of_labels_blame_errors_where_they_are_lost_and_else_their_ow
     ]
     result = verdict([*rows, case([], ERROR)], on("roc_auc", min=1, each="label"), task="multilabel")
     assert (result.value, sorted(result.cases)) == (None, ["c1", "c2", "c4"])
+
+
+def test_of_cases_that_are_no_worse_the_costliest_comes_first_and_a_broken_one_before_those():
+    def rows(last):
+        return [case(["a"], []), case(["a", "b"], []), case(["a"], last)]
+
+    assert verdict(rows(["a"]), on("recall", min=1), before=rows(["a"])).cases == ["c1", "c0"]
+    assert verdict(rows(["a", "z"]), on("f1", min=1), before=rows(["a", "z"])).cases == ["c1", "c0", "c2"]
+    broken, before = [case(["a", "b"], []), case(["a"], ["z"])], [case(["a", "b"], ["a"]), case(["a"], ["a"])]
+    assert verdict(broken, on("recall", min=1), before=before).cases == ["c1", "c0"]
+
+
+def test_a_case_that_was_wrong_already_comes_first_if_it_got_worse():
+    rows = [case(["a", "b", "c"], []), case(["a", "b"], [])]
+    assert verdict(rows, on("recall", min=1), before=[rows[0], case(["a", "b"], ["a"])]).cases == ["c1", "c0"]

@@ -255,3 +255,7 @@ def test_reviewed_regressions_are_named_beside_those_of_labelled_cases():
     assert "(1.py: missed eval at line 2; 2.py: missed a)" in result(reviewed(waiting)).detail
     false = result(reviewed(run(rows, on("new_false_findings", max=0), before=before)))
     assert "(0.py: false eval at line 5; 2.py: false b)" in false.detail
+
+
+def test_the_case_with_the_most_false_findings_comes_first():
+    assert result(reviewed(run([at(5), at(5, 10), at(1)], TWENTY))).cases == ["1.py", "0.py"]

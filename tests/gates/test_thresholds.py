@@ -9,9 +9,9 @@ from judged import ERROR, case, on, scored, verdict, yes_no
 from pytest import approx
 from scipy.special import betaincinv
 
-from evalgate.gates.judge import judge_gate
+from evalgate.gates.judge import judge_gate, settled_part
 from evalgate.gates.metric import judge_metric
-from evalgate.model.run_records import BaselineRecord
+from evalgate.model.run_records import SCORED_PASS, BaselineRecord
 from evalgate.model.settings import Statistics
 
 MIXED = yes_no(hits=3, misses=1, alarms=2, quiet=8)
@@ -281,3 +281,10 @@ def test_the_short_way_gives_the_same_status():
 def test_a_mean_of_reciprocal_ranks_meets_its_threshold_exactly():
     rows = [case(["z"], [*"ab", "z"]), case(["z"], [*"abcde", "z"])]
     assert figures(verdict(rows, on("mrr", min="25%", max="25%"))) == ("pass", Fraction(1, 4))
+
+
+def test_only_a_gates_own_limits_are_settled_by_the_scored_pass():
+    gate = on("recall", min="50%", max_drop="1%")
+    assert (settled_part(gate, [SCORED_PASS], []), settled_part(gate, [], [])) == (on("recall", min="50%"), None)
+    for later in (on("recall", max_drop="1%"), on("broken_cases", max=0), on("warnings", max=0)):
+        assert settled_part(later, [SCORED_PASS], []) is None

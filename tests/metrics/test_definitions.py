@@ -7,9 +7,11 @@ from statistics import mean
 
 import numpy as np
 import pytest
-from judged import ERROR, case, measured, on, scored, verdict, whole, yes_no
+from harness import refusal
+from judged import ERROR, case, cases_of, measured, on, scored, spec_with, verdict, whole, yes_no
 from pytest import approx
 
+from evalgate.gates.validate import check_fit
 from evalgate.metrics.applicable import average_over_labels
 from evalgate.metrics.registry import UnknownMetric, metric_named
 from evalgate.model.answers import Answer
@@ -244,3 +246,27 @@ def test_several_findings_of_one_label_or_signal_in_one_case_all_count():
 def test_unique_inputs_of_a_stratum_that_starts_anywhere():
     table = scored(yes_no(hits=3)).table
     assert [CaseSample(table, np.arange(start, 3)).counts().unique_inputs for start in range(3)] == [3, 2, 1]
+
+
+def test_a_class_that_is_unknown_in_every_case_is_in_no_mean_and_a_class_outside_the_corpus_is():
+    corpus = {"classes": ("a", "b", "c"), "unknown_labels": {0: ("c",)}}
+    evidence = scored([case(["a"], ["a", "c", "z"])], task="multilabel", corpus=corpus)
+    # The F1 of a is 1. That of b, which is known and never occurs, is 0, as is that of z.
+    assert measured(evidence, "macro_f1").value == Fraction(1, 3)
+
+
+def test_hamming_loss_is_worse_when_higher_and_each_label_has_one():
+    rows, right = [case(["a"], ["a", "b"]), case(["b"], ["b"])], [case(["a"], ["a"]), case(["b"], ["b"])]
+    keys, gate = {"task": "multilabel", "corpus": {"classes": ("a", "b")}}, on("hamming_loss", max_drop="10%")
+    worse = verdict(rows, gate, before=right, **keys)
+    assert (worse.status, worse.cases) == ("fail", ["c0"]) and "25.0% (1 of 4 labels)" in worse.detail
+    assert verdict(right, gate, before=rows, **keys).status == "pass"
+    by_label = on("hamming_loss", max="10%", each="label")
+    assert verdict(rows, by_label, **keys).value == 0.5 and metric_named("hamming_loss").by_label
+    assert "task: multilabel" in refusal(check_fit, spec_with(by_label), cases_of(rows))
+
+
+def test_one_case_moves_a_balanced_mcc_by_two_parts_in_the_number_of_cases():
+    # With equal classes and predictions it is (right - wrong) / cases.
+    influence = measured(scored(yes_no(hits=3, misses=1, alarms=1, quiet=3)), "mcc").estimate.influence()
+    assert (influence.step, influence.hidden_variance) == pytest.approx((2 / 8, 0))
