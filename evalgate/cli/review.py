@@ -118,6 +118,8 @@ def finding_lines(listed: ListedFinding, count: str) -> list[str]:
     place = f"{listed.case}:{listed.line}" if listed.line else listed.case
     change = f"({_CHANGES[listed.change]})" if listed.change else None
     lines = [_bold(printable("  ".join(filter(None, [f"[{count}]", listed.label, place, change]))))]
+    if listed.message:
+        lines.append(f"  {printable(listed.message)}")
     width = len(str(listed.context[-1][0])) if listed.context else 0
     for number, text in listed.context:
         line = f"{number:>{width}} | {printable(text.expandtabs(4))}".rstrip()

@@ -115,7 +115,7 @@ MESSAGES: dict[str, Message] = {
         is_caveat=True,
     ),
     "other-spec": Message(
-        "note", "`report --spec` judged the run by other gates than those that it ran with.", is_caveat=True
+        "note", "`report --spec` judged the run by other gates or verdicts than those that it ran with.", is_caveat=True
     ),
     "invalid-flag": Message(
         "error",

@@ -39,8 +39,11 @@ class CaseFindings:
             context = list(enumerate(map(_cut, text.split("\n", _LINES_OF_INPUT)[:_LINES_OF_INPUT]), 1))
         elif with_context:
             context = self._lines_around(found)
+        message = found.message and _cut(" ".join(found.message.split()))
         line = found.line if is_whole else self.text.place(found)[0]
-        return ListedFinding(self._identity(found, pointed), case, found.label, line, _cut(text), context=context)
+        return ListedFinding(
+            self._identity(found, pointed), case, found.label, line, _cut(text), context=context, message=message
+        )
 
     def _identity(self, found: Finding, pointed: Pointed | None) -> str:
         # Positions that lie outside the input all point at the whole of it, but are different findings.

@@ -15,10 +15,10 @@ from evalgate.support.supervisor import Supervisor
 _SETUP_SECONDS = 3600
 
 
-def run_setup(spec: Spec, folder: Path, supervisor: Supervisor) -> None:
-    """Runs each command of `setup`, and stops with an error at the first that fails."""
+def run_setup(spec: Spec, folder: Path, supervisor: Supervisor, title: str = "setup") -> None:
+    """Runs each command of `setup`, and stops with an error at the first that fails. `title` is for the progress."""
     for argv in spec.setup:
-        announce(f"setup: {' '.join(argv)}")
+        announce(f"{title}: {' '.join(argv)}")
         # What setup starts, such as a model server, lives until the run ends.
         done = supervisor.run(argv, folder, timeout=_SETUP_SECONDS, keep_children=True)
         if done.code or done.problem:

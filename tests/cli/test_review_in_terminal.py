@@ -11,6 +11,9 @@ import pytest
 from harness import COMMAND
 from reviewed import changed, exported, verdicts
 
+from evalgate.cli.review import finding_lines
+from evalgate.model.reported.finding_changes import ListedFinding
+
 pytestmark = pytest.mark.slow
 
 
@@ -93,3 +96,10 @@ def test_a_redacted_run_shows_text_only_on_the_screen(box):
     terminal.press("y", then="Saved 1 verdict")
     assert terminal.exit_code() == 0
     assert "> 3 | exec(two)" in terminal.shown
+
+
+def test_the_scanners_message_stands_under_the_heading_as_text():
+    listed = ListedFinding("f", "a.py", "S307", 1, "eval(x)", context=[(1, "eval(x)")], message="Use of \x1b[2Jeval")
+    heading, message, line = finding_lines(listed, "1 of 1")
+    assert "S307" in heading and "eval(x)" in line
+    assert message.startswith("  Use of ") and message.endswith("eval") and "\x1b" not in message

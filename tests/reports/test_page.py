@@ -383,7 +383,16 @@ def test_no_limit_removes_a_case_that_a_gate_names(opened, monkeypatch):
 
 def to_review(*texts):
     queue = [
-        ListedFinding(f"f{n}", text, text, 2, text, "added", context=[(1, "above"), (2, text), (3, "x" * 300)])
+        ListedFinding(
+            f"f{n}",
+            text,
+            text,
+            2,
+            text,
+            "added",
+            context=[(1, "above"), (2, text), (3, "x" * 300)],
+            message=f"Says {text}",
+        )
         for n, text in enumerate(texts)
     ]
     review = ReviewStatus(len(queue), 0, 0, 0, queue)
@@ -412,6 +421,7 @@ def test_a_review_by_keys_and_clicks_survives_a_reload(opened, box):
     for key in ("Control+y", "y", "y", "b"):
         page.keyboard.press(key)
     assert "</script><!--<img" in page.inner_text("#review .pointed")
+    assert "Says " + HOSTILE[:18] in page.inner_text("#review")
     page.fill("#review-reason", "-not so")
     page.click("[data-key=n]")
     page.reload()

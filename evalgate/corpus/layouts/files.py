@@ -55,7 +55,7 @@ def read_files(files: list[CorpusFile], settings: CorpusSettings, builder: CaseB
         stage(builder, index, file.relative, file.name, keep_paths=settings.keep_paths)
         if is_real_material and builder.without_folders[-1:] == [file.name]:
             what, fix = (
-                "Unlabelled files are staged without their folders",
+                "The detector sees unlabelled files without their folders",
                 "For rules on paths, set 'keep_paths: true'.",
             )
             builder.notices.add(CorpusWarning("paths-not-kept", what, builder.without_folders.pop(), fix, "file"))

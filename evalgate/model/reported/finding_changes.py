@@ -19,6 +19,8 @@ class ListedFinding(JsonRecord, frozen=True):
     verdict: bool | None = None
     context: list[tuple[int, str]] = []
     """The numbered lines around it, where it is to be reviewed."""
+    message: str | None = None
+    """What the detector said of it, where it is to be reviewed. None under `redact`."""
 
 
 class LabelChange(JsonRecord, frozen=True):

@@ -46,6 +46,7 @@
       element("div", line === found.line ? "line pointed" : "line", [element("span", "", `${line}`), element("span", "", text)]),
     );
     const drawn = [element("p", "", title)];
+    if (found.message) drawn.push(element("p", "", found.message));
     // A line's number does not say which part of the line a span is.
     const isShown = found.context.some(([line, text]) => line === found.line && text.trim() === found.text);
     if (found.text !== null && !isShown) drawn.push(element("p", "", element("mark", "found", found.text)));

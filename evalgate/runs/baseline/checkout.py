@@ -79,7 +79,7 @@ class Checkout:
         # The working tree's server would keep its port, and answer in place of this commit's.
         self.has_displaced_processes |= self.supervisor.end_all()
         with self.supervisor.overriding(self.variables):
-            run_setup(self.spec, self.spec_path.parent, self.supervisor)
+            run_setup(self.spec, self.spec_path.parent, self.supervisor, f"setup of {self.name}")
 
     def discard(self) -> None:
         """Starts to remove the folder, unless its `setup` may have installed something that still points there."""

@@ -1,7 +1,7 @@
 """Holds a pass's findings as columns, and finds those that one pass has and another lacks."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
@@ -38,6 +38,8 @@ class Found:
     """A row each for the case, the label, the file, the line, the start and the end."""
     names: list[str | None]
     """The labels and the files, by their codes."""
+    messages_in: Callable[[int], dict[tuple[int, ...], str | None]] | None = None
+    """Reads the messages of one case's findings, by their columns after the case's."""
 
     def __len__(self) -> int:
         return int(self.columns.shape[1])
@@ -92,9 +94,10 @@ class Found:
     def listed(self, *, with_context: bool = False) -> Iterator[ListedFinding]:
         """Yields each finding with its identity and its text, or nothing if the cases are reserved."""
         if not self.cases.reserved:
-            yield from (case.listed(found, with_context=with_context) for case, found in self._with_inputs())
+            for case, found in self._with_inputs(with_messages=with_context):
+                yield case.listed(found, with_context=with_context)
 
-    def _with_inputs(self) -> Iterator[tuple[CaseFindings, Finding]]:
+    def _with_inputs(self, *, with_messages: bool = False) -> Iterator[tuple[CaseFindings, Finding]]:
         cases, names = self.cases, self.names
         indices, firsts, counts = np.unique(self.case, return_index=True, return_counts=True)
         known_as = lasting_names(cases, indices), input_hashes(cases, indices)
@@ -102,9 +105,11 @@ class Found:
             indices.tolist(), firsts.tolist(), counts.tolist(), *known_as, strict=True
         ):
             case = CaseFindings(cases, index, name, digest)
+            messages = self.messages_in(index) if with_messages and self.messages_in else {}
             for _, label, file, line, *span in self.columns[:, first : first + count].T.tolist():
+                message = messages.get((label, file, line, *span)) if messages else None
                 start, end = (None, None) if span[0] == _NO_OFFSET else span
-                yield case, Finding(names[label], start, end, line or None, file=names[file])
+                yield case, Finding(names[label], start, end, line or None, message=message, file=names[file])
 
 
 class FindingDiff(NamedTuple):
@@ -120,16 +125,20 @@ def found_in(cases: Cases, records: Lines, matcher: Matcher, threshold: float | 
     """Returns the findings of a pass that `scoring` keeps. With a `threshold`, they are those that it would give."""
     names: Codes[str | None] = Codes()
 
-    def places(answer: Answer) -> Iterable[tuple[int, ...]]:
+    def places(answer: Answer) -> dict[tuple[int, ...], str | None]:
+        """Returns the columns of each distinct finding, and a message that came with it."""
         if answer.error is not None:
-            return ()
+            return {}
         given = answer.findings if threshold is None else above(threshold, answer.all_candidates())
-        return dict.fromkeys(
+        return {
             (names[each.label], names[each.file], each.line or 0, _NO_OFFSET, _NO_OFFSET)
             if each.line or each.start is None or each.end is None
-            else (names[each.label], names[each.file], 0, each.start, each.end)
+            else (names[each.label], names[each.file], 0, each.start, each.end): each.message
             for each in matcher.kept(given)
-        )
+        }
+
+    def messages_in(case: int) -> dict[tuple[int, ...], str | None]:
+        return places(ANSWERS.decode(RECORDS.decode(records.line(case)).answer))
 
     parts = [np.empty((_END + 1, 0), np.int64)]
     for block, data in records.blocks():
@@ -142,7 +151,7 @@ def found_in(cases: Cases, records: Lines, matcher: Matcher, threshold: float | 
         counts = sizes[which]
         taken = np.repeat(np.cumsum(sizes)[which] - np.cumsum(counts), counts) + np.arange(counts.sum())
         parts.append(np.vstack([np.repeat(block, counts), rows[taken].T]))
-    return Found(cases, np.hstack(parts), list(names))
+    return Found(cases, np.hstack(parts), list(names), None if cases.redacted else messages_in)
 
 
 def diff_of(before: Found, after: Found, compared: Mask | None = None) -> FindingDiff:

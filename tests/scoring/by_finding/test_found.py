@@ -129,3 +129,19 @@ def test_a_finding_is_listed_with_what_it_points_at_and_without_context():
 def test_findings_that_differ_only_in_their_case_are_told_apart():
     diff = diff_of(found([at(1), at(1), []]), found([[], at(1), at(1)]))
     assert (diff.added.case.tolist(), diff.removed.case.tolist()) == ([2], [0])
+
+
+def test_a_finding_to_review_has_its_own_sides_message_unless_the_run_is_redacted():
+    def said(*messages):
+        return [[{"label": "x", "line": line, "message": message} for line, message in messages]]
+
+    inputs = ["one\ntwo\nthree\n"]
+    before, after = found(said((1, "old"), (2, "same")), inputs), found(said((2, "same"), (3, "a\n new")), inputs)
+    diff = diff_of(before, after)
+    assert [each.message for side in (diff.added, diff.removed) for each in side.listed(with_context=True)] == [
+        "a new",
+        "old",
+    ]
+    assert [each.message for each in found(said((1, "hash")), inputs, redacted=True).listed(with_context=True)] == [
+        None
+    ]
