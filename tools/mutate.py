@@ -13,6 +13,7 @@ import random
 import re
 import resource
 import signal
+import subprocess
 import sys
 import time
 from collections import Counter
@@ -95,6 +96,19 @@ def _change(text: str, source: str) -> str:
     end = len(text) - same_end
     before, after = text[max(0, start - 24) : start].rpartition("\n")[2], text[end : end + 12].partition("\n")[0]
     return " ".join(f"{before}[{text[start:end]} => {source[start : len(source) - same_end]}]{after}".split())
+
+
+def lines_changed_since(commit: str) -> set[str]:
+    """Returns each line that is new or changed, as mutants' names begin: `scoring/sample.py:12`."""
+    command = ["git", "diff", "--find-renames", "--unified=0", "--no-prefix", "--relative", commit]
+    diff = subprocess.run(command, cwd=ROOT / "evalgate", capture_output=True, text=True, check=True).stdout
+    changed, file = set(), ""
+    for name, first, count in re.findall(r"^\+\+\+ (\S+)|^@@ \S+ \+(\d+)(?:,(\d+))? @@", diff, re.MULTILINE):
+        if name:
+            file = name
+        else:
+            changed |= {f"{file}:{int(first) + offset}" for offset in range(int(count or 1))}
+    return changed
 
 
 @cache
@@ -261,11 +275,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, epilog="Other arguments go to pytest.")
     parser.add_argument("results", type=Path, help="a file to add to; mutants that it lists as killed are skipped")
     parser.add_argument("--files", default="", help="a regular expression that their paths must hold")
+    parser.add_argument("--since", metavar="COMMIT", help="only lines that are new or changed since then")
     parser.add_argument("--sample", type=int, help="a seeded sample of so many mutants")
     parser.add_argument("--seconds", type=float, default=60, help="the most time in tests for one mutant")
     options, for_pytest = parser.parse_known_args()
     options.results = options.results.resolve()
     mutants = [mutant for path in sources() if re.search(options.files, str(path)) for mutant in mutants_of(path)]
+    if options.since:
+        changed = lines_changed_since(options.since)
+        mutants = [mutant for mutant in mutants if mutant.name.rsplit(":", 2)[0] in changed]
     if options.sample and options.sample < len(mutants):
         print(f"A sample of {options.sample} out of {len(mutants)} mutants")
         mutants = sorted(random.Random(0).sample(mutants, options.sample), key=lambda mutant: mutant.path)
