@@ -224,7 +224,7 @@ class Hunt:
                 yield mutant, self._killer(mutant)
         self._load(path, path.read_text())
         unchanged = Mutant("", path, self.at_import, "", "")
-        assert not self._killer(unchanged), f"the tests must pass once {path.name} is as it was"
+        assert not (failed := self._killer(unchanged)), f"{failed} must pass once {path.name} is as it was"
 
     def _load(self, path: Path, source: str) -> None:
         name = module_of(path)

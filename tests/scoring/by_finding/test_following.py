@@ -64,6 +64,12 @@ def test_each_input_has_its_own_moves():
     assert [each.case for each in result.entries] == ["y", "x"]
 
 
+def test_an_entry_about_an_older_input_moves_with_its_case():
+    older = entry("a", "key", Mistake("missed", "r", 1), [Finding(line=1)])
+    _, moved = followed([entry("a", "x\nkey"), older], {"b": "x\nkey"}).entries
+    assert (moved.case, moved.mistake.line) == ("b", 2)
+
+
 def test_a_copy_that_is_left_does_not_inherit_the_entry_of_a_deleted_one():
     before = entry("a", "one", copies=2)
     assert followed([before], {"b": "one"}) == ([before], ["a"])

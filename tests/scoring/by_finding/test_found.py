@@ -9,6 +9,7 @@ import pytest
 from evalgate.metrics.applicable import task_for
 from evalgate.model.answers import ENCODER
 from evalgate.model.contents import folder_input
+from evalgate.model.finding_identity import Pointed, finding_id
 from evalgate.model.findings import Finding
 from evalgate.scoring.by_finding.found import diff_of, found_in
 from evalgate.support.hashing import redacted_hash
@@ -53,6 +54,10 @@ def test_only_the_label_and_the_place_are_compared():
 
 def test_passes_without_findings_have_an_empty_diff():
     assert list(map(len, diff_of(found([[], ERROR]), found([ERROR, []])))) == [0, 0, 0, 0]
+
+
+def test_a_finding_without_a_position_is_known_by_the_whole_input():
+    assert found([["x"]], ["f(a)"]).identities == [finding_id("c0", "x", Pointed("input", "f(a)"))]
 
 
 def test_an_identity_follows_its_line():

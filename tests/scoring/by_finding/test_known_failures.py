@@ -51,6 +51,10 @@ def test_each_miss_and_false_positive_is_new_unless_it_is_known():
     }
 
 
+def test_a_case_that_is_right_has_no_failure():
+    assert standing(failures([case(at(1), at(1))])) == ([], 0, [], {}, {})
+
+
 def test_a_case_that_is_known_whole_still_uses_its_entries():
     used = entry("c0", "missed", 1)
     run = failures([case(at(1, 2), [])], [used], known_failures={"c0": "hard"})
@@ -122,6 +126,11 @@ def test_in_a_ranking_a_case_fails_once_unless_its_match_is_first():
     assert dict(run.standings(np.array([2])))[2].findings == {Mistake("missed"): [Finding("a")]}
 
 
+def test_at_another_threshold_a_right_ranking_stays_right_whatever_its_entries():
+    run = failures(RANKED[:1], [entry("c0", "missed", 1)], task="ranking")
+    assert run.new_at(0.5, run.table).tolist() == [0]
+
+
 def test_without_ranks_a_match_is_surely_first_only_if_it_is_alone():
     run = failures(RANKED, task="ranking")
     unranked = score(run.cases, blocks(RANKED), run.task.without_ranks())
@@ -133,7 +142,8 @@ def test_the_new_failures_at_each_threshold_are_those_of_a_run_at_that_threshold
     draw, levels = random.Random(seed), [0.8, 0.6, 0.4, 0.2]
 
     def answer():
-        return [found for line in draw.sample(range(1, 5), 3) for found in at(line, score=draw.choice([*levels, None]))]
+        lines, scores = draw.sample(range(1, 5), 3), [*levels, None]
+        return [{"label": draw.choice("rrs"), "line": line, "score": draw.choice(scores)} for line in lines]
 
     rows = [case(at(*draw.sample(range(1, 5), 2)), answer()) for _ in range(12)] + [case(at(1, 2), ERROR)] * 2
     kinds = ["missed", "false_finding"]

@@ -83,10 +83,10 @@ def test_an_unknown_label_is_no_mistake():
 
 
 def test_a_span_is_named_by_its_whole_tokens():
-    rows = [case([span(0, 2)], [span(3, 4)])]
+    rows = [case([span(0, 2)], []), case([span(0, 2)], [span(3, 4)])]
     table = scored(rows, scoring=Scoring(match="token"), corpus={"has_tokens": True}).table
-    cases = dataclasses.replace(table.cases, inputs=lines_of([b'"ab cde"']))
-    (each,) = answered(cases, table.task, lines_of(journal(rows)), np.array([0]))
+    cases = dataclasses.replace(table.cases, inputs=lines_of([b'"ab c"', b'"ab cde"']))
+    (each,) = answered(cases, table.task, lines_of(journal(rows)), np.array([1]))
     assert Mistake(FALSE, "r", None, 3, 6) in mistakes_of(table.task, each).findings
 
 
@@ -105,6 +105,11 @@ def test_under_overlap_a_false_positive_that_moved_a_little_is_the_same():
     assert paired(ours, theirs) == {ours[at]: theirs[other] for at, other in enumerate([1, 0, 2, 3, 4])}
     assert paired(ours, theirs, match="span") == {ours[2]: ours[2]}
     assert paired(ours[:4], theirs, min_overlap=Fraction(7, 10)).keys() == set(ours[:3])
+
+
+def test_moved_false_positives_pair_up_in_the_order_of_their_starts():
+    ours, theirs = [false(0, 9), false(2, 6)], [false(1, 7), false(3, 8)]
+    assert paired(ours, theirs) == dict(zip(ours, theirs, strict=True))
 
 
 @pytest.mark.parametrize(

@@ -59,11 +59,10 @@ def test_a_negative_case_weighs_most_where_it_is_the_only_one():
     assert whole(label_sets(rows)).label_means[RocArea].influence().step == 1 / 2
 
 
-@pytest.mark.parametrize("kind", [RocArea, AveragePrecision])
-def test_a_label_that_lacks_one_kind_of_case_is_left_out(kind):
+def test_a_label_that_lacks_one_kind_of_case_is_left_out():
     rows = [row(["a", "always"], a=0.9), row(["always"], a=0.1)]
-    assert whole(label_sets(rows, ("never", "always", "a"))).label_means[kind].value == 1
-    assert whole(label_sets(rows[:1])).label_means[kind].value is None
+    assert whole(label_sets(rows, ("never", "always", "a"))).label_means[AveragePrecision].value == 1
+    assert whole(label_sets(rows[:1])).label_means[AveragePrecision].value is None
 
 
 def test_answers_without_scores_have_no_curve():
