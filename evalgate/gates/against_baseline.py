@@ -88,9 +88,8 @@ def _mean(metric: Metric, parts: dict[str, Compared]) -> Compared:
     def mean(sides: Sequence[Measured]) -> Measured:
         return Measured(sum((side.value or Fraction(0) for side in sides), Fraction(0)) / len(sides) if sides else None)
 
-    is_mended = not (shared or lost) and any(part.is_mended for part in parts.values())
     before, now = mean([part.before for part in shared]), mean([part.now for part in shared + spoilt])
-    return Compared(before, now, is_mended=is_mended, lost=lost)
+    return Compared(before, now, lost=lost)
 
 
 def _is_all_false(metric: Metric, measured: Measured) -> bool:
