@@ -112,6 +112,10 @@ def test_a_failed_gate_names_the_mistakes_at_its_threshold(kind, label, goal, li
     assert bool(result.cases) == (result.status == "fail")
 
 
+def label_scores(expected, **scores):
+    return case(expected, [{"label": label, "score": score} for label, score in scores.items()])
+
+
 def ranked(*pairs, **tags):
     return [case(expected, [{"score": score}] if score else [], **tags) for expected, score in pairs]
 
@@ -131,11 +135,8 @@ def test_cases_come_from_the_slices_that_fail():
 
 @pytest.mark.parametrize("task", [None, "multilabel"])
 def test_each_label_has_its_mistakes_at_its_own_threshold(task):
-    def scores(expected, a, b):
-        return case(expected, [{"label": "a", "score": a}, {"label": "b", "score": b}])
-
-    rows = [scores(["a", "b"], 0.9, 0.4), scores([], 0.8, 0.3), scores(["a", "b"], 0.7, 0.4)]
-    rows += [scores(["a", "b"], 0.1, 0.1)]
+    rows = [label_scores(["a", "b"], a=0.9, b=0.4), label_scores([], a=0.8, b=0.3)]
+    rows += [label_scores(["a", "b"], a=0.7, b=0.4), label_scores(["a", "b"], a=0.1, b=0.1)]
     assert judge(rows, at("recall", FPR, 0, min=1, each="label"), task=task).cases == ["c3", "c2"]
 
 
@@ -216,3 +217,29 @@ def test_it_is_rejected_with_a_validator():
     spec = spec_with(at("recall", FPR, 5))
     with pytest.raises(EvalgateError, match="validator"):
         check_fit(replace(spec, validator=spec.detector), cases_of([case(True, [])]))
+
+
+@pytest.mark.parametrize(("goal", "cases"), [(FPR, ["c1", "c2"]), ("precision", ["c2", "c0", "c1"])])
+def test_in_label_sets_precision_blames_each_false_label_and_the_rate_each_negative_case(goal, cases):
+    rows = [label_scores(["a"], a=0.5, b=0.9), label_scores([], a=0.5), label_scores([], a=0.9, b=0.9)]
+    rows += [label_scores([], a=0.4), label_scores(["b"], b=0.9)]
+    limits = {"max": 0} if goal == FPR else {"min": 1}
+    assert judge(rows, at(goal, "recall", 100, **limits), task="multilabel").cases == cases
+
+
+def test_each_label_that_cannot_meet_the_limit_adds_its_own_cases():
+    rows = [label_scores(["a", "b", "c"], a=0.9, b=0.9, c=0.1), case(["a"], []), case(["a", "b"], []), case(["c"], [])]
+    rows += [label_scores(["c"], c=0.1)]
+    assert judge(rows, at("precision", "recall", 60, each="label")).cases == ["c2", "c1"]
+
+
+def test_a_label_that_cannot_meet_the_limit_is_tried_at_its_own_nearest_threshold():
+    rows = [label_scores(["a"], a=0.5), label_scores([], a=0.6), label_scores(["b"], b=0.9)]
+    assert judge(rows, at("recall", "precision", 90, each="label")).cases == ["c1"]
+
+
+def test_tokens_are_counted_from_the_text_at_every_threshold():
+    wanted, found = [{"label": "a", "start": 0, "end": 20}], [{"label": "a", "start": 0, "end": 3, "score": 0.3}]
+    # The text is one word, so these two spans point at the same token.
+    result = judge([case(wanted, found)], at("recall", "precision", 100), corpus={"has_tokens": True})
+    assert (result.value, result.threshold) == (1, 0.3)

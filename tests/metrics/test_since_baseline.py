@@ -24,7 +24,7 @@ def judged(gate, *cases, compared=None, record=None, **keys):
         failures=Failures(known, evidence.table, ours),
         baseline_failures=Failures(known, evidence.baseline, theirs),
         regressions=lambda table=evidence.table, baseline=evidence.baseline: regressions(table, ours, baseline, theirs),
-        baseline_errors=np.flatnonzero([each[1] is ERROR for each in cases]),
+        baseline_errors=np.flatnonzero([each[1] == ERROR for each in cases]),
         compared=compared and np.array(compared),
         baseline_record=record,
     )
