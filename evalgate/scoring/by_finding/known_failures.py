@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evalgate.model.answers import above, chosen
+from evalgate.model.answers import Answer, above
 from evalgate.model.cases import Cases
 from evalgate.model.decisions.known_failures import Accepted, Mistake, positions_of
 from evalgate.model.findings import Finding
@@ -159,7 +159,7 @@ class Failures:
         for each in answered(self.cases, self.task, self.records, followed):
             candidates, count = each.answer.all_candidates(), 0
             for score in sorted({np.inf, *(found.score for found in candidates if found.score is not None)})[::-1]:
-                supposed = each._replace(answer=chosen(above(score, candidates), candidates))
+                supposed = each._replace(answer=Answer(above(score, candidates)))
                 before, count = count, self._standing(supposed).new_count
                 cases.append(each.case)
                 scores.append(score)

@@ -67,7 +67,7 @@ class OperatingPoints(Protocol):
 def pasteable(threshold: float, lower: float) -> float:
     """Returns a short, finite threshold that keeps the same findings. `lower` is the highest score that it drops."""
     if threshold < math.inf:
-        return shortest_between(lower if lower > -math.inf else None, threshold)
+        return shortest_between(lower, threshold)
     return 1.0 if lower < 1 else max(math.floor(lower) + 1.0, math.nextafter(lower, math.inf))
 
 

@@ -12,11 +12,11 @@ Number = TypeVar("Number", Fraction, float)
 
 def _precision(prevalence: Number, recall: Number, false_positive_rate: Number) -> Number:
     caught = prevalence * recall
-    return caught / (caught + (1 - prevalence) * false_positive_rate) if caught else caught
+    return caught / (caught + (1 - prevalence) * false_positive_rate)
 
 
 class PrecisionAtPrevalence(Estimate):
-    """Precision by Bayes' rule. It needs a positive and a negative case.
+    """Precision by Bayes' rule. It needs a positive and a negative case, and a prevalence above 0 and below 1.
 
     With no false positive it assumes one, since a rate of 0 would give 100% at any prevalence.
     """
