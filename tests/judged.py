@@ -23,12 +23,19 @@ ERROR = Answer([], "it broke")
 _SPEC = parse_spec("corpus: cases.jsonl\ndetector: {python: 'a:b'}\ngates: {errors: {max: 0}}\n", "gates.yaml")
 
 
-def case(expected, answer, *, same_as=None, record=None, **tags):
+def case(expected, answer, *, same_as=None, record=None, text="abcdefghijklmnopqrst", **tags):
     """`same_as` is the position of an earlier case with this input, and `record` has further keys of its Record."""
     if not (expected is None or isinstance(expected, bool)):
         expected = read_findings(expected)
     answer = answer if isinstance(answer, Answer) else Answer(read_findings(answer))
-    return {"expected": expected, "answer": answer, "same_as": same_as, "record": record or {}, "tags": tags}
+    return {
+        "expected": expected,
+        "answer": answer,
+        "same_as": same_as,
+        "record": record or {},
+        "tags": tags,
+        "text": text,
+    }
 
 
 def yes_no(hits=0, alarms=0, misses=0, quiet=0, **tags):
@@ -42,15 +49,10 @@ def lines_of(lines):
     return Lines.in_order(OpenFile(file), np.array([len(line) + 1 for line in lines], np.int64))
 
 
-def _inputs(count):
-    """Every case has the same text, long enough for the spans of these tests."""
-    return lines_of([b'"abcdefghijklmnopqrst"'] * count)
-
-
 def cases_of(rows, **keys):
     same = np.array([at if row["same_as"] is None else row["same_as"] for at, row in enumerate(rows)], np.int64)
-    expected, tags = ([ENCODER.encode(row[key]) for row in rows] for key in ("expected", "tags"))
-    return Cases([f"c{at}" for at in range(len(rows))], _inputs(len(rows)), expected, tags, same, **keys)
+    expected, tags, texts = ([ENCODER.encode(row[key]) for row in rows] for key in ("expected", "tags", "text"))
+    return Cases([f"c{at}" for at in range(len(rows))], lines_of(texts), expected, tags, same, **keys)
 
 
 def journal(rows):

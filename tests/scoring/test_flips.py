@@ -25,3 +25,15 @@ def test_an_earlier_release_may_have_judged_invariance_otherwise():
     run = judge_saved(open_run(ROOT / "tests/saved/format-2"))
     (invariance,) = run.spec.gates_of(InvarianceGate)
     assert invariance.name in gates_open_to_correction(run)
+
+
+@pytest.mark.parametrize(("changed", "flips"), [(["a", "b"], False), ([], True), (["a", {"score": 0.5}], True)])
+def test_a_change_in_an_unknown_label_is_no_flip(changed, flips):
+    before, after = ([case(["a"], answer)] for answer in (["a"], changed))
+    table = scored(before, task="multilabel", corpus={"classes": ("a", "b"), "unknown_labels": {0: ("b",)}}).table
+    assert len(flipped_cases(table, lines_of(journal(before)), lines_of(journal(after)))) == flips
+
+
+def test_an_answer_that_cannot_be_matched_is_a_flip_though_it_stays_the_same():
+    rows = [case([ANN], ["PER"])]
+    assert flipped_cases(scored(rows).table, lines_of(journal(rows)), lines_of(journal(rows))).tolist() == [0]

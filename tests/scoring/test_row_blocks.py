@@ -105,3 +105,10 @@ def test_of_tied_classes_the_first_ranks_ahead():
     task = task_for(spec_with(on("top_2", min=0), task="classification"), cases := cases_of(wanted, classes=NAMES))
     keys = RowView(task, row_classes(NAMES)).keys(block(*[[0.75, 0.5, 0.5, 0]] * 4), cases.expected, None)
     assert [rank for *_, rank in keys] == [1, 2, 3, 0]
+
+
+def test_of_many_tied_classes_the_first_ones_are_the_best():
+    names = tuple(f"class {at}" for at in range(100))
+    scoring, classes = Scoring(top=25, ignore=names[1:50:2]), row_classes(names)
+    view = RowView(task_for(spec_with(scoring=scoring), cases_of([case([names[0]], [])], classes=names)), classes)
+    assert view.top_scores(RowBlock([bytes(classes.packed([0.25, 0.5] * 50))]), None).tolist() == [-np.inf]

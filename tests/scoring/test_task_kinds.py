@@ -1,12 +1,14 @@
 """What ranking, classification and multi-label tasks do differently from detection."""
 
 import pytest
-from judged import ERROR, case, measured, on, scored
+from judged import ERROR, case, measured, on, scored, whole
 
+from evalgate.judging.compare import Side, compare_sides
+from evalgate.judging.figures import shown_metrics, summarize_run
 from evalgate.metrics.registry import metric_named
 from evalgate.model.answers import Answer
 from evalgate.model.findings import Finding
-from evalgate.model.settings import Scoring
+from evalgate.model.settings import Scoring, Statistics
 from evalgate.scoring.composition import compose, corpus_warnings
 from evalgate.scoring.task_kinds import TASKS
 
@@ -88,3 +90,13 @@ def test_a_case_is_unlabelled_if_all_of_its_scored_labels_are_unknown():
 
 def test_a_case_without_unknown_labels_has_nothing_unjudged():
     assert with_b_unknown(["a"], Answer([Finding("b")]), ()).outcome.unjudged == 0
+
+
+@pytest.mark.parametrize("task", ["ranking", "classification", "multilabel"])
+def test_a_report_and_a_comparison_show_only_the_key_metrics_and_the_ranked_ones(task):
+    rows = [case(["a"], ["a"]), case(["b"], ["a"])]
+    evidence = scored(rows, task=task, statistics=Statistics(n_boot=10))
+    table, spec = evidence.table, evidence.spec
+    shown = shown_metrics(spec, table.task, summarize_run(evidence, table, whole(evidence), 1)[0])
+    shown += compare_sides(Side("a", table, {}), Side("b", table, {}), spec).shown_metrics
+    assert shown and all(name in table.task.key_metrics or metric_named(name).ranked for name in shown)

@@ -5,8 +5,11 @@ from harness import SOME_CASES, said
 from judged import case, scored
 
 import evalgate
+from evalgate.model.answers import Answer
+from evalgate.model.findings import Finding
 from evalgate.model.tasks import TASK_TRAITS, traits_of
 from evalgate.scoring.task_kinds import TASKS
+from evalgate.scoring.tasks import CaseContext
 
 CASES = [
     said(f"c{at}", [want], [{"label": "bird", "score": 0.1}, {"label": got, "score": 0.5 + at / 50}], half=at % 2)
@@ -34,3 +37,12 @@ def test_an_empty_subclass_under_another_name_gives_an_equal_report(name, monkey
     copy = run()
     assert copy.task == "renamed"
     assert without_times(copy) == without_times(original)
+
+
+def test_a_finding_outside_the_scope_leaves_with_its_constraint():
+    task, answer = (
+        scored([case(["a"], [])]).table.task,
+        Answer([Finding("b"), Finding("a")], meets={"c": [False, True]}),
+    )
+    within = task.score_case([Finding("a")], answer, CaseContext(None, ("a",))).answer
+    assert within == Answer([Finding("a")], meets={"c": [True]})

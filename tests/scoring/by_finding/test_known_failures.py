@@ -126,6 +126,10 @@ def test_in_a_ranking_a_case_fails_once_unless_its_match_is_first():
     assert dict(run.standings(np.array([2])))[2].findings == {Mistake("missed"): [Finding("a")]}
 
 
+def test_a_ranking_whose_match_is_first_has_no_failure():
+    assert standing(failures(RANKED, task="ranking")).new == []
+
+
 def test_at_another_threshold_a_right_ranking_stays_right_whatever_its_entries():
     run = failures(RANKED[:1], [entry("c0", "missed", 1)], task="ranking")
     assert run.new_at(0.5, run.table).tolist() == [0]

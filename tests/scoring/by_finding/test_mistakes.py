@@ -1,6 +1,5 @@
 """How a case's misses and false positives are named, and paired with those of another run."""
 
-import dataclasses
 from fractions import Fraction
 
 import numpy as np
@@ -83,11 +82,9 @@ def test_an_unknown_label_is_no_mistake():
 
 
 def test_a_span_is_named_by_its_whole_tokens():
-    rows = [case([span(0, 2)], []), case([span(0, 2)], [span(3, 4)])]
-    table = scored(rows, scoring=Scoring(match="token"), corpus={"has_tokens": True}).table
-    cases = dataclasses.replace(table.cases, inputs=lines_of([b'"ab c"', b'"ab cde"']))
-    (each,) = answered(cases, table.task, lines_of(journal(rows)), np.array([1]))
-    assert Mistake(FALSE, "r", None, 3, 6) in mistakes_of(table.task, each).findings
+    rows = case([span(0, 2)], [span(3, 4)], text="ab cde"), case([span(0, 2)], [], text="ab c")
+    found = mistakes(*rows, scoring=Scoring(match="token"), corpus={"has_tokens": True})
+    assert Mistake(FALSE, "r", None, 3, 6) in found.findings
 
 
 def paired(ours, theirs, **scoring):

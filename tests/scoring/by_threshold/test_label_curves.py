@@ -1,8 +1,10 @@
 """The mean of a curve's figure over the labels, and how it depends on each case."""
 
+from fractions import Fraction
+
 import numpy as np
 import pytest
-from judged import ERROR, case, scored, whole
+from judged import ERROR, case, measured, scored, whole
 
 from evalgate.model.settings import Scoring
 from evalgate.scoring.by_threshold.curves import AveragePrecision, RocArea
@@ -68,3 +70,17 @@ def test_a_label_that_lacks_one_kind_of_case_is_left_out():
 def test_answers_without_scores_have_no_curve():
     sample = whole(label_sets([case(["a"], ["a"]), case([], [])]))
     assert (sample.label_means[RocArea].value, sample.of_label("a").area(RocArea).value) == (None, None)
+
+
+def test_an_answer_that_cannot_be_matched_has_no_score_for_any_label():
+    table = label_sets([case(["a"], [{"label": "a", "score": 0.9}, {"score": 0.8}])]).table
+    assert LabelColumns(table, np.arange(1)).of("a").scores.tolist() == [-np.inf]
+
+
+def test_the_first_of_three_classes_counts_in_their_mean():
+    rows = [row(["a"], a=0.1, b=0, c=0), row(["b"], a=0.2, b=0.9, c=0), row(["c"], a=0.2, b=0, c=0.9)]
+    assert measured(scored(rows, task="classification"), "roc_auc").value == Fraction(2, 3)
+
+
+def test_the_whole_is_the_mean_of_two_labels():
+    assert measured(label_sets(ROWS, unknown={3: ("b",)}), "roc_auc").value == 5 / 8

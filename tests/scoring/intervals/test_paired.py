@@ -56,16 +56,23 @@ def test_a_case_that_pulls_the_other_way_narrows_the_bound():
     assert change.bound(0.01, is_lower=True) == pytest.approx(-expected, rel=0.03)
 
 
+def test_a_case_nearly_as_large_as_the_range_has_its_exponential_tail():
+    change = Difference(0, Influence(np.zeros(1), np.ones(1, np.int64), 0.8))
+    assert change.bound(0.3, is_lower=False) == pytest.approx(0.8 * stats.expon.isf(0.3), rel=0.02)
+    assert change.bound(0.05, is_lower=False) == 1
+
+
 def test_a_bound_never_passes_the_measured_change():
     change = Difference(0.1, Influence(np.array([-0.01]), np.array([50]), 0.01))
     assert change.bound(0.05, is_lower=False) == 0.1
 
 
-def test_many_small_terms_and_a_few_large_ones_have_the_tail_of_their_sum():
+@pytest.mark.parametrize("count", [254, 1000])
+def test_many_small_terms_and_a_few_large_ones_have_the_tail_of_their_sum(count):
     draw = np.random.default_rng(0)
-    small = draw.uniform(1e-4, 2e-4, 1000)
-    change = Difference(0, Influence(np.append([-0.02, 0.03], small), np.append([1, 1], [2] * 1000), 0.01, 1e-4))
-    sums = draw.exponential(size=(200_000, 3)) @ [-0.02, 0.03, 0.01]
+    small = draw.uniform(1e-4, 2e-4, count)
+    change = Difference(0, Influence(np.append([-0.06, 0.03], small), np.append([1, 1], [2] * count), 0.01, 1e-4))
+    sums = draw.exponential(size=(200_000, 3)) @ [-0.06, 0.03, 0.01]
     sums += draw.normal(2 * small.sum(), (2 * small @ small + 1e-4) ** 0.5, len(sums))
     assert change.bound(0.05, is_lower=False) == pytest.approx(np.quantile(sums, 0.95), abs=0.002)
 

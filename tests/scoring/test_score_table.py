@@ -1,0 +1,49 @@
+"""What is noted while a pass is scored, whichever block an answer is in."""
+
+import numpy as np
+import pytest
+from judged import ERROR, case, cases_of, journal, on, scored, spec_with
+
+from evalgate.metrics.applicable import task_for
+from evalgate.model.answers import RECORDS, Answer
+from evalgate.model.findings import Finding
+from evalgate.model.score_rows import classes_named
+from evalgate.scoring.score_table import answer_hash, distinct_pairs, score
+
+NAMES = ("a", "b", "c")
+
+
+def test_a_tie_in_the_first_block_of_rows_is_remembered_and_the_second_block_is_scored():
+    classes, rows = classes_named(NAMES), [case(["a"], [])] * 2
+    cases, answers = cases_of(rows, classes=NAMES), [classes.packed(each) for each in ([0.5] * 3, [0.5, 0.25, 0.0])]
+    parts = [(np.array([at]), b'{"case":%d,"answer":%b}\n' % (at, bytes(each))) for at, each in enumerate(answers)]
+    table = score(cases, parts, task_for(spec_with(task="classification"), cases))
+    assert (table.has_tied_ranking, table.cases_with(table.columns.right).tolist()) == (True, [0, 1])
+
+
+@pytest.mark.parametrize(
+    ("metric", "task", "is_tied"), [("mrr", None, 1), ("accuracy", "classification", 1), ("recall", None, 0)]
+)
+def test_a_tie_is_noted_where_the_order_counts(metric, task, is_tied):
+    rows = [case(["a"], [{"label": name, "score": 0.5} for name in "ab"]), case([], [])]
+    assert scored(rows, on(metric, min=0), task=task).table.has_tied_ranking == is_tied
+
+
+def test_all_errors_hash_alike_and_unlike_any_answer():
+    one, other, empty, found = map(answer_hash, (ERROR, Answer([], "other"), Answer([]), Answer([Finding()])))
+    assert one == other and len({one, empty, found}) == 3
+
+
+def test_a_pair_keeps_its_text_if_either_side_has_a_span():
+    below = Answer([], candidates=[Finding("r", 0, 2, score=0.1)])
+    rows = [case([[0, 2, "r"]], [], text="a"), case([], below, text="b"), case([], [], text="c")]
+    records = [RECORDS.decode(line) for line in journal(rows)]
+    pairs, _ = distinct_pairs(scored(rows).table, np.arange(3), records, with_texts=True)
+    assert [context.text for *_, context in pairs] == ["a", "b", None]
+
+
+@pytest.mark.parametrize("other", [{"start": 1}, {"end": 3}, {"line": 2}, {"file": "b"}, {}])
+def test_in_a_yes_or_no_case_only_findings_that_share_their_whole_place_are_repeats(other):
+    place = {"label": "r", "start": 0, "end": 2, "line": 1, "file": "a"}
+    answer = Answer([Finding(**place), Finding(**place | other)])
+    assert list(scored([case(True, answer)]).table.outcomes)[-1].duplicates == (not other)
