@@ -1,10 +1,14 @@
 """The warnings about a corpus that need no answers."""
 
-import pytest
-from judged import case, on, scored
+import dataclasses
 
+import pytest
+from judged import case, cases_of, on, scored, spec_with
+
+from evalgate.metrics.applicable import task_for
 from evalgate.model.settings import Scoring
 from evalgate.scoring.composition import compose, corpus_warnings
+from evalgate.scoring.matching import Matcher
 
 NEGATIVE = case([], [])
 
@@ -50,3 +54,12 @@ def test_a_label_that_is_never_expected_needs_a_known_0(unknown, warns):
     corpus = {"classes": ("a", "b"), "unknown_labels": dict.fromkeys(unknown, ("b",))}
     found = warnings([case(["a"], []), NEGATIVE, case(None, [])], task="multilabel", corpus=corpus)
     assert list(found) == ["label-without-negatives"] * warns
+
+
+@pytest.mark.parametrize("scoring", [Scoring(), Scoring(match="line")])
+def test_spans_apart_are_no_repeats_nor_are_findings_that_cannot_be_matched(scoring):
+    cases = cases_of([case([[0, 2, "a"], [4, 6, "a"]], [])])
+    task = dataclasses.replace(
+        task_for(spec_with(), cases), matcher=Matcher(scoring, cases.vocabulary, reads_sarif=False)
+    )
+    assert corpus_warnings(cases, compose(cases, task.matcher), task) == []

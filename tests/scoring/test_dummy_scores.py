@@ -10,8 +10,8 @@ from evalgate.scoring.sample import CaseSample
 ROWS = [case([], [], text="ab"), case([[0, 6, "a"]], [], text="a bcde"), case([], [], text="abc de")]
 
 
-def samples(metric):
-    table = scored(ROWS, on(metric, min=0)).table
+def samples(metric, rows=ROWS):
+    table = scored(rows, on(metric, min=0)).table
     dummies = DummyDetectors(table.cases, table.task, ["a"], keep_labels=True)
     return {name: CaseSample(each, each.cases.everything()) for name, each in dummies.tables()}
 
@@ -21,7 +21,8 @@ def found_characters(sample):
 
 
 def test_finding_nothing_misses_only_in_the_positive_cases():
-    assert samples("recall")["never"].per_case(lambda columns: columns.fn).tolist() == [0, 1, 0]
+    never = samples("recall", [*ROWS, case([[0, 2, "a"], [3, 4, "a"]], [])])["never"]
+    assert never.per_case(lambda columns: columns.fn).tolist() == [0, 1, 0, 2]
 
 
 def test_a_case_without_a_finding_ranks_last():

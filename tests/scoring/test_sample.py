@@ -40,3 +40,15 @@ def test_a_label_with_only_missed_and_unknown_cases_has_no_precision():
     assert measured(evidence, "precision", "a").value is None
     counts = whole(evidence).by_label.label_counts["a"]
     assert (counts.tp, counts.fp, counts.fn) == (1, 0, 1)
+
+
+def test_an_error_counts_for_a_label_only_where_that_is_known():
+    corpus = {"classes": ("a", "b"), "unknown_labels": {0: ("b",)}}
+    by_label = whole(scored([case([], ERROR), case([], [])], task="multilabel", corpus=corpus)).by_label
+    assert by_label.per_case(lambda columns: columns.error, ["a", "b"]).tolist() == [1, 0]
+    assert by_label.per_case(lambda columns: columns.answered, ["a", "b"]).tolist() == [2, 2]
+
+
+def test_an_unlabelled_case_has_no_known_label():
+    evidence = scored([case(["a"], ["b"]), case(None, [])], task="multilabel", corpus={"classes": ("a", "b")})
+    assert whole(evidence).per_case(lambda columns: columns.known_labels).tolist() == [2, 0]

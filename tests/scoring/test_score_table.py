@@ -5,20 +5,40 @@ import pytest
 from judged import ERROR, case, cases_of, journal, on, scored, spec_with
 
 from evalgate.metrics.applicable import task_for
-from evalgate.model.answers import RECORDS, Answer
+from evalgate.model.answers import ENCODER, RECORDS, Answer, Record
 from evalgate.model.findings import Finding
 from evalgate.model.score_rows import classes_named
+from evalgate.model.settings import Scoring
 from evalgate.scoring.score_table import answer_hash, distinct_pairs, score
 
 NAMES = ("a", "b", "c")
 
 
+def in_two_blocks(first, second, **keys):
+    classes, cases = classes_named(NAMES), cases_of([case(["a"], [])] * 2, classes=NAMES)
+    lines = [ENCODER.encode_lines([Record(at, classes.packed(row))]) for at, row in enumerate((first, second))]
+    return score(
+        cases, zip(np.array([[0], [1]]), lines, strict=True), task_for(spec_with(task="classification", **keys), cases)
+    )
+
+
 def test_a_tie_in_the_first_block_of_rows_is_remembered_and_the_second_block_is_scored():
-    classes, rows = classes_named(NAMES), [case(["a"], [])] * 2
-    cases, answers = cases_of(rows, classes=NAMES), [classes.packed(each) for each in ([0.5] * 3, [0.5, 0.25, 0.0])]
-    parts = [(np.array([at]), b'{"case":%d,"answer":%b}\n' % (at, bytes(each))) for at, each in enumerate(answers)]
-    table = score(cases, parts, task_for(spec_with(task="classification"), cases))
+    table = in_two_blocks([0.5, 0.5, 0.5], [0.5, 0.25, 0])
     assert (table.has_tied_ranking, table.cases_with(table.columns.right).tolist()) == (True, [0, 1])
+
+
+def test_a_pass_has_scores_though_the_best_class_of_its_last_block_is_ignored():
+    assert in_two_blocks([1, 0, 0], [0, 0, 1], scoring=Scoring(ignore=("c",))).has_scores
+
+
+def test_the_candidates_of_an_errored_case_have_no_score():
+    broken = Answer([], "it broke", [Finding("a", score=0.9)])
+    assert scored([case(["a"], broken)], task="multilabel").table.label_scores("a").tolist() == [-np.inf]
+
+
+def test_the_matcher_remembers_the_labels_that_it_has_scored():
+    matcher = scored([case(["a"], ["b"])], scoring=Scoring(aliases={"b": "a"})).table.task.matcher
+    assert (matcher.has_seen("b"), matcher.has_seen("c")) == (True, False)
 
 
 @pytest.mark.parametrize(
@@ -47,3 +67,8 @@ def test_in_a_yes_or_no_case_only_findings_that_share_their_whole_place_are_repe
     place = {"label": "r", "start": 0, "end": 2, "line": 1, "file": "a"}
     answer = Answer([Finding(**place), Finding(**place | other)])
     assert list(scored([case(True, answer)]).table.outcomes)[-1].duplicates == (not other)
+
+
+def test_classes_that_no_spec_declares_keep_their_scores_too():
+    rows = [case([name], [{"label": "a", "score": 0.5}]) for name in "ab"]
+    assert scored(rows).table.label_scores("a").tolist() == [0.5, 0.5]

@@ -1,5 +1,7 @@
 """A task is known by its traits and methods, and never by its name."""
 
+import dataclasses
+
 import pytest
 from harness import SOME_CASES, said
 from judged import case, scored
@@ -8,6 +10,7 @@ import evalgate
 from evalgate.model.answers import Answer
 from evalgate.model.findings import Finding
 from evalgate.model.tasks import TASK_TRAITS, traits_of
+from evalgate.scoring.outcomes import RankLayout
 from evalgate.scoring.task_kinds import TASKS
 from evalgate.scoring.tasks import CaseContext
 
@@ -46,3 +49,14 @@ def test_a_finding_outside_the_scope_leaves_with_its_constraint():
     )
     within = task.score_case([Finding("a")], answer, CaseContext(None, ("a",))).answer
     assert within == Answer([Finding("a")], meets={"c": [True]})
+
+
+def test_of_several_expected_routes_the_one_that_is_begun_first_counts():
+    routes = [Finding(steps=[first, "end"]) for first in "ab"]
+    task = dataclasses.replace(scored([case([{"steps": ["a"]}], [])]).table.task, layout=RankLayout((), (1,)))
+    assert task.score_case(routes, Answer([Finding(steps=[first]) for first in "ab"])).outcome.ranks[-1] == 1
+
+
+def test_the_context_of_a_case_has_its_text_and_its_scope():
+    task = dataclasses.replace(scored([case(["a"], [])]).table.task, scopes=[None, ("a",)])
+    assert task.context_of(1, "text") == CaseContext("text", ("a",))

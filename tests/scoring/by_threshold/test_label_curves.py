@@ -79,7 +79,8 @@ def test_an_answer_that_cannot_be_matched_has_no_score_for_any_label():
 
 def test_the_first_of_three_classes_counts_in_their_mean():
     rows = [row(["a"], a=0.1, b=0, c=0), row(["b"], a=0.2, b=0.9, c=0), row(["c"], a=0.2, b=0, c=0.9)]
-    assert measured(scored(rows, task="classification"), "roc_auc").value == Fraction(2, 3)
+    evidence = scored(rows, task="classification")
+    assert (measured(evidence, "roc_auc").value, whole(evidence).misordered().tolist()) == (Fraction(2, 3), [1, 1, 1])
 
 
 def test_the_whole_is_the_mean_of_two_labels():
