@@ -63,3 +63,7 @@ def test_spans_apart_are_no_repeats_nor_are_findings_that_cannot_be_matched(scor
         task_for(spec_with(), cases), matcher=Matcher(scoring, cases.vocabulary, reads_sarif=False)
     )
     assert corpus_warnings(cases, compose(cases, task.matcher), task) == []
+
+
+def test_repeated_labels_without_a_place_are_warned_of_in_a_corpus_of_spans():
+    assert list(warnings([case([[0, 2, "a"]], []), case(["a", "a"], [])])) == ["merged-expected"]

@@ -28,7 +28,7 @@ def test_coverage_counts_the_characters_of_the_text_that_are_not_white_space():
     draw, rows, counts = random.Random(0), [], []
     every = [(0, 2), (0, 3), (2, 3), (3, 6), (4, 5), (5, 8)]
     for _ in range(400):
-        text = "".join(draw.choices("aaa ", k=draw.choice([6, 8])))
+        text = "".join(draw.choices("aaaaa \t", k=draw.choice([6, 8])))
         wanted = sorted(draw.sample(every[:5], draw.randint(0, 2)))
         given = wanted if draw.random() < 0.4 else draw.sample(every, draw.randint(0, 2))
 

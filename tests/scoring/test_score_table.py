@@ -72,3 +72,11 @@ def test_in_a_yes_or_no_case_only_findings_that_share_their_whole_place_are_repe
 def test_classes_that_no_spec_declares_keep_their_scores_too():
     rows = [case([name], [{"label": "a", "score": 0.5}]) for name in "ab"]
     assert scored(rows).table.label_scores("a").tolist() == [0.5, 0.5]
+
+
+@pytest.mark.parametrize(("expected", "characters", "words"), [([[0, 3, "a"]], 2, 0), (True, 0, 3)])
+def test_rows_are_read_as_findings_where_texts_or_words_count(expected, characters, words):
+    cases = cases_of([case(expected, [], text="a b")], classes=NAMES)
+    line = ENCODER.encode_lines([Record(0, classes_named(NAMES).packed([1, 0, 0]))])
+    table = score(cases, [(np.arange(1), line)], task_for(spec_with(), cases))
+    assert (list(table.outcomes)[-1].spans.expected_characters, len(table.words.leads)) == (characters, words)

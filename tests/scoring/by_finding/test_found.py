@@ -150,3 +150,9 @@ def test_a_finding_to_review_has_its_own_sides_message_unless_the_run_is_redacte
     assert [each.message for each in found(said((1, "hash")), inputs, redacted=True).listed(with_context=True)] == [
         None
     ]
+
+
+@pytest.mark.parametrize(("redacted", "message"), [(False, "why"), (True, None)])
+def test_a_redacted_finding_has_no_message(redacted, message):
+    (listed,) = found([[{"label": "x", "message": "why"}]], ["f(a)"], redacted=redacted).listed(with_context=True)
+    assert listed.message == message
