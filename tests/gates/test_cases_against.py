@@ -157,3 +157,10 @@ def test_of_cases_that_are_no_worse_the_costliest_comes_first_and_a_broken_one_b
 def test_a_case_that_was_wrong_already_comes_first_if_it_got_worse():
     rows = [case(["a", "b", "c"], []), case(["a", "b"], [])]
     assert verdict(rows, on("recall", min=1), before=[rows[0], case(["a", "b"], ["a"])]).cases == ["c1", "c0"]
+
+
+def test_cases_that_rank_wrongly_only_for_a_label_that_passes_are_not_blamed():
+    scores = [(["a"], 0.1, 0.1), ([], 0.2, 0.1), (["b"], 0.0, 0.5), ([], 0.0, 0.6), (["b"], 0.0, 0.9)]
+    rows = [case(expected, [{"label": "a", "score": a}, {"label": "b", "score": b}]) for expected, a, b in scores]
+    # The area of a is 3/4, and that of b is 5/6.
+    assert sorted(verdict(rows, on("roc_auc", min="80%", each="label"), task="multilabel").cases) == ["c0", "c1"]

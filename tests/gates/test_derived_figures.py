@@ -213,7 +213,7 @@ def test_a_gap_names_its_ends_and_the_slices_that_it_left_out():
 
 def test_a_gap_that_is_lost_to_errors_leads_to_them():
     rows = [*yes_no(quiet=1, part="x"), *yes_no(quiet=1, part="y"), case(False, ERROR, part="z")]
-    result = verdict(rows, on(FPR, gap="part", max=1))
+    result = verdict(rows, on(FPR, gap="part", max=1), before=rows)
     assert (result.status, result.cases) == ("fail", ["c2"])
     assert result.detail == "undefined in part=z (cases errored), so it cannot pass"
     assert "fewer than two slices of part" in verdict(rows[:1], on(FPR, gap="part", max=1)).detail

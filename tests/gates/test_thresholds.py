@@ -10,7 +10,10 @@ from pytest import approx
 from scipy.special import betaincinv
 
 from evalgate.gates.judge import judge_gate, settled_part
-from evalgate.gates.metric import judge_metric
+from evalgate.gates.metric import is_by_label, judge_metric
+from evalgate.gates.threshold_check import ThresholdCheck
+from evalgate.metrics.metric import Measured
+from evalgate.metrics.registry import metric_named
 from evalgate.model.run_records import SCORED_PASS, BaselineRecord
 from evalgate.model.settings import Statistics
 
@@ -288,3 +291,23 @@ def test_only_a_gates_own_limits_are_settled_by_the_scored_pass():
     assert (settled_part(gate, [SCORED_PASS], []), settled_part(gate, [], [])) == (on("recall", min="50%"), None)
     for later in (on("recall", max_drop="1%"), on("broken_cases", max=0), on("warnings", max=0)):
         assert settled_part(later, [SCORED_PASS], []) is None
+
+
+@pytest.mark.parametrize(
+    ("gate", "needs"),
+    [(on("recall"), False), (on("recall", gap="label"), True), (on("macro_f1"), True), (on("mcc"), True)],
+)
+def test_only_some_gates_need_counts_for_each_label(gate, needs):
+    assert is_by_label(gate) == needs
+
+
+def test_a_slice_lost_to_errors_is_weaker_than_any_count():
+    rows = [*yes_no(alarms=1000, set="a"), case(False, ERROR, set="b")]
+    assert figures(verdict(rows, on("false_positives", each="set", max=0))) == ("fail", None)
+
+
+@pytest.mark.parametrize(("now", "passed"), [(Fraction(9), True), (Fraction(8), False), (None, False)])
+def test_a_figure_can_be_held_to_a_bare_figure_of_the_baseline(now, passed):
+    gate, metric = on("positives", max_drop=1, each="set"), metric_named("positives")
+    check = ThresholdCheck(gate, metric, Statistics(), Measured(now), Measured(Fraction(10)))
+    assert (check.passed, check.has_nothing_to_measure) == (passed, False)

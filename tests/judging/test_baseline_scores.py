@@ -78,7 +78,7 @@ def test_an_error_becomes_the_expected_answer(expected):
     assert (value(baseline, "exact_match"), value(baseline, "errors"), baseline.errored.tolist()) == (1, 0, [0])
 
 
-@pytest.mark.parametrize("aliases", [{"a": "b", "R1": "a"}, {"a": "b", "b": "a"}, {"R1": "a"}])
+@pytest.mark.parametrize("aliases", [{"a": "b", "R1": "a"}, {"a": "b", "b": "a"}, {"R[12]": "a"}])
 def test_the_right_answer_survives_aliases(aliases):
     baseline = credited([case(["a"], ERROR), case([], [])], scoring=Scoring(aliases=aliases))
     assert value(baseline, "exact_match") == 1
@@ -119,4 +119,9 @@ def test_a_baseline_without_errors_stays_as_it_is():
 def test_the_right_answer_takes_only_the_label_and_the_position_from_what_is_expected():
     expected = [{"label": "a", "score": 0.1, "level": "note", "valid": False, "rank": 3}]
     baseline = credited([case(expected, ERROR), case([], [])])
+    assert ANSWERS.decode(RECORDS.decode(baseline.records.line(0)).answer).findings == [Finding("a")]
+
+
+def test_a_label_that_aliases_put_out_of_reach_is_said_as_it_is():
+    baseline = credited([case(["a"], ERROR), case([], [])], scoring=Scoring(aliases={"a": "b"}))
     assert ANSWERS.decode(RECORDS.decode(baseline.records.line(0)).answer).findings == [Finding("a")]

@@ -13,9 +13,9 @@ from evalgate.scoring.by_finding.known_failures import Failures, KnownFailures
 from evalgate.scoring.by_finding.regressions import regressions
 
 
-def judged(gate, *cases, compared=None, record=None, **keys):
-    """Each case is what it expects, the baseline's answer and this run's. Its tag `at` is its position."""
-    before, rows = ([case(each[0], each[side], at=str(at)) for at, each in enumerate(cases)] for side in (1, 2))
+def judged(gate, *cases, compared=None, record=None, tag="at", **keys):
+    """Each case is what it expects, the baseline's answer and this run's. Its tag is its position."""
+    before, rows = ([case(each[0], each[side], **{tag: str(at)}) for at, each in enumerate(cases)] for side in (1, 2))
     evidence, ours, theirs = scored(rows, gate, before=before, **keys), *map(lines_of, map(journal, (rows, before)))
     known = KnownFailures(evidence.spec, evidence.table.cases)
     evidence = dataclasses.replace(
@@ -165,3 +165,8 @@ def test_new_failures_at_another_threshold_are_counted_from_its_table():
     other = dataclasses.replace(evidence, table=table, known=known, failures=failures)
     assert outcome(judge_gate(gate, dataclasses.replace(other, supposed_threshold=0.5))) == ("fail", 1, ["c0"])
     assert "known failures of one run" in str(raised(judge_gate, gate, other))
+
+
+def test_the_slices_of_a_tag_named_label_are_judged_beside_the_labels():
+    result = judged(on("added_findings", max=1, each="label"), (None, [], ["a", "b"]), tag="label")
+    assert outcome(result) == ("fail", 2, ["c0"])
