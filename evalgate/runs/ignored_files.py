@@ -80,12 +80,13 @@ def note_ignored_files(plan: Plan, writer: RunWriter, ignored: IgnoredFiles) -> 
     """Adds a notice if the commit, or the base commit's checkout, lacks an ignored file that the run used."""
     folder, began = plan.spec_path.parent, writer.manifest.git
     used = {name.removeprefix(FILE) for name in plan.fingerprint | writer.sources if name.startswith(FILE)}
-    older = ignored.held(folder, sorted(used | plan.own_files))
+    is_clean = bool(began and not began.dirty)
+    older = ignored.held(folder, sorted(used | plan.own_files if is_clean else used))
 
     def listed(names: list[str]) -> str:
         return "one or more files" if plan.spec.redact else join_first(names)
 
-    if older and began and not began.dirty:
+    if older and is_clean:
         text = f"The run used {listed(older)}, which git ignores, so the commit does not hold all that ran."
         writer.add_notice(Notice("ignored-files", text))
     checkout = plan.baseline.checkout if plan.baseline else None

@@ -68,7 +68,8 @@ class Matcher:
         self.ignored_levels = {level.casefold() for level in scoring.ignore_levels}
         self.weaknesses = {_cwe(label): label for label in sorted(vocabulary.labels) if _cwe(label)}
         self.filters = bool(scoring.labels or scoring.ignore or scoring.ignore_levels or vocabulary.clean_label)
-        self.changes_findings = self.filters or bool(scoring.aliases) or reads_sarif
+        renames_rules = reads_sarif and bool(vocabulary.labels)
+        self.changes_findings = self.filters or bool(scoring.aliases) or renames_rules
         self._only = None if scoring.labels is None else _Names(scoring.labels)
         self._ignored, self._aliased = _Names(scoring.ignore), _Names(scoring.aliases)
         self._aliases = Memo(self._alias)

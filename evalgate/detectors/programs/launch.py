@@ -166,7 +166,8 @@ def _write(folder: Path, name: str, data: bytes) -> Path:
         raise CaseError("a path would leave the case's folder", repr(name))
     path = folder / name
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
+        # For thousands of new folders, this is quicker than Path.mkdir.
+        os.makedirs(path.parent, exist_ok=True)  # noqa: PTH103
         path.write_bytes(data)
     except OSError as error:
         raise CaseError("a file cannot be staged", f"{name}: {error.strerror}") from None

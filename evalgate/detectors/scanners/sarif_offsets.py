@@ -1,20 +1,20 @@
 """Turns a SARIF region into character offsets, by the way in which its tool counts."""
 
 import ast
-import io
-import re
 import warnings
-from collections.abc import Iterable
 from functools import cached_property
-from itertools import accumulate
 from typing import Any
 
 import msgspec
+import numpy as np
 from msgspec.structs import replace
 
 from evalgate.detectors.scanners.known_tools import Tool
 from evalgate.model.findings import LARGEST_OFFSET, Finding
 from evalgate.support.bom import BOM
+
+_DISPUTED_BREAKS = "\r\u2028\u2029"
+"""Each ends a line for some tools only."""
 
 
 class Result(msgspec.Struct, frozen=True, gc=False):
@@ -80,10 +80,10 @@ class Text:
         if key not in self._line_starts:
             text = self._text or ""
             first = 1 if text.startswith(BOM) and not tool.counts_bom else 0
-            ends: Iterable[int] = map(re.Match.end, tool.line_break.finditer(text))
-            if text.isascii() and text.endswith("\n") and "\r" not in text:
-                # All tools agree on such a text's lines, and this is several times as fast.
-                ends = accumulate(map(len, io.BytesIO(self.content)))
+            if any(mark in text for mark in _DISPUTED_BREAKS):
+                ends = [found.end() for found in tool.line_break.finditer(text)]
+            else:
+                ends = _after_line_feeds(text)
             self._line_starts[key] = [first, *ends, len(text)]
         return self._line_starts[key]
 
@@ -121,6 +121,13 @@ class Text:
                     is_twin = key in nodes and nodes[key].line != corners.line
                     nodes[key] = replace(corners, line=0) if is_twin else corners
         return {key: corners for key, corners in nodes.items() if corners.line}
+
+
+def _after_line_feeds(text: str) -> list[int]:
+    """Returns the offset after each line feed, several times as fast as a regular expression would."""
+    codec, width = ("ascii", np.uint8) if text.isascii() else ("utf-32-le", np.uint32)
+    ends: list[int] = (np.flatnonzero(np.frombuffer(text.encode(codec), width) == ord("\n")) + 1).tolist()
+    return ends
 
 
 def _offset(text: str, starts: list[int], line: int, column: int | None, encoding: str) -> int:

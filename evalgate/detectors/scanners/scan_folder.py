@@ -21,6 +21,8 @@ from evalgate.support.hashing import sha256
 from evalgate.support.lines import Indices
 
 TOKEN = re.compile(r"eg[0-9a-f]{14}")
+_HASHED_BYTES = 1000
+"""So much of a case goes into its folder's name, which then does not tell the case's position."""
 
 
 class ScanFolder:
@@ -36,7 +38,7 @@ class ScanFolder:
             if is_folder(value):
                 self.folders[index] = set(value[KEY])
             if self.keeps_apart(index):
-                token = f"eg{sha256(b'%d %d %b' % (seed, index, line))[:14]}"
+                token = f"eg{sha256(b'%d %d %b' % (seed, index, line[:_HASHED_BYTES]))[:14]}"
                 self.tokens[token] = index
                 stage(root / token, value, name)
             else:
