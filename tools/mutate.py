@@ -144,7 +144,7 @@ def codes_in(code: CodeType) -> Iterator[CodeType]:
 
 
 def forget_cached_results() -> None:
-    for name in ("metrics.registry", "scoring.intervals.beta"):
+    for name in ("metrics.registry", "scoring.intervals.beta", "scoring.intervals.bootstrap"):
         for value in vars(sys.modules[f"evalgate.{name}"]).values():
             if hasattr(value, "cache_clear"):
                 value.cache_clear()

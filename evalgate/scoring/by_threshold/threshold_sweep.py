@@ -53,6 +53,7 @@ class Sweep:
         """`start` is filled with the outcomes above every score. With a `grid`, only its thresholds are told apart."""
         self.start, self._grid = start, grid
         self._known: dict[object, array[int]] = {}
+        self._unread = dict.fromkeys(["score", "message", "extra", *([] if start.task.layout else ["rank"])])
         parts = [
             self._steps(*block, with_texts)
             for block in (blocks_with_texts(start.cases, blocks) if with_texts else blocks)
@@ -112,7 +113,7 @@ class Sweep:
         reach = list(map(self._reach, candidates))
         thresholds = sorted(set(reach) - _NO_THRESHOLDS, reverse=True)
         # Scores matter only by their order, so most cases share their codes.
-        bare = ENCODER.encode([replace(found, score=None, message=None, extra=None) for found in candidates])
+        bare = ENCODER.encode([replace(found, **self._unread) for found in candidates])
         order: object = reach if not thresholds else None
         if len(candidates) > 1:
             position = dict(zip(thresholds, range(len(thresholds)), strict=True))

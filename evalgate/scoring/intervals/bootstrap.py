@@ -1,6 +1,7 @@
 """Resamples cases as one multinomial draw over their distinct values, so that order and count hardly matter."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 import numpy as np
 
@@ -24,12 +25,24 @@ def collapse(values: Floats, weights: Indices) -> tuple[Floats, Indices]:
 
 def draws(weights: Indices, statistics: Statistics) -> Iterator[Floats]:
     """Yields how often each cell is drawn in each resample, in batches of bounded size."""
-    generator, cells, cases = np.random.default_rng(statistics.seed), len(weights), int(weights.sum())
+    if len(weights) * statistics.n_boot <= _BATCH_NUMBERS:
+        return iter(_recent_draws(tuple(weights.tolist()), statistics.seed, statistics.n_boot))
+    return _new_draws(weights, statistics.seed, statistics.n_boot)
+
+
+@lru_cache(maxsize=4)
+def _recent_draws(weights: tuple[int, ...], seed: int, resamples: int) -> list[Floats]:
+    """Keeps the last few draws, since related metrics often split the cases alike."""
+    return list(_new_draws(np.array(weights), seed, resamples))
+
+
+def _new_draws(weights: Indices, seed: int, resamples: int) -> Iterator[Floats]:
+    generator, cells, cases = np.random.default_rng(seed), len(weights), int(weights.sum())
     # With about one case a cell, drawing the cases themselves is quicker.
     cell_of_case = np.repeat(np.arange(cells), weights) if cases < 4 * cells else None
     batch = max(1, _BATCH_NUMBERS // (cells if cell_of_case is None else cases))
-    for start in range(0, statistics.n_boot, batch):
-        size = min(batch, statistics.n_boot - start)
+    for start in range(0, resamples, batch):
+        size = min(batch, resamples - start)
         if cell_of_case is None:
             yield generator.multinomial(cases, weights / cases, size).astype(np.float64)
         else:

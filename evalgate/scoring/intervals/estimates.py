@@ -140,7 +140,7 @@ class Ratio(Proportion):
         return Influence(numerators - float(self.value or 0) * denominators, self.weights, float(denominators.max()))
 
     def effective_size(self, tail: float) -> float:
-        """Returns korn and Graubard's size, never above Kish's."""
+        """Returns Korn and Graubard's size, never above Kish's."""
         numerators, denominators = self.parts.T
         trials, rate = float(denominators @ self.weights), float(self.value or 0)
         kish = trials**2 / float(denominators**2 @ self.weights)
