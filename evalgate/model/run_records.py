@@ -62,7 +62,7 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     corpus_sha256: str = ""
     fingerprint: dict[str, str]
     borrowed: dict[str, str] = {}
-    """The commit or digest of each thing that was taken from another ref or run."""
+    """The commit or digest of each thing that was taken from another ref or run, and each changed pin's version."""
     git: Git | None
     choices: RunFlags
     redacted: bool = False

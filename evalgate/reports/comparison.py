@@ -157,17 +157,17 @@ def _quoted_cases(comparison: Comparison, most: int | None) -> list[Block]:
 
 
 def _differences(comparison: Comparison, most: int | None) -> list[Block]:
-    files: dict[str, list[str]] = {}
+    files: dict[str, dict[str, None]] = {}
     rows = []
     for name, (before, after) in comparison.settings.items():
         if not _is_hash(before) and not _is_hash(after):
             rows.append((name, _short(before), _short(after)))
-        elif before is None or after is None:
-            earlier, later = _sides(comparison)
-            files.setdefault(f"only in {later if before is None else earlier}", []).append(name.removeprefix("file "))
-        else:
-            files.setdefault("changed", []).append(name.removeprefix("file "))
-    fields = [(how, join_first(names, most or len(names))) for how, names in files.items()]
+            continue
+        earlier, later = _sides(comparison)
+        how = f"only in {later}" if before is None else f"only in {earlier}" if after is None else "changed"
+        # The files that describe an installed package say no more than their folder does.
+        files.setdefault(how, {})["".join(name.removeprefix("file ").partition(".dist-info/")[:2])] = None
+    fields = [(how, join_first(list(names), most or len(names))) for how, names in files.items()]
     compared = (
         f"evalgate compared {_COMPARED}." if comparison.settings else f"evalgate found no difference in {_COMPARED}."
     )

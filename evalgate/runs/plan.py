@@ -143,7 +143,7 @@ def make_plan(
         from evalgate.runs.baseline.baseline import find_baseline
 
         baseline = find_baseline(spec, judged, spec_path, choices, selection.cases, cases, supervisor)
-    borrowed = {"baseline": baseline.identity} if baseline else {}
+    borrowed = baseline.borrowed if baseline else {}
     own_files = frozenset[str]() if in_process else own_files_of(spec, spec_path, selection.corpus)
     plan = Plan(judged, spec_path, choices, selection, cases, (), (), baseline, borrowed, own_files)
     if not in_process:

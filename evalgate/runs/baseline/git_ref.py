@@ -12,7 +12,7 @@ from evalgate.gates.metric import needs_baseline
 from evalgate.model.cases import Cases
 from evalgate.model.detector_settings import Role
 from evalgate.model.notices import Notice
-from evalgate.model.run_records import BaselineRecord, CaseGroup
+from evalgate.model.run_records import BASELINE_PASS, BaselineRecord, CaseGroup
 from evalgate.model.settings import Spec
 from evalgate.running.passes import Step, reading_for
 from evalgate.running.runner import Runner
@@ -21,6 +21,7 @@ from evalgate.runs.baseline.changed_pins import ChangedPin, changed_pins, check_
 from evalgate.runs.baseline.checkout import Checkout
 from evalgate.runs.baseline.edits import corpus_of, with_edits, with_newly_accepted
 from evalgate.runs.baseline.same_detector import OutsideFiles, is_same_detector
+from evalgate.store.files import journal_name
 from evalgate.support.errors import EvalgateError
 
 if TYPE_CHECKING:
@@ -62,8 +63,13 @@ class RefBaseline:
                 self._check_pins(ours, theirs)
 
     @property
-    def identity(self) -> str:
-        return self.checkout.commit
+    def borrowed(self) -> dict[str, str]:
+        """What the comparison rests on: the base commit, and the installed version of each changed pin."""
+        parts = {"baseline": self.checkout.commit}
+        if self._pins and not (ours := self._our_packages()).installs_itself:
+            used = (pin.package for pin in self._pins if pin.package in ours.versions)
+            parts |= {f"the installed {each.name}": " ".join(sorted(ours.versions[each])) for each in used}
+        return parts
 
     def run(self, runner: Runner, scoring_steps: tuple[Step, ...]) -> BaselineRecord:
         """Runs the base commit's detector on the current cases, and records what has changed since."""
@@ -91,6 +97,10 @@ class RefBaseline:
         ]
         for step in steps:
             step.check_variants(runner.writer.cases, earlier.at(step.stage.line))
+        if self._pins:
+            # The check of pins sees what is installed now, which need not be what answered before --resume.
+            for step in (*steps, *scoring_steps):
+                writer.journal(journal_name(BASELINE_PASS, step.role)).clear()
         before = self._own_corpus(checkout, earlier)
         record, verdicts = BaselineRecord(checkout.name), writer.manifest.verdicts
         record = with_edits(record, checkout, before, self.spec, self.cases, self.spec_path, verdicts)

@@ -44,8 +44,9 @@ class SavedBaseline:
     checkout: None = None
 
     @property
-    def identity(self) -> str:
-        return self.saved.identity
+    def borrowed(self) -> dict[str, str]:
+        """What the comparison rests on."""
+        return {"baseline": self.saved.identity}
 
     def run(self, runner: Runner, scoring_steps: tuple[Step, ...]) -> BaselineRecord:
         """Copies the saved answers into the run's baseline pass."""

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -29,9 +30,10 @@ def install(site, version, limit):
     return site / info
 
 
-def run(box, site):
+def run(box, site, *flags):
     path = f"{site / 'bin'}{os.pathsep}{os.environ['PATH']}"
-    return box.cli("run", "--baseline-ref", "main", "--workers", 1, env={"PYTHONPATH": str(site.folder), "PATH": path})
+    env = {"PYTHONPATH": str(site.folder), "PATH": path}
+    return box.cli("run", "--baseline-ref", "main", "--workers", 1, *flags, env=env)
 
 
 @pytest.fixture
@@ -85,6 +87,68 @@ def test_a_package_that_is_imported_late_is_found_after_the_run(box, site):
     box.project(CASES, NO_DROP, "def detect(n):\n    import tiny\n    return tiny.detect(n)\n").commit()
     box.put("requirements.txt", "tiny-scan==2\n")
     assert "tiny-scan from 1 to 2" in run(box, site).stderr
+
+
+def stopped_on_one_version(box, site, detector, **keys):
+    """Commits a project that pins version 1, and runs a change to 2 with `site` as it is. Returns the run's folder."""
+    box.put("requirements.txt", "tiny-scan==1\n")
+    box.project(
+        CASES, NO_DROP, "def detect(n):\n    import tiny\n    return tiny.detect(n)\n", detector=detector, **keys
+    )
+    box.commit()
+    box.put("requirements.txt", "tiny-scan==2\n")
+    assert "same-version-on-both-sides" in run(box, site).stderr
+    (folder,) = box.folder.glob("reports/2*")
+    return folder
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("detector", [{"python": "rules:detect"}, {"command": "tiny"}])
+def test_resuming_does_not_get_round_the_check_of_pins(box, site, detector):
+    install(site, "2", 2)
+    folder = stopped_on_one_version(box, site, detector, setup=["true"])
+    assert "same-version-on-both-sides" in run(box, site, "--resume", folder).stderr
+
+
+@pytest.mark.slow
+def test_a_baseline_that_gets_its_version_before_resuming_is_asked_again(box, site):
+    old = Sandbox((box / "../old").resolve())
+    install(old, "2", 2)
+    install(Sandbox(box / "tools-2"), "2", 2)
+    box.put(".gitignore", ".tools\n")
+    fetch = (
+        f"rm -rf .tools; if grep -q 1 requirements.txt; then cp -r {old.folder} .tools; else cp -r tools-2 .tools; fi"
+    )
+    box.put("fetch.sh", fetch)
+    detector = {"command": ".tools/bin/tiny", "env": {"PYTHONPATH": ".tools"}}
+    folder = stopped_on_one_version(box, site, detector, setup=["sh fetch.sh"])
+    shutil.rmtree(old.folder)
+    install(old, "1", 4)
+    done = run(box, site, "--resume", folder)
+    assert done.returncode == 1 and "from 100.0%" in done.stdout, done.stderr
+
+
+@pytest.mark.slow
+def test_the_report_names_an_installed_packages_records_once(box):
+    install(Sandbox(box / "tools-1"), "1", 4)
+    install(Sandbox(box / "tools-2"), "2", 4)
+    box.put(".gitignore", ".tools\n")
+    box.put("fetch.sh", "rm -rf .tools; cp -r tools-1 .tools")
+    detector = {"command": ".tools/bin/tiny", "env": {"PYTHONPATH": ".tools"}, "sources": [".tools"]}
+    box.project(CASES, NO_DROP, detector=detector, setup=["sh fetch.sh"]).commit()
+    box.put("fetch.sh", "rm -rf .tools; cp -r tools-2 .tools")
+    text = box.cli("run", "--baseline-ref", "main", "--format", "text").stdout
+    assert text.count(".tools/tiny_scan-2.dist-info/") == 1 and "METADATA" not in text
+
+
+@pytest.mark.slow
+def test_a_run_is_not_resumed_once_its_own_side_has_another_version_of_a_changed_pin(box, site):
+    info = install(site, "1", 4)
+    folder = stopped_on_one_version(box, site, {"command": "tiny"}, setup=["true"])
+    shutil.rmtree(info)
+    install(site, "2", 2)
+    done = run(box, site, "--resume", folder)
+    assert done.returncode == 2 and "changed since it began: the installed tiny-scan" in done.stderr
 
 
 def test_npx_needs_the_baselines_own_package(box, monkeypatch):
