@@ -63,6 +63,7 @@ def spec(gates, **keys):
         (TESTS, {"min_tests": 4}, True),
         (TESTS, {"command": "pytest -k quick {junit}"}, True),
         (FLIPS, {"under": ["nbsp", "crlf"], "max": "1%"}, False),
+        (FLIPS, {"requirement": "R-2"}, False),
         (FLIPS, {"under": ["crlf"]}, True),
         (FLIPS, {"max": "3%"}, True),
         (REPEATS, {"runs": 4, "tolerance": 0}, False),

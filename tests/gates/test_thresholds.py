@@ -15,7 +15,7 @@ from evalgate.gates.threshold_check import ThresholdCheck
 from evalgate.metrics.metric import Measured
 from evalgate.metrics.registry import metric_named
 from evalgate.model.run_records import SCORED_PASS, BaselineRecord
-from evalgate.model.settings import Statistics
+from evalgate.model.settings import DeterminismGate, InvarianceGate, Statistics, Threshold
 
 MIXED = yes_no(hits=3, misses=1, alarms=2, quiet=8)
 
@@ -311,3 +311,13 @@ def test_a_figure_can_be_held_to_a_bare_figure_of_the_baseline(now, passed):
     gate, metric = on("positives", max_drop=1, each="set"), metric_named("positives")
     check = ThresholdCheck(gate, metric, Statistics(), Measured(now), Measured(Fraction(10)))
     assert (check.passed, check.has_nothing_to_measure) == (passed, False)
+
+
+def test_a_gate_that_asks_again_is_settled_by_the_passes_that_have_finished():
+    repeats = DeterminismGate(name="same", runs=3)
+    names = [each.name for each in repeats.passes]
+    settled = [settled_part(repeats, names[:count], []) for count in (1, 2, 3)]
+    assert [gate and gate.runs for gate in settled] == [None, 2, 3]
+    flips = InvarianceGate(name="steady", under=("nbsp",), max=Threshold(Fraction(0), "0"))
+    names = [each.name for each in flips.passes]
+    assert (settled_part(flips, names[:1], []), settled_part(flips, names, [])) == (None, flips)
