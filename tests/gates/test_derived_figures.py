@@ -241,3 +241,8 @@ def test_a_gap_in_broken_cases_needs_a_baseline():
     assert verdict(rows, gate, before=before).value == 1
     no_spec = dataclasses.replace(scored(rows, gate), baseline_record=BaselineRecord("main", has_spec=False))
     assert judge_gate(gate, no_spec).status == "warn"
+
+
+def test_prevalence_is_defined_when_half_of_the_negative_cases_are_flagged():
+    result = verdict(yes_no(hits=2, alarms=1, quiet=1), on("precision", prevalence=RARE, min=0))
+    assert result.value == pytest.approx(float(2 * RARE.value / (1 + RARE.value)))

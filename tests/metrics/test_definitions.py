@@ -270,3 +270,15 @@ def test_one_case_moves_a_balanced_mcc_by_two_parts_in_the_number_of_cases():
     # With equal classes and predictions it is (right - wrong) / cases.
     influence = measured(scored(yes_no(hits=3, misses=1, alarms=1, quiet=3)), "mcc").estimate.influence()
     assert (influence.step, influence.hidden_variance) == pytest.approx((2 / 8, 0))
+
+
+def test_coverage_counts_a_case_with_no_finding_and_one_with_nothing_missed():
+    span = {"label": "a", "start": 0, "end": 4}
+    longer = span | {"end": 6}
+    evidence = scored([case([span], []), case([span], [span, longer]), case([span, longer], [span])])
+    assert measured(evidence, "char_recall").value == Fraction(8, 14)
+    assert measured(evidence, "cover_recall").value == Fraction(2, 4)
+
+
+def test_findings_without_scores_do_not_make_a_run_scored():
+    assert not scored([case(True, True), case(False, False)]).table.has_scores

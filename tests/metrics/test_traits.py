@@ -67,3 +67,20 @@ def test_a_mean_that_is_lost_to_errors_fails_its_slice_and_is_not_passed_over():
     rows = [case(False, [], set="x", part="p"), case(False, ERROR, set="y", part="p")]
     result = verdict(rows, on("false_positive_rate", max=0, each="set", average="part"))
     assert (result.status, result.cases) == ("fail", ["c1"]) and "cases errored in part=p" in result.detail
+
+
+def test_which_metrics_are_taken_for_a_weighted_mean_over_labels():
+    assert names_with(lambda metric: metric.pools_labels) == {"precision", "recall"}
+
+
+def test_which_figures_of_the_answers_cannot_stop_a_run_early():
+    late = names_with(lambda metric: metric.judges_answers and not metric.is_best_when_perfect)
+    assert late == {"mcc", "roc_auc", "average_precision", "broken_cases"}
+
+
+def test_which_metrics_need_a_base_commit_or_scores():
+    def needing(name):
+        return names_with(lambda metric: name in [need.name for need in metric.needs])
+
+    assert needing("GIT_BASELINE") == {"edited_gates", "loosened_gates"}
+    assert needing("SCORES") == {"roc_auc", "average_precision"}
