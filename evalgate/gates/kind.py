@@ -13,7 +13,7 @@ from evalgate.scoring.evidence import Evidence
 from evalgate.support.lines import Indices
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Finished:
     """The names of the passes and command gates that have finished so far."""
 
@@ -24,7 +24,7 @@ class Finished:
         return all(each.name in self.passes for each in gate.passes)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class GateKind(Generic[AnyGate]):
     """How one kind of gate is judged. Its settings class, in `model/settings.py`, says which passes it needs."""
 

@@ -82,7 +82,7 @@ class Unmeasurable(Exception):
         super().__init__(f"it needs {need.value}.")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Metric:
     """A figure that a gate can judge: its formula, its direction, and what it needs."""
 

@@ -49,7 +49,7 @@ class _TagColumn(NamedTuple):
     codes: "array[int]"
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Cases:
     """The cases of a corpus. A case is known by its position, which indexes every column."""
 

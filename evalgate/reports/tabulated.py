@@ -1,41 +1,10 @@
 """Has tabulate lay out the text and Markdown tables. Import this module only when a table is printed."""
 
-import sys
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from importlib import import_module
-from types import ModuleType
+from collections.abc import Sequence
 
+from evalgate.support.stand_ins import with_stand_ins
 
-class _LazyWcwidth(ModuleType):
-    """Stands in for wcwidth, and imports it only for text that is not ASCII."""
-
-    @staticmethod
-    def wcswidth(text: str) -> int:
-        """Returns how many terminal columns the text takes."""
-        if text.isascii() and text.isprintable():
-            return len(text)
-        return int(import_module("wcwidth").wcswidth(text))
-
-    def __getattr__(self, name: str) -> object:
-        if sys.modules.get("wcwidth") is self:
-            del sys.modules["wcwidth"]
-        return getattr(import_module("wcwidth"), name)
-
-
-@contextmanager
-def _deferring_wcwidth() -> Iterator[None]:
-    """Keeps tabulate from importing wcwidth at once, which would more than double the time of its import."""
-    stand_in = _LazyWcwidth("wcwidth")
-    sys.modules.setdefault("wcwidth", stand_in)
-    try:
-        yield
-    finally:
-        if sys.modules.get("wcwidth") is stand_in:
-            del sys.modules["wcwidth"]
-
-
-with _deferring_wcwidth():
+with with_stand_ins():
     from tabulate import SEPARATING_LINE, DataRow, TableFormat, tabulate
 
 _ALIGNMENTS = {"l": "left", "r": "right"}

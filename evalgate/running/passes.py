@@ -27,7 +27,7 @@ from evalgate.support.errors import EvalgateError, suggest
 from evalgate.support.lines import Indices, Lines
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Step:
     """A stage that runs the user's code."""
 
@@ -81,7 +81,7 @@ class Step:
                 )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Replay:
     """Stands in for a detector with the records of a saved run."""
 
@@ -91,7 +91,7 @@ class Replay:
     role: Role = "detector"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class InProcess:
     """A callable of the caller's own process, asked about all cases in order."""
 
@@ -114,7 +114,7 @@ class InProcess:
             yield AnsweredChunk(todo[positions], ENCODER.encode_lines(records))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class BuiltInChange:
     """A change of text that evalgate makes itself, without a worker."""
 

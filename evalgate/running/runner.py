@@ -57,7 +57,7 @@ if TYPE_CHECKING:
     from evalgate.store.cache import Cache
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Runner:
     """Runs the passes of one run, and saves their answers through its writer."""
 

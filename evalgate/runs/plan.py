@@ -38,7 +38,7 @@ if TYPE_CHECKING:
     from evalgate.runs.baseline.saved_baseline import SavedBaseline
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Plan:
     """The cases, passes and baseline of one run."""
 

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from evalgate.scoring.by_finding.review import Review
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Evidence:
     """The scored answers of a run, its baseline, and the results of its other passes and commands."""
 

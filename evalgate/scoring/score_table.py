@@ -38,7 +38,7 @@ _DIGEST_CASES = 65536
 _MOST_REMEMBERED = 200_000
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Table:
     """For each case, the codes of its outcome and of its tally. Until it is scored, its outcome is NOT_RUN."""
 

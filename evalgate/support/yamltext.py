@@ -114,7 +114,7 @@ def _scalar(event: yaml.ScalarEvent) -> Any:
     return number
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class _Node:
     value: Any
     anchor: str | None
