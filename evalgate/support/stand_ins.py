@@ -33,7 +33,7 @@ class _Wcwidth(_StandIn):
 class _Metadata(_StandIn):
     """tabulate asks `importlib.metadata` only for its own version, which is also in the name of a folder."""
 
-    __path__: list[str] = []  # noqa: RUF012  (`from ... import` asks for it.)
+    __path__: list[str] = []  # `from ... import` asks for it.
     PackageNotFoundError = ModuleNotFoundError
 
     def version(self, name: str) -> str:
