@@ -10,7 +10,8 @@ from pathlib import Path
 from evalgate.store import files
 from evalgate.support.errors import EvalgateError
 
-_BLOCK_BYTES = 2**20
+# Large, since the thread that gzips waits for the interpreter after each block.
+_BLOCK_BYTES = 2**23
 _GZIP_HEADER = 16 + zlib.MAX_WBITS
 # Huffman coding spends at least one bit on a byte, so a file that expands further is not one of ours.
 _MOST_EXPANSION = 8

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from itertools import compress
+from operator import countOf
 from typing import TYPE_CHECKING, Any
 
 from evalgate.model.findings import FINDING_KEYS, Finding, MisfitAnswer
@@ -25,7 +26,7 @@ def row_labels(answer: object, reading: "Reading") -> tuple[str, ...] | None:
     takes_rows = reading.has_row_order if reading.label_set else reading.one_class and len(reading.classes) > 2
     if not takes_rows or type(answer) is not list or len(answer) != len(reading.classes):
         return None
-    return reading.classes if set(map(type, answer)) == {float} and math.isfinite(sum(answer)) else None
+    return reading.classes if countOf(map(type, answer), float) == len(answer) and math.isfinite(sum(answer)) else None
 
 
 class LabelSetReader(ClassReader):

@@ -1,6 +1,7 @@
 """Starts a worker's process. It imports little, so that a run can start its first worker before its own imports."""
 
 import contextlib
+import fcntl
 import mmap
 import os
 import subprocess
@@ -10,6 +11,7 @@ from pathlib import Path
 
 from evalgate.detectors.programs.launch import thread_variables
 from evalgate.running.pool import protocol
+from evalgate.support import limits
 from evalgate.support.supervisor import Supervisor
 
 # -P keeps the user's folder off the path until we are imported; the last path entry finds an uninstalled evalgate.
@@ -27,6 +29,9 @@ class WorkerProcess:
         self.log = tempfile.TemporaryFile("a+b", dir=supervisor.scratch)  # noqa: SIM115
         their_requests, requests = os.pipe()
         self.replies, their_replies = os.pipe()
+        # On Linux, a worker can then hand over a batch of scores at once, and go on while the pool is busy.
+        with contextlib.suppress(AttributeError, OSError):
+            fcntl.fcntl(self.replies, fcntl.F_SETPIPE_SZ, limits.MIB)
         with tempfile.TemporaryFile(dir=supervisor.scratch) as slot_file:
             slot_file.truncate(protocol.SLOT_BYTES)
             self.slot = memoryview(mmap.mmap(slot_file.fileno(), protocol.SLOT_BYTES)).cast("q")

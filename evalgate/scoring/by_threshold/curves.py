@@ -89,7 +89,9 @@ class CountsOnlyCurve(Curve):
 def _coarse_levels(values: Floats, is_positive: NDArray[np.bool_]) -> tuple[Floats, NDArray[np.intp]]:
     """Returns the first value of each level in rising order, and each case's level."""
     own = np.unique(values[is_positive])
-    below = np.searchsorted(own, values)
+    # Most negative cases lie past every positive one, and need no search.
+    below, is_within = np.full(len(values), len(own)), values <= (own[-1] if len(own) else -np.inf)
+    below[is_within] = np.searchsorted(own, values[is_within])
     # Each positive case's value has an odd slot, and the gaps around those have the even ones.
     slots = 2 * below + (np.append(own, np.nan)[below] == values)
     firsts = np.full(2 * len(own) + 1, np.inf)
