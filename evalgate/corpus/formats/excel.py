@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Iterator
+from inspect import signature
 from typing import TYPE_CHECKING
 from xml.parsers.expat import ExpatError
 from zipfile import BadZipFile, ZipFile
@@ -27,7 +28,7 @@ from evalgate.support.jsontext import RecordBatch
 from evalgate.support.values import folded
 
 if TYPE_CHECKING:
-    from python_calamine import CalamineWorkbook
+    from python_calamine import CalamineSheet, CalamineWorkbook
 
 
 def read_workbook(file: CorpusFile, settings: CorpusSettings) -> Iterator[RecordBatch]:
@@ -63,7 +64,7 @@ def open_sheet(file: CorpusFile, settings: CorpusSettings) -> Sheet:
             with CalamineWorkbook.from_filelike(stream) as workbook:
                 title = _chosen_sheet(workbook, settings.sheet, file.name)
                 survey = Survey(package, title, file.name)
-                cells = workbook.get_sheet_by_name(title)
+                cells = _with_merged_cells(workbook, title)
                 titles = workbook.sheet_names
     except (BadZipFile, CalamineError, ExpatError, zlib.error, EOFError, LookupError, ValueError, OSError) as error:
         raise EvalgateError(
@@ -82,6 +83,12 @@ def open_sheet(file: CorpusFile, settings: CorpusSettings) -> Sheet:
         raise error.replace(
             detail=f"{error.detail} {which}".lstrip(), fix=f"{error.fix} To read another sheet, set 'sheet'."
         ) from None
+
+
+def _with_merged_cells(workbook: "CalamineWorkbook", title: str) -> "CalamineSheet":
+    """Returns a sheet that knows its merged cells. python-calamine has to be asked for them from 0.12 on."""
+    can_be_asked = "load_merged_cells" in signature(workbook.get_sheet_by_name).parameters
+    return workbook.get_sheet_by_name(title, **({"load_merged_cells": True} if can_be_asked else {}))
 
 
 def _chosen_sheet(workbook: "CalamineWorkbook", wanted: str | int | None, name: str) -> str:
