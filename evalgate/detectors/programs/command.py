@@ -3,6 +3,7 @@
 import os
 import tempfile
 from contextlib import nullcontext
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -38,6 +39,9 @@ def build(settings: CommandSettings, context: RunContext) -> Detector:
     accepted = set(settings.ok_exit)
     if settings.output == "exit-code":
         accepted.add(settings.flagged_exit)
+    if settings.output == "sarif":
+        # The reader imports numpy, which must not count in the first case's time.
+        import_module("evalgate.detectors.scanners.sarif")
 
     def call(value: Any, finding: dict[str, Any] | None, file_name: str | None) -> Reply:
         if finding is not None:
