@@ -157,17 +157,17 @@ def _quoted_cases(comparison: Comparison, most: int | None) -> list[Block]:
 
 
 def _differences(comparison: Comparison, most: int | None) -> list[Block]:
-    files: dict[str, dict[str, None]] = {}
+    files: dict[str, list[str]] = {}
     rows = []
     for name, (before, after) in comparison.settings.items():
         if not _is_hash(before) and not _is_hash(after):
             rows.append((name, _short(before), _short(after)))
-            continue
-        earlier, later = _sides(comparison)
-        how = f"only in {later}" if before is None else f"only in {earlier}" if after is None else "changed"
-        # The files that describe an installed package say no more than their folder does.
-        files.setdefault(how, {})["".join(name.removeprefix("file ").partition(".dist-info/")[:2])] = None
-    fields = [(how, join_first(list(names), most or len(names))) for how, names in files.items()]
+        elif before is None or after is None:
+            earlier, later = _sides(comparison)
+            files.setdefault(f"only in {later if before is None else earlier}", []).append(_shown_path(name))
+        else:
+            files.setdefault("changed", []).append(_shown_path(name))
+    fields = [(how, join_first(list(dict.fromkeys(names)), most or len(names))) for how, names in files.items()]
     compared = (
         f"evalgate compared {_COMPARED}." if comparison.settings else f"evalgate found no difference in {_COMPARED}."
     )
@@ -176,6 +176,12 @@ def _differences(comparison: Comparison, most: int | None) -> list[Block]:
         *([Entry("", fields)] if fields else []),
         Paragraph(f"{compared} {_UNSEEN}"),
     ]
+
+
+def _shown_path(name: str) -> str:
+    """Returns a file's path, or only its folder if that is a package's dist-info, whose files say nothing more."""
+    start, folder_end, _ = name.removeprefix("file ").partition(".dist-info/")
+    return start + folder_end
 
 
 def _sides(comparison: Comparison) -> list[str]:

@@ -14,7 +14,7 @@ from evalgate.model.findings import LARGEST_OFFSET, Finding
 from evalgate.support.bom import BOM
 
 _DISPUTED_BREAKS = "\r\u2028\u2029"
-"""Each ends a line for some tools only."""
+"""The characters that end a line for some tools, but not for others."""
 
 
 class Result(msgspec.Struct, frozen=True, gc=False):

@@ -22,7 +22,7 @@ from evalgate.support.lines import Indices
 
 TOKEN = re.compile(r"eg[0-9a-f]{14}")
 _HASHED_BYTES = 1000
-"""So much of a case goes into its folder's name, which then does not tell the case's position."""
+"""How much of a case is hashed into its folder's name, so that a scanner cannot work out the case's position."""
 
 
 class ScanFolder:

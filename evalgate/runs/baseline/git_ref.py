@@ -64,7 +64,7 @@ class RefBaseline:
 
     @property
     def borrowed(self) -> dict[str, str]:
-        """What the comparison rests on: the base commit, and the installed version of each changed pin."""
+        """The base commit, and the installed version of each changed pin. `--resume` and `merge` need them to match."""
         parts = {"baseline": self.checkout.commit}
         if self._pins and not (ours := self._our_packages()).installs_itself:
             used = (pin.package for pin in self._pins if pin.package in ours.versions)

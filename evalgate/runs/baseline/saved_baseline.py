@@ -45,7 +45,7 @@ class SavedBaseline:
 
     @property
     def borrowed(self) -> dict[str, str]:
-        """What the comparison rests on."""
+        """The digest of the saved run. `--resume` and `merge` need it to match."""
         return {"baseline": self.saved.identity}
 
     def run(self, runner: Runner, scoring_steps: tuple[Step, ...]) -> BaselineRecord:
