@@ -79,6 +79,7 @@ class _LoadedJob:
         self.stack = ExitStack()
         self.pool: Pool | None = None
         self.has_ended = False
+        self.refusal: bytes | None = None
         self.closing_error: bytes | None = None
         self.origin = os.urandom(8).hex()
         self.seen: list[Usage] = []
@@ -116,22 +117,29 @@ class _LoadedJob:
 
     def answer(self, chunk: Chunk) -> ChunkReply:
         with self.lock:
-            if self.has_ended:
-                return ChunkReply()
-            self.timer.cancel()
-            pool = self.pool = self.pool or self.load()
-            started = time.monotonic()
-            batches = list(pool.answer(_ChunkFeed(chunk), np.array(chunk.cases, np.int64), _DELIVERY_SECONDS))
-            self.timer = threading.Timer(_IDLE_SECONDS, self.unload)
-            self.timer.daemon = True
-            self.timer.start()
-            cases = [case for batch in batches for case in batch.cases.tolist()]
-            records = b"".join(batch.records for batch in batches)
-            files_used = self.files_used
-            sources = files_used.parts | {name: UNSETTLED for name in files_used.moved() if name in files_used.parts}
-            sources = {name: part for name, part in sources.items() if name.partition(" ")[2] not in files_used.outputs}
-            sources |= {OUTPUT + name: "" for name in files_used.outputs}
-            return ChunkReply(cases, records, time.monotonic() - started, list(self.seen), self.origin, sources)
+            if not (self.has_ended or self.refusal):
+                try:
+                    return self.answer_in_pool(chunk)
+                except EvalgateError as error:
+                    # Kept before the lock is let go: the next thread would find only a dead process, and blame that.
+                    self.refusal = encode_error(error)
+            return ChunkReply(refusal=self.refusal)
+
+    def answer_in_pool(self, chunk: Chunk) -> ChunkReply:
+        self.timer.cancel()
+        pool = self.pool = self.pool or self.load()
+        started = time.monotonic()
+        batches = list(pool.answer(_ChunkFeed(chunk), np.array(chunk.cases, np.int64), _DELIVERY_SECONDS))
+        self.timer = threading.Timer(_IDLE_SECONDS, self.unload)
+        self.timer.daemon = True
+        self.timer.start()
+        cases = [case for batch in batches for case in batch.cases.tolist()]
+        records = b"".join(batch.records for batch in batches)
+        files_used = self.files_used
+        sources = files_used.parts | {name: UNSETTLED for name in files_used.moved() if name in files_used.parts}
+        sources = {name: part for name, part in sources.items() if name.partition(" ")[2] not in files_used.outputs}
+        sources |= {OUTPUT + name: "" for name in files_used.outputs}
+        return ChunkReply(cases, records, time.monotonic() - started, list(self.seen), self.origin, sources)
 
     def unload(self) -> None:
         with self.lock:
@@ -156,11 +164,9 @@ def answer_chunk(encoded_order: bytes, chunk: bytes, addresses: list[str]) -> by
     """Answers one chunk, and returns an encoded ChunkReply. `addresses` are those of all the cluster's workers."""
     order = msgspec.msgpack.decode(encoded_order, type=ChunkRequest)
     loaded = _loaded_jobs.get(order.token) or _loaded_jobs.setdefault(order.token, _LoadedJob(order, _cores(addresses)))
-    try:
-        delivery = loaded.answer(msgspec.msgpack.decode(chunk, type=Chunk))
-    except EvalgateError as error:
+    delivery = loaded.answer(msgspec.msgpack.decode(chunk, type=Chunk))
+    if delivery.refusal:
         loaded.end()
-        delivery = ChunkReply(refusal=encode_error(error))
     return msgspec.msgpack.encode(delivery)
 
 
