@@ -19,7 +19,8 @@ from evalgate.model.run_records import SCORED_PASS
 from evalgate.runs.result import judge_saved, spec_of
 from evalgate.scoring.by_finding.following import Followed, follow_in_saved_run
 from evalgate.scoring.by_finding.known_failures import Failures, KnownFailures
-from evalgate.store.known_failures import known_failures_file, read_accepted, write_accepted
+from evalgate.store.files import known_failures_file
+from evalgate.store.known_failures import read_accepted, write_accepted
 from evalgate.store.listing_file import locked_listing
 from evalgate.store.newest_run import newest_run
 from evalgate.store.saved_run import SavedRun, is_run, open_run, require_run

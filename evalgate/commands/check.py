@@ -9,13 +9,14 @@ from evalgate.gates.dummy_detectors import try_dummy_detectors
 from evalgate.gates.spec_warnings import spec_warnings
 from evalgate.messages.catalogue import level_of
 from evalgate.metrics.applicable import task_for
+from evalgate.model.decisions.known_failures import gone_warnings
 from evalgate.model.notices import ReportedNotice
 from evalgate.model.reported.report import Composition, DummyResult
 from evalgate.model.settings import Spec
 from evalgate.model.tasks import TaskName
 from evalgate.running.passes import Step
 from evalgate.runs.select_cases import select
-from evalgate.scoring.by_finding.following import follow, gone_warnings
+from evalgate.scoring.by_finding.following import follow
 from evalgate.scoring.by_finding.known_failures import KnownFailures
 from evalgate.scoring.composition import compose, corpus_warnings
 from evalgate.spec.load import load_spec, spec_file

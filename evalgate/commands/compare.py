@@ -127,7 +127,7 @@ def _in_common(runs: Sequence[SavedRun], leading: SavedRun) -> tuple[Cases, list
             code="runs-differ",
             fix="Run them on one corpus.",
         )
-    cases = dataclasses.replace(leading.cases.subset(shared), reserved=any(run.cases.reserved for run in runs))
+    cases = msgspec.structs.replace(leading.cases.subset(shared), reserved=any(run.cases.reserved for run in runs))
     return cases, [match.positions[shared] for match in matches]
 
 

@@ -15,8 +15,6 @@ from evalgate.running.command_gates import run_setup
 from evalgate.running.runner import Runner
 from evalgate.runs.execute import Clock, execute
 from evalgate.runs.git_state import git_state
-from evalgate.runs.ignored_files import IgnoredFiles
-from evalgate.runs.other_corpus import from_spec_folder, select_other, with_corpus
 from evalgate.runs.plan import Plan, make_plan
 from evalgate.runs.result import Run, StoppedOnRed, finish
 from evalgate.runs.select_cases import select
@@ -83,6 +81,8 @@ def run(
         require_empty(Path(output))
     named = spec_file(Path(spec or DEFAULT_SPEC))
     if corpus is not None:
+        from evalgate.runs.other_corpus import from_spec_folder
+
         choices = replace(choices, corpus=from_spec_folder(os.fspath(corpus), named))
     if manifest and resume:
         from evalgate.runs.resume import resumed_choices
@@ -92,10 +92,14 @@ def run(
     validate.only(settings, choices.only)  # Refuses a mistyped --only before setup runs.
     own_paths = settings.corpus.path
     if choices.corpus:
+        from evalgate.runs.other_corpus import select_other, with_corpus
+
         settings = with_corpus(settings, choices.corpus, choices)
     git = git_state(spec_path.parent)
     ignored = None
     if git and git.commit:
+        from evalgate.runs.ignored_files import IgnoredFiles
+
         ignored = IgnoredFiles.read(Path(resume)) if resume else IgnoredFiles.find(spec_path.parent)
     with ExitStack() as stack:
         supervisor = _supervisor or stack.enter_context(Supervisor())

@@ -1,13 +1,14 @@
 """Gives a warning that many cases share only once, with a count and its first place."""
 
 from collections import Counter
-from typing import NamedTuple
+
+import msgspec
 
 from evalgate.model.notices import Notice
 from evalgate.support.errors import plural
 
 
-class CorpusWarning(NamedTuple):
+class CorpusWarning(msgspec.Struct, frozen=True):
     """One occurrence of a warning or a note. Occurrences with the same `what` are counted together."""
 
     code: str

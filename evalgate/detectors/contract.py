@@ -32,7 +32,7 @@ class Detector(Protocol):
         """Returns an answer as the user's code gave it, or a Reply. Only validators and constraints get a finding."""
 
 
-class RunContext(NamedTuple):
+class RunContext(msgspec.Struct, frozen=True):
     """What a worker gives an adapter to build a Detector with."""
 
     role: Role
@@ -49,7 +49,7 @@ class RunContext(NamedTuple):
     """What the corpus and the task decide about answers."""
 
 
-class CorpusWork(NamedTuple):
+class CorpusWork(msgspec.Struct, frozen=True):
     """What an adapter that answers all cases at once is given."""
 
     job: Job

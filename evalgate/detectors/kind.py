@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from importlib import import_module
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, Protocol
+from typing import Any, Literal, Protocol
 
 import msgspec
 
@@ -31,20 +31,20 @@ class Written(Protocol):
     def argv(self, key: str, command: Any) -> tuple[str, ...]: ...
 
 
-class Machine(NamedTuple):
+class Machine(msgspec.Struct, frozen=True):
     """The cores and the free memory that a pool of workers may use."""
 
     cores: int
     memory: Callable[[], int]
 
 
-class ByCase(NamedTuple):
+class ByCase(msgspec.Struct, frozen=True):
     """Says that a kind is asked in worker processes, one case or one batch at a time."""
 
     build: Callable[[Any, RunContext], Detector]
 
 
-class ByCorpus(NamedTuple):
+class ByCorpus(msgspec.Struct, frozen=True):
     """Says that a kind is asked once, in evalgate's own process, for all cases."""
 
     answer: Callable[[Any, CorpusWork], Iterator[Record]]

@@ -4,7 +4,6 @@ Thresholds are chosen on the whole corpus, since a detector cannot have one for 
 """
 
 from collections.abc import Iterator
-from dataclasses import replace as with_traits
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -102,7 +101,7 @@ class _Tuner:
         if choice.lacks_positives:
             return None
         if choice.threshold is None:
-            metric = with_traits(metric, why_undefined=f"no threshold gives it with {self.wish}")
+            metric = replace(metric, why_undefined=f"no threshold gives it with {self.wish}")
         elif (now := self._measure(scope, choice.threshold)).value is not None:
             now = now._replace(aside=f", at threshold {_written(choice.threshold)}, the best with {self.wish}")
         elif not now.is_lost_to_errors:

@@ -1,8 +1,9 @@
 """Finds the cases that count against a gate on a metric, and puts the most telling first."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
+import msgspec
 import numpy as np
 
 from evalgate.metrics.metric import Metric, Subject
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
     from evalgate.scoring.by_finding.found import Found
 
 
-class FailedPart(NamedTuple):
+class FailedPart(msgspec.Struct, frozen=True):
     """A slice or a label that misses a gate."""
 
     indices: Indices

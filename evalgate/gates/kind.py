@@ -1,9 +1,9 @@
 """The record that describes a kind of gate, and the result that every kind gives."""
 
 from collections.abc import Callable, Container, Sequence
-from dataclasses import dataclass
 from typing import Generic
 
+import msgspec
 from msgspec.structs import replace
 
 from evalgate.model.cases import Cases
@@ -13,8 +13,7 @@ from evalgate.scoring.evidence import Evidence
 from evalgate.support.lines import Indices
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Finished:
+class Finished(msgspec.Struct, frozen=True, eq=False):
     """The names of the passes and command gates that have finished so far."""
 
     passes: Container[str]
@@ -24,8 +23,7 @@ class Finished:
         return all(each.name in self.passes for each in gate.passes)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class GateKind(Generic[AnyGate]):
+class GateKind(msgspec.Struct, Generic[AnyGate], frozen=True, eq=False):
     """How one kind of gate is judged. Its settings class, in `model/settings.py`, says which passes it needs."""
 
     judge: Callable[[AnyGate, Evidence], GateResult]

@@ -5,6 +5,8 @@ from fractions import Fraction
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
+import msgspec
+
 from evalgate.metrics.metric import Measured, Metric
 from evalgate.model.settings import MetricGate, Statistics, Threshold
 
@@ -14,7 +16,7 @@ if TYPE_CHECKING:
 _WORST_MARGIN = Fraction(-(10**18))
 
 
-class Check(NamedTuple):
+class Check(msgspec.Struct, frozen=True):
     """The result of holding a figure to one limit."""
 
     margin: Fraction

@@ -1,8 +1,8 @@
 """Checks that a spec's gates and scoring fit the cases before any runs, and picks the gates of a partial run."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
 
+import msgspec
 from msgspec.structs import replace
 
 from evalgate.gates.scope import LABEL, has_label_slices, scope_of, split_where
@@ -56,7 +56,7 @@ def check_where(wanted: Mapping[str, str], cases: Cases, place: str) -> None:
     _check_tags(wanted, cases, _Origin(place))
 
 
-class _Origin(NamedTuple):
+class _Origin(msgspec.Struct, frozen=True):
     """Where a setting was written, and the title of its section."""
 
     place: str

@@ -1,7 +1,6 @@
 """Judges a run from its spec, cases and answers. Every verdict comes from here."""
 
 import copy
-import dataclasses
 from collections.abc import Iterator, Mapping
 from functools import cache, cached_property
 from typing import TYPE_CHECKING
@@ -203,7 +202,7 @@ class JudgedRun:
         """Returns a copy of this run that stopped early, because the gates in `failed` were certain to fail."""
         run = copy.copy(self)
         run.rules = run.spec = replace(self.spec, gates=())
-        run.evidence = dataclasses.replace(self.evidence, spec=run.spec)
+        run.evidence = replace(self.evidence, spec=run.spec)
         run.add_notices(notices)
         # What judging says of the few cases that ran would mislead.
         kept = {*notices, *self.facts.manifest.notices, *self.facts.results.notices}

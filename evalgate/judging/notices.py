@@ -14,11 +14,11 @@ from evalgate.judging.score_warnings import score_warnings
 from evalgate.judging.unknown_words import unknown_words
 from evalgate.metrics.applicable import gated_metrics
 from evalgate.metrics.metric import Subject
+from evalgate.model.decisions.known_failures import gone_warnings
 from evalgate.model.notices import Notice
 from evalgate.model.reported.report import Provenance
 from evalgate.model.run_records import Git, RunFacts
 from evalgate.model.settings import Spec
-from evalgate.scoring.by_finding.following import gone_warnings
 from evalgate.scoring.sample import CaseSample
 from evalgate.scoring.score_table import Scores
 from evalgate.support.errors import join_first, plural

@@ -1,6 +1,5 @@
 """Finds the thresholds at which a detector with scores would pass its gates."""
 
-import dataclasses
 import math
 from collections.abc import Sequence
 from fractions import Fraction
@@ -92,9 +91,7 @@ class _Search:
         self.gates = [gate for gate in plain if metric_named(gate.metric).subject is Subject.ANSWERS]
 
     def failed_at(self, threshold: float, gates: Sequence[MetricGate], *, first_only: bool = False) -> list[str]:
-        supposed = dataclasses.replace(
-            self.evidence, table=self.sweep.table_at(threshold), supposed_threshold=threshold
-        )
+        supposed = replace(self.evidence, table=self.sweep.table_at(threshold), supposed_threshold=threshold)
         failed = []
         for gate in gates:
             if judge_metric(gate, supposed, in_full=False).status == "fail":

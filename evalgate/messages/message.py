@@ -1,11 +1,13 @@
 """One entry of the catalogue of messages."""
 
-from typing import Literal, NamedTuple
+from typing import Literal
+
+import msgspec
 
 Level = Literal["error", "warning", "note"]
 
 
-class Message(NamedTuple):
+class Message(msgspec.Struct, frozen=True):
     """What a code means.
 
     An error stops the command. A warning says that a figure or the verdict may mislead, so a sound project gets none.

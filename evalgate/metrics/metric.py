@@ -1,11 +1,11 @@
 """Defines what a metric is, and builds the common kinds: ratios, totals and estimates."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from enum import Enum, auto
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import msgspec
 import numpy as np
 
 from evalgate.model.reported.figures import COUNT, RATE, SECONDS, Scale
@@ -82,8 +82,7 @@ class Unmeasurable(Exception):
         super().__init__(f"it needs {need.value}.")
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Metric:
+class Metric(msgspec.Struct, frozen=True, eq=False):
     """A figure that a gate can judge: its formula, its direction, and what it needs."""
 
     name: str
@@ -175,7 +174,7 @@ class Metric:
         return int(value) if self.is_count and value.denominator == 1 else float(value)
 
 
-class Ranked(NamedTuple):
+class Ranked(msgspec.Struct, frozen=True):
     """The parameters in a ranked metric's name."""
 
     depth: int | None

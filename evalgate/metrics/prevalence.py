@@ -1,7 +1,8 @@
 """Defines what precision would be if another share of the cases were positive."""
 
-from dataclasses import replace
 from fractions import Fraction
+
+from msgspec.structs import replace
 
 from evalgate.metrics.metric import Measured, Metric
 from evalgate.metrics.registry import metric_named

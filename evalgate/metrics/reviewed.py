@@ -1,12 +1,12 @@
 """Defines the metrics that rest on reviewers' verdicts: the changes that lack one, and precision in a sample."""
 
 from collections import Counter
-from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
+from msgspec.structs import replace
 
 from evalgate.metrics.metric import Measured, Metric, Need, Subject, Unmeasurable
 from evalgate.model.reported.figures import COUNT

@@ -2,9 +2,8 @@
 
 from array import array
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -25,7 +24,7 @@ _INPUTS = msgspec.json.Decoder()
 _TAGS = msgspec.json.Decoder(dict[str, str])
 
 
-class Vocabulary(NamedTuple):
+class Vocabulary(msgspec.Struct, frozen=True):
     """What the expected findings of a corpus are made of."""
 
     labels: frozenset[str]
@@ -42,15 +41,14 @@ class Vocabulary(NamedTuple):
         return not (self.labels or self.has_spans or self.has_lines or self.has_steps)
 
 
-class _TagColumn(NamedTuple):
+class _TagColumn(msgspec.Struct, frozen=True):
     values: Codes[str]
     sets: "array[int]"
     """The sets of tags that have this one."""
     codes: "array[int]"
 
 
-@dataclass(eq=False, repr=False)
-class Cases:
+class Cases(msgspec.Struct, eq=False, dict=True):
     """The cases of a corpus. A case is known by its position, which indexes every column."""
 
     ids: list[str]
@@ -61,10 +59,10 @@ class Cases:
     """As a JSON mapping of text to text."""
     same_input: Indices
     """For each case, the first case that has its input."""
-    notes: dict[int, str] = field(default_factory=dict)
-    file_names: dict[int, str] = field(default_factory=dict)
+    notes: dict[int, str] = {}
+    file_names: dict[int, str] = {}
     """The relative path at which a detector may see the case."""
-    known_failures: dict[int, str] = field(default_factory=dict)
+    known_failures: dict[int, str] = {}
     """Those that the corpus itself declares, in comments."""
     redacted: bool = False
     """Whether each input is only its hash."""
@@ -77,15 +75,15 @@ class Cases:
     """Whether these are some of the cases of a corpus that `has_classes`, though they may all be of one."""
     has_tokens: bool = False
     """Whether inputs are tokens, as a list or joined by single spaces, and were labelled by a tag each."""
-    outlines: dict[int, str] = field(default_factory=dict)
+    outlines: dict[int, str] = {}
     """Of a redacted run that needs them: where each input has white space."""
-    named_rules: dict[int, tuple[str, ...]] = field(default_factory=dict)
+    named_rules: dict[int, tuple[str, ...]] = {}
     """The rules that a file's comments name, as expected or as `ok`."""
-    origins: dict[int, str] = field(default_factory=dict)
+    origins: dict[int, str] = {}
     """The file or folder that a case's input is, from the spec's folder."""
-    known_findings: dict[int, list[tuple[str, str, int]]] = field(default_factory=dict)
+    known_findings: dict[int, list[tuple[str, str, int]]] = {}
     """What `todoruleid` and `todook` cover: "missed" or "false", the label and the line."""
-    unknown_labels: dict[int, tuple[str, ...]] = field(default_factory=dict)
+    unknown_labels: dict[int, tuple[str, ...]] = {}
     """In a multi-label corpus: the labels that are neither right nor wrong in a case."""
 
     def __len__(self) -> int:

@@ -166,7 +166,7 @@ class RunNotes(msgspec.Struct):
     declared_rules: dict[str, list[str]] = {}
 
 
-class RunFacts(NamedTuple):
+class RunFacts(msgspec.Struct, frozen=True):
     """All that judging knows of a run, besides its spec, cases and answers."""
 
     manifest: Manifest

@@ -4,10 +4,12 @@ Code reads a trait and never compares a task's name. How each task scores a case
 has these traits as `task.traits`. Code that has only a name, such as `spec.task`, calls `traits_of`.
 """
 
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal
+
+import msgspec
 
 
-class TaskTraits(NamedTuple):
+class TaskTraits(msgspec.Struct, frozen=True):
     """What a task decides about reading cases, judging answers and showing a report. The defaults are detection's."""
 
     label_form: Literal["findings", "one_class", "label_set"] = "findings"

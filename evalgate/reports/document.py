@@ -1,24 +1,25 @@
 """A report as titled blocks of plain text, which the text, Markdown and HTML renderers each lay out and escape."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+
+import msgspec
 
 from evalgate.model.reported.listed_cases import Excerpt
 
 
-class Paragraph(NamedTuple):
+class Paragraph(msgspec.Struct, frozen=True):
     """Running text."""
 
     text: str
 
 
-class Bullets(NamedTuple):
+class Bullets(msgspec.Struct, frozen=True):
     """A list of items."""
 
     items: Sequence[str]
 
 
-class Grid(NamedTuple):
+class Grid(msgspec.Struct, frozen=True):
     """A table."""
 
     headers: Sequence[str]
@@ -27,7 +28,7 @@ class Grid(NamedTuple):
     """One letter a column: l or r."""
 
 
-class Entry(NamedTuple):
+class Entry(msgspec.Struct, frozen=True):
     """A title with named fields, and excerpts of a case's input."""
 
     title: str
@@ -35,14 +36,14 @@ class Entry(NamedTuple):
     excerpts: Sequence[Excerpt] = ()
 
 
-class Verbatim(NamedTuple):
+class Verbatim(msgspec.Struct, frozen=True):
     """Text whose lines are kept, such as a program's output."""
 
     title: str
     text: str
 
 
-class Diff(NamedTuple):
+class Diff(msgspec.Struct, frozen=True):
     """Added and removed findings."""
 
     lines: Sequence[tuple[str, str]]
@@ -52,7 +53,7 @@ class Diff(NamedTuple):
 Block = Paragraph | Bullets | Grid | Entry | Verbatim | Diff
 
 
-class Section(NamedTuple):
+class Section(msgspec.Struct, frozen=True):
     """Blocks under a title."""
 
     title: str

@@ -1,5 +1,7 @@
 """The cases that went wrong, and the output of failed commands."""
 
+from msgspec.structs import replace
+
 from evalgate.model.reported.listed_cases import CaseRow
 from evalgate.model.reported.report import Report
 from evalgate.model.settings import TaskName
@@ -49,7 +51,7 @@ def _without_repeats(row: CaseRow, entry: Entry) -> Entry:
         "expected": is_false or row.expected in shown or (is_miss and not any(row.expected_findings or ())),
         "got": row.got in shown or (is_miss and not row.findings) or (is_false and not any(row.findings)),
     }
-    return entry._replace(fields=[field for field in entry.fields if not implied.get(field[0])])
+    return replace(entry, fields=[field for field in entry.fields if not implied.get(field[0])])
 
 
 def _listed(report: Report, rows: list[CaseRow], total: int, verbose: bool) -> list[Block]:
@@ -62,7 +64,7 @@ def _listed(report: Report, rows: list[CaseRow], total: int, verbose: bool) -> l
     for row, *alike in shown:
         entry = case_entry(row, f"{row.id}: {outcome_words(report.task)[row.outcome]}")
         if alike:
-            entry = entry._replace(fields=[*entry.fields, ("also in", join_first([each.id for each in alike]))])
+            entry = replace(entry, fields=[*entry.fields, ("also in", join_first([each.id for each in alike]))])
         blocks.append(entry if verbose else _without_repeats(row, entry))
         blocks += [Verbatim("", row.stderr)] if row.stderr else []
     if (unlisted := total - sum(map(len, shown))) > 0:

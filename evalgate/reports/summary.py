@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
+
+import msgspec
 
 from evalgate.model.reported.listed_cases import CaseRow
 from evalgate.model.reported.report import GateResult, Report
@@ -35,7 +36,7 @@ COLOURS = {"PASS": 32, "FAIL": 31, "WARN": 33}
 _STATUS = re.compile(r"^(PASS|FAIL|WARN)(ED(?=:)|(?=  ))")
 
 
-class _Item(NamedTuple):
+class _Item(msgspec.Struct, frozen=True):
     """Text that is wrapped after its prefix. If it must be cut short, its suffix is kept."""
 
     prefix: str

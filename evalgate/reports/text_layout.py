@@ -124,7 +124,7 @@ def block_lines(block: Block) -> list[str]:
     if isinstance(block, Bullets):
         return [line for item in block.items for line in hanging(INDENT + "- ", item)]
     if isinstance(block, Grid):
-        return table(*block)
+        return table(block.headers, block.rows, block.align)
     if isinstance(block, Entry):
         return _entry(block)
     if isinstance(block, Diff):

@@ -1,11 +1,11 @@
 """Describes a pass, which takes cases through its steps once. A run is a list of passes."""
 
 from collections.abc import Callable, Container, Iterator
-from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple
 
+import msgspec
 import numpy as np
 from msgspec import to_builtins
 
@@ -27,23 +27,22 @@ from evalgate.support.errors import EvalgateError, suggest
 from evalgate.support.lines import Indices, Lines
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Step:
+class Step(msgspec.Struct, frozen=True, eq=False):
     """A stage that runs the user's code."""
 
     role: Role
     stage: Stage
     folder: Path
     fingerprint: dict[str, str]
-    reading: Reading = field(default_factory=Reading)
+    reading: Reading = msgspec.field(default_factory=Reading)
     names: tuple[str, ...] = ()
-    left_out: Container[str] = field(default_factory=frozenset)
+    left_out: Container[str] = msgspec.field(default_factory=frozenset)
     """Ids that recorded predictions may hold although this run has no such case."""
     corpus: Cases | None = None
     """All cases, which a saved scan is matched against."""
     guard: ModuleWatcher | None = None
     """Set where the code comes from another commit."""
-    loaded: dict[str, str] = field(default_factory=dict)
+    loaded: dict[str, str] = {}
     """The modules that such code has loaded."""
     may_use_cache: bool = True
     case_timeout: float | None = None
@@ -81,8 +80,7 @@ class Step:
                 )
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Replay:
+class Replay(msgspec.Struct, frozen=True, eq=False):
     """Stands in for a detector with the records of a saved run."""
 
     records: Lines
@@ -91,8 +89,7 @@ class Replay:
     role: Role = "detector"
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class InProcess:
+class InProcess(msgspec.Struct, frozen=True, eq=False):
     """A callable of the caller's own process, asked about all cases in order."""
 
     answers: Callable[[Cases], Iterator[AnsweredChunk]]
@@ -114,8 +111,7 @@ class InProcess:
             yield AnsweredChunk(todo[positions], ENCODER.encode_lines(records))
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class BuiltInChange:
+class BuiltInChange(msgspec.Struct, frozen=True, eq=False):
     """A change of text that evalgate makes itself, without a worker."""
 
     change: TextChange

@@ -3,12 +3,12 @@
 import time
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import AbstractContextManager, closing
-from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from msgspec import structs
+import msgspec
+from msgspec.structs import replace
 
 from evalgate.detectors.contract import CannotStart, CorpusWork, joined
 from evalgate.detectors.fingerprint import FOLDER, OUTPUT, UNSETTLED, Project, outputs_in
@@ -57,8 +57,7 @@ if TYPE_CHECKING:
     from evalgate.store.cache import Cache
 
 
-@dataclass(eq=False, repr=False)
-class Runner:
+class Runner(msgspec.Struct, eq=False):
     """Runs the passes of one run, and saves their answers through its writer."""
 
     writer: RunWriter
@@ -72,8 +71,8 @@ class Runner:
     cluster: "Cluster | None" = None
     inspect: Callable[[list[Record], bool], None] | None = None
     """Sees new records, and whether they are final, and may stop the run."""
-    journals: dict[str, list[str]] = field(default_factory=dict)
-    stage_seconds: dict[str, float] = field(default_factory=dict)
+    journals: dict[str, list[str]] = {}
+    stage_seconds: dict[str, float] = {}
     files_read: set[Path] | None = None
     """What the current detector and validator were seen to read, or None if no worker of theirs has run."""
     has_unseen_reads: bool = False
@@ -312,7 +311,7 @@ class Runner:
 
 
 def _with_classes(job: Job, classes: tuple[str, ...]) -> Job:
-    return structs.replace(job, reading=structs.replace(job.reading, classes=classes))
+    return replace(job, reading=replace(job.reading, classes=classes))
 
 
 def _replayed(step: Replay, todo: Indices, classes: RowClasses | None) -> Iterator[Record]:

@@ -3,7 +3,9 @@
 import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
+
+import msgspec
 
 from evalgate.detectors.fingerprint import Fingerprint, without_names
 from evalgate.metrics.applicable import task_for
@@ -16,7 +18,6 @@ from evalgate.running.command_gates import run_command_gate
 from evalgate.running.passes import Step
 from evalgate.running.runner import Runner
 from evalgate.runs.git_state import TreeWatch, now
-from evalgate.runs.ignored_files import IgnoredFiles, note_ignored_files
 from evalgate.runs.plan import Plan
 from evalgate.runs.stale_install import check_installed_copies, stale_copy_caveats
 from evalgate.scoring.tasks import CaseContext
@@ -25,10 +26,11 @@ from evalgate.support.errors import EvalgateError
 from evalgate.support.process import quoted_log
 
 if TYPE_CHECKING:
+    from evalgate.runs.ignored_files import IgnoredFiles
     from evalgate.runs.stop_on_red import RedWatch
 
 
-class Clock(NamedTuple):
+class Clock(msgspec.Struct, frozen=True):
     """When a run began, as a date and on the monotonic clock."""
 
     started: str
@@ -51,7 +53,7 @@ def execute(
     *,
     fail_fast: bool = False,
     stop_on_red: bool = False,
-    ignored: IgnoredFiles | None = None,
+    ignored: "IgnoredFiles | None" = None,
 ) -> Results:
     """Runs every step of a plan, and returns the results that judging needs besides the answers."""
     spec, writer = plan.spec, runner.writer
@@ -105,6 +107,8 @@ def execute(
         baseline = plan.baseline.run(runner, plan.scoring_steps)
         watch.check("while the baseline ran")
     if ignored:
+        from evalgate.runs.ignored_files import note_ignored_files
+
         note_ignored_files(plan, writer, ignored)
     if plan.baseline and (checkout := plan.baseline.checkout):
         checkout.discard()

@@ -9,7 +9,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import NamedTuple
+
+import msgspec
 
 from evalgate.model.notices import Notice
 from evalgate.model.run_records import Git
@@ -38,7 +39,7 @@ def platform() -> str:
     return f"Python {sys.version.split()[0]}, {system.sysname} {system.machine}"
 
 
-class GitState(NamedTuple):
+class GitState(msgspec.Struct, frozen=True):
     """What `git status` says of a working tree."""
 
     commit: str | None

@@ -1,9 +1,11 @@
 """Plans a run's passes, and rejects what cannot work before any case runs."""
 
 import os
-from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+import msgspec
+from msgspec.structs import replace
 
 from evalgate.detectors.fingerprint import fingerprint
 from evalgate.detectors.python.kind import PythonSettings
@@ -23,9 +25,7 @@ from evalgate.model.text_changes import BUILT_IN
 from evalgate.running.passes import AnyStep, BuiltInChange, InProcess, Pass, Replay, Step, reading_for, repeats
 from evalgate.runs.git_state import platform
 from evalgate.runs.select_cases import Selection, own_files_of
-from evalgate.scoring.by_finding.following import follow
-from evalgate.store.files import reviews_file
-from evalgate.store.known_failures import read_accepted
+from evalgate.store.files import known_failures_file, reviews_file
 from evalgate.store.saved_run import open_run
 from evalgate.support.errors import EvalgateError
 from evalgate.support.hashing import sha256
@@ -38,8 +38,7 @@ if TYPE_CHECKING:
     from evalgate.runs.baseline.saved_baseline import SavedBaseline
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Plan:
+class Plan(msgspec.Struct, frozen=True, eq=False):
     """The cases, passes and baseline of one run."""
 
     spec: Spec
@@ -146,7 +145,10 @@ def make_plan(
     borrowed = baseline.borrowed if baseline else {}
     own_files = frozenset[str]() if in_process else own_files_of(spec, spec_path, selection.corpus)
     plan = Plan(judged, spec_path, choices, selection, cases, (), (), baseline, borrowed, own_files)
-    if not in_process:
+    if not in_process and os.path.lexists(known_failures_file(spec_path)):
+        from evalgate.scoring.by_finding.following import follow
+        from evalgate.store.known_failures import read_accepted
+
         accepted, gone = follow(read_accepted(spec_path), cases, None if choices.corpus else selection.corpus)
         plan = replace(plan, accepted=tuple(accepted), gone_cases=tuple(gone))
     if os.path.lexists(reviews_file(spec_path)):

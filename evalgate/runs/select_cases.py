@@ -1,11 +1,11 @@
 """Selects the cases of a corpus that a run is about."""
 
-import dataclasses
 import os
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from evalgate.corpus.entries import entries_of
 from evalgate.corpus.find_files import discover
@@ -70,7 +70,7 @@ def select_from(
         )
     warnings += routing_warnings(spec, corpus)
     formerly = [corpus.ids[index] for index in marked.tolist() if not is_reserved[index]]
-    cases = dataclasses.replace(corpus.subset(chosen), reserved=True) if reserved else corpus.subset(chosen)
+    cases = replace(corpus.subset(chosen), reserved=True) if reserved else corpus.subset(chosen)
     return Selection(cases, corpus, formerly, warnings)
 
 

@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
 
+import msgspec
 import numpy as np
 from msgspec.structs import replace
 
@@ -29,7 +29,7 @@ DESCRIPTIONS = {
 }
 
 
-class _LabelledCase(NamedTuple):
+class _LabelledCase(msgspec.Struct, frozen=True):
     expected: Expected
     wanted: list[Finding]
     text: str

@@ -1,10 +1,10 @@
 """Holds everything that gates are judged on."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -27,21 +27,20 @@ if TYPE_CHECKING:
     from evalgate.scoring.by_finding.review import Review
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Evidence:
+class Evidence(msgspec.Struct, frozen=True, eq=False, dict=True):
     """The scored answers of a run, its baseline, and the results of its other passes and commands."""
 
     spec: Spec
     table: Table
     baseline: Table | None = None
     baseline_record: BaselineRecord | None = None
-    commands: dict[str, CommandResult] = field(default_factory=dict)
+    commands: dict[str, CommandResult] = {}
     repeated: Callable[[DeterminismGate], list[Repeated]] = lambda _: []
     """For each further run of the corpus, the cases that it asked and those that differ from the first."""
     detector_was_replayed: bool = False
-    declared_rules: dict[str, list[str]] = field(default_factory=dict)
-    trivial: list[DummyResult] = field(default_factory=list)
-    passes: Mapping[str, Lines] = field(default_factory=dict)
+    declared_rules: dict[str, list[str]] = {}
+    trivial: list[DummyResult] = msgspec.field(default_factory=list)
+    passes: Mapping[str, Lines] = {}
     """The final answers of each. A partial pass has them for just the cases that it asked."""
     regressions: Callable[[], dict[Kind, Regressions]] | None = None
     known: KnownFailures | None = None
@@ -54,9 +53,9 @@ class Evidence:
     """Returns the run's warnings, those in `allow_warnings` included."""
     compared: NDArray[np.bool_] | None = None
     """Which cases are compared with the baseline, where that is not all of them."""
-    baseline_errors: Indices = field(default_factory=lambda: np.empty(0, np.int64))
+    baseline_errors: Indices = msgspec.field(default_factory=lambda: np.empty(0, np.int64))
     """The cases on which the baseline errored. `baseline` has them right, and `passes` has its real answers."""
-    verdicts: Mapping[str, Verdict] = field(default_factory=dict)
+    verdicts: Mapping[str, Verdict] = {}
     """The reviewers' verdicts, by the identity of their finding."""
 
     @cached_property

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
 
+import msgspec
 import numpy as np
 
 from evalgate.scoring.matching import Pairing
@@ -54,7 +55,7 @@ class Entries(NamedTuple):
         return Entries(*(column[kept] for column in self))
 
 
-class Unpacked(NamedTuple):
+class Unpacked(msgspec.Struct, frozen=True):
     """All distinct tallies, as arrays."""
 
     names: list[str]

@@ -42,12 +42,13 @@ _BOUND_WORDS = {
 }
 
 
-def schema() -> dict[str, Any]:
-    """Returns schema.json, completed with the registered tasks and the keys of every kind of detector."""
+def schema(kind_names: Iterable[str] = KINDS) -> dict[str, Any]:
+    """Returns schema.json, completed with the registered tasks and the keys of these kinds of detector."""
+    kinds = [KINDS[name] for name in kind_names]
     whole: dict[str, Any] = json.loads(Path(__file__).with_name("schema.json").read_text(encoding="utf-8"))
     whole["properties"]["task"]["enum"] = list(TASK_TRAITS)
-    keys = {kind.name: kind.schema for kind in KINDS.values()}
-    for kind in KINDS.values():
+    keys = {kind.name: kind.schema for kind in kinds}
+    for kind in kinds:
         keys |= kind.keys
     stage, variant = whole["$defs"]["stage"], whole["$defs"]["variant"]
     stage["properties"] = keys | stage["properties"]
@@ -66,8 +67,11 @@ def schema_text() -> str:
 
 def validate(document: Any, source: str) -> None:
     """Raises an error for the first place where the document does not fit the schema."""
-    rules, values = schema(), plain(document)
-    if is_plainly_valid(values, rules):
+    values = plain(document)
+    detector = values.get("detector") if isinstance(values, dict) else None
+    # Most specs use one kind, and the others then need not be imported.
+    own_kinds = [name for name in KINDS if isinstance(detector, dict) and name in detector]
+    if is_plainly_valid(values, schema(own_kinds)) or is_plainly_valid(values, rules := schema()):
         return
     from jsonschema import Draft202012Validator
 

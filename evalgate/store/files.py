@@ -42,6 +42,11 @@ def private_folder(spec_folder: Path) -> Path:
     return folder
 
 
+def known_failures_file(spec_path: Path) -> Path:
+    """Returns the path of a spec's file of known failures."""
+    return spec_path.with_suffix(".known-failures.yaml")
+
+
 def reviews_file(spec_path: Path) -> Path:
     """Returns the path of a spec's file of verdicts."""
     return spec_path.with_suffix(".reviews.yaml")

@@ -9,6 +9,7 @@ from typing import Any, get_args
 from evalgate.model.decisions.known_failures import HASH_PREFIX, INPUT_DIGITS, Accepted, Kind, Mistake
 from evalgate.model.finding_identity import MARK
 from evalgate.model.settings import Spec
+from evalgate.store.files import known_failures_file
 from evalgate.store.listing_file import Row, read_listing, write_listing
 from evalgate.support.errors import EvalgateError, suggest
 from evalgate.support.yamltext import Mapping, as_text
@@ -20,11 +21,6 @@ _POSITION = ("line", "start", "end")
 _TEXTS, _NUMBERS = ("case", "kind", "label", "reason", "text", "input"), (*_POSITION, "copies", "format")
 _EXAMPLE = "- {case: ID, kind: missed, label: LABEL, reason: TEXT}"
 _SHORT_HASH = len(HASH_PREFIX) + 12
-
-
-def known_failures_file(spec_path: Path) -> Path:
-    """Returns the path of a spec's file of known failures."""
-    return spec_path.with_suffix(".known-failures.yaml")
 
 
 def read_accepted(spec_path: Path) -> list[Accepted]:

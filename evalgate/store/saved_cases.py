@@ -1,6 +1,5 @@
 """Saves a run's cases as two files: the inputs, and all that a detector must not see."""
 
-import dataclasses
 import hashlib
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
@@ -10,7 +9,7 @@ from typing import Any
 import msgspec
 import numpy as np
 from msgspec import Raw
-from msgspec.structs import astuple
+from msgspec.structs import astuple, replace
 
 from evalgate.model.cases import Cases
 from evalgate.model.corpus_changes import redacted_input
@@ -56,7 +55,7 @@ def _sparse_columns(cases: Cases) -> list[dict[int, Any]]:
 def _case_blocks(cases: Cases, outlines: dict[int, str]) -> Iterator[bytes]:
     repeats = np.flatnonzero(cases.same_input != cases.everything())
     sparse = [dict(zip(repeats.tolist(), cases.same_input[repeats].tolist(), strict=True))]
-    optional: list[dict[int, Any]] = [*sparse, *_sparse_columns(dataclasses.replace(cases, outlines=outlines))]
+    optional: list[dict[int, Any]] = [*sparse, *_sparse_columns(replace(cases, outlines=outlines))]
     while optional and not optional[-1]:
         optional.pop()
     encoder = msgspec.json.Encoder()

@@ -56,3 +56,4 @@ def main(variable: str, scratch: str) -> None:
 
 if __name__ == "__main__":
     main(*sys.argv[1:])
+    os._exit(0)  # The run is waiting, and there is nothing to flush.

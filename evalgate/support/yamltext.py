@@ -5,9 +5,9 @@ Only true, false, null and JSON's numbers are not text.
 
 import math
 import re
-from dataclasses import dataclass
 from typing import Any
 
+import msgspec
 import yaml
 
 from evalgate.support import limits
@@ -114,8 +114,7 @@ def _scalar(event: yaml.ScalarEvent) -> Any:
     return number
 
 
-@dataclass(eq=False, repr=False)
-class _Node:
+class _Node(msgspec.Struct, eq=False):
     value: Any
     anchor: str | None
     cost: int = _NODE_COST

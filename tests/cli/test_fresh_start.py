@@ -39,3 +39,11 @@ def test_a_command_works_in_a_new_python(box, command):
     arguments, code = CALLS[command]
     done = box.cli(command, *arguments)
     assert done.returncode == code and "[internal-error]" not in done.stderr, done.stderr
+
+
+def test_a_small_run_imports_no_feature_that_it_does_not_use(box):
+    done = box.project(yes_no(hits=2, quiet=2)).cli("run", env={"PYTHONPROFILEIMPORTTIME": "1"})
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert done.returncode == 0 and "evalgate.runs.plan" in imported
+    unused = ("detectors.llm.kind", "runs.baseline", "runs.other_corpus", "store.known_failures", "reports.page")
+    assert imported.isdisjoint(["jsonschema", *(f"evalgate.{name}" for name in unused)])

@@ -1,6 +1,5 @@
 """Gates with `at`, against trying every threshold in turn."""
 
-import dataclasses
 import random
 from fractions import Fraction
 from itertools import permutations
@@ -36,7 +35,7 @@ def cut(rows, threshold):
 
 def judge(rows, gate, **keys):
     rows = cut(rows, 0.5)
-    evidence = dataclasses.replace(scored(rows, gate, **keys), passes={SCORED_PASS: lines_of(journal(rows))})
+    evidence = replace(scored(rows, gate, **keys), passes={SCORED_PASS: lines_of(journal(rows))})
     return judge_gate(gate, evidence)
 
 

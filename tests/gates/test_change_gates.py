@@ -1,12 +1,11 @@
 """Gates on the change from a baseline: `min_gain`, `confidence`, and which slices and cases are compared."""
 
-import dataclasses
-
 import numpy as np
 import pytest
 from harness import echoed, raised
 from harness import yes_no as yes_no_cases
 from judged import ERROR, case, on, scored, spec_with, verdict, yes_no
+from msgspec.structs import replace
 
 from evalgate.gates.judge import judge_gate
 from evalgate.gates.loosened import loosened_gates
@@ -84,7 +83,7 @@ def test_a_slice_that_leaves_the_average_does_not_hide_a_drop_in_another():
 def test_added_cases_count_only_for_the_gates_own_limits(keys, status):
     old, gate = yes_no(hits=2, part="old"), on("recall", **keys)
     evidence = scored(old + yes_no(misses=1, part="new"), gate, before=old + yes_no(hits=1, part="new"))
-    assert judge_gate(gate, dataclasses.replace(evidence, compared=np.array([True, True, False]))).status == status
+    assert judge_gate(gate, replace(evidence, compared=np.array([True, True, False]))).status == status
 
 
 @pytest.mark.parametrize(
@@ -171,5 +170,5 @@ def test_a_rise_with_confidence_must_be_ruled_out(keys, status):
 )
 def test_a_failed_gate_quotes_the_baseline_only_for_the_same_cases(metric, keys, compared, is_quoted):
     gate = on(metric, **keys)
-    evidence = dataclasses.replace(scored(found(1, 2), gate, before=found(2, 2)), compared=np.array(compared))
+    evidence = replace(scored(found(1, 2), gate, before=found(2, 2)), compared=np.array(compared))
     assert ("It was" in judge_gate(gate, evidence).detail) == is_quoted

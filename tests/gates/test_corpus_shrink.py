@@ -1,10 +1,9 @@
 """`max_drop` on a count of the corpus compares the two whole corpora."""
 
-import dataclasses
-
 import pytest
 from harness import raised
 from judged import case, cases_of, on, scored
+from msgspec.structs import replace
 
 from evalgate.gates.corpus_shrink import groups_of
 from evalgate.gates.judge import judge_gate
@@ -24,7 +23,7 @@ BEFORE = [
 def judged(gate, now, before=BEFORE, **keys):
     corpus = before if isinstance(before, str) else groups_of(cases_of(before))
     evidence = scored(now, gate, before=now, **keys)
-    return judge_gate(gate, dataclasses.replace(evidence, baseline_record=BaselineRecord("main", corpus=corpus)))
+    return judge_gate(gate, replace(evidence, baseline_record=BaselineRecord("main", corpus=corpus)))
 
 
 def without(position):

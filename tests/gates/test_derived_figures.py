@@ -1,11 +1,11 @@
 """The limits, bounds and slices of gates with `at`, `prevalence` or `gap`, where a slice is empty or has errors."""
 
-import dataclasses
 from fractions import Fraction
 
 import pytest
 from harness import refusal
 from judged import ERROR, case, journal, lines_of, on, scored, verdict, yes_no
+from msgspec.structs import replace
 from scipy import stats
 
 from evalgate.gates.judge import judge_gate
@@ -23,7 +23,7 @@ LABEL_SETS = {"task": "multilabel", "corpus": {"classes": ("a", "b")}}
 
 def tuned(rows, metric, limited, limit, gate_keys, **keys):
     gate = on(metric, at={limited: Threshold(Fraction(limit, 100), f"{limit}%")}, **gate_keys)
-    evidence = dataclasses.replace(scored(rows, gate, **keys), passes={SCORED_PASS: lines_of(journal(rows))})
+    evidence = replace(scored(rows, gate, **keys), passes={SCORED_PASS: lines_of(journal(rows))})
     return judge_gate(gate, evidence)
 
 
@@ -239,7 +239,7 @@ def test_a_gap_in_broken_cases_needs_a_baseline():
     gate, before = on("broken_cases", gap="part", max=0), yes_no(hits=1, part="x") + yes_no(hits=1, part="y")
     rows = yes_no(hits=1, part="x") + yes_no(misses=1, part="y")
     assert verdict(rows, gate, before=before).value == 1
-    no_spec = dataclasses.replace(scored(rows, gate), baseline_record=BaselineRecord("main", has_spec=False))
+    no_spec = replace(scored(rows, gate), baseline_record=BaselineRecord("main", has_spec=False))
     assert judge_gate(gate, no_spec).status == "warn"
 
 

@@ -1,7 +1,5 @@
 """Precision from a reviewed sample, the order of review, and the gates on reviewed changes."""
 
-import dataclasses
-
 import numpy as np
 import pytest
 from harness import echoed, said
@@ -58,7 +56,7 @@ def truthfully(findings):
 
 
 def given(evidence, findings):
-    return dataclasses.replace(evidence, verdicts={**evidence.verdicts, **truthfully(findings)})
+    return replace(evidence, verdicts={**evidence.verdicts, **truthfully(findings)})
 
 
 def reviewed(evidence):

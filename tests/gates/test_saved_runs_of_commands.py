@@ -1,10 +1,9 @@
 """Gates on commands and on determinism, judged from what a run saved."""
 
-import dataclasses
-
 import pytest
 from harness import refusal
 from judged import ERROR, case, journal, lines_of, on, scored, yes_no
+from msgspec.structs import replace
 
 from evalgate.gates import command
 from evalgate.gates.judge import judge_gate, repeats_of
@@ -65,9 +64,7 @@ def test_a_saved_command_answers_only_for_the_same_words_run_often_enough():
     assert "2 times" in refusal(judge_gate, *after(GOOD, runs=2))
     assert "gate 'suite'" in refusal(judge_gate, *after(GOOD, argv=("mypy",)))
     gate, evidence = after(ran("failed"))
-    evidence = dataclasses.replace(
-        evidence, commands={"twin": run_records.CommandResult(ARGV, [GOOD]), **evidence.commands}
-    )
+    evidence = replace(evidence, commands={"twin": run_records.CommandResult(ARGV, [GOOD]), **evidence.commands})
     assert judge_gate(gate, evidence).status == "fail"
 
 
@@ -97,7 +94,7 @@ def test_repeats_are_listed_only_where_there_are_several():
 
 def repeated(rows, *differing, runs=3, **keys):
     gate, evidence = DeterminismGate(name="same", runs=runs), scored(rows, **keys)
-    evidence = dataclasses.replace(
+    evidence = replace(
         evidence, repeated={gate: [Repeated(evidence.table.cases.everything(), each) for each in differing]}.__getitem__
     )
     return gate, evidence
@@ -117,7 +114,7 @@ def test_determinism_passes_only_if_enough_runs_compared_something():
     gate, evidence = repeated([case(True, True), case(True, ERROR)], [], [])
     result = judge_gate(gate, evidence)
     assert (result.status, result.value) == ("pass", 0) and result.detail.endswith("3 runs")
-    evidence = dataclasses.replace(evidence, detector_was_replayed=True)
+    evidence = replace(evidence, detector_was_replayed=True)
     assert "validator" in judge_gate(gate, evidence).detail
     errored = judge_gate(*repeated([case(True, ERROR)], [], []))
     assert (errored.status, errored.value) == ("fail", None) and "error" in errored.detail

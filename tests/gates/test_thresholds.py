@@ -1,11 +1,11 @@
 """What a gate on a metric decides: at its edges, with confidence, by stratum, and against a baseline."""
 
-import dataclasses
 from fractions import Fraction
 
 import pytest
 from harness import refusal
 from judged import ERROR, case, on, scored, verdict, yes_no
+from msgspec.structs import replace
 from pytest import approx
 from scipy.special import betaincinv
 
@@ -242,7 +242,7 @@ def test_a_gate_that_needs_a_baseline_never_passes_without_one():
     for gate in (on("recall", max_drop="1%", line=4), on("broken_cases", max=0, line=4)):
         message = refusal(judge_gate, gate, evidence)
         assert message.startswith(f"gates.yaml:4: gate '{gate.name}'") and "--baseline" in message
-    evidence = dataclasses.replace(evidence, baseline_record=BaselineRecord("origin/main", has_spec=False))
+    evidence = replace(evidence, baseline_record=BaselineRecord("origin/main", has_spec=False))
     for gate, expected in [
         (on("recall", max_drop="1%"), ("warn", None)),
         (on("broken_cases", max=0), ("warn", None)),
@@ -265,11 +265,9 @@ def test_broken_cases_are_those_that_were_exact_and_are_no_longer():
 def test_edits_are_counted_from_a_git_baseline_and_refused_without():
     evidence, gates = scored(MIXED, before=MIXED), [on("edited_cases", max=1), on("edited_gates", max=1)]
     for record in (None, BaselineRecord("a run")):
-        evidence = dataclasses.replace(evidence, baseline_record=record)
+        evidence = replace(evidence, baseline_record=record)
         assert all("--baseline-ref" in refusal(judge_gate, gate, evidence) for gate in gates)
-    evidence = dataclasses.replace(
-        evidence, baseline_record=BaselineRecord("main", edited_cases=["c1", ""], edited_gates=[])
-    )
+    evidence = replace(evidence, baseline_record=BaselineRecord("main", edited_cases=["c1", ""], edited_gates=[]))
     cases, edited = (judge_gate(gate, evidence) for gate in gates)
     assert (cases.status, edited.status, edited.value) == ("fail", "pass", 0)
     assert cases.detail == "2 edited cases, at most 1 allowed (c1)"

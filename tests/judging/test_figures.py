@@ -6,7 +6,7 @@ from judged import ERROR, blocks, case, measured, on, scored, whole, yes_no
 
 from evalgate.judging.figures import shown_metrics, summarize_run
 from evalgate.metrics.applicable import reported_metrics
-from evalgate.metrics.metric import Subject
+from evalgate.metrics.metric import Ranked, Subject
 from evalgate.metrics.registry import EXAMPLES, METRICS, metric_named
 from evalgate.model.answers import Answer
 from evalgate.model.findings import read_findings
@@ -190,7 +190,7 @@ def test_answers_are_scored_again_as_a_run_at_each_threshold_would():
 
 
 def test_a_ranked_metric_knows_its_constraint_and_a_task_its_scanner():
-    assert metric_named("prefix_2_top_1@short").ranked == (2, "short")
+    assert metric_named("prefix_2_top_1@short").ranked == Ranked(2, "short")
     text = "corpus: c.jsonl\ndetector: {scanner: [scan, '{dir}'], output: sarif}\ngates: {errors: {max: 0}}\n"
     evidence = scored([case(["rule"], ["folder.rule"])], detector=parse_spec(text, "gates.yaml").detector)
     assert measured(evidence, "recall").value == 1

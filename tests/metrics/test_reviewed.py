@@ -1,9 +1,8 @@
 """What the metrics on reviewed findings need, and which findings and errors they count."""
 
-import dataclasses
-
 import pytest
 from judged import ERROR, case, journal, lines_of, measured, on, scored, whole
+from msgspec.structs import replace
 
 from evalgate.metrics.registry import metric_named
 from evalgate.metrics.reviewed import has_unlabelled
@@ -14,7 +13,7 @@ from evalgate.scoring.by_finding.known_failures import Failures, KnownFailures
 def with_answers(rows, *gates):
     evidence, records = scored(rows, *gates), lines_of(journal(rows))
     failures = Failures(KnownFailures(evidence.spec, evidence.table.cases), evidence.table, records)
-    return dataclasses.replace(evidence, passes={SCORED_PASS: records}, failures=failures)
+    return replace(evidence, passes={SCORED_PASS: records}, failures=failures)
 
 
 def spans(*starts, label="x"):

@@ -1,11 +1,10 @@
 """The counts of what has changed since the baseline: findings, mistakes, cases and edits."""
 
-import dataclasses
-
 import numpy as np
 import pytest
 from harness import raised
 from judged import ERROR, case, journal, lines_of, on, scored
+from msgspec.structs import replace
 
 from evalgate.gates.judge import judge_gate
 from evalgate.model.run_records import BASELINE_PASS, SCORED_PASS, BaselineRecord
@@ -18,7 +17,7 @@ def judged(gate, *cases, compared=None, record=None, tag="at", **keys):
     before, rows = ([case(each[0], each[side], **{tag: str(at)}) for at, each in enumerate(cases)] for side in (1, 2))
     evidence, ours, theirs = scored(rows, gate, before=before, **keys), *map(lines_of, map(journal, (rows, before)))
     known = KnownFailures(evidence.spec, evidence.table.cases)
-    evidence = dataclasses.replace(
+    evidence = replace(
         evidence,
         passes={SCORED_PASS: ours, BASELINE_PASS: theirs},
         failures=Failures(known, evidence.table, ours),
@@ -162,8 +161,8 @@ def test_new_failures_at_another_threshold_are_counted_from_its_table():
     evidence = scored(rows, gate)
     known = KnownFailures(evidence.spec, evidence.table.cases)
     failures, table = Failures(known, evidence.table, lines_of(journal(rows))), scored([case(True, []), rows[1]]).table
-    other = dataclasses.replace(evidence, table=table, known=known, failures=failures)
-    assert outcome(judge_gate(gate, dataclasses.replace(other, supposed_threshold=0.5))) == ("fail", 1, ["c0"])
+    other = replace(evidence, table=table, known=known, failures=failures)
+    assert outcome(judge_gate(gate, replace(other, supposed_threshold=0.5))) == ("fail", 1, ["c0"])
     assert "known failures of one run" in str(raised(judge_gate, gate, other))
 
 

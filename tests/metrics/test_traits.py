@@ -1,9 +1,8 @@
 """What each metric declares about itself. A wrong direction would turn `max_drop` round."""
 
-import dataclasses
-
 import pytest
 from judged import ERROR, case, measured, on, scored, verdict
+from msgspec.structs import replace
 
 from evalgate.metrics.registry import METRICS, metric_named, why_not_by_label
 from evalgate.model.settings import Scoring
@@ -59,7 +58,7 @@ def test_which_metrics_can_be_negative():
 def test_a_declared_rule_is_untested_unless_a_case_expects_it_or_scoring_ignores_it():
     evidence = scored([case(["a"], []), case([], ["b"])], scoring=Scoring(ignore=("c",)))
     assert measured(evidence, "untested_rules").value is None
-    untested = measured(dataclasses.replace(evidence, declared_rules={rule: [] for rule in "dcba"}), "untested_rules")
+    untested = measured(replace(evidence, declared_rules={rule: [] for rule in "dcba"}), "untested_rules")
     assert untested.value == 2 and "b, d" in untested.aside
 
 

@@ -1,11 +1,10 @@
 """The metric that counts a run's warnings."""
 
-from dataclasses import replace
-
 import pytest
 from harness import echoed, refusal
 from harness import yes_no as said_yes_no
 from judged import on, scored, yes_no
+from msgspec.structs import replace
 
 from evalgate.gates.judge import judge_gate
 from evalgate.model.notices import Notice

@@ -1,11 +1,11 @@
 import subprocess
 import sys
-from dataclasses import replace
 from importlib import import_module
 
 import numpy as np
 import pytest
 from harness import said
+from msgspec.structs import replace
 
 from evalgate.model.answers import ANSWERS, RECORDS
 from evalgate.running.passes import Pass

@@ -1,11 +1,11 @@
 """Which findings the evidence of a run holds, and which cases it compares."""
 
-import dataclasses
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from judged import case, cases_of, journal, lines_of, on, scored
+from msgspec.structs import replace
 
 from evalgate.model.run_records import BASELINE_PASS, SCORED_PASS
 from evalgate.scoring.by_finding.known_failures import Failures, KnownFailures
@@ -18,7 +18,7 @@ def evidence(**changes):
     plain, passes = scored(NOW, before=BEFORE), {SCORED_PASS: NOW, BASELINE_PASS: BEFORE}
     passes = {name: lines_of(journal(rows)) for name, rows in passes.items()}
     failures = Failures(KnownFailures(plain.spec, plain.table.cases), plain.table, passes[SCORED_PASS])
-    return dataclasses.replace(plain, **{"passes": passes, "failures": failures, **changes})
+    return replace(plain, **{"passes": passes, "failures": failures, **changes})
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ import pytest
 from harness import ROOT
 from jsonschema import Draft202012Validator
 
+from evalgate.detectors.registry import KINDS
 from evalgate.spec.quick_check import is_plainly_valid
 from evalgate.spec.schema import schema
 from evalgate.support.yamltext import load_documents, plain
@@ -45,3 +46,9 @@ def test_it_accepts_real_specs_and_nothing_that_jsonschema_refuses():
         assert is_plainly_valid(spec, root) == oracle.is_valid(spec), spec
         refused += not is_plainly_valid(spec, root)
     assert 300 < refused < 950
+
+
+@pytest.mark.parametrize("name", KINDS)
+def test_the_schema_of_one_kind_allows_nothing_that_the_whole_does_not(name):
+    own, whole = (each["$defs"]["stage"]["properties"] for each in (schema([name]), schema()))
+    assert name in own and own == {key: whole[key] for key in own}

@@ -3,7 +3,9 @@
 from collections.abc import Callable, Iterator
 from importlib import import_module
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
+
+import msgspec
 
 from evalgate.corpus.repeated_warnings import CorpusWarning
 from evalgate.model.corpus_settings import CorpusSettings
@@ -13,7 +15,7 @@ SAVE_AS_XLSX = "Open it, and save it as .xlsx with no password."
 SAVE_AS_RECORDS = 'Save a pandas frame with to_json(path, orient="records").'
 
 
-class CorpusFile(NamedTuple):
+class CorpusFile(msgspec.Struct, frozen=True):
     """A file or a folder of a corpus, with the names by which it is known."""
 
     path: Path
@@ -23,7 +25,7 @@ class CorpusFile(NamedTuple):
     """Its path below the folder that the spec names."""
 
 
-class ValueStyle(NamedTuple):
+class ValueStyle(msgspec.Struct, frozen=True):
     """Says how a source's values differ from JSON's."""
 
     are_cells: bool = False
@@ -34,7 +36,7 @@ class ValueStyle(NamedTuple):
     """Every input is tokens joined by spaces, and every label a tag for each."""
 
 
-class Format(NamedTuple):
+class Format(msgspec.Struct, frozen=True):
     """Says how the files of one format are read. Its module is imported only when a file needs it."""
 
     name: str

@@ -6,7 +6,8 @@ A new format is a module with a read function, and a line in FORMATS.
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from typing import NamedTuple
+
+import msgspec
 
 from evalgate.corpus.fields import Records
 from evalgate.corpus.formats.format import CorpusFile, Format, ValueStyle, format_suffix
@@ -34,7 +35,7 @@ BY_SUFFIX = {suffix: known for known in FORMATS for suffix in known.suffixes}
 BY_NAME = {known.name: known for known in FORMATS}
 
 
-class Source(NamedTuple):
+class Source(msgspec.Struct, frozen=True):
     """Where records come from: one file of any format, or the cases in memory."""
 
     batches: Iterable[RecordBatch | CorpusWarning]

@@ -1,6 +1,6 @@
 """Names a single miss or false positive, so that a later run can tell whether it is the same."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 import msgspec
@@ -9,7 +9,9 @@ import numpy as np
 from evalgate.model.cases import Cases
 from evalgate.model.corpus_changes import NUMBERED_ID
 from evalgate.model.findings import Finding
+from evalgate.model.notices import Notice
 from evalgate.model.reported.descriptions import describe_finding
+from evalgate.support.errors import join_first
 from evalgate.support.lines import Indices
 
 Kind = Literal["missed", "false_finding"]
@@ -105,3 +107,13 @@ def positions_of(names: Collection[str], cases: Cases) -> dict[str, list[int]]:
         if name in names:
             found.setdefault(name, []).append(case)
     return found
+
+
+def gone_warnings(gone: Sequence[str]) -> Iterator[Notice]:
+    """Warns of known failures whose case is gone."""
+    if gone:
+        yield Notice(
+            "known-failure-without-case",
+            f"The file of known failures names cases that are not in the corpus: {join_first(gone)}. "
+            "'evalgate accept' removes their entries.",
+        )

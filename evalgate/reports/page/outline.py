@@ -53,4 +53,4 @@ def _shortened(block: Block) -> list[Block]:
     total = [row for row in block.rows[-1:] if row[0] == "total"]
     rows = [*block.rows[: MOST_ROWS - len(total)], *total]
     left_out = Paragraph(f"And {len(block.rows) - len(rows):,} more, which --format json has.")
-    return [block._replace(rows=rows), left_out]
+    return [replace(block, rows=rows), left_out]

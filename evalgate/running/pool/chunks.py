@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple, Protocol
 
+import msgspec
 import numpy as np
 
 from evalgate.model.answers import ENCODER, Record
@@ -55,7 +56,7 @@ class Executor(Protocol):
     def answer(self, feed: Feed, todo: Indices) -> Iterator[AnsweredChunk]: ...
 
 
-class DiskFeed(NamedTuple):
+class DiskFeed(msgspec.Struct, frozen=True):
     """Supplies the inputs of a run's cases, with their records from the stage before."""
 
     cases: Cases

@@ -1,10 +1,10 @@
 """Runs the base commit's detector on the current cases."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-import msgspec
+from msgspec.structs import replace
 
 from evalgate.detectors.fingerprint import without_names
 from evalgate.gates.corpus_shrink import groups_of, is_corpus_drop
@@ -130,7 +130,7 @@ class RefBaseline:
         groups: list[CaseGroup] | Literal["unreadable"] = "unreadable"
         if before is not None:
             groups = groups_of(before.subset(before.where(where)))
-        return msgspec.structs.replace(record, fingerprint=parts, corpus=groups)
+        return replace(record, fingerprint=parts, corpus=groups)
 
     def _our_packages(self) -> "PackagesUsed":
         from evalgate.runs.baseline.packages_used import PackagesUsed

@@ -15,8 +15,6 @@ from evalgate.model.cases import Cases
 from evalgate.model.decisions.known_failures import Accepted, Mistake, input_hashes, lasting_names, positions_of
 from evalgate.model.finding_identity import InputText
 from evalgate.model.findings import Finding
-from evalgate.model.notices import Notice
-from evalgate.support.errors import join_first
 
 
 class Followed(NamedTuple):
@@ -46,16 +44,6 @@ def follow_in_saved_run(entries: Sequence[Accepted], cases: Cases, saved: Follow
     followed += _located([entry for entry in entries if entry.key not in earlier], cases, {})
     names = {entry.case for entry in entries}
     return Followed(followed, [name for name in saved.gone if name in names])
-
-
-def gone_warnings(gone: Sequence[str]) -> Iterator[Notice]:
-    """Warns of entries whose case is gone."""
-    if gone:
-        yield Notice(
-            "known-failure-without-case",
-            f"The file of known failures names cases that are not in the corpus: {join_first(gone)}. "
-            "'evalgate accept' removes their entries.",
-        )
 
 
 def _moves(entries: Sequence[Accepted], corpus: Cases) -> tuple[dict[str, str], list[str]]:

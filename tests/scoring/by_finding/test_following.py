@@ -1,24 +1,22 @@
 """Which case and position a known failure has after the corpus was edited."""
 
-import dataclasses
-
 import pytest
 from judged import case, cases_of, lines_of
 from msgspec.structs import replace
 
 from evalgate.model.answers import ENCODER
 from evalgate.model.contents import folder_input
-from evalgate.model.decisions.known_failures import Accepted, Mistake, input_hashes
+from evalgate.model.decisions.known_failures import Accepted, Mistake, gone_warnings, input_hashes
 from evalgate.model.finding_identity import InputText
 from evalgate.model.findings import Finding
-from evalgate.scoring.by_finding.following import Followed, follow, follow_in_saved_run, gone_warnings
+from evalgate.scoring.by_finding.following import Followed, follow, follow_in_saved_run
 
 MISSED = Mistake("missed")
 
 
 def corpus(inputs):
     cases = cases_of([case(True, [])] * len(inputs))
-    return dataclasses.replace(cases, ids=list(inputs), inputs=lines_of(list(map(ENCODER.encode, inputs.values()))))
+    return replace(cases, ids=list(inputs), inputs=lines_of(list(map(ENCODER.encode, inputs.values()))))
 
 
 def entry(name, value, mistake=MISSED, at=(), **keys):

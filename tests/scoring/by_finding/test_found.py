@@ -5,6 +5,7 @@ import random
 
 import numpy as np
 import pytest
+from msgspec.structs import replace
 
 from evalgate.metrics.applicable import task_for
 from evalgate.model.answers import ENCODER
@@ -22,7 +23,7 @@ def found(answers, inputs=None, *, redacted=False, threshold=None):
     if inputs:
         lines = list(map(ENCODER.encode, inputs))
         saved = [ENCODER.encode(redacted_hash(line)) for line in lines] if redacted else lines
-        cases = dataclasses.replace(cases, inputs=lines_of(saved))
+        cases = replace(cases, inputs=lines_of(saved))
     return found_in(cases, lines_of(journal(rows)), task_for(spec_with(), cases).matcher, threshold)
 
 
@@ -92,7 +93,7 @@ def test_the_files_of_a_folder_are_told_apart():
 
 def test_findings_on_reserved_cases_are_counted_and_never_listed():
     every = found([at(1, 2)])
-    reserved = dataclasses.replace(every, cases=dataclasses.replace(every.cases, reserved=True))
+    reserved = dataclasses.replace(every, cases=replace(every.cases, reserved=True))
     assert (reserved.counts_by_label(), list(reserved.listed())) == ({"x": 2}, [])
 
 
@@ -113,7 +114,7 @@ def test_the_positions_of_a_label_rise():
 
 def test_no_finding_is_unlabelled_in_a_corpus_that_is_labelled_throughout():
     every = found([at(1)] * 3)
-    labelled = dataclasses.replace(every.cases, expected=[b"true", b"false", b"[]"])
+    labelled = replace(every.cases, expected=[b"true", b"false", b"[]"])
     assert (len(every.unlabelled()), len(dataclasses.replace(every, cases=labelled).unlabelled())) == (3, 0)
 
 
