@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import compress
 from operator import ge
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msgspec import Raw
 from msgspec.structs import replace
@@ -24,7 +24,13 @@ from evalgate.model.reading.tags import tagged_entities, tags_in
 from evalgate.model.reading.two_classes import TwoClasses
 from evalgate.model.tokens import text_of
 
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
 _MESSAGE_CHARACTERS = 500
+# Any smaller number fits a float of 4 bytes. NaN is not smaller.
+_LARGEST_SCORE = 1e38
 
 
 def raise_on_error_label(findings: Iterable[Finding], error_labels: Collection[str]) -> None:
@@ -72,6 +78,12 @@ class Interpreter:
             return None
         kept = None if self.floors is None else list(compress(range(len(reply)), map(ge, reply, self.floors)))
         return self.row_classes.packed(reply, kept)
+
+    def packed_rows(self, matrix: "NDArray[np.floating]") -> list[Raw]:
+        """Returns what `packed_row` gives for each row of a matrix, or nothing if some row must be read in full."""
+        if not (self.row_classes and self.packed_row(matrix[0].tolist()) and abs(matrix).max() < _LARGEST_SCORE):
+            return []
+        return self.row_classes.packed_matrix(matrix, self.floors)
 
     def _floor(self, label: str) -> float:
         if isinstance(self.threshold, dict):

@@ -7,14 +7,19 @@ names in this process before the row is read.
 import hashlib
 import math
 import struct
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
-from itertools import repeat
+from itertools import compress, repeat
 from operator import attrgetter
+from typing import TYPE_CHECKING
 
 import msgspec
 
 from evalgate.model.findings import Finding
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
 
 FEWEST_CLASSES = 3
 _SCORE = attrgetter("score")
@@ -53,6 +58,17 @@ class RowClasses:
         """Returns the encoded row of these finite scores."""
         keeps_all = kept is None or len(kept) == len(scores)
         return msgspec.Raw(_encode(Row(self._binary(scores), self.key, None if keeps_all else tuple(kept or ()))))
+
+    def packed_matrix(self, matrix: "NDArray[np.floating]", floors: Sequence[float] | None) -> list[msgspec.Raw]:
+        """Returns what `packed` gives for each row of a matrix. A score is kept if it reaches its class's floor."""
+        singles, doubles = matrix.astype("<f4", order="C"), matrix.astype("<f8", order="C")
+        is_single = (singles == doubles).all(axis=1).tolist()
+        binary = [(singles if fits else doubles)[at].tobytes() for at, fits in enumerate(is_single)]
+        kept: Iterable[tuple[int, ...] | None] = repeat(None)
+        if floors is not None:
+            positions = range(len(floors))
+            kept = [None if all(row) else tuple(compress(positions, row)) for row in (doubles >= floors).tolist()]
+        return list(map(msgspec.Raw, map(_encode, map(Row, binary, repeat(self.key), kept))))
 
     def packed_findings(self, findings: list[Finding], candidates: list[Finding] | None) -> msgspec.Raw | None:
         """Returns the encoded row that reads back as just these findings and candidates, or None if there is none."""

@@ -19,6 +19,14 @@ from evalgate.support.memo import Memo
 Mask = NDArray[np.bool_]
 
 
+def _matrix(rows: list[bytes], width: int) -> NDArray[np.floating]:
+    """Returns binary rows as one matrix. Its floats have 4 bytes only if those of every row do."""
+    if len(set(map(len, rows))) > 1:
+        rows = [row if len(row) == 8 * width else np.frombuffer(row, "<f4").astype("<f8").tobytes() for row in rows]
+    kind = "<f4" if len(rows[0]) == 4 * width else "<f8"
+    return np.frombuffer(b"".join(rows), kind).reshape(len(rows), width)
+
+
 class RowBlock:
     """Rows of the same classes: their scores, and which of those passed the threshold."""
 
@@ -26,11 +34,7 @@ class RowBlock:
         self.rows = rows = list(map(ROWS.decode, answers))
         self.classes: RowClasses = classes_of(rows[0])
         width, data = len(self.classes.names), list(map(attrgetter("row"), rows))
-        is_single = np.fromiter(map(len, data), np.int64, len(rows)) == self.classes.single.size
-        self.scores: NDArray[np.floating] = np.empty((len(rows), width), np.float32 if is_single.all() else np.float64)
-        for chosen, kind in ((is_single, "<f4"), (~is_single, "<f8")):
-            joined = b"".join(map(data.__getitem__, np.flatnonzero(chosen).tolist()))
-            self.scores[chosen] = np.frombuffer(joined, kind).reshape(-1, width)
+        self.scores = _matrix(data, width)
         self.kept_positions: list[tuple[int, ...] | None] = list(map(attrgetter("kept"), rows))
         self.kept: Mask = np.zeros(self.scores.shape, bool)
         self.kept[[kept is None for kept in self.kept_positions]] = True

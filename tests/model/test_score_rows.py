@@ -3,13 +3,16 @@
 import json
 
 import msgspec
+import numpy as np
 import pytest
 
-from evalgate.model.answers import ANSWERS, Answer, above, chosen, packed, repacked, row_classes
+from evalgate import evaluate
+from evalgate.model.answers import ANSWERS, RECORDS, Answer, above, chosen, packed, repacked, row_classes
 from evalgate.model.findings import Finding
 from evalgate.model.score_rows import ROWS, is_row
 
 NAMES = ("a", "b", "c")
+JOURNAL = "answers/1.detector.jsonl"
 
 
 def ranked(*scores):
@@ -65,7 +68,32 @@ def test_a_run_with_rows_is_cached_verified_and_explained_by_new_processes(box, 
     box.project(cases, {"accuracy": {"min": "100%"}}, code, task="classification", corpus=corpus, **keys)
     assert box.cli("run", "--cache", "--output", "first").returncode == 0
     assert box.cli("run", "--cache", "--baseline", "first", "--output", "second").returncode == 0
-    assert b'"row":' in (box / "second/answers/1.detector.jsonl").read_bytes()
+    assert b'"row":' in (box / "second" / JOURNAL).read_bytes()
     assert box.cli("verify", "second").returncode == 0
     explained = json.loads(box.cli("explain", "second", "a", "--format", "json").stdout)
     assert [found["score"] for found in explained["stages"][0]["answer"]["findings"]] == [0.7, 0.1 + 2e-9, 0.1 + 1e-9]
+
+
+@pytest.mark.parametrize("threshold", [None, 0.3, {"a": 0.1, "default": 0.5}])
+@pytest.mark.parametrize(
+    "form",
+    [
+        lambda rows: rows,
+        np.asfortranarray,
+        lambda rows: rows.astype("f4"),
+        lambda rows: rows.astype(">f8"),
+        lambda rows: np.where(rows == 0.25, np.nan, rows),
+        lambda rows: np.where(rows == 0.25, -1e308, rows),
+        lambda rows: rows[:, :2],
+    ],
+)
+def test_a_matrix_gives_the_answers_that_its_rows_give_as_lists(tmp_path, form, threshold):
+    matrix = form(np.array([[0.5, 0.25, 0.25], [0.1, 0.3, 0.6], [0.5, 0.5, 0.5], [0.0, -0.0, 5e-324]]))
+    cases = [{"input": at, "expected": NAMES[at % 3]} for at in range(len(matrix))]
+
+    def saved(name, detector):
+        keys = {"batch": 4, "classes": NAMES, "threshold": threshold, "output": tmp_path / name}
+        run = evaluate(detector, cases, {"accuracy": {"min": "1%"}}, task="classification", **keys)
+        return [record.answer for record in RECORDS.decode_lines((run.folder / JOURNAL).read_bytes())]
+
+    assert saved("matrix", lambda rows: matrix[rows]) == saved("lists", lambda rows: matrix[rows].tolist())

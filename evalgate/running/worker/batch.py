@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
-from itertools import pairwise
+from itertools import chain, pairwise, repeat
 from typing import Any
+
+from msgspec import Raw
 
 from evalgate.detectors.contract import CaseError
 from evalgate.model.answers import Record
@@ -11,6 +13,10 @@ from evalgate.model.contents import KEY
 from evalgate.running.pool.protocol import IS_IN_BATCH, RUNNING_CASE
 from evalgate.running.worker.call_detector import Answerer
 from evalgate.running.worker.list_replies import InputBatch
+
+
+class _PackedRows(list[Raw]):
+    """The finished answers of a batch whose reply was a matrix of scores."""
 
 
 class Batcher:
@@ -33,19 +39,19 @@ class Batcher:
         slot[RUNNING_CASE] = cases[0]
         replies = self._replies(sources) if len(cases) > 1 else {}
         share = answerer.seconds / len(cases) if replies else 0.0
+        if isinstance(rows := replies.get(0), _PackedRows):
+            yield from map(Record, cases, rows, repeat(round(share, 7)))
+            return
         for at, case in enumerate(cases):
             slot[RUNNING_CASE] = case
             own = {member: each[at] for member, each in replies.items()}
             yield answerer.completed(case, sources[at], None, own, share)
 
-    def _replies(self, sources: Sequence[Any]) -> dict[int, list[object]]:
+    def _replies(self, sources: Sequence[Any]) -> dict[int, list[Any]]:
         """Returns the replies of each member that takes lists, or none at all if a call failed."""
         self.answerer.seconds, self.slot[IS_IN_BATCH] = 0.0, 1
-        replies: dict[int, list[object]] = {member: [] for member in self.sizes}
         try:
-            for member, size in self.sizes.items():
-                for start in range(0, len(sources), size):
-                    replies[member] += self._call(member, sources[start : start + size])
+            return {member: self._replies_of(member, sources) for member in self.sizes}
         except self.answerer.stops:
             raise
         except BaseException as error:
@@ -53,13 +59,21 @@ class Batcher:
             return {}
         finally:
             self.slot[IS_IN_BATCH] = 0
-        return replies
 
-    def _call(self, member: int, sources: Sequence[Any]) -> Any:
+    def _replies_of(self, member: int, sources: Sequence[Any]) -> list[Any]:
+        size = self.sizes[member]
+        parts = [self._call(member, sources[start : start + size]) for start in range(0, len(sources), size)]
+        return parts[0] if len(parts) == 1 else list(chain.from_iterable(parts))
+
+    def _call(self, member: int, sources: Sequence[Any]) -> list[Any]:
         answerer = self.answerer
         with ExitStack() as copies:
             inputs = InputBatch(
                 copies.enter_context(answerer.copies.of(value)) if type(value) is dict and KEY in value else value
                 for value in map(answerer.value_of, sources)
             )
-            return answerer.timed(member, inputs, None, None)
+            replies: Any = answerer.timed(member, inputs, None, None)
+        if isinstance(replies, list):
+            return replies
+        is_whole_answer = len(answerer.detectors) == 1
+        return _PackedRows(answerer.interpreters[0].packed_rows(replies) if is_whole_answer else ()) or replies.tolist()

@@ -1,5 +1,6 @@
 """Calls a function that takes a list of inputs, and reads its replies from whatever container holds them."""
 
+import sys
 from collections.abc import Iterator, Sequence
 from copy import copy
 from itertools import islice
@@ -10,21 +11,32 @@ from evalgate.support import limits
 from evalgate.support.errors import brief, plural
 from evalgate.support.values import is_array
 
+_FLOATS = ("float32", "float64")
+
 
 class InputBatch(list[object]):
     """The inputs of several cases, as against one input that is a list."""
 
 
 def taking_lists(detector: Detector) -> Detector:
-    """Wraps a detector so that an InputBatch gets a list of replies, and any other value its one reply."""
+    """Wraps a detector so that an InputBatch gets a reply for each input, and any other value its one reply.
+
+    The replies come as a list, or as the detector's own matrix of floats.
+    """
 
     def call(value: Any, _: object, __: object) -> object:
-        inputs = list(value) if type(value) is InputBatch else [value]
-        count = len(inputs)
-        replies = _one_for_each(detector(inputs, None, None), count)
-        return replies if type(value) is InputBatch else replies[0]
+        if type(value) is not InputBatch:
+            return _one_for_each(detector([value], None, None), 1)[0]
+        given: Any = detector(list(value), None, None)
+        return given if _is_float_matrix(given) and len(given) == len(value) else _one_for_each(given, len(value))
 
     return call
+
+
+def _is_float_matrix(value: Any) -> bool:
+    # A worker imports numpy only if the detector does.
+    numpy = sys.modules.get("numpy")
+    return bool(numpy and type(value) is numpy.ndarray and value.ndim == 2 and value.dtype.name in _FLOATS)
 
 
 def drained(reply: Iterator[object]) -> list[object]:
