@@ -19,6 +19,13 @@ def pytest_configure(config):
         config.option.dist = "worksteal"
 
 
+@pytest.hookimpl(optionalhook=True, wrapper=True)
+def pytest_xdist_auto_num_workers():
+    # Many tests wait for a time limit, and one more worker uses that time. Under coverage the cores are busy enough.
+    is_exact = os.environ.get("EVALGATE_COVERAGE_ROOT") or os.environ.get("PYTEST_XDIST_AUTO_NUM_WORKERS")
+    return (yield) + (0 if is_exact else 1)
+
+
 def pytest_sessionstart(session):
     # Where Python is told to write no bytecode, each of the tests' processes would compile the package anew.
     if not hasattr(session.config, "workerinput"):

@@ -21,6 +21,13 @@ HERE = Path(__file__).parent
 SERVERS = "EVALGATE_TEST_FORKS"
 # Python, the C library or coverage.py reads these as a process starts, which a fork never does.
 READ_AT_START = ("PYTHON", "LANG", "LC_", "LD_", "DYLD_", "TZ", "EVALGATE_COVERAGE_ROOT")
+COMMAND_PACKAGES = (
+    *("cli", "cli.commands", "commands", "runs", "runs.baseline", "reports", "reports.page"),
+    *("judging", "gates", "messages", "store", "running", "running.cache", "scoring.by_finding"),
+)
+WORKER_IMPORTS = (
+    "import evalgate.running.worker.main, evalgate.running.worker.batch, evalgate.detectors.python.function"
+)
 # What a shell finds as `evalgate`.
 SCRIPT = """\
 #!/bin/sh
@@ -113,10 +120,13 @@ def import_the_command():
 
     # A process with threads cannot fork safely.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
-    for name in ("cli", "cli.commands", "commands", "runs", "runs.baseline", "reports", "reports.page", "judging"):
+    for name in COMMAND_PACKAGES:
         package = import_module(f"evalgate.{name}")
         for module in pkgutil.iter_modules(package.__path__, f"{package.__name__}."):
             import_module(module.name)
+    for name in ("numpy.random", "evalgate.corpus.formats.json_yaml", "evalgate.corpus.formats.csv"):
+        import_module(name)
+    import_module("evalgate.spec.schema").schema()
     fork_workers()
 
 
@@ -129,7 +139,7 @@ def servers():
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="forks-")))
         for name, imports, environment in (
             ("command", "import forks; forks.import_the_command()", ours),
-            ("worker", "import evalgate.running.worker.main", ours | {"PYTHONHASHSEED": "1"}),
+            ("worker", WORKER_IMPORTS, ours | {"PYTHONHASHSEED": "1"}),
         ):
             (folder / f"{name}.variables").write_text(read_at_start(environment))
             with socket.create_server(str(folder / name), family=socket.AF_UNIX) as listener:

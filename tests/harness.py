@@ -82,6 +82,10 @@ def tool(*names):
     return found
 
 
+def from_ci_extra(module):
+    return pytest.importorskip(module, reason="needs the ci extra")
+
+
 def eventually(condition, seconds=60):
     deadline = time.monotonic() + seconds
     while not (result := condition()):

@@ -29,5 +29,5 @@ jobs:
       - uses: actions/setup-python@v7
         with:
           python-version: "3.11"
-      - run: python -m pip install -e '.[test]'
+      - run: python -m pip install -e '.[test,ci]'
       - run: python -m pytest -n auto

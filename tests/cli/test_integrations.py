@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from ci_jobs import MISSES_ONE, RECALL, Job
-from harness import ROOT, tool, yes_no
+from harness import ROOT, from_ci_extra, tool, yes_no
 
 pytestmark = pytest.mark.tool
 
@@ -20,6 +20,7 @@ def quick_installs(monkeypatch):
 
 def new_python(box):
     """An environment without evalgate that borrows our libraries, so that nothing large is downloaded again."""
+    from_ci_extra("hatchling")
     home = box.folder.parent / "python"
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", home], check=True)
     (packages,) = home.glob("lib/*/site-packages")
@@ -29,7 +30,7 @@ def new_python(box):
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_it_installs_and_runs_outside_the_checkout(box, source):
-    copy, python = box.copy_of_evalgate(), new_python(box)
+    python, copy = new_python(box), box.copy_of_evalgate()
     pip, wanted = [python / "python", "-m", "pip", "-q"], f"git+{copy.folder.as_uri()}"
     if source == "wheel":
         subprocess.run([*pip, "wheel", "--no-deps", "--no-build-isolation", "-w", "../dist", copy.folder], check=True)
@@ -79,7 +80,7 @@ def test_the_workflows_pass_their_linters(command):
 @pytest.mark.parametrize("hook", ["evalgate", "evalgate-isolated"])
 def test_pre_commit_blocks_a_commit_that_fails_a_gate(box, monkeypatch, hook):
     monkeypatch.setenv("PRE_COMMIT_HOME", str(box.folder.parent / "hooks"))
-    source = box.copy_of_evalgate()
+    pre_commit, source = tool("pre-commit"), box.copy_of_evalgate()
     hooks = [{"id": hook, "args": ["--baseline-ref", "HEAD"]}]
     box.put(
         ".pre-commit-config.yaml",
@@ -87,7 +88,7 @@ def test_pre_commit_blocks_a_commit_that_fails_a_gate(box, monkeypatch, hook):
     )
     box.put(".gitignore", "reports/\n")
     box.project(yes_no(hits=4), RECALL).commit()
-    subprocess.run([tool("pre-commit"), "install"], check=True)
+    subprocess.run([pre_commit, "install"], check=True)
     box.commit()
     box.project(gates=RECALL, code="def detect(case):\n    return False\n")
     with pytest.raises(subprocess.CalledProcessError):

@@ -4,12 +4,24 @@ import random
 
 import numpy as np
 import pytest
-from harness import echoed, said
+from harness import echoed, gate, said
 
 import evalgate
 from evalgate.judging import threshold_advice
 
 QUICK = {"statistics": {"n_boot": 100}}
+GATES = {
+    "strata": {"precision": {"min": "80%"}, "recall": {"min": "60%", "each": "half"}},
+    "labels": {"recall": {"min": "50%", "each": "label"}, "false_positives": {"max": 1, "each": "label"}},
+    "means": {"f1": {"min": "70%", "average": "label"}, "precision": {"min": "75%", "where": {"label": "a"}}},
+    "others": {
+        "macro_f1": {"min": "70%"},
+        "youden": {"min": "30%"},
+        "false_positive_rate": {"max": "30%", "each": "label"},
+    },
+    "bounds": {"case_recall": {"min": "50%", "confidence": "90%"}, "exact_match": {"min": "50%", "average": "half"}},
+    "none": {"precision": {"min": "100%"}, "recall": {"min": "100%"}},
+}
 
 
 def scored_cases(seed, size=24):
@@ -21,32 +33,28 @@ def scored_cases(seed, size=24):
     return cases
 
 
-def passing_thresholds(cases, gates):
+@pytest.fixture(scope="module")
+def at_every_score():
+    """The report at each threshold, with the gates of all sets, each under its set's name and its metric."""
+    cases = scored_cases(2)
     scores = sorted({found["score"] for case in cases for found in case["input"]["say"] or ()})
+    gates = {f"{name} {metric}": keys | {"metric": metric} for name in GATES for metric, keys in GATES[name].items()}
     with pytest.MonkeyPatch.context() as patch:
         # Only the verdicts of these runs matter, and their own advice would take most of the time.
         patch.setattr(threshold_advice, "thresholds_to_try", lambda *_: [])
-        reports = {each: echoed(cases, gates | {"errors": {"max": 1}}, threshold=each, **QUICK) for each in scores}
-    best = max(reversed(scores), key=lambda each: reports[each].metrics["f1"].value)
-    return [each for each in scores if reports[each].passed], best
+        return {each: echoed(cases, gates, threshold=each, **QUICK) for each in scores}
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    "gates",
-    [
-        {"precision": {"min": "80%"}, "recall": {"min": "60%", "each": "half"}},
-        {"recall": {"min": "50%", "each": "label"}, "false_positives": {"max": 1, "each": "label"}},
-        {"f1": {"min": "70%", "average": "label"}, "precision": {"min": "75%", "where": {"label": "a"}}},
-        {"macro_f1": {"min": "70%"}, "youden": {"min": "30%"}, "false_positive_rate": {"max": "30%", "each": "label"}},
-        {"case_recall": {"min": "50%", "confidence": "90%"}, "exact_match": {"min": "50%", "average": "half"}},
-        {"precision": {"min": "100%"}, "recall": {"min": "100%"}},
-    ],
-    ids=["strata", "labels", "means", "others", "bounds", "none"],
-)
-def test_the_advice_is_what_running_at_every_score_would_show(gates):
-    cases = scored_cases(2)
-    passing, best = passing_thresholds(cases, gates)
+@pytest.mark.parametrize("name", GATES)
+def test_the_advice_is_what_running_at_every_score_would_show(at_every_score, name):
+    cases, gates = scored_cases(2), GATES[name]
+    passing = [
+        threshold
+        for threshold, report in at_every_score.items()
+        if all(gate(report, f"{name} {metric}").status == "pass" for metric in gates)
+    ]
+    best = max(reversed(at_every_score), key=lambda threshold: at_every_score[threshold].metrics["f1"].value)
     report = echoed(cases, gates, **QUICK)
     advice = report.threshold_advice
     assert (advice.lowest_passing, advice.highest_passing) == (min(passing, default=None), max(passing, default=None))

@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 
 import pytest
-from harness import ROOT, SOME_CASES, echoed, said, tool, yes_no
+from harness import ROOT, SOME_CASES, echoed, from_ci_extra, said, tool, yes_no
 from msgspec.structs import replace
 
 import evalgate
@@ -24,9 +24,7 @@ INVARIANCE = {"invariance": {"under": ["uppercase"], "max": "0%"}}
 
 @pytest.fixture(scope="module")
 def browser():
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
+    with from_ci_extra("playwright.sync_api").sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=tool("chromium", "google-chrome"))
 
 

@@ -6,7 +6,7 @@ import sys
 from contextlib import ExitStack
 
 import pytest
-from harness import errors_of, eventually, is_running, yes_no
+from harness import errors_of, eventually, from_ci_extra, is_running, yes_no
 
 from evalgate.running.pool.capacity import share_of_cores
 
@@ -29,6 +29,7 @@ CODE = """
 @pytest.fixture
 def cluster(box):
     """A scheduler and two workers, all on loopback."""
+    distributed = from_ci_extra("distributed")
     notice = box.folder.parent / "scheduler.json"
     local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0", "--scheduler-file", notice]
     with ExitStack() as stack:
@@ -42,9 +43,7 @@ def cluster(box):
         start("scheduler", "--port", "0")
         address = json.loads(eventually(lambda: notice.exists() and notice.read_text()))["address"]
         workers = [start("worker", "--nthreads", "2", "--no-nanny") for _ in range(2)]
-        from distributed import Client
-
-        with Client(address, set_as_default=False) as client:
+        with distributed.Client(address, set_as_default=False) as client:
             client.wait_for_workers(2, timeout=90)
         yield address, workers
 
