@@ -9,6 +9,7 @@ import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+import forks
 import yaml
 from harness import ROOT, Sandbox
 
@@ -110,7 +111,10 @@ class Job:
             self.variables |= {"GITHUB_SERVER_URL": host.url, "GITHUB_API_URL": host.url, "GITHUB_REPOSITORY": "o/r"}
 
     def succeeds(self, script, variables, folder=None):
-        command, environment = ["bash", "-eo", "pipefail", "-c", script], os.environ | self.variables | variables
+        environment = os.environ | self.variables | variables
+        if forks.server_for("command", environment) and "PATH" not in self.variables:
+            script = script.replace("python -P -m evalgate", "evalgate")
+        command = ["bash", "-eo", "pipefail", "-c", script]
         return subprocess.run(command, cwd=folder or self.clone.folder, env=environment).returncode == 0
 
     def on_github(self, event_name, event):

@@ -50,6 +50,8 @@ def start_program(caller):
     caller.close()
     renumber(descriptors, numbers)
     os.chdir(folder)
+    if "PYTHONPATH" in environment and "PYTHONPATH" not in os.environ:
+        sys.path[:0] = map(os.path.abspath, environment["PYTHONPATH"].split(os.pathsep))
     os.environ.clear()
     os.environ.update(environment)
     return arguments

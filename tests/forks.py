@@ -7,6 +7,7 @@ code. Where a fork would differ from a new Python, a new Python is started.
 import marshal
 import os
 import select
+import signal
 import socket
 import subprocess
 import sys
@@ -60,6 +61,10 @@ class Fork:
             raise subprocess.TimeoutExpired(self.args, timeout)
         return self.returncode
 
+    def kill(self):
+        if self.poll() is None:
+            os.kill(self.pid, signal.SIGKILL)
+
 
 def read_at_start(environment):
     return repr(sorted((name, value) for name, value in environment.items() if name.startswith(READ_AT_START)))
@@ -68,7 +73,9 @@ def read_at_start(environment):
 def server_for(name, environment):
     """The address of the server `command` or `worker`, if it was started as a new Python would be."""
     folder = environment.get(SERVERS)
-    if folder and Path(folder, f"{name}.variables").read_text() == read_at_start(environment):
+    # A fork can add PYTHONPATH to a server that had none.
+    without_path = {name: value for name, value in environment.items() if name != "PYTHONPATH"}
+    if folder and Path(folder, f"{name}.variables").read_text() in map(read_at_start, (environment, without_path)):
         return Path(folder, name)
     return None
 
@@ -81,11 +88,19 @@ def run_command(argv, folder, environment, timeout):
         stdin, *outputs = (stack.enter_context(tempfile.TemporaryFile("a+", encoding="utf-8")) for _ in range(3))
         streams = dict(enumerate(each.fileno() for each in (stdin, *outputs)))
         fork = Fork(address, argv, folder, environment, streams)
-        stack.callback(lambda: fork.returncode is None and os.kill(fork.pid, 9))
+        stack.callback(fork.kill)
         fork.wait(timeout)
         for each in outputs:
             each.seek(0)
         return subprocess.CompletedProcess(argv, fork.returncode, *(each.read() for each in outputs))
+
+
+def start_command(argv):
+    """Starts `python -m evalgate ...` with no input or output, as a fork if it can."""
+    with Path(os.devnull).open("r+b") as nothing:
+        if address := server_for("command", os.environ):
+            return Fork(address, argv, ".", os.environ, dict.fromkeys(range(3), nothing.fileno()))
+        return subprocess.Popen(argv, stdin=nothing, stdout=nothing, stderr=nothing)
 
 
 def pass_on():

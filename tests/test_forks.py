@@ -1,6 +1,7 @@
 """The forks that stand in for new Pythons behave as those do. .ci/run uses none elsewhere, so they are tried here."""
 
 import json
+import os
 import subprocess
 
 import forks
@@ -31,7 +32,10 @@ def workers_seen(box):
     return zip(*map(json.loads, (box / "../seen").read_text().splitlines()), strict=True)
 
 
-def test_a_forked_worker_sees_and_ends_as_a_new_one_does(box, monkeypatch):
+@pytest.mark.parametrize("search_path", [None, "lib:/nowhere"])
+def test_a_forked_worker_sees_and_ends_as_a_new_one_does(box, monkeypatch, search_path):
+    if search_path and "PYTHONPATH" not in os.environ:
+        monkeypatch.setenv("PYTHONPATH", search_path)
     box.project([said("crash", True, True), *yes_no(hits=1)], code=LOOKS_AROUND)
     forked = box.report()
     monkeypatch.delenv(forks.SERVERS)

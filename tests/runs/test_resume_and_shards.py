@@ -2,7 +2,8 @@ import json
 import resource
 
 import pytest
-from harness import PARROT, eventually, raised, refusal, said, yes_no
+from forks import start_command
+from harness import COMMAND, PARROT, eventually, raised, refusal, said, yes_no
 from word_project import ALL_FOUND, ASKS_WORDS, CASES
 
 import evalgate
@@ -26,7 +27,8 @@ PAUSES = """
 
 def paused(box, **keys):
     """A run that has saved 20 quick answers and is stuck in the next case."""
-    run = box.project(yes_no(hits=30, quiet=10), code=PAUSES, **keys).launch("run", "--output", "out", "--workers", 1)
+    box.project(yes_no(hits=30, quiet=10), code=PAUSES, **keys)
+    run = start_command([*COMMAND, "run", "--output", "out", "--workers", "1"])
     journal = box / "out/answers/1.detector.jsonl"
     eventually(lambda: journal.exists() and journal.read_bytes().count(b"\n") == 20)
     return run, journal
@@ -35,7 +37,7 @@ def paused(box, **keys):
 def killed(box, **keys):
     run, journal = paused(box, **keys)
     run.kill()
-    run.communicate()
+    run.wait()
     box.put("go", "")
     return journal
 
@@ -60,10 +62,11 @@ def test_a_redacted_run_resumes_with_whole_messages_for_its_validator(box):
 
 def test_two_runs_cannot_write_one_folder(box):
     run, _ = paused(box)
-    with run:
+    try:
         assert "not empty" in box.refusal(output="out") and "another evalgate" in box.refusal(resume="out")
+    finally:
         box.put("go", "")
-        assert run.wait(60) == 0
+    assert run.wait(60) == 0
 
 
 @pytest.mark.parametrize(

@@ -37,6 +37,7 @@ def test_it_serves_only_a_job_that_would_have_started_the_same_process(box, sett
         handle.child.discard()
 
 
+@pytest.mark.fresh
 def test_a_worker_starts_after_what_setup_installs(box, monkeypatch):
     box.put("installed/.keep", "")
     monkeypatch.setenv("PYTHONPATH", os.fspath(box / "installed"))
