@@ -75,5 +75,7 @@ class Batcher:
             replies: Any = answerer.timed(member, inputs, None, None)
         if isinstance(replies, list):
             return replies
-        is_whole_answer = len(answerer.detectors) == 1
-        return _PackedRows(answerer.interpreters[0].packed_rows(replies) if is_whole_answer else ()) or replies.tolist()
+        # It is a matrix. With several members, its rows must still be joined with the others' answers.
+        if len(answerer.detectors) == 1 and (rows := answerer.interpreters[0].packed_rows(replies)):
+            return _PackedRows(rows)
+        return list(replies.tolist())

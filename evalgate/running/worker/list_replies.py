@@ -35,8 +35,8 @@ def taking_lists(detector: Detector) -> Detector:
 
 def _is_float_matrix(value: Any) -> bool:
     # A worker imports numpy only if the detector does.
-    numpy = sys.modules.get("numpy")
-    return bool(numpy and type(value) is numpy.ndarray and value.ndim == 2 and value.dtype.name in _FLOATS)
+    ndarray = getattr(sys.modules.get("numpy"), "ndarray", None)
+    return type(value) is ndarray and value.ndim == 2 and value.dtype.name in _FLOATS
 
 
 def drained(reply: Iterator[object]) -> list[object]:
