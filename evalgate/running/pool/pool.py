@@ -29,6 +29,8 @@ from evalgate.support.supervisor import Supervisor
 _TICK_SECONDS = 0.05
 _QUICK_CHUNK_SECONDS = 0.1
 _LARGEST_CHUNK = 8192
+# One worker often answers a few cases before a second could start, which would then only have taken a core from it.
+_FEW_CASES, _ALONE_SECONDS = 1000, 0.05
 _EXIT_SECONDS = 2
 _MOST_IDLE_DEATHS = 3
 
@@ -84,8 +86,10 @@ class Pool:
         Once `seconds` have passed since the first cases went out, no more are handed out.
         """
         self.backlog, deadline = Backlog(todo, self.job.batch), math.inf
+        alone_until = time.monotonic() + (_ALONE_SECONDS if len(todo) <= _FEW_CASES else 0)
         while self.backlog.size or any(worker.is_busy for worker in self.workers):
-            while len(self.workers) < min(self.size, self.backlog.size + sum(each.is_busy for each in self.workers)):
+            size = 1 if time.monotonic() < alone_until else self.size
+            while len(self.workers) < min(size, self.backlog.size + sum(each.is_busy for each in self.workers)):
                 self._add()
             for worker in self.workers:
                 if worker.is_ready and not worker.is_busy and self.backlog.size:

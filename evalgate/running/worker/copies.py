@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from evalgate.detectors.contract import CaseError
-from evalgate.detectors.programs.launch import stage
 from evalgate.detectors.registry import kind_of
 from evalgate.model.contents import file_bytes, is_binary
 from evalgate.model.detector_settings import Job
@@ -37,6 +36,8 @@ class Copies:
             raise CaseError("this case is a folder, which a model cannot be given")
         else:
             from tempfile import TemporaryDirectory
+
+            from evalgate.detectors.programs.launch import stage
 
             with TemporaryDirectory(prefix=_PREFIX, dir=self.scratch, ignore_cleanup_errors=True) as folder:
                 self.path = re.compile(rf"{re.escape(str(Path(folder).parent))}/{_PREFIX}\w+(/?)")

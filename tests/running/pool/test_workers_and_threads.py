@@ -62,3 +62,25 @@ def test_a_scanner_gets_its_threads_and_predictions_take_none(box):
     box.project(yes_no(hits=1), detector={"scanner": [*scanner, "{dir}"], "threads": 3})
     assert "threads: 3" in box.refusal()
     assert "'workers' does not apply" in box.project(detector={"predictions": os.devnull, "workers": 2}).refusal()
+
+
+@pytest.mark.slow
+def test_a_second_worker_joins_where_the_first_is_held_up(box):
+    code = """
+        import os, time
+        print(os.getpid(), file=open("loads", "a"))
+        def detect(case):
+            while case["n"] == "hit0" and len(open("loads").readlines()) < 2:
+                time.sleep(0.02)
+            return True
+    """
+    detector = {"python": "rules:detect", "timeout": 60}
+    assert box.project(yes_no(hits=9), code=code, detector=detector).report(workers=2).passed
+
+
+@pytest.mark.slow
+def test_the_first_worker_gets_a_moment_to_answer_a_small_corpus_alone(box, monkeypatch):
+    monkeypatch.setattr("evalgate.running.pool.pool._ALONE_SECONDS", 600)
+    code = "import time\nprint('loaded', file=open('loads', 'a'))\ndef detect(_):\n    time.sleep(0.1)\n    return True"
+    assert box.project(yes_no(hits=4), code=code).report(workers=2).passed
+    assert box.words("loads") == ["loaded"]
