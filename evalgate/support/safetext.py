@@ -34,4 +34,6 @@ def spreadsheet_text(cell: str) -> str:
 
 def safe_json(text: str) -> str:
     """Returns the same JSON value, with unsafe characters escaped."""
+    if text.isascii() and "\x7f" not in text and "##[" not in text:
+        return text  # The pattern is slow on a long report.
     return _UNSAFE_IN_JSON.sub(lambda found: f"\\u{ord(found[0]):04x}", text)

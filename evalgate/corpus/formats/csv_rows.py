@@ -4,12 +4,13 @@ import csv
 import re
 from collections import deque
 from collections.abc import Iterator
-from typing import NamedTuple
+
+import msgspec
 
 from evalgate.support import limits
 
 
-class Row(NamedTuple):
+class Row(msgspec.Struct, gc=False):
     """The cells of one row, and the line on which it starts."""
 
     line: int

@@ -100,14 +100,14 @@ def below_header(rows: Iterable[Row], header: Row | None) -> Iterable[Row]:
 def in_batches(rows: Iterable[Row], positions: dict[str, int]) -> Iterator[RecordBatch]:
     """Yields the rows as records that hold only the wanted columns."""
     records, numbers, size = [], [], 0
-    for line, cells, _ in rows:
-        record = {}
+    for row in rows:
+        record, cells = {}, row.cells
         for column, at in positions.items():
             if at < len(cells):
                 record[column] = cells[at]
                 size += len(cells[at])
         records.append(record)
-        numbers.append(line)
+        numbers.append(row.line)
         if len(records) == _BATCH_ROWS or size > _BATCH_CHARACTERS:
             yield RecordBatch(records, numbers)
             records, numbers, size = [], [], 0

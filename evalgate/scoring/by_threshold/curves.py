@@ -90,14 +90,20 @@ def _coarse_levels(values: Floats, is_positive: NDArray[np.bool_]) -> tuple[Floa
     """Returns the first value of each level in rising order, and each case's level."""
     own = np.unique(values[is_positive])
     # Most negative cases lie past every positive one, and need no search.
-    below, is_within = np.full(len(values), len(own)), values <= (own[-1] if len(own) else -np.inf)
-    below[is_within] = np.searchsorted(own, values[is_within])
+    is_within = values <= (own[-1] if len(own) else -np.inf)
+    within = values[is_within]
+    below = np.searchsorted(own, within)
     # Each positive case's value has an odd slot, and the gaps around those have the even ones.
-    slots = 2 * below + (np.append(own, np.nan)[below] == values)
+    slots = 2 * below + (np.append(own, np.nan)[below] == within)
     firsts = np.full(2 * len(own) + 1, np.inf)
-    np.minimum.at(firsts, slots, values)
+    firsts[-1] = values.min(where=~is_within, initial=np.inf)
+    np.minimum.at(firsts, slots, within)
     is_used = np.bincount(slots, minlength=len(firsts)) > 0
-    return firsts[is_used], (np.cumsum(is_used) - 1)[slots]
+    is_used[-1] |= len(within) < len(values)
+    level_of_slot = np.cumsum(is_used) - 1
+    level_of_case = np.full(len(values), level_of_slot[-1])
+    level_of_case[is_within] = level_of_slot[slots]
+    return firsts[is_used], level_of_case
 
 
 class CurveEstimate(Proportion):

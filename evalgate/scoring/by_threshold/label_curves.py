@@ -74,6 +74,8 @@ class LabelColumns:
     def curve(self, column: LabelColumn) -> Curve:
         """Returns one label's cases by score. An errored positive case ranks last, and a negative one is left out."""
         counted = (column.is_positive | column.is_negative) & self.can_be_ranked & self.table.has_scores
+        if counted.all():
+            return Curve(column.scores, column.is_positive, is_coarse=True)
         among = counted[self.can_be_ranked]
         return Curve(column.scores[counted], column.is_positive[counted], is_coarse=True, among=among)
 
