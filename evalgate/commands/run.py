@@ -92,7 +92,7 @@ def run(
     validate.only(settings, choices.only)  # Refuses a mistyped --only before setup runs.
     own_paths = settings.corpus.path
     if choices.corpus:
-        from evalgate.runs.other_corpus import select_other, with_corpus
+        from evalgate.runs.other_corpus import with_corpus
 
         settings = with_corpus(settings, choices.corpus, choices)
     git = git_state(spec_path.parent)
@@ -105,6 +105,8 @@ def run(
         supervisor = _supervisor or stack.enter_context(Supervisor())
         run_setup(settings, spec_path.parent, supervisor)
         if choices.corpus:
+            from evalgate.runs.other_corpus import select_other
+
             selection = select_other(settings, own_paths, spec_path, reserved=choices.reserved)
         else:
             selection = select(settings, spec_path, reserved=choices.reserved)

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 _MESSAGE_CHARACTERS = 500
-# Any smaller number fits a float of 4 bytes. NaN is not smaller.
+# A score below this fits a float of 4 bytes. Comparing with it also rules out NaN and infinity.
 _LARGEST_SCORE = 1e38
 
 

@@ -71,7 +71,10 @@ def validate(document: Any, source: str) -> None:
     detector = values.get("detector") if isinstance(values, dict) else None
     # Most specs use one kind, and the others then need not be imported.
     own_kinds = [name for name in KINDS if isinstance(detector, dict) and name in detector]
-    if is_plainly_valid(values, schema(own_kinds)) or is_plainly_valid(values, rules := schema()):
+    if is_plainly_valid(values, schema(own_kinds)):
+        return
+    rules = schema()
+    if is_plainly_valid(values, rules):
         return
     from jsonschema import Draft202012Validator
 

@@ -12,11 +12,10 @@ AS_ON_WINDOWS = "import signal, sys\nsys.platform = 'win32'\ndel signal.SIGHUP\n
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    ("closed", "code"), [(">&-", 0), (">&-", 1), ("2>&-", 0), ("<&-", 0), ("<&- >&- 2>&-", 0), ("<&- >&- 2>&-", 1)]
-)
-def test_closed_streams_leave_the_verdict(box, closed, code):
-    box.project(yes_no(hits=1 - code, misses=code), {"recall": {"min": "50%"}}).commit()
+@pytest.mark.parametrize("closed", [">&-", "2>&-", "<&-", "<&- >&- 2>&-"])
+@pytest.mark.parametrize(("cases", "code"), [(yes_no(hits=1), 0), (yes_no(misses=1), 1)])
+def test_closed_streams_leave_the_verdict(box, closed, cases, code):
+    box.project(cases, {"recall": {"min": "50%"}}).commit()
     box.put("untracked", "")
     done = subprocess.run(["sh", "-c", f'"$@" run {closed}', "sh", *COMMAND], capture_output=True, text=True)
     assert done.returncode == code and "Traceback" not in done.stderr

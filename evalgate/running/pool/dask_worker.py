@@ -116,6 +116,7 @@ class _LoadedJob:
         return self.stack.enter_context(Pool(job, 1, supervisor, self.watch, self.cores))
 
     def answer(self, chunk: Chunk) -> ChunkReply:
+        """Answers a chunk. Once the job has failed, every chunk gets that first error."""
         with self.lock:
             if not (self.has_ended or self.refusal):
                 try:

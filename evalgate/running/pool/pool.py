@@ -29,7 +29,7 @@ from evalgate.support.supervisor import Supervisor
 _TICK_SECONDS = 0.05
 _QUICK_CHUNK_SECONDS = 0.1
 _LARGEST_CHUNK = 8192
-# One worker often answers a few cases before a second could start, which would then only have taken a core from it.
+# On a small corpus, further workers wait a moment, since the first is often done before they could start.
 _FEW_CASES, _ALONE_SECONDS = 1000, 0.05
 _EXIT_SECONDS = 2
 _MOST_IDLE_DEATHS = 3
